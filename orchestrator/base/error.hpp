@@ -1,0 +1,31 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace ablab {
+
+/// A step failed: fetch, patch, build or benchmark. Messages name the cause and the next step.
+class StepError : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The command line or the experiment file is wrong.
+class InputError : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A guard found that the comparison would not mean what it claims.
+class Refusal : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The user asked ablab to stop.
+class Interrupted : public std::runtime_error {
+public:
+  Interrupted() : std::runtime_error("interrupted") {}
+};
+
+}  // namespace ablab

@@ -1,0 +1,31 @@
+// Boost.Regex, because libstdc++'s std::regex overflows the stack on long program output.
+#include <boost/regex.hpp>
+#include <map>
+
+#include "base/text.hpp"
+
+namespace ablab {
+namespace {
+
+const boost::regex& compiled(const std::string& pattern) {
+  static std::map<std::string, boost::regex> known;
+  return known.try_emplace(pattern, pattern, boost::regex::perl | boost::regex::no_mod_s)
+      .first->second;
+}
+
+}  // namespace
+
+Strings search(const std::string& text, const std::string& pattern) {
+  boost::smatch match;
+  if (!boost::regex_search(text, match, compiled(pattern))) {
+    return {};
+  }
+  return {match.begin(), match.end()};
+}
+
+std::string replace_pattern(const std::string& text, const std::string& pattern,
+                            const std::string& replacement) {
+  return boost::regex_replace(text, compiled(pattern), replacement);
+}
+
+}  // namespace ablab

@@ -1,0 +1,55 @@
+#include "base/table.hpp"
+
+namespace ablab {
+namespace {
+
+size_t display_width(const std::string& utf8) {
+  return static_cast<size_t>(
+      std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; }));
+}
+
+}  // namespace
+
+Table without_empty_columns(const Table& table) {
+  Table result{{}, std::vector<Strings>(table.rows.size())};
+  for (size_t column = 0; column < table.columns.size(); ++column) {
+    if (std::ranges::all_of(table.rows, [&](const Strings& row) { return row[column].empty(); })) {
+      continue;
+    }
+    result.columns.push_back(table.columns[column]);
+    for (size_t row = 0; row < table.rows.size(); ++row) {
+      result.rows[row].push_back(table.rows[row][column]);
+    }
+  }
+  return result;
+}
+
+std::string render_aligned(const Table& table) {
+  std::vector<Strings> lines(1);
+  for (const Column& column : table.columns) {
+    lines[0].push_back(column.title);
+  }
+  append(lines, table.rows);
+
+  std::vector<size_t> widths(table.columns.size());
+  for (const Strings& line : lines) {
+    for (size_t i = 0; i < line.size(); ++i) {
+      widths[i] = std::max(widths[i], display_width(line[i]));
+    }
+  }
+
+  std::string text;
+  for (const Strings& line : lines) {
+    for (size_t i = 0; i < line.size(); ++i) {
+      const std::string padding(widths[i] - display_width(line[i]), ' ');
+      const bool right = table.columns[i].align == Align::right;
+      text += right ? padding + printable(line[i]) : printable(line[i]) + padding;
+      text += "  ";
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace ablab

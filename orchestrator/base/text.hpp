@@ -1,0 +1,66 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace ablab {
+
+using Strings = std::vector<std::string>;
+
+/// Empty parts are kept, except one after a final separator.
+Strings split(std::string_view text, char separator);
+Strings split_words(std::string_view text);
+std::string join(const Strings& parts, std::string_view separator);
+std::string trim(std::string_view text);
+std::string lower(std::string_view text);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+bool has_text(std::string_view text, std::string_view part);
+bool is_digits(std::string_view text);
+
+/// The first capture groups of the first match of a Perl-style pattern, with the whole match at
+/// index 0; empty when nothing matches. Throws std::runtime_error for a malformed pattern.
+Strings search(const std::string& text, const std::string& pattern);
+std::string replace_pattern(const std::string& text, const std::string& pattern,
+                            const std::string& replacement);
+
+/// The last `count` lines, each indented by two spaces.
+std::string indented_tail(std::string_view text, size_t count);
+
+/// "a, b, c and 4 more".
+std::string list_some(const Strings& items, size_t most);
+/// "1 pair", "2 pairs".
+std::string count_of(size_t count, std::string_view noun);
+
+/// A sentence that offers the nearest valid name, or all of them when none is near.
+std::string suggest(std::string_view wrong, const Strings& valid);
+
+/// The words as a shell would need them. For display: ablab never starts a shell.
+std::string shell_words(const Strings& words);
+
+/// Control characters become spaces, so that foreign text cannot break a line or steer a terminal.
+std::string printable(std::string_view text);
+
+/// A name that is safe as one component of a path.
+std::string slug(std::string_view text);
+
+template <typename Range, typename Item>
+bool contains(const Range& range, const Item& item) {
+  return std::find(range.begin(), range.end(), item) != range.end();
+}
+
+template <typename Item>
+void append(std::vector<Item>& list, const std::vector<Item>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+template <typename Item>
+void add_unique(std::vector<Item>& list, const Item& item) {
+  if (!contains(list, item)) {
+    list.push_back(item);
+  }
+}
+
+}  // namespace ablab

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+
+namespace ablab {
+
+constexpr double k_forever = std::numeric_limits<double>::infinity();
+
+struct Command {
+  Strings words;
+  /// The whole environment: nothing is inherited.
+  Environment environment;
+  /// Empty for ablab's own.
+  fs::path folder;
+  /// Empty for all.
+  std::vector<int> cpus;
+  double timeout_s = k_forever;
+};
+
+struct Finished {
+  /// How the process ended if that was not exit status 0, such as "exit status 1".
+  std::string failure;
+  /// Of endless output, the start and the end are kept.
+  std::string out;
+  std::string err;
+  /// The time for which it was allowed to run.
+  double wall_s = 0;
+  /// CPU time, with that of the children it waited for.
+  double cpu_s = 0;
+  /// The time that its main thread ran or stood ready to.
+  double runnable_s = 0;
+  /// 0 when too small to tell from the copy of ablab that every child starts as.
+  double peak_bytes = 0;
+
+  bool ok() const { return failure.empty(); }
+};
+
+enum class Stream { out, err };
+using LineHandler = std::function<void(Stream, std::string_view line)>;
+
+/// A running process in a process group of its own, which ends with this object.
+class Child {
+public:
+  Child(const Command& command, LineHandler on_line);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  /// Reads output until some arrives, the process ends or now_s() reaches `deadline_s`.
+  /// Returns whether it is still alive. Throws Interrupted.
+  bool poll(double deadline_s);
+  /// Reads the output that is waiting.
+  void drain();
+  void pause() const;
+  void resume() const;
+  /// Collects the process; one that is still alive is killed and reported as timed out.
+  /// The caller fills in `wall_s`.
+  Finished finish();
+
+private:
+  struct Output {
+    Descriptor pipe;
+    std::string text;
+    std::string open_line;
+  };
+
+  bool read_from(Stream stream);
+
+  LineHandler m_on_line;
+  Output m_out;
+  Output m_err;
+  Descriptor m_exit;
+  int m_pid = 0;
+  bool m_alive = true;
+  double m_timeout_s;
+};
+
+/// Runs to the end. Throws StepError only if the program cannot be started.
+Finished run(const Command& command, const LineHandler& on_line = {});
+
+/// Runs a helper program with only PATH set, and returns its output. Throws StepError if it fails.
+std::string output_of(const Strings& words, const LineHandler& on_line = {});
+
+/// The command and its output, as a log keeps them.
+std::string transcript(const Command& command, const Finished& finished);
+
+/// The error for a failed child: step, cause, command, the end of its output and the log's path.
+StepError child_error(const std::string& step, const std::string& cause, const Command& command,
+                      const Finished& finished, const fs::path& log);
+
+}  // namespace ablab

@@ -1,0 +1,122 @@
+#include "os/signals.hpp"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <set>
+
+#include "base/error.hpp"
+#include "os/files.hpp"
+
+namespace ablab {
+namespace {
+
+std::atomic<bool> g_interrupted = false;
+std::atomic<int> g_suspensions = 0;
+int g_watchdog = -1;
+
+void handle(int signal, void (*handler)(int)) {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
+/// A message is a group's id: positive to watch it, negative to forget it.
+[[noreturn]] void serve_as_watchdog(int socket) {
+  setpgid(0, 0);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    close(stream);
+  }
+  std::set<int> groups;
+  for (int message = 0; recv(socket, &message, sizeof(message), 0) > 0;) {
+    if (message > 0) {
+      groups.insert(message);
+    } else {
+      groups.erase(-message);
+    }
+  }
+  for (const int group : groups) {
+    end_group(group);
+  }
+  _exit(0);
+}
+
+void tell_watchdog(int message) {
+  if (g_watchdog >= 0) {
+    send(g_watchdog, &message, sizeof(message), MSG_NOSIGNAL);
+  }
+}
+
+}  // namespace
+
+void catch_signals() {
+  const auto interrupt = [](int) { g_interrupted = true; };
+  handle(SIGINT, interrupt);
+  handle(SIGTERM, interrupt);
+  // Under nohup, a closed terminal must not end the run.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+    handle(SIGHUP, interrupt);
+  }
+  handle(SIGCONT, [](int) { ++g_suspensions; });
+}
+
+bool was_interrupted() {
+  return g_interrupted;
+}
+
+void throw_if_interrupted() {
+  if (g_interrupted) {
+    throw Interrupted();
+  }
+}
+
+int suspensions() {
+  return g_suspensions;
+}
+
+void start_watchdog() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw_system_error("cannot start the watchdog");
+  }
+  const pid_t watchdog = fork();
+  if (watchdog < 0) {
+    throw_system_error("cannot start the watchdog");
+  }
+  if (watchdog == 0) {
+    close(ends[0]);
+    serve_as_watchdog(ends[1]);
+  }
+  close(ends[1]);
+  g_watchdog = ends[0];
+}
+
+void watch_group(int group) {
+  tell_watchdog(group);
+}
+
+void forget_group(int group) {
+  tell_watchdog(-group);
+}
+
+void end_group(int group) {
+  kill(-group, SIGTERM);
+  kill(-group, SIGCONT);
+  constexpr int k_grace_ms = 1000;
+  for (int waited_ms = 0; waited_ms < k_grace_ms; ++waited_ms) {
+    waitpid(group, nullptr, WNOHANG);
+    if (kill(-group, 0) != 0) {
+      return;
+    }
+    usleep(1000);
+  }
+  kill(-group, SIGKILL);
+  waitpid(group, nullptr, 0);
+}
+
+}  // namespace ablab

@@ -1,0 +1,23 @@
+#pragma once
+
+namespace ablab {
+
+/// From here on, Ctrl-C, SIGTERM and SIGHUP raise a flag, so that destructors can tidy up.
+void catch_signals();
+bool was_interrupted();
+void throw_if_interrupted();
+
+/// How often ablab has been continued after a stop, as by Ctrl-Z. Timings across one are void.
+int suspensions();
+
+/// Starts a process that ends the watched process groups when ablab dies, even by SIGKILL.
+/// Call it before opening files: the watchdog keeps a copy of what is open.
+void start_watchdog();
+void watch_group(int group);
+void forget_group(int group);
+
+/// Ends a process group, stopped or not. SIGTERM comes first, because Ninja keeps its compilers
+/// in groups of their own and must pass it on.
+void end_group(int group);
+
+}  // namespace ablab

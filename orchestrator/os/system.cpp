@@ -1,0 +1,112 @@
+#include "os/system.hpp"
+
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <ctime>
+#include <thread>
+
+#include "os/files.hpp"
+#include "os/signals.hpp"
+
+namespace ablab {
+
+double now_s() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::string utc_now(const char* format) {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  gmtime_r(&now, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+}
+
+void sleep_s(double seconds) {
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+  throw_if_interrupted();
+}
+
+std::optional<std::string> environment_value(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
+}
+
+Environment inherit(const Strings& names) {
+  Environment environment;
+  for (const std::string& name : names) {
+    if (const auto value = environment_value(name)) {
+      environment[name] = *value;
+    }
+  }
+  return environment;
+}
+
+std::optional<fs::path> find_program(const std::string& name) {
+  const Strings folders = has_text(name, "/")
+                              ? Strings{"."}
+                              : split(environment_value("PATH").value_or("/usr/bin:/bin"), ':');
+  for (const std::string& folder : folders) {
+    const fs::path candidate = fs::path(folder) / name;
+    if (access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) {
+      return fs::absolute(candidate);
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<int> allowed_cpus() {
+  cpu_set_t set;
+  if (sched_getaffinity(0, sizeof(set), &set) != 0) {
+    throw_system_error("cannot list the CPUs");
+  }
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &set)) {
+      cpus.push_back(cpu);
+    }
+  }
+  return cpus;
+}
+
+double own_cpu_s() {
+  double seconds = 0;
+  for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    getrusage(who, &usage);
+    seconds += static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+               static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+  }
+  return seconds;
+}
+
+double clock_ticks_per_s() {
+  return static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+int own_process_id() {
+  return getpid();
+}
+
+Kernel kernel() {
+  utsname names{};
+  uname(&names);
+  return {names.release, names.machine};
+}
+
+std::optional<size_t> terminal_width(int descriptor) {
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || environment_value("TERM") == "dumb") {
+    return std::nullopt;
+  }
+  return size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace ablab

@@ -1,0 +1,131 @@
+#include "os/turns.hpp"
+
+#include <sched.h>
+
+#include <deque>
+#include <optional>
+
+namespace ablab {
+namespace {
+
+/// Lets ablab end a turn on time when every CPU is busy. Without the privilege, turns end later
+/// and are still accounted for exactly. Children do not inherit it.
+class RealTimePriority {
+public:
+  RealTimePriority() {
+    const sched_param lowest{1};
+    m_raised = sched_getscheduler(0) == SCHED_OTHER &&
+               sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0;
+  }
+  RealTimePriority(const RealTimePriority&) = delete;
+  RealTimePriority& operator=(const RealTimePriority&) = delete;
+  ~RealTimePriority() {
+    const sched_param normal{0};
+    if (m_raised && sched_setscheduler(0, SCHED_OTHER, &normal) != 0) {
+      sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &normal);
+    }
+  }
+
+private:
+  bool m_raised;
+};
+
+class Runner {
+public:
+  Runner(const Contender& contender, MarkTest is_mark)
+      : m_contender(contender), m_is_mark(is_mark) {}
+
+  bool done() const { return m_done; }
+  bool failed() const { return !m_launch.finished.ok(); }
+  const TimedLaunch& launch() const { return m_launch; }
+
+  void run_to_first_mark() {
+    grant(k_forever, [this] { return !m_launch.timeline.marks_s.empty(); });
+  }
+
+  /// What a turn overran is taken off the next, which keeps the arms level.
+  void take_turn(double scale) {
+    m_credit_s += scale * m_contender.slice_s;
+    if (m_credit_s > 0) {
+      m_credit_s -= grant(m_credit_s, [] { return false; });
+    }
+  }
+
+private:
+  double grant(double length_s, const std::function<bool()>& ends_early) {
+    const double start_s = now_s();
+    const double time_left_s = m_contender.command.timeout_s - m_granted_s;
+    const double deadline_s = start_s + std::min(length_s, time_left_s);
+    m_turn_end_s = k_forever;
+    if (m_child) {
+      m_child->resume();
+    } else {
+      m_child.emplace(m_contender.command, [this](Stream stream, std::string_view line) {
+        if (m_is_mark != nullptr && stream == Stream::err && m_is_mark(line)) {
+          m_launch.timeline.marks_s.push_back(std::min(now_s(), m_turn_end_s));
+        }
+      });
+    }
+
+    bool alive = true;
+    do {
+      alive = m_child->poll(deadline_s);
+    } while (alive && now_s() < deadline_s && !ends_early());
+    m_child->pause();
+    m_turn_end_s = now_s();
+    m_child->drain();
+
+    const double used_s = m_turn_end_s - start_s;
+    m_launch.timeline.turns.push_back({start_s, m_turn_end_s});
+    m_granted_s += used_s;
+    if (!alive || used_s >= time_left_s) {
+      m_launch.finished = m_child->finish();
+      m_launch.finished.wall_s = m_granted_s;
+      m_done = true;
+    }
+    return used_s;
+  }
+
+  const Contender& m_contender;
+  MarkTest m_is_mark;
+  TimedLaunch m_launch;
+  std::optional<Child> m_child;
+  double m_granted_s = 0;
+  double m_credit_s = 0;
+  double m_turn_end_s = k_forever;
+  bool m_done = false;
+};
+
+}  // namespace
+
+std::vector<TimedLaunch> take_turns(const std::vector<Contender>& contenders, MarkTest is_mark,
+                                    Random random) {
+  const RealTimePriority priority;
+  std::deque<Runner> runners;
+  for (const Contender& contender : contenders) {
+    runners.emplace_back(contender, is_mark);
+    if (is_mark != nullptr) {
+      runners.back().run_to_first_mark();
+    }
+  }
+
+  while (!std::ranges::all_of(runners, &Runner::done) &&
+         std::ranges::none_of(runners, &Runner::failed)) {
+    // Jitter and shuffling keep a periodic disturbance from always meeting the same arm.
+    const double scale = 0.5 + random.uniform();
+    for (const size_t next : random.permutation(runners.size())) {
+      if (!runners[next].done()) {
+        runners[next].take_turn(scale);
+      }
+    }
+  }
+
+  std::vector<TimedLaunch> launches;
+  launches.reserve(runners.size());
+  for (const Runner& runner : runners) {
+    launches.push_back(runner.launch());
+  }
+  return launches;
+}
+
+}  // namespace ablab

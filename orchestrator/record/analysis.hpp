@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "record/run.hpp"
+
+namespace ablab {
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+/// The paired estimate of arm / baseline - 1.
+struct Estimate {
+  size_t pairs = 0;
+  /// Needs one pair.
+  std::optional<double> delta;
+  /// Needs two.
+  std::optional<Interval> interval;
+  /// Of one pair's log ratio.
+  double sd = 0;
+};
+
+enum class Verdict { undecided, same, better, worse };
+enum class Outcome { unresolved, confirmed, refuted };
+
+struct Row {
+  /// Indices into the run's lists.
+  size_t cell = 0;
+  size_t arm = 0;
+  size_t metric = 0;
+  Schedule schedule = Schedule::launches;
+  /// Why `auto` uses whole launches here.
+  std::string schedule_reason;
+  Estimate estimate;
+  /// Under turns, the whole launches' own estimate.
+  std::optional<Estimate> cross_check;
+  /// The largest bias of turns that the cross-check cannot exclude.
+  std::optional<double> possible_bias;
+  /// After a fallback, what turns had read.
+  std::optional<Estimate> rejected_turns;
+  std::optional<double> baseline;
+  std::optional<double> value;
+  bool control = false;
+  Verdict verdict = Verdict::undecided;
+  /// For an undecided row, the measuring time that would decide it if its figures held.
+  std::optional<double> more_time_s;
+  std::optional<Prediction> prediction;
+  std::optional<Outcome> outcome;
+};
+
+struct RankedTier {
+  std::string tier;
+  double speed = 0;
+  /// Against the fastest tier.
+  Estimate behind;
+};
+
+/// The baseline's tiers in one test, fastest first.
+struct Ranking {
+  /// One of the test's cells.
+  size_t cell = 0;
+  std::vector<RankedTier> tiers;
+};
+
+/// What a run's samples say.
+struct Analysis {
+  Status status = Status::partial;
+  std::vector<Row> rows;
+  /// The range of the controls' deltas.
+  std::optional<Interval> noise_floor;
+  std::vector<Ranking> rankings;
+  /// Over all pairs, weighted by time.
+  double other_cpus = 0;
+  double steal = 0;
+  double measuring_s = 0;
+  /// The run's own, then those that follow from the samples.
+  Warnings warnings;
+};
+
+}  // namespace ablab

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+
+namespace ablab {
+
+using Options = std::map<std::string, std::string>;
+
+enum class Direction { apply, revert };
+
+struct Change {
+  Direction direction = Direction::apply;
+  /// A commit, A..B or pr/N; for a patch, its file name.
+  std::string target;
+  /// Empty unless the change is a patch file.
+  std::filesystem::path patch;
+};
+
+struct UpstreamSpec {
+  /// An absolute path for a local repository.
+  std::string url;
+  std::string ref;
+  std::string commit;
+  std::vector<Change> patches;
+  Strings exclude;
+};
+
+struct ArmSpec {
+  std::string name;
+  /// Empty for the upstream's.
+  std::string url;
+  std::string ref;
+  std::vector<Change> changes;
+  Options cmake;
+  Strings args;
+  Options env;
+  std::filesystem::path prebuilt;
+};
+
+struct BuildSpec {
+  Options cmake;
+  Strings targets;
+  Strings allow;
+};
+
+enum class Better { higher, lower };
+
+struct Metric {
+  std::string name;
+  std::string unit;
+  Better better = Better::higher;
+  /// Reported beside the speed metrics; predictions, controls and stopping ignore it.
+  bool side = false;
+  /// Finds the value in a command's output.
+  std::string regex;
+};
+
+/// A llama-bench test, such as pp512+tg128@d4096.
+struct TestShape {
+  int prompt = 0;
+  int generated = 0;
+  int depth = 0;
+
+  bool operator==(const TestShape&) const = default;
+};
+
+enum class BenchKind { llama_bench, command };
+
+struct BenchSpec {
+  BenchKind kind = BenchKind::llama_bench;
+  /// Absolute paths, or names that start with "synthetic/".
+  Strings models;
+  std::vector<TestShape> tests;
+  /// Empty for one thread per physical core.
+  std::vector<int> threads;
+  Strings args;
+  Strings run;
+  std::vector<Metric> metrics;
+};
+
+enum class Effect { none, gain, loss };
+
+/// Covers the rows that pass every filter that is given. A later prediction overrides an earlier.
+struct Prediction {
+  Strings arms;
+  Strings tiers;
+  Strings features;
+  Strings lacks;
+  Strings tests;
+  Effect effect = Effect::none;
+  std::optional<double> at_least;
+  /// The tier whose effect is predicted to be larger.
+  std::string less_than;
+  std::string why;
+};
+
+enum class Schedule { automatic, turns, launches };
+
+struct MeasureSpec {
+  double margin = 0.01;
+  double budget_s = 20 * 60;
+  std::optional<double> precision;
+  /// The bias of turns that whole launches should go on until they exclude.
+  std::optional<double> cross_check;
+  size_t min_pairs = 6;
+  size_t max_pairs = 2048;
+  double timeout_s = 30 * 60;
+  std::vector<int> cpus;
+  uint64_t seed = 1;
+  Schedule schedule = Schedule::automatic;
+};
+
+/// A checked experiment file, with `change` spelt out as two arms and every path absolute.
+struct Experiment {
+  std::string name;
+  std::filesystem::path folder;
+  UpstreamSpec upstream;
+  /// The first is the baseline.
+  std::vector<ArmSpec> arms;
+  BuildSpec build;
+  BenchSpec bench;
+  Strings tiers;
+  std::vector<Prediction> predictions;
+  MeasureSpec measure;
+};
+
+}  // namespace ablab

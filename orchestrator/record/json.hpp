@@ -1,0 +1,75 @@
+#pragma once
+
+// How records look in JSON. Heavy: include it from source files only.
+//
+// Stored results must open in every later release. A missing field takes its default, so fields
+// can be added; none may be renamed or removed.
+
+#include <nlohmann/json.hpp>
+
+#include "record/names.hpp"
+
+template <typename Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+  static void to_json(json& out, const std::optional<Value>& value) {
+    out = value ? json(*value) : json();
+  }
+  static void from_json(const json& in, std::optional<Value>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<Value>());
+  }
+};
+
+namespace ablab {
+
+using Json = nlohmann::json;
+
+template <typename Enum>
+concept Named = requires(Enum value) {
+  names_of(value);
+};
+
+/// Names and diffs are bytes; what is not UTF-8 is replaced, not refused.
+inline std::string dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace ablab
+
+template <ablab::Named Enum>
+struct nlohmann::adl_serializer<Enum> {
+  static void to_json(json& out, Enum value) { out = ablab::name_of(value); }
+  static void from_json(const json& in, Enum& value) {
+    value = ablab::from_name<Enum>(in.get<std::string>()).value();
+  }
+};
+
+namespace ablab {
+
+#define ABLAB_JSON NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+
+ABLAB_JSON(Warning, code, message)
+ABLAB_JSON(Tier, name, features, skipped)
+ABLAB_JSON(Model, name, synthetic, bytes, sha256)
+ABLAB_JSON(Machine, cpu, architecture, kernel, cpus, memory_bytes, available_bytes, governor, turbo)
+ABLAB_JSON(FunctionChange, name, baseline_bytes, bytes)
+ABLAB_JSON(FileChange, arm, tiers, file, functions, remark)
+ABLAB_JSON(BuildDifference, arm, subject, baseline, value)
+ABLAB_JSON(StageTime, stage, seconds)
+ABLAB_JSON(ArmRecord, name, commit, tree, base, recipe, compiler, cmake, diff)
+ABLAB_JSON(Prediction, arms, tiers, features, lacks, tests, effect, at_least, less_than, why)
+ABLAB_JSON(MeasureSpec, margin, budget_s, precision, cross_check, min_pairs, max_pairs, timeout_s,
+           cpus, seed, schedule)
+
+inline Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+/// A cell as the public JSON names it.
+inline Json cell_json(const Cell& cell) {
+  return {{"tier", cell.tier},
+          {"model", text_or_null(cell.model)},
+          {"test", cell.test},
+          {"params", cell.threads > 0 ? Json{{"threads", cell.threads}} : Json::object()}};
+}
+
+}  // namespace ablab

@@ -1,0 +1,91 @@
+#include "record/names.hpp"
+
+#include <fmt/format.h>
+
+namespace ablab {
+namespace {
+
+const Strings k_better{"higher", "lower"};
+const Strings k_bench_kinds{"llama-bench", "command"};
+const Strings k_directions{"apply", "revert"};
+const Strings k_effects{"none", "gain", "loss"};
+const Strings k_outcomes{"unresolved", "confirmed", "refuted"};
+const Strings k_pair_kinds{"warm-up", "launches", "turns"};
+const Strings k_schedules{"auto", "turns", "launches"};
+const Strings k_statuses{"complete", "partial", "invalid"};
+const Strings k_verdicts{"undecided", "same", "better", "worse"};
+
+}  // namespace
+
+// clang-format off
+const Strings& names_of(Better /*tag*/) { return k_better; }
+const Strings& names_of(BenchKind /*tag*/) { return k_bench_kinds; }
+const Strings& names_of(Direction /*tag*/) { return k_directions; }
+const Strings& names_of(Effect /*tag*/) { return k_effects; }
+const Strings& names_of(Outcome /*tag*/) { return k_outcomes; }
+const Strings& names_of(PairKind /*tag*/) { return k_pair_kinds; }
+const Strings& names_of(Schedule /*tag*/) { return k_schedules; }
+const Strings& names_of(Status /*tag*/) { return k_statuses; }
+const Strings& names_of(Verdict /*tag*/) { return k_verdicts; }
+// clang-format on
+
+std::string test_name(const TestShape& test) {
+  Strings parts;
+  if (test.prompt > 0) {
+    parts.push_back(fmt::format("pp{}", test.prompt));
+  }
+  if (test.generated > 0) {
+    parts.push_back(fmt::format("tg{}", test.generated));
+  }
+  return join(parts, "+") + (test.depth > 0 ? fmt::format("@d{}", test.depth) : "");
+}
+
+std::optional<TestShape> parse_test_name(const std::string& name) {
+  const Strings parts = search(
+      lower(replace_all(name, " ", "")),
+      R"(\A(?:pp([1-9]\d{0,6})(?:\+(?=tg)|(?!tg)))?(?:tg([1-9]\d{0,6}))?(?:@d(\d{1,7}))?\z)");
+  if (parts.empty() || (parts[1].empty() && parts[2].empty())) {
+    return std::nullopt;
+  }
+  const auto number = [&](size_t part) { return parts[part].empty() ? 0 : std::stoi(parts[part]); };
+  return TestShape{number(1), number(2), number(3)};
+}
+
+std::string workload_name(const Run& run, size_t cell) {
+  const Cell& named = run.cells[cell];
+  Strings parts{named.test};
+  if (run.models.size() > 1) {
+    parts.push_back(named.model);
+  }
+  if (varies(run, &Cell::threads)) {
+    parts.push_back(fmt::format("({})", count_of(static_cast<size_t>(named.threads), "thread")));
+  }
+  return join(parts, " ");
+}
+
+std::string cell_name(const Run& run, size_t cell) {
+  const std::string& tier = run.cells[cell].tier;
+  return tier == k_only_tier ? workload_name(run, cell)
+                             : fmt::format("{} {}", tier, workload_name(run, cell));
+}
+
+std::string row_name(const Run& run, const Row& row) {
+  Strings parts{cell_name(run, row.cell)};
+  if (speed_metric_count(run) > 1 || run.metrics[row.metric].side) {
+    parts.push_back(run.metrics[row.metric].name);
+  }
+  if (run.arms.size() > 2) {
+    parts.push_back(fmt::format("in {}", run.arms[row.arm].name));
+  }
+  return join(parts, " ");
+}
+
+std::string short_id(const std::string& id) {
+  return id.substr(0, 12);
+}
+
+size_t speed_metric_count(const Run& run) {
+  return static_cast<size_t>(std::ranges::count(run.metrics, false, &Metric::side));
+}
+
+}  // namespace ablab

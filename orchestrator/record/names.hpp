@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "record/analysis.hpp"
+#include "record/samples.hpp"
+
+namespace ablab {
+
+/// The public spellings of an enum's values, in their order.
+const Strings& names_of(Better);
+const Strings& names_of(BenchKind);
+const Strings& names_of(Direction);
+const Strings& names_of(Effect);
+const Strings& names_of(Outcome);
+const Strings& names_of(PairKind);
+const Strings& names_of(Schedule);
+const Strings& names_of(Status);
+const Strings& names_of(Verdict);
+
+template <typename Enum>
+const std::string& name_of(Enum value) {
+  return names_of(value).at(static_cast<size_t>(value));
+}
+
+template <typename Enum>
+std::optional<Enum> from_name(const std::string& name) {
+  const Strings& names = names_of(Enum{});
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? std::nullopt
+                              : std::optional(static_cast<Enum>(found - names.begin()));
+}
+
+std::string test_name(const TestShape& test);
+std::optional<TestShape> parse_test_name(const std::string& name);
+
+/// Such as "haswell pp512": the fields that tell this cell from the run's others.
+std::string cell_name(const Run& run, size_t cell);
+/// The same without the tier.
+std::string workload_name(const Run& run, size_t cell);
+/// The cell's name, with the arm and the metric where there are several.
+std::string row_name(const Run& run, const Row& row);
+
+std::string short_id(const std::string& id);
+
+/// Whether the cells differ in this field.
+template <typename Field>
+bool varies(const Run& run, Field Cell::*field) {
+  return std::ranges::any_of(run.cells,
+                             [&](const Cell& cell) { return cell.*field != run.cells[0].*field; });
+}
+
+size_t speed_metric_count(const Run& run);
+
+}  // namespace ablab

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "record/experiment.hpp"
+
+namespace ablab {
+
+/// The version of result.json, of --format json and of the stored files.
+constexpr int k_format_version = 1;
+
+/// The tier of a build without variant modules.
+constexpr const char* k_only_tier = "default";
+
+struct Warning {
+  std::string code;
+  std::string message;
+
+  bool operator==(const Warning&) const = default;
+};
+using Warnings = std::vector<Warning>;
+
+struct ArmRecord {
+  std::string name;
+  /// The arm's own commit and tree, and the upstream commit it starts from. Empty if prebuilt.
+  std::string commit;
+  std::string tree;
+  std::string base;
+  /// What makes this arm, such as "revert 2dd84169d" or "GGML_OPENMP=OFF".
+  Strings recipe;
+  std::string compiler;
+  Options cmake;
+  /// From the baseline to this arm.
+  std::string diff;
+};
+
+struct Tier {
+  std::string name;
+  Strings features;
+  /// Why it has no rows; empty if it runs.
+  std::string skipped;
+};
+
+struct Model {
+  std::string name;
+  bool synthetic = false;
+  uint64_t bytes = 0;
+  std::string sha256;
+};
+
+/// Digests of what one arm runs in one cell.
+struct Identity {
+  /// Of every file that it loads.
+  std::string code;
+  /// Of its arguments and environment.
+  std::string settings;
+
+  bool operator==(const Identity&) const = default;
+};
+
+struct Cell {
+  std::string tier;
+  /// Empty, and no threads, for a command.
+  std::string model;
+  std::string test;
+  int threads = 0;
+  /// By arm.
+  std::vector<Identity> identities;
+  /// Why turns cannot be used here; empty if they can.
+  std::string no_turns;
+  /// Whether a launch can be asked for several repetitions.
+  bool repeats = false;
+
+  bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
+  bool same_code(size_t arm) const { return identities[arm].code == identities[0].code; }
+};
+
+struct Machine {
+  std::string cpu;
+  std::string architecture;
+  std::string kernel;
+  size_t cpus = 0;
+  uint64_t memory_bytes = 0;
+  uint64_t available_bytes = 0;
+  /// Empty where the kernel does not tell.
+  std::string governor;
+  std::string turbo;
+};
+
+struct FunctionChange {
+  std::string name;
+  /// 0 where the function does not exist.
+  uint64_t baseline_bytes = 0;
+  uint64_t bytes = 0;
+};
+
+/// A loaded file that differs between an arm and the baseline.
+struct FileChange {
+  std::string arm;
+  Strings tiers;
+  std::string file;
+  std::vector<FunctionChange> functions;
+  /// Why no function is listed.
+  std::string remark;
+};
+
+/// A difference between the configuration of an arm and the baseline's.
+struct BuildDifference {
+  std::string arm;
+  /// Such as "option GGML_OPENMP" or "compile flags of ggml-cpu-haswell".
+  std::string subject;
+  std::string baseline;
+  std::string value;
+};
+
+struct StageTime {
+  std::string stage;
+  double seconds = 0;
+};
+
+enum class Status { complete, partial, invalid };
+
+/// All that is known of a run besides its samples. Stored before the first sample.
+struct Run {
+  std::string id;
+  std::string name;
+  std::string started;
+  std::string version;
+  /// `invalid` is never stored: the analysis derives it.
+  Status status = Status::partial;
+  /// A digest of the resolved experiment, by which --resume finds its run.
+  std::string fingerprint;
+  std::string upstream;
+  Machine machine;
+  std::vector<ArmRecord> arms;
+  std::vector<Tier> tiers;
+  /// Which of the measured tiers the benchmark loads when it has them all.
+  std::string picked_tier;
+  std::vector<Model> models;
+  std::vector<Metric> metrics;
+  std::vector<Cell> cells;
+  std::vector<Prediction> predictions;
+  MeasureSpec measure;
+  std::vector<FileChange> file_changes;
+  std::vector<BuildDifference> build_differences;
+  std::vector<StageTime> stage_times;
+  Warnings warnings;
+};
+
+}  // namespace ablab

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ablab {
+
+/// One process of one arm.
+struct Launch {
+  /// One per metric of the run; 0 where there is no reading.
+  std::vector<double> values;
+  /// The time that each counted repetition was allowed to run.
+  std::vector<double> repetitions_s;
+  /// The benchmark's own readings, pauses and discarded repetitions included.
+  std::vector<double> samples_ns;
+  /// The time that the whole process was allowed to run.
+  double wall_s = 0;
+  double cpu_s = 0;
+  /// The share of `wall_s` in which it slept or waited.
+  double idle = 0;
+  double peak_bytes = 0;
+  /// The benchmark's account of the work it did. Arms must agree on it.
+  std::string work;
+  bool on_gpu = false;
+};
+
+/// What else the machine did during a pair.
+struct Load {
+  /// The mean number of CPUs that other processes kept busy.
+  double other_cpus = 0;
+  /// The share of the running time that the hypervisor took away.
+  double steal = 0;
+  /// The busiest other process, if there was much load.
+  std::string busiest;
+};
+
+enum class PairKind { warm_up, launches, turns };
+
+/// One fresh launch of each arm in one cell.
+struct Pair {
+  size_t cell = 0;
+  PairKind kind = PairKind::launches;
+  /// In measuring time since the first pair.
+  double start_s = 0;
+  double wall_s = 0;
+  /// How many CPUs the launches could use.
+  size_t cpus = 0;
+  /// The arms in the order that they started.
+  std::vector<size_t> order;
+  /// By arm.
+  std::vector<Launch> launches;
+  Load load;
+};
+
+/// All that was measured and decided in one cell.
+struct CellSamples {
+  std::vector<Pair> warm_ups;
+  std::vector<Pair> launches;
+  std::vector<Pair> turns;
+  /// Why the cell gave up turns for good; empty if it has not.
+  std::string fallback;
+
+  const std::vector<Pair>& of(PairKind kind) const { return this->*list_of(kind); }
+  void add(Pair pair) { (this->*list_of(pair.kind)).push_back(std::move(pair)); }
+
+  template <typename Visit>
+  void for_each_pair(const Visit& visit) const {
+    for (const auto* pairs : {&warm_ups, &launches, &turns}) {
+      for (const Pair& pair : *pairs) {
+        visit(pair);
+      }
+    }
+  }
+
+private:
+  static std::vector<Pair> CellSamples::*list_of(PairKind kind) {
+    if (kind == PairKind::warm_up) {
+      return &CellSamples::warm_ups;
+    }
+    return kind == PairKind::turns ? &CellSamples::turns : &CellSamples::launches;
+  }
+};
+
+/// By cell.
+using Samples = std::vector<CellSamples>;
+
+}  // namespace ablab

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+namespace ablab {
+
+struct Turn {
+  double start_s = 0;
+  double end_s = 0;
+};
+
+/// When a process was allowed to run, and when it announced each repetition, on one clock.
+struct Timeline {
+  std::vector<Turn> turns;
+  std::vector<double> marks_s;
+};
+
+}  // namespace ablab
