@@ -1,0 +1,26 @@
+#pragma once
+
+#include "experiment/values.hpp"
+#include "record/experiment.hpp"
+
+namespace ablab {
+
+struct ExperimentText {
+  std::string yaml;
+  /// For messages; its stem is the default name.
+  std::filesystem::path file;
+  Folders folders;
+  /// Each KEY=VALUE.
+  Strings overrides;
+};
+
+/// Checks all that can be checked without the sources. Throws InputError with file and line.
+Experiment parse_experiment(const ExperimentText& text);
+
+/// A file that parses to the same experiment. Patch paths are written as they are.
+std::string to_yaml(const Experiment& experiment);
+
+/// `text` as a YAML scalar, quoted if need be.
+std::string yaml_scalar(const std::string& text);
+
+}  // namespace ablab

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "experiment/values.hpp"
+#include "record/experiment.hpp"
+
+// Readers for the sections of an experiment file.
+
+namespace ablab {
+
+UpstreamSpec read_upstream(const Node& node, const Folders& folders);
+/// The arms `without` and `with`.
+std::vector<ArmSpec> read_change_as_arms(const Node& node, const Folders& folders);
+std::vector<ArmSpec> read_arms(const Node& node, const Folders& folders, BenchKind kind);
+BuildSpec read_build(const Node& node);
+BenchSpec read_bench(const Node& node, const Folders& folders);
+/// Arguments for the benchmark, less those that would change what a cell is.
+Strings read_bench_arguments(const Node& node, BenchKind kind);
+MeasureSpec read_measure(const Node& node);
+Prediction read_prediction(const Node& node, const Experiment& experiment);
+
+}  // namespace ablab

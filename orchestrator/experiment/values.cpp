@@ -1,0 +1,74 @@
+#include "experiment/values.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "base/units.hpp"
+
+namespace ablab {
+
+uint64_t read_integer(const Node& node, uint64_t least, uint64_t most) {
+  const std::string text = trim(node.text());
+  uint64_t value = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (!is_digits(text) || parsed.ec != std::errc() || value < least || value > most) {
+    node.fail(fmt::format("must be a whole number from {} to {}, not '{}'.", least, most, text));
+  }
+  return value;
+}
+
+double read_percent(const Node& node) {
+  const auto fraction = parse_percent(node.text());
+  if (!fraction || *fraction <= 0) {
+    node.fail(
+        fmt::format("must be a percentage above zero, such as 1% or 0.5%, not '{}'.", node.text()));
+  }
+  return *fraction;
+}
+
+double read_duration(const Node& node) {
+  const auto seconds = parse_duration(node.text());
+  if (!seconds || *seconds <= 0) {
+    node.fail(
+        fmt::format("must be a time above zero, such as 90s, 20m or 1h, not '{}'.", node.text()));
+  }
+  return *seconds;
+}
+
+std::string read_name(const Node& node) {
+  std::string name = trim(node.text());
+  if (name.empty() || name != printable(name)) {
+    node.fail("must be one line of text that is not blank.");
+  }
+  return name;
+}
+
+Strings read_names(const Node& node) {
+  Strings names;
+  for (const Node& item : node.list()) {
+    const std::string name = read_name(item);
+    if (contains(names, name)) {
+      item.fail(fmt::format("repeats '{}'. List it once.", name));
+    }
+    names.push_back(name);
+  }
+  if (names.empty()) {
+    node.fail("is empty. List at least one, or remove the key.");
+  }
+  return names;
+}
+
+std::filesystem::path read_path(const Node& node, const Folders& folders) {
+  const std::string text = read_name(node);
+  const bool in_home = text == "~" || text.starts_with("~/");
+  const auto path = in_home ? folders.home / ("." + text.substr(1)) : folders.experiment / text;
+  const auto normal = path.lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
+Strings read_arguments(const Node& node) {
+  return node.kind == Node::Kind::scalar ? split_words(node.text()) : node.texts();
+}
+
+}  // namespace ablab
