@@ -1,0 +1,175 @@
+#include "analysis/analyse.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analysis/conditions.hpp"
+#include "analysis/guards.hpp"
+#include "analysis/predictions.hpp"
+#include "analysis/ranking.hpp"
+#include "base/units.hpp"
+#include "record/names.hpp"
+
+namespace ablab {
+namespace {
+
+std::string why_whole_launches(const Run& run, size_t cell, const CellSamples& samples) {
+  if (run.measure.schedule == Schedule::launches) {
+    return {};
+  }
+  if (!run.cells[cell].no_turns.empty()) {
+    return run.cells[cell].no_turns;
+  }
+  if (!samples.fallback.empty()) {
+    return samples.fallback;
+  }
+  return samples.launches.size() < run.measure.min_pairs ? "" : "they are precise enough here";
+}
+
+void add_figures(const CellSamples& samples, Row& row) {
+  std::vector<double> baselines;
+  for (const Pair& pair : samples.launches) {
+    if (const double value = pair.launches[0].values[row.metric]; value > 0) {
+      baselines.push_back(value);
+    }
+  }
+  if (!baselines.empty() && row.estimate.delta) {
+    row.baseline = geometric_mean(baselines);
+    row.value = *row.baseline * (1 + *row.estimate.delta);
+  }
+}
+
+void add_other_schedule(const CellSamples& samples, Row& row) {
+  const Contrast contrast{row.arm, row.metric};
+  if (uses_turns(samples)) {
+    row.cross_check = estimate(log_ratios(samples.launches, contrast), 0.05);
+    if (const auto bias = bias_of_turns(samples, contrast)) {
+      row.possible_bias = std::max(-bias->low, bias->high);
+    }
+  } else if (!samples.turns.empty()) {
+    row.rejected_turns = estimate(log_ratios(samples.turns, contrast), 0.05);
+  }
+}
+
+Row make_row(const Run& run, size_t cell, const CellSamples& samples, Contrast contrast) {
+  const std::vector<Pair>& pairs = deciding_pairs(samples);
+  const Summary ratios = log_ratios(pairs, contrast);
+  Row row{.cell = cell,
+          .arm = contrast.arm,
+          .metric = contrast.metric,
+          .schedule = uses_turns(samples) ? Schedule::turns : Schedule::launches,
+          .schedule_reason = uses_turns(samples) ? "" : why_whole_launches(run, cell, samples),
+          .estimate = table_estimate(run, ratios, contrast.metric),
+          .control = run.cells[cell].is_control(contrast.arm)};
+  row.verdict = verdict_of(run, row.estimate, row.metric);
+  add_figures(samples, row);
+  if (run.metrics[row.metric].side) {
+    return row;
+  }
+  add_other_schedule(samples, row);
+  if (row.verdict == Verdict::undecided && ratios.count >= 2) {
+    if (const auto needed = pairs_to_reach(run, ratios, row.metric, Goal::decided)) {
+      row.more_time_s = static_cast<double>(*needed - ratios.count) * mean_wall_s(pairs);
+    }
+  }
+  return row;
+}
+
+/// Turns that failed their guards, or have not passed them yet, give no verdict.
+void withhold_untrusted(const Run& run, size_t cell, const CellSamples& samples,
+                        std::vector<Row>& rows, Warnings& warnings) {
+  if (!uses_turns(samples)) {
+    return;
+  }
+  const Assessment assessment = assess_turns(run, cell, samples);
+  bool withheld = false;
+  for (Row& row : rows) {
+    if (assessment.trust != Trust::sound && !run.metrics[row.metric].side) {
+      withheld |= std::exchange(row.verdict, Verdict::undecided) != Verdict::undecided;
+    }
+  }
+  if (withheld || assessment.trust == Trust::unsound) {
+    warnings.push_back(
+        {"turns-not-trusted",
+         fmt::format("{} has no verdict, as its turns cannot be trusted: {}. {}",
+                     cell_name(run, cell), assessment.reason,
+                     assessment.trust == Trust::unsound ? "Set measure.schedule to auto."
+                                                        : "Give it more time.")});
+  }
+}
+
+/// An arm that does less work has not won.
+bool withhold_unequal_work(const Run& run, size_t cell, const CellSamples& samples,
+                           std::vector<Row>& rows, Warnings& warnings) {
+  bool found = false;
+  for (Row& row : rows) {
+    samples.for_each_pair([&](const Pair& pair) {
+      const std::string& expected = pair.launches[0].work;
+      const std::string& done = pair.launches[row.arm].work;
+      if (done == expected) {
+        return;
+      }
+      row.verdict = Verdict::undecided;
+      row.more_time_s.reset();
+      if (!std::exchange(found, true)) {
+        warnings.push_back(
+            {"work-differs",
+             fmt::format("In {} the arms did different work: '{}' reports {}, and '{}' reports {}. "
+                         "Make them do the same before comparing their speed.",
+                         cell_name(run, cell), run.arms[0].name, expected, run.arms[row.arm].name,
+                         done)});
+      }
+    });
+  }
+  return found;
+}
+
+void review_controls(const Run& run, Analysis& analysis) {
+  for (const Row& row : analysis.rows) {
+    if (!row.control || run.metrics[row.metric].side || !row.estimate.delta) {
+      continue;
+    }
+    const double delta = *row.estimate.delta;
+    const Interval floor = analysis.noise_floor.value_or(Interval{delta, delta});
+    analysis.noise_floor = Interval{std::min(floor.low, delta), std::max(floor.high, delta)};
+    if (row.verdict == Verdict::better || row.verdict == Verdict::worse) {
+      analysis.status = Status::invalid;
+      analysis.warnings.push_back(
+          {"control-moved",
+           fmt::format("The control {} came out {} ({}) although its arms are identical, so no row "
+                       "can be trusted. Look for what else differs, such as a file that the "
+                       "benchmark reads, and run again.",
+                       row_name(run, row), name_of(row.verdict), format_change(delta))});
+    }
+  }
+}
+
+}  // namespace
+
+Analysis analyse(const Run& run, const Samples& samples) {
+  Analysis analysis{.status = run.status, .warnings = run.warnings};
+  for (size_t cell = 0; cell < run.cells.size(); ++cell) {
+    std::vector<Row> rows;
+    for (size_t arm = 1; arm < run.arms.size(); ++arm) {
+      for (size_t metric = 0; metric < run.metrics.size(); ++metric) {
+        Row row = make_row(run, cell, samples[cell], {arm, metric});
+        if (!run.metrics[metric].side || row.estimate.pairs > 0) {
+          rows.push_back(std::move(row));
+        }
+      }
+    }
+    withhold_untrusted(run, cell, samples[cell], rows, analysis.warnings);
+    if (withhold_unequal_work(run, cell, samples[cell], rows, analysis.warnings)) {
+      analysis.status = Status::invalid;
+    }
+    append(analysis.rows, rows);
+  }
+  score_predictions(run, analysis.rows);
+  review_controls(run, analysis);
+  review_conditions(run, samples, analysis);
+  analysis.rankings = rank_tiers(run, samples);
+  return analysis;
+}
+
+}  // namespace ablab

@@ -1,0 +1,110 @@
+#include "analysis/conditions.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/guards.hpp"
+#include "base/units.hpp"
+#include "record/names.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr double k_cold_factor = 2;
+constexpr double k_noticeable_cpus = 0.3;
+constexpr double k_noticeable_steal = 0.03;
+
+void review_warm_ups(const Run& run, const Samples& samples, Warnings& warnings) {
+  Strings cold;
+  for (size_t cell = 0; cell < samples.size(); ++cell) {
+    if (samples[cell].launches.empty()) {
+      continue;
+    }
+    for (size_t arm = 0; arm < run.arms.size(); ++arm) {
+      const double usual_s = median(repetition_times(samples[cell].launches, arm));
+      const double first_s = repetition_times(samples[cell].warm_ups, arm).at(0);
+      if (first_s > k_cold_factor * usual_s) {
+        cold.push_back(fmt::format("{} in '{}' ({:.3g} s against {:.3g} s, {:.1f}×)",
+                                   cell_name(run, cell), run.arms[arm].name, first_s, usual_s,
+                                   first_s / usual_s));
+      }
+    }
+  }
+  if (!cold.empty()) {
+    warnings.push_back(
+        {"cold-start", fmt::format("The discarded warm-up was far slower than the rest: {}. The "
+                                   "table describes warm runs only.",
+                                   list_some(cold, 4))});
+  }
+}
+
+void review_load(const Samples& samples, Analysis& analysis) {
+  double loaded_s = 0;
+  double loaded_cpu_s = 0;
+  std::optional<double> first_s;
+  Strings names;
+  for (const CellSamples& cell : samples) {
+    cell.for_each_pair([&](const Pair& pair) {
+      analysis.measuring_s += pair.wall_s;
+      analysis.other_cpus += pair.load.other_cpus * pair.wall_s;
+      analysis.steal += pair.load.steal * pair.wall_s;
+      if (pair.load.other_cpus > k_noticeable_cpus) {
+        loaded_s += pair.wall_s;
+        loaded_cpu_s += pair.load.other_cpus * pair.wall_s;
+        first_s = std::min(first_s.value_or(pair.start_s), pair.start_s);
+        if (!pair.load.busiest.empty()) {
+          add_unique(names, pair.load.busiest);
+        }
+      }
+    });
+  }
+  if (analysis.measuring_s == 0) {
+    return;
+  }
+  analysis.other_cpus /= analysis.measuring_s;
+  analysis.steal /= analysis.measuring_s;
+
+  // The kernel counts load in 10 ms ticks, so a moment of it may be rounding.
+  if (loaded_s > 0.15 * analysis.measuring_s && loaded_cpu_s > 0.3) {
+    analysis.warnings.push_back(
+        {"other-load",
+         fmt::format("Other processes{} kept {:.1f} CPUs busy for {} of the time, first {} into "
+                     "measuring. Stop them for narrower intervals.",
+                     names.empty() ? "" : fmt::format(" ({})", list_some(names, 3)),
+                     loaded_cpu_s / loaded_s, format_percent(loaded_s / analysis.measuring_s),
+                     format_duration(first_s.value_or(0)))});
+  }
+  if (analysis.steal > k_noticeable_steal) {
+    analysis.warnings.push_back(
+        {"steal", fmt::format("The hypervisor took away {} of the CPU time. A dedicated machine "
+                              "would give narrower intervals.",
+                              format_percent(analysis.steal))});
+  }
+}
+
+void review_clock(const Run& run, Analysis& analysis) {
+  const bool undecided = std::ranges::any_of(analysis.rows, [&](const Row& row) {
+    return row.verdict == Verdict::undecided && !run.metrics[row.metric].side;
+  });
+  if (undecided && !run.machine.governor.empty() && run.machine.governor != "performance") {
+    analysis.warnings.push_back(
+        {"governor", fmt::format("The CPU governor is '{}', so the clock varies. Try 'cpupower "
+                                 "frequency-set -g performance'.",
+                                 run.machine.governor)});
+  }
+  if (undecided && run.machine.turbo == "on") {
+    analysis.warnings.push_back(
+        {"turbo",
+         "Turbo is on, so the clock follows the temperature. Turning it off may decide "
+         "the remaining rows."});
+  }
+}
+
+}  // namespace
+
+void review_conditions(const Run& run, const Samples& samples, Analysis& analysis) {
+  review_warm_ups(run, samples, analysis.warnings);
+  review_load(samples, analysis);
+  review_clock(run, analysis);
+}
+
+}  // namespace ablab

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "record/analysis.hpp"
+#include "record/samples.hpp"
+
+namespace ablab {
+
+/// Fills in the measuring time, load and steal, and warns of what hurt the run: cold starts,
+/// other processes, the hypervisor and a changing clock.
+void review_conditions(const Run& run, const Samples& samples, Analysis& analysis);
+
+}  // namespace ablab

@@ -1,0 +1,120 @@
+#include "analysis/estimate.hpp"
+
+#include <cmath>
+
+#include "record/names.hpp"
+#include "stats/looks.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr double k_table_alpha = 0.05;
+/// Side metrics vary little, so they can do with a small part of the error rate.
+constexpr double k_side_share = 0.1;
+
+double row_alpha(const Run& run, size_t metric) {
+  const size_t speed = speed_metric_count(run);
+  const size_t side = run.metrics.size() - speed;
+  const double side_share = side > 0 ? k_side_share : 0;
+  const bool is_side = run.metrics[metric].side;
+  const size_t rows = run.cells.size() * (run.arms.size() - 1) * (is_side ? side : speed);
+  return k_table_alpha * (is_side ? side_share : 1 - side_share) / static_cast<double>(rows);
+}
+
+}  // namespace
+
+std::vector<Contrast> speed_contrasts(const Run& run) {
+  std::vector<Contrast> contrasts;
+  for (size_t arm = 1; arm < run.arms.size(); ++arm) {
+    for (size_t metric = 0; metric < run.metrics.size(); ++metric) {
+      if (!run.metrics[metric].side) {
+        contrasts.push_back({arm, metric});
+      }
+    }
+  }
+  return contrasts;
+}
+
+Summary log_ratios(Pairs pairs, Contrast contrast) {
+  std::vector<double> ratios;
+  ratios.reserve(pairs.size());
+  for (const Pair& pair : pairs) {
+    const double baseline = pair.launches[0].values[contrast.metric];
+    const double value = pair.launches[contrast.arm].values[contrast.metric];
+    if (baseline > 0 && value > 0) {
+      ratios.push_back(std::log(value / baseline));
+    }
+  }
+  return summarise(ratios);
+}
+
+Estimate estimate(const Summary& ratios, double alpha) {
+  Estimate result{.pairs = ratios.count, .sd = ratios.sd};
+  if (ratios.count >= 1) {
+    result.delta = std::expm1(ratios.mean);
+  }
+  if (ratios.count >= 2) {
+    // With two or three pairs, t is so large that the bound would overflow.
+    const double reach = std::min(half_width(ratios, alpha), 50.0);
+    result.interval = Interval{std::expm1(ratios.mean - reach), std::expm1(ratios.mean + reach)};
+  }
+  return result;
+}
+
+Estimate table_estimate(const Run& run, const Summary& ratios, size_t metric) {
+  return estimate(ratios,
+                  row_alpha(run, metric) * look_at(ratios.count, run.measure.min_pairs).share);
+}
+
+Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric) {
+  if (estimate.pairs < run.measure.min_pairs || !estimate.interval || !estimate.delta) {
+    return Verdict::undecided;
+  }
+  const auto [low, high] = *estimate.interval;
+  const double margin = run.measure.margin;
+  if (low >= -margin && high <= margin) {
+    return Verdict::same;
+  }
+  if ((low > 0 || high < 0) && std::abs(*estimate.delta) > margin) {
+    const bool higher_is_better = run.metrics[metric].better == Better::higher;
+    return (*estimate.delta > 0) == higher_is_better ? Verdict::better : Verdict::worse;
+  }
+  return Verdict::undecided;
+}
+
+double wanted_precision(const MeasureSpec& measure, double delta) {
+  return measure.precision.value_or(std::max(measure.margin, std::abs(delta) / 5));
+}
+
+bool reaches(const Run& run, const Summary& ratios, size_t metric, Goal goal) {
+  const Estimate result = table_estimate(run, ratios, metric);
+  if (verdict_of(run, result, metric) == Verdict::undecided) {
+    return false;
+  }
+  return goal == Goal::decided || (result.interval->high - result.interval->low) / 2 <=
+                                      wanted_precision(run.measure, *result.delta);
+}
+
+std::optional<size_t> pairs_to_reach(const Run& run, Summary ratios, size_t metric, Goal goal) {
+  constexpr size_t k_horizon = 1000000;
+  if (ratios.count < 2) {
+    return run.measure.min_pairs;
+  }
+  for (; ratios.count < k_horizon; ++ratios.count) {
+    ratios.count = look_at(ratios.count, run.measure.min_pairs).pairs;
+    if (reaches(run, ratios, metric, goal)) {
+      return ratios.count;
+    }
+  }
+  return std::nullopt;
+}
+
+double mean_wall_s(Pairs pairs) {
+  double total = 0;
+  for (const Pair& pair : pairs) {
+    total += pair.wall_s;
+  }
+  return pairs.empty() ? 0 : total / static_cast<double>(pairs.size());
+}
+
+}  // namespace ablab

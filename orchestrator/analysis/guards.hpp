@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analysis/estimate.hpp"
+
+// The ways in which turns can lie, and how each is caught. See docs/method.md.
+
+namespace ablab {
+
+enum class Trust {
+  sound,
+  /// More whole launches are needed before turns can be believed or given up.
+  doubtful,
+  unsound,
+};
+
+struct Assessment {
+  Trust trust = Trust::sound;
+  std::string reason;
+};
+
+Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples);
+
+/// Whether the cell's rows come from its turns.
+bool uses_turns(const CellSamples& samples);
+/// The pairs that the cell's rows come from.
+const std::vector<Pair>& deciding_pairs(const CellSamples& samples);
+
+/// The range of turns' delta less the whole launches', at 95%. Needs two pairs of each.
+std::optional<Interval> bias_of_turns(const CellSamples& samples, Contrast contrast);
+
+/// The most CPUs that any arm typically keeps busy in these pairs.
+double cpus_in_use(Pairs pairs);
+/// Up to this figure, a program counts as single-threaded.
+constexpr double k_one_cpu = 1.1;
+
+/// The times of an arm's repetitions in all these pairs.
+std::vector<double> repetition_times(Pairs pairs, size_t arm);
+
+}  // namespace ablab

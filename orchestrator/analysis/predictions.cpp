@@ -1,0 +1,146 @@
+#include "analysis/predictions.hpp"
+
+#include <fmt/format.h>
+
+#include "record/names.hpp"
+
+namespace ablab {
+namespace {
+
+bool covers(const Prediction& prediction, const Run& run, const Cell& cell, size_t arm) {
+  const auto admits = [](const Strings& filter, const std::string& name) {
+    return filter.empty() || contains(filter, name);
+  };
+  const auto tier = std::ranges::find(run.tiers, cell.tier, &Tier::name);
+  const auto has = [&](const std::string& feature) {
+    return tier != run.tiers.end() && std::ranges::count(tier->features, lower(feature), lower) > 0;
+  };
+  return admits(prediction.arms, run.arms[arm].name) && admits(prediction.tiers, cell.tier) &&
+         admits(prediction.tests, cell.test) && std::ranges::all_of(prediction.features, has) &&
+         std::ranges::none_of(prediction.lacks, has);
+}
+
+/// The interval, turned so that the predicted direction is positive.
+Interval size_of_effect(const Run& run, const Row& row, Effect effect) {
+  const auto [low, high] = row.estimate.interval.value_or(Interval{});
+  const bool rises = (effect == Effect::gain) == (run.metrics[row.metric].better == Better::higher);
+  return rises ? Interval{low, high} : Interval{-high, -low};
+}
+
+Outcome judge_greater(const Interval& greater, const Interval& smaller) {
+  if (greater.low >= smaller.high) {
+    return Outcome::confirmed;
+  }
+  return greater.high < smaller.low ? Outcome::refuted : Outcome::unresolved;
+}
+
+Outcome judge_direction(const Row& row, Effect effect) {
+  if (row.control && effect != Effect::none) {
+    return Outcome::refuted;
+  }
+  if (row.verdict == Verdict::undecided) {
+    return Outcome::unresolved;
+  }
+  const bool as_predicted = (effect == Effect::none && row.verdict == Verdict::same) ||
+                            (effect == Effect::gain && row.verdict == Verdict::better) ||
+                            (effect == Effect::loss && row.verdict == Verdict::worse);
+  return as_predicted ? Outcome::confirmed : Outcome::refuted;
+}
+
+Outcome judge(const Run& run, const std::vector<Row>& rows, const Row& row,
+              const Prediction& prediction) {
+  const Outcome direction = judge_direction(row, prediction.effect);
+  if (direction != Outcome::confirmed) {
+    return direction;
+  }
+  const Interval size = size_of_effect(run, row, prediction.effect);
+  std::vector<Outcome> parts;
+  if (prediction.at_least) {
+    parts.push_back(judge_greater(size, {*prediction.at_least, *prediction.at_least}));
+  }
+  if (!prediction.less_than.empty() && prediction.less_than != run.cells[row.cell].tier) {
+    const auto other = std::ranges::find_if(rows, [&](const Row& candidate) {
+      return candidate.arm == row.arm && candidate.metric == row.metric &&
+             run.cells[candidate.cell].tier == prediction.less_than &&
+             same_workload(run.cells[candidate.cell], run.cells[row.cell]);
+    });
+    parts.push_back(other == rows.end() || !other->estimate.interval
+                        ? Outcome::unresolved
+                        : judge_greater(size_of_effect(run, *other, prediction.effect), size));
+  }
+  if (contains(parts, Outcome::refuted)) {
+    return Outcome::refuted;
+  }
+  return contains(parts, Outcome::unresolved) ? Outcome::unresolved : Outcome::confirmed;
+}
+
+}  // namespace
+
+bool same_workload(const Cell& a, const Cell& b) {
+  return a.model == b.model && a.test == b.test && a.threads == b.threads;
+}
+
+std::optional<size_t> prediction_for(const Run& run, size_t cell, size_t arm) {
+  for (size_t index = run.predictions.size(); index-- > 0;) {
+    if (covers(run.predictions[index], run, run.cells[cell], arm)) {
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
+void score_predictions(const Run& run, std::vector<Row>& rows) {
+  for (Row& row : rows) {
+    const auto index = prediction_for(run, row.cell, row.arm);
+    if (index && !run.metrics[row.metric].side) {
+      row.prediction = run.predictions[*index];
+      row.outcome = judge(run, rows, row, run.predictions[*index]);
+    }
+  }
+}
+
+Warnings review_predictions(const Run& run) {
+  Strings hopeless;
+  Strings exposed;
+  std::vector<bool> used(run.predictions.size());
+  for (size_t cell = 0; cell < run.cells.size(); ++cell) {
+    for (size_t arm = 1; arm < run.arms.size(); ++arm) {
+      const auto index = prediction_for(run, cell, arm);
+      if (!index) {
+        continue;
+      }
+      used[*index] = true;
+      const bool expects_none = run.predictions[*index].effect == Effect::none;
+      if (!expects_none && run.cells[cell].is_control(arm)) {
+        add_unique(hopeless, cell_name(run, cell));
+      } else if (expects_none && !run.cells[cell].same_code(arm)) {
+        add_unique(exposed, cell_name(run, cell));
+      }
+    }
+  }
+
+  Warnings warnings;
+  if (!hopeless.empty()) {
+    warnings.push_back({"effect-predicted-on-control",
+                        fmt::format("An effect is predicted for {}, where the arms are identical, "
+                                    "so it is refuted. Check that the change reaches that code.",
+                                    list_some(hopeless, 6))});
+  }
+  if (!exposed.empty()) {
+    warnings.push_back({"none-predicted-on-changed-code",
+                        fmt::format("No effect is predicted for {}, but the code there changed, so "
+                                    "it is no control. See the changed functions.",
+                                    list_some(exposed, 6))});
+  }
+  for (size_t index = 0; index < used.size(); ++index) {
+    if (!used[index]) {
+      warnings.push_back({"prediction-unused",
+                          fmt::format("Prediction {} applies to no row here. 'ablab plan' lists "
+                                      "the tiers and their features.",
+                                      index + 1)});
+    }
+  }
+  return warnings;
+}
+
+}  // namespace ablab

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "record/analysis.hpp"
+
+namespace ablab {
+
+/// The index of the last prediction that covers this arm in this cell.
+std::optional<size_t> prediction_for(const Run& run, size_t cell, size_t arm);
+
+/// Gives each speed row its prediction and outcome.
+void score_predictions(const Run& run, std::vector<Row>& rows);
+
+/// What can be said of the predictions before anything is measured.
+Warnings review_predictions(const Run& run);
+
+/// Whether the cells differ in nothing but their tier.
+bool same_workload(const Cell& a, const Cell& b);
+
+}  // namespace ablab

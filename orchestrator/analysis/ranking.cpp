@@ -1,0 +1,69 @@
+#include "analysis/ranking.hpp"
+
+#include <cmath>
+
+#include "analysis/estimate.hpp"
+#include "analysis/predictions.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_rounds_in_step = 6;
+
+std::vector<RankedTier> rank(const Run& run, const Samples& samples,
+                             const std::vector<size_t>& cells) {
+  size_t rounds = k_rounds_in_step;
+  for (const size_t cell : cells) {
+    rounds = std::min(rounds, samples[cell].launches.size());
+  }
+  if (rounds < 2 || cells.size() < 2) {
+    return {};
+  }
+  const auto speeds = [&](size_t cell) {
+    std::vector<double> values;
+    for (const Pair& pair : Pairs(samples[cell].launches).first(rounds)) {
+      values.push_back(pair.launches[0].values[0]);
+    }
+    return values;
+  };
+  const std::vector<double> fastest = speeds(
+      std::ranges::max(cells, {}, [&](size_t cell) { return geometric_mean(speeds(cell)); }));
+
+  // The fastest was chosen by these samples, so every pairing shares the error rate.
+  const double alpha = 0.05 * 2 / static_cast<double>(cells.size() * (cells.size() - 1));
+  std::vector<RankedTier> tiers;
+  for (const size_t cell : cells) {
+    const std::vector<double> own = speeds(cell);
+    std::vector<double> ratios;
+    for (size_t round = 0; round < rounds; ++round) {
+      ratios.push_back(std::log(own[round] / fastest[round]));
+    }
+    tiers.push_back(
+        {run.cells[cell].tier, geometric_mean(own), estimate(summarise(ratios), alpha)});
+  }
+  std::ranges::stable_sort(tiers, std::greater{}, &RankedTier::speed);
+  return tiers;
+}
+
+}  // namespace
+
+std::vector<Ranking> rank_tiers(const Run& run, const Samples& samples) {
+  std::vector<Ranking> rankings;
+  for (size_t first = 0; first < run.cells.size(); ++first) {
+    if (run.cells[first].tier != run.cells[0].tier) {
+      continue;
+    }
+    std::vector<size_t> cells;
+    for (size_t cell = first; cell < run.cells.size(); ++cell) {
+      if (same_workload(run.cells[cell], run.cells[first])) {
+        cells.push_back(cell);
+      }
+    }
+    if (auto tiers = rank(run, samples, cells); !tiers.empty()) {
+      rankings.push_back({first, std::move(tiers)});
+    }
+  }
+  return rankings;
+}
+
+}  // namespace ablab

@@ -1,0 +1,148 @@
+#include "measure/step.hpp"
+
+#include <cmath>
+
+#include "analysis/guards.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr double k_slice_s = 0.010;
+constexpr double k_shortest_slice_s = 0.001;
+/// Shorter programs get shorter slices, to keep this many turns.
+constexpr double k_fewest_turns = 40;
+constexpr double k_most_repetitions = 64;
+constexpr double k_timed_s_to_decide = 0.3;
+constexpr double k_timed_s_to_check = 0.03;
+constexpr size_t k_recent = 24;
+
+Pairs recent(Pairs pairs) {
+  return pairs.last(std::min(pairs.size(), k_recent));
+}
+
+struct Costs {
+  /// Of a launch besides its counted repetitions: loading and the benchmark's own warm-up.
+  double overhead_s = 0;
+  double repetition_s = 0;
+};
+
+Costs costs_of(Pairs pairs) {
+  std::vector<double> overheads;
+  for (const Pair& pair : pairs) {
+    overheads.push_back(
+        std::max(pair.launches[0].wall_s - sum(pair.launches[0].repetitions_s), 0.0));
+  }
+  return {median(overheads), median(repetition_times(pairs, 0))};
+}
+
+/// The variance of the log ratio between a launch's repetitions, over that between launches.
+std::optional<double> within_over_between(Pairs pairs) {
+  std::vector<double> within;
+  std::vector<double> within_per_launch;
+  std::vector<double> means;
+  for (const Pair& pair : pairs) {
+    std::vector<double> ratios;
+    for (size_t i = 0; i < pair.launches[0].repetitions_s.size(); ++i) {
+      ratios.push_back(
+          std::log(pair.launches[1].repetitions_s[i] / pair.launches[0].repetitions_s[i]));
+    }
+    if (ratios.size() >= 2) {
+      const Summary summary = summarise(ratios);
+      within.push_back(summary.sd * summary.sd);
+      within_per_launch.push_back(within.back() / static_cast<double>(ratios.size()));
+      means.push_back(summary.mean);
+    }
+  }
+  const double total = std::pow(summarise(means).sd, 2);
+  if (means.size() < 6 || total == 0) {
+    return std::nullopt;
+  }
+  // The floor stops a lucky estimate from asking for very long launches.
+  const double between = std::max(total - summarise(within_per_launch).mean, total / 3);
+  return summarise(within).mean / between;
+}
+
+/// Minimises variance times cost: (between + within / r) * (overhead + r * repetition).
+size_t deciding_repetitions(const Costs& costs, Pairs earlier) {
+  double count = std::max(costs.overhead_s, k_timed_s_to_decide) / costs.repetition_s;
+  if (const auto ratio = within_over_between(earlier)) {
+    count = std::sqrt(costs.overhead_s / costs.repetition_s * *ratio);
+  }
+  // Two at least, or the variance within a launch could not be estimated again.
+  return static_cast<size_t>(std::clamp(std::round(count), 2.0, k_most_repetitions));
+}
+
+/// Whether the benchmark's own warm-up leaves its first repetition cold in every launch.
+bool starts_cold(const CellSamples& samples) {
+  return std::ranges::any_of(samples.warm_ups.back().launches, [](const Launch& launch) {
+    return launch.repetitions_s.front() > 2 * launch.repetitions_s.back();
+  });
+}
+
+void choose_repetitions(const Run& run, const CellSamples& samples, Step& step) {
+  if (step.kind == PairKind::warm_up) {
+    step.repetitions = 2;
+    return;
+  }
+  const Costs costs =
+      costs_of(recent(samples.launches.empty() ? samples.warm_ups : samples.launches));
+  const bool only_launches = run.measure.schedule == Schedule::launches ||
+                             !run.cells[step.cell].no_turns.empty() || !samples.fallback.empty();
+  if (step.kind == PairKind::turns || only_launches) {
+    step.repetitions = deciding_repetitions(
+        costs, recent(step.kind == PairKind::turns ? samples.turns : samples.launches));
+  } else {
+    step.repetitions = static_cast<size_t>(
+        std::min(std::ceil(k_timed_s_to_check / costs.repetition_s), k_most_repetitions));
+  }
+  step.discarded = starts_cold(samples) ? 1 : 0;
+  step.repetitions += step.discarded;
+}
+
+/// Slices in proportion to the arms' durations, so that no arm is left to finish alone.
+std::vector<double> choose_slices(const CellSamples& samples, size_t repetitions) {
+  const Pairs pairs = recent(samples.turns.empty() ? samples.launches : samples.turns);
+  const double baseline_s = median(repetition_times(pairs, 0));
+  std::vector<double> slices;
+  for (size_t arm = 0; arm < pairs[0].launches.size(); ++arm) {
+    std::vector<double> ratios;
+    for (const Pair& pair : pairs) {
+      ratios.push_back(sum(pair.launches[arm].repetitions_s) / sum(pair.launches[0].repetitions_s));
+    }
+    slices.push_back(median(ratios));
+  }
+  const double fastest = std::ranges::min(slices);
+  const double timed_s = baseline_s * fastest * static_cast<double>(repetitions);
+  const double shortest_s = std::clamp(timed_s / k_fewest_turns, k_shortest_slice_s, k_slice_s);
+  for (double& slice : slices) {
+    slice *= shortest_s / fastest;
+  }
+  return slices;
+}
+
+}  // namespace
+
+std::vector<size_t> balanced_order(Random random, size_t arms, size_t pair) {
+  std::vector<size_t> order = random.branch(pair / arms).permutation(arms);
+  std::rotate(order.begin(), order.begin() + static_cast<ptrdiff_t>(pair % arms), order.end());
+  return order;
+}
+
+Step design_step(const Run& run, size_t cell, const CellSamples& samples, PairKind kind) {
+  const size_t index = samples.of(kind).size();
+  const Random random = Random(run.measure.seed).branch(cell).branch(static_cast<uint64_t>(kind));
+  Step step{.cell = cell,
+            .kind = kind,
+            .order = balanced_order(random.branch(0), run.arms.size(), index),
+            .random = random.branch(1).branch(index)};
+  if (run.cells[cell].repeats) {
+    choose_repetitions(run, samples, step);
+  }
+  if (kind == PairKind::turns) {
+    step.slices_s = choose_slices(samples, step.repetitions);
+    step.single_threaded = cpus_in_use(samples.launches) <= k_one_cpu;
+  }
+  return step;
+}
+
+}  // namespace ablab

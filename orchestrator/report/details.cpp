@@ -1,0 +1,123 @@
+// What surrounds the table: arms, isolation, tier ranking and conditions.
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "record/names.hpp"
+#include "report/content.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_longest_name = 110;
+
+std::string function_line(const FunctionChange& function) {
+  const std::string name = function.name.size() > k_longest_name
+                               ? function.name.substr(0, k_longest_name) + "..."
+                               : function.name;
+  if (function.baseline_bytes == 0) {
+    return fmt::format("{}: new, {} bytes", name, function.bytes);
+  }
+  if (function.bytes == 0) {
+    return fmt::format("{}: gone, was {} bytes", name, function.baseline_bytes);
+  }
+  return fmt::format("{}: {} → {} bytes", name, function.baseline_bytes, function.bytes);
+}
+
+Section file_section(const Run& run, const FileChange& change, size_t most) {
+  Section section{fmt::format("Changed code in {}", change.file), {}};
+  if (run.arms.size() > 2) {
+    section.title += fmt::format(" of '{}'", change.arm);
+  }
+  if (change.functions.empty()) {
+    section.lines.push_back(change.remark);
+    return section;
+  }
+  section.title += fmt::format(" ({})", count_of(change.functions.size(), "function"));
+  for (size_t i = 0; i < std::min(most, change.functions.size()); ++i) {
+    section.lines.push_back(function_line(change.functions[i]));
+  }
+  if (change.functions.size() > most) {
+    section.lines.push_back(fmt::format("{} more in result.json", change.functions.size() - most));
+  }
+  return section;
+}
+
+std::string ranking_line(const Run& run, const Ranking& ranking) {
+  Strings places;
+  std::string cost;
+  for (const RankedTier& tier : ranking.tiers) {
+    const bool picked = tier.tier == run.picked_tier;
+    places.push_back(fmt::format("{} {}{}", tier.tier,
+                                 format_like(tier.speed, ranking.tiers[0].speed),
+                                 picked ? " (ggml's pick)" : ""));
+    if (picked && &tier != ranking.tiers.data()) {
+      cost = fmt::format("; the pick is {} {} against {}",
+                         format_change(tier.behind.delta.value_or(0)), interval_text(tier.behind),
+                         ranking.tiers[0].tier);
+    }
+  }
+  return fmt::format("{}: {}{}", workload_name(run, ranking.cell), join(places, ", "), cost);
+}
+
+}  // namespace
+
+Strings arm_lines(const Run& run) {
+  Strings lines;
+  for (const ArmRecord& arm : run.arms) {
+    Strings parts = arm.recipe;
+    if (!arm.base.empty()) {
+      parts.insert(parts.begin(), short_id(arm.base));
+      parts.push_back(fmt::format("tree {}", short_id(arm.tree)));
+    }
+    lines.push_back(fmt::format("{}: {}", arm.name, join(parts, ", ")));
+  }
+  return lines;
+}
+
+std::string machine_line(const Machine& machine) {
+  const auto or_unknown = [](const std::string& text) { return text.empty() ? "unknown" : text; };
+  return fmt::format("{}, {}, {}, Linux {} {}, governor {}, turbo {}", machine.cpu,
+                     count_of(machine.cpus, "CPU"), format_size(machine.memory_bytes),
+                     machine.kernel, machine.architecture, or_unknown(machine.governor),
+                     or_unknown(machine.turbo));
+}
+
+std::vector<Section> isolation_sections(const Run& run, size_t most) {
+  std::vector<Section> sections;
+  for (const FileChange& change : run.file_changes) {
+    sections.push_back(file_section(run, change, most));
+  }
+  Section configuration{"Differences in configuration", {}};
+  for (const BuildDifference& difference : run.build_differences) {
+    const auto or_none = [](const std::string& text) { return text.empty() ? "(none)" : text; };
+    configuration.lines.push_back(fmt::format("{}: {} in '{}', {} in '{}'", difference.subject,
+                                              or_none(difference.baseline), run.arms[0].name,
+                                              or_none(difference.value), difference.arm));
+  }
+  sections.push_back(configuration);
+  return sections;
+}
+
+Section ranking_section(const Run& run, const Analysis& analysis) {
+  Section section{fmt::format("Tiers by speed in '{}' ({})", run.arms[0].name, run.metrics[0].unit),
+                  {}};
+  for (const Ranking& ranking : analysis.rankings) {
+    section.lines.push_back(ranking_line(run, ranking));
+  }
+  return section;
+}
+
+Section conditions_section(const Run& run, const Analysis& analysis) {
+  Strings stages;
+  for (const StageTime& time : run.stage_times) {
+    stages.push_back(fmt::format("{} {}", time.stage, format_duration(time.seconds)));
+  }
+  stages.push_back(fmt::format("measure {}", format_duration(analysis.measuring_s)));
+  return {"Conditions",
+          {machine_line(run.machine),
+           fmt::format("other load {:.2f} CPUs, steal time {:.1f}%, seed {}", analysis.other_cpus,
+                       100 * analysis.steal, run.measure.seed),
+           join(stages, ", ")}};
+}
+
+}  // namespace ablab

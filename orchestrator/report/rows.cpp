@@ -1,0 +1,254 @@
+// The table of rows, its notes and its closing sentence.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/units.hpp"
+#include "record/names.hpp"
+#include "report/content.hpp"
+
+namespace ablab {
+namespace {
+
+std::vector<Row> speed_rows(const Run& run, const Analysis& analysis) {
+  std::vector<Row> rows;
+  std::ranges::copy_if(analysis.rows, std::back_inserter(rows),
+                       [&](const Row& row) { return !run.metrics[row.metric].side; });
+  return rows;
+}
+
+std::string delta_text(const Estimate& estimate) {
+  return estimate.delta ? format_change(*estimate.delta) : "-";
+}
+
+std::string figure_text(const Row& row, std::optional<double> figure) {
+  return figure && row.baseline ? format_like(*figure, *row.baseline) : "-";
+}
+
+std::string memory_text(const Run& run, const Analysis& analysis, const Row& speed) {
+  const auto [first, last] = std::ranges::equal_range(analysis.rows, speed.cell, {}, &Row::cell);
+  const auto row = std::find_if(first, last, [&](const Row& other) {
+    return other.arm == speed.arm && run.metrics[other.metric].side;
+  });
+  if (row == last || !row->value) {
+    return {};
+  }
+  const std::string amount = fmt::format("{:.0f} {}", *row->value, run.metrics[row->metric].unit);
+  return row->verdict == Verdict::same
+             ? amount + " same"
+             : fmt::format("{} {} {}", amount, delta_text(row->estimate), name_of(row->verdict));
+}
+
+std::string code_text(const Run& run, const Row& row) {
+  if (row.control) {
+    return "identical (control)";
+  }
+  return run.cells[row.cell].same_code(row.arm) ? "identical" : "changed";
+}
+
+std::string rows_with_deltas(const Run& run, std::vector<Row> rows) {
+  std::ranges::stable_sort(rows, std::greater{}, [&](const Row& row) {
+    return std::pair(!run.metrics[row.metric].side, std::abs(row.estimate.delta.value_or(0)));
+  });
+  Strings names;
+  for (const Row& row : rows) {
+    names.push_back(fmt::format("{} ({})", row_name(run, row), delta_text(row.estimate)));
+  }
+  return list_some(names, 3);
+}
+
+std::string coverage(const Run& run) {
+  Strings compilers;
+  for (const ArmRecord& arm : run.arms) {
+    add_unique(compilers, arm.compiler.empty() ? "prebuilt programs" : arm.compiler);
+  }
+  Strings parts{join(compilers, " and ")};
+  for (const Model& model : run.models) {
+    parts.push_back(model.name);
+  }
+  Strings threads;
+  for (const Cell& cell : run.cells) {
+    if (cell.threads > 0) {
+      add_unique(threads, std::to_string(cell.threads));
+    }
+  }
+  if (!threads.empty()) {
+    parts.push_back(join(threads, " and ") + (threads == Strings{"1"} ? " thread" : " threads"));
+  }
+  return fmt::format("measured on {} with {}", run.machine.cpu, join(parts, ", "));
+}
+
+void add_schedule_notes(const Run& run, const std::vector<Row>& rows, Strings& notes) {
+  std::map<std::string, Strings> by_reason;
+  Strings checks;
+  for (const Row& row : rows) {
+    if (!row.schedule_reason.empty()) {
+      const std::string turns_read =
+          row.rejected_turns ? fmt::format(" (turns read {})", delta_text(*row.rejected_turns))
+                             : "";
+      add_unique(by_reason[row.schedule_reason], row_name(run, row) + turns_read);
+    }
+    if (row.cross_check && row.possible_bias && !row.control) {
+      checks.push_back(fmt::format("{} {} ({})", row_name(run, row), delta_text(*row.cross_check),
+                                   format_percent(*row.possible_bias)));
+    }
+  }
+  for (const auto& [reason, names] : by_reason) {
+    notes.push_back(fmt::format("Whole launches for {}: {}.", list_some(names, 6), reason));
+  }
+  if (!checks.empty()) {
+    notes.push_back(fmt::format(
+        "Cross-check by whole launches, with the bias of turns that it cannot exclude: {}.",
+        list_some(checks, 12)));
+  }
+}
+
+void add_undecided_note(const Run& run, const std::vector<Row>& rows, Strings& notes) {
+  Strings needs;
+  size_t unmeasured = 0;
+  for (const Row& row : rows) {
+    if (row.more_time_s) {
+      needs.push_back(fmt::format("{} {}", row_name(run, row), format_duration(*row.more_time_s)));
+    }
+    unmeasured += row.estimate.pairs < 2 ? 1 : 0;
+  }
+  if (!needs.empty()) {
+    notes.push_back(fmt::format(
+        "More time that would decide a row, if its figures hold: {}. Raise measure.budget or "
+        "measure.max_pairs, and add --resume.",
+        list_some(needs, 12)));
+  }
+  if (unmeasured > 0) {
+    notes.push_back(
+        fmt::format("Measuring ended before {} had two pairs.", count_of(unmeasured, "row")));
+  }
+}
+
+}  // namespace
+
+std::string interval_text(const Estimate& estimate) {
+  constexpr double k_meaningless = 1000;
+  if (!estimate.interval || estimate.interval->high > k_meaningless) {
+    return "-";
+  }
+  return fmt::format("[{}, {}]", format_change(estimate.interval->low),
+                     format_change(estimate.interval->high));
+}
+
+std::string prediction_text(const Prediction& prediction) {
+  std::string text = name_of(prediction.effect);
+  if (prediction.at_least) {
+    text += fmt::format(" ≥ {}", format_percent(*prediction.at_least));
+  }
+  if (!prediction.less_than.empty()) {
+    text += fmt::format(" < {}", prediction.less_than);
+  }
+  return text;
+}
+
+Table result_table(const Run& run, const Analysis& analysis) {
+  const bool many_arms = run.arms.size() > 2;
+  const bool many_metrics = speed_metric_count(run) > 1;
+  const bool many_threads = varies(run, &Cell::threads);
+  const auto figure_title = [&](const std::string& arm) {
+    return Column{many_metrics ? arm : trim(fmt::format("{} {}", arm, run.metrics[0].unit)),
+                  Align::right};
+  };
+  Table table{{{"tier"},
+               {"model"},
+               {"test"},
+               {"threads", Align::right},
+               {"metric"},
+               {"arm"},
+               figure_title(run.arms[0].name),
+               figure_title(many_arms ? "arm" : run.arms[1].name),
+               {"delta", Align::right},
+               {"interval"},
+               {"verdict"},
+               {"prediction"},
+               {"outcome"},
+               {"code"},
+               {"pairs"},
+               {"peak memory"}},
+              {}};
+  for (const Row& row : speed_rows(run, analysis)) {
+    const Cell& cell = run.cells[row.cell];
+    const Metric& metric = run.metrics[row.metric];
+    table.rows.push_back(
+        {cell.tier == k_only_tier ? "" : cell.tier, run.models.size() > 1 ? cell.model : "",
+         cell.test, many_threads ? std::to_string(cell.threads) : "",
+         many_metrics ? trim(fmt::format("{} {}", metric.name, metric.unit)) : "",
+         many_arms ? run.arms[row.arm].name : "", figure_text(row, row.baseline),
+         figure_text(row, row.value), delta_text(row.estimate), interval_text(row.estimate),
+         name_of(row.verdict), row.prediction ? prediction_text(*row.prediction) : "",
+         row.outcome ? name_of(*row.outcome) : "", code_text(run, row),
+         fmt::format("{} {}", row.estimate.pairs, name_of(row.schedule)),
+         memory_text(run, analysis, row)});
+  }
+  return without_empty_columns(table);
+}
+
+std::string summary_sentence(const Run& run, const Analysis& analysis) {
+  if (analysis.status == Status::invalid) {
+    return fmt::format("This result is invalid, and supports no verdict: see the warnings; {}.",
+                       coverage(run));
+  }
+  std::map<Verdict, std::vector<Row>> by_verdict;
+  for (const Row& row : analysis.rows) {
+    const bool moved = row.verdict == Verdict::better || row.verdict == Verdict::worse;
+    if (!run.metrics[row.metric].side || (moved && !row.control)) {
+      by_verdict[row.verdict].push_back(row);
+    }
+  }
+  Strings parts;
+  for (const Verdict verdict : {Verdict::worse, Verdict::better}) {
+    if (by_verdict.contains(verdict)) {
+      parts.push_back(
+          fmt::format("{} in {}", name_of(verdict), rows_with_deltas(run, by_verdict[verdict])));
+    }
+  }
+  if (by_verdict.contains(Verdict::same)) {
+    parts.push_back(fmt::format("the same within ±{} in {}", format_percent(run.measure.margin),
+                                count_of(by_verdict[Verdict::same].size(), "row")));
+  }
+  if (by_verdict.contains(Verdict::undecided)) {
+    parts.push_back(
+        fmt::format("undecided in {}", count_of(by_verdict[Verdict::undecided].size(), "row")));
+  }
+  parts.push_back(coverage(run));
+  std::string sentence = join(parts, "; ") + ".";
+  sentence[0] = static_cast<char>(std::toupper(sentence[0]));
+  return sentence;
+}
+
+Strings table_notes(const Run& run, const Analysis& analysis) {
+  Strings notes{fmt::format(
+      "Deltas read {} against '{}'{}. Intervals hold for the whole table at once, at 95%.",
+      run.arms.size() > 2 ? "each arm" : fmt::format("'{}'", run.arms[1].name), run.arms[0].name,
+      speed_metric_count(run) == 1 && run.metrics[0].better == Better::lower ? "; lower is better"
+                                                                             : "")};
+  if (analysis.status == Status::partial) {
+    notes.emplace_back("The run did not finish. 'ablab run FILE --resume' continues it.");
+  }
+  if (analysis.noise_floor) {
+    notes.push_back(fmt::format("Noise floor: the controls' deltas lie between {} and {}.",
+                                format_change(analysis.noise_floor->low),
+                                format_change(analysis.noise_floor->high)));
+  }
+  const std::vector<Row> rows = speed_rows(run, analysis);
+  add_schedule_notes(run, rows, notes);
+  add_undecided_note(run, rows, notes);
+  for (const Tier& tier : run.tiers) {
+    if (!tier.skipped.empty()) {
+      notes.push_back(fmt::format("Tier {} has no rows: {}.", tier.name, tier.skipped));
+    }
+  }
+  for (const Model& model : run.models) {
+    if (model.synthetic) {
+      notes.push_back(fmt::format("{} is synthetic: generated, with random weights.", model.name));
+    }
+  }
+  return notes;
+}
+
+}  // namespace ablab
