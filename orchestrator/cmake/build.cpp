@@ -1,0 +1,202 @@
+#include "cmake/build.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/hash.hpp"
+#include "cmake/toolchain.hpp"
+#include "git/worktree.hpp"
+
+namespace ablab::cmake {
+namespace {
+
+constexpr const char* k_stamp_file = "stamp.json";
+
+constexpr const char* k_prelude = R"(include_guard(GLOBAL)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${CMAKE_SOURCE_DIR}=../source>"
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${CMAKE_BINARY_DIR}=.>")
+)";
+
+Strings option_words(const Options& options) {
+  Strings words;
+  for (const auto& [name, value] : options) {
+    words.push_back(fmt::format("-D{}={}", name, value));
+  }
+  return words;
+}
+
+/// The file API does not tell this.
+Strings unused_options(const std::string& console) {
+  const Strings block = search(console, R"(were not used by the project:\s*\n((?: +\S+\n)+))");
+  return block.empty() ? Strings{} : split_words(block[1]);
+}
+
+}  // namespace
+
+Build::Build(BuildRequest request, const fs::path& builds, CompilerCache compiler_cache,
+             Observer& observer)
+    : m_request(std::move(request)),
+      m_compiler_cache(std::move(compiler_cache)),
+      m_observer(observer),
+      m_environment(build_environment()) {
+  m_request.prelude = k_prelude + compiler_cache_prelude() + m_request.prelude;
+  const std::string key = hash_parts({m_request.tree, hash_parts(option_words(m_request.options)),
+                                      m_request.prelude, hash_parts(m_request.targets),
+                                      m_request.cpu, hash_parts(option_words(m_environment)),
+                                      tools_on_path(m_environment, m_request.options)});
+  m_root = builds / key.substr(0, 24);
+  if (!load_if_current()) {
+    configure();
+  }
+  link_source();
+}
+
+bool Build::load_if_current() {
+  const auto stamp = read_stamp(m_root / k_stamp_file);
+  if (!stamp || !are_unchanged(stamp->inputs) || !are_unchanged(stamp->products)) {
+    return false;
+  }
+  // A project that resolves the link is tied to the worktree that it was configured in.
+  const auto rules = try_read_file(folder() / "build.ninja");
+  if (!rules || (stamp->worktree != m_request.worktree && has_text(*rules, stamp->worktree))) {
+    return false;
+  }
+  try {
+    m_project = read_project(folder());
+  } catch (const std::exception&) {
+    return false;
+  }
+  m_stamp = *stamp;
+  m_stamp.worktree = m_request.worktree.string();
+  return m_stamp.toolchain == toolchain_digest(m_project, m_environment);
+}
+
+void Build::link_source() const {
+  fs::remove(m_root / "source");
+  fs::create_directory_symlink(m_request.worktree, m_root / "source");
+  write_stamp(m_root / k_stamp_file, m_stamp);
+}
+
+void Build::configure() {
+  m_observer.note(fmt::format("configuring '{}'", m_request.arm));
+  fs::remove_all(m_root);
+  write_file(m_root / "prelude.cmake", m_request.prelude);
+  fs::create_directory_symlink(m_request.worktree, m_root / "source");
+  request_description(folder());
+
+  Strings words{"cmake",
+                "-S",
+                (m_root / "source").string(),
+                "-B",
+                folder().string(),
+                "-G",
+                "Ninja",
+                "-DCMAKE_PROJECT_INCLUDE_BEFORE=" + (m_root / "prelude.cmake").string()};
+  append(words, option_words(m_request.options));
+  const Finished finished = run_step("configuring", words, {});
+
+  m_project = read_project(folder());
+  m_stamp = {.toolchain = toolchain_digest(m_project, m_environment),
+             .worktree = m_request.worktree.string(),
+             .unused_options = unused_options(finished.err)};
+  for (const fs::path& input : m_project.outside_inputs) {
+    m_stamp.inputs[input.string()] = file_stamp(input);
+  }
+}
+
+Finished Build::run_step(const std::string& step, Strings words, const LineHandler& on_line) const {
+  Command command{.words = std::move(words), .environment = m_environment, .folder = m_root};
+  command.environment.merge(compiler_cache_environment(
+      m_compiler_cache, m_root, {m_stamp.toolchain + m_request.cpu, m_request.file_names}));
+  command.environment.merge(inherit({"TMPDIR"}));
+  // Or git would find the repository that the working folder or the cache happens to be in.
+  command.environment["GIT_CEILING_DIRECTORIES"] = fmt::format(
+      "{}:{}", m_request.worktree.parent_path().string(), m_root.parent_path().string());
+
+  const git::HiddenHistory hidden(m_request.worktree);
+  append_file(m_request.log, fmt::format("$ {}\n", shell_words(command.words)));
+  Finished finished = run(command, [&](Stream stream, std::string_view line) {
+    append_file(m_request.log, fmt::format("{}\n", line));
+    if (on_line) {
+      on_line(stream, line);
+    }
+  });
+  if (!finished.ok()) {
+    throw child_error(fmt::format("{} '{}'", step, m_request.arm), finished.failure, command,
+                      finished, m_request.log);
+  }
+  return finished;
+}
+
+Strings Build::with_own_targets(const Strings& more_targets) const {
+  Strings targets = m_request.targets.empty() ? Strings{"all"} : m_request.targets;
+  append(targets, more_targets);
+  return targets;
+}
+
+std::vector<const Target*> Build::needed_targets(const Strings& more_targets) const {
+  return m_project.needed_by(with_own_targets(more_targets));
+}
+
+bool Build::has_built(const Strings& more_targets) const {
+  // Another arm may share this folder, and have built it since this object was made.
+  const Strings built = read_stamp(m_root / k_stamp_file).value_or(Stamp{}).built_targets;
+  return std::ranges::all_of(with_own_targets(more_targets),
+                             [&](const std::string& target) { return contains(built, target); });
+}
+
+CacheUse Build::compile(const Strings& more_targets) {
+  m_stamp = read_stamp(m_root / k_stamp_file).value_or(m_stamp);
+  if (has_built(more_targets)) {
+    return {};
+  }
+  m_stamp.worktree = m_request.worktree.string();
+  link_source();
+  // A build that does not finish has no record of what it read, and starts again from ccache.
+  fs::remove(m_root / k_stamp_file);
+
+  const Strings targets = with_own_targets(more_targets);
+  Strings words{m_project.cache.at("CMAKE_MAKE_PROGRAM").value, "-C", folder().string(), "--"};
+  append(words, targets);
+  const double start_s = now_s();
+  const auto show_progress = [&](Stream /*stream*/, std::string_view line) {
+    const Strings step = search(std::string(line), R"(\A\[([1-9]\d*)/(\d+)\] )");
+    if (!step.empty()) {
+      m_observer.progress(
+          fmt::format("building '{}': step {} of {}", m_request.arm, step[1], step[2]),
+          (now_s() - start_s) * (std::stod(step[2]) / std::stod(step[1]) - 1));
+    }
+  };
+  take_cache_use(m_root);
+  run_step("building", words, show_progress);
+
+  stamp_outside_inputs();
+  append(m_stamp.built_targets, targets);
+  m_stamp.products = stamp_products(folder());
+  write_stamp(m_root / k_stamp_file, m_stamp);
+  return take_cache_use(m_root);
+}
+
+void Build::stamp_outside_inputs() {
+  std::set<std::string> paths;
+  output_of({m_project.cache.at("CMAKE_MAKE_PROGRAM").value, "-C", folder().string(), "-t", "deps"},
+            [&](Stream /*stream*/, std::string_view line) {
+              if (line.starts_with("    ")) {
+                paths.emplace(line.substr(4));
+              }
+            });
+  for (const Target& target : m_project.targets) {
+    std::ranges::copy_if(target.link_flags, std::inserter(paths, paths.end()),
+                         [](const std::string& flag) { return flag.starts_with('/'); });
+  }
+  for (const std::string& path : paths) {
+    const fs::path file = (folder() / path).lexically_normal();
+    if (!is_inside(file, m_root) && !is_inside(file, m_request.worktree)) {
+      m_stamp.inputs[(folder() / path).string()] = file_stamp(folder() / path);
+    }
+  }
+}
+
+}  // namespace ablab::cmake

@@ -1,0 +1,213 @@
+// The one use of the git program: libgit2 cannot reverse a patch, follow lines that have moved or
+// read a plain `diff -u`.
+#include "git/patch.hpp"
+
+#include <fmt/format.h>
+
+#include "git/libgit2.hpp"
+#include "git/trees.hpp"
+#include "os/process.hpp"
+#include "record/names.hpp"
+
+namespace ablab::git {
+namespace {
+
+constexpr int k_most_stripped = 12;
+
+/// A patch and a scratch index to try it on.
+class PatchBench {
+public:
+  PatchBench(const Repository& repository, std::string tree, const Strings& excluded)
+      : m_repository(repository),
+        m_tree(std::move(tree)),
+        m_excluded(excluded),
+        m_scratch(repository.git_folder() / "scratch") {}
+
+  /// Returns false if git finds no patch in the text.
+  bool load(const std::string& text) {
+    write_file(m_scratch.path() / "patch", text);
+    const Strings files = list_files(m_repository, m_tree);
+    // Trying levels until one applies could put a new file, or a hunk, in the wrong folder.
+    std::optional<std::tuple<int, int, bool>> best;
+    for (int level = 0; level <= k_most_stripped; ++level) {
+      const Finished listing =
+          git({"apply", "--recount", "--numstat", "-z", fmt::format("-p{}", level), "patch"});
+      if (!listing.ok()) {
+        continue;
+      }
+      int known_files = 0;
+      int known_folders = 0;
+      bool deeper = false;
+      for (const std::string& record : split(listing.out, '\0')) {
+        const std::string path = record.substr(record.rfind('\t') + 1);
+        const std::string folder = path.substr(0, path.rfind('/') + 1);
+        const auto in_folder = [&](const std::string& file) { return file.starts_with(folder); };
+        known_files += contains(files, path) ? 1 : 0;
+        known_folders += !folder.empty() && std::ranges::any_of(files, in_folder) ? 1 : 0;
+        deeper |= !folder.empty();
+      }
+      const std::tuple score(known_files, known_folders, level == 1 && has_text(text, "+++ b/"));
+      if (!best || score > *best) {
+        best = score;
+        m_options = {fmt::format("-p{}", level)};
+      }
+      // git's own formats say what their prefix is.
+      if (const auto stated = stated_level(text); stated == level) {
+        m_options = {fmt::format("-p{}", level)};
+        break;
+      }
+      if (!deeper && !stated_level(text)) {
+        break;
+      }
+    }
+    if (search(text, R"(^@@ .*\n(?:[-+\\].*\n)* )").empty()) {
+      m_options.emplace_back("--unidiff-zero");
+    }
+    return best.has_value();
+  }
+
+  /// The new tree, or nothing with the reason in errors().
+  std::optional<std::string> apply(Direction direction, const Strings& more_options = {}) {
+    Strings words{"apply", "--cached", "--whitespace=nowarn"};
+    append(words, m_options);
+    append(words, more_options);
+    if (direction == Direction::revert) {
+      words.emplace_back("--reverse");
+    }
+    for (const std::string& path : m_excluded) {
+      append(words, {"--exclude=" + path, "--exclude=" + path + "/*"});
+    }
+    words.emplace_back("patch");
+
+    git({"read-tree", m_tree});
+    const Finished applied = git(words);
+    m_errors = applied.err;
+    if (!applied.ok()) {
+      return std::nullopt;
+    }
+    const auto index = get("read the patched index", git_index_open, index_file().c_str());
+    git_oid tree;
+    check(git_index_write_tree_to(&tree, index.get(), m_repository.handle()), "write a tree");
+    return to_id(&tree);
+  }
+
+  const std::string& errors() const { return m_errors; }
+
+private:
+  static std::optional<int> stated_level(const std::string& text) {
+    if (!search(text, R"(^diff --git "?[abciow12]/.* "?[abciow12]/)").empty() &&
+        search(text, R"(^diff --git (.+) \1\r?$)").empty()) {
+      return 1;
+    }
+    return std::nullopt;
+  }
+
+  fs::path index_file() const { return m_scratch.path() / "index"; }
+
+  Finished git(const Strings& arguments) const {
+    Command command{.words = {"git"}, .environment = inherit({"PATH"}), .folder = m_scratch.path()};
+    append(command.words, arguments);
+    command.environment.insert({{"GIT_DIR", m_repository.git_folder().string()},
+                                {"GIT_INDEX_FILE", index_file().string()},
+                                {"GIT_CONFIG_NOSYSTEM", "1"}});
+    return run(command);
+  }
+
+  const Repository& m_repository;
+  std::string m_tree;
+  const Strings& m_excluded;
+  ScratchFolder m_scratch;
+  Strings m_options;
+  std::string m_errors;
+};
+
+/// The ways to read the file, the likeliest first. If its headers end in CRLF, an editor converted
+/// it, and the files that it patches may or may not have CRLF themselves.
+Strings readings_of(std::string text) {
+  text = replace_pattern(text, "\\A\xef\xbb\xbf", "");
+  if (search(text, R"(^(@@ .*@@|\+\+\+ |diff --git )[^\r\n]*\r\n)").empty() ||
+      !search(text, R"(^(\+\+\+ |diff --git )[^\r\n]*\n)").empty()) {
+    return {text.ends_with('\n') ? text : text + "\n"};
+  }
+  text += text.ends_with('\n') ? "" : "\r\n";
+  return {replace_all(text, "\r\n", "\n"),
+          replace_pattern(text, R"(^((?:diff |index |--- |\+\+\+ |@@ )[^\r\n]*)\r\n)", "$1\n")};
+}
+
+/// git names the line at which a failed hunk starts; the hunk's header is easier to look up.
+std::string explain(const std::string& errors, const std::string& patch, Direction direction) {
+  std::string text;
+  for (const std::string& line : split(errors, '\n')) {
+    const Strings failed = search(line, R"(patch failed: (.*):(\d+)$)");
+    if (!failed.empty()) {
+      const size_t file = patch.find(failed[1]);
+      const Strings header =
+          search(patch.substr(file == std::string::npos ? 0 : file),
+                 fmt::format(R"(^@@ {}{}[, ][^\r\n]*)",
+                             direction == Direction::apply ? "-" : R"(\S+ \+)", failed[2]));
+      text += fmt::format("  {}, hunk at line {}: {}\n", failed[1], failed[2],
+                          header.empty() ? "" : printable(header[0]));
+    } else if (!line.ends_with("patch does not apply")) {
+      text += fmt::format("  {}\n", printable(replace_all(line, "in index", "in the base")));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string patch_tree(const Repository& repository, const std::string& tree, const Change& change,
+                       const Strings& excluded) {
+  const std::string content = read_file(change.patch);
+  if (trim(content).empty()) {
+    throw StepError(
+        fmt::format("{} is empty, so there is no change to measure. Make it again "
+                    "with 'git diff HEAD'.",
+                    change.patch.string()));
+  }
+  const Direction opposite =
+      change.direction == Direction::apply ? Direction::revert : Direction::apply;
+  PatchBench bench(repository, tree, excluded);
+  std::string conflicts;
+  for (const std::string& text : readings_of(content)) {
+    if (!bench.load(text)) {
+      continue;
+    }
+    if (const auto patched = bench.apply(change.direction)) {
+      return *patched;
+    }
+    const bool miscounted = has_text(bench.errors(), "corrupt patch");
+    if (conflicts.empty()) {
+      conflicts = explain(bench.errors(), text, change.direction);
+    }
+    // Editors drop the blank context lines at the end of a file, but never a change.
+    const Strings last = search(text, R"(^@@ -\d+,(\d+) \+\d+,(\d+) .*\n((?:[-+ \\].*\n|\n)*)\z)");
+    if (miscounted && !last.empty() && !search(last[3], R"(^ .*\n\s*\z)").empty()) {
+      const auto lines = [&](const char* sign) {
+        return std::ranges::count_if(
+            split(last[3], '\n'), [&](const std::string& line) { return line.starts_with(sign); });
+      };
+      const bool lost_context_only =
+          std::stol(last[2]) - std::stol(last[1]) == lines("+") - lines("-");
+      if (const auto patched =
+              lost_context_only ? bench.apply(change.direction, {"--recount"}) : std::nullopt) {
+        return *patched;
+      }
+    }
+    if (bench.apply(opposite)) {
+      return tree;
+    }
+  }
+  if (conflicts.empty()) {
+    throw StepError(
+        fmt::format("{} holds no patch. Save the raw output of 'git diff' or 'diff -u' "
+                    "as UTF-8 text, not a web page that shows it.",
+                    change.patch.string()));
+  }
+  throw StepError(fmt::format(
+      "cannot {} {}: it does not fit the base.\n{}Set upstream.ref to the commit that the patch "
+      "was made for, or make the patch again.",
+      name_of(change.direction), change.target, conflicts));
+}
+
+}  // namespace ablab::git

@@ -1,0 +1,172 @@
+#include "git/repository.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "base/error.hpp"
+#include "git/libgit2.hpp"
+#include "os/signals.hpp"
+
+namespace ablab::git {
+namespace {
+
+void start_library() {
+  [[maybe_unused]] static const bool k_started = [] {
+    git_libgit2_init();
+    // Excluded blobs need not exist.
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
+    // The check guards against a stranger's hooks and config, and libgit2 runs neither.
+    git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+    std::array extensions{"partialclone", "worktreeconfig"};
+    git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions.data(), extensions.size());
+    // The defaults let a long history take gigabytes.
+    git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, size_t{8} << 20U);
+    git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, size_t{32} << 20U);
+    git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, ssize_t{16} << 20U);
+    return true;
+  }();
+}
+
+}  // namespace
+
+std::string last_error() {
+  const git_error* error = git_error_last();
+  return error != nullptr ? trim(error->message) : "unknown error";
+}
+
+void check(int code, const std::string& action) {
+  if (code < 0) {
+    throw_if_interrupted();
+    throw StepError(fmt::format("cannot {}: {}", action, last_error()));
+  }
+}
+
+git_oid to_oid(const std::string& id) {
+  git_oid oid;
+  check(git_oid_fromstr(&oid, id.c_str()), "read the id " + id);
+  return oid;
+}
+
+std::string to_id(const git_oid* oid) {
+  return git_oid_tostr_s(oid);
+}
+
+std::string take_text(git_buf& buffer) {
+  std::string text = buffer.size > 0 ? std::string(buffer.ptr, buffer.size) : "";
+  git_buf_dispose(&buffer);
+  return text;
+}
+
+Handle<git_tree> load_tree(const Repository& repository, const std::string& id) {
+  const git_oid oid = to_oid(id);
+  return get("read a tree", git_tree_lookup, repository.handle(), &oid);
+}
+
+Repository::Repository(git_repository* handle) : m_handle(handle, git_repository_free) {}
+
+std::optional<Repository> Repository::open(const fs::path& path) {
+  start_library();
+  git_repository* handle = nullptr;
+  if (git_repository_open_ext(&handle, path.c_str(), GIT_REPOSITORY_OPEN_NO_SEARCH, nullptr) < 0) {
+    return std::nullopt;
+  }
+  return Repository(handle);
+}
+
+Repository Repository::create_bare(const fs::path& path) {
+  start_library();
+  git_repository* handle = nullptr;
+  check(git_repository_init(&handle, path.c_str(), 1), "create " + path.string());
+  Repository repository(handle);
+  // The user's settings must not change what is checked out.
+  const auto config = get("open the clone's settings", git_repository_config, handle);
+  check(git_config_set_bool(config.get(), "core.autocrlf", 0), "set up the clone");
+  return repository;
+}
+
+void Repository::create_from(const fs::path& folder, const std::string& message) {
+  start_library();
+  git_repository* handle = nullptr;
+  check(git_repository_init(&handle, folder.c_str(), 0), "create " + folder.string());
+  const Repository repository(handle);
+  const auto index = get("open the index", git_repository_index, handle);
+  check(git_index_add_all(index.get(), nullptr, GIT_INDEX_ADD_FORCE, nullptr, nullptr),
+        "add files");
+  check(git_index_write(index.get()), "write the index");
+  git_oid tree;
+  check(git_index_write_tree(&tree, index.get()), "write a tree");
+  repository.set_ref("refs/heads/main", repository.make_commit(to_id(&tree), {}, message));
+  check(git_repository_set_head(handle, "refs/heads/main"), "set HEAD");
+}
+
+fs::path Repository::git_folder() const {
+  return git_repository_path(handle());
+}
+
+fs::path Repository::objects_folder() const {
+  return fs::path(git_repository_commondir(handle())) / "objects";
+}
+
+std::optional<std::string> Repository::origin_url() const {
+  const auto remote = try_get(git_remote_lookup, handle(), "origin");
+  const char* url = remote ? git_remote_url(remote.get()) : nullptr;
+  return url != nullptr ? std::optional<std::string>(url) : std::nullopt;
+}
+
+std::optional<std::string> Repository::resolve(const std::string& revision) const {
+  const auto object = try_get(git_revparse_single, handle(), revision.c_str());
+  const auto peeled = object ? try_get(git_object_peel, object.get(), GIT_OBJECT_COMMIT) : nullptr;
+  return peeled ? std::optional(to_id(git_object_id(peeled.get()))) : std::nullopt;
+}
+
+Commit Repository::commit(const std::string& id) const {
+  const git_oid oid = to_oid(id);
+  const auto commit = get("read commit " + id, git_commit_lookup, handle(), &oid);
+  const char* subject = git_commit_summary(commit.get());
+  Commit result{.id = id,
+                .tree = to_id(git_commit_tree_id(commit.get())),
+                .subject = subject != nullptr ? subject : "",
+                .time = git_commit_time(commit.get())};
+  for (unsigned parent = 0; parent < git_commit_parentcount(commit.get()); ++parent) {
+    result.parents.push_back(to_id(git_commit_parent_id(commit.get(), parent)));
+  }
+  return result;
+}
+
+std::optional<std::string> Repository::merge_base(const std::string& a,
+                                                  const std::string& b) const {
+  const git_oid first = to_oid(a);
+  const git_oid second = to_oid(b);
+  git_oid base;
+  return git_merge_base(&base, handle(), &first, &second) < 0 ? std::nullopt
+                                                              : std::optional(to_id(&base));
+}
+
+std::string Repository::make_commit(const std::string& tree, const Strings& parents,
+                                    const std::string& message) const {
+  std::string text = fmt::format("tree {}\n", tree);
+  for (const std::string& parent : parents) {
+    text += fmt::format("parent {}\n", parent);
+  }
+  text += fmt::format("author {0}\ncommitter {0}\n\n{1}\n", "ablab <ablab@invalid> 946684800 +0000",
+                      message);
+  const auto database = get("open the objects", git_repository_odb, handle());
+  git_oid id;
+  check(git_odb_write(&id, database.get(), text.data(), text.size(), GIT_OBJECT_COMMIT),
+        "write a commit");
+  return to_id(&id);
+}
+
+void Repository::set_ref(const std::string& name, const std::string& id) const {
+  const git_oid oid = to_oid(id);
+  get("set " + name, git_reference_create, handle(), name.c_str(), &oid, 1, nullptr);
+}
+
+void Repository::borrow_objects(const Repository& other) const {
+  const auto database = get("open the objects", git_repository_odb, handle());
+  check(git_odb_add_disk_alternate(database.get(), other.objects_folder().c_str()),
+        "read another clone's objects");
+}
+
+}  // namespace ablab::git

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/text.hpp"
+#include "os/files.hpp"
+
+struct git_repository;
+
+namespace ablab::git {
+
+/// Ids are 40 hex digits throughout.
+struct Commit {
+  std::string id;
+  std::string tree;
+  Strings parents;
+  std::string subject;
+  int64_t time = 0;
+};
+
+class Repository {
+public:
+  /// Nothing if `path` is not itself a repository or the top of a work tree.
+  static std::optional<Repository> open(const fs::path& path);
+  static Repository create_bare(const fs::path& path);
+  /// Makes `folder` a repository with one commit of all that it holds.
+  static void create_from(const fs::path& folder, const std::string& message);
+
+  git_repository* handle() const { return m_handle.get(); }
+  fs::path git_folder() const;
+  fs::path objects_folder() const;
+  std::optional<std::string> origin_url() const;
+
+  /// The commit that a ref, an id or an expression such as main~2 names.
+  std::optional<std::string> resolve(const std::string& revision) const;
+  Commit commit(const std::string& id) const;
+  std::optional<std::string> merge_base(const std::string& a, const std::string& b) const;
+
+  /// Author and date are fixed, so the same content always gets the same id.
+  std::string make_commit(const std::string& tree, const Strings& parents,
+                          const std::string& message) const;
+  void set_ref(const std::string& name, const std::string& id) const;
+  /// Lets this handle read the other repository's objects.
+  void borrow_objects(const Repository& other) const;
+
+private:
+  explicit Repository(git_repository* handle);
+
+  std::shared_ptr<git_repository> m_handle;
+};
+
+}  // namespace ablab::git

@@ -1,0 +1,206 @@
+#include "git/upstream.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "git/fetch.hpp"
+#include "record/names.hpp"
+
+namespace ablab::git {
+namespace {
+
+const Strings k_branches_and_tags{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
+
+std::optional<Repository> open_local(const std::string& url) {
+  if (!url.starts_with('/')) {
+    return std::nullopt;
+  }
+  auto repository = Repository::open(url);
+  if (!repository) {
+    throw InputError(fmt::format(
+        "{} is not a git repository. Give the top folder of a clone as the upstream's url.", url));
+  }
+  return repository;
+}
+
+Repository open_clone(const std::string& url, const fs::path& clones,
+                      const std::optional<Repository>& local) {
+  const std::string plain = replace_pattern(without_credentials(url), R"((\.git)?/*\z)", "");
+  const std::string identity = local ? local->objects_folder().string() : plain;
+  const fs::path folder =
+      clones / fmt::format("{}-{}.git", slug(fs::path(plain).filename().string()),
+                           short_id(hash_parts({identity})));
+  if (!Repository::open(folder)) {
+    fs::remove_all(folder);
+    Repository::create_bare(folder);
+  }
+  if (local) {
+    write_file(folder / "objects/info/alternates", identity + "\n");
+  }
+  return Repository::open(folder).value();
+}
+
+std::string pull_ref(const std::string& number) {
+  return fmt::format("refs/pull/{}/head", number);
+}
+
+}  // namespace
+
+std::string without_credentials(const std::string& url) {
+  return replace_pattern(url, R"(\A(https?://)[^/]*@)", "$1");
+}
+
+Upstream::Upstream(std::string url, const fs::path& clones, Observer& observer)
+    : m_url(std::move(url)),
+      m_observer(observer),
+      m_local(open_local(m_url)),
+      m_clone(open_clone(m_url, clones, m_local)) {}
+
+std::string Upstream::label() const {
+  return m_local ? fmt::format("the local repository {}", fs::path(m_url).filename().string())
+                 : without_credentials(m_url);
+}
+
+std::optional<std::string> Upstream::find(const std::string& ref) const {
+  const std::string name = ref.empty() ? "HEAD" : ref;
+  if (m_local) {
+    const auto id = m_local->resolve(name);
+    return id ? id : m_local->resolve("origin/" + name);
+  }
+  return m_clone.resolve(replace_pattern(replace_pattern(name, R"(\Aorigin/)", ""),
+                                         R"(\AHEAD(?=[~^]|\z))", k_remote_head));
+}
+
+void Upstream::refresh(const Strings& refspecs, bool known) {
+  const auto url = m_local ? m_local->origin_url() : m_url;
+  if (!url || contains(m_refreshed, refspecs)) {
+    return;
+  }
+  m_refreshed.push_back(refspecs);
+  try {
+    fetch(m_clone, *url, refspecs, m_observer);
+  } catch (const StepError& error) {
+    if (!known) {
+      throw;
+    }
+    add_unique(m_warnings, {"not-rechecked", fmt::format("Branches and pull requests are as last "
+                                                         "fetched, and may be out of date: {}",
+                                                         error.what())});
+  }
+}
+
+std::string Upstream::resolve(const std::string& ref) {
+  if (!m_local) {
+    const auto known = find(ref);
+    const std::string stem = ref.substr(0, ref.find_first_of("~^"));
+    const bool fixed = known && !stem.empty() &&
+                       (m_clone.resolve("refs/tags/" + stem) ||
+                        (!m_clone.resolve("refs/heads/" + stem) &&
+                         !search(stem, R"(\A[0-9a-fA-F]{4,40}\z)").empty()));
+    if (!fixed) {
+      refresh(k_branches_and_tags, known.has_value());
+    }
+    // The commits of a pull request are on no branch, but most servers give them out by id.
+    if (!find(ref) && !search(ref, R"(\A[0-9a-f]{40}\z)").empty()) {
+      refresh({fmt::format("{0}:refs/ablab/commits/{0}", ref)}, true);
+    }
+  }
+  auto id = find(ref);
+  if (!id && m_local && ref.size() == 40) {
+    id = m_clone.resolve(ref);
+  }
+  if (!id) {
+    throw StepError(fmt::format(
+        "{} has no tag, branch or commit '{}'. Check the spelling{}; a patch file must exist.",
+        label(), ref.empty() ? "HEAD" : ref, m_local ? ", or fetch it there" : ""));
+  }
+  return *id;
+}
+
+std::optional<std::string> Upstream::pull_head(const std::string& number) {
+  if (m_local) {
+    for (const std::string& name : {pull_ref(number), "pr/" + number}) {
+      if (auto id = find(name)) {
+        return id;
+      }
+    }
+    // Tells the remote what need not be sent.
+    m_clone.set_ref("refs/ablab/local", resolve(""));
+  }
+  refresh({fmt::format("+{0}:{0}", pull_ref(number))}, true);
+  return m_clone.resolve(pull_ref(number));
+}
+
+std::optional<CommitRange> Upstream::find_merge(const std::string& number,
+                                                const std::optional<std::string>& head) const {
+  const std::string squashed = fmt::format("(#{})", number);
+  const std::string merged = fmt::format("Merge pull request #{} ", number);
+  // A fork's history also holds the numbers of the project that it came from. A pull request
+  // cannot have been merged before its last commit was made.
+  const int64_t earliest = head ? m_clone.commit(*head).time - int64_t{24} * 3600 : 0;
+  for (const char* tip : {"HEAD", "origin/HEAD"}) {
+    for (auto id = find(tip); id && m_clone.resolve(*id);) {
+      const Commit commit = m_clone.commit(*id);
+      if (commit.parents.empty()) {
+        break;
+      }
+      const bool named = commit.subject.ends_with(squashed) || commit.subject.starts_with(merged);
+      if ((named && commit.time >= earliest) ||
+          (commit.parents.size() > 1 && commit.parents[1] == head)) {
+        return CommitRange{commit.parents[0], commit.id};
+      }
+      id = commit.parents[0];
+    }
+  }
+  return std::nullopt;
+}
+
+CommitRange Upstream::resolve_pull(const std::string& number) {
+  // A merged pull request no longer moves, so finding it settles the matter without the network.
+  const auto known_head = m_local ? find(pull_ref(number)) : m_clone.resolve(pull_ref(number));
+  if (const auto merge = known_head || m_local ? find_merge(number, known_head) : std::nullopt) {
+    return *merge;
+  }
+  const std::string tip = resolve("");
+  const auto head = pull_head(number);
+  if (const auto merge = find_merge(number, head)) {
+    return *merge;
+  }
+  if (!head) {
+    throw StepError(fmt::format(
+        "cannot find pr/{0} in {1}: no commit merges it, and {2} could not be had. Check the "
+        "number and the network, or give the change as a patch file.",
+        number, label(), pull_ref(number)));
+  }
+  const auto start = m_clone.merge_base(tip, *head);
+  if (!start || start == head) {
+    throw StepError(fmt::format("cannot tell where pr/{} starts, as {}. Give its commits as A..B.",
+                                number,
+                                start ? "it is part of the default branch"
+                                      : "it shares no history with the default branch"));
+  }
+  return {*start, *head};
+}
+
+CommitRange Upstream::resolve_change(const std::string& target) {
+  if (const Strings pull = search(target, R"(\Apr/(\d+)\z)"); !pull.empty()) {
+    return resolve_pull(pull[1]);
+  }
+  if (const Strings range = search(target, R"(\A(.*?)\.\.\.?(.*)\z)"); !range.empty()) {
+    const std::string to = resolve(range[2]);
+    const auto from = m_clone.merge_base(resolve(range[1]), to);
+    if (!from) {
+      throw StepError(fmt::format("the ends of {} share no history. Check both.", target));
+    }
+    return {*from, to};
+  }
+  const Commit commit = m_clone.commit(resolve(target));
+  if (commit.parents.empty()) {
+    throw StepError(
+        fmt::format("{} is the first commit, so it is no change. Name a later one.", target));
+  }
+  return {commit.parents[0], commit.id};
+}
+
+}  // namespace ablab::git

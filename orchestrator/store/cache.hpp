@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+
+#include "base/text.hpp"
+#include "os/files.hpp"
+
+namespace ablab {
+
+/// What experiments share, under $XDG_CACHE_HOME/ablab. All of it can be made again.
+/// Change it only while holding the MachineLock.
+class Cache {
+public:
+  /// Throws InputError if the environment gives no place, or a bad limit.
+  Cache();
+
+  const fs::path& root() const { return m_root; }
+  fs::path clones() const { return m_root / "clones"; }
+  fs::path builds() const { return m_root / "builds"; }
+  fs::path objects() const { return m_root / "objects"; }
+  fs::path models() const { return m_root / "models"; }
+  fs::path scratch() const { return m_root / "scratch"; }
+  /// The names of the folders above, and of the rest that ablab keeps there.
+  static const Strings& parts();
+
+  uint64_t limit_bytes() const { return m_limit_bytes; }
+  /// The part of the limit that ccache manages.
+  uint64_t objects_limit_bytes() const { return m_limit_bytes / 4; }
+
+  /// Marks a build's or a model's folder as needed by this run.
+  void use(const fs::path& entry);
+  /// Removes the builds and models that were used longest ago until the cache is within its limit.
+  /// What this run uses stays.
+  void trim() const;
+
+  /// `compute()`, or what it gave before for the same key.
+  std::string remember(const Strings& key, const std::function<std::string()>& compute) const;
+  /// SHA-256. A large file is read again only when it has changed.
+  std::string digest(const fs::path& file) const;
+
+private:
+  fs::path m_root;
+  uint64_t m_limit_bytes;
+  std::vector<fs::path> m_in_use;
+};
+
+}  // namespace ablab

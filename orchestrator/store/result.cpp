@@ -1,0 +1,168 @@
+#include "store/result.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "os/system.hpp"
+#include "record/json.hpp"
+
+namespace ablab {
+
+ABLAB_JSON(Metric, name, unit, better, side, regex)
+ABLAB_JSON(Identity, code, settings)
+ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats)
+ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
+           picked_tier, models, metrics, cells, predictions, measure, file_changes,
+           build_differences, stage_times, warnings)
+ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work, on_gpu)
+ABLAB_JSON(Load, other_cpus, steal, busiest)
+ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load)
+
+namespace {
+
+constexpr const char* k_run_file = "run.json";
+constexpr const char* k_samples_file = "samples.jsonl";
+
+std::string whole_lines(const fs::path& file) {
+  std::string text = try_read_file(file).value_or("");
+  return text.erase(text.rfind('\n') + 1);
+}
+
+void expect(bool condition, const char* complaint) {
+  if (!condition) {
+    throw std::runtime_error(complaint);
+  }
+}
+
+void add_line(const Json& line, const Run& run, Samples& samples) {
+  CellSamples& cell = samples.at(line.at("cell"));
+  if (line.contains("fallback")) {
+    cell.fallback = line.at("fallback");
+    return;
+  }
+  Pair pair = line.get<Pair>();
+  const auto is_whole = [&](const Launch& launch) {
+    return launch.values.size() == run.metrics.size() && !launch.repetitions_s.empty();
+  };
+  expect(pair.launches.size() == run.arms.size() && std::ranges::all_of(pair.launches, is_whole),
+         "it does not fit the run's arms and metrics");
+  expect(pair.kind == PairKind::warm_up || !cell.warm_ups.empty(), "its cell has no warm-up");
+  cell.add(std::move(pair));
+}
+
+[[noreturn]] void throw_damaged(const std::string& place, const std::exception& error) {
+  throw StepError(
+      fmt::format("{} is damaged: {}. Copy the result's folder again, or run its "
+                  "experiment.yaml.",
+                  place, printable(error.what())));
+}
+
+}  // namespace
+
+ResultFolder ResultFolder::create(const fs::path& results, const std::string& name) {
+  fs::create_directories(results);
+  const std::string id = fmt::format("{}-{}", utc_now("%Y%m%d-%H%M%S"), slug(name));
+  fs::path path = results / id;
+  for (int copy = 2; !fs::create_directory(path); ++copy) {
+    path = results / fmt::format("{}-{}", id, copy);
+  }
+  return ResultFolder(path);
+}
+
+std::vector<ResultFolder> ResultFolder::list(const fs::path& results) {
+  std::vector<ResultFolder> folders;
+  if (fs::is_directory(results)) {
+    for (const auto& entry : fs::directory_iterator(results)) {
+      if (fs::exists(entry.path() / k_run_file)) {
+        folders.push_back(ResultFolder(entry.path()));
+      }
+    }
+  }
+  std::ranges::sort(folders, {}, &ResultFolder::path);
+  return folders;
+}
+
+ResultFolder ResultFolder::find(const fs::path& results, const std::string& folder_or_id) {
+  const fs::path given = folder_or_id;
+  for (const fs::path& path :
+       {fs::is_regular_file(given) ? given.parent_path() : given, results / given}) {
+    if (fs::exists(path / k_run_file)) {
+      return ResultFolder(fs::canonical(path / "."));
+    }
+  }
+  Strings matches;
+  for (const ResultFolder& folder : list(results)) {
+    if (folder.id().starts_with(folder_or_id)) {
+      matches.push_back(folder.id());
+    }
+  }
+  if (matches.size() == 1) {
+    return ResultFolder(results / matches[0]);
+  }
+  throw InputError(
+      matches.empty()
+          ? fmt::format(
+                "'{}' is neither a result's folder nor an id in {}. 'ablab list' shows them.",
+                folder_or_id, results.string())
+          : fmt::format("'{}' could be {}. Give the whole id.", folder_or_id,
+                        list_some(matches, 5)));
+}
+
+void ResultFolder::save(const Run& run) const {
+  Json json = run;
+  json["format"] = k_format_version;
+  write_file(m_path / k_run_file, dump(json, 1));
+}
+
+void ResultFolder::append(const Pair& pair) const {
+  append_file(m_path / k_samples_file, dump(pair));
+}
+
+void ResultFolder::append_fallback(size_t cell, const std::string& reason) const {
+  append_file(m_path / k_samples_file, dump({{"cell", cell}, {"fallback", reason}}));
+}
+
+void ResultFolder::continue_from(const ResultFolder& earlier) const {
+  write_file(m_path / k_samples_file, whole_lines(earlier.m_path / k_samples_file));
+}
+
+Run ResultFolder::load_run() const {
+  const fs::path file = m_path / k_run_file;
+  const std::string text = read_file(file);
+  int format = 0;
+  try {
+    const Json json = Json::parse(text);
+    format = json.at("format");
+    if (format <= k_format_version) {
+      Run run = json.get<Run>();
+      const auto covers_arms = [&](const Cell& cell) {
+        return cell.identities.size() == run.arms.size();
+      };
+      expect(run.arms.size() >= 2 && !run.metrics.empty() && !run.cells.empty() &&
+                 run.measure.min_pairs >= 2 && std::ranges::all_of(run.cells, covers_arms),
+             "arms, cells or metrics are missing");
+      return run;
+    }
+  } catch (const std::exception& error) {
+    throw_damaged(file.string(), error);
+  }
+  throw StepError(fmt::format("{} has format {}, and this ablab reads up to {}. Upgrade ablab.",
+                              m_path.string(), format, k_format_version));
+}
+
+Samples ResultFolder::load_samples(const Run& run) const {
+  const fs::path file = m_path / k_samples_file;
+  Samples samples(run.cells.size());
+  size_t number = 0;
+  for (const std::string& line : split(whole_lines(file), '\n')) {
+    ++number;
+    try {
+      add_line(Json::parse(line), run, samples);
+    } catch (const std::exception& error) {
+      throw_damaged(fmt::format("{}:{}", file.string(), number), error);
+    }
+  }
+  return samples;
+}
+
+}  // namespace ablab

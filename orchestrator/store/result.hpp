@@ -1,0 +1,40 @@
+#pragma once
+
+#include "os/files.hpp"
+#include "record/run.hpp"
+#include "record/samples.hpp"
+
+namespace ablab {
+
+/// One run's folder under results/. Reports derive from run.json and samples.jsonl alone.
+class ResultFolder {
+public:
+  /// A new folder, named after the present time and `name`.
+  static ResultFolder create(const fs::path& results, const std::string& name);
+  /// By folder, by a file in it, by id, or by the start of an id. Throws InputError.
+  static ResultFolder find(const fs::path& results, const std::string& folder_or_id);
+  /// Oldest first. A run that failed before its first sample left only logs, and is not listed.
+  static std::vector<ResultFolder> list(const fs::path& results);
+
+  const fs::path& path() const { return m_path; }
+  std::string id() const { return m_path.filename().string(); }
+  fs::path logs() const { return m_path / "logs"; }
+
+  void save(const Run& run) const;
+  void append(const Pair& pair) const;
+  void append_fallback(size_t cell, const std::string& reason) const;
+  /// Readies the folder for more samples after those of `earlier`, which may be itself.
+  void continue_from(const ResultFolder& earlier) const;
+
+  /// Both throw StepError for a damaged or newer result.
+  Run load_run() const;
+  /// A last line that a crash cut short is left out.
+  Samples load_samples(const Run& run) const;
+
+private:
+  explicit ResultFolder(fs::path path) : m_path(std::move(path)) {}
+
+  fs::path m_path;
+};
+
+}  // namespace ablab
