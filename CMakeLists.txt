@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(ablab VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ABLAB_TESTS "Build the tests and benchmarks" ON)
+option(ABLAB_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# ablab spends its time waiting for children, so higher levels would only slow its own build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Designated initialisers leave out fields on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers $<$<BOOL:${ABLAB_WERROR}>:-Werror>)
+
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS filesystem)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libgit2>=1.5 libelf yaml-cpp)
+
+add_subdirectory(orchestrator)
+if(ABLAB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,26 @@
+file(GLOB core_sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/cli/[^/]*$")
+add_library(ablab_core STATIC ${core_sources})
+target_include_directories(ablab_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(ablab_core PUBLIC ABLAB_VERSION="${PROJECT_VERSION}")
+target_link_libraries(
+  ablab_core
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE Boost::filesystem OpenSSL::Crypto PkgConfig::Libraries Threads::Threads)
+target_precompile_headers(ablab_core PRIVATE <algorithm> <filesystem> <functional> <map> <optional>
+                          <fmt/format.h>)
+
+file(GLOB demo_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/experiments/demo/*.* ${PROJECT_SOURCE_DIR}/patches/demo-*.patch)
+list(TRANSFORM demo_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE demo_paths)
+add_custom_command(
+  OUTPUT demo_files.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${demo_files}"
+          -DOUTPUT=demo_files.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_demo.cmake
+  DEPENDS ${demo_paths} embed_demo.cmake
+  VERBATIM)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(ablab ${cli_sources} demo_files.cpp)
+target_link_libraries(ablab PRIVATE ablab_core CLI11::CLI11)
+install(TARGETS ablab)

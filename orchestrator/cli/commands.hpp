@@ -1,0 +1,59 @@
+#pragma once
+
+#include "cli/terminal.hpp"
+#include "lab/session.hpp"
+
+// One function for each subcommand. Each returns the exit code, or throws.
+
+namespace ablab::cli {
+
+enum ExitCode : int {
+  k_finished = 0,
+  k_step_failed = 1,
+  k_bad_input = 2,
+  k_refused = 3,
+  k_gate_matched = 4,
+  k_interrupted = 130,
+};
+
+/// What the command line said. Each subcommand reads its own part.
+struct Arguments {
+  std::string workdir = ".";
+  std::string format = "text";
+  std::string file;
+  Strings overrides;
+  Strings fail_on;
+  bool resume = false;
+  Strings results;
+
+  std::string url = "https://github.com/ggml-org/llama.cpp";
+  std::string ref;
+  std::string apply;
+  std::string revert;
+  std::string model = "synthetic/135m-q4_0";
+
+  bool dry_run = false;
+  Strings parts;
+  double seconds = 15;
+};
+
+int run_command(const Arguments& arguments, Terminal& terminal);
+int demo_command(const Arguments& arguments, Terminal& terminal);
+int plan_command(const Arguments& arguments, Terminal& terminal);
+int init_command(const Arguments& arguments, Terminal& terminal);
+int report_command(const Arguments& arguments, Terminal& terminal);
+int list_command(const Arguments& arguments, Terminal& terminal);
+int clean_command(const Arguments& arguments, Terminal& terminal);
+int doctor_command(const Arguments& arguments, Terminal& terminal);
+/// The fixed piece of work that `doctor` times.
+int workload_command(const Arguments& arguments, Terminal& terminal);
+
+Experiment load_experiment(const fs::path& file, const Strings& overrides);
+fs::path working_folder(const Arguments& arguments);
+/// Relative to the current folder if it lies inside.
+std::string shown_path(const fs::path& path);
+std::string render(const Result& result, const std::string& format);
+/// 3 for an invalid result, 4 if --fail-on matches a speed row, else 0.
+int exit_code_for(const Result& result, const Arguments& arguments, Terminal& terminal);
+
+}  // namespace ablab::cli

@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "cli/commands.hpp"
+#include "experiment/experiment.hpp"
+#include "os/system.hpp"
+#include "report/report.hpp"
+
+namespace ablab::cli {
+
+Experiment load_experiment(const fs::path& file, const Strings& overrides) {
+  const auto text = try_read_file(file);
+  if (!text) {
+    throw InputError(fmt::format(
+        "cannot read the experiment file {}. Check the path, or make one with 'ablab init'.",
+        file.string()));
+  }
+  return parse_experiment(
+      {*text,
+       file,
+       {fs::canonical(fs::absolute(file).parent_path()), environment_value("HOME").value_or("/")},
+       overrides});
+}
+
+fs::path working_folder(const Arguments& arguments) {
+  const fs::path folder = fs::weakly_canonical(fs::absolute(arguments.workdir));
+  if (fs::exists(folder) && !fs::is_directory(folder)) {
+    throw InputError(fmt::format("--workdir {} is not a folder. Name another.", folder.string()));
+  }
+  return folder.has_filename() ? folder : folder.parent_path();
+}
+
+std::string shown_path(const fs::path& path) {
+  const fs::path here = fs::current_path();
+  return (is_inside(path, here) ? path.lexically_relative(here) : path).string();
+}
+
+std::string render(const Result& result, const std::string& format) {
+  if (format == "json") {
+    return render_json(result.run, result.analysis, shown_path(result.folder));
+  }
+  return format == "markdown" ? render_markdown(result.run, result.analysis)
+                              : render_text(result.run, result.analysis);
+}
+
+int exit_code_for(const Result& result, const Arguments& arguments, Terminal& terminal) {
+  if (result.analysis.status == Status::invalid) {
+    terminal.error(fmt::format("{} is invalid; its warnings say why.", result.run.id));
+    return k_refused;
+  }
+  for (const Row& row : result.analysis.rows) {
+    for (const std::string& word :
+         {name_of(row.verdict), row.outcome ? name_of(*row.outcome) : std::string()}) {
+      if (!result.run.metrics[row.metric].side && contains(arguments.fail_on, word)) {
+        terminal.error(
+            fmt::format("--fail-on: {} is {}.", printable(row_name(result.run, row)), word));
+        return k_gate_matched;
+      }
+    }
+  }
+  return k_finished;
+}
+
+}  // namespace ablab::cli

@@ -1,0 +1,152 @@
+#include <CLI/CLI.hpp>
+
+#include "base/error.hpp"
+#include "cli/commands.hpp"
+#include "os/signals.hpp"
+
+namespace ablab::cli {
+namespace {
+
+using Handler = int (*)(const Arguments&, Terminal&);
+
+class CommandLine {
+public:
+  CommandLine() {
+    m_app.set_version_flag("--version", "ablab " ABLAB_VERSION);
+    m_app.require_subcommand(0, 1);
+    add_workdir(m_app);
+    add_measuring_commands();
+    add_init();
+    add_other_commands();
+  }
+
+  int execute(int count, char** words, Terminal& terminal) {
+    try {
+      m_app.parse(count, words);
+    } catch (const CLI::Success& success) {
+      return m_app.exit(success);
+    } catch (const CLI::ParseError& error) {
+      const bool unknown = m_app.get_subcommands().empty() && count > 1 && words[1][0] != '-';
+      throw InputError(unknown ? "there is no command '" + std::string(words[1]) + "'. " +
+                                     suggest(words[1], m_names)
+                               : error.what() + std::string(". Add --help to see the options."));
+    }
+    if (m_handler == nullptr) {
+      throw InputError("name a command.\n" + m_app.help());
+    }
+    return m_handler(m_arguments, terminal);
+  }
+
+private:
+  void add_workdir(CLI::App& command) {
+    command.add_option("--workdir", m_arguments.workdir, "Where worktrees/ and results/ are")
+        ->type_name("DIR");
+  }
+
+  CLI::App& add(const std::string& name, const std::string& purpose, Handler handler) {
+    CLI::App& command = *m_app.add_subcommand(name, purpose);
+    command.callback([this, handler] { m_handler = handler; });
+    add_workdir(command);
+    if (purpose.empty()) {
+      command.group("");
+    } else {
+      m_names.push_back(name);
+    }
+    return command;
+  }
+
+  void add_format(CLI::App& command, const Strings& formats) {
+    command.add_option("--format", m_arguments.format, "What goes to stdout")
+        ->check(CLI::IsMember(formats));
+  }
+
+  void add_report_options(CLI::App& command) {
+    add_format(command, {"text", "markdown", "json"});
+    command.add_option("--fail-on", m_arguments.fail_on, "Exit with 4 if a row is one of these")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::IsMember(Strings{"worse", "undecided", "refuted"}));
+  }
+
+  void add_overrides(CLI::App& command) {
+    command.add_option("--set", m_arguments.overrides, "Override a key, as in measure.budget=5m")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+  }
+
+  void add_measuring_commands() {
+    CLI::App& demo = add("demo", "Run the bundled offline experiment", demo_command);
+    CLI::App& run = add("run", "Build the arms of an experiment and measure them", run_command);
+    for (CLI::App* command : {&demo, &run}) {
+      add_overrides(*command);
+      add_report_options(*command);
+      command->add_flag("--resume", m_arguments.resume, "Go on from this experiment's last run");
+    }
+    CLI::App& plan = add("plan", "Check an experiment and list its cells", plan_command);
+    add_overrides(plan);
+    add_format(plan, {"text", "json"});
+    for (CLI::App* command : {&run, &plan}) {
+      command->add_option("FILE", m_arguments.file, "The experiment file")->required();
+    }
+  }
+
+  void add_init() {
+    CLI::App& init = add("init", "Write a new experiment file", init_command);
+    init.add_option("FILE", m_arguments.file, "The file to write (experiment.yaml)");
+    init.add_option("--apply", m_arguments.apply, "A patch file, a commit, A..B or pr/N to add");
+    init.add_option("--revert", m_arguments.revert, "The same, to take out");
+    init.add_option("--url", m_arguments.url, "The upstream's URL or path")->capture_default_str();
+    init.add_option("--ref", m_arguments.ref, "The tag, branch or commit to start from");
+    init.add_option("--model", m_arguments.model, "A GGUF path or a synthetic model")
+        ->capture_default_str();
+  }
+
+  void add_other_commands() {
+    CLI::App& report = add("report", "Render stored results from their samples", report_command);
+    report.add_option("RESULT", m_arguments.results, "A result's folder or id")->required();
+    add_report_options(report);
+
+    add_format(add("list", "List the stored results", list_command), {"text", "json"});
+
+    CLI::App& clean = add("clean", "Free worktrees and the cache; results stay", clean_command);
+    clean.add_option("PART", m_arguments.parts, "Only these, such as builds or models");
+    clean.add_flag("--dry-run", m_arguments.dry_run, "Show the sizes and remove nothing");
+
+    CLI::App& doctor = add("doctor", "Check the tools and measure the noise", doctor_command);
+    doctor.add_option("--seconds", m_arguments.seconds, "How long to measure")
+        ->check(CLI::Range(1.0, 3600.0))
+        ->capture_default_str();
+    add_format(doctor, {"text", "json"});
+    add("workload", "", workload_command);
+  }
+
+  CLI::App m_app{"Measures what one change does to speed, in twin builds.", "ablab"};
+  Arguments m_arguments;
+  Strings m_names;
+  Handler m_handler = nullptr;
+};
+
+int report_failure(Terminal& terminal, const std::exception& error, int code) {
+  // Ctrl-C can surface as the failure of whatever it cut short.
+  terminal.error(was_interrupted() ? "interrupted" : error.what());
+  return was_interrupted() ? k_interrupted : code;
+}
+
+}  // namespace
+}  // namespace ablab::cli
+
+int main(int count, char** words) {
+  using namespace ablab;
+  cli::Terminal terminal;
+  try {
+    catch_signals();
+    start_watchdog();
+    return cli::CommandLine().execute(count, words, terminal);
+  } catch (const InputError& error) {
+    return cli::report_failure(terminal, error, cli::k_bad_input);
+  } catch (const Refusal& error) {
+    return cli::report_failure(terminal, error, cli::k_refused);
+  } catch (const std::exception& error) {
+    return cli::report_failure(terminal, error, cli::k_step_failed);
+  }
+}

@@ -1,0 +1,61 @@
+#include "cli/terminal.hpp"
+
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "base/error.hpp"
+#include "base/units.hpp"
+#include "os/system.hpp"
+
+namespace ablab::cli {
+
+Terminal::Terminal() : m_width(terminal_width(fileno(stderr))), m_last_output_s(now_s()) {}
+
+void Terminal::clear_progress() {
+  if (std::exchange(m_progress_shown, false)) {
+    std::cerr << "\r\x1b[K";
+  }
+}
+
+void Terminal::note(const std::string& text) {
+  clear_progress();
+  std::cerr << printable(text) << '\n';
+  m_last_output_s = now_s();
+}
+
+void Terminal::warn(const std::string& text) {
+  note("warning: " + text);
+}
+
+void Terminal::progress(const std::string& text, std::optional<double> seconds_left) {
+  const double interval_s = m_width ? 0.2 : 20;
+  if (now_s() - m_last_output_s < interval_s) {
+    return;
+  }
+  const std::string estimate =
+      seconds_left ? fmt::format(", about {} left", format_duration(*seconds_left)) : "";
+  if (!m_width) {
+    note(text + estimate);
+    return;
+  }
+  // A line that wraps cannot be redrawn. The estimate is the part to keep.
+  const size_t room = *m_width - std::min(*m_width, estimate.size() + 1);
+  std::cerr << fmt::format("\r{}{}\x1b[K", printable(text).substr(0, room), estimate);
+  m_progress_shown = true;
+  m_last_output_s = now_s();
+}
+
+void Terminal::print(const std::string& text) {
+  clear_progress();
+  if (!(std::cout << text << std::flush)) {
+    throw StepError("cannot write to standard output. Is the disk full?");
+  }
+}
+
+void Terminal::error(const std::string& text) {
+  clear_progress();
+  std::cerr << "ablab: " << text << '\n';
+}
+
+}  // namespace ablab::cli

@@ -1,0 +1,229 @@
+#include "lab/lab.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/predictions.hpp"
+#include "base/hash.hpp"
+#include "base/units.hpp"
+#include "bench/command.hpp"
+#include "git/trees.hpp"
+#include "git/worktree.hpp"
+#include "lab/isolation.hpp"
+#include "llama/bench_driver.hpp"
+
+namespace ablab {
+namespace {
+
+std::unique_ptr<Driver> make_driver(const Bench& bench) {
+  return bench.experiment.bench.kind == BenchKind::command ? make_command_driver(bench)
+                                                           : llama::make_bench_driver(bench);
+}
+
+void check_targets(const cmake::Build& build) {
+  Strings known{"all"};
+  std::ranges::transform(build.project().targets, std::back_inserter(known), &cmake::Target::name);
+  for (const std::string& target : build.request().targets) {
+    if (!contains(known, target)) {
+      throw InputError(fmt::format("build.targets names '{}', which '{}' does not have. {}", target,
+                                   build.request().arm, suggest(target, known)));
+    }
+  }
+}
+
+std::string compiler_name(const cmake::Project& project) {
+  Strings versions;
+  for (const auto& [language, compiler] : project.compilers) {
+    if (language != "ASM") {
+      add_unique(versions, compiler.version);
+    }
+  }
+  return join(versions, " and ");
+}
+
+void review_cache_use(const cmake::CacheUse& use, Warnings& warnings) {
+  if (use.refusals.size() > use.reused + use.compiled) {
+    Strings reasons;
+    for (const std::string& reason : use.refusals) {
+      add_unique(reasons, reason);
+    }
+    add_unique(warnings,
+               {"compiler-cache-unused",
+                fmt::format("ccache is on but could not cache this build: {}. The result "
+                            "is right, but every build will be slow until that is mended.",
+                            join(reasons, ", "))});
+  }
+}
+
+void review_controls(Run& run) {
+  const bool all_controls = std::ranges::all_of(run.cells, [](const Cell& cell) {
+    return std::ranges::count(cell.identities, cell.identities[0]) == std::ssize(cell.identities);
+  });
+  if (all_controls) {
+    run.warnings.push_back(
+        {"all-controls",
+         "Every row is a control: the arms load identical code with the same "
+         "settings, so this measures only noise. Check that the change is in code "
+         "that gets compiled for these tiers."});
+  }
+}
+
+}  // namespace
+
+Lab::Lab(Experiment experiment, Cache& cache, Observer& observer)
+    : m_experiment(std::move(experiment)),
+      m_cache(cache),
+      m_observer(observer),
+      m_cpus(m_experiment.measure.cpus),
+      m_scratch(cache.scratch()),
+      m_driver(make_driver(bench())),
+      m_sources(m_experiment, m_driver->excluded_paths(), cache.clones(), observer),
+      m_run{.name = m_experiment.name,
+            .started = utc_now("%Y-%m-%dT%H:%M:%SZ"),
+            .version = ABLAB_VERSION,
+            .upstream = m_sources.label(),
+            .machine = describe_machine(),
+            .metrics = m_driver->metrics(),
+            .predictions = m_experiment.predictions,
+            .measure = m_experiment.measure,
+            .warnings = m_sources.warnings()} {
+  m_run.metrics.push_back({"peak_memory", "MiB", Better::lower, true});
+  for (size_t index = 0; index < m_experiment.arms.size(); ++index) {
+    const PinnedArm& pinned = m_sources.arms()[index];
+    m_run.arms.push_back(pinned.record);
+    m_arms.push_back({.spec = m_experiment.arms[index], .changed_files = pinned.changed_files});
+  }
+  finish_stage("sources");
+}
+
+void Lab::configure(const fs::path& worktrees, const fs::path& logs) {
+  for (size_t index = 0; index < m_arms.size(); ++index) {
+    if (const git::Repository* clone = m_sources.arms()[index].clone) {
+      m_arms[index].source =
+          worktrees / fmt::format("{}-{}", slug(m_run.name), arm_file_name(m_run, index));
+      git::check_out(*clone, m_run.arms[index].commit, m_sources.excluded(), m_arms[index].source);
+    }
+  }
+  finish_stage("checkout");
+
+  const Recipe recipe = m_driver->recipe();
+  for (size_t index = 0; index < m_arms.size(); ++index) {
+    if (!m_arms[index].source.empty()) {
+      configure_arm(index, recipe, logs);
+    }
+  }
+  m_run.tiers = m_driver->select_tiers();
+  list_cells();
+  check_configurations(bench(), *m_driver, m_run);
+  finish_stage("configure");
+}
+
+void Lab::configure_arm(size_t index, const Recipe& recipe, const fs::path& logs) {
+  Arm& arm = m_arms[index];
+  const PinnedArm& pinned = m_sources.arms()[index];
+  // The first to name an option wins.
+  Options options = arm.spec.cmake;
+  options.insert(m_experiment.build.cmake.begin(), m_experiment.build.cmake.end());
+  options.insert(recipe.options.begin(), recipe.options.end());
+  options.insert({{"CMAKE_BUILD_TYPE", "Release"}, {"CMAKE_BUILD_RPATH_USE_ORIGIN", "ON"}});
+
+  const Strings& targets = m_experiment.build.targets;
+  const cmake::Build& build = arm.build.emplace(
+      cmake::BuildRequest{
+          .arm = arm.spec.name,
+          .worktree = arm.source,
+          .tree = pinned.visible_tree,
+          .file_names = hash_parts(git::list_files(*pinned.clone, pinned.visible_tree)),
+          .options = options,
+          .prelude = recipe.prelude,
+          .targets = targets.empty() ? recipe.targets : targets,
+          .cpu = hash_parts({m_run.machine.cpu, join(cpu_flags(), " ")}),
+          .log = logs / fmt::format("build-{}.log", arm_file_name(m_run, index))},
+      m_cache.builds(), cmake::CompilerCache{m_cache.objects(), m_cache.objects_limit_bytes()},
+      m_observer);
+  m_cache.use(build.root());
+  if (!targets.empty()) {
+    check_targets(build);
+  }
+  m_run.arms[index].cmake = options;
+  m_run.arms[index].compiler = compiler_name(build.project());
+}
+
+void Lab::list_cells() {
+  m_run.cells.clear();
+  Strings reasons;
+  for (const Tier& tier : m_run.tiers) {
+    if (tier.skipped.empty()) {
+      append(m_run.cells, m_driver->cells(tier.name));
+    } else {
+      reasons.push_back(fmt::format("  {}: {}", tier.name, tier.skipped));
+    }
+  }
+  if (m_run.cells.empty()) {
+    throw Refusal(
+        fmt::format("no tier can run:\n{}\nName other tiers, or remove 'tiers' to use "
+                    "all that can.",
+                    join(reasons, "\n")));
+  }
+}
+
+size_t Lab::sources_to_compile(size_t arm) const {
+  const auto& build = m_arms[arm].build;
+  size_t count = 0;
+  if (build && !build->has_built(m_driver->tier_targets(arm, m_run.tiers))) {
+    for (const cmake::Target* target :
+         build->needed_targets(m_driver->tier_targets(arm, m_run.tiers))) {
+      count += target->compiled_sources;
+    }
+  }
+  return count;
+}
+
+void Lab::build() {
+  for (size_t index = 0; index < m_arms.size(); ++index) {
+    Arm& arm = m_arms[index];
+    if (!arm.build) {
+      continue;
+    }
+    const Strings targets = m_driver->tier_targets(index, m_run.tiers);
+    const bool built_before = arm.build->has_built(targets);
+    m_observer.note(fmt::format(
+        fmt::runtime(built_before ? "'{}' was built before" : "building '{}'"), arm.spec.name));
+    const cmake::CacheUse use = arm.build->compile(targets);
+    if (use.compiled + use.reused > 0) {
+      m_observer.note(fmt::format("compiled {} and reused {} in {}",
+                                  count_of(use.compiled, "source"), use.reused,
+                                  format_duration(now_s() - m_stage_start_s)));
+    }
+    review_cache_use(use, m_run.warnings);
+    finish_stage(fmt::format("build '{}'", arm.spec.name));
+  }
+}
+
+void Lab::prepare(const fs::path& logs) {
+  m_driver->prepare(m_run, scratch(), logs / "probes.log");
+  list_cells();
+  for (Cell& cell : m_run.cells) {
+    cell.no_turns = m_driver->why_no_turns();
+  }
+  compare_code(bench(), *m_driver, m_run);
+  review_controls(m_run);
+  append(m_run.warnings, review_predictions(m_run));
+  finish_stage("prepare");
+}
+
+void Lab::finish_stage(const std::string& name) {
+  const double start_s = std::exchange(m_stage_start_s, now_s());
+  m_run.stage_times.push_back({name, m_stage_start_s - start_s});
+  for (; m_announced_warnings < m_run.warnings.size(); ++m_announced_warnings) {
+    m_observer.warn(m_run.warnings[m_announced_warnings].message);
+  }
+}
+
+std::string arm_file_name(const Run& run, size_t arm) {
+  const auto safe_name = [](const ArmRecord& record) { return slug(record.name); };
+  const std::string name = safe_name(run.arms[arm]);
+  return std::ranges::count(run.arms, name, safe_name) == 1 ? name
+                                                            : fmt::format("{}.{}", name, arm + 1);
+}
+
+}  // namespace ablab

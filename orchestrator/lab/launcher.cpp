@@ -1,0 +1,113 @@
+#include "lab/launcher.hpp"
+
+#include <fmt/format.h>
+
+#include <deque>
+
+#include "base/units.hpp"
+#include "os/signals.hpp"
+#include "record/names.hpp"
+
+namespace ablab {
+namespace {
+
+/// A process is at work if its main thread wants a CPU, or its workers fill those that it has.
+double idle_share(const Finished& finished, size_t cpus) {
+  const double working_s =
+      std::max(finished.runnable_s, finished.cpu_s / static_cast<double>(cpus));
+  // Without the kernel's scheduler statistics, one busy CPU has to count as work.
+  return std::max(1 - (finished.runnable_s > 0 ? working_s : finished.cpu_s) / finished.wall_s,
+                  0.0);
+}
+
+}  // namespace
+
+Launcher::Launcher(const Run& run, Driver& driver, fs::path scratch, fs::path log)
+    : m_run(run), m_driver(driver), m_scratch(std::move(scratch)), m_log(std::move(log)) {}
+
+Pair Launcher::take_pair(const Step& step) {
+  while (true) {
+    const int before = suspensions();
+    try {
+      Pair pair = try_pair(step);
+      if (suspensions() == before) {
+        return pair;
+      }
+    } catch (const StepError&) {
+      if (suspensions() == before) {
+        throw;
+      }
+    }
+  }
+}
+
+Pair Launcher::try_pair(const Step& step) {
+  const double start_s = now_s();
+  // Everything is staged first, so that nothing but the launches lies between the launches.
+  std::deque<ScratchFolder> folders;
+  std::vector<Contender> contenders;
+  for (const size_t arm : step.order) {
+    Command command =
+        m_driver.stage(m_run.cells[step.cell], arm, step, folders.emplace_back(m_scratch).path());
+    command.timeout_s = m_run.measure.timeout_s;
+    contenders.push_back({command, step.slices_s.empty() ? 0 : step.slices_s[arm]});
+  }
+
+  std::vector<TimedLaunch> timed;
+  if (step.kind == PairKind::turns) {
+    timed = take_turns(contenders, m_driver.mark_test(), step.random);
+  }
+  for (size_t place = 0; place < contenders.size(); ++place) {
+    if (step.kind != PairKind::turns) {
+      timed.push_back({run(contenders[place].command), {}});
+    }
+    const Finished& finished = timed[place].finished;
+    if (!finished.ok()) {
+      fail(step, step.order[place], contenders[place].command, finished, finished.failure);
+    }
+  }
+
+  Pair pair{.cell = step.cell,
+            .kind = step.kind,
+            .cpus = contenders[0].command.cpus.size(),
+            .order = step.order,
+            .launches = std::vector<Launch>(step.order.size())};
+  for (size_t place = 0; place < contenders.size(); ++place) {
+    pair.launches[step.order[place]] =
+        read(step, step.order[place], contenders[place].command, timed[place]);
+  }
+  folders.clear();
+  pair.load = m_load.take();
+  pair.wall_s = now_s() - start_s;
+  return pair;
+}
+
+Launch Launcher::read(const Step& step, size_t arm, const Command& command,
+                      const TimedLaunch& timed) {
+  const Finished& finished = timed.finished;
+  Launch launch;
+  try {
+    launch = m_driver.read(m_run.cells[step.cell], arm, step, timed, command.folder);
+  } catch (const BadOutput& error) {
+    fail(step, arm, command, finished, error.what());
+  }
+  if (step.kind == PairKind::warm_up) {
+    append_file(m_log, transcript(command, finished));
+  }
+  launch.values.push_back(finished.peak_bytes / k_mebibyte);
+  launch.wall_s = finished.wall_s;
+  launch.cpu_s = finished.cpu_s;
+  launch.idle = idle_share(finished, command.cpus.size());
+  launch.peak_bytes = finished.peak_bytes;
+  return launch;
+}
+
+void Launcher::fail(const Step& step, size_t arm, const Command& command, const Finished& finished,
+                    const std::string& cause) const {
+  append_file(m_log, transcript(command, finished));
+  throw child_error(
+      fmt::format("launching '{}' for {}", m_run.arms[arm].name, cell_name(m_run, step.cell)),
+      cause, command, finished, m_log);
+}
+
+}  // namespace ablab

@@ -1,0 +1,137 @@
+#include "llama/bench_io.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "bench/driver.hpp"
+
+namespace ablab::llama {
+namespace {
+
+using Json = nlohmann::json;
+
+bool is_flag(const std::string& word) {
+  return !search(word, R"(\A--?[A-Za-z])").empty();
+}
+
+/// A backend may print its banner before the list, or between "[" and the record.
+std::vector<Json> find_records(const std::string& text) {
+  std::vector<Json> records;
+  std::istringstream stream(text);
+  for (size_t at = text.find('{'); at != std::string::npos; at = text.find('{', at + 1)) {
+    stream.clear();
+    stream.seekg(static_cast<std::streamoff>(at));
+    try {
+      Json record;
+      stream >> record;
+      if (record.contains("samples_ns")) {
+        records.push_back(std::move(record));
+      }
+    } catch (const Json::exception&) {
+      continue;
+    }
+  }
+  return records;
+}
+
+Options settings_of(const Json& record) {
+  Options settings;
+  for (const auto& [name, value] : record.items()) {
+    if (!search(name, R"(\A(build_|avg_|stddev_|samples_|test|model_|cpu_info))").empty()) {
+      continue;
+    }
+    if (value.is_boolean()) {
+      settings[name] = value ? "1" : "0";
+    } else {
+      settings[name] = value.is_string() ? value.get<std::string>() : value.dump();
+    }
+  }
+  return settings;
+}
+
+BenchRecord read_record(const Json& json) {
+  BenchRecord record{
+      .samples_ns = json.at("samples_ns"),
+      .test = {json.at("n_prompt"), json.at("n_gen"), json.value("n_depth", 0)},
+      .on_gpu = !json.value("gpu_info", "").empty() && json.value("n_gpu_layers", 1) != 0,
+      .settings = settings_of(json)};
+  record.work = fmt::format("{} prompt and {} generated tokens at depth {} with {} parameters",
+                            record.test.prompt, record.test.generated, record.test.depth,
+                            json.value("model_n_params", uint64_t{0}));
+  if (record.samples_ns.empty() || std::ranges::min(record.samples_ns) <= 0 ||
+      record.test.prompt + record.test.generated <= 0) {
+    throw BadOutput("its record has no tokens or no time");
+  }
+  return record;
+}
+
+}  // namespace
+
+Strings merge_arguments(const Strings& common, const Strings& own) {
+  Strings merged;
+  bool overridden = false;
+  for (const std::string& word : common) {
+    overridden = is_flag(word) ? contains(own, word) : overridden;
+    if (!overridden) {
+      merged.push_back(word);
+    }
+  }
+  append(merged, own);
+  // Older versions accept "-fa on" and take it as off. The digits mean the same everywhere.
+  for (size_t i = 1; i < merged.size(); ++i) {
+    const std::string word = lower(merged[i]);
+    if ((merged[i - 1] == "-fa" || merged[i - 1] == "--flash-attn") && word != "auto") {
+      merged[i] = contains(Strings{"on", "true", "yes"}, word) ? "1" : word;
+      merged[i] = contains(Strings{"off", "false", "no"}, word) ? "0" : merged[i];
+    }
+  }
+  return merged;
+}
+
+Strings test_arguments(const TestShape& test) {
+  Strings words{"-p", std::to_string(test.prompt), "-n", std::to_string(test.generated)};
+  if (test.prompt > 0 && test.generated > 0) {
+    words = {"-p", "0", "-n", "0", "-pg", fmt::format("{},{}", test.prompt, test.generated)};
+  }
+  if (test.depth > 0) {
+    append(words, {"-d", std::to_string(test.depth)});
+  }
+  return words;
+}
+
+bool is_repetition_mark(std::string_view line) {
+  return line.starts_with("llama-bench: ") &&
+         (has_text(line, ": prompt run ") || has_text(line, ": generation run "));
+}
+
+std::vector<double> keep_first_parts(const std::vector<double>& marks_s, const TestShape& test) {
+  const size_t parts = test.prompt > 0 && test.generated > 0 ? 2 : 1;
+  std::vector<double> starts;
+  for (size_t mark = 0; mark < marks_s.size(); mark += parts) {
+    starts.push_back(marks_s[mark]);
+  }
+  return starts;
+}
+
+BenchRecord parse_bench_output(const std::string& stdout_text) {
+  const std::vector<Json> records = find_records(stdout_text);
+  if (records.empty()) {
+    throw BadOutput(has_text(stdout_text, "{") ? "its output ends in the middle of a record"
+                                               : "it printed no result rows");
+  }
+  if (records.size() > 1) {
+    throw BadOutput(
+        fmt::format("it ran {} tests, and a launch must run one. Give each argument "
+                    "one value, and use arms to compare values",
+                    records.size()));
+  }
+  try {
+    return read_record(records[0]);
+  } catch (const Json::exception& error) {
+    throw BadOutput(fmt::format("its record is not llama-bench's: {}", error.what()));
+  }
+}
+
+}  // namespace ablab::llama

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "record/experiment.hpp"
+
+// llama-bench's command line and output, across its versions and forks.
+
+namespace ablab::llama {
+
+/// `common`, then `own`. llama-bench crosses a repeated flag instead of overriding it, so a flag
+/// in `own` replaces the same in `common`.
+Strings merge_arguments(const Strings& common, const Strings& own);
+
+/// The flags for exactly one test.
+Strings test_arguments(const TestShape& test);
+
+/// Whether a --progress line announces a timed repetition. A pp+tg test announces both of its
+/// parts, which keep_first_parts() then sorts out.
+bool is_repetition_mark(std::string_view line);
+std::vector<double> keep_first_parts(const std::vector<double>& marks_s, const TestShape& test);
+
+struct BenchRecord {
+  std::vector<double> samples_ns;
+  TestShape test;
+  /// The token and parameter counts.
+  std::string work;
+  bool on_gpu = false;
+  /// The fields that echo settings, with true and false as 1 and 0.
+  Options settings;
+};
+
+/// Reads `-o json`, whatever is printed around it. Throws BadOutput unless there is exactly one
+/// whole record.
+BenchRecord parse_bench_output(const std::string& stdout_text);
+
+}  // namespace ablab::llama

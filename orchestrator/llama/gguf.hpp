@@ -1,0 +1,15 @@
+#pragma once
+
+#include "os/files.hpp"
+#include "record/synthetic.hpp"
+
+namespace ablab::llama {
+
+/// Raise it when the bytes of a generated model change, so that cached ones are not used.
+constexpr int k_generator_version = 1;
+
+/// Writes a GGUF file with seeded random weights and no tokenizer, in constant memory.
+/// The bytes are the same on every machine.
+void write_synthetic_model(const SyntheticModel& model, const fs::path& file);
+
+}  // namespace ablab::llama

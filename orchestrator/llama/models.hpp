@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/observer.hpp"
+#include "record/run.hpp"
+#include "store/cache.hpp"
+
+namespace ablab::llama {
+
+/// What reports call the model at this index: its file name, made longer if another shares it.
+std::string model_name(const Strings& models, size_t index);
+
+/// The GGUF file of a path or a synthetic name, generated if need be.
+/// Throws InputError for a file that is not GGUF.
+fs::path provide_model(const std::string& model, Cache& cache, Observer& observer);
+
+}  // namespace ablab::llama

@@ -1,0 +1,74 @@
+#include "llama/probe.hpp"
+
+#include <fmt/format.h>
+
+namespace ablab::llama {
+
+Prober::Prober(const Arm& arm, Strings arguments, fs::path scratch, fs::path log)
+    : m_arm(arm),
+      m_arguments(std::move(arguments)),
+      m_scratch(std::move(scratch)),
+      m_log(std::move(log)) {}
+
+Command Prober::idle_command(const Stage& stage, const fs::path& folder) const {
+  Command command = stage.set_up(folder);
+  append(command.words, {"-p", "0", "-n", "0", "-o", "json"});
+  append(command.words, m_arguments);
+  return command;
+}
+
+Finished Prober::run_logged(const Command& command) const {
+  Command limited = command;
+  limited.timeout_s = 120;
+  Finished finished = run(limited);
+  append_file(m_log, transcript(command, finished));
+  return finished;
+}
+
+std::optional<LoadedFiles> Prober::try_stage(const Stage& stage, const Module* module) const {
+  const ScratchFolder folder(m_scratch);
+  Command command = idle_command(stage, folder.path());
+  Finished finished = run_logged(command);
+  if (finished.ok()) {
+    stage.verify(folder.path(), finished.err);
+    return stage.loaded_files(folder.path());
+  }
+
+  std::string cause = finished.failure;
+  if (module != nullptr && has_text(finished.err, "CPU backend is not loaded")) {
+    // ggml passes over a module in silence, unless it is asked for by name.
+    command.environment["GGML_BACKEND_PATH"] = (folder.path() / module->file.filename()).string();
+    finished = run_logged(command);
+    const Strings failure = search(finished.err, R"(failed to (?:load|find) .*$)");
+    if (failure.empty()) {
+      return std::nullopt;
+    }
+    cause = failure[0];
+  } else if (const Strings error = search(finished.err, R"(^error: (.*)$)"); !error.empty()) {
+    // The usage text that follows would bury the cause.
+    cause = error[1];
+    finished.out.clear();
+  }
+  throw child_error(fmt::format("starting '{}'", m_arm.spec.name), cause, command, finished, m_log);
+}
+
+bool Prober::reports_progress(const Stage& stage) const {
+  const ScratchFolder folder(m_scratch);
+  Command command = stage.set_up(folder.path());
+  command.words.emplace_back("--help");
+  return has_text(run_logged(command).out, "--progress");
+}
+
+std::string Prober::picked_tier(const std::vector<Module>& modules) const {
+  std::vector<fs::path> files;
+  std::ranges::transform(modules, std::back_inserter(files), &Module::file);
+  const ScratchFolder folder(m_scratch);
+  const auto picked =
+      announced_module(run_logged(idle_command(Stage(m_arm, files), folder.path())).err);
+  const auto module = std::ranges::find_if(modules, [&](const Module& candidate) {
+    return picked && candidate.file.filename() == picked->filename();
+  });
+  return module == modules.end() ? "" : module->tier;
+}
+
+}  // namespace ablab::llama

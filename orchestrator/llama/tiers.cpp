@@ -1,0 +1,175 @@
+#include "llama/tiers.hpp"
+
+#include <fmt/format.h>
+
+namespace ablab::llama {
+namespace {
+
+constexpr const char* k_cpu_module = R"(\Alibggml-cpu(?:-(.+))?\.so\z)";
+
+/// Only saves building what cannot run. For a feature that is not here, the module is built and
+/// asked.
+const Options k_cpu_flag_of{{"SSE42", "sse4_2"},
+                            {"AVX", "avx"},
+                            {"AVX2", "avx2"},
+                            {"F16C", "f16c"},
+                            {"FMA", "fma"},
+                            {"BMI2", "bmi2"},
+                            {"AVX_VNNI", "avx_vnni"},
+                            {"AVX512", "avx512f"},
+                            {"AVX512_VBMI", "avx512vbmi"},
+                            {"AVX512_VNNI", "avx512_vnni"},
+                            {"AVX512_BF16", "avx512_bf16"},
+                            {"AMX_TILE", "amx_tile"},
+                            {"AMX_INT8", "amx_int8"},
+                            {"DOTPROD", "asimddp"},
+                            {"FP16_VECTOR_ARITHMETIC", "asimdhp"},
+                            {"SVE", "sve"},
+                            {"SVE2", "sve2"},
+                            {"MATMUL_INT8", "i8mm"},
+                            {"SME", "sme"}};
+
+/// The object library that scores a module is compiled with its features and little else.
+Strings features_of(const cmake::Project& project, const cmake::Target& module) {
+  const cmake::Target* scorer = project.find(module.name + "-feats");
+  Strings features;
+  for (const std::string& definition : (scorer != nullptr ? *scorer : module).definitions) {
+    const Strings feature =
+        search(definition, R"(\AGGML_(?!BACKEND_|SHARED\z|BUILD\z)(?:USE_)?(\w+)\z)");
+    if (!feature.empty()) {
+      features.push_back(feature[1]);
+    }
+  }
+  return features;
+}
+
+/// The files that ggml could load as backends, with the targets that make them.
+std::map<fs::path, const cmake::Target*> loadable_files(const Arm& arm) {
+  std::map<fs::path, const cmake::Target*> files;
+  if (arm.build) {
+    for (const cmake::Target& target : arm.build->project().targets) {
+      if (target.type == "MODULE_LIBRARY") {
+        files[target.artifact] = &target;
+      }
+    }
+    return files;
+  }
+  for (const auto& entry : fs::directory_iterator(find_benchmark(arm).parent_path())) {
+    files[entry.path()] = nullptr;
+  }
+  return files;
+}
+
+std::string why_skipped(const Tier& tier, const std::vector<std::vector<Module>>& modules_by_arm,
+                        const Strings& cpu_flags) {
+  Strings missing;
+  for (const auto& modules : modules_by_arm) {
+    const Module* module = module_for(modules, tier.name);
+    if (module == nullptr && !modules.empty()) {
+      return "not every arm has it";
+    }
+    for (const std::string& feature : module != nullptr ? module->features : Strings{}) {
+      if (k_cpu_flag_of.contains(feature) && !contains(cpu_flags, k_cpu_flag_of.at(feature))) {
+        add_unique(missing, feature);
+      }
+    }
+  }
+  return missing.empty()
+             ? ""
+             : fmt::format("not supported here, as this CPU lacks {}", join(missing, ", "));
+}
+
+}  // namespace
+
+fs::path find_benchmark(const Arm& arm) {
+  if (arm.build) {
+    const cmake::Target* target = arm.build->project().find("llama-bench");
+    if (target == nullptr) {
+      throw InputError(
+          fmt::format("'{}' has no CMake target llama-bench. For another project, "
+                      "set bench.kind to command.",
+                      arm.spec.name));
+    }
+    return target->artifact;
+  }
+  for (const char* place : {"llama-bench", "bin/llama-bench"}) {
+    if (fs::is_regular_file(arm.folder() / place)) {
+      return fs::canonical(arm.folder() / place);
+    }
+  }
+  throw InputError(
+      fmt::format("there is no llama-bench in {}. Correct 'prebuilt' in '{}', or set "
+                  "bench.kind to command.",
+                  arm.folder().string(), arm.spec.name));
+}
+
+std::vector<Module> find_modules(const Arm& arm) {
+  std::vector<Module> variants;
+  std::vector<Module> plain;
+  for (const auto& [file, target] : loadable_files(arm)) {
+    const Strings name = search(file.filename().string(), k_cpu_module);
+    if (name.empty()) {
+      continue;
+    }
+    Module module{.tier = name[1].empty() ? k_only_tier : name[1], .file = file};
+    if (target != nullptr) {
+      module.target = target->name;
+      module.features = features_of(arm.build->project(), *target);
+    }
+    (name[1].empty() ? plain : variants).push_back(module);
+  }
+  std::ranges::stable_sort(variants, {}, [](const Module& one) { return one.features.size(); });
+  // In a package, libggml-cpu.so is as likely to be an ordinary library.
+  return variants.empty() && arm.build ? plain : variants;
+}
+
+Strings other_backends(const Arm& arm) {
+  Strings names;
+  for (const auto& entry : loadable_files(arm)) {
+    const std::string name = entry.first.filename().string();
+    if (!search(name, R"(\Alibggml-(?!base|cpu).*\.so\z)").empty()) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
+const Module* module_for(const std::vector<Module>& modules, const std::string& tier) {
+  const auto found = std::ranges::find_if(modules, [&](const Module& module) {
+    return module.tier == tier || module.tier == k_only_tier;
+  });
+  return found == modules.end() ? nullptr : &*found;
+}
+
+std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_by_arm,
+                               const Strings& wanted, const Strings& cpu_flags) {
+  Strings known;
+  std::map<std::string, Strings> features;
+  for (const auto& modules : modules_by_arm) {
+    for (const Module& module : modules) {
+      if (module.tier != k_only_tier) {
+        add_unique(known, module.tier);
+      }
+      if (!module.features.empty()) {
+        features.try_emplace(module.tier, module.features);
+      }
+    }
+  }
+  if (known.empty()) {
+    known = {k_only_tier};
+  }
+
+  std::vector<Tier> tiers;
+  for (const std::string& name : wanted.empty() ? known : wanted) {
+    if (!contains(known, name)) {
+      throw InputError(fmt::format("'tiers' names '{}', which this build does not have. {}", name,
+                                   suggest(name, known)));
+    }
+    Tier tier{name, features[name], {}};
+    tier.skipped = why_skipped(tier, modules_by_arm, cpu_flags);
+    tiers.push_back(tier);
+  }
+  return tiers;
+}
+
+}  // namespace ablab::llama

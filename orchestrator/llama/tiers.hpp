@@ -1,0 +1,34 @@
+#pragma once
+
+#include "bench/driver.hpp"
+
+namespace ablab::llama {
+
+/// One CPU backend module of one arm.
+struct Module {
+  /// k_only_tier for a module that is no variant.
+  std::string tier;
+  Strings features;
+  /// Empty for a prebuilt arm.
+  std::string target;
+  fs::path file;
+};
+
+/// An arm's llama-bench, which need not be built yet.
+fs::path find_benchmark(const Arm& arm);
+
+/// An arm's CPU modules, plainest first; none if its CPU backend is linked in.
+std::vector<Module> find_modules(const Arm& arm);
+
+/// Its other backend modules, such as libggml-cuda.so.
+Strings other_backends(const Arm& arm);
+
+/// The module that an arm uses in a tier. An arm without variants uses what it has in every tier.
+const Module* module_for(const std::vector<Module>& modules, const std::string& tier);
+
+/// The tiers that `wanted` names, or all. Marks those that some arm lacks or that need a feature
+/// missing from `cpu_flags`. Throws InputError for a name that no arm has.
+std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_by_arm,
+                               const Strings& wanted, const Strings& cpu_flags);
+
+}  // namespace ablab::llama
