@@ -39,22 +39,29 @@ std::string too_large(const Run& run, const CellSamples& samples) {
 /// A paused program's timers and I/O run on, so turns would hide part of any wait.
 std::string waits(const Run& run, Pairs whole) {
   for (size_t arm = 0; arm < run.arms.size(); ++arm) {
-    // Lower quartiles, as a stalled virtual CPU also looks like a wait, but only now and then.
-    const auto idle = per_pair(whole, [&](const Pair& pair) { return pair.launches[arm].idle; });
-    if (quantile(idle, 0.25) > k_most_idle) {
+    // A stalled virtual CPU also looks like a wait, but not in every launch.
+    const auto idle = per_pair(
+        whole, [&](const Pair& pair) { return pair.launches[arm].idle - pair.load.steal; });
+    if (std::ranges::min(idle) > k_most_idle) {
       return fmt::format("'{}' sleeps or waits for {} of its time", run.arms[arm].name,
                          format_percent(median(idle)));
     }
-    const auto extra = per_pair(
-        whole, [&](const Pair& pair) { return pair.launches[arm].idle - pair.launches[0].idle; });
-    const double limit = run.measure.margin / 2;
-    if (whole.size() >= k_cross_check_pairs &&
-        (quantile(extra, 0.15) > limit || quantile(extra, 0.85) < -limit)) {
-      return fmt::format("'{}' and '{}' sleep or wait for different shares of their time",
-                         run.arms[0].name, run.arms[arm].name);
-    }
   }
   return {};
+}
+
+/// Catches a wait that is too short for waits(), but long enough to matter. Under turns, stolen
+/// time is known and left out, so even a short one shows.
+Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
+  const Summary extra = summarise(per_pair(
+      turns, [&](const Pair& pair) { return pair.launches[arm].idle - pair.launches[0].idle; }));
+  const double gap = std::abs(extra.mean);
+  if (gap <= run.measure.margin / 4 || gap <= half_width(extra, 0.2)) {
+    return {};
+  }
+  return {gap > half_width(extra, 0.002) ? Trust::unsound : Trust::doubtful,
+          fmt::format("'{}' and '{}' sleep or wait for different shares of their time",
+                      run.arms[0].name, run.arms[arm].name)};
 }
 
 /// What whole launches alone tell against turns.
@@ -83,20 +90,37 @@ std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   return waits(run, samples.launches);
 }
 
-/// Noise only ever adds time, so low quantiles show the cost of pausing best.
-double slowdown(const CellSamples& samples, size_t arm, double whole_quantile) {
-  return quantile(repetition_times(samples.turns, arm), k_low_quantile) /
-         quantile(repetition_times(samples.launches, arm), whole_quantile);
+/// How much longer an arm's repetitions take under turns than in whole launches.
+struct Slowdown {
+  /// Noise only ever adds time, so low quantiles show the cost of pausing best.
+  double at_best = 1;
+  /// One lucky whole launch can move a low quantile, but not this.
+  double typical = 1;
+  /// The best turns against the worst whole launches.
+  double at_least = 1;
+};
+
+Slowdown slowdown(const CellSamples& samples, size_t arm) {
+  const std::vector<double> turns = repetition_times(samples.turns, arm);
+  const std::vector<double> whole = repetition_times(samples.launches, arm);
+  const double best_s = quantile(turns, k_low_quantile);
+  return {best_s / quantile(whole, k_low_quantile), median(turns) / median(whole),
+          best_s / quantile(whole, 1 - k_low_quantile)};
+}
+
+bool is_much(double at_best, double typical) {
+  return at_best > k_most_slowdown && typical > std::sqrt(k_most_slowdown);
 }
 
 Assessment compare_schedules(const Run& run, const CellSamples& samples, Contrast contrast) {
-  for (const size_t arm : {size_t{0}, contrast.arm}) {
-    const double factor = slowdown(samples, arm, k_low_quantile);
-    if (factor > k_most_slowdown) {
-      const bool beyond_noise = slowdown(samples, arm, 0.9) > k_most_slowdown * k_most_slowdown;
-      return {
-          beyond_noise ? Trust::unsound : Trust::doubtful,
-          fmt::format("pausing slows '{}' by {}", run.arms[arm].name, format_percent(factor - 1))};
+  const Slowdown baseline = slowdown(samples, 0);
+  const Slowdown other = slowdown(samples, contrast.arm);
+  for (const auto& [arm, factor] :
+       {std::pair(size_t{0}, baseline), std::pair(contrast.arm, other)}) {
+    if (is_much(factor.at_best, factor.typical)) {
+      return {factor.at_least > k_most_slowdown ? Trust::unsound : Trust::doubtful,
+              fmt::format("pausing slows '{}' by {}", run.arms[arm].name,
+                          format_percent(factor.at_best - 1))};
     }
   }
 
@@ -110,9 +134,8 @@ Assessment compare_schedules(const Run& run, const CellSamples& samples, Contras
                     format_change(std::expm1(turns.mean)), format_change(std::expm1(whole.mean)))};
   }
 
-  const double unequal =
-      slowdown(samples, contrast.arm, k_low_quantile) / slowdown(samples, 0, k_low_quantile);
-  if (std::max(unequal, 1 / unequal) > k_most_slowdown) {
+  if (is_much(other.at_best / baseline.at_best, other.typical / baseline.typical) ||
+      is_much(baseline.at_best / other.at_best, baseline.typical / other.typical)) {
     return {Trust::doubtful, "pausing slows the arms unequally"};
   }
   return {};
@@ -131,8 +154,9 @@ Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples)
   for (const Contrast contrast : speed_contrasts(run)) {
     // Whatever pausing does to a control, it does to both of its arms.
     if (!run.cells[cell].is_control(contrast.arm)) {
-      const Assessment found = compare_schedules(run, samples, contrast);
-      worst = found.trust > worst.trust ? found : worst;
+      worst = std::ranges::max({worst, compare_waits(run, samples.turns, contrast.arm),
+                                compare_schedules(run, samples, contrast)},
+                               {}, &Assessment::trust);
     }
   }
   if (worst.trust == Trust::doubtful && samples.launches.size() >= k_pairs_to_lift_doubt) {

@@ -7,7 +7,7 @@
 namespace ablab {
 namespace {
 
-constexpr double k_slice_s = 0.010;
+constexpr double k_slice_s = 0.005;
 constexpr double k_shortest_slice_s = 0.001;
 /// Shorter programs get shorter slices, to keep this many turns.
 constexpr double k_fewest_turns = 40;

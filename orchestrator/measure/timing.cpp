@@ -15,7 +15,8 @@ std::vector<double> granted_times(const Timeline& timeline, const std::vector<do
     const double end_s = start_s + spans_s[repetition];
     auto turn = std::ranges::upper_bound(timeline.turns, start_s, {}, &Turn::end_s);
     for (; turn != timeline.turns.end() && turn->start_s < end_s; ++turn) {
-      times[repetition] += std::min(turn->end_s, end_s) - std::max(turn->start_s, start_s);
+      const double overlap_s = std::min(turn->end_s, end_s) - std::max(turn->start_s, start_s);
+      times[repetition] += overlap_s * (1 - turn->stolen_s / (turn->end_s - turn->start_s));
     }
     latest_end_s = start_s;
   }

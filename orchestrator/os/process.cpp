@@ -15,6 +15,7 @@
 #include "base/units.hpp"
 #include "os/signals.hpp"
 #include "os/spawn.hpp"
+#include "os/thread_times.hpp"
 
 namespace ablab {
 namespace {
@@ -34,12 +35,6 @@ Descriptor open_pipe(Descriptor& reading) {
 
 double seconds(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-}
-
-double runnable_s(int pid) {
-  const Strings fields =
-      split_words(try_read_file(fmt::format("/proc/{}/schedstat", pid)).value_or(""));
-  return fields.size() < 2 ? 0 : (std::stod(fields[0]) + std::stod(fields[1])) / 1e9;
 }
 
 /// The kernel's peak for a child includes the private pages that it had from ablab before exec.
@@ -135,6 +130,14 @@ void Child::drain() {
 
 void Child::pause() const {
   kill(-m_pid, SIGSTOP);
+  // Not a blocking wait: a process in vfork cannot stop while its child is stopped.
+  const double deadline_s = now_s() + 0.05;
+  siginfo_t state{};
+  while (waitid(P_PID, static_cast<id_t>(m_pid), &state, WSTOPPED | WEXITED | WNOHANG | WNOWAIT) ==
+             0 &&
+         state.si_pid == 0 && now_s() < deadline_s) {
+    usleep(20);
+  }
 }
 
 void Child::resume() const {
@@ -143,7 +146,7 @@ void Child::resume() const {
 
 Finished Child::finish() {
   Finished finished;
-  finished.runnable_s = runnable_s(m_pid);
+  finished.runnable_s = read_thread_times(m_pid)[std::to_string(m_pid)].runnable_s;
   // Before reaping, while the id cannot have been reused. It also ends what the leader left behind.
   kill(-m_pid, SIGKILL);
   int status = 0;

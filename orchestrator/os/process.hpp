@@ -59,6 +59,8 @@ public:
   bool poll(double deadline_s);
   /// Reads the output that is waiting.
   void drain();
+  int id() const { return m_pid; }
+  /// Returns when the leader has stopped.
   void pause() const;
   void resume() const;
   /// Collects the process; one that is still alive is killed and reported as timed out.

@@ -5,6 +5,8 @@
 #include <deque>
 #include <optional>
 
+#include "os/thread_times.hpp"
+
 namespace ablab {
 namespace {
 
@@ -75,10 +77,11 @@ private:
     m_turn_end_s = now_s();
     m_child->drain();
 
-    const double used_s = m_turn_end_s - start_s;
-    m_launch.timeline.turns.push_back({start_s, m_turn_end_s});
+    const double stolen_s = stolen_from(m_turn_end_s - start_s);
+    const double used_s = m_turn_end_s - start_s - stolen_s;
+    m_launch.timeline.turns.push_back({start_s, m_turn_end_s, stolen_s});
     m_granted_s += used_s;
-    if (!alive || used_s >= time_left_s) {
+    if (!alive || m_turn_end_s - start_s >= time_left_s) {
       m_launch.finished = m_child->finish();
       m_launch.finished.wall_s = m_granted_s;
       m_done = true;
@@ -86,7 +89,23 @@ private:
     return used_s;
   }
 
+  /// A thread that never slept in this turn was runnable throughout, so whatever the kernel did
+  /// not count was taken from it. Threads wait for each other, so the worst case holds for all.
+  double stolen_from(double turn_s) {
+    const auto before = std::exchange(m_threads, read_thread_times(m_child->id()));
+    double stolen_s = 0;
+    for (const auto& [id, times] : m_threads) {
+      const auto earlier = before.find(id);
+      // The stop that ends the turn is one yield.
+      if (earlier != before.end() && times.yields - earlier->second.yields == 1) {
+        stolen_s = std::max(stolen_s, turn_s - (times.runnable_s - earlier->second.runnable_s));
+      }
+    }
+    return stolen_s;
+  }
+
   const Contender& m_contender;
+  std::map<std::string, ThreadTimes> m_threads;
   MarkTest m_is_mark;
   TimedLaunch m_launch;
   std::optional<Child> m_child;

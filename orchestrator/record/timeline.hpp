@@ -7,6 +7,8 @@ namespace ablab {
 struct Turn {
   double start_s = 0;
   double end_s = 0;
+  /// The part of it in which the hypervisor, or the pausing itself, kept the process from running.
+  double stolen_s = 0;
 };
 
 /// When a process was allowed to run, and when it announced each repetition, on one clock.
