@@ -26,44 +26,12 @@ public:
   /// Returns false if git finds no patch in the text.
   bool load(const std::string& text) {
     write_file(m_scratch.path() / "patch", text);
-    const Strings files = list_files(m_repository, m_tree);
-    // Trying levels until one applies could put a new file, or a hunk, in the wrong folder.
-    std::optional<std::tuple<int, int, bool>> best;
-    for (int level = 0; level <= k_most_stripped; ++level) {
-      const Finished listing =
-          git({"apply", "--recount", "--numstat", "-z", fmt::format("-p{}", level), "patch"});
-      if (!listing.ok()) {
-        continue;
-      }
-      int known_files = 0;
-      int known_folders = 0;
-      bool deeper = false;
-      for (const std::string& record : split(listing.out, '\0')) {
-        const std::string path = record.substr(record.rfind('\t') + 1);
-        const std::string folder = path.substr(0, path.rfind('/') + 1);
-        const auto in_folder = [&](const std::string& file) { return file.starts_with(folder); };
-        known_files += contains(files, path) ? 1 : 0;
-        known_folders += !folder.empty() && std::ranges::any_of(files, in_folder) ? 1 : 0;
-        deeper |= !folder.empty();
-      }
-      const std::tuple score(known_files, known_folders, level == 1 && has_text(text, "+++ b/"));
-      if (!best || score > *best) {
-        best = score;
-        m_options = {fmt::format("-p{}", level)};
-      }
-      // git's own formats say what their prefix is.
-      if (const auto stated = stated_level(text); stated == level) {
-        m_options = {fmt::format("-p{}", level)};
-        break;
-      }
-      if (!deeper && !stated_level(text)) {
-        break;
-      }
-    }
+    const auto level = strip_level(text);
+    m_options = {fmt::format("-p{}", level.value_or(1))};
     if (search(text, R"(^@@ .*\n(?:[-+\\].*\n)* )").empty()) {
       m_options.emplace_back("--unidiff-zero");
     }
-    return best.has_value();
+    return level.has_value();
   }
 
   /// The new tree, or nothing with the reason in errors().
@@ -94,12 +62,49 @@ public:
   const std::string& errors() const { return m_errors; }
 
 private:
-  static std::optional<int> stated_level(const std::string& text) {
-    if (!search(text, R"(^diff --git "?[abciow12]/.* "?[abciow12]/)").empty() &&
-        search(text, R"(^diff --git (.+) \1\r?$)").empty()) {
-      return 1;
+  /// The paths that the loaded patch names; nothing if git cannot read it at this level.
+  std::optional<Strings> patched_paths(int level) const {
+    const Finished listing =
+        git({"apply", "--recount", "--numstat", "-z", fmt::format("-p{}", level), "patch"});
+    Strings paths;
+    for (const std::string& record : split(listing.out, '\0')) {
+      paths.push_back(record.substr(record.rfind('\t') + 1));
     }
-    return std::nullopt;
+    return listing.ok() ? std::optional(paths) : std::nullopt;
+  }
+
+  /// How many leading folders to drop from the patch's paths. Trying levels until one applies
+  /// could put a new file, or a hunk, in the wrong folder, so the tree's own paths decide.
+  std::optional<int> strip_level(const std::string& text) const {
+    const bool usual_prefixes =
+        !search(text, R"(^(--- "?a/|\+\+\+ "?b/))").empty() &&
+        search(text, R"(^diff --git (.+) \1$|^--- "?b/|^\+\+\+ "?a/)").empty();
+    if (usual_prefixes) {
+      return patched_paths(1) ? std::optional(1) : std::nullopt;
+    }
+    const Strings files = list_files(m_repository, m_tree);
+    std::optional<int> best;
+    std::pair<int, int> best_score;
+    for (int level = 0; level <= k_most_stripped; ++level) {
+      const auto paths = patched_paths(level);
+      std::pair<int, int> files_and_folders;
+      for (const std::string& path : paths.value_or(Strings{})) {
+        const std::string folder = path.substr(0, path.rfind('/') + 1);
+        const auto in_folder = [&](const std::string& file) { return file.starts_with(folder); };
+        files_and_folders.first += contains(files, path) ? 1 : 0;
+        files_and_folders.second +=
+            !folder.empty() && std::ranges::any_of(files, in_folder) ? 1 : 0;
+      }
+      if (paths && (!best || files_and_folders > best_score)) {
+        best = level;
+        best_score = files_and_folders;
+      }
+      // With -p0, "diff --git x x" can only mean x.
+      if (best == 0 && !search(text, R"(^diff --git (.+) \1$)").empty()) {
+        break;
+      }
+    }
+    return best;
   }
 
   fs::path index_file() const { return m_scratch.path() / "index"; }
@@ -132,6 +137,25 @@ Strings readings_of(std::string text) {
   text += text.ends_with('\n') ? "" : "\r\n";
   return {replace_all(text, "\r\n", "\n"),
           replace_pattern(text, R"(^((?:diff |index |--- |\+\+\+ |@@ )[^\r\n]*)\r\n)", "$1\n")};
+}
+
+/// Editors drop blank lines at the end of a file, and with them a patch's last lines of context.
+/// A patch that was cut off anywhere else must not be applied.
+bool lost_only_context(const std::string& patch) {
+  const Strings last = search(patch, R"(^@@ -\d+,(\d+) \+\d+,(\d+) .*\n((?:[-+ \\].*\n|\n)*)\z)");
+  if (last.empty()) {
+    return false;
+  }
+  const Strings lines = split(last[3], '\n');
+  const auto lacking = [&](const std::string& declared, char foreign_sign) {
+    return std::stol(declared) - std::ranges::count_if(lines, [&](const std::string& line) {
+             return !line.starts_with(foreign_sign);
+           });
+  };
+  constexpr long k_context_lines = 3;
+  const long lost = lacking(last[1], '+');
+  return lost == lacking(last[2], '-') && lost < k_context_lines && !lines.empty() &&
+         lines.back().starts_with(' ');
 }
 
 /// git names the line at which a failed hunk starts; the hunk's header is easier to look up.
@@ -180,17 +204,8 @@ std::string patch_tree(const Repository& repository, const std::string& tree, co
     if (conflicts.empty()) {
       conflicts = explain(bench.errors(), text, change.direction);
     }
-    // Editors drop the blank context lines at the end of a file, but never a change.
-    const Strings last = search(text, R"(^@@ -\d+,(\d+) \+\d+,(\d+) .*\n((?:[-+ \\].*\n|\n)*)\z)");
-    if (miscounted && !last.empty() && !search(last[3], R"(^ .*\n\s*\z)").empty()) {
-      const auto lines = [&](const char* sign) {
-        return std::ranges::count_if(
-            split(last[3], '\n'), [&](const std::string& line) { return line.starts_with(sign); });
-      };
-      const bool lost_context_only =
-          std::stol(last[2]) - std::stol(last[1]) == lines("+") - lines("-");
-      if (const auto patched =
-              lost_context_only ? bench.apply(change.direction, {"--recount"}) : std::nullopt) {
+    if (miscounted && lost_only_context(text)) {
+      if (const auto patched = bench.apply(change.direction, {"--recount"})) {
         return *patched;
       }
     }

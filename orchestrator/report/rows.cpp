@@ -231,9 +231,10 @@ Strings table_notes(const Run& run, const Analysis& analysis) {
     notes.emplace_back("The run did not finish. 'ablab run FILE --resume' continues it.");
   }
   if (analysis.noise_floor) {
-    notes.push_back(fmt::format("Noise floor: the controls' deltas lie between {} and {}.",
-                                format_change(analysis.noise_floor->low),
-                                format_change(analysis.noise_floor->high)));
+    const std::string low = format_change(analysis.noise_floor->low);
+    const std::string high = format_change(analysis.noise_floor->high);
+    notes.push_back(fmt::format("Noise floor: identical code read {}.",
+                                low == high ? low : fmt::format("from {} to {}", low, high)));
   }
   const std::vector<Row> rows = speed_rows(run, analysis);
   add_schedule_notes(run, rows, notes);
