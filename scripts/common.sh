@@ -1,0 +1,42 @@
+# Sourced by the other scripts.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Installs those of the named Debian packages that are missing.
+install_missing() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu, so these packages are taken to be installed: $*" >&2
+    return
+  fi
+  local missing=() package as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing missing packages: ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+install_build_packages() {
+  # Debian 12's default Boost is too old for Boost.Process v2.
+  local boost=
+  if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then boost=1.81; fi
+  install_missing g++ binutils cmake ninja-build ccache git pkg-config ca-certificates catch2 \
+    "libboost$boost-dev" "libboost-filesystem$boost-dev" libcli11-dev libelf-dev libfmt-dev \
+    libgit2-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev
+}
+
+# Configures build/ with the given options, keeping the generator of an existing one.
+configure() {
+  local generator=(-G Ninja)
+  [[ ! -f $root/build/CMakeCache.txt ]] || generator=()
+  cmake -S "$root" -B "$root/build" "${generator[@]}" "$@" >&2
+}
+
+build() {
+  cmake --build "$root/build" --parallel "$(nproc)" "$@" >&2
+}

@@ -1,0 +1,26 @@
+find_package(Catch2 REQUIRED)
+
+# A program that does a known amount of a known kind of work.
+add_executable(ablab_workload support/workload.c)
+
+add_library(ablab_test_support STATIC support/sandbox.cpp support/simulation.cpp support/records.cpp)
+target_include_directories(ablab_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(ablab_test_support PUBLIC ablab_core)
+target_compile_definitions(
+  ablab_test_support
+  PUBLIC ABLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ABLAB_PROGRAM="$<TARGET_FILE:ablab>"
+         ABLAB_WORKLOAD="$<TARGET_FILE:ablab_workload>")
+add_dependencies(ablab_test_support ablab ablab_workload)
+
+file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
+add_executable(ablab_benchmark ${benchmark_sources})
+target_link_libraries(ablab_benchmark PRIVATE ablab_test_support)
+
+file(GLOB test_sources CONFIGURE_DEPENDS unit/*.cpp integration/*.cpp e2e/*.cpp)
+add_executable(ablab_tests ${test_sources})
+target_link_libraries(ablab_tests PRIVATE ablab_test_support Catch2::Catch2WithMain)
+target_compile_options(ablab_tests PRIVATE -O0)
+target_precompile_headers(ablab_tests PRIVATE support/test.hpp support/sandbox.hpp)
+
+include(Catch)
+catch_discover_tests(ablab_tests PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "SKIPPED:")

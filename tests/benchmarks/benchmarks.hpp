@@ -1,0 +1,23 @@
+#pragma once
+
+#include "support/sandbox.hpp"
+
+// Each prints the figures of one section of docs/performance.md.
+
+namespace ablab::test {
+
+void benchmark_verdicts(size_t tables);
+void benchmark_bias();
+void benchmark_traps();
+void benchmark_hyperfine(size_t rounds);
+/// The words select one cell of an experiment, as in FILE --set tiers=haswell.
+void benchmark_speed(const Strings& words, size_t rounds);
+/// The words give an experiment, and `other_change` overrides its change with another.
+void benchmark_builds(const Strings& words, const std::string& other_change);
+
+/// An experiment that times ablab_workload with two lists of steps.
+std::string workload_experiment(const std::string& baseline, const std::string& arm,
+                                const std::string& measure);
+double stage_seconds(const Json& result, const std::string& prefix);
+
+}  // namespace ablab::test

@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "benchmarks/benchmarks.hpp"
+
+int main(int count, char** values) {
+  using namespace ablab;
+  const Strings words(values + 1, values + count);
+  const std::string name = words.empty() ? "" : words[0];
+  const Strings rest(words.begin() + std::min<ptrdiff_t>(2, std::ssize(words)), words.end());
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  try {
+    if (name == "verdicts" && words.size() == 2) {
+      test::benchmark_verdicts(std::stoul(words[1]));
+    } else if (name == "bias") {
+      test::benchmark_bias();
+    } else if (name == "traps") {
+      test::benchmark_traps();
+    } else if (name == "hyperfine" && words.size() == 2) {
+      test::benchmark_hyperfine(std::stoul(words[1]));
+    } else if (name == "speed" && !rest.empty()) {
+      test::benchmark_speed(rest, std::stoul(words[1]));
+    } else if (name == "builds" && !rest.empty()) {
+      test::benchmark_builds(rest, words[1]);
+    } else {
+      std::cerr << "usage: ablab_benchmark verdicts TABLES | bias | traps | hyperfine ROUNDS\n"
+                   "       ablab_benchmark speed ROUNDS FILE [--set KEY=VALUE]...\n"
+                   "       ablab_benchmark builds change.apply=OTHER FILE [--set KEY=VALUE]...\n";
+      return 2;
+    }
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+  return 0;
+}

@@ -1,0 +1,70 @@
+// Whether turns tell the truth, on a program whose effects are known.
+#include <fmt/format.h>
+
+#include "benchmarks/benchmarks.hpp"
+
+namespace ablab::test {
+namespace {
+
+std::string figures(const Json& estimate) {
+  return fmt::format("{:+.2f}% [{:+.2f}, {:+.2f}]", 100 * estimate.at("delta").get<double>(),
+                     100 * estimate.at("interval")[0].get<double>(),
+                     100 * estimate.at("interval")[1].get<double>());
+}
+
+void compare_schedules(const Sandbox& box, const std::string& name, const std::string& baseline,
+                       const std::string& arm) {
+  fmt::print("{}\n", name);
+  for (const char* measure : {"schedule: launches, min_pairs: 12, budget: 8s",
+                              "schedule: turns, max_pairs: 6", "schedule: auto, budget: 15s"}) {
+    const Json row = box.run_yaml(workload_experiment(baseline, arm, measure)).rows().at(0);
+    fmt::print("  {:20}{:34}{:11}{} {}, sd {:.1f}% {}\n", split(measure, ',')[0], figures(row),
+               row.at("verdict").get<std::string>(), row.at("pairs").dump(),
+               row.at("schedule").get<std::string>(), 100 * row.at("sd").get<double>(),
+               row.at("schedule_reason").is_null() ? "" : row.at("schedule_reason").dump());
+  }
+}
+
+}  // namespace
+
+std::string workload_experiment(const std::string& baseline, const std::string& arm,
+                                const std::string& measure) {
+  return fmt::format(R"(
+arms: [{{name: a, prebuilt: home, args: {}}}, {{name: b, prebuilt: home, args: {}}}]
+bench: {{kind: command, run: ['{}']}}
+measure: {{{}}}
+)",
+                     baseline, arm, ABLAB_WORKLOAD, measure);
+}
+
+void benchmark_bias() {
+  const Sandbox box;
+  for (const double effect : {0, 1, 2, 10, 100}) {
+    const Json row =
+        box.run_yaml(workload_experiment("spin 500", fmt::format("spin {}", 5 * (100 + effect)),
+                                         "schedule: turns, min_pairs: 32, max_pairs: 32"))
+            .rows()
+            .at(0);
+    fmt::print("{:3}% more work reads {}: bias {:+.2f} points\n", effect, figures(row),
+               100 * row.at("delta").get<double>() - effect);
+  }
+}
+
+void benchmark_traps() {
+  const Sandbox box;
+  compare_schedules(box, "pointer chase, 8 MB against 4 MB", "chase 4096 6000", "chase 8192 6000");
+  compare_schedules(box, "pointer chase, 2 MB against 512 KB", "chase 512 12000",
+                    "chase 2048 12000");
+  compare_schedules(box, "a long sleep is added", "spin 300", "spin 150 sleep 80 spin 150");
+  compare_schedules(box, "a short sleep is added", "spin 500", "spin 250 sleep 6 spin 250");
+  compare_schedules(box, "forked workers, 10% more work", "fork spin 400", "fork spin 440");
+
+  // It wakes about as often as the turns change.
+  const Child disturbance(
+      box.command({"bash", "-c", "for i in {1..4000}; do \"$0\" fork spin 25 sleep 10; done",
+                   ABLAB_WORKLOAD}),
+      {});
+  compare_schedules(box, "twice the work, under periodic load", "spin 250", "spin 500");
+}
+
+}  // namespace ablab::test

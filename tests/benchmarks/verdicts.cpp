@@ -1,0 +1,32 @@
+#include <fmt/format.h>
+
+#include "benchmarks/benchmarks.hpp"
+#include "support/simulation.hpp"
+
+namespace ablab::test {
+
+void benchmark_verdicts(size_t tables) {
+  const std::vector<std::pair<std::string, Scenario>> scenarios{
+      {"Gaussian, sd 1%", {}},
+      {"Gaussian, sd 10%", {.sd = 0.1}},
+      {"heavy tails, sd 10%", {.noise = Noise::heavy_tails, .sd = 0.1}},
+      {"drift, sd 3%", {.noise = Noise::drift, .sd = 0.03}},
+      {"replay", {.noise = Noise::replay}},
+      {"replay, auto", {.noise = Noise::replay, .turns_noise = 0.1}},
+      {"effect 2%, sd 1%", {.effect = 0.02}},
+      {"effect 2%, replay, auto", {.noise = Noise::replay, .effect = 0.02, .turns_noise = 0.1}}};
+  const auto percent = [](size_t part, size_t whole) {
+    return 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+  };
+  fmt::print("{:26}{:>18}{:>13}{:>14}{:>12}{:>11}{:>14}\n", "16 cells", "any better/worse",
+             "all covered", "cells better", "cells same", "fell back", "median pairs");
+  for (const auto& [name, scenario] : scenarios) {
+    const Tally tally = simulate(scenario, tables);
+    fmt::print("{:26}{:17.1f}%{:12.1f}%{:13.2f}%{:11.2f}%{:10.2f}%{:14}\n", name,
+               percent(tally.with_a_change, tables), percent(tally.covered, tables),
+               percent(tally.better, tally.cells), percent(tally.same, tally.cells),
+               percent(tally.fell_back, tally.cells), tally.median_pairs);
+  }
+}
+
+}  // namespace ablab::test

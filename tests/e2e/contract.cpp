@@ -1,0 +1,53 @@
+// The real llama-bench. ABLAB_TEST_LLAMA lists the bin folders of packaged releases, as PATH does.
+#include <fmt/format.h>
+
+#include "support/sandbox.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+
+TEST_CASE("released llama-benches run generated models under both schedules") {
+  const Strings folders = split(environment_value("ABLAB_TEST_LLAMA").value_or(""), ':');
+  if (folders.size() < 2) {
+    WARN("SKIPPED: ABLAB_TEST_LLAMA names fewer than two llama.cpp releases");
+    return;
+  }
+  const Sandbox box;
+  Strings arms;
+  for (const std::string& folder : folders) {
+    arms.push_back(fmt::format("{{name: r{}, prebuilt: '{}'}}", arms.size(), folder));
+  }
+  const std::string head = fmt::format("arms: [{}]\n", join(arms, ", "));
+
+  const Reply models = box.run_yaml(head + R"(
+bench:
+  model: [synthetic/tiny-f16, synthetic/tiny-q8_0, synthetic/tiny-q4_0, synthetic/tiny-q4_k_m,
+          synthetic/tiny-q6_k]
+  tests: tg8
+  threads: 1
+measure: {max_pairs: 2, schedule: launches}
+)");
+  REQUIRE(models.code == 0);
+  CHECK(models.rows().size() == 5 * (folders.size() - 1));
+  for (const Json& row : models.rows()) {
+    CHECK(row["pairs"] == 2);
+    CHECK(row["baseline"] > 0);
+    CHECK(row["code"] == "changed");
+  }
+
+  // llama-bench splits a model's path at commas, and garbles its accents in JSON.
+  fs::copy(box.path("cache/ablab/models/tiny-q4_0-v1/tiny-q4_0.gguf"), box.path("modèle, 1.gguf"));
+  const Reply turns = box.run_yaml(head + R"(
+bench: {model: "modèle, 1.gguf", tests: [pp16, pp8+tg4, tg8@d16], threads: 1, args: -fa on}
+measure: {max_pairs: 2, schedule: turns}
+)");
+  REQUIRE(turns.code == 0);
+  CHECK(turns.json()["models"][0]["synthetic"] == false);
+  CHECK_FALSE(has_text(turns.warning("setting-differs"), "flash_attn"));
+  for (const Json& row : turns.rows()) {
+    CHECK(row["schedule"] == "turns");
+    CHECK(row["pairs"] == 2);
+  }
+}
+
+}  // namespace ablab::test

@@ -1,0 +1,86 @@
+#include "os/turns.hpp"
+#include "support/sandbox.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+
+TEST_CASE("a child's ending is told exactly") {
+  const Sandbox box;
+  const auto ending = [&](const std::string& script) {
+    Command command = box.command({"sh", "-c", script});
+    command.timeout_s = has_text(script, "sleep") ? 0.2 : 60;
+    return run(command).failure;
+  };
+  CHECK(ending("exit 0").empty());
+  CHECK(ending("exit 4") == "exit status 4");
+  check_mentions(ending("kill -ILL $$"), {"signal 4"});
+  check_mentions(ending("sleep 100"), {"timed out"});
+  check_mentions(error_of<StepError>([&] { run(box.command({"no-such-program"})); }),
+                 {"no-such-program"});
+}
+
+TEST_CASE("endless output keeps its start and its end") {
+  const Sandbox box;
+  const Finished finished =
+      run(box.command({"sh", "-c", "echo first; yes | head -c 50000000; echo last"}));
+  CHECK(finished.out.size() < 8000000);
+  CHECK(finished.out.starts_with("first\n"));
+  CHECK(finished.out.ends_with("last\n"));
+}
+
+TEST_CASE("what a child leaves behind ends with it") {
+  const Sandbox box;
+  const std::string tag = box.path("left").string();
+  run(box.command({"sh", "-c", R"("$0" sleep 100000 log "$1" x &)", ABLAB_WORKLOAD, tag}));
+  CHECK(eventually([&] { return processes_with(tag).empty(); }));
+}
+
+TEST_CASE("arms take turns with their forked workers") {
+  const Sandbox box;
+  // On CPUs of their own and unchecked, the two would write their letters in close alternation.
+  std::vector<Contender> contenders;
+  for (const char* id : {"a", "b"}) {
+    contenders.push_back({box.command({ABLAB_WORKLOAD, "fork", "log", "order", id}), 0.01});
+  }
+  const std::vector<TimedLaunch> launches = take_turns(contenders, nullptr, Random(1));
+
+  std::string order = box.read("order");
+  CHECK(order.size() == 8000);
+  order.erase(std::unique(order.begin(), order.end()), order.end());
+  std::vector<Turn> turns = launches[0].timeline.turns;
+  append(turns, launches[1].timeline.turns);
+  CHECK(order.size() > 2);
+  // A write that is under way when its arm is stopped may land in the next turn.
+  CHECK(order.size() <= 3 * turns.size());
+
+  std::ranges::sort(turns, {}, &Turn::start_s);
+  const auto overlap = [](const Turn& a, const Turn& b) { return a.end_s > b.start_s; };
+  CHECK(std::ranges::adjacent_find(turns, overlap) == turns.end());
+}
+
+TEST_CASE("turns start only when every arm has reached its first mark") {
+  const Sandbox box;
+  std::vector<Contender> contenders;
+  for (const char* id : {"a", "b"}) {
+    contenders.push_back(
+        {box.command({"sh", "-c",
+                      R"("$0" log order $1; echo mark >&2; "$0" spin 50; echo mark >&2)",
+                      ABLAB_WORKLOAD, id}),
+         0.002});
+  }
+  const auto launches = take_turns(
+      contenders, [](std::string_view line) { return line == "mark"; }, Random(1));
+  CHECK(box.read("order") == std::string(2000, 'a') + std::string(2000, 'b'));
+  CHECK(launches[0].timeline.marks_s.size() == 2);
+  CHECK(launches[1].timeline.marks_s.size() == 2);
+}
+
+TEST_CASE("an arm that hangs under turns times out") {
+  const Sandbox box;
+  Contender hung{box.command({"sleep", "100"}), 0.01};
+  hung.command.timeout_s = 0.1;
+  const auto launches = take_turns({{box.command({"true"}), 0.01}, hung}, nullptr, Random(1));
+  check_mentions(launches[1].finished.failure, {"timed out"});
+}
+
+}  // namespace ablab::test

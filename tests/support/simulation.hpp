@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/random.hpp"
+#include "record/analysis.hpp"
+
+// Drives the real planner and analysis with made-up launches whose true effect is known.
+
+namespace ablab::test {
+
+enum class Noise {
+  gaussian,
+  /// Student's t with 3 degrees of freedom.
+  heavy_tails,
+  /// Gaussian, on a machine that gets 1% slower with every launch, and recovers every 400.
+  drift,
+  /// The launches of tests/data/noise-1-thread.csv in their order, from a random start.
+  replay,
+};
+
+struct Scenario {
+  Noise noise = Noise::gaussian;
+  /// Of one pair's log ratio. A replay has its own.
+  double sd = 0.01;
+  /// The true change in speed.
+  double effect = 0;
+  size_t cells = 16;
+  size_t max_pairs = 192;
+  /// If set, the schedule is `auto`, and turns have this fraction of the noise.
+  std::optional<double> turns_noise;
+};
+
+struct Tally {
+  size_t tables = 0;
+  /// Tables with any `better` or `worse`.
+  size_t with_a_change = 0;
+  /// Tables in which every interval covers the true effect.
+  size_t covered = 0;
+  size_t cells = 0;
+  size_t better = 0;
+  size_t same = 0;
+  size_t fell_back = 0;
+  double median_pairs = 0;
+};
+
+Tally simulate(const Scenario& scenario, size_t tables);
+
+}  // namespace ablab::test

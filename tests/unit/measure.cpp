@@ -1,0 +1,191 @@
+#include <array>
+#include <cmath>
+
+#include "analysis/analyse.hpp"
+#include "measure/planner.hpp"
+#include "measure/timing.hpp"
+#include "support/records.hpp"
+#include "support/simulation.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+namespace {
+
+using Script = std::function<Pair(const Step&)>;
+
+Samples play(const Run& run, const Script& script) {
+  Planner planner(run, {});
+  while (const auto step = planner.next_step()) {
+    planner.add(script(*step));
+  }
+  return planner.samples();
+}
+
+/// Whole launches are noisy, and see the arm take `whole` times as long as the baseline's second.
+/// Under turns the arms take exactly the given times.
+Script noisy(double whole, double baseline_turns_s, double arm_turns_s) {
+  return [=, random = Random(3)](const Step& step) mutable {
+    if (step.kind == PairKind::turns) {
+      return make_pair(step.cell, step.kind, baseline_turns_s, arm_turns_s);
+    }
+    const auto slowed = [&] { return 1 + 0.5 * std::pow(random.uniform(), 3); };
+    const double baseline_s = slowed();
+    return make_pair(step.cell, step.kind, baseline_s, whole * slowed());
+  };
+}
+
+Script altered(Script script, const std::function<void(Pair&)>& alter) {
+  return [script = std::move(script), alter](const Step& step) {
+    Pair pair = script(step);
+    alter(pair);
+    return pair;
+  };
+}
+
+Row outcome_of(const Script& script, Schedule schedule = Schedule::automatic) {
+  Run run = make_run({"t"});
+  run.measure.schedule = schedule;
+  return analyse(run, play(run, script)).rows.at(0);
+}
+
+}  // namespace
+
+TEST_CASE("every arm takes every place equally often in an order that the seed fixes") {
+  for (const size_t arms : {2, 3, 5}) {
+    std::map<std::pair<size_t, size_t>, size_t> counts;
+    bool seeds_differ = false;
+    for (size_t pair = 0; pair < 8 * arms; ++pair) {
+      const auto order = balanced_order(Random(1), arms, pair);
+      CHECK(order == balanced_order(Random(1), arms, pair));
+      seeds_differ |= order != balanced_order(Random(2), arms, pair);
+      for (size_t place = 0; place < arms; ++place) {
+        ++counts[{order[place], place}];
+      }
+    }
+    CHECK(seeds_differ);
+    CHECK(std::ranges::all_of(counts, [](const auto& entry) { return entry.second == 8; }));
+  }
+}
+
+TEST_CASE("a repetition's time is the part of its span that was granted") {
+  const std::vector<Turn> turns{{0, 2}, {5, 7}, {10, 12}, {15, 16}};
+  CHECK(granted_times({turns, {1, 6}}, {5, 9.5}) == std::vector{2.0, 3.5});
+  // Half of the second turn was stolen.
+  CHECK(granted_times({{{0, 2}, {5, 7, 1}}, {1}}, {6}) == std::vector{2.0});
+  // The first began at 2, but was paused before it could say so.
+  CHECK(granted_times({turns, {5, 11}}, {9, 4.5}) == std::vector{3.0, 1.5});
+}
+
+TEST_CASE("auto takes turns on a noisy machine and whole launches on a quiet one") {
+  const Row loud = outcome_of(noisy(1.02, 1.03, 1.03 * 1.02));
+  CHECK(loud.schedule == Schedule::turns);
+  CHECK(loud.verdict == Verdict::worse);
+  CHECK(loud.cross_check->pairs >= 6);
+
+  const Row quiet = outcome_of([](const Step& step) { return make_pair(0, step.kind, 1, 1.02); });
+  CHECK(quiet.schedule == Schedule::launches);
+  CHECK(quiet.estimate.pairs == 6);
+  CHECK(quiet.schedule_reason == "they are precise enough here");
+}
+
+TEST_CASE("turns that hide a cache effect are given up") {
+  // Paused, both arms lose their cache and look alike.
+  const Row row = outcome_of(noisy(1.3, 1.3, 1.3));
+  CHECK(row.schedule == Schedule::launches);
+  CHECK(row.verdict == Verdict::worse);
+  CHECK(*row.rejected_turns->delta == Approx(0).margin(1e-9));
+  check_mentions(row.schedule_reason, {"pausing slows 'without'"});
+}
+
+TEST_CASE("turns that contradict whole launches are given up") {
+  const Row row = outcome_of(noisy(1.4, 1, 1));
+  CHECK(row.schedule == Schedule::launches);
+  CHECK(row.verdict == Verdict::worse);
+}
+
+TEST_CASE("forced turns that fail a guard give no verdict") {
+  const Row row = outcome_of(noisy(7.75, 7.75, 7.75), Schedule::turns);
+  CHECK(row.schedule == Schedule::turns);
+  CHECK(row.verdict == Verdict::undecided);
+}
+
+TEST_CASE("programs that turns cannot time get whole launches and a reason") {
+  const auto reason = [](const std::function<void(Pair&)>& alter) {
+    return outcome_of(altered(noisy(1, 1, 1), alter)).schedule_reason;
+  };
+  check_mentions(reason([](Pair& pair) { pair.launches[1].idle = 0.3; }), {"'with' sleeps", "30%"});
+  check_mentions(reason([](Pair& pair) { pair.launches[1].idle = 0.01; }), {"different shares"});
+  check_mentions(reason([](Pair& pair) { pair.launches[0].peak_bytes = 8e9; }), {"memory"});
+  check_mentions(reason([](Pair& pair) { pair.launches[0].on_gpu = true; }), {"GPU"});
+  check_mentions(reason([](Pair& pair) { pair.launches[0].wall_s = 0.001; }), {"too short"});
+}
+
+TEST_CASE("slices follow the arms' durations so that none finishes alone") {
+  const Step step = design_step(make_run({"t"}), 0, steady_samples(0, 3, -0.5), PairKind::turns);
+  CHECK(step.slices_s.at(1) == Approx(2 * step.slices_s.at(0)));
+}
+
+TEST_CASE("launches get more repetitions when starting costs more") {
+  Run run = make_run({"t"});
+  run.cells[0].repeats = true;
+  run.measure.schedule = Schedule::launches;
+  const auto repetitions = [&](double overhead_s) {
+    CellSamples samples = steady_samples(0, 8, 0);
+    Random random(1);
+    for (Pair& pair : samples.launches) {
+      pair.launches[0].repetitions_s = {1, 1, 1};
+      pair.launches[1].repetitions_s = {1 + random.uniform(), 1 + random.uniform(),
+                                        1 + random.uniform()};
+      pair.launches[0].wall_s = 3 + overhead_s;
+    }
+    return design_step(run, 0, samples, PairKind::launches).repetitions;
+  };
+  CHECK(repetitions(0.1) <= 2);
+  CHECK(repetitions(100) >= 10);
+}
+
+TEST_CASE("time goes to the cells that need it and a control gets no more than they") {
+  Run run = make_run({"clear", "noisy", "control"});
+  run.cells[2].identities[1] = run.cells[2].identities[0];
+  run.measure.schedule = Schedule::launches;
+  Random random(1);
+  const Script script = [&](const Step& step) {
+    const double spread = std::array{0.001, 0.02, 0.5}.at(step.cell);
+    return make_pair(step.cell, step.kind, 1, std::exp(spread * (2 * random.uniform() - 1)));
+  };
+  const Samples samples = play(run, script);
+  CHECK(samples[0].launches.size() == 6);
+  CHECK(samples[1].launches.size() > 12);
+  CHECK(samples[2].launches.size() == std::max<size_t>(24, samples[1].launches.size()));
+
+  run.measure.budget_s = 20;
+  const Samples cut_short = play(run, script);
+  CHECK(Planner(run, cut_short).spent_s() < 23);
+  CHECK(std::ranges::all_of(cut_short,
+                            [](const CellSamples& cell) { return cell.launches.size() >= 2; }));
+}
+
+TEST_CASE("the cross-check goes on until it excludes the bias asked for") {
+  Run run = make_run({"t"});
+  run.measure.cross_check = 0.05;
+  const Row row = analyse(run, play(run, noisy(1, 1, 1))).rows.at(0);
+  CHECK(*row.possible_bias <= 0.05);
+  CHECK(row.cross_check->pairs > 12);
+}
+
+TEST_CASE("few simulated tables of null cells hold a false verdict") {
+  const Noise noise = GENERATE(Noise::gaussian, Noise::heavy_tails, Noise::drift, Noise::replay);
+  const Tally tally = simulate({.noise = noise, .sd = 0.05, .max_pairs = 48}, 400);
+  CAPTURE(noise);
+  CHECK(tally.with_a_change <= 20);
+  CHECK(tally.covered >= 380);
+}
+
+TEST_CASE("a simulated effect of twice the margin is found in few pairs") {
+  const Tally tally = simulate({.effect = 0.02}, 200);
+  CHECK(tally.better * 100 >= tally.cells * 95);
+  CHECK(tally.same * 100 <= tally.cells);
+  CHECK(tally.median_pairs <= 24);
+}
+
+}  // namespace ablab::test

@@ -1,0 +1,88 @@
+#include "report/report.hpp"
+
+#include "analysis/analyse.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+#include "report/content.hpp"
+#include "support/records.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+namespace {
+
+/// A gain on one tier, a loss on another, a control, an undecided row and a skipped tier.
+std::pair<Run, Samples> mixed_result() {
+  Run run = make_run({"sse42", "ivybridge", "haswell", "zen4"});
+  run.tiers.push_back({"sapphirerapids", {}, "not supported here, as this CPU lacks AMX_TILE"});
+  run.cells[0].identities[1] = run.cells[0].identities[0];
+  run.picked_tier = "zen4";
+  for (ArmRecord& arm : run.arms) {
+    arm.base = std::string(40, 'a');
+    arm.tree = std::string(40, arm.name == "with" ? 'c' : 'b');
+    arm.cmake = {{"GGML_NATIVE", "OFF"}};
+  }
+  run.arms[1].recipe = {"apply f16c.patch"};
+  run.arms[1].diff = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-table\n+```\n";
+  run.predictions = {{.effect = Effect::gain, .at_least = 0.02},
+                     {.tiers = {"sse42"}, .effect = Effect::none, .why = "no F16C"}};
+  run.file_changes = {
+      {"with", {"haswell"}, "libggml-cpu-haswell.so", {{"dot<float>(int*)", 120, 96}}, ""}};
+  Samples samples{steady_samples(0, 12, 0.001, 0.002), steady_samples(1, 12, -0.07, 0.004),
+                  steady_samples(2, 12, 0.12, 0.004), steady_samples(3, 12, 0.02, 0.05)};
+  for (size_t cell = 0; cell < samples.size(); ++cell) {
+    for (Pair& pair : samples[cell].launches) {
+      for (Launch& launch : pair.launches) {
+        launch.values[0] *= std::array{200, 900, 1400, 1022}.at(cell);
+      }
+      pair.launches[1].values[1] = cell == 2 ? 105 : 100;
+    }
+  }
+  return {run, samples};
+}
+
+/// Set ABLAB_UPDATE_GOLDEN to accept a new rendering.
+void check_golden(const std::string& name, const std::string& text) {
+  const fs::path file = fs::path(ABLAB_SOURCE_DIR "/tests/golden") / name;
+  if (environment_value("ABLAB_UPDATE_GOLDEN")) {
+    write_file(file, text);
+  }
+  CHECK(text == read_file(file));
+}
+
+}  // namespace
+
+TEST_CASE("reports match their golden files") {
+  const auto [run, samples] = mixed_result();
+  const Analysis analysis = analyse(run, samples);
+  check_golden("report.txt", render_text(run, analysis));
+  check_golden("report.md", render_markdown(run, analysis));
+}
+
+TEST_CASE("the summary leads with the loss and says what was covered") {
+  const auto [run, samples] = mixed_result();
+  const std::string sentence = summary_sentence(run, analyse(run, samples));
+  CHECK(
+      sentence.starts_with("Worse in ivybridge pp512 (-7.0%), haswell pp512 peak_memory (+5.0%)"));
+  check_mentions(sentence, {"better in haswell pp512 (+12.0%)", "Example CPU", "GNU 12.2.0",
+                            "synthetic/tiny-q4_0", "1 thread"});
+}
+
+TEST_CASE("the ranking marks ggml's pick and what it gives up") {
+  const auto [run, samples] = mixed_result();
+  check_mentions(ranking_section(run, analyse(run, samples)).lines.at(0),
+                 {"haswell 1400, zen4 1022 (ggml's pick), ivybridge 900, sse42 200", "-27.0%"});
+}
+
+TEST_CASE("users' text stays text") {
+  CHECK(escape_markdown("a|b <i> *c* [x](y) `z` _u_ #1\n") ==
+        "a\\|b \\<i\\> \\*c\\* [x\\](y) \\`z\\` \\_u\\_ \\#1 ");
+  CHECK(escape_markdown("q4_0 tg8@d4 [+1%, +2%]") == "q4_0 tg8@d4 [+1%, +2%]");
+  CHECK_FALSE(has_text(escape_markdown("hello @someone"), "@someone"));
+
+  auto [run, samples] = mixed_result();
+  run.name = run.arms[1].name = "\x1b[2J\xff";
+  CHECK_FALSE(has_text(render_text(run, analyse(run, samples)), "\x1b"));
+  check_mentions(render_json(run, analyse(run, samples), ""), {"\\u001b[2J"});
+}
+
+}  // namespace ablab::test
