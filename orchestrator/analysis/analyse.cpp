@@ -86,6 +86,7 @@ void withhold_untrusted(const Run& run, size_t cell, const CellSamples& samples,
   bool withheld = false;
   for (Row& row : rows) {
     if (assessment.trust != Trust::sound && !run.metrics[row.metric].side) {
+      row.withheld = true;
       withheld |= std::exchange(row.verdict, Verdict::undecided) != Verdict::undecided;
     }
   }
@@ -111,6 +112,7 @@ bool withhold_unequal_work(const Run& run, size_t cell, const CellSamples& sampl
         return;
       }
       row.verdict = Verdict::undecided;
+      row.withheld = true;
       row.more_time_s.reset();
       if (!std::exchange(found, true)) {
         warnings.push_back(

@@ -27,15 +27,6 @@ std::vector<double> per_pair(Pairs pairs, const Read& read) {
   return values;
 }
 
-std::string too_large(const Run& run, const CellSamples& samples) {
-  double together = 0;
-  for (const Launch& launch : samples.warm_ups.back().launches) {
-    together += launch.peak_bytes;
-  }
-  const auto available = static_cast<double>(run.machine.available_bytes);
-  return together > 0.8 * available ? "the arms do not fit in memory together" : "";
-}
-
 /// A paused program's timers and I/O run on, so turns would hide part of any wait.
 std::string waits(const Run& run, Pairs whole) {
   for (size_t arm = 0; arm < run.arms.size(); ++arm) {
@@ -66,12 +57,6 @@ Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
 
 /// What whole launches alone tell against turns.
 std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
-  if (std::string reason = too_large(run, samples); !reason.empty()) {
-    return reason;
-  }
-  if (std::ranges::any_of(samples.warm_ups.back().launches, &Launch::on_gpu)) {
-    return "a GPU works on while its process is paused";
-  }
   if (samples.launches.size() < k_pairs_to_judge) {
     return {};
   }
@@ -84,7 +69,7 @@ std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   const auto confined = [&](const Pair& pair) {
     return pair.cpus == 1 && samples.launches[0].cpus > 1;
   };
-  if (std::ranges::any_of(samples.turns, confined) && cpus_in_use(samples.launches) > k_one_cpu) {
+  if (std::ranges::any_of(samples.turns, confined) && !is_single_threaded(run, samples.launches)) {
     return "it uses more CPUs than its turns had";
   }
   return waits(run, samples.launches);
@@ -141,15 +126,7 @@ Assessment compare_schedules(const Run& run, const CellSamples& samples, Contras
   return {};
 }
 
-}  // namespace
-
-Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples) {
-  if (std::string reason = unfit_for_turns(run, samples); !reason.empty()) {
-    return {Trust::unsound, reason};
-  }
-  if (samples.launches.size() < k_cross_check_pairs || samples.turns.size() < 2) {
-    return {Trust::doubtful, "the cross-check is not finished"};
-  }
+Assessment cross_check(const Run& run, size_t cell, const CellSamples& samples) {
   Assessment worst;
   for (const Contrast contrast : speed_contrasts(run)) {
     // Whatever pausing does to a control, it does to both of its arms.
@@ -159,10 +136,48 @@ Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples)
                                {}, &Assessment::trust);
     }
   }
-  if (worst.trust == Trust::doubtful && samples.launches.size() >= k_pairs_to_lift_doubt) {
-    worst.trust = Trust::unsound;
-  }
   return worst;
+}
+
+/// The checks are repeated after every pair, so a long run meets a passing doubt by chance. A
+/// lasting one also shows in the latest pairs alone.
+bool is_lasting_doubt(const Run& run, size_t cell, const CellSamples& samples) {
+  const auto latest = [](Pairs pairs) {
+    const Pairs last = pairs.last(std::min(pairs.size(), k_pairs_to_lift_doubt));
+    return std::vector(last.begin(), last.end());
+  };
+  return samples.launches.size() >= k_pairs_to_lift_doubt &&
+         (samples.launches.size() >= run.measure.max_pairs ||
+          cross_check(run, cell, {{}, latest(samples.launches), latest(samples.turns)}).trust !=
+              Trust::sound);
+}
+
+}  // namespace
+
+std::string obstacle_to_turns(const Run& run, const CellSamples& samples) {
+  double together = 0;
+  for (const Launch& launch : samples.warm_ups.back().launches) {
+    if (!launch.no_turns.empty()) {
+      return launch.no_turns;
+    }
+    together += launch.peak_bytes;
+  }
+  const auto available = static_cast<double>(run.machine.available_bytes);
+  return together > 0.8 * available ? "the arms do not fit in memory together" : "";
+}
+
+Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples) {
+  if (std::string reason = unfit_for_turns(run, samples); !reason.empty()) {
+    return {Trust::unsound, reason};
+  }
+  if (samples.launches.size() < k_cross_check_pairs || samples.turns.size() < 2) {
+    return {Trust::doubtful, "the cross-check is not finished"};
+  }
+  Assessment found = cross_check(run, cell, samples);
+  if (found.trust == Trust::doubtful && is_lasting_doubt(run, cell, samples)) {
+    found.trust = Trust::unsound;
+  }
+  return found;
 }
 
 bool uses_turns(const CellSamples& samples) {
@@ -184,16 +199,12 @@ std::optional<Interval> bias_of_turns(const CellSamples& samples, Contrast contr
   return Interval{std::expm1(gap - reach), std::expm1(gap + reach)};
 }
 
-double cpus_in_use(Pairs pairs) {
-  return quantile(per_pair(pairs,
-                           [](const Pair& pair) {
-                             double most = 0;
-                             for (const Launch& launch : pair.launches) {
-                               most = std::max(most, launch.cpu_s / launch.wall_s);
-                             }
-                             return most;
-                           }),
-                  0.75);
+bool is_single_threaded(const Run& run, Pairs whole) {
+  const double limit = 1 + std::min(run.measure.margin / 2, 0.05);
+  return std::ranges::all_of(whole, [&](const Pair& pair) {
+    return std::ranges::all_of(
+        pair.launches, [&](const Launch& launch) { return launch.cpu_s <= limit * launch.wall_s; });
+  });
 }
 
 std::vector<double> repetition_times(Pairs pairs, size_t arm) {

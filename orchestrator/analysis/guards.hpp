@@ -18,6 +18,9 @@ struct Assessment {
   std::string reason;
 };
 
+/// What the warm-up shows that rules out even trying turns; empty if nothing does.
+std::string obstacle_to_turns(const Run& run, const CellSamples& samples);
+
 Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples);
 
 /// Whether the cell's rows come from its turns.
@@ -28,10 +31,8 @@ const std::vector<Pair>& deciding_pairs(const CellSamples& samples);
 /// The range of turns' delta less the whole launches', at 95%. Needs two pairs of each.
 std::optional<Interval> bias_of_turns(const CellSamples& samples, Contrast contrast);
 
-/// The most CPUs that any arm typically keeps busy in these pairs.
-double cpus_in_use(Pairs pairs);
-/// Up to this figure, a program counts as single-threaded.
-constexpr double k_one_cpu = 1.1;
+/// Whether one CPU would have cost none of these launches a noticeable part of the margin.
+bool is_single_threaded(const Run& run, Pairs whole);
 
 /// The times of an arm's repetitions in all these pairs.
 std::vector<double> repetition_times(Pairs pairs, size_t arm);

@@ -15,6 +15,9 @@ bool covers(const Prediction& prediction, const Run& run, const Cell& cell, size
   const auto has = [&](const std::string& feature) {
     return tier != run.tiers.end() && std::ranges::count(tier->features, lower(feature), lower) > 0;
   };
+  if (!prediction.lacks.empty() && (tier == run.tiers.end() || !tier->features_known)) {
+    return false;
+  }
   return admits(prediction.arms, run.arms[arm].name) && admits(prediction.tiers, cell.tier) &&
          admits(prediction.tests, cell.test) && std::ranges::all_of(prediction.features, has) &&
          std::ranges::none_of(prediction.lacks, has);
@@ -64,7 +67,7 @@ Outcome judge(const Run& run, const std::vector<Row>& rows, const Row& row,
              run.cells[candidate.cell].tier == prediction.less_than &&
              same_workload(run.cells[candidate.cell], run.cells[row.cell]);
     });
-    parts.push_back(other == rows.end() || !other->estimate.interval
+    parts.push_back(other == rows.end() || !other->estimate.interval || other->withheld
                         ? Outcome::unresolved
                         : judge_greater(size_of_effect(run, *other, prediction.effect), size));
   }
@@ -102,14 +105,14 @@ void score_predictions(const Run& run, std::vector<Row>& rows) {
 Warnings review_predictions(const Run& run) {
   Strings hopeless;
   Strings exposed;
-  std::vector<bool> used(run.predictions.size());
+
   for (size_t cell = 0; cell < run.cells.size(); ++cell) {
     for (size_t arm = 1; arm < run.arms.size(); ++arm) {
       const auto index = prediction_for(run, cell, arm);
       if (!index) {
         continue;
       }
-      used[*index] = true;
+
       const bool expects_none = run.predictions[*index].effect == Effect::none;
       if (!expects_none && run.cells[cell].is_control(arm)) {
         add_unique(hopeless, cell_name(run, cell));
@@ -132,12 +135,45 @@ Warnings review_predictions(const Run& run) {
                                     "it is no control. See the changed functions.",
                                     list_some(exposed, 6))});
   }
+  return warnings;
+}
+
+Warnings find_idle_predictions(const Run& run) {
+  Strings tiers;
+  Strings features;
+  for (const Tier& tier : run.tiers) {
+    tiers.push_back(tier.name);
+    for (const std::string& feature : tier.features) {
+      add_unique(features, feature);
+    }
+  }
+  std::vector<bool> used(run.predictions.size());
+  for (size_t cell = 0; cell < run.cells.size(); ++cell) {
+    for (size_t arm = 1; arm < run.arms.size(); ++arm) {
+      if (const auto index = prediction_for(run, cell, arm)) {
+        used[*index] = true;
+      }
+    }
+  }
+
+  Warnings warnings;
   for (size_t index = 0; index < used.size(); ++index) {
-    if (!used[index]) {
-      warnings.push_back({"prediction-unused",
-                          fmt::format("Prediction {} applies to no row here. 'ablab plan' lists "
-                                      "the tiers and their features.",
-                                      index + 1)});
+    const Prediction& prediction = run.predictions[index];
+    Strings findings = used[index] ? Strings{} : Strings{"It applies to no row."};
+    const auto look_up = [&](const Strings& names, const Strings& known) {
+      for (const std::string& name : names) {
+        if (!name.empty() && std::ranges::count(known, lower(name), lower) == 0) {
+          findings.push_back(fmt::format("This run has no '{}'. {}", name, suggest(name, known)));
+        }
+      }
+    };
+    look_up(prediction.tiers, tiers);
+    look_up({prediction.less_than}, tiers);
+    look_up(prediction.features, features);
+    look_up(prediction.lacks, features);
+    if (!findings.empty()) {
+      warnings.push_back(
+          {"prediction-unused", fmt::format("Prediction {}: {}", index + 1, join(findings, " "))});
     }
   }
   return warnings;

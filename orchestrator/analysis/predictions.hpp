@@ -10,7 +10,9 @@ std::optional<size_t> prediction_for(const Run& run, size_t cell, size_t arm);
 /// Gives each speed row its prediction and outcome.
 void score_predictions(const Run& run, std::vector<Row>& rows);
 
-/// What can be said of the predictions before anything is measured.
+/// Names and whole predictions that match nothing. Needs only the tiers and cells.
+Warnings find_idle_predictions(const Run& run);
+/// Predictions that sit badly with what code has changed.
 Warnings review_predictions(const Run& run);
 
 /// Whether the cells differ in nothing but their tier.

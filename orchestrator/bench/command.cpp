@@ -45,7 +45,7 @@ public:
         throw InputError(fmt::format(
             "bench.run uses {{source}}, but '{}' is prebuilt and has none. Use {{build}}.", name));
       }
-      if (!find_program(words(arm)[0])) {
+      if (!find_program(words(arm)[0], m_bench.arms[arm].spec.env)) {
         throw StepError(fmt::format(
             "'{}' has no program {}. Check the first word of bench.run, and build.targets.", name,
             words(arm)[0]));
@@ -57,18 +57,17 @@ public:
   /// would make a sound result invalid.
   LoadedFiles loaded_files(const std::string& /*tier*/, size_t index) const override {
     const Arm& arm = m_bench.arms[index];
-    LoadedFiles files = arm.build ? LoadedFiles{} : files_below(arm.folder(), "");
-    if (arm.build) {
-      for (const auto& product : arm.build->stamp().products) {
-        files[fs::path(product.first).lexically_relative(arm.folder()).string()] = product.first;
-      }
-    }
+    LoadedFiles files = reaches_own_folder() ? own_files(arm) : LoadedFiles{};
     if (reads_source(index)) {
       files.merge(files_below(arm.source, "source/"));
     }
-    const fs::path program = find_program(words(index)[0]).value();
+    const fs::path program = find_program(words(index)[0], arm.spec.env).value();
+    if (!is_inside(program, arm.folder()) && !is_inside(program, arm.source)) {
+      files["the program"] = program;
+    }
     for (const auto& [name, path] : linked_libraries(program, launch_environment(arm.spec))) {
-      if (!path.empty() && !is_inside(path, arm.folder())) {
+      if (!path.empty() && !is_inside(fs::canonical(path), fs::canonical(arm.folder()))) {
+        expect_no_own_copy(arm, files, name, path);
         files[name] = path;
       }
     }
@@ -110,6 +109,40 @@ public:
   }
 
 private:
+  static LoadedFiles own_files(const Arm& arm) {
+    if (!arm.build) {
+      return files_below(arm.folder(), "");
+    }
+    LoadedFiles files;
+    for (const auto& product : arm.build->stamp().products) {
+      files[fs::path(product.first).lexically_relative(arm.folder()).string()] = product.first;
+    }
+    return files;
+  }
+
+  /// A copied build folder keeps the absolute run path of the original.
+  void expect_no_own_copy(const Arm& arm, const LoadedFiles& own, const std::string& name,
+                          const fs::path& loaded) const {
+    for (const auto& file : own) {
+      if (file.second.filename() == name && is_inside(file.second, arm.folder()) &&
+          m_bench.cache.digest(file.second) != m_bench.cache.digest(loaded)) {
+        throw Refusal(fmt::format(
+            "'{}' has its own {}, but would load {}. Set LD_LIBRARY_PATH to {} in the arm's env.",
+            arm.spec.name, name, loaded.string(), file.second.parent_path().string()));
+      }
+    }
+  }
+
+  /// If every arm is started in exactly the same way, what was built for each cannot matter.
+  bool reaches_own_folder() const {
+    for (size_t arm = 1; arm < m_bench.arms.size(); ++arm) {
+      if (words(arm) != words(0) || m_bench.arms[arm].spec.env != m_bench.arms[0].spec.env) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   Strings unfilled_words(size_t arm) const {
     Strings all = m_spec.run;
     append(all, m_spec.args);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace ablab {
 
 Environment launch_environment(const ArmSpec& arm) {
@@ -21,10 +23,14 @@ Strings declared_settings(const Strings& arguments, const ArmSpec& arm) {
 LoadedFiles files_below(const fs::path& folder, const std::string& prefix) {
   LoadedFiles files;
   auto entry =
-      fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied);
+      fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied |
+                                                   fs::directory_options::follow_directory_symlink);
+  std::set<fs::path> visited{fs::canonical(folder)};
   for (; entry != end(entry); ++entry) {
     std::error_code unreadable;
-    if (entry->path().filename() == ".git") {
+    const bool loops =
+        entry->is_directory(unreadable) && !visited.insert(fs::canonical(entry->path())).second;
+    if (loops || entry->path().filename() == ".git") {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file(unreadable)) {
       files[prefix + entry->path().lexically_relative(folder).string()] = entry->path();

@@ -48,7 +48,12 @@ int exit_code_for(const Result& result, const Arguments& arguments, Terminal& te
     terminal.error(fmt::format("{} is invalid; its warnings say why.", result.run.id));
     return k_refused;
   }
+  const bool only_controls = std::ranges::all_of(result.run.cells, &Cell::is_all_controls);
   for (const Row& row : result.analysis.rows) {
+    // Beside changed rows, a control is not given the time to be decided.
+    if (row.control && !only_controls && row.outcome != Outcome::refuted) {
+      continue;
+    }
     for (const std::string& word :
          {name_of(row.verdict), row.outcome ? name_of(*row.outcome) : std::string()}) {
       if (!result.run.metrics[row.metric].side && contains(arguments.fail_on, word)) {

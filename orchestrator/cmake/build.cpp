@@ -33,6 +33,42 @@ Strings unused_options(const std::string& console) {
   return block.empty() ? Strings{} : split_words(block[1]);
 }
 
+/// What no dependency file lists: libraries, linker scripts and profile data. A place where -l
+/// finds nothing counts too, as a file that appears there would win.
+std::set<std::string> files_named_by_flags(const Target& target, const Environment& environment) {
+  Strings flags = target.link_flags;
+  for (const auto& group : target.compile_flags) {
+    append(flags, group.second);
+  }
+  Strings library_folders =
+      split(environment.contains("LIBRARY_PATH") ? environment.at("LIBRARY_PATH") : "", ':');
+  std::set<std::string> files;
+  for (const std::string& flag : flags) {
+    const Strings path =
+        flag.starts_with("-D") || has_text(flag, "rpath") || has_text(flag, "prefix-map")
+            ? Strings{}
+            : search(flag, R"((?:\A|[=,@])(/[^,]*))");
+    if (flag.starts_with("-L")) {
+      library_folders.push_back(flag.substr(2));
+    } else if (!path.empty()) {
+      files.insert(path[1]);
+      if (flag.starts_with("-fprofile") && fs::is_directory(path[1])) {
+        for (const auto& entry : fs::recursive_directory_iterator(path[1])) {
+          files.insert(entry.path().string());
+        }
+      }
+    }
+  }
+  for (const std::string& flag : target.link_flags) {
+    for (const std::string& folder : flag.starts_with("-l") ? library_folders : Strings{}) {
+      for (const char* ending : {".a", ".so"}) {
+        files.insert(fmt::format("{}/lib{}{}", folder, flag.substr(2), ending));
+      }
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 Build::Build(BuildRequest request, const fs::path& builds, CompilerCache compiler_cache,
@@ -42,10 +78,10 @@ Build::Build(BuildRequest request, const fs::path& builds, CompilerCache compile
       m_observer(observer),
       m_environment(build_environment()) {
   m_request.prelude = k_prelude + compiler_cache_prelude() + m_request.prelude;
-  const std::string key = hash_parts({m_request.tree, hash_parts(option_words(m_request.options)),
-                                      m_request.prelude, hash_parts(m_request.targets),
-                                      m_request.cpu, hash_parts(option_words(m_environment)),
-                                      tools_on_path(m_environment, m_request.options)});
+  const std::string key = hash_parts(
+      {m_request.tree, hash_parts(option_words(m_request.options)), m_request.prelude,
+       hash_parts(m_request.targets), m_request.cpu, hash_parts(option_words(m_environment)),
+       tools_on_path(m_environment, m_request.options), installed_software()});
   m_root = builds / key.substr(0, 24);
   if (!load_if_current()) {
     configure();
@@ -108,8 +144,10 @@ void Build::configure() {
 
 Finished Build::run_step(const std::string& step, Strings words, const LineHandler& on_line) const {
   Command command{.words = std::move(words), .environment = m_environment, .folder = m_root};
-  command.environment.merge(compiler_cache_environment(
-      m_compiler_cache, m_root, {m_stamp.toolchain + m_request.cpu, m_request.file_names}));
+  command.environment.merge(
+      compiler_cache_environment(m_compiler_cache, m_root,
+                                 {m_stamp.toolchain + m_request.cpu,
+                                  hash_parts({m_request.file_names, installed_software()})}));
   command.environment.merge(inherit({"TMPDIR"}));
   // Or git would find the repository that the working folder or the cache happens to be in.
   command.environment["GIT_CEILING_DIRECTORIES"] = fmt::format(
@@ -188,8 +226,7 @@ void Build::stamp_outside_inputs() {
               }
             });
   for (const Target& target : m_project.targets) {
-    std::ranges::copy_if(target.link_flags, std::inserter(paths, paths.end()),
-                         [](const std::string& flag) { return flag.starts_with('/'); });
+    paths.merge(files_named_by_flags(target, m_environment));
   }
   for (const std::string& path : paths) {
     const fs::path file = (folder() / path).lexically_normal();

@@ -2,13 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <array>
 
 namespace ablab::cmake {
 namespace {
 
-constexpr const char* k_version_name =
-    R"((\A|_|-D)(VERSION(_MAJOR|_MINOR|_PATCH|_STRING)?|BUILD_NUMBER|COMMIT)(\z|=))";
+/// NAME=VALUE that tells which release this is. A plain number, as in KERNEL_VERSION=2, may well
+/// select code.
+bool is_version_string(const std::string& assignment) {
+  return !search(assignment, R"((\A|_)((VERSION_(MAJOR|MINOR|PATCH)|BUILD_NUMBER|COMMIT)=|)"
+                             R"(VERSION(_STRING)?=\D*\d+\.\d))")
+              .empty();
+}
 
 std::string neutral(std::string text, const Configuration& configuration) {
   for (const fs::path& folder : configuration.own_folders) {
@@ -42,13 +47,14 @@ void compare_caches(const Configuration& baseline, const Configuration& arm,
   for (const auto& [name, entry] : baseline.project.cache) {
     const auto other = arm.project.cache.find(name);
     if (other == arm.project.cache.end() ||
-        (entry.type != "BOOL" && !search(name, k_version_name).empty())) {
+        (entry.type != "BOOL" && is_version_string(name + "=" + entry.value))) {
       continue;
     }
     const BuildDifference difference{arm.arm, "option " + name, neutral(entry, baseline),
                                      neutral(other->second, arm)};
     // Another compiler brings its own tools and libraries, which CMake finds by itself.
-    const bool follows = declares_toolchain(declared) && entry.advanced && entry.type != "BOOL";
+    const bool found = declares_toolchain(declared) && entry.advanced;
+    const bool follows = entry.type != "BOOL" && (found || name.ends_with("VERSION"));
     if (difference.baseline != difference.value) {
       (contains(declared, name) || follows ? result.explained : result.undeclared)
           .push_back(difference);
@@ -96,10 +102,7 @@ void compare_compilers(const Configuration& baseline, const Configuration& arm,
 }
 
 /// The flags that each side has and the other lacks, or all of them if only their order differs.
-std::pair<std::string, std::string> flag_difference(Strings before, Strings after) {
-  if (before == after) {
-    return {};
-  }
+std::pair<std::string, std::string> flag_difference(const Strings& before, const Strings& after) {
   const auto only_in = [](const Strings& flags, const Strings& others) {
     Strings own;
     for (const std::string& flag : flags) {
@@ -110,7 +113,7 @@ std::pair<std::string, std::string> flag_difference(Strings before, Strings afte
     return join(own, " ");
   };
   std::pair difference(only_in(before, after), only_in(after, before));
-  if (difference.first.empty() && difference.second.empty() && before.size() == after.size()) {
+  if (difference.first.empty() && difference.second.empty()) {
     return {join(before, " "), join(after, " ")};
   }
   return difference;
@@ -120,30 +123,41 @@ Strings comparable(const Strings& flags, const Configuration& configuration) {
   Strings result;
   // Joined first, as a folder's name may hold spaces.
   for (const std::string& flag : split_words(neutral(join(flags, " "), configuration))) {
-    if (!flag.starts_with("-D") || search(flag, k_version_name).empty()) {
+    if (!flag.starts_with("-D") || !is_version_string(flag.substr(2))) {
       result.push_back(replace_pattern(flag, R"(\.so(\.\d+)+\z)", ".so"));
     }
   }
   return result;
 }
 
+/// By step, such as "C compile" or "link".
+std::map<std::string, Strings> flags_of(const Target& target, const Configuration& configuration) {
+  std::map<std::string, Strings> steps{{"link", comparable(target.link_flags, configuration)}};
+  for (const auto& [language, flags] : target.compile_flags) {
+    steps[language + " compile"] = comparable(flags, configuration);
+  }
+  return steps;
+}
+
 void compare_flags(const Configuration& baseline, const Configuration& arm, Comparison& result) {
-  for (const auto& [step, flags] :
-       {std::pair("compile", &Target::compile_flags), std::pair("link", &Target::link_flags)}) {
-    std::map<std::pair<std::string, std::string>, Strings> targets_by_difference;
-    for (const Target* target : baseline.targets) {
-      if (const Target* twin = arm.project.find(target->name)) {
-        targets_by_difference[flag_difference(comparable(target->*flags, baseline),
-                                              comparable(twin->*flags, arm))]
-            .push_back(target->name);
+  std::map<std::array<std::string, 3>, Strings> targets_by_difference;
+  for (const Target* target : baseline.targets) {
+    const Target* twin = arm.project.find(target->name);
+    if (twin == nullptr) {
+      continue;
+    }
+    auto twin_flags = flags_of(*twin, arm);
+    for (const auto& [step, flags] : flags_of(*target, baseline)) {
+      if (flags != twin_flags[step]) {
+        const auto [before, after] = flag_difference(flags, twin_flags[step]);
+        targets_by_difference[{step, before, after}].push_back(target->name);
       }
     }
-    targets_by_difference.erase(std::pair<std::string, std::string>());
-    for (const auto& [difference, targets] : targets_by_difference) {
-      result.explained.push_back({arm.arm,
-                                  fmt::format("{} flags of {}", step, list_some(targets, 4)),
-                                  difference.first, difference.second});
-    }
+  }
+  for (const auto& [difference, targets] : targets_by_difference) {
+    const auto& [step, before, after] = difference;
+    result.explained.push_back(
+        {arm.arm, fmt::format("{} flags of {}", step, list_some(targets, 4)), before, after});
   }
 }
 

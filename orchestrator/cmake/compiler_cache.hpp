@@ -18,7 +18,7 @@ std::string compiler_cache_prelude();
 /// What decides a hit besides the command and the content of the files.
 struct CacheSalt {
   std::string toolchain;
-  /// A digest of the names of the tree's files.
+  /// A digest of which files exist, in the tree and on the system.
   std::string file_names;
 };
 

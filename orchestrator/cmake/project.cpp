@@ -36,14 +36,14 @@ Target read_target(const Json& json, const fs::path& build_folder) {
     target.dependencies.push_back(id.substr(0, id.rfind("::@")));
   }
   for (const Json& group : list_at(json, "compileGroups")) {
-    append(target.compile_flags,
-           split_words(join(texts_at(group, "compileCommandFragments", "fragment"), " ")));
+    Strings& flags = target.compile_flags[group.at("language")];
+    append(flags, split_words(join(texts_at(group, "compileCommandFragments", "fragment"), " ")));
     for (const std::string& definition : texts_at(group, "defines", "define")) {
       add_unique(target.definitions, definition);
-      target.compile_flags.push_back("-D" + definition);
+      flags.push_back("-D" + definition);
     }
     for (const std::string& folder : texts_at(group, "includes", "path")) {
-      target.compile_flags.push_back("-I" + folder);
+      flags.push_back("-I" + folder);
     }
     target.compiled_sources += list_at(group, "sourceIndexes").size();
   }

@@ -17,8 +17,8 @@ struct Target {
   fs::path artifact;
   Strings dependencies;
   Strings definitions;
-  /// With -D and -I, each group of sources after the other.
-  Strings compile_flags;
+  /// By language, with -D and -I.
+  std::map<std::string, Strings> compile_flags;
   Strings link_flags;
   /// Relative to the source folder, where they are inside it.
   Strings sources;

@@ -35,6 +35,19 @@ std::string tools_on_path(const Environment& environment, const Environment& opt
   return hash_parts(identities);
 }
 
+std::string installed_software() {
+  Strings stamps;
+  for (const char* record :
+       {"/var/lib/dpkg/status", "/var/lib/rpm/rpmdb.sqlite", "/var/lib/pacman/local",
+        "/etc/ld.so.cache", "/usr/local/include", "/usr/local/lib"}) {
+    stamps.push_back(file_stamp(record));
+  }
+  if (const auto prefix = environment_value("CONDA_PREFIX")) {
+    stamps.push_back(file_stamp(fs::path(*prefix) / "conda-meta"));
+  }
+  return hash_parts(stamps);
+}
+
 std::string toolchain_digest(const Project& project, const Environment& environment) {
   Strings parts;
   for (const auto& entry : project.compilers) {

@@ -13,6 +13,10 @@ Environment build_environment();
 /// that the options name.
 std::string tools_on_path(const Environment& environment, const Environment& options);
 
+/// Changes when packages are installed or removed, which can change what CMake finds and which
+/// header an include names.
+std::string installed_software();
+
 /// Changes when a compiler does, or the compiler proper, assembler or linker behind it.
 std::string toolchain_digest(const Project& project, const Environment& environment);
 

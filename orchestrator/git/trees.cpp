@@ -36,6 +36,20 @@ Handle<git_diff> diff_trees(const Repository& repository, const std::string& fro
              load_tree(repository, from).get(), load_tree(repository, to).get(), &options);
 }
 
+template <git_object_t Type>
+Strings list_entries(const Repository& repository, const std::string& tree) {
+  Strings paths;
+  const auto collect = [](const char* folder, const git_tree_entry* entry, void* list) {
+    if (git_tree_entry_type(entry) == Type) {
+      static_cast<Strings*>(list)->push_back(std::string(folder) + git_tree_entry_name(entry));
+    }
+    return 0;
+  };
+  check(git_tree_walk(load_tree(repository, tree).get(), GIT_TREEWALK_PRE, collect, &paths),
+        "list a tree");
+  return paths;
+}
+
 /// The conflicting hunks of one file, each with its line in the base and its first lines.
 std::string describe_hunks(const std::string& path, const std::string& marked) {
   enum class Side { both, base, change } side = Side::both;
@@ -98,16 +112,11 @@ std::string without_paths(const Repository& repository, const std::string& tree,
 }
 
 Strings list_files(const Repository& repository, const std::string& tree) {
-  Strings paths;
-  const auto collect = [](const char* folder, const git_tree_entry* entry, void* list) {
-    if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB) {
-      static_cast<Strings*>(list)->push_back(std::string(folder) + git_tree_entry_name(entry));
-    }
-    return 0;
-  };
-  check(git_tree_walk(load_tree(repository, tree).get(), GIT_TREEWALK_PRE, collect, &paths),
-        "list a tree");
-  return paths;
+  return list_entries<GIT_OBJECT_BLOB>(repository, tree);
+}
+
+Strings list_submodules(const Repository& repository, const std::string& tree) {
+  return list_entries<GIT_OBJECT_COMMIT>(repository, tree);
 }
 
 Strings changed_files(const Repository& repository, const std::string& from,

@@ -10,6 +10,7 @@ std::string without_paths(const Repository& repository, const std::string& tree,
                           const Strings& excluded);
 /// Every file's path.
 Strings list_files(const Repository& repository, const std::string& tree);
+Strings list_submodules(const Repository& repository, const std::string& tree);
 Strings changed_files(const Repository& repository, const std::string& from, const std::string& to);
 /// As `git diff --binary` prints it.
 std::string diff_text(const Repository& repository, const std::string& from, const std::string& to);

@@ -17,6 +17,7 @@ std::string fingerprint(const Experiment& resolved, const Run& run) {
   lasting.measure.max_pairs = defaults.max_pairs;
   lasting.measure.timeout_s = defaults.timeout_s;
   lasting.measure.cross_check.reset();
+  lasting.measure.precision.reset();
   Strings parts{to_yaml(lasting)};
   std::ranges::transform(run.arms, std::back_inserter(parts), &ArmRecord::tree);
   return hash_parts(parts);

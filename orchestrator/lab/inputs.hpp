@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// Equal for runs whose samples may be pooled. Budget, pair limit and timeout do not count.
+/// Equal for runs whose samples may be pooled. What only says when to stop does not count.
 std::string fingerprint(const Experiment& resolved, const Run& run);
 
 /// Writes what a result needs in order to run again: experiment.yaml, the patch files that it

@@ -55,15 +55,12 @@ void review_cache_use(const cmake::CacheUse& use, Warnings& warnings) {
 }
 
 void review_controls(Run& run) {
-  const bool all_controls = std::ranges::all_of(run.cells, [](const Cell& cell) {
-    return std::ranges::count(cell.identities, cell.identities[0]) == std::ssize(cell.identities);
-  });
-  if (all_controls) {
+  if (std::ranges::all_of(run.cells, &Cell::is_all_controls)) {
     run.warnings.push_back(
         {"all-controls",
          "Every row is a control: the arms load identical code with the same "
          "settings, so this measures only noise. Check that the change is in code "
-         "that gets compiled for these tiers."});
+         "that gets compiled for these tiers, and that a command names {build}."});
   }
 }
 
@@ -114,6 +111,7 @@ void Lab::configure(const fs::path& worktrees, const fs::path& logs) {
   m_run.tiers = m_driver->select_tiers();
   list_cells();
   check_configurations(bench(), *m_driver, m_run);
+  append(m_run.warnings, find_idle_predictions(m_run));
   finish_stage("configure");
 }
 

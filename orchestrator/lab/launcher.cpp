@@ -11,13 +11,12 @@
 namespace ablab {
 namespace {
 
-/// A process is at work if its main thread wants a CPU, or its workers fill those that it has.
+/// A process is at work while its main thread wants a CPU, or while its workers fill those that it
+/// has. One that never used more than one CPU, such as a script around a program, needs fill only
+/// one.
 double idle_share(const Finished& finished, size_t cpus) {
-  const double working_s =
-      std::max(finished.runnable_s, finished.cpu_s / static_cast<double>(cpus));
-  // Without the kernel's scheduler statistics, one busy CPU has to count as work.
-  return std::max(1 - (finished.runnable_s > 0 ? working_s : finished.cpu_s) / finished.wall_s,
-                  0.0);
+  const double width = finished.cpu_s > 1.05 * finished.wall_s ? static_cast<double>(cpus) : 1;
+  return std::max(1 - std::max(finished.runnable_s, finished.cpu_s / width) / finished.wall_s, 0.0);
 }
 
 }  // namespace
@@ -76,6 +75,12 @@ Pair Launcher::try_pair(const Step& step) {
     pair.launches[step.order[place]] =
         read(step, step.order[place], contenders[place].command, timed[place]);
   }
+  // Two upper bounds say nothing of each other.
+  const bool comparable =
+      std::ranges::any_of(timed, [](const TimedLaunch& one) { return one.finished.peak_is_own; });
+  for (Launch& launch : pair.launches) {
+    launch.values.push_back(comparable ? launch.peak_bytes / k_mebibyte : 0);
+  }
   folders.clear();
   pair.load = m_load.take();
   pair.wall_s = now_s() - start_s;
@@ -94,7 +99,7 @@ Launch Launcher::read(const Step& step, size_t arm, const Command& command,
   if (step.kind == PairKind::warm_up) {
     append_file(m_log, transcript(command, finished));
   }
-  launch.values.push_back(finished.peak_bytes / k_mebibyte);
+
   launch.wall_s = finished.wall_s;
   launch.cpu_s = finished.cpu_s;
   launch.idle = idle_share(finished, command.cpus.size());

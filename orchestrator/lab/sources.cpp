@@ -171,6 +171,17 @@ Warnings Sources::warnings() const {
   for (const auto& upstream : m_upstreams) {
     append(warnings, upstream.second.warnings());
   }
+  for (const PinnedArm& arm : m_arms) {
+    const Strings empty =
+        arm.clone != nullptr ? git::list_submodules(*arm.clone, arm.visible_tree) : Strings{};
+    if (!empty.empty()) {
+      add_unique(warnings,
+                 {"submodules-empty",
+                  fmt::format("Submodules are not checked out, so {} stays empty and no change "
+                              "to it is measured. If that is fine, list it in upstream.exclude.",
+                              list_some(empty, 4))});
+    }
+  }
   return warnings;
 }
 

@@ -169,7 +169,7 @@ public:
             .repetitions_s = times_s,
             .samples_ns = record.samples_ns,
             .work = record.work,
-            .on_gpu = record.on_gpu};
+            .no_turns = obstacle_in(record, timed.finished.err)};
   }
 
   Warnings output_warnings() const override {
@@ -189,6 +189,16 @@ private:
 
   static std::string cell_key(const Cell& cell) {
     return fmt::format("{} {} {} {}", cell.tier, cell.model, cell.test, cell.threads);
+  }
+
+  static std::string obstacle_in(const BenchRecord& record, const std::string& stderr_text) {
+    if (record.on_gpu) {
+      return "a GPU works on while its process is paused";
+    }
+    const auto marks = std::ranges::count_if(split(stderr_text, '\n'), is_repetition_mark);
+    return std::cmp_equal(marks, record.samples_ns.size() * marks_per_repetition(record.test))
+               ? ""
+               : "its --progress lines do not match its samples";
   }
 
   static std::vector<double> without_pauses(const std::vector<double>& spans_s, Timeline timeline,

@@ -106,10 +106,13 @@ bool is_repetition_mark(std::string_view line) {
          (has_text(line, ": prompt run ") || has_text(line, ": generation run "));
 }
 
+size_t marks_per_repetition(const TestShape& test) {
+  return test.prompt > 0 && test.generated > 0 ? 2 : 1;
+}
+
 std::vector<double> keep_first_parts(const std::vector<double>& marks_s, const TestShape& test) {
-  const size_t parts = test.prompt > 0 && test.generated > 0 ? 2 : 1;
   std::vector<double> starts;
-  for (size_t mark = 0; mark < marks_s.size(); mark += parts) {
+  for (size_t mark = 0; mark < marks_s.size(); mark += marks_per_repetition(test)) {
     starts.push_back(marks_s[mark]);
   }
   return starts;

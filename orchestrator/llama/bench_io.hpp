@@ -16,6 +16,7 @@ Strings test_arguments(const TestShape& test);
 /// Whether a --progress line announces a timed repetition. A pp+tg test announces both of its
 /// parts, which keep_first_parts() then sorts out.
 bool is_repetition_mark(std::string_view line);
+size_t marks_per_repetition(const TestShape& test);
 std::vector<double> keep_first_parts(const std::vector<double>& marks_s, const TestShape& test);
 
 struct BenchRecord {

@@ -150,7 +150,7 @@ std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_b
       if (module.tier != k_only_tier) {
         add_unique(known, module.tier);
       }
-      if (!module.features.empty()) {
+      if (!module.target.empty()) {
         features.try_emplace(module.tier, module.features);
       }
     }
@@ -165,7 +165,8 @@ std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_b
       throw InputError(fmt::format("'tiers' names '{}', which this build does not have. {}", name,
                                    suggest(name, known)));
     }
-    Tier tier{name, features[name], {}};
+    Tier tier{.name = name, .features_known = features.contains(name)};
+    tier.features = features[name];
     tier.skipped = why_skipped(tier, modules_by_arm, cpu_flags);
     tiers.push_back(tier);
   }

@@ -13,7 +13,7 @@ constexpr size_t k_opening_pairs = 3;
 /// Whole pairs that all cells take in step before any cell is favoured.
 constexpr size_t k_pairs_in_step = 6;
 constexpr size_t k_turns_per_whole_pair = 8;
-constexpr size_t k_control_pairs = 24;
+constexpr size_t k_control_pairs = 48;
 
 Goal goal_of(const Run& run, size_t cell, size_t arm) {
   return run.cells[cell].is_control(arm) && !run.measure.precision ? Goal::decided
@@ -72,11 +72,6 @@ CellPlan plan_turns(const Run& run, size_t cell, const CellSamples& samples, Tru
   return wants_finer_cross_check(run, cell, samples) ? CellPlan{PairKind::launches} : CellPlan{};
 }
 
-bool is_all_controls(const Run& run, size_t cell) {
-  const std::vector<Identity>& identities = run.cells[cell].identities;
-  return std::ranges::count(identities, identities[0]) == std::ssize(identities);
-}
-
 }  // namespace
 
 CellPlan plan_cell(const Run& run, size_t cell, const CellSamples& samples) {
@@ -86,6 +81,10 @@ CellPlan plan_cell(const Run& run, size_t cell, const CellSamples& samples) {
   if (run.measure.schedule == Schedule::launches || !run.cells[cell].no_turns.empty() ||
       !samples.fallback.empty()) {
     return plan_whole_launches(run, cell, samples);
+  }
+
+  if (std::string obstacle = obstacle_to_turns(run, samples); !obstacle.empty()) {
+    return {plan_whole_launches(run, cell, samples).next, obstacle};
   }
 
   const bool automatic = run.measure.schedule == Schedule::automatic;
@@ -131,14 +130,15 @@ std::vector<size_t> Planner::open_cells() const {
   // A control has done its job once it has had as many pairs as the rows that it vouches for.
   std::optional<size_t> control_limit;
   for (size_t cell = 0; cell < m_samples.size(); ++cell) {
-    if (!is_all_controls(m_run, cell)) {
+    if (!m_run.cells[cell].is_all_controls()) {
       control_limit =
           std::max(control_limit.value_or(k_control_pairs), deciding_pairs(m_samples[cell]).size());
     }
   }
   std::vector<size_t> open;
   for (size_t cell = 0; cell < m_samples.size(); ++cell) {
-    const bool served = control_limit && is_all_controls(m_run, cell) &&
+    const bool served = control_limit && !m_run.measure.precision &&
+                        m_run.cells[cell].is_all_controls() &&
                         deciding_pairs(m_samples[cell]).size() >= *control_limit;
     if (m_next[cell] && !served) {
       open.push_back(cell);

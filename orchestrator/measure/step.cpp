@@ -12,7 +12,7 @@ constexpr double k_shortest_slice_s = 0.001;
 /// Shorter programs get shorter slices, to keep this many turns.
 constexpr double k_fewest_turns = 40;
 constexpr double k_most_repetitions = 64;
-constexpr double k_timed_s_to_decide = 0.3;
+
 constexpr double k_timed_s_to_check = 0.03;
 constexpr size_t k_recent = 24;
 
@@ -58,13 +58,16 @@ std::optional<double> within_over_between(Pairs pairs) {
     return std::nullopt;
   }
   // The floor stops a lucky estimate from asking for very long launches.
-  const double between = std::max(total - summarise(within_per_launch).mean, total / 3);
+  const double between = std::max(total - summarise(within_per_launch).mean, total / 5);
   return summarise(within).mean / between;
 }
 
 /// Minimises variance times cost: (between + within / r) * (overhead + r * repetition).
 size_t deciding_repetitions(const Costs& costs, Pairs earlier) {
-  double count = std::max(costs.overhead_s, k_timed_s_to_decide) / costs.repetition_s;
+  // Until the variances are known: a few times the overhead, but more pairs where launches are
+  // cheap, and no more than the overhead where they are dear.
+  const double timed_s = std::clamp(2.5 * costs.overhead_s, 0.2, std::max(costs.overhead_s, 0.6));
+  double count = timed_s / costs.repetition_s;
   if (const auto ratio = within_over_between(earlier)) {
     count = std::sqrt(costs.overhead_s / costs.repetition_s * *ratio);
   }
@@ -140,7 +143,7 @@ Step design_step(const Run& run, size_t cell, const CellSamples& samples, PairKi
   }
   if (kind == PairKind::turns) {
     step.slices_s = choose_slices(samples, step.repetitions);
-    step.single_threaded = cpus_in_use(samples.launches) <= k_one_cpu;
+    step.single_threaded = is_single_threaded(run, samples.launches);
   }
   return step;
 }

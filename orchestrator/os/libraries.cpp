@@ -7,7 +7,9 @@ namespace ablab {
 std::map<std::string, fs::path> linked_libraries(const fs::path& file,
                                                  const Environment& environment) {
   std::map<std::string, fs::path> libraries;
-  const Finished listing = run({.words = {"ldd", file.string()}, .environment = environment});
+  const Finished listing =
+      run({.words = {find_program("ldd").value_or("ldd").string(), file.string()},
+           .environment = environment});
   for (const std::string& line : split(listing.out, '\n')) {
     const Strings entry = search(line, R"(\A\s*(\S+) => (?:not found|(.*) \(0x[0-9a-f]+\))\z)");
     if (!entry.empty()) {

@@ -160,8 +160,8 @@ Finished Child::finish() {
   finished.out = std::move(m_out.text);
   finished.err = std::move(m_err.text);
   finished.cpu_s = seconds(usage.ru_utime) + seconds(usage.ru_stime);
-  const double peak = static_cast<double>(usage.ru_maxrss) * 1024;
-  finished.peak_bytes = peak > inherited_bytes() ? peak : 0;
+  finished.peak_bytes = static_cast<double>(usage.ru_maxrss) * 1024;
+  finished.peak_is_own = finished.peak_bytes > inherited_bytes();
   return finished;
 }
 

@@ -37,8 +37,10 @@ struct Finished {
   double cpu_s = 0;
   /// The time that its main thread ran or stood ready to.
   double runnable_s = 0;
-  /// 0 when too small to tell from the copy of ablab that every child starts as.
   double peak_bytes = 0;
+  /// If not, the peak may be that of the copy of ablab that every child starts as, and is only an
+  /// upper bound.
+  bool peak_is_own = false;
 
   bool ok() const { return failure.empty(); }
 };

@@ -55,7 +55,14 @@ void tell_watchdog(int message) {
 }  // namespace
 
 void catch_signals() {
-  const auto interrupt = [](int) { g_interrupted = true; };
+  // A stalled download never looks at the flag. Samples are on disk, and the watchdog ends
+  // children.
+  handle(SIGALRM, [](int) { _exit(130); });
+  const auto interrupt = [](int) {
+    if (!g_interrupted.exchange(true)) {
+      alarm(10);
+    }
+  };
   handle(SIGINT, interrupt);
   handle(SIGTERM, interrupt);
   // Under nohup, a closed terminal must not end the run.

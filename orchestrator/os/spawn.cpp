@@ -45,7 +45,7 @@ struct ChildSetup {
 }  // namespace
 
 int spawn(const Command& command, int out, int err) {
-  const auto program = find_program(command.words.at(0));
+  const auto program = find_program(command.words.at(0), command.environment);
   if (!program) {
     throw StepError(fmt::format(
         "cannot run '{}': there is no such executable. Install it, or correct the path.",

@@ -49,10 +49,9 @@ Environment inherit(const Strings& names) {
   return environment;
 }
 
-std::optional<fs::path> find_program(const std::string& name) {
-  const Strings folders = has_text(name, "/")
-                              ? Strings{"."}
-                              : split(environment_value("PATH").value_or("/usr/bin:/bin"), ':');
+std::optional<fs::path> find_program(const std::string& name, Environment environment) {
+  environment.try_emplace("PATH", environment_value("PATH").value_or("/usr/bin:/bin"));
+  const Strings folders = has_text(name, "/") ? Strings{"."} : split(environment["PATH"], ':');
   for (const std::string& folder : folders) {
     const fs::path candidate = fs::path(folder) / name;
     if (access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) {

@@ -23,8 +23,9 @@ void sleep_s(double seconds);
 std::optional<std::string> environment_value(const std::string& name);
 /// The named variables that are set in ablab's own environment.
 Environment inherit(const Strings& names);
-/// Searches PATH, unless `name` holds a slash.
-std::optional<std::filesystem::path> find_program(const std::string& name);
+/// Searches the environment's PATH, or else ablab's own, unless `name` holds a slash.
+std::optional<std::filesystem::path> find_program(const std::string& name,
+                                                  Environment environment = {});
 
 /// The CPUs that ablab may use.
 std::vector<int> allowed_cpus();

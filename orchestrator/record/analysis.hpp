@@ -46,6 +46,8 @@ struct Row {
   std::optional<double> value;
   bool control = false;
   Verdict verdict = Verdict::undecided;
+  /// Whether a guard found that the estimate may not be believed.
+  bool withheld = false;
   /// For an undecided row, the measuring time that would decide it if its figures held.
   std::optional<double> more_time_s;
   std::optional<Prediction> prediction;

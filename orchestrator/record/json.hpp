@@ -48,7 +48,7 @@ namespace ablab {
 #define ABLAB_JSON NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 
 ABLAB_JSON(Warning, code, message)
-ABLAB_JSON(Tier, name, features, skipped)
+ABLAB_JSON(Tier, name, features, skipped, features_known)
 ABLAB_JSON(Model, name, synthetic, bytes, sha256)
 ABLAB_JSON(Machine, cpu, architecture, kernel, cpus, memory_bytes, available_bytes, governor, turbo)
 ABLAB_JSON(FunctionChange, name, baseline_bytes, bytes)

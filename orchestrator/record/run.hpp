@@ -41,6 +41,8 @@ struct Tier {
   Strings features;
   /// Why it has no rows; empty if it runs.
   std::string skipped;
+  /// False for a prebuilt module, whose features no tree tells.
+  bool features_known = true;
 };
 
 struct Model {
@@ -74,6 +76,9 @@ struct Cell {
   bool repeats = false;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
+  bool is_all_controls() const {
+    return std::ranges::count(identities, identities[0]) == std::ssize(identities);
+  }
   bool same_code(size_t arm) const { return identities[arm].code == identities[0].code; }
 };
 

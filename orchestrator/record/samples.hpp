@@ -21,7 +21,8 @@ struct Launch {
   double peak_bytes = 0;
   /// The benchmark's account of the work it did. Arms must agree on it.
   std::string work;
-  bool on_gpu = false;
+  /// What its output shows that rules out turns.
+  std::string no_turns;
 };
 
 /// What else the machine did during a pair.

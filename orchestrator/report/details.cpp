@@ -49,7 +49,7 @@ std::string ranking_line(const Run& run, const Ranking& ranking) {
     const bool picked = tier.tier == run.picked_tier;
     places.push_back(fmt::format("{} {}{}", tier.tier,
                                  format_like(tier.speed, ranking.tiers[0].speed),
-                                 picked ? " (ggml's pick)" : ""));
+                                 picked ? " (ggml's pick of these)" : ""));
     if (picked && &tier != ranking.tiers.data()) {
       cost = fmt::format("; the pick is {} {} against {}",
                          format_change(tier.behind.delta.value_or(0)), interval_text(tier.behind),

@@ -106,8 +106,10 @@ void add_schedule_notes(const Run& run, const std::vector<Row>& rows, Strings& n
 void add_undecided_note(const Run& run, const std::vector<Row>& rows, Strings& notes) {
   Strings needs;
   size_t unmeasured = 0;
+  bool has_control = false;
   for (const Row& row : rows) {
     if (row.more_time_s) {
+      has_control |= row.control;
       needs.push_back(fmt::format("{} {}", row_name(run, row), format_duration(*row.more_time_s)));
     }
     unmeasured += row.estimate.pairs < 2 ? 1 : 0;
@@ -115,8 +117,10 @@ void add_undecided_note(const Run& run, const std::vector<Row>& rows, Strings& n
   if (!needs.empty()) {
     notes.push_back(fmt::format(
         "More time that would decide a row, if its figures hold: {}. Raise measure.budget or "
-        "measure.max_pairs, and add --resume.",
-        list_some(needs, 12)));
+        "measure.max_pairs, and add --resume.{}",
+        list_some(needs, 12),
+        has_control ? " A control gets only a limited share, unless measure.precision is set."
+                    : ""));
   }
   if (unmeasured > 0) {
     notes.push_back(

@@ -14,7 +14,8 @@ ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings)
-ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work, on_gpu)
+ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
+           no_turns)
 ABLAB_JSON(Load, other_cpus, steal, busiest)
 ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load)
 

@@ -14,7 +14,7 @@ public:
     write("upstream/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
 project(subject C)
 option(GRAPHS "" OFF)
-set(SUBJECT_VERSION 1 CACHE STRING "")
+set(SUBJECT_VERSION 1.0 CACHE STRING "")
 execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
                 OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE)
 add_library(part SHARED part.c)
@@ -84,6 +84,27 @@ TEST_CASE("twins are identical when the change compiles nothing") {
   CHECK(reply.err.find("Every row is a control") < reply.err.find("measuring 1 cell"));
 }
 
+TEST_CASE("a command that never reaches the builds is a control") {
+  Subject subject;
+  subject.edit("upstream/second/rate.h", "100", "110");
+  const Reply reply = subject.measure_commit({"bench.run=[echo, rate=1]"});
+  CHECK(reply.rows().at(0)["code"] == "identical");
+  check_mentions(reply.warning("all-controls"), {"{build}"});
+}
+
+TEST_CASE("a copied build that would load the original's library is refused") {
+  Subject subject;
+  REQUIRE(subject
+              .run_program({"sh", "-ec", R"(
+cmake -S upstream -B build -G Ninja; ninja -C build; cp -r build old
+sed -i 's/__FILE__/"new"/' upstream/part.c; ninja -C build)"})
+              .code == 0);
+  const Reply reply = subject.measure(
+      {"change=null", "arms=[{name: a, prebuilt: old}, {name: b, prebuilt: build}]"});
+  CHECK(reply.code == 3);
+  check_mentions(reply.err, {"'a' has its own libpart.so", "LD_LIBRARY_PATH"});
+}
+
 TEST_CASE("nothing is compiled twice") {
   Subject subject;
   subject.edit("upstream/second/rate.h", "100", "110");
@@ -136,6 +157,20 @@ TEST_CASE("a change outside the tree is not a stale hit") {
                                          subject.path("compiler").string()})) == Approx(rate));
     }
   }
+  SECTION("a static library") {
+    subject.edit("upstream/second/rate.h", "#define RATE 100",
+                 "int rate(void);\n#define RATE rate()");
+    subject.edit("upstream/CMakeLists.txt", "(bench part)",
+                 "(bench part -L" + subject.path().string() + " -lrate)");
+    subject.commit("Ask a library");
+    subject.write("upstream/README", "other words");
+    subject.commit("Change");
+    for (const int rate : {7, 8}) {
+      subject.write("rate.c", fmt::format("int rate(void) {{ return {}; }}", rate));
+      subject.run_program({"sh", "-c", "cc -c rate.c && ar r librate.a rate.o"});
+      CHECK(baseline_of(subject.measure()) == Approx(rate));
+    }
+  }
   SECTION("a product that was overwritten") {
     subject.run_program(
         {"sh", "-c", "for f in cache/ablab/builds/*/build/bench; do cp /bin/true $f; done"});
@@ -146,7 +181,7 @@ TEST_CASE("a change outside the tree is not a stale hit") {
 TEST_CASE("a default that differs is refused before compiling unless it is allowed") {
   Subject subject;
   subject.edit("upstream/CMakeLists.txt", R"(GRAPHS "" OFF)", R"(GRAPHS "" ON)");
-  subject.edit("upstream/CMakeLists.txt", "SUBJECT_VERSION 1", "SUBJECT_VERSION 2");
+  subject.edit("upstream/CMakeLists.txt", "SUBJECT_VERSION 1.0", "SUBJECT_VERSION 1.1");
   const Reply refused = subject.measure_commit();
   CHECK(refused.code == 3);
   check_mentions(refused.err,
@@ -181,7 +216,7 @@ TEST_CASE("flags that follow from the change are shown and a new option is a war
   const Reply reply = subject.measure_commit();
   CHECK(reply.code == 0);
   CHECK(reply.json()["build_differences"] ==
-        Json::parse(R"([{"arm": "with", "subject": "compile flags of bench",
+        Json::parse(R"([{"arm": "with", "subject": "C compile flags of bench",
                          "baseline": "-funroll-loops", "value": ""}])"));
   check_mentions(reply.warning("option-in-one-arm"), {"FRESH=ON"});
   CHECK(subject.measure({"build.cmake.FRESH=OFF"}).code == 0);

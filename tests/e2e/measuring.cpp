@@ -180,6 +180,19 @@ bench:
                            "c delay same true"});
 }
 
+TEST_CASE("a command is looked up on its arm's own PATH") {
+  const Sandbox box;
+  box.write_script("a/tool", "echo 4");
+  box.write_script("b/tool", "echo 5");
+  const Reply reply = box.run_yaml(fmt::format(R"yaml(
+arms: [{{name: a, prebuilt: home, env: {{PATH: {0}/a}}}}, {{name: b, prebuilt: home, env: {{PATH: {0}/b}}}}]
+bench: {{kind: command, run: [tool], metrics: {{name: n, regex: '(\d+)', better: higher}}}}
+)yaml",
+                                               box.path().string()));
+  CHECK(reply.rows().at(0)["delta"].get<double>() == Approx(0.25));
+  CHECK(reply.rows().at(0)["code"] == "changed");
+}
+
 TEST_CASE("an added sleep is measured with whole launches") {
   const Sandbox box;
   const Reply reply =
@@ -198,6 +211,10 @@ TEST_CASE("peak memory is a row beside speed") {
   CHECK(row["metric"] == "peak_memory");
   CHECK(row["baseline"].get<double>() == Approx(50).margin(3));
   CHECK(row["verdict"] == "worse");
+
+  const Reply from_little =
+      box.run_yaml(workloads(box, "touch 1", "touch 100000", "max_pairs: 6, schedule: launches"));
+  CHECK(from_little.json()["rows"].at(1)["verdict"] == "worse");
 }
 
 TEST_CASE("an ended run leaves no child and can be resumed") {

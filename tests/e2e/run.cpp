@@ -16,8 +16,8 @@ measure: {max_pairs: 2, margin: 50%, schedule: launches}
 
 TEST_CASE("the demo builds twins and measures every tier") {
   const Sandbox box;
-  const Reply reply = box.ablab({"demo", "--format=json", "--set", "measure.max_pairs=6", "--set",
-                                 "measure.schedule=turns", "--set", "measure.margin=50%"});
+  const Reply reply = box.ablab(
+      {"demo", "--format=json", "--set", "measure={max_pairs: 6, schedule: turns, margin: 50%}"});
   REQUIRE(reply.code == 0);
   const Json result = reply.json();
   CHECK(result["status"] == "complete");

@@ -210,6 +210,15 @@ TEST_CASE("a change that cannot be measured says why") {
       {"upstream.commit is " + one});
 }
 
+TEST_CASE("a submodule that stays empty is named") {
+  History history;
+  history.git({"update-index", "--add", "--cacheinfo", "160000," + history.first + ",vendor/lib"});
+  history.git({"commit", "-q", "-m", "Add a submodule"});
+  const std::string arms = "arms: [{name: a}, {name: b}]";
+  check_mentions(history.pin(arms)->warnings().at(0).message, {"vendor/lib"});
+  CHECK(history.pin(arms, "exclude: vendor")->warnings().empty());
+}
+
 TEST_CASE("a remote is asked only for what is missing or can move") {
   History history;
   history.url = "file://" + history.path("upstream").string();

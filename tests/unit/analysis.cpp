@@ -142,7 +142,12 @@ TEST_CASE("predictions select by feature and are reviewed against the code") {
   const Warnings warnings = review_predictions(run);
   check_mentions(messages(warnings, "effect-predicted-on-control"), {"plain pp512"});
   check_mentions(messages(warnings, "none-predicted-on-changed-code"), {"f16c pp512"});
-  check_mentions(messages(warnings, "prediction-unused"), {"Prediction 3"});
+  run.predictions[1].lacks = {"AVX-512"};
+  check_mentions(messages(find_idle_predictions(run), "prediction-unused"),
+                 {"Prediction 3: It applies to no row", "Did you mean 'AVX512'?"});
+  // Nothing tells what a prebuilt module lacks.
+  run.tiers[1].features_known = false;
+  CHECK(prediction_for(run, 1, 1) == 0);
   // A gain on a control needs no sample to be refuted.
   CHECK(analyse(run, Samples(3)).rows[0].outcome == Outcome::refuted);
 }

@@ -116,13 +116,20 @@ TEST_CASE("programs that turns cannot time get whole launches and a reason") {
   check_mentions(reason([](Pair& pair) { pair.launches[1].idle = 0.3; }), {"'with' sleeps", "30%"});
   check_mentions(reason([](Pair& pair) { pair.launches[1].idle = 0.01; }), {"different shares"});
   check_mentions(reason([](Pair& pair) { pair.launches[0].peak_bytes = 8e9; }), {"memory"});
-  check_mentions(reason([](Pair& pair) { pair.launches[0].on_gpu = true; }), {"GPU"});
+  check_mentions(reason([](Pair& pair) { pair.launches[0].no_turns = "a GPU"; }), {"GPU"});
   check_mentions(reason([](Pair& pair) { pair.launches[0].wall_s = 0.001; }), {"too short"});
 }
 
 TEST_CASE("slices follow the arms' durations so that none finishes alone") {
   const Step step = design_step(make_run({"t"}), 0, steady_samples(0, 3, -0.5), PairKind::turns);
   CHECK(step.slices_s.at(1) == Approx(2 * step.slices_s.at(0)));
+}
+
+TEST_CASE("a program with a little parallelism is not confined to one CPU") {
+  CellSamples samples = steady_samples(0, 3, 0);
+  CHECK(design_step(make_run({"t"}), 0, samples, PairKind::turns).single_threaded);
+  samples.launches[1].launches[1].cpu_s *= 1.03;
+  CHECK_FALSE(design_step(make_run({"t"}), 0, samples, PairKind::turns).single_threaded);
 }
 
 TEST_CASE("launches get more repetitions when starting costs more") {
@@ -156,7 +163,7 @@ TEST_CASE("time goes to the cells that need it and a control gets no more than t
   const Samples samples = play(run, script);
   CHECK(samples[0].launches.size() == 6);
   CHECK(samples[1].launches.size() > 12);
-  CHECK(samples[2].launches.size() == std::max<size_t>(24, samples[1].launches.size()));
+  CHECK(samples[2].launches.size() == std::max<size_t>(48, samples[1].launches.size()));
 
   run.measure.budget_s = 20;
   const Samples cut_short = play(run, script);

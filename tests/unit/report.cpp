@@ -69,8 +69,9 @@ TEST_CASE("the summary leads with the loss and says what was covered") {
 
 TEST_CASE("the ranking marks ggml's pick and what it gives up") {
   const auto [run, samples] = mixed_result();
-  check_mentions(ranking_section(run, analyse(run, samples)).lines.at(0),
-                 {"haswell 1400, zen4 1022 (ggml's pick), ivybridge 900, sse42 200", "-27.0%"});
+  check_mentions(
+      ranking_section(run, analyse(run, samples)).lines.at(0),
+      {"haswell 1400, zen4 1022 (ggml's pick of these), ivybridge 900, sse42 200", "-27.0%"});
 }
 
 TEST_CASE("users' text stays text") {
