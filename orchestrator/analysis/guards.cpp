@@ -64,7 +64,7 @@ std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
     return std::ranges::min(pair.launches, {}, &Launch::wall_s).wall_s;
   };
   if (median(per_pair(samples.launches, shortest)) < k_shortest_s) {
-    return "a launch is too short to take turns";
+    return "a launch is too short for turns to help";
   }
   const auto confined = [&](const Pair& pair) {
     return pair.cpus == 1 && samples.launches[0].cpus > 1;
@@ -131,9 +131,10 @@ Assessment cross_check(const Run& run, size_t cell, const CellSamples& samples) 
   for (const Contrast contrast : speed_contrasts(run)) {
     // Whatever pausing does to a control, it does to both of its arms.
     if (!run.cells[cell].is_control(contrast.arm)) {
-      worst = std::ranges::max({worst, compare_waits(run, samples.turns, contrast.arm),
-                                compare_schedules(run, samples, contrast)},
-                               {}, &Assessment::trust);
+      for (const Assessment& found : {compare_waits(run, samples.turns, contrast.arm),
+                                      compare_schedules(run, samples, contrast)}) {
+        worst = found.trust > worst.trust ? found : worst;
+      }
     }
   }
   return worst;

@@ -23,6 +23,14 @@ Strings search(const std::string& text, const std::string& pattern) {
   return {match.begin(), match.end()};
 }
 
+Strings split_at_capture(const std::string& text, const std::string& pattern) {
+  boost::smatch match;
+  if (!boost::regex_search(text, match, compiled(pattern))) {
+    return {};
+  }
+  return {{text.begin(), match[1].first}, match[1], {match[1].second, text.end()}};
+}
+
 std::string replace_pattern(const std::string& text, const std::string& pattern,
                             const std::string& replacement) {
   return boost::regex_replace(text, compiled(pattern), replacement);

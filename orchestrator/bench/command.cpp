@@ -8,14 +8,33 @@
 namespace ablab {
 namespace {
 
+/// The capture with what continues it on either side: digits, a fraction, an exponent or a group of
+/// thousands. Reading the 1 of 1e+06 would turn a loss into a gain.
+std::string number_around(const std::string& before, const std::string& capture,
+                          const std::string& after) {
+  constexpr size_t k_reach = 40;
+  const bool could_be_thousands = !search(capture, R"(\A\d{3}(?!\d))").empty();
+  const Strings lead = search(
+      before.substr(before.size() - std::min(before.size(), k_reach)),
+      could_be_thousands ? R"([\d.]*\d([.,]|[eE][-+]?)?\z)" : R"([\d.]*\d(\.|[eE][-+]?)?\z)");
+  const Strings rest = search(after.substr(0, k_reach), R"(\A(\.?\d+|[eE][-+]?\d+|,\d{3}(?!\d))*)");
+  return (lead.empty() ? "" : lead[0]) + capture + rest[0];
+}
+
 double read_metric(const Metric& metric, const Finished& finished) {
-  Strings match = search(finished.out, metric.regex);
+  Strings match = split_at_capture(finished.out, metric.regex);
   if (match.empty()) {
-    match = search(finished.err, metric.regex);
+    match = split_at_capture(finished.err, metric.regex);
   }
   if (match.empty()) {
     throw BadOutput(fmt::format("nothing in its output matches '{}', the regex of metric '{}'",
                                 metric.regex, metric.name));
+  }
+  if (const std::string number = number_around(match[0], match[1], match[2]); number != match[1]) {
+    throw BadOutput(fmt::format(
+        "the regex of metric '{}' takes only '{}' of the number '{}'. Match all of it, as "
+        "([0-9.eE+-]+) does, and print it without commas",
+        metric.name, match[1], number));
   }
   const auto value = parse_number(match[1]);
   if (!value || *value <= 0) {
@@ -46,9 +65,10 @@ public:
             "bench.run uses {{source}}, but '{}' is prebuilt and has none. Use {{build}}.", name));
       }
       if (!find_program(words(arm)[0], m_bench.arms[arm].spec.env)) {
-        throw StepError(fmt::format(
-            "'{}' has no program {}. Check the first word of bench.run, and build.targets.", name,
-            words(arm)[0]));
+        throw StepError(
+            fmt::format("'{}' has no program {}. One that was built is {{build}}/NAME in "
+                        "bench.run; check its name, and build.targets.",
+                        name, words(arm)[0]));
       }
     }
   }

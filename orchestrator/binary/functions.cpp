@@ -15,7 +15,7 @@ struct Body {
   std::string digest;
   uint64_t bytes = 0;
 
-  auto operator<=>(const Body&) const = default;
+  bool operator<(const Body& other) const { return digest < other.digest; }
 };
 
 /// Static functions of different sources can share a name.
@@ -91,8 +91,8 @@ Bodies read_bodies(const fs::path& file) {
 /// The total size of the bodies in `own` that `others` lacks.
 uint64_t unmatched_bytes(const std::multiset<Body>& own, const std::multiset<Body>& others) {
   std::vector<Body> unmatched;
-  std::ranges::set_difference(own, others, std::back_inserter(unmatched), {}, &Body::digest,
-                              &Body::digest);
+  std::set_difference(own.begin(), own.end(), others.begin(), others.end(),
+                      std::back_inserter(unmatched));
   uint64_t bytes = 0;
   for (const Body& body : unmatched) {
     bytes += body.bytes;

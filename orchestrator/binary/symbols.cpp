@@ -34,8 +34,8 @@ std::vector<FunctionSymbol> read_functions(const fs::path& file) {
   }
   std::ranges::sort(functions, {},
                     [](const FunctionSymbol& one) { return std::tie(one.address, one.name); });
-  const auto aliases = std::ranges::unique(functions, {}, &FunctionSymbol::address);
-  functions.erase(aliases.begin(), aliases.end());
+  const auto is_alias = [](const auto& a, const auto& b) { return a.address == b.address; };
+  functions.erase(std::unique(functions.begin(), functions.end(), is_alias), functions.end());
   return functions;
 }
 

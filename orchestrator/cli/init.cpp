@@ -19,6 +19,8 @@ bench:
   model: {model}  # a GGUF path, or synthetic/<shape>-<quant>
   tests: [pp512, tg128]
   # threads: [8]  # default: one for each physical core
+# For another CMake project, replace the section above:
+# bench: {{kind: command, run: ["{{build}}/my-benchmark"]}}
 # tiers: [sse42, haswell]  # default: every CPU variant that runs here
 # predict:  # say what you expect before you see the numbers
 #   - {{features: [AVX2], effect: gain}}

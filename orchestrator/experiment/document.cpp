@@ -27,14 +27,17 @@ public:
     try {
       documents = YAML::LoadAll(text);
     } catch (const YAML::Exception& error) {
-      throw InputError(fmt::format(
-          "{}: not valid YAML: {}. Indent with spaces, and quote values that hold {{, [, : or #.",
-          m_origin(error.mark.line + 1), printable(error.msg)));
+      throw InputError(
+          fmt::format("{}: not valid YAML: {}. Use plain spaces, not tabs, and quote values that "
+                      "hold {{, [, : or #.",
+                      m_origin(error.mark.line + 1), printable(error.msg)));
     }
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) {
-      throw InputError(fmt::format("{}: a second YAML document. Keep one experiment to a file.",
-                                   m_origin(documents[1].Mark().line + 1)));
+      throw InputError(
+          fmt::format("{}: a second YAML document. Keep one experiment to a file, and quote values "
+                      "that hold braces.",
+                      m_origin(documents[1].Mark().line + 1)));
     }
     if (documents.empty()) {
       return {.path = path, .origin = m_origin(1)};

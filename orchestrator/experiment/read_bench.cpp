@@ -73,7 +73,7 @@ std::vector<int> read_cpus(const Node& node) {
 
 Metric read_metric(const Node& node) {
   node.expect_keys({"name", "regex", "better", "unit"});
-  const Node& regex = node.require("regex", "'rate=([0-9.]+)'");
+  const Node& regex = node.require("regex", "'rate=([0-9.eE+-]+)'");
   Metric metric{.name = read_name(node.require("name", "rate")),
                 .better = read_choice<Better>(node.require("better", "higher")),
                 .regex = regex.text()};
@@ -85,7 +85,7 @@ Metric read_metric(const Node& node) {
     regex.fail(fmt::format("is not a regular expression: {}", error.what()));
   }
   if (groups < 2) {
-    regex.fail("needs parentheses around the number, as in 'rate=([0-9.]+)'.");
+    regex.fail("needs parentheses around the number, as in 'rate=([0-9.eE+-]+)'.");
   }
   return metric;
 }

@@ -1,6 +1,8 @@
 // The sections that say what is built: upstream, change, arms and build.
 #include <fmt/format.h>
 
+#include <functional>
+
 #include "experiment/sections.hpp"
 
 namespace ablab {

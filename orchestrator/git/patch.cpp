@@ -130,6 +130,10 @@ private:
 /// it, and the files that it patches may or may not have CRLF themselves.
 Strings readings_of(std::string text) {
   text = replace_pattern(text, "\\A\xef\xbb\xbf", "");
+  // Copied from a terminal, every line is padded.
+  if (!search(text, R"(^\+\+\+ .* $)").empty()) {
+    text = replace_pattern(text, " +$", "");
+  }
   if (search(text, R"(^(@@ .*@@|\+\+\+ |diff --git )[^\r\n]*\r\n)").empty() ||
       !search(text, R"(^(\+\+\+ |diff --git )[^\r\n]*\n)").empty()) {
     return {text.ends_with('\n') ? text : text + "\n"};
@@ -216,7 +220,7 @@ std::string patch_tree(const Repository& repository, const std::string& tree, co
   if (conflicts.empty()) {
     throw StepError(
         fmt::format("{} holds no patch. Save the raw output of 'git diff' or 'diff -u' "
-                    "as UTF-8 text, not a web page that shows it.",
+                    "as UTF-8 text without colour, not a web page that shows it.",
                     change.patch.string()));
   }
   throw StepError(fmt::format(

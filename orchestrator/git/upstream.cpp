@@ -111,9 +111,9 @@ std::string Upstream::resolve(const std::string& ref) {
     id = m_clone.resolve(ref);
   }
   if (!id) {
-    throw StepError(fmt::format(
-        "{} has no tag, branch or commit '{}'. Check the spelling{}; a patch file must exist.",
-        label(), ref.empty() ? "HEAD" : ref, m_local ? ", or fetch it there" : ""));
+    throw StepError(fmt::format("{} has no tag, branch or commit '{}'. Check the spelling{}.",
+                                label(), ref.empty() ? "HEAD" : ref,
+                                m_local ? ", or fetch it there" : ""));
   }
   return *id;
 }
@@ -181,6 +181,13 @@ CommitRange Upstream::resolve_pull(const std::string& number) {
                                       : "it shares no history with the default branch"));
   }
   return {*start, *head};
+}
+
+bool Upstream::is_branch(const std::string& name) const {
+  const Repository& refs = m_local ? *m_local : m_clone;
+  return name.find_first_of("~^@") == std::string::npos && !name.ends_with("HEAD") &&
+         (refs.resolve("refs/heads/" + replace_pattern(name, R"(\Aorigin/)", "")) ||
+          refs.resolve("refs/remotes/" + name) || refs.resolve("refs/remotes/origin/" + name));
 }
 
 CommitRange Upstream::resolve_change(const std::string& target) {

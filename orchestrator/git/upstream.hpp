@@ -28,6 +28,7 @@ public:
   std::string resolve(const std::string& ref);
   /// For a commit, A..B or pr/N.
   CommitRange resolve_change(const std::string& target);
+  bool is_branch(const std::string& name) const;
 
 private:
   std::optional<std::string> find(const std::string& ref) const;

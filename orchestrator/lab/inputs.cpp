@@ -10,6 +10,27 @@
 
 namespace ablab {
 
+namespace {
+
+/// Fit to be stored in another folder than the one that {experiment} meant, and to be passed on.
+Experiment anchored(Experiment experiment) {
+  const auto anchor = [&](Strings& words) {
+    for (std::string& word : words) {
+      word = fill_placeholders(word, {{"experiment", experiment.folder.string()}});
+    }
+  };
+  experiment.upstream.url = git::without_credentials(experiment.upstream.url);
+  anchor(experiment.bench.run);
+  anchor(experiment.bench.args);
+  for (ArmSpec& arm : experiment.arms) {
+    arm.url = git::without_credentials(arm.url);
+    anchor(arm.args);
+  }
+  return experiment;
+}
+
+}  // namespace
+
 std::string fingerprint(const Experiment& resolved, const Run& run) {
   Experiment lasting = resolved;
   const MeasureSpec defaults;
@@ -18,7 +39,12 @@ std::string fingerprint(const Experiment& resolved, const Run& run) {
   lasting.measure.timeout_s = defaults.timeout_s;
   lasting.measure.cross_check.reset();
   lasting.measure.precision.reset();
-  Strings parts{to_yaml(lasting)};
+  // The trees say what the changes do, wherever their patch files lie.
+  lasting.upstream.patches.clear();
+  for (ArmSpec& arm : lasting.arms) {
+    arm.changes.clear();
+  }
+  Strings parts{to_yaml(anchored(lasting))};
   std::ranges::transform(run.arms, std::back_inserter(parts), &ArmRecord::tree);
   return hash_parts(parts);
 }
@@ -34,22 +60,11 @@ void store_inputs(Experiment resolved, const Run& run, const fs::path& folder) {
       }
     }
   };
-  // The stored file lies in another folder than the one that {experiment} meant.
-  const auto anchor = [&](Strings& words) {
-    for (std::string& word : words) {
-      word = fill_placeholders(word, {{"experiment", resolved.folder.string()}});
-    }
-  };
-  resolved.upstream.url = git::without_credentials(resolved.upstream.url);
   copy_patches(resolved.upstream.patches);
-  anchor(resolved.bench.run);
-  anchor(resolved.bench.args);
   for (ArmSpec& arm : resolved.arms) {
-    arm.url = git::without_credentials(arm.url);
     copy_patches(arm.changes);
-    anchor(arm.args);
   }
-  write_file(folder / "experiment.yaml", to_yaml(resolved));
+  write_file(folder / "experiment.yaml", to_yaml(anchored(resolved)));
 
   for (size_t arm = 1; arm < run.arms.size(); ++arm) {
     if (!run.arms[arm].diff.empty()) {

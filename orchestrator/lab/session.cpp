@@ -3,16 +3,20 @@
 #include <fmt/format.h>
 
 #include "analysis/analyse.hpp"
+#include "base/units.hpp"
 #include "lab/inputs.hpp"
 #include "lab/lab.hpp"
 #include "lab/launcher.hpp"
 #include "measure/planner.hpp"
 #include "os/lock.hpp"
+#include "os/signals.hpp"
 #include "record/names.hpp"
 #include "report/report.hpp"
 
 namespace ablab {
 namespace {
+
+constexpr const char* k_launch_failed = "launch-failed";
 
 /// Passes news on, and keeps it for the result's log.
 class RunLog : public Observer {
@@ -65,13 +69,26 @@ ResultFolder find_run_to_resume(const Run& run, const Workspace& workspace) {
     }
   }
   if (namesake) {
-    throw Refusal(
-        fmt::format("cannot resume {}: the experiment or its commits have changed since. "
-                    "Run without --resume to start again.",
-                    *namesake));
+    throw Refusal(fmt::format(
+        "cannot resume {0}: the experiment or its commits have changed since. Repeat the --set "
+        "options of that run, or resume its own experiment.yaml; or start again without --resume.",
+        *namesake));
   }
   throw InputError(fmt::format("there is no run of '{}' in {} to resume. Run without --resume.",
                                run.name, workspace.results().string()));
+}
+
+void expect_more_to_do(const ResultFolder& earlier, const MeasureSpec& measure) {
+  Run run = earlier.load_run();
+  const bool only_unsaved =
+      run.status == Status::partial && run.measure.budget_s == measure.budget_s;
+  run.measure = measure;
+  const Planner planner(run, earlier.load_samples(run));
+  if (!planner.next_step() && planner.finished_cells() < run.cells.size() && !only_unsaved) {
+    throw InputError(
+        fmt::format("measure.budget includes the {} that {} has spent. Raise it above that.",
+                    format_duration(planner.spent_s()), earlier.id()));
+  }
 }
 
 void expect_same_conditions(const Run& earlier, const Run& run) {
@@ -149,6 +166,9 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
 
   const auto earlier =
       start == Start::resume ? std::optional(find_run_to_resume(run, workspace)) : std::nullopt;
+  if (earlier) {
+    expect_more_to_do(*earlier, run.measure);
+  }
   // A finished result may have been quoted, so more samples for it go into a new one.
   const ResultFolder folder = earlier && earlier->load_run().status == Status::partial
                                   ? *earlier
@@ -168,7 +188,9 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
     const Run before = earlier->load_run();
     expect_same_conditions(before, run);
     for (const Warning& warning : before.warnings) {
-      add_unique(run.warnings, warning);
+      if (warning.code != k_launch_failed) {
+        add_unique(run.warnings, warning);
+      }
     }
     folder.continue_from(*earlier);
     log.note("resuming " + earlier->id());
@@ -182,6 +204,9 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   } catch (const std::exception& error) {
     failure = std::current_exception();
     log.record(error.what());
+    if (!was_interrupted()) {
+      run.warnings.push_back({k_launch_failed, split(error.what(), '\n').at(0)});
+    }
   }
   folder.save(run);
   Result result = load_result(folder);

@@ -88,7 +88,8 @@ std::string Sources::default_base() {
   return upstream.resolve("");
 }
 
-std::string Sources::make_change(git::Upstream& upstream, const std::string& tree, Change& change) {
+std::string Sources::make_change(git::Upstream& upstream, const ArmRecord& arm, Change& change) {
+  const std::string& tree = arm.tree;
   const git::Repository& clone = upstream.clone();
   const std::string action = fmt::format("{} {}", name_of(change.direction), change.target);
   const auto look_alike = [&](const std::string& a, const std::string& b) {
@@ -96,7 +97,12 @@ std::string Sources::make_change(git::Upstream& upstream, const std::string& tre
   };
   std::string changed;
   if (change.patch.empty()) {
-    const git::CommitRange range = upstream.resolve_change(change.target);
+    git::CommitRange range = upstream.resolve_change(change.target);
+    if (change.direction == Direction::apply && upstream.is_branch(change.target)) {
+      // Its last commit alone would be only a part of the change.
+      const std::string parted = clone.merge_base(arm.base, range.to).value_or(range.to);
+      range.from = parted == range.to ? range.from : parted;
+    }
     const git::Commit last = clone.commit(range.to);
     git::TreeChange trees{clone.commit(range.from).tree, last.tree};
     if (look_alike(trees.from, trees.to)) {
@@ -138,7 +144,7 @@ PinnedArm Sources::pin(ArmSpec& arm) {
         record.recipe.push_back(
             fmt::format("{} {}", name_of(change.direction),
                         replace_pattern(change.target, "([0-9a-f]{12})[0-9a-f]{28}", "$1")));
-        record.tree = make_change(upstream, record.tree, change);
+        record.tree = make_change(upstream, record, change);
         record.commit = pinned.clone->make_commit(
             record.tree, {record.commit}, fmt::format("ablab: {}", name_of(change.direction)));
       }

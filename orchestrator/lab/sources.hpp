@@ -33,7 +33,7 @@ private:
   git::Upstream& upstream_at(const std::string& url);
   std::string default_base();
   PinnedArm pin(ArmSpec& arm);
-  std::string make_change(git::Upstream& upstream, const std::string& tree, Change& change);
+  std::string make_change(git::Upstream& upstream, const ArmRecord& arm, Change& change);
   void compare_with_baseline(PinnedArm& arm) const;
 
   Experiment m_resolved;

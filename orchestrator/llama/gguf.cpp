@@ -4,7 +4,7 @@
 
 #include <bit>
 #include <cstring>
-#include <span>
+#include <map>
 
 #include "base/random.hpp"
 #include "os/signals.hpp"

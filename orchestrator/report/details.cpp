@@ -99,8 +99,10 @@ std::vector<Section> isolation_sections(const Run& run, size_t most) {
 }
 
 Section ranking_section(const Run& run, const Analysis& analysis) {
-  Section section{fmt::format("Tiers by speed in '{}' ({})", run.arms[0].name, run.metrics[0].unit),
-                  {}};
+  Section section{
+      fmt::format("Tiers by speed in '{}' ({}, from the first rounds of whole launches)",
+                  run.arms[0].name, run.metrics[0].unit),
+      {}};
   for (const Ranking& ranking : analysis.rankings) {
     section.lines.push_back(ranking_line(run, ranking));
   }

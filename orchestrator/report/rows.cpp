@@ -26,7 +26,8 @@ std::string figure_text(const Row& row, std::optional<double> figure) {
 }
 
 std::string memory_text(const Run& run, const Analysis& analysis, const Row& speed) {
-  const auto [first, last] = std::ranges::equal_range(analysis.rows, speed.cell, {}, &Row::cell);
+  const auto first = std::ranges::lower_bound(analysis.rows, speed.cell, {}, &Row::cell);
+  const auto last = std::ranges::upper_bound(analysis.rows, speed.cell, {}, &Row::cell);
   const auto row = std::find_if(first, last, [&](const Row& other) {
     return other.arm == speed.arm && run.metrics[other.metric].side;
   });
@@ -132,7 +133,8 @@ void add_undecided_note(const Run& run, const std::vector<Row>& rows, Strings& n
 
 std::string interval_text(const Estimate& estimate) {
   constexpr double k_meaningless = 1000;
-  if (!estimate.interval || estimate.interval->high > k_meaningless) {
+  if (!estimate.interval ||
+      1 + estimate.interval->high > k_meaningless * (1 + estimate.interval->low)) {
     return "-";
   }
   return fmt::format("[{}, {}]", format_change(estimate.interval->low),
@@ -232,7 +234,7 @@ Strings table_notes(const Run& run, const Analysis& analysis) {
       speed_metric_count(run) == 1 && run.metrics[0].better == Better::lower ? "; lower is better"
                                                                              : "")};
   if (analysis.status == Status::partial) {
-    notes.emplace_back("The run did not finish. 'ablab run FILE --resume' continues it.");
+    notes.emplace_back("The run did not finish. The same command with --resume continues it.");
   }
   if (analysis.noise_floor) {
     const std::string low = format_change(analysis.noise_floor->low);

@@ -7,7 +7,8 @@ namespace ablab {
 Look look_at(size_t pairs, size_t min_pairs) {
   size_t count = min_pairs;
   double index = 0;
-  for (; count < pairs; ++index) {
+  while (count < pairs) {
+    ++index;
     const size_t power = std::bit_floor(count);
     count = count < power + power / 2 ? power + power / 2 : 2 * power;
   }

@@ -13,7 +13,7 @@ struct Cost {
   /// Of ablab itself, without its children.
   double peak_bytes = 0;
   std::string compilations;
-  Json result;
+  Reply reply;
 };
 
 Cost run_until_measured(const Sandbox& box, const Strings& words) {
@@ -49,7 +49,7 @@ Cost run_until_measured(const Sandbox& box, const Strings& words) {
               std::stod(search(read_file("/proc/" + id + "/status"), R"(VmHWM:\s*(\d+))").at(1));
         }
       });
-  cost.result = Reply{0, finished.out, finished.err}.json();
+  cost.reply = {0, finished.out, finished.err};
   return cost;
 }
 
@@ -81,13 +81,14 @@ void benchmark_builds(const Strings& words, const std::string& other_change) {
       {"cold, both arms", run_until_measured(box, words)},
       {"the same again", run_until_measured(box, words)},
       {"another change", run_until_measured(box, other)}};
-  const double by_hand_s = build_by_hand(box, costs.back().second.result);
+  const double by_hand_s = build_by_hand(box, costs.back().second.reply.json());
   fmt::print("one cold build of all tiers: {:.0f} s\n", by_hand_s);
   for (const auto& [name, cost] : costs) {
     fmt::print("{}: {:.1f} s to the first launch, ratio {:.3f}, peak {:.0f} MiB{}\n", name,
                cost.seconds, cost.seconds / by_hand_s, cost.peak_bytes / k_mebibyte,
                cost.compilations);
-    for (const Json& time : cost.result.at("stage_times")) {
+    const Json result = cost.reply.json();
+    for (const Json& time : result.at("stage_times")) {
       fmt::print("  {} {:.1f} s\n", time.at("stage").get<std::string>(),
                  time.at("seconds").get<double>());
     }

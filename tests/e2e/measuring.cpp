@@ -148,6 +148,7 @@ TEST_CASE("a failed launch is never a sample and earlier samples are kept") {
     check_mentions(reply.err,
                    {"launching 'b' for pp100 failed", cause, "command: ", "launches.log"});
     CHECK(reply.json()["status"] == "partial");
+    check_mentions(reply.warning("launch-failed"), {"launching 'b'"});
     CHECK(reply.rows().at(0)["pairs"] == 2);
   }
 }
@@ -178,6 +179,23 @@ bench:
   }
   CHECK(summary == Strings{"b rate better false", "b delay worse false", "c rate same true",
                            "c delay same true"});
+}
+
+TEST_CASE("a metric that is cut out of a longer number is an error") {
+  const Sandbox box;
+  const auto read = [&](const std::string& output, const std::string& regex) {
+    return box.run_yaml(fmt::format(R"(
+arms: [{{name: a, prebuilt: home}}, {{name: b, prebuilt: home}}]
+bench: {{kind: command, run: [echo, '{}'], metrics: {{name: n, regex: '{}', better: higher}}}}
+)",
+                                    output, regex));
+  };
+  check_mentions(read("rate=1e+06", "rate=([0-9.]+)").err, {"only '1' of the number '1e+06'"});
+  check_mentions(read("1e+06 ops", "([0-9.]+) ops").err, {"only '06' of the number '1e+06'"});
+  check_mentions(read("1,234.5 ops", "([0-9.]+) ops").err, {"the number '1,234.5'"});
+  check_mentions(read("t=1.9", "t=([0-9]+)").err, {"the number '1.9'"});
+  CHECK(read("7,1e+06, 3", "7,([0-9.eE+-]+)").rows().at(0)["baseline"].get<double>() ==
+        Approx(1e6));
 }
 
 TEST_CASE("a command is looked up on its arm's own PATH") {
@@ -234,7 +252,8 @@ TEST_CASE("an ended run leaves no child and can be resumed") {
   CHECK(box.ablab({"report", folder, "--format=json"}).json()["status"] == "partial");
   CHECK(box.ablab({"run", "e.yaml", "--resume", "--set", "measure.seed=2"}).code == 3);
 
-  const Reply resumed = box.ablab({"run", "e.yaml", "--resume", "--format=json"});
+  const Reply resumed = box.ablab({"run", signal == SIGINT ? "e.yaml" : folder + "/experiment.yaml",
+                                   "--resume", "--format=json"});
   CHECK(resumed.json()["path"] == folder);
   CHECK(resumed.json()["status"] == "complete");
   CHECK(resumed.rows().at(0)["pairs"] == 8);
@@ -248,6 +267,9 @@ TEST_CASE("more time for a finished result goes into a new one") {
           .json();
   const Reply second =
       box.run_yaml(k_scripted, {"--set", "measure={max_pairs: 3, min_pairs: 2}", "--resume"});
+  check_mentions(
+      box.run_yaml(k_scripted, {"--set", "measure={budget: 1ms, min_pairs: 2}", "--resume"}).err,
+      {"measure.budget includes"});
   CHECK(second.json()["id"] != first["id"]);
   CHECK(second.rows().at(0)["pairs"] == 3);
   CHECK(trim(box.read("launch-count")) == "8");

@@ -87,6 +87,15 @@ TEST_CASE("commits and ranges are applied and reverted on a base that has moved 
         Strings{history.tree("main"), history.tree(two), history.tree(two)});
 }
 
+TEST_CASE("a branch is applied whole") {
+  History history;
+  history.git({"checkout", "-q", "-b", "topic"});
+  history.change_line(5);
+  history.change_line(25);
+  history.git({"checkout", "-q", "main"});
+  CHECK(history.trees("change: {apply: topic}")[1] == history.tree("topic"));
+}
+
 TEST_CASE("a pull request is measured where it applies or was merged") {
   History history;
   if (GENERATE(false, true)) {
@@ -139,6 +148,7 @@ TEST_CASE("patches work as people have them") {
       {"CRLF", replace_all(plain, "\n", "\r\n")},
       {"no last newline", plain.substr(0, plain.size() - 1)},
       {"CRLF and no last newline", trim(replace_all(plain, "\n", "\r\n"))},
+      {"padded lines", replace_all(plain, "\n", "   \n")},
       {"byte order mark", "\xef\xbb\xbf" + plain}};
 
   const auto shifted = [&](const std::string& commit) {
