@@ -12,10 +12,9 @@ typedef struct {
   uint8_t nibbles[k_block / 2];
 } WeightBlock;
 
-// 32 activations: scale * value.
+// 32 activations in fp16.
 typedef struct {
-  uint16_t scale;
-  int8_t values[k_block];
+  uint16_t halves[k_block];
 } InputBlock;
 
 typedef struct {

@@ -6,10 +6,11 @@ change:
   apply: ../../patches/demo-f16c.patch
 bench:
   model: synthetic/tiny-q4_0
-  tests: [tg8]
+  tests: [tg4]
   threads: [1]
 predict:
   - {lacks: [F16C], effect: none, why: the patch is compiled out}
-  - {features: [F16C], effect: gain, why: one instruction replaces a load from a 256 KB table}
+  - {features: [F16C], effect: gain, why: one instruction replaces eight loads from a table}
 measure:
+  margin: 5%
   budget: 30s

@@ -45,9 +45,8 @@ static void fill_input(void) {
   for (size_t block = 0; block < k_most_row_blocks; ++block) {
     for (size_t i = 0; i < k_block; ++i) {
       state = state * 1664525U + 1013904223U;
-      g_input[block].values[i] = (int8_t)(state >> 24U);
+      g_input[block].halves[i] = (uint16_t)(0x3000U | (state >> 16U & 0x8fffU));
     }
-    g_input[block].scale = (uint16_t)(0x2000U + (state >> 8U & 0xfffU));
   }
 }
 

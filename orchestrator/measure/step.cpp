@@ -13,6 +13,7 @@ constexpr double k_shortest_slice_s = 0.001;
 constexpr double k_fewest_turns = 40;
 constexpr double k_most_repetitions = 64;
 
+constexpr double k_least_timed_s = 0.15;
 constexpr double k_timed_s_to_check = 0.03;
 constexpr size_t k_recent = 24;
 
@@ -66,11 +67,14 @@ std::optional<double> within_over_between(Pairs pairs) {
 size_t deciding_repetitions(const Costs& costs, Pairs earlier) {
   // Until the variances are known: a few times the overhead, but more pairs where launches are
   // cheap, and no more than the overhead where they are dear.
-  const double timed_s = std::clamp(2.5 * costs.overhead_s, 0.2, std::max(costs.overhead_s, 0.6));
+  const double timed_s =
+      std::clamp(2.5 * costs.overhead_s, k_least_timed_s, std::max(costs.overhead_s, 0.6));
   double count = timed_s / costs.repetition_s;
   if (const auto ratio = within_over_between(earlier)) {
     count = std::sqrt(costs.overhead_s / costs.repetition_s * *ratio);
   }
+  // Very short launches would use up the early looks, which have most of the error rate.
+  count = std::max(count, k_least_timed_s / costs.repetition_s);
   // Two at least, or the variance within a launch could not be estimated again.
   return static_cast<size_t>(std::clamp(std::round(count), 2.0, k_most_repetitions));
 }

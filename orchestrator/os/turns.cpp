@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <cmath>
 #include <deque>
 #include <optional>
 
@@ -45,11 +46,16 @@ public:
     grant(k_forever, [this] { return !m_launch.timeline.marks_s.empty(); });
   }
 
-  /// What a turn overran is taken off the next, which keeps the arms level.
-  void take_turn(double scale) {
-    m_credit_s += scale * m_contender.slice_s;
-    if (m_credit_s > 0) {
-      m_credit_s -= grant(m_credit_s, [] { return false; });
+  /// A slower arm gets its longer slice as several turns. Each pause costs a little, and as many
+  /// pauses for a fast arm as for a slow one would shrink their ratio.
+  void take_slice(double scale, double shortest_slice_s) {
+    const long turns = std::lround(m_contender.slice_s / shortest_slice_s);
+    for (long turn = 0; turn < turns && !m_done; ++turn) {
+      // What a turn overran is taken off the next, which keeps the arms level.
+      m_credit_s += scale * m_contender.slice_s / static_cast<double>(turns);
+      if (m_credit_s > 0) {
+        m_credit_s -= grant(m_credit_s, [] { return false; });
+      }
     }
   }
 
@@ -128,14 +134,13 @@ std::vector<TimedLaunch> take_turns(const std::vector<Contender>& contenders, Ma
     }
   }
 
+  const double shortest_slice_s = std::ranges::min(contenders, {}, &Contender::slice_s).slice_s;
   while (!std::ranges::all_of(runners, &Runner::done) &&
          std::ranges::none_of(runners, &Runner::failed)) {
     // Jitter and shuffling keep a periodic disturbance from always meeting the same arm.
     const double scale = 0.5 + random.uniform();
     for (const size_t next : random.permutation(runners.size())) {
-      if (!runners[next].done()) {
-        runners[next].take_turn(scale);
-      }
+      runners[next].take_slice(scale, shortest_slice_s);
     }
   }
 

@@ -11,7 +11,7 @@ namespace ablab {
 
 struct Contender {
   Command command;
-  /// The mean length of its turns.
+  /// How long it runs in a round, on average.
   double slice_s = 0;
 };
 

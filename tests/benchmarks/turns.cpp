@@ -15,8 +15,8 @@ std::string figures(const Json& estimate) {
 void compare_schedules(const Sandbox& box, const std::string& name, const std::string& baseline,
                        const std::string& arm) {
   fmt::print("{}\n", name);
-  for (const char* measure : {"schedule: launches, min_pairs: 12, budget: 8s",
-                              "schedule: turns, max_pairs: 6", "schedule: auto, budget: 15s"}) {
+  for (const char* measure : {"schedule: launches, min_pairs: 12, max_pairs: 12",
+                              "schedule: turns, max_pairs: 6", "schedule: auto, budget: 40s"}) {
     const Json row = box.run_yaml(workload_experiment(baseline, arm, measure)).rows().at(0);
     fmt::print("  {:20}{:34}{:11}{} {}, sd {:.1f}% {}\n", split(measure, ',')[0], figures(row),
                row.at("verdict").get<std::string>(), row.at("pairs").dump(),
@@ -41,8 +41,8 @@ void benchmark_bias() {
   const Sandbox box;
   for (const double effect : {0, 1, 2, 10, 100}) {
     const Json row =
-        box.run_yaml(workload_experiment("spin 500", fmt::format("spin {}", 5 * (100 + effect)),
-                                         "schedule: turns, min_pairs: 32, max_pairs: 32"))
+        box.run_yaml(workload_experiment("spin 1500", fmt::format("spin {}", 15 * (100 + effect)),
+                                         "schedule: turns, min_pairs: 24, max_pairs: 24"))
             .rows()
             .at(0);
     fmt::print("{:3}% more work reads {}: bias {:+.2f} points\n", effect, figures(row),
@@ -52,7 +52,7 @@ void benchmark_bias() {
 
 void benchmark_traps() {
   const Sandbox box;
-  compare_schedules(box, "pointer chase, 8 MB against 4 MB", "chase 4096 6000", "chase 8192 6000");
+  compare_schedules(box, "pointer chase, 8 MB against 4 MB", "chase 4096 3000", "chase 8192 3000");
   compare_schedules(box, "pointer chase, 2 MB against 512 KB", "chase 512 12000",
                     "chase 2048 12000");
   compare_schedules(box, "a long sleep is added", "spin 300", "spin 150 sleep 80 spin 150");

@@ -41,9 +41,9 @@ TEST_CASE("the demo builds twins and measures every tier") {
   CHECK(Json::parse(box.read(folder + "/result.json")) == result);
   CHECK(box.ablab({"report", result["id"], "--format=json"}).json() == result);
   CHECK(box.ablab({"report", folder, "--format=markdown"}).out == box.read(folder + "/report.md"));
-  check_mentions(box.read(folder + "/report.md"), {"is synthetic", "_cvtsh_ss"});
-  check_mentions(box.read(folder + "/change.patch"), {"+  return _cvtsh_ss(half);"});
-  check_mentions(box.read(folder + "/logs/run.log"), {"+  return _cvtsh_ss(half);"});
+  check_mentions(box.read(folder + "/report.md"), {"is synthetic", "_mm256_cvtph_ps"});
+  check_mentions(box.read(folder + "/change.patch"), {"+  return _mm256_cvtph_ps("});
+  check_mentions(box.read(folder + "/logs/run.log"), {"+  return _mm256_cvtph_ps("});
   check_mentions(box.ablab({"list"}).out, {result["id"], "complete"});
   CHECK_FALSE(has_text(reply.err, "\r"));
 }
