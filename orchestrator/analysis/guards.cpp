@@ -44,8 +44,15 @@ std::string waits(const Run& run, Pairs whole) {
 /// Catches a wait that is too short for waits(), but long enough to matter. Under turns, stolen
 /// time is known and left out, so even a short one shows.
 Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
-  const Summary extra = summarise(per_pair(
-      turns, [&](const Pair& pair) { return pair.launches[arm].idle - pair.launches[0].idle; }));
+  const Summary extra = summarise(per_pair(turns, [&](const Pair& pair) {
+    // Starting a process idles for a fixed time and pausing it for a fixed share. Neither is a
+    // wait.
+    const Launch& baseline = pair.launches[0];
+    const Launch& other = pair.launches[arm];
+    const double by_share = other.idle - baseline.idle;
+    const double by_time = other.idle * other.wall_s / baseline.wall_s - baseline.idle;
+    return std::clamp(0.0, std::min(by_share, by_time), std::max(by_share, by_time));
+  }));
   const double gap = std::abs(extra.mean);
   if (gap <= run.measure.margin / 4 || gap <= half_width(extra, 0.2)) {
     return {};

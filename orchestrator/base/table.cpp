@@ -8,20 +8,40 @@ size_t display_width(const std::string& utf8) {
       std::ranges::count_if(utf8, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; }));
 }
 
-}  // namespace
-
-Table without_empty_columns(const Table& table) {
+template <typename Keep>
+Table with_columns(const Table& table, const Keep& keep) {
   Table result{{}, std::vector<Strings>(table.rows.size())};
   for (size_t column = 0; column < table.columns.size(); ++column) {
-    if (std::ranges::all_of(table.rows, [&](const Strings& row) { return row[column].empty(); })) {
-      continue;
-    }
-    result.columns.push_back(table.columns[column]);
-    for (size_t row = 0; row < table.rows.size(); ++row) {
-      result.rows[row].push_back(table.rows[row][column]);
+    if (keep(column)) {
+      result.columns.push_back(table.columns[column]);
+      for (size_t row = 0; row < table.rows.size(); ++row) {
+        result.rows[row].push_back(table.rows[row][column]);
+      }
     }
   }
   return result;
+}
+
+}  // namespace
+
+Table without_empty_columns(const Table& table) {
+  return with_columns(table, [&](size_t column) {
+    return std::ranges::any_of(table.rows,
+                               [&](const Strings& row) { return !row[column].empty(); });
+  });
+}
+
+std::string render_folded(const Table& table, size_t width) {
+  std::string whole = render_aligned(table);
+  const auto fits = [&](const std::string& line) { return display_width(line) <= width; };
+  if (std::ranges::all_of(split(whole, '\n'), fits)) {
+    return whole;
+  }
+  const auto without = [&](Fold fold) {
+    return render_aligned(
+        with_columns(table, [&](size_t column) { return table.columns[column].fold != fold; }));
+  };
+  return without(Fold::lower) + "\n" + without(Fold::upper);
 }
 
 std::string render_aligned(const Table& table) {

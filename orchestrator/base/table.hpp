@@ -9,9 +9,13 @@ namespace ablab {
 
 enum class Align { left, right };
 
+/// Where a column goes when its table must be folded in two.
+enum class Fold { both, upper, lower };
+
 struct Column {
   std::string title;
   Align align = Align::left;
+  Fold fold = Fold::both;
 };
 
 /// Plain text in a grid. Each renderer escapes it as its format needs.
@@ -22,5 +26,7 @@ struct Table {
 
 Table without_empty_columns(const Table& table);
 std::string render_aligned(const Table& table);
+/// As one table if it fits in `width` columns, or else as two.
+std::string render_folded(const Table& table, size_t width);
 
 }  // namespace ablab

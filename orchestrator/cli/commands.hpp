@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/terminal.hpp"
-#include "lab/session.hpp"
+#include "lab/jobs.hpp"
 
 // One function for each subcommand. Each returns the exit code, or throws.
 

@@ -40,7 +40,8 @@ std::string render(const Result& result, const std::string& format) {
     return render_json(result.run, result.analysis, shown_path(result.folder));
   }
   return format == "markdown" ? render_markdown(result.run, result.analysis)
-                              : render_text(result.run, result.analysis);
+                              : render_text(result.run, result.analysis,
+                                            terminal_width(fileno(stdout)).value_or(SIZE_MAX));
 }
 
 int exit_code_for(const Result& result, const Arguments& arguments, Terminal& terminal) {

@@ -1,5 +1,7 @@
 #include "cmake/stamp.hpp"
 
+#include <fmt/format.h>
+
 #include "record/json.hpp"
 
 namespace ablab::cmake {
@@ -37,6 +39,40 @@ FileStamps stamp_products(const fs::path& build_folder) {
     }
   }
   return products;
+}
+
+std::set<std::string> files_named_by_flags(const Target& target, const Environment& environment) {
+  Strings flags = target.link_flags;
+  for (const auto& group : target.compile_flags) {
+    append(flags, group.second);
+  }
+  Strings library_folders =
+      split(environment.contains("LIBRARY_PATH") ? environment.at("LIBRARY_PATH") : "", ':');
+  std::set<std::string> files;
+  for (const std::string& flag : flags) {
+    const Strings path =
+        flag.starts_with("-D") || has_text(flag, "rpath") || has_text(flag, "prefix-map")
+            ? Strings{}
+            : search(flag, R"((?:\A|[=,@])(/[^,]*))");
+    if (flag.starts_with("-L")) {
+      library_folders.push_back(flag.substr(2));
+    } else if (!path.empty()) {
+      files.insert(path[1]);
+      if (flag.starts_with("-fprofile") && fs::is_directory(path[1])) {
+        for (const auto& entry : fs::recursive_directory_iterator(path[1])) {
+          files.insert(entry.path().string());
+        }
+      }
+    }
+  }
+  for (const std::string& flag : target.link_flags) {
+    for (const std::string& folder : flag.starts_with("-l") ? library_folders : Strings{}) {
+      for (const char* ending : {".a", ".so"}) {
+        files.insert(fmt::format("{}/lib{}{}", folder, flag.substr(2), ending));
+      }
+    }
+  }
+  return files;
 }
 
 }  // namespace ablab::cmake

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "cmake/project.hpp"
+#include "os/system.hpp"
 
 namespace ablab::cmake {
 
@@ -28,5 +30,9 @@ bool are_unchanged(const FileStamps& files);
 
 /// The files in a build folder, less CMake's and Ninja's own.
 FileStamps stamp_products(const fs::path& build_folder);
+
+/// What no dependency file lists: libraries, linker scripts and profile data. A place where -l
+/// finds nothing counts too, as a file that appears there would win.
+std::set<std::string> files_named_by_flags(const Target& target, const Environment& environment);
 
 }  // namespace ablab::cmake

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lab/session.hpp"
+#include "lab/jobs.hpp"
 
 namespace ablab {
 

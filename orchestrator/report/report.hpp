@@ -6,7 +6,8 @@
 
 namespace ablab {
 
-std::string render_text(const Run& run, const Analysis& analysis);
+/// A table wider than `width` is folded in two.
+std::string render_text(const Run& run, const Analysis& analysis, size_t width = SIZE_MAX);
 std::string render_markdown(const Run& run, const Analysis& analysis);
 /// `path` is the result's folder, as the reader should see it.
 std::string render_json(const Run& run, const Analysis& analysis, const std::string& path);

@@ -158,7 +158,7 @@ Table result_table(const Run& run, const Analysis& analysis) {
   const bool many_threads = varies(run, &Cell::threads);
   const auto figure_title = [&](const std::string& arm) {
     return Column{many_metrics ? arm : trim(fmt::format("{} {}", arm, run.metrics[0].unit)),
-                  Align::right};
+                  Align::right, Fold::upper};
   };
   Table table{{{"tier"},
                {"model"},
@@ -168,14 +168,14 @@ Table result_table(const Run& run, const Analysis& analysis) {
                {"arm"},
                figure_title(run.arms[0].name),
                figure_title(many_arms ? "arm" : run.arms[1].name),
-               {"delta", Align::right},
-               {"interval"},
-               {"verdict"},
-               {"prediction"},
-               {"outcome"},
-               {"code"},
-               {"pairs"},
-               {"peak memory"}},
+               {"delta", Align::right, Fold::lower},
+               {"interval", Align::left, Fold::lower},
+               {"verdict", Align::left, Fold::lower},
+               {"prediction", Align::left, Fold::lower},
+               {"outcome", Align::left, Fold::lower},
+               {"code", Align::left, Fold::upper},
+               {"pairs", Align::left, Fold::upper},
+               {"peak memory", Align::left, Fold::upper}},
               {}};
   for (const Row& row : speed_rows(run, analysis)) {
     const Cell& cell = run.cells[row.cell];

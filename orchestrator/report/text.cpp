@@ -20,7 +20,7 @@ std::string render(const Section& section) {
 
 }  // namespace
 
-std::string render_text(const Run& run, const Analysis& analysis) {
+std::string render_text(const Run& run, const Analysis& analysis, size_t width) {
   // The table comes last, as that is what stays on the screen.
   std::string text = render(
       {fmt::format("{} ({}, {})", run.name, run.id, name_of(analysis.status)), arm_lines(run)});
@@ -35,7 +35,7 @@ std::string render_text(const Run& run, const Analysis& analysis) {
     warnings.lines.push_back(warning.message);
   }
   return fmt::format("{}{}\n{}\n{}\n", text, render(warnings),
-                     render_aligned(result_table(run, analysis)),
+                     render_folded(result_table(run, analysis), width),
                      printable(summary_sentence(run, analysis)));
 }
 

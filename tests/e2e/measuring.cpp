@@ -237,7 +237,7 @@ TEST_CASE("peak memory is a row beside speed") {
 
 TEST_CASE("an ended run leaves no child and can be resumed") {
   const Sandbox box;
-  box.write("e.yaml", workloads(box, "fork spin 80", "fork spin 80",
+  box.write("e.yaml", workloads(box, "fork spin 300", "fork spin 300",
                                 "schedule: turns, min_pairs: 8, max_pairs: 8, margin: 90%"));
   const int signal = GENERATE(SIGINT, SIGKILL);
   const Finished ended = signal_a_run(box, signal);

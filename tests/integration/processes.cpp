@@ -1,3 +1,4 @@
+#include "host/load.hpp"
 #include "os/turns.hpp"
 #include "support/sandbox.hpp"
 #include "support/test.hpp"
@@ -73,6 +74,17 @@ TEST_CASE("turns start only when every arm has reached its first mark") {
   CHECK(box.read("order") == std::string(2000, 'a') + std::string(2000, 'b'));
   CHECK(launches[0].timeline.marks_s.size() == 2);
   CHECK(launches[1].timeline.marks_s.size() == 2);
+}
+
+TEST_CASE("another process's load is seen and named") {
+  const Sandbox box;
+  LoadMeter meter;
+  const Child busy(box.command({ABLAB_WORKLOAD, "spin", "400000"}), {});
+  CHECK(eventually([&] {
+    sleep_s(0.2);
+    const Load load = meter.take();
+    return load.other_cpus > 0.3 && load.busiest == "ablab_workload";
+  }));
 }
 
 TEST_CASE("an arm that hangs under turns times out") {

@@ -120,6 +120,15 @@ TEST_CASE("programs that turns cannot time get whole launches and a reason") {
   check_mentions(reason([](Pair& pair) { pair.launches[0].wall_s = 0.001; }), {"too short"});
 }
 
+TEST_CASE("the same start-up time in a slower arm is no wait") {
+  const Script script = altered(noisy(2, 1, 2), [](Pair& pair) {
+    for (Launch& launch : pair.launches) {
+      launch.idle = 0.02 / launch.wall_s;
+    }
+  });
+  CHECK(outcome_of(script, Schedule::turns).verdict == Verdict::worse);
+}
+
 TEST_CASE("slices follow the arms' durations so that none finishes alone") {
   const Step step = design_step(make_run({"t"}), 0, steady_samples(0, 3, -0.5), PairKind::turns);
   CHECK(step.slices_s.at(1) == Approx(2 * step.slices_s.at(0)));

@@ -55,6 +55,7 @@ TEST_CASE("reports match their golden files") {
   const auto [run, samples] = mixed_result();
   const Analysis analysis = analyse(run, samples);
   check_golden("report.txt", render_text(run, analysis));
+  check_golden("report-narrow.txt", render_text(run, analysis, 100));
   check_golden("report.md", render_markdown(run, analysis));
 }
 

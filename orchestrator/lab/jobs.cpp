@@ -1,12 +1,12 @@
-#include "lab/session.hpp"
+#include "lab/jobs.hpp"
 
 #include <fmt/format.h>
 
 #include "analysis/analyse.hpp"
-#include "base/units.hpp"
 #include "lab/inputs.hpp"
 #include "lab/lab.hpp"
 #include "lab/launcher.hpp"
+#include "lab/resume.hpp"
 #include "measure/planner.hpp"
 #include "os/lock.hpp"
 #include "os/signals.hpp"
@@ -51,63 +51,6 @@ private:
   fs::path m_file;
   std::string m_unwritten;
 };
-
-ResultFolder find_run_to_resume(const Run& run, const Workspace& workspace) {
-  std::vector<ResultFolder> folders = ResultFolder::list(workspace.results());
-  std::ranges::reverse(folders);
-  std::optional<std::string> namesake;
-  for (const ResultFolder& folder : folders) {
-    if (!has_text(folder.id(), slug(run.name))) {
-      continue;
-    }
-    const Run stored = folder.load_run();
-    if (stored.fingerprint == run.fingerprint) {
-      return folder;
-    }
-    if (stored.name == run.name && !namesake) {
-      namesake = folder.id();
-    }
-  }
-  if (namesake) {
-    throw Refusal(fmt::format(
-        "cannot resume {0}: the experiment or its commits have changed since. Repeat the --set "
-        "options of that run, or resume its own experiment.yaml; or start again without --resume.",
-        *namesake));
-  }
-  throw InputError(fmt::format("there is no run of '{}' in {} to resume. Run without --resume.",
-                               run.name, workspace.results().string()));
-}
-
-void expect_more_to_do(const ResultFolder& earlier, const MeasureSpec& measure) {
-  Run run = earlier.load_run();
-  const bool only_unsaved =
-      run.status == Status::partial && run.measure.budget_s == measure.budget_s;
-  run.measure = measure;
-  const Planner planner(run, earlier.load_samples(run));
-  if (!planner.next_step() && planner.finished_cells() < run.cells.size() && !only_unsaved) {
-    throw InputError(
-        fmt::format("measure.budget includes the {} that {} has spent. Raise it above that.",
-                    format_duration(planner.spent_s()), earlier.id()));
-  }
-}
-
-void expect_same_conditions(const Run& earlier, const Run& run) {
-  const auto refuse_unless = [&](bool same, const char* what) {
-    if (!same) {
-      throw Refusal(
-          fmt::format("cannot resume {}: {} changed since. Run without --resume to start "
-                      "again.",
-                      earlier.id, what));
-    }
-  };
-  const auto identify = [](const Machine& one) { return std::tie(one.cpu, one.cpus, one.kernel); };
-  refuse_unless(identify(earlier.machine) == identify(run.machine), "the machine has");
-  refuse_unless(std::ranges::equal(earlier.models, run.models, {}, &Model::sha256, &Model::sha256),
-                "a model has");
-  refuse_unless(
-      std::ranges::equal(earlier.cells, run.cells, {}, &Cell::identities, &Cell::identities),
-      "the programs have");
-}
 
 void measure(Lab& lab, const ResultFolder& folder, Observer& observer) {
   Run& run = lab.run();
@@ -164,8 +107,9 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   Run& run = lab.run();
   run.fingerprint = fingerprint(lab.resolved(), run);
 
-  const auto earlier =
-      start == Start::resume ? std::optional(find_run_to_resume(run, workspace)) : std::nullopt;
+  const auto earlier = start == Start::resume
+                           ? std::optional(find_run_to_resume(run, workspace.results()))
+                           : std::nullopt;
   if (earlier) {
     expect_more_to_do(*earlier, run.measure);
   }
