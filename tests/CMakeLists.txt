@@ -3,7 +3,8 @@ find_package(Catch2 REQUIRED)
 # A program that does a known amount of a known kind of work.
 add_executable(ablab_workload support/workload.c)
 
-add_library(ablab_test_support STATIC support/sandbox.cpp support/simulation.cpp support/records.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(ablab_test_support STATIC ${support_sources})
 target_include_directories(ablab_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ablab_test_support PUBLIC ablab_core)
 target_compile_definitions(

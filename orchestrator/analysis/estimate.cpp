@@ -39,7 +39,7 @@ Summary log_ratios(Pairs pairs, Contrast contrast) {
   std::vector<double> ratios;
   ratios.reserve(pairs.size());
   for (const Pair& pair : pairs) {
-    const double baseline = pair.launches[0].values[contrast.metric];
+    const double baseline = pair.launches[contrast.baseline].values[contrast.metric];
     const double value = pair.launches[contrast.arm].values[contrast.metric];
     if (baseline > 0 && value > 0) {
       ratios.push_back(std::log(value / baseline));

@@ -14,6 +14,7 @@ using Pairs = std::span<const Pair>;
 struct Contrast {
   size_t arm = 0;
   size_t metric = 0;
+  size_t baseline = 0;
 };
 
 /// The contrasts that decide when a cell stops.

@@ -9,10 +9,9 @@
 namespace ablab {
 namespace {
 
-constexpr size_t k_cross_check_pairs = 6;
 /// A doubt that this many whole pairs have not lifted is taken as a fault.
 constexpr size_t k_pairs_to_lift_doubt = 24;
-constexpr size_t k_pairs_to_judge = 3;
+
 constexpr double k_most_slowdown = 1.10;
 constexpr double k_low_quantile = 0.1;
 constexpr double k_most_idle = 0.05;
@@ -64,7 +63,7 @@ Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
 
 /// What whole launches alone tell against turns.
 std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
-  if (samples.launches.size() < k_pairs_to_judge) {
+  if (samples.launches.size() < k_opening_pairs) {
     return {};
   }
   const auto shortest = [](const Pair& pair) {
@@ -178,7 +177,7 @@ Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples)
   if (std::string reason = unfit_for_turns(run, samples); !reason.empty()) {
     return {Trust::unsound, reason};
   }
-  if (samples.launches.size() < k_cross_check_pairs || samples.turns.size() < 2) {
+  if (samples.launches.size() < k_pairs_in_step || samples.turns.size() < 2) {
     return {Trust::doubtful, "the cross-check is not finished"};
   }
   Assessment found = cross_check(run, cell, samples);
@@ -186,6 +185,11 @@ Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples)
     found.trust = Trust::unsound;
   }
   return found;
+}
+
+bool only_whole_launches(const Run& run, size_t cell, const CellSamples& samples) {
+  return run.measure.schedule == Schedule::launches || !run.cells[cell].no_turns.empty() ||
+         !samples.fallback.empty();
 }
 
 bool uses_turns(const CellSamples& samples) {

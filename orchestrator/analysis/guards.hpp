@@ -6,6 +6,11 @@
 
 namespace ablab {
 
+/// Whole pairs that come first, to learn the noise and the program's habits.
+constexpr size_t k_opening_pairs = 3;
+/// Whole pairs that all cells take in step. The cross-check and the ranking of tiers rest on them.
+constexpr size_t k_pairs_in_step = 6;
+
 enum class Trust {
   sound,
   /// More whole launches are needed before turns can be believed or given up.
@@ -23,6 +28,8 @@ std::string obstacle_to_turns(const Run& run, const CellSamples& samples);
 
 Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples);
 
+/// Whether turns are ruled out for the cell, or have been given up.
+bool only_whole_launches(const Run& run, size_t cell, const CellSamples& samples);
 /// Whether the cell's rows come from its turns.
 bool uses_turns(const CellSamples& samples);
 /// The pairs that the cell's rows come from.

@@ -2,17 +2,15 @@
 
 #include <cmath>
 
-#include "analysis/estimate.hpp"
+#include "analysis/guards.hpp"
 #include "analysis/predictions.hpp"
 
 namespace ablab {
 namespace {
 
-constexpr size_t k_rounds_in_step = 6;
-
 std::vector<RankedTier> rank(const Run& run, const Samples& samples,
                              const std::vector<size_t>& cells) {
-  size_t rounds = k_rounds_in_step;
+  size_t rounds = k_pairs_in_step;
   for (const size_t cell : cells) {
     rounds = std::min(rounds, samples[cell].launches.size());
   }

@@ -94,6 +94,8 @@ public:
     return files;
   }
 
+  bool reads_sources() const override { return reads_source(0); }
+
   Strings settings(size_t arm) const override {
     const ArmSpec& spec = m_bench.arms[arm].spec;
     Strings arguments = unfilled_words(arm);

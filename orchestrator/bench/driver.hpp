@@ -68,6 +68,8 @@ public:
   /// load. `scratch` is for trial launches.
   virtual void prepare(Run& run, const fs::path& scratch, const fs::path& log) = 0;
   virtual LoadedFiles loaded_files(const std::string& tier, size_t arm) const = 0;
+  /// Whether launches read the arms' worktrees.
+  virtual bool reads_sources() const { return false; }
   /// The arguments and environment by which an arm's launches may differ from another's.
   virtual Strings settings(size_t arm) const = 0;
   /// Why turns cannot be used; empty if they can.

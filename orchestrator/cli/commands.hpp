@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/terminal.hpp"
+#include "experiment/experiment.hpp"
 #include "lab/jobs.hpp"
 
 // One function for each subcommand. Each returns the exit code, or throws.
@@ -24,6 +25,12 @@ struct Arguments {
   Strings overrides;
   Strings fail_on;
   bool resume = false;
+
+  std::string good;
+  std::string bad;
+  Strings paths;
+  bool timeout_is_slow = false;
+
   Strings results;
 
   std::string url = "https://github.com/ggml-org/llama.cpp";
@@ -38,6 +45,7 @@ struct Arguments {
 };
 
 int run_command(const Arguments& arguments, Terminal& terminal);
+int bisect_command(const Arguments& arguments, Terminal& terminal);
 int demo_command(const Arguments& arguments, Terminal& terminal);
 int plan_command(const Arguments& arguments, Terminal& terminal);
 int init_command(const Arguments& arguments, Terminal& terminal);
@@ -48,11 +56,14 @@ int doctor_command(const Arguments& arguments, Terminal& terminal);
 /// The fixed piece of work that `doctor` times.
 int workload_command(const Arguments& arguments, Terminal& terminal);
 
-Experiment load_experiment(const fs::path& file, const Strings& overrides);
+Experiment load_experiment(const fs::path& file, const Strings& overrides,
+                           Arms arms = Arms::required);
 fs::path working_folder(const Arguments& arguments);
 /// Relative to the current folder if it lies inside.
 std::string shown_path(const fs::path& path);
 std::string render(const Result& result, const std::string& format);
+/// Says where a new result is, throws what cut it short, and otherwise gives its exit code.
+int close_result(const Result& result, const Arguments& arguments, Terminal& terminal);
 /// 3 for an invalid result, 4 if --fail-on matches a speed row, else 0.
 int exit_code_for(const Result& result, const Arguments& arguments, Terminal& terminal);
 

@@ -8,7 +8,7 @@
 
 namespace ablab::cli {
 
-Experiment load_experiment(const fs::path& file, const Strings& overrides) {
+Experiment load_experiment(const fs::path& file, const Strings& overrides, Arms arms) {
   const auto text = try_read_file(file);
   if (!text) {
     throw InputError(fmt::format(
@@ -19,7 +19,8 @@ Experiment load_experiment(const fs::path& file, const Strings& overrides) {
       {*text,
        file,
        {fs::canonical(fs::absolute(file).parent_path()), environment_value("HOME").value_or("/")},
-       overrides});
+       overrides,
+       arms});
 }
 
 fs::path working_folder(const Arguments& arguments) {
@@ -44,10 +45,21 @@ std::string render(const Result& result, const std::string& format) {
                                             terminal_width(fileno(stdout)).value_or(SIZE_MAX));
 }
 
+int close_result(const Result& result, const Arguments& arguments, Terminal& terminal) {
+  terminal.note("saved in " + shown_path(result.folder));
+  if (result.failure) {
+    std::rethrow_exception(result.failure);
+  }
+  return exit_code_for(result, arguments, terminal);
+}
+
 int exit_code_for(const Result& result, const Arguments& arguments, Terminal& terminal) {
   if (result.analysis.status == Status::invalid) {
     terminal.error(fmt::format("{} is invalid; its warnings say why.", result.run.id));
     return k_refused;
+  }
+  if (result.run.bisection && result.run.bisection->status == BisectStatus::none) {
+    return k_finished;
   }
   const bool only_controls = std::ranges::all_of(result.run.cells, &Cell::is_all_controls);
   for (const Row& row : result.analysis.rows) {

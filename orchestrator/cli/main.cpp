@@ -77,7 +77,8 @@ private:
   void add_measuring_commands() {
     CLI::App& demo = add("demo", "Run the bundled offline experiment", demo_command);
     CLI::App& run = add("run", "Build the arms of an experiment and measure them", run_command);
-    for (CLI::App* command : {&demo, &run}) {
+    CLI::App& bisect = add_bisect();
+    for (CLI::App* command : {&demo, &run, &bisect}) {
       add_overrides(*command);
       add_report_options(*command);
       command->add_flag("--resume", m_arguments.resume, "Go on from this experiment's last run");
@@ -85,9 +86,25 @@ private:
     CLI::App& plan = add("plan", "Check an experiment and list its cells", plan_command);
     add_overrides(plan);
     add_format(plan, {"text", "json"});
-    for (CLI::App* command : {&run, &plan}) {
+    for (CLI::App* command : {&run, &plan, &bisect}) {
       command->add_option("FILE", m_arguments.file, "The experiment file")->required();
     }
+  }
+
+  CLI::App& add_bisect() {
+    CLI::App& bisect = add("bisect", "Find the commit that changed the speed", bisect_command);
+    bisect.add_option("--good", m_arguments.good, "A commit before the change")
+        ->type_name("REF")
+        ->required();
+    bisect.add_option("--bad", m_arguments.bad, "A commit after it")->type_name("REF")->required();
+    bisect
+        .add_option("--paths", m_arguments.paths,
+                    "Suspect the commits that touch these files or folders")
+        ->type_name("PATH")
+        ->delimiter(',');
+    bisect.add_flag("--timeout-is-slow", m_arguments.timeout_is_slow,
+                    "A commit that exceeds measure.timeout is slow, and not skipped");
+    return bisect;
   }
 
   void add_init() {

@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "report/content.hpp"
 
 namespace ablab::cli {
 
@@ -7,16 +8,10 @@ int run_command(const Arguments& arguments, Terminal& terminal) {
   Cache cache;
   const Result result = run_experiment(experiment, {working_folder(arguments), cache, terminal},
                                        arguments.resume ? Start::resume : Start::afresh);
-  const bool measured = std::ranges::any_of(result.analysis.rows,
-                                            [](const Row& row) { return row.estimate.pairs > 0; });
-  if (measured || !result.failure) {
+  if (has_pairs(result.analysis) || !result.failure) {
     terminal.print(render(result, arguments.format));
   }
-  terminal.note("saved in " + shown_path(result.folder));
-  if (result.failure) {
-    std::rethrow_exception(result.failure);
-  }
-  return exit_code_for(result, arguments, terminal);
+  return close_result(result, arguments, terminal);
 }
 
 }  // namespace ablab::cli

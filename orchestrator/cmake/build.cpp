@@ -7,6 +7,7 @@
 #include "base/hash.hpp"
 #include "cmake/toolchain.hpp"
 #include "git/worktree.hpp"
+#include "record/names.hpp"
 
 namespace ablab::cmake {
 namespace {
@@ -18,14 +19,6 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${CMAKE_SOURCE_DIR}=../source>"
   "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${CMAKE_BINARY_DIR}=.>")
 )";
-
-Strings option_words(const Options& options) {
-  Strings words;
-  for (const auto& [name, value] : options) {
-    words.push_back(fmt::format("-D{}={}", name, value));
-  }
-  return words;
-}
 
 /// The file API does not tell this.
 Strings unused_options(const std::string& console) {
@@ -160,7 +153,7 @@ CacheUse Build::compile(const Strings& more_targets) {
   fs::remove(m_root / k_stamp_file);
 
   const Strings targets = with_own_targets(more_targets);
-  Strings words{m_project.cache.at("CMAKE_MAKE_PROGRAM").value, "-C", folder().string(), "--"};
+  Strings words = ninja({"--"});
   append(words, targets);
   const double start_s = now_s();
   const auto show_progress = [&](Stream /*stream*/, std::string_view line) {
@@ -181,14 +174,28 @@ CacheUse Build::compile(const Strings& more_targets) {
   return take_cache_use(m_root);
 }
 
+Strings Build::ninja(const Strings& arguments) const {
+  Strings words{m_project.cache.at("CMAKE_MAKE_PROGRAM").value, "-C", folder().string()};
+  append(words, arguments);
+  return words;
+}
+
+void Build::for_each_dependency(
+    const std::function<void(const std::string& object, std::string_view path)>& visit) const {
+  std::string object;
+  output_of(ninja({"-t", "deps"}), [&](Stream /*stream*/, std::string_view line) {
+    if (line.starts_with("    ")) {
+      visit(object, line.substr(4));
+    } else {
+      object = line.substr(0, line.find(": #deps"));
+    }
+  });
+}
+
 void Build::stamp_outside_inputs() {
   std::set<std::string> paths;
-  output_of({m_project.cache.at("CMAKE_MAKE_PROGRAM").value, "-C", folder().string(), "-t", "deps"},
-            [&](Stream /*stream*/, std::string_view line) {
-              if (line.starts_with("    ")) {
-                paths.emplace(line.substr(4));
-              }
-            });
+  for_each_dependency(
+      [&](const std::string& /*object*/, std::string_view path) { paths.emplace(path); });
   for (const Target& target : m_project.targets) {
     paths.merge(files_named_by_flags(target, m_environment));
   }

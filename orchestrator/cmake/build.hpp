@@ -42,6 +42,12 @@ public:
   /// The request's targets and these, with all that they depend on.
   std::vector<const Target*> needed_targets(const Strings& more_targets) const;
 
+  /// Visits each file that the compiler read, with the object that it was making.
+  void for_each_dependency(
+      const std::function<void(const std::string& object, std::string_view path)>& visit) const;
+  /// The command that runs Ninja here.
+  Strings ninja(const Strings& arguments) const;
+
   const Project& project() const { return m_project; }
   const BuildRequest& request() const { return m_request; }
   const Stamp& stamp() const { return m_stamp; }

@@ -134,6 +134,8 @@ Project read_project(const fs::path& build_folder) {
   for (const Json& input : list_at(files, "inputs")) {
     if (input.value("isExternal", false)) {
       add_unique(project.outside_inputs, fs::path(input.at("path").get<std::string>()));
+    } else if (!input.value("isGenerated", false)) {
+      project.own_inputs.push_back(input.at("path"));
     }
   }
   return project;

@@ -47,6 +47,8 @@ struct Project {
   std::map<std::string, Compiler> compilers;
   /// The files from outside the source and build folders that configuring read.
   std::vector<fs::path> outside_inputs;
+  /// The others, relative to the source folder.
+  Strings own_inputs;
 
   const Target* find(const std::string& name) const;
   /// The named targets and all that they depend on; every target if none is named.

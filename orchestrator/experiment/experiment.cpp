@@ -23,7 +23,7 @@ std::vector<ArmSpec> read_comparison(const Node& root, const Folders& folders, B
 
 void check_across_sections(const Node& root, const Experiment& experiment) {
   const BenchSpec& bench = experiment.bench;
-  if (std::ranges::any_of(experiment.arms, [](const ArmSpec& arm) {
+  if (experiment.arms.empty() || std::ranges::any_of(experiment.arms, [](const ArmSpec& arm) {
         return arm.prebuilt.empty() && arm.url.empty();
       })) {
     root.require("upstream", "{url: https://github.com/ggml-org/llama.cpp}");
@@ -67,11 +67,14 @@ Experiment parse_experiment(const ExperimentText& text) {
                 [&](const Node& node) { return read_upstream(node, folders); });
   const Node* bench = root.find("bench");
   experiment.bench = read_bench(bench != nullptr ? *bench : Node{}, folders);
-  experiment.arms = read_comparison(root, folders, experiment.bench.kind);
+  if (text.arms == Arms::required) {
+    experiment.arms = read_comparison(root, folders, experiment.bench.kind);
+  }
   read_optional(root, "build", experiment.build, read_build);
   read_optional(root, "tiers", experiment.tiers, read_names);
   read_optional(root, "measure", experiment.measure, read_measure);
-  if (const Node* predictions = root.find("predict")) {
+  if (const Node* predictions = root.find("predict");
+      predictions != nullptr && text.arms == Arms::required) {
     for (const Node& item : predictions->list()) {
       experiment.predictions.push_back(read_prediction(item, experiment));
     }

@@ -5,6 +5,9 @@
 
 namespace ablab {
 
+/// A bisection makes its own arms, and ignores `change`, `arms` and `predict`.
+enum class Arms { required, ignored };
+
 struct ExperimentText {
   std::string yaml;
   /// For messages; its stem is the default name.
@@ -12,6 +15,7 @@ struct ExperimentText {
   Folders folders;
   /// Each KEY=VALUE.
   Strings overrides;
+  Arms arms = Arms::required;
 };
 
 /// Checks all that can be checked without the sources. Throws InputError with file and line.

@@ -138,7 +138,7 @@ private:
 
 }  // namespace
 
-void check_configurations(const Bench& bench, const Driver& driver, Run& run) {
+void check_options_were_used(const Bench& bench, Run& run) {
   Options given = bench.experiment.build.cmake;
   for (const Arm& arm : bench.arms) {
     given.insert(arm.spec.cmake.begin(), arm.spec.cmake.end());
@@ -146,9 +146,11 @@ void check_configurations(const Bench& bench, const Driver& driver, Run& run) {
   for (const auto& option : given) {
     check_option_was_used(bench, option.first, run);
   }
+}
 
+Strings compare_configurations(const Bench& bench, const Driver& driver, Run& run) {
   std::optional<size_t> first;
-  std::string undeclared;
+  Strings undeclared;
   for (size_t index = 0; index < bench.arms.size(); ++index) {
     if (!bench.arms[index].build || first.emplace(first.value_or(index)) == index) {
       continue;
@@ -162,34 +164,35 @@ void check_configurations(const Bench& bench, const Driver& driver, Run& run) {
       append(run.build_differences, comparison.explained);
     }
     for (const BuildDifference& difference : comparison.undeclared) {
-      undeclared += printable(fmt::format("  {} is '{}' in '{}' and '{}' in '{}'",
-                                          difference.subject, difference.baseline,
-                                          reference.spec.name, difference.value, difference.arm)) +
-                    "\n";
+      run.build_differences.push_back(difference);
+      undeclared.push_back(printable(
+          fmt::format("{} is '{}' in '{}' and '{}' in '{}'", difference.subject,
+                      difference.baseline, reference.spec.name, difference.value, difference.arm)));
     }
   }
-  if (!undeclared.empty()) {
-    throw Refusal(fmt::format(
-        "the arms are configured differently, and no arm declares it:\n{}Set each in build.cmake "
-        "to make the arms agree, or name it in build.allow if it is part of the change.",
-        undeclared));
-  }
+  return undeclared;
 }
 
-void compare_code(const Bench& bench, const Driver& driver, Run& run) {
+void identify_code(const Bench& bench, const Driver& driver, Run& run) {
   CodeComparer comparer(bench.cache, run);
   std::map<std::string, std::vector<Identity>> by_tier;
   for (Cell& cell : run.cells) {
     std::vector<Identity>& identities = by_tier[cell.tier];
-    if (identities.empty()) {
-      const LoadedFiles baseline = driver.loaded_files(cell.tier, 0);
-      for (size_t arm = 0; arm < bench.arms.size(); ++arm) {
-        const LoadedFiles files = arm == 0 ? baseline : driver.loaded_files(cell.tier, arm);
-        identities.push_back({comparer.code_digest(files), hash_parts(driver.settings(arm))});
-        comparer.list_changes(cell.tier, bench.arms[arm].spec.name, baseline, files);
-      }
+    for (size_t arm = identities.size(); arm < bench.arms.size(); ++arm) {
+      identities.push_back({comparer.code_digest(driver.loaded_files(cell.tier, arm)),
+                            hash_parts(driver.settings(arm))});
     }
     cell.identities = identities;
+  }
+}
+
+void list_changed_code(const Bench& bench, const Driver& driver, Run& run) {
+  CodeComparer comparer(bench.cache, run);
+  for (const Tier& tier : run.tiers) {
+    for (size_t arm = 1; tier.skipped.empty() && arm < bench.arms.size(); ++arm) {
+      comparer.list_changes(tier.name, bench.arms[arm].spec.name, driver.loaded_files(tier.name, 0),
+                            driver.loaded_files(tier.name, arm));
+    }
   }
 }
 

@@ -6,11 +6,16 @@
 
 namespace ablab {
 
-/// Before compiling: compares the arms' configurations, and adds what differs to the run.
-/// Throws Refusal for an undeclared difference, or for a user's option that CMake ignored.
-void check_configurations(const Bench& bench, const Driver& driver, Run& run);
+/// Throws Refusal for a user's option that CMake ignored in every arm.
+void check_options_were_used(const Bench& bench, Run& run);
 
-/// After building: fills in the cells' identities, and lists the files and functions that differ.
-void compare_code(const Bench& bench, const Driver& driver, Run& run);
+/// Before compiling: compares the arms' configurations, and adds what differs to the run.
+/// Returns the differences that nothing declares, each as a clause.
+Strings compare_configurations(const Bench& bench, const Driver& driver, Run& run);
+
+/// After building: fills in the cells' identities.
+void identify_code(const Bench& bench, const Driver& driver, Run& run);
+/// Lists the files and functions that differ, which takes a disassembly of each.
+void list_changed_code(const Bench& bench, const Driver& driver, Run& run);
 
 }  // namespace ablab

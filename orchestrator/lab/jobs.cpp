@@ -4,81 +4,12 @@
 
 #include "analysis/analyse.hpp"
 #include "lab/inputs.hpp"
-#include "lab/lab.hpp"
-#include "lab/launcher.hpp"
+#include "lab/measuring.hpp"
 #include "lab/resume.hpp"
-#include "measure/planner.hpp"
 #include "os/lock.hpp"
-#include "os/signals.hpp"
-#include "record/names.hpp"
-#include "report/report.hpp"
 
 namespace ablab {
 namespace {
-
-constexpr const char* k_launch_failed = "launch-failed";
-
-/// Passes news on, and keeps it for the result's log.
-class RunLog : public Observer {
-public:
-  explicit RunLog(Observer& next) : m_next(next) {}
-
-  void note(const std::string& text) override {
-    record(text);
-    m_next.note(text);
-  }
-  void warn(const std::string& text) override {
-    record("warning: " + text);
-    m_next.warn(text);
-  }
-  void progress(const std::string& text, std::optional<double> seconds_left) override {
-    m_next.progress(text, seconds_left);
-  }
-
-  void record(const std::string& text) {
-    m_unwritten += fmt::format("{} {}\n", utc_now("%H:%M:%S"), text);
-    if (!m_file.empty()) {
-      append_file(m_file, std::exchange(m_unwritten, ""));
-    }
-  }
-  void write_to(const fs::path& file) {
-    m_file = file;
-    append_file(m_file, std::exchange(m_unwritten, ""));
-  }
-
-private:
-  Observer& m_next;
-  fs::path m_file;
-  std::string m_unwritten;
-};
-
-void measure(Lab& lab, const ResultFolder& folder, Observer& observer) {
-  Run& run = lab.run();
-  Planner planner(run, folder.load_samples(run));
-  Launcher launcher(run, lab.driver(), lab.scratch(), folder.logs() / "launches.log");
-  observer.note(fmt::format("measuring {}", count_of(run.cells.size(), "cell")));
-  while (const auto step = planner.next_step()) {
-    observer.progress(fmt::format("measuring {}: {} of {} finished", cell_name(run, step->cell),
-                                  planner.finished_cells(), count_of(run.cells.size(), "cell")),
-                      planner.seconds_left());
-    Pair pair = launcher.take_pair(*step);
-    pair.start_s = planner.spent_s();
-    folder.append(pair);
-    if (const auto reason = planner.add(std::move(pair))) {
-      folder.append_fallback(step->cell, *reason);
-      observer.note(fmt::format("{} uses whole launches: {}", cell_name(run, step->cell), *reason));
-    }
-    for (const Warning& warning :
-         step->kind == PairKind::warm_up ? lab.driver().output_warnings() : Warnings{}) {
-      if (!contains(run.warnings, warning)) {
-        run.warnings.push_back(warning);
-        folder.save(run);
-        observer.warn(warning.message);
-      }
-    }
-  }
-  run.status = Status::complete;
-}
 
 /// Removes what a killed ablab left behind.
 void clear_scratch(const Cache& cache) {
@@ -128,36 +59,14 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   lab.configure(workspace.worktrees(), folder.logs());
   lab.build();
   lab.prepare(folder.logs());
+  open_result(lab, folder, earlier);
   if (earlier) {
-    const Run before = earlier->load_run();
-    expect_same_conditions(before, run);
-    for (const Warning& warning : before.warnings) {
-      if (warning.code != k_launch_failed) {
-        add_unique(run.warnings, warning);
-      }
-    }
-    folder.continue_from(*earlier);
     log.note("resuming " + earlier->id());
   }
-  store_inputs(lab.resolved(), run, folder.path());
-  folder.save(run);
 
-  std::exception_ptr failure;
-  try {
-    measure(lab, folder, log);
-  } catch (const std::exception& error) {
-    failure = std::current_exception();
-    log.record(error.what());
-    if (!was_interrupted()) {
-      run.warnings.push_back({k_launch_failed, split(error.what(), '\n').at(0)});
-    }
-  }
-  folder.save(run);
-  Result result = load_result(folder);
+  const std::exception_ptr failure = measure(lab, folder, log);
+  Result result = publish(folder);
   result.failure = failure;
-  write_file(folder.path() / "report.md", render_markdown(result.run, result.analysis));
-  write_file(folder.path() / "result.json",
-             render_json(result.run, result.analysis, "results/" + run.id));
   workspace.cache.trim();
   return result;
 }

@@ -66,8 +66,9 @@ void review_controls(Run& run) {
 
 }  // namespace
 
-Lab::Lab(Experiment experiment, Cache& cache, Observer& observer)
+Lab::Lab(Experiment experiment, Cache& cache, Observer& observer, LabOptions options)
     : m_experiment(std::move(experiment)),
+      m_options(std::move(options)),
       m_cache(cache),
       m_observer(observer),
       m_cpus(m_experiment.measure.cpus),
@@ -87,6 +88,7 @@ Lab::Lab(Experiment experiment, Cache& cache, Observer& observer)
   for (size_t index = 0; index < m_experiment.arms.size(); ++index) {
     const PinnedArm& pinned = m_sources.arms()[index];
     m_run.arms.push_back(pinned.record);
+    m_run.arms.back().diff = m_options.brief ? "" : m_sources.diff(index);
     m_arms.push_back({.spec = m_experiment.arms[index], .changed_files = pinned.changed_files});
   }
   finish_stage("sources");
@@ -102,26 +104,74 @@ void Lab::configure(const fs::path& worktrees, const fs::path& logs) {
   }
   finish_stage("checkout");
 
-  const Recipe recipe = m_driver->recipe();
+  m_recipe = m_options.recipe ? *m_options.recipe : m_driver->recipe();
   for (size_t index = 0; index < m_arms.size(); ++index) {
     if (!m_arms[index].source.empty()) {
-      configure_arm(index, recipe, logs);
+      configure_arm(index, logs);
     }
   }
   m_run.tiers = m_driver->select_tiers();
+  if (m_options.only) {
+    std::erase_if(m_run.tiers, [&](const Tier& tier) { return tier.name != m_options.only->tier; });
+  }
   list_cells();
-  check_configurations(bench(), *m_driver, m_run);
+  check_configurations();
   append(m_run.warnings, find_idle_predictions(m_run));
   finish_stage("configure");
 }
 
-void Lab::configure_arm(size_t index, const Recipe& recipe, const fs::path& logs) {
+void Lab::check_configurations() {
+  if (!m_options.recipe) {
+    check_options_were_used(bench(), m_run);
+  }
+  const Strings undeclared = compare_configurations(bench(), *m_driver, m_run);
+  if (undeclared.empty()) {
+    return;
+  }
+  if (!m_options.across_commits) {
+    throw Refusal(fmt::format(
+        "the arms are configured differently, and no arm declares it:\n  {}\nSet each in "
+        "build.cmake to make the arms agree, or name it in build.allow if it is part of the "
+        "change.",
+        join(undeclared, "\n  ")));
+  }
+  m_run.warnings.push_back(
+      {"configuration-differs",
+       fmt::format(
+           "The commits are configured differently: {}. Set that in build.cmake to look past it.",
+           list_some(undeclared, 6))});
+}
+
+Experiment Lab::resolved() const {
+  Experiment experiment = m_sources.resolved();
+  for (const BuildDifference& difference :
+       m_options.across_commits ? m_run.build_differences : std::vector<BuildDifference>{}) {
+    if (const Strings name = search(difference.subject, R"(\A(?:option|compiler) (\S+)\z)");
+        !name.empty()) {
+      add_unique(experiment.build.allow, name[1]);
+    }
+  }
+  return experiment;
+}
+
+std::optional<cmake::Readers> Lab::readers() const {
+  if (m_driver->reads_sources()) {
+    return std::nullopt;
+  }
+  cmake::Readers all;
+  for (const Arm& arm : m_arms) {
+    cmake::add_readers(arm.build.value(), all);
+  }
+  return all;
+}
+
+void Lab::configure_arm(size_t index, const fs::path& logs) {
   Arm& arm = m_arms[index];
   const PinnedArm& pinned = m_sources.arms()[index];
   // The first to name an option wins.
   Options options = arm.spec.cmake;
   options.insert(m_experiment.build.cmake.begin(), m_experiment.build.cmake.end());
-  options.insert(recipe.options.begin(), recipe.options.end());
+  options.insert(m_recipe.options.begin(), m_recipe.options.end());
   options.insert({{"CMAKE_BUILD_TYPE", "Release"}, {"CMAKE_BUILD_RPATH_USE_ORIGIN", "ON"}});
 
   const Strings& targets = m_experiment.build.targets;
@@ -132,8 +182,8 @@ void Lab::configure_arm(size_t index, const Recipe& recipe, const fs::path& logs
           .tree = pinned.visible_tree,
           .file_names = hash_parts(git::list_files(*pinned.clone, pinned.visible_tree)),
           .options = options,
-          .prelude = recipe.prelude,
-          .targets = targets.empty() ? recipe.targets : targets,
+          .prelude = m_recipe.prelude,
+          .targets = targets.empty() ? m_recipe.targets : targets,
           .cpu = hash_parts({m_run.machine.cpu, join(cpu_flags(), " ")}),
           .log = logs / fmt::format("build-{}.log", arm_file_name(m_run, index))},
       m_cache.builds(), cmake::CompilerCache{m_cache.objects(), m_cache.objects_limit_bytes()},
@@ -155,6 +205,10 @@ void Lab::list_cells() {
     } else {
       reasons.push_back(fmt::format("  {}: {}", tier.name, tier.skipped));
     }
+  }
+  if (m_options.only) {
+    std::erase_if(m_run.cells,
+                  [&](const Cell& cell) { return !same_workload(cell, *m_options.only); });
   }
   if (m_run.cells.empty()) {
     throw Refusal(
@@ -203,7 +257,10 @@ void Lab::prepare(const fs::path& logs) {
   for (Cell& cell : m_run.cells) {
     cell.no_turns = m_driver->why_no_turns();
   }
-  compare_code(bench(), *m_driver, m_run);
+  identify_code(bench(), *m_driver, m_run);
+  if (!m_options.brief) {
+    list_changed_code(bench(), *m_driver, m_run);
+  }
   review_controls(m_run);
   append(m_run.warnings, review_predictions(m_run));
   finish_stage("prepare");

@@ -1,16 +1,28 @@
 #pragma once
 
 #include "bench/driver.hpp"
+#include "cmake/readers.hpp"
 #include "lab/sources.hpp"
 
 namespace ablab {
+
+/// How the steps of a bisection depart from an ordinary run.
+struct LabOptions {
+  /// Differences in configuration are reported and not refused: one may be the cause.
+  bool across_commits = false;
+  /// No diff and no list of changed functions, which are dear between distant commits.
+  bool brief = false;
+  /// That of an earlier lab, which has checked the user's options.
+  std::optional<Recipe> recipe;
+  std::optional<Cell> only;
+};
 
 /// Takes an experiment through the stages that come before measuring. Call them in order, while
 /// holding the MachineLock.
 class Lab {
 public:
   /// Pins the sources.
-  Lab(Experiment experiment, Cache& cache, Observer& observer);
+  Lab(Experiment experiment, Cache& cache, Observer& observer, LabOptions options = {});
   Lab(const Lab&) = delete;
   Lab& operator=(const Lab&) = delete;
 
@@ -24,19 +36,28 @@ public:
   /// The number of sources that an arm's build would compile, cache aside; 0 if it is built.
   size_t sources_to_compile(size_t arm) const;
 
+  /// What the finished builds read of their trees; nothing if launches read the trees too.
+  std::optional<cmake::Readers> readers() const;
+  /// The experiment with full commit ids, and with leave for what differs, so that it runs again.
+  Experiment resolved() const;
+
+  const Recipe& recipe() const { return m_recipe; }
   Run& run() { return m_run; }
   Driver& driver() { return *m_driver; }
-  const Experiment& resolved() const { return m_sources.resolved(); }
+
   const fs::path& scratch() const { return m_scratch.path(); }
 
 private:
   Bench bench() { return {m_experiment, m_arms, m_cpus, m_cache, m_observer}; }
-  void configure_arm(size_t index, const Recipe& recipe, const fs::path& logs);
+  void configure_arm(size_t index, const fs::path& logs);
+  void check_configurations();
   void list_cells();
   /// Records the stage's time, and announces the warnings that it raised.
   void finish_stage(const std::string& name);
 
   Experiment m_experiment;
+  LabOptions m_options;
+  Recipe m_recipe;
   Cache& m_cache;
   Observer& m_observer;
   double m_stage_start_s = now_s();

@@ -110,9 +110,10 @@ Launch Launcher::read(const Step& step, size_t arm, const Command& command,
 void Launcher::fail(const Step& step, size_t arm, const Command& command, const Finished& finished,
                     const std::string& cause) const {
   append_file(m_log, transcript(command, finished));
-  throw child_error(
-      fmt::format("launching '{}' for {}", m_run.arms[arm].name, cell_name(m_run, step.cell)),
-      cause, command, finished, m_log);
+  throw LaunchError(child_error(fmt::format("launching '{}' for {}", m_run.arms[arm].name,
+                                            cell_name(m_run, step.cell)),
+                                cause, command, finished, m_log),
+                    step.cell, arm, finished);
 }
 
 }  // namespace ablab

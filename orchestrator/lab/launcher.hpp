@@ -5,12 +5,23 @@
 
 namespace ablab {
 
+/// A launch gave no sample.
+class LaunchError : public StepError {
+public:
+  LaunchError(const StepError& error, size_t its_cell, size_t its_arm, const Finished& finished)
+      : StepError(error), cell(its_cell), arm(its_arm), timed_out(finished.timed_out) {}
+
+  size_t cell;
+  size_t arm;
+  bool timed_out;
+};
+
 /// Carries out the planner's steps.
 class Launcher {
 public:
   Launcher(const Run& run, Driver& driver, fs::path scratch, fs::path log);
 
-  /// Throws a StepError with the command and its output if a launch gives no sample.
+  /// Throws a LaunchError with the command and its output if a launch gives no sample.
   /// The caller fills in `start_s`.
   Pair take_pair(const Step& step);
 

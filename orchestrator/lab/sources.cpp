@@ -17,9 +17,7 @@ Strings run_time_recipe(const ArmSpec& arm) {
         fmt::format("prebuilt in {}",
                     (arm.prebuilt.parent_path().filename() / arm.prebuilt.filename()).string()));
   }
-  for (const auto& [name, value] : arm.cmake) {
-    recipe.push_back(fmt::format("-D{}={}", name, value));
-  }
+  append(recipe, option_words(arm.cmake));
   for (const auto& [name, value] : arm.env) {
     recipe.push_back(fmt::format("{}={}", name, value));
   }
@@ -88,7 +86,8 @@ std::string Sources::default_base() {
   return upstream.resolve("");
 }
 
-std::string Sources::make_change(git::Upstream& upstream, const ArmRecord& arm, Change& change) {
+std::optional<std::string> Sources::make_change(git::Upstream& upstream, const ArmRecord& arm,
+                                                Change& change) {
   const std::string& tree = arm.tree;
   const git::Repository& clone = upstream.clone();
   const std::string action = fmt::format("{} {}", name_of(change.direction), change.target);
@@ -119,10 +118,7 @@ std::string Sources::make_change(git::Upstream& upstream, const ArmRecord& arm, 
   } else {
     changed = git::patch_tree(clone, tree, change, m_excluded);
   }
-  if (look_alike(tree, changed)) {
-    throw_no_change(change, action);
-  }
-  return changed;
+  return look_alike(tree, changed) ? std::nullopt : std::optional(changed);
 }
 
 PinnedArm Sources::pin(ArmSpec& arm) {
@@ -141,10 +137,19 @@ PinnedArm Sources::pin(ArmSpec& arm) {
     record.tree = pinned.clone->commit(record.base).tree;
     for (std::vector<Change>* changes : {&m_resolved.upstream.patches, &arm.changes}) {
       for (Change& change : *changes) {
-        record.recipe.push_back(
+        const std::string action =
             fmt::format("{} {}", name_of(change.direction),
-                        replace_pattern(change.target, "([0-9a-f]{12})[0-9a-f]{28}", "$1")));
-        record.tree = make_change(upstream, record, change);
+                        replace_pattern(change.target, "([0-9a-f]{12})[0-9a-f]{28}", "$1"));
+        const auto changed = make_change(upstream, record, change);
+        // Among arms of different ages, some may have gained a common patch upstream.
+        if (!changed && changes != &arm.changes && !arm.ref.empty()) {
+          continue;
+        }
+        if (!changed) {
+          throw_no_change(change, action);
+        }
+        record.recipe.push_back(action);
+        record.tree = *changed;
         record.commit = pinned.clone->make_commit(
             record.tree, {record.commit}, fmt::format("ablab: {}", name_of(change.direction)));
       }
@@ -164,7 +169,13 @@ void Sources::compare_with_baseline(PinnedArm& arm) const {
     arm.clone->borrow_objects(*baseline.clone);
   }
   arm.changed_files = git::changed_files(*arm.clone, baseline.visible_tree, arm.visible_tree);
-  arm.record.diff = git::diff_text(*arm.clone, baseline.visible_tree, arm.visible_tree);
+}
+
+std::string Sources::diff(size_t index) const {
+  const PinnedArm& arm = m_arms[index];
+  return arm.changed_files.empty()
+             ? ""
+             : git::diff_text(*arm.clone, m_arms[0].visible_tree, arm.visible_tree);
 }
 
 std::string Sources::label() const {

@@ -23,6 +23,8 @@ public:
   Sources(const Experiment& experiment, Strings excluded, fs::path clones, Observer& observer);
 
   const std::vector<PinnedArm>& arms() const { return m_arms; }
+  /// From the baseline to this arm.
+  std::string diff(size_t index) const;
   const Strings& excluded() const { return m_excluded; }
   /// The experiment with full commit ids in the place of refs, ranges and pull requests.
   const Experiment& resolved() const { return m_resolved; }
@@ -33,7 +35,9 @@ private:
   git::Upstream& upstream_at(const std::string& url);
   std::string default_base();
   PinnedArm pin(ArmSpec& arm);
-  std::string make_change(git::Upstream& upstream, const ArmRecord& arm, Change& change);
+  /// Nothing if the arm has the change already.
+  std::optional<std::string> make_change(git::Upstream& upstream, const ArmRecord& arm,
+                                         Change& change);
   void compare_with_baseline(PinnedArm& arm) const;
 
   Experiment m_resolved;

@@ -8,10 +8,6 @@
 namespace ablab {
 namespace {
 
-/// Whole pairs that come first, to learn the noise and the program's habits.
-constexpr size_t k_opening_pairs = 3;
-/// Whole pairs that all cells take in step before any cell is favoured.
-constexpr size_t k_pairs_in_step = 6;
 constexpr size_t k_turns_per_whole_pair = 8;
 constexpr size_t k_control_pairs = 48;
 
@@ -78,8 +74,7 @@ CellPlan plan_cell(const Run& run, size_t cell, const CellSamples& samples) {
   if (samples.warm_ups.empty()) {
     return {PairKind::warm_up};
   }
-  if (run.measure.schedule == Schedule::launches || !run.cells[cell].no_turns.empty() ||
-      !samples.fallback.empty()) {
+  if (only_whole_launches(run, cell, samples)) {
     return plan_whole_launches(run, cell, samples);
   }
 

@@ -93,9 +93,7 @@ void choose_repetitions(const Run& run, const CellSamples& samples, Step& step) 
   }
   const Costs costs =
       costs_of(recent(samples.launches.empty() ? samples.warm_ups : samples.launches));
-  const bool only_launches = run.measure.schedule == Schedule::launches ||
-                             !run.cells[step.cell].no_turns.empty() || !samples.fallback.empty();
-  if (step.kind == PairKind::turns || only_launches) {
+  if (step.kind == PairKind::turns || only_whole_launches(run, step.cell, samples)) {
     step.repetitions = deciding_repetitions(
         costs, recent(step.kind == PairKind::turns ? samples.turns : samples.launches));
   } else {

@@ -155,6 +155,7 @@ Finished Child::finish() {
   forget_group(std::exchange(m_pid, 0));
   drain();
 
+  finished.timed_out = m_alive;
   finished.failure = m_alive ? fmt::format("timed out after {}", format_duration(m_timeout_s))
                              : describe_status(status);
   finished.out = std::move(m_out.text);

@@ -28,6 +28,7 @@ struct Command {
 struct Finished {
   /// How the process ended if that was not exit status 0, such as "exit status 1".
   std::string failure;
+  bool timed_out = false;
   /// Of endless output, the start and the end are kept.
   std::string out;
   std::string err;

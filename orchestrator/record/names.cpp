@@ -5,6 +5,11 @@
 namespace ablab {
 namespace {
 
+const Strings k_answers{"differs", "same",   "undecided", "earlier",
+                        "later",   "spread", "skipped",   "timed-out"};
+const Strings k_bisect_statuses{"undecided", "none", "range", "found"};
+const Strings k_finding_kinds{"commit", "range", "spread", "unresolved"};
+const Strings k_step_kinds{"ends", "split", "confirm", "rest", "revert", "table"};
 const Strings k_better{"higher", "lower"};
 const Strings k_bench_kinds{"llama-bench", "command"};
 const Strings k_directions{"apply", "revert"};
@@ -18,6 +23,10 @@ const Strings k_verdicts{"undecided", "same", "better", "worse"};
 }  // namespace
 
 // clang-format off
+const Strings& names_of(Answer /*tag*/) { return k_answers; }
+const Strings& names_of(BisectStatus /*tag*/) { return k_bisect_statuses; }
+const Strings& names_of(FindingKind /*tag*/) { return k_finding_kinds; }
+const Strings& names_of(StepKind /*tag*/) { return k_step_kinds; }
 const Strings& names_of(Better /*tag*/) { return k_better; }
 const Strings& names_of(BenchKind /*tag*/) { return k_bench_kinds; }
 const Strings& names_of(Direction /*tag*/) { return k_directions; }
@@ -78,6 +87,14 @@ std::string row_name(const Run& run, const Row& row) {
     parts.push_back(fmt::format("in {}", run.arms[row.arm].name));
   }
   return join(parts, " ");
+}
+
+Strings option_words(const Options& options) {
+  Strings words;
+  for (const auto& [name, value] : options) {
+    words.push_back(fmt::format("-D{}={}", name, value));
+  }
+  return words;
 }
 
 std::string short_id(const std::string& id) {

@@ -9,7 +9,11 @@
 namespace ablab {
 
 /// The public spellings of an enum's values, in their order.
+const Strings& names_of(Answer);
 const Strings& names_of(Better);
+const Strings& names_of(BisectStatus);
+const Strings& names_of(FindingKind);
+const Strings& names_of(StepKind);
 const Strings& names_of(BenchKind);
 const Strings& names_of(Direction);
 const Strings& names_of(Effect);
@@ -42,6 +46,8 @@ std::string workload_name(const Run& run, size_t cell);
 /// The cell's name, with the arm and the metric where there are several.
 std::string row_name(const Run& run, const Row& row);
 
+/// Each as -DNAME=VALUE.
+Strings option_words(const Options& options);
 std::string short_id(const std::string& id);
 
 /// Whether the cells differ in this field.

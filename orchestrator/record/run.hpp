@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "record/bisection.hpp"
 #include "record/experiment.hpp"
 
 namespace ablab {
@@ -152,6 +153,8 @@ struct Run {
   std::vector<BuildDifference> build_differences;
   std::vector<StageTime> stage_times;
   Warnings warnings;
+  /// Stored in a file of its own.
+  std::optional<Bisection> bisection;
 };
 
 }  // namespace ablab

@@ -26,6 +26,14 @@ std::vector<Section> isolation_sections(const Run& run, size_t most);
 Section ranking_section(const Run& run, const Analysis& analysis);
 Section conditions_section(const Run& run, const Analysis& analysis);
 
+/// A bisection's findings; no lines for an ordinary run.
+Section bisection_section(const Run& run);
+Table trail_table(const Bisection& bisection);
+std::string step_line(const Bisection& bisection, size_t index);
+/// The number in a squashed or merged pull request's subject; empty if there is none.
+std::string pull_request_of(const std::string& subject);
+
+bool has_pairs(const Analysis& analysis);
 std::string prediction_text(const Prediction& prediction);
 /// "[+1.1%, +2.4%]", or "-" without one.
 std::string interval_text(const Estimate& estimate);

@@ -1,5 +1,8 @@
 #include "record/json.hpp"
 
+#include <set>
+
+#include "analysis/estimate.hpp"
 #include "report/content.hpp"
 #include "report/report.hpp"
 
@@ -57,9 +60,74 @@ Json ranking_json(const Run& run, const Ranking& ranking) {
   return json;
 }
 
-}  // namespace
+Json step_json(const Bisection& bisection, const BisectStep& step) {
+  Json json{{"kind", step.kind},
+            {"answer", step.answer},
+            {"changes", Json::array()},
+            {"faulty", step.faulty ? Json(bisection.history[*step.faulty].commit) : Json()},
+            {"remark", text_or_null(step.remark)},
+            {"launches", step.launches},
+            {"build_s", step.build_s},
+            {"measure_s", step.measure_s}};
+  for (const size_t place : step.places) {
+    json["commits"].push_back(bisection.history[place].commit);
+  }
+  for (const Summary& jump : step.jumps) {
+    json["changes"].push_back(estimate_json(estimate(jump, 0.05)));
+  }
+  return json;
+}
 
-std::string render_json(const Run& run, const Analysis& analysis, const std::string& path) {
+Json finding_json(const Bisection& bisection, const Finding& finding) {
+  Json json{{"kind", finding.kind},
+            {"after", bisection.history[finding.from].commit},
+            {"commits", Json::array()},
+            {"change", finding.jump ? estimate_json(estimate(*finding.jump, 0.05)) : Json()},
+            {"share", finding.share},
+            {"share_interval", finding.share ? Json{*finding.share - finding.share_reach,
+                                                    *finding.share + finding.share_reach}
+                                             : Json()},
+            {"revert", finding.revert}};
+  for (size_t place = finding.from + 1; place <= finding.to; ++place) {
+    const Revision& revision = bisection.history[place];
+    const std::string pull = pull_request_of(revision.subject);
+    json["commits"].push_back({{"commit", revision.commit},
+                               {"subject", revision.subject},
+                               {"pr", pull.empty() ? Json() : Json(std::stoi(pull))}});
+  }
+  return json;
+}
+
+Json bisection_json(const Bisection& bisection) {
+  Json json{
+      {"status", bisection.status},
+      {"finished", bisection.finished},
+      {"good", bisection.history.front().commit},
+      {"bad", bisection.history.back().commit},
+      {"followed", bisection.followed
+                       ? Json{{"row", bisection.followed->name},
+                              {"effect", bisection.followed->is_loss ? Effect::loss : Effect::gain}}
+                       : Json()},
+      {"culprits", Json::array()},
+      {"findings", Json::array()},
+      {"steps", Json::array()}};
+  std::set<size_t> culprits;
+  for (const Finding& finding : bisection.findings) {
+    json["findings"].push_back(finding_json(bisection, finding));
+    for (size_t place = finding.from + 1; finding.is_proven() && place <= finding.to; ++place) {
+      culprits.insert(place);
+    }
+  }
+  for (const size_t place : culprits) {
+    json["culprits"].push_back(bisection.history[place].commit);
+  }
+  for (const BisectStep& step : bisection.steps) {
+    json["steps"].push_back(step_json(bisection, step));
+  }
+  return json;
+}
+
+Json result_json(const Run& run, const Analysis& analysis, const std::string& path) {
   Json json{{"format", k_format_version},
             {"id", run.id},
             {"path", path},
@@ -89,6 +157,23 @@ std::string render_json(const Run& run, const Analysis& analysis, const std::str
   for (const Ranking& ranking : analysis.rankings) {
     json["rankings"].push_back(ranking_json(run, ranking));
   }
+  if (run.bisection) {
+    json["bisect"] = bisection_json(*run.bisection);
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string render_json(const Run& run, const Analysis& analysis, const std::string& path) {
+  return dump(result_json(run, analysis, path), 2);
+}
+
+std::string render_bisect_json(const Run& run, const Analysis& analysis, const std::string& path) {
+  Json json = result_json(run, analysis, path);
+  const Json bisection = json.at("bisect");
+  json.erase("bisect");
+  json.update(bisection);
   return dump(json, 2);
 }
 

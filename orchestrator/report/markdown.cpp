@@ -70,12 +70,8 @@ std::string setup(const Run& run, const Analysis& analysis) {
                arm_lines(run)};
   Section flags{"CMake options", {}};
   for (const ArmRecord& arm : run.arms) {
-    Strings words;
-    for (const auto& [name, value] : arm.cmake) {
-      words.push_back(fmt::format("-D{}={}", name, value));
-    }
-    if (!words.empty()) {
-      add_unique(flags.lines, shell_words(words));
+    if (!arm.cmake.empty()) {
+      add_unique(flags.lines, shell_words(option_words(arm.cmake)));
     }
   }
   Section reasons{"Reasons for the predictions", {}};
@@ -112,10 +108,16 @@ std::string render_markdown(const Run& run, const Analysis& analysis) {
   for (const ArmRecord& arm : run.arms) {
     changes += arm.diff.empty() ? "" : fenced_diff(arm);
   }
+  std::string text =
+      fmt::format("### {}\n\n{}", escape_markdown(run.name), render(bisection_section(run)));
+  if (!run.bisection || has_pairs(analysis)) {
+    text += fmt::format("{}\n{}\n\n", render(result_table(run, analysis)),
+                        escape_markdown(summary_sentence(run, analysis)));
+  }
   return fmt::format(
-      "### {}\n\n{}\n{}\n\n{}{}{}\nablab {}, result {} ({})\n", escape_markdown(run.name),
-      render(result_table(run, analysis)), escape_markdown(summary_sentence(run, analysis)),
-      bullets(notes), folded("Setup", setup(run, analysis)), folded("What changed", changes),
+      "{}{}{}{}{}\nablab {}, result {} ({})\n", text, bullets(notes),
+      folded("Steps", run.bisection ? render(trail_table(*run.bisection)) + "\n" : ""),
+      folded("Setup", setup(run, analysis)), folded("What changed", changes),
       escape_markdown(run.version), escape_markdown(run.id), name_of(analysis.status));
 }
 

@@ -12,6 +12,9 @@ std::string render_markdown(const Run& run, const Analysis& analysis);
 /// `path` is the result's folder, as the reader should see it.
 std::string render_json(const Run& run, const Analysis& analysis, const std::string& path);
 
+/// The same, with the bisection's fields at the top, its `status` among them.
+std::string render_bisect_json(const Run& run, const Analysis& analysis, const std::string& path);
+
 /// Text that Markdown shows as it is, on one line, and that mentions nobody on GitHub.
 std::string escape_markdown(const std::string& text);
 

@@ -141,6 +141,10 @@ std::string interval_text(const Estimate& estimate) {
                      format_change(estimate.interval->high));
 }
 
+bool has_pairs(const Analysis& analysis) {
+  return std::ranges::any_of(analysis.rows, [](const Row& row) { return row.estimate.pairs > 0; });
+}
+
 std::string prediction_text(const Prediction& prediction) {
   std::string text = name_of(prediction.effect);
   if (prediction.at_least) {
@@ -233,7 +237,7 @@ Strings table_notes(const Run& run, const Analysis& analysis) {
       run.arms.size() > 2 ? "each arm" : fmt::format("'{}'", run.arms[1].name), run.arms[0].name,
       speed_metric_count(run) == 1 && run.metrics[0].better == Better::lower ? "; lower is better"
                                                                              : "")};
-  if (analysis.status == Status::partial) {
+  if (analysis.status == Status::partial && !run.bisection) {
     notes.emplace_back("The run did not finish. The same command with --resume continues it.");
   }
   if (analysis.noise_floor) {
@@ -244,7 +248,9 @@ Strings table_notes(const Run& run, const Analysis& analysis) {
   }
   const std::vector<Row> rows = speed_rows(run, analysis);
   add_schedule_notes(run, rows, notes);
-  add_undecided_note(run, rows, notes);
+  if (!run.bisection || has_pairs(analysis)) {
+    add_undecided_note(run, rows, notes);
+  }
   for (const Tier& tier : run.tiers) {
     if (!tier.skipped.empty()) {
       notes.push_back(fmt::format("Tier {} has no rows: {}.", tier.name, tier.skipped));

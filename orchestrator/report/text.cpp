@@ -34,9 +34,15 @@ std::string render_text(const Run& run, const Analysis& analysis, size_t width) 
   for (const Warning& warning : analysis.warnings) {
     warnings.lines.push_back(warning.message);
   }
-  return fmt::format("{}{}\n{}\n{}\n", text, render(warnings),
-                     render_folded(result_table(run, analysis), width),
-                     printable(summary_sentence(run, analysis)));
+  text += render(warnings) + "\n";
+  if (run.bisection) {
+    text += render_folded(trail_table(*run.bisection), width) + "\n";
+  }
+  if (!run.bisection || has_pairs(analysis)) {
+    text += fmt::format("{}\n{}\n", render_folded(result_table(run, analysis), width),
+                        printable(summary_sentence(run, analysis)));
+  }
+  return text + (run.bisection ? "\n" + render(bisection_section(run)) : "");
 }
 
 }  // namespace ablab

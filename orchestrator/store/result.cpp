@@ -16,6 +16,13 @@ ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machi
            build_differences, stage_times, warnings)
 ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
            no_turns)
+ABLAB_JSON(Summary, count, mean, sd)
+ABLAB_JSON(Revision, commit, subject, is_merge)
+ABLAB_JSON(BisectStep, kind, places, answer, jumps, faulty, remark, launches, build_s, measure_s)
+ABLAB_JSON(Followed, cell, metric, name, rises, is_loss)
+ABLAB_JSON(Finding, kind, from, to, jump, share, share_reach, revert, table_step)
+ABLAB_JSON(Bisection, fingerprint, history, paths, timeout_is_slow, followed, steps, finished,
+           status, findings)
 ABLAB_JSON(Load, other_cpus, steal, busiest)
 ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load)
 
@@ -23,6 +30,19 @@ namespace {
 
 constexpr const char* k_run_file = "run.json";
 constexpr const char* k_samples_file = "samples.jsonl";
+
+constexpr const char* k_bisection_file = "bisect.json";
+
+std::vector<fs::path> folders_with(const fs::path& results, const char* file) {
+  std::vector<fs::path> folders;
+  for (std::error_code absent; const auto& entry : fs::directory_iterator(results, absent)) {
+    if (fs::exists(entry.path() / file)) {
+      folders.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(folders);
+  return folders;
+}
 
 std::string whole_lines(const fs::path& file) {
   std::string text = try_read_file(file).value_or("");
@@ -71,16 +91,21 @@ ResultFolder ResultFolder::create(const fs::path& results, const std::string& na
 }
 
 std::vector<ResultFolder> ResultFolder::list(const fs::path& results) {
-  std::vector<ResultFolder> folders;
-  if (fs::is_directory(results)) {
-    for (const auto& entry : fs::directory_iterator(results)) {
-      if (fs::exists(entry.path() / k_run_file)) {
-        folders.push_back(ResultFolder(entry.path()));
-      }
-    }
-  }
-  std::ranges::sort(folders, {}, &ResultFolder::path);
-  return folders;
+  const std::vector<fs::path> paths = folders_with(results, k_run_file);
+  return {paths.begin(), paths.end()};
+}
+
+std::vector<ResultFolder> ResultFolder::list_bisections(const fs::path& results) {
+  const std::vector<fs::path> paths = folders_with(results, k_bisection_file);
+  return {paths.begin(), paths.end()};
+}
+
+ResultFolder ResultFolder::step(size_t index) const {
+  return ResultFolder(m_path / "steps" / fmt::format("{:02}", index + 1));
+}
+
+bool ResultFolder::has_run() const {
+  return fs::exists(m_path / k_run_file);
 }
 
 ResultFolder ResultFolder::find(const fs::path& results, const std::string& folder_or_id) {
@@ -115,6 +140,55 @@ void ResultFolder::save(const Run& run) const {
   write_file(m_path / k_run_file, dump(json, 1));
 }
 
+void ResultFolder::save(const Bisection& bisection) const {
+  write_file(m_path / k_bisection_file, dump(bisection, 1));
+}
+
+void ResultFolder::adopt(const ResultFolder& step) const {
+  Run run = step.load_run();
+  run.id = id();
+  // `run --resume` must not add samples to a bisection.
+  run.fingerprint.clear();
+  fs::remove(m_path / k_run_file);
+  for (const char* name : {"experiment.yaml", "change.patch", "patches"}) {
+    fs::remove_all(m_path / name);
+    if (fs::exists(step.m_path / name)) {
+      fs::copy(step.m_path / name, m_path / name, fs::copy_options::recursive);
+    }
+  }
+  continue_from(step);
+  save(run);
+}
+
+void ResultFolder::discard_samples() const {
+  fs::remove(m_path / k_samples_file);
+}
+
+std::optional<Bisection> ResultFolder::load_bisection() const {
+  const fs::path file = m_path / k_bisection_file;
+  if (!fs::exists(file)) {
+    return std::nullopt;
+  }
+  try {
+    Bisection bisection = Json::parse(read_file(file));
+    std::vector<size_t> places{1};
+    for (const BisectStep& step : bisection.steps) {
+      expect(step.places.size() > std::max<size_t>(step.jumps.size(), 1), "a step lacks commits");
+      ablab::append(places, step.places);
+      places.push_back(step.faulty.value_or(0));
+    }
+    for (const Finding& finding : bisection.findings) {
+      ablab::append(places, {finding.from, finding.to});
+    }
+    expect(std::ranges::max(places) < bisection.history.size() &&
+               (!bisection.finished || !bisection.steps.empty()),
+           "commits or steps are missing");
+    return bisection;
+  } catch (const std::exception& error) {
+    throw_damaged(file.string(), error);
+  }
+}
+
 void ResultFolder::append(const Pair& pair) const {
   append_file(m_path / k_samples_file, dump(pair));
 }
@@ -130,12 +204,14 @@ void ResultFolder::continue_from(const ResultFolder& earlier) const {
 Run ResultFolder::load_run() const {
   const fs::path file = m_path / k_run_file;
   const std::string text = read_file(file);
+  const std::optional<Bisection> bisection = load_bisection();
   int format = 0;
   try {
     const Json json = Json::parse(text);
     format = json.at("format");
     if (format <= k_format_version) {
       Run run = json.get<Run>();
+      run.bisection = bisection;
       const auto covers_arms = [&](const Cell& cell) {
         return cell.identities.size() == run.arms.size();
       };

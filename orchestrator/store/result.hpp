@@ -9,6 +9,7 @@ namespace ablab {
 /// One run's folder under results/. Reports derive from run.json and samples.jsonl alone.
 class ResultFolder {
 public:
+  explicit ResultFolder(fs::path path) : m_path(std::move(path)) {}
   /// A new folder, named after the present time and `name`.
   static ResultFolder create(const fs::path& results, const std::string& name);
   /// By folder, by a file in it, by id, or by the start of an id. Throws InputError.
@@ -16,24 +17,34 @@ public:
   /// Oldest first. A run that failed before its first sample left only logs, and is not listed.
   static std::vector<ResultFolder> list(const fs::path& results);
 
+  /// Oldest first, however far they got.
+  static std::vector<ResultFolder> list_bisections(const fs::path& results);
+
   const fs::path& path() const { return m_path; }
   std::string id() const { return m_path.filename().string(); }
   fs::path logs() const { return m_path / "logs"; }
 
+  /// The result of a bisection's step, counted from 0. It need not exist yet.
+  ResultFolder step(size_t index) const;
+  bool has_run() const;
+
   void save(const Run& run) const;
+  void save(const Bisection& bisection) const;
+  /// Takes a copy of a step's inputs and samples as its own.
+  void adopt(const ResultFolder& step) const;
+  void discard_samples() const;
   void append(const Pair& pair) const;
   void append_fallback(size_t cell, const std::string& reason) const;
   /// Readies the folder for more samples after those of `earlier`, which may be itself.
   void continue_from(const ResultFolder& earlier) const;
 
-  /// Both throw StepError for a damaged or newer result.
+  /// These throw StepError for a damaged or newer result.
+  std::optional<Bisection> load_bisection() const;
   Run load_run() const;
   /// A last line that a crash cut short is left out.
   Samples load_samples(const Run& run) const;
 
 private:
-  explicit ResultFolder(fs::path path) : m_path(std::move(path)) {}
-
   fs::path m_path;
 };
 

@@ -13,6 +13,8 @@ int main(int count, char** values) {
   try {
     if (name == "verdicts" && words.size() == 2) {
       test::benchmark_verdicts(std::stoul(words[1]));
+    } else if (name == "bisect" && words.size() == 2) {
+      test::benchmark_bisect(std::stoul(words[1]));
     } else if (name == "bias") {
       test::benchmark_bias();
     } else if (name == "traps") {
@@ -24,7 +26,8 @@ int main(int count, char** values) {
     } else if (name == "builds" && !rest.empty()) {
       test::benchmark_builds(rest, words[1]);
     } else {
-      std::cerr << "usage: ablab_benchmark verdicts TABLES | bias | traps | hyperfine ROUNDS\n"
+      std::cerr << "usage: ablab_benchmark verdicts TABLES | bisect RUNS | bias | traps | "
+                   "hyperfine ROUNDS\n"
                    "       ablab_benchmark speed ROUNDS FILE [--set KEY=VALUE]...\n"
                    "       ablab_benchmark builds change.apply=OTHER FILE [--set KEY=VALUE]...\n";
       return 2;

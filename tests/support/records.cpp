@@ -2,7 +2,7 @@
 
 namespace ablab::test {
 
-Run make_run(const Strings& tiers) {
+Run make_run(const Strings& tiers, size_t arms) {
   Run run{.id = "20260101-000000-example",
           .name = "example",
           .version = "0.1.0",
@@ -16,12 +16,23 @@ Run make_run(const Strings& tiers) {
     run.tiers.push_back({tier, {}, {}});
     run.cells.push_back({tier, run.models[0].name, "pp512", 1, {{"a", ""}, {"b", ""}}});
   }
+  while (run.arms.size() < arms) {
+    const std::string name = "arm " + std::to_string(run.arms.size());
+    run.arms.push_back({.name = name});
+    for (Cell& cell : run.cells) {
+      cell.identities.push_back({name, ""});
+    }
+  }
   return run;
 }
 
 Pair make_pair(size_t cell, PairKind kind, double baseline_s, double arm_s) {
-  Pair pair{.cell = cell, .kind = kind, .wall_s = baseline_s + arm_s, .cpus = 1};
-  for (const double seconds : {baseline_s, arm_s}) {
+  return make_pair(cell, kind, std::vector{baseline_s, arm_s});
+}
+
+Pair make_pair(size_t cell, PairKind kind, const std::vector<double>& times_s) {
+  Pair pair{.cell = cell, .kind = kind, .wall_s = sum(times_s), .cpus = 1};
+  for (const double seconds : times_s) {
     pair.launches.push_back({.values = {1 / seconds, 100},
                              .repetitions_s = {seconds},
                              .wall_s = seconds,

@@ -57,8 +57,7 @@ public:
       case Noise::replay:
         break;
     }
-    const std::vector<double>& series = recorded_noise()[cell % recorded_noise().size()];
-    return series[m_launches % series.size()];
+    return replayed_noise(cell, m_launches);
   }
 
 private:
@@ -103,6 +102,11 @@ Analysis simulate_table(const Scenario& scenario, uint64_t seed) {
 }
 
 }  // namespace
+
+double replayed_noise(size_t test, uint64_t launch) {
+  const std::vector<double>& series = recorded_noise()[test % recorded_noise().size()];
+  return series[launch % series.size()];
+}
 
 Tally simulate(const Scenario& scenario, size_t tables) {
   Tally tally{.tables = tables};

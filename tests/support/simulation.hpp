@@ -42,6 +42,9 @@ struct Tally {
   double median_pairs = 0;
 };
 
+/// The log of the factor by which a recorded launch was slow. Both numbers wrap round.
+double replayed_noise(size_t test, uint64_t launch);
+
 Tally simulate(const Scenario& scenario, size_t tables);
 
 }  // namespace ablab::test

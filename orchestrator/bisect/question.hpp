@@ -1,0 +1,42 @@
+#pragma once
+
+#include "record/analysis.hpp"
+#include "record/samples.hpp"
+
+// When a step of a bisection has measured enough, and what it then says. See docs/bisect.md.
+
+namespace ablab {
+
+struct Question {
+  StepKind kind = StepKind::ends;
+  std::vector<size_t> places;
+  /// The size of the jump that is looked for.
+  double expected = 0;
+  /// The end of a split that is known to time out, and so is not launched.
+  std::optional<size_t> hanging;
+
+  /// The places that become arms.
+  std::vector<size_t> launched() const;
+};
+
+struct Reading {
+  Answer answer = Answer::undecided;
+  std::vector<Summary> jumps;
+  std::string remark;
+  /// The row that an `ends` step would follow.
+  std::optional<Followed> followed;
+};
+
+/// The answer that needs no launch, because arms load identical code.
+std::optional<Reading> read_identities(const Question& question, const Run& run);
+
+/// Whether the pair just added to `cell` settles the question. `followed` gives the cell's index
+/// in this run, and is absent for the ends.
+bool is_settled(const Question& question, const std::optional<Followed>& followed, const Run& run,
+                const Samples& samples, size_t cell);
+
+/// What the samples say when measuring has ended, for whatever reason.
+Reading read_samples(const Question& question, const std::optional<Followed>& followed,
+                     const Run& run, const Samples& samples);
+
+}  // namespace ablab

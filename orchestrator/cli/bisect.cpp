@@ -1,0 +1,21 @@
+#include "lab/bisect.hpp"
+
+#include "cli/commands.hpp"
+#include "report/report.hpp"
+
+namespace ablab::cli {
+
+int bisect_command(const Arguments& arguments, Terminal& terminal) {
+  const Experiment experiment = load_experiment(arguments.file, arguments.overrides, Arms::ignored);
+  Cache cache;
+  const Result result = bisect_experiment(
+      experiment, {arguments.good, arguments.bad, arguments.paths, arguments.timeout_is_slow},
+      {working_folder(arguments), cache, terminal},
+      arguments.resume ? Start::resume : Start::afresh);
+  terminal.print(arguments.format == "json"
+                     ? render_bisect_json(result.run, result.analysis, shown_path(result.folder))
+                     : render(result, arguments.format));
+  return close_result(result, arguments, terminal);
+}
+
+}  // namespace ablab::cli

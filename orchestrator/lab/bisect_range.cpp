@@ -1,0 +1,81 @@
+#include "lab/bisect_range.hpp"
+
+#include <fmt/format.h>
+
+#include "git/history.hpp"
+#include "git/trees.hpp"
+#include "record/names.hpp"
+
+namespace ablab {
+
+BisectRange::BisectRange(const Experiment& experiment, const BisectRequest& request,
+                         const Workspace& workspace)
+    : m_paths(request.paths) {
+  git::Upstream upstream(experiment.upstream.url, workspace.cache.clones(), workspace.observer);
+  const git::Repository& clone = upstream.clone();
+  std::string oldest = upstream.resolve(request.good);
+  std::string newest = upstream.resolve(request.bad);
+  const auto fork = clone.merge_base(oldest, newest);
+  if (oldest == newest) {
+    throw InputError(fmt::format("--good and --bad are both commit {}. Name two different ones.",
+                                 short_id(oldest)));
+  }
+  if (fork == newest) {
+    workspace.observer.note("--bad is the older commit, so the search runs from it to --good");
+    std::swap(oldest, newest);
+  } else if (fork != oldest) {
+    throw InputError(
+        fmt::format("neither of --good and --bad descends from the other. {}",
+                    fork ? fmt::format("They part at {}: try that as --good.", short_id(*fork))
+                         : "They share no history here; if the clone is shallow, deepen it."));
+  }
+  m_line = git::line_between(clone, oldest, newest);
+  m_changed_files.emplace_back();
+  for (size_t place = 1; place < m_line.size(); ++place) {
+    m_changed_files.push_back(
+        git::changed_files(clone, m_line[place - 1].tree, m_line[place].tree));
+  }
+  if (std::ranges::none_of(m_changed_files,
+                           [&](const Strings& files) { return is_wanted(files); })) {
+    throw InputError(
+        fmt::format("no commit between --good and --bad touches {}. --paths takes files and "
+                    "folders from the top of the repository, such as ggml/src.",
+                    list_some(m_paths, 5)));
+  }
+}
+
+bool BisectRange::is_wanted(const Strings& files) const {
+  return m_paths.empty() || std::ranges::any_of(files, [&](const std::string& file) {
+           return std::ranges::any_of(
+               m_paths, [&](const std::string& path) { return is_inside(file, path); });
+         });
+}
+
+std::vector<Revision> BisectRange::history() const {
+  std::vector<Revision> revisions;
+  revisions.reserve(m_line.size());
+  for (const git::Commit& commit : m_line) {
+    revisions.push_back({commit.id, commit.subject, commit.parents.size() > 1});
+  }
+  return revisions;
+}
+
+std::vector<Candidate> BisectRange::candidates(const std::optional<cmake::Readers>& readers) const {
+  std::map<std::string, size_t> numbers;
+  std::vector<Candidate> all;
+  for (const Strings& files : m_changed_files) {
+    Candidate candidate{.compiled = !readers && !files.empty(), .wanted = is_wanted(files)};
+    for (const std::string& file : files) {
+      if (readers && readers->contains(file)) {
+        candidate.compiled = true;
+        for (const std::string& object : readers->at(file)) {
+          candidate.objects.insert(numbers.try_emplace(object, numbers.size()).first->second);
+        }
+      }
+    }
+    all.push_back(std::move(candidate));
+  }
+  return all;
+}
+
+}  // namespace ablab

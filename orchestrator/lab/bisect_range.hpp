@@ -1,0 +1,30 @@
+#pragma once
+
+#include "bisect/probe.hpp"
+#include "cmake/readers.hpp"
+#include "git/upstream.hpp"
+#include "lab/bisect.hpp"
+
+namespace ablab {
+
+/// The commits that a bisection looks at.
+class BisectRange {
+public:
+  /// Throws InputError unless one end descends from the other, and the paths change between them.
+  BisectRange(const Experiment& experiment, const BisectRequest& request,
+              const Workspace& workspace);
+
+  std::vector<Revision> history() const;
+  /// `readers` is what the ends' builds read; nothing if any file may matter.
+  std::vector<Candidate> candidates(const std::optional<cmake::Readers>& readers) const;
+
+private:
+  bool is_wanted(const Strings& files) const;
+
+  Strings m_paths;
+  std::vector<git::Commit> m_line;
+  /// By place.
+  std::vector<Strings> m_changed_files;
+};
+
+}  // namespace ablab

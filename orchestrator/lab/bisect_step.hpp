@@ -1,0 +1,44 @@
+#pragma once
+
+#include "bisect/question.hpp"
+#include "cmake/readers.hpp"
+#include "lab/measuring.hpp"
+
+namespace ablab {
+
+/// Answers a bisection's questions, each by a run of its own in the result's steps/ folder.
+/// A step that was cut short goes on from its samples.
+class StepRunner {
+public:
+  StepRunner(const Experiment& experiment, Bisection& bisection, ResultFolder folder, Cache& cache,
+             RunLog& log);
+
+  /// Comes first, also on resuming, as the later steps build the way that the ends were built.
+  /// Takes the step unless it is stored, and sets what is followed. Throws if an end fails.
+  void compare_ends();
+  /// What the ends' builds read; nothing if any file of the tree may matter.
+  const std::optional<cmake::Readers>& readers() const { return m_readers; }
+
+  /// A commit that fails is an answer. Throws only if interrupted, or if no commit is to blame.
+  BisectStep ask(const Question& question);
+
+private:
+  Experiment experiment_for(const Question& question, size_t number) const;
+  void set_up(Lab& lab, const ResultFolder& folder) const;
+  BisectStep take(const Question& question, Lab& lab, const ResultFolder& folder);
+  void blame_launch(const Question& question, const Run& run, const std::exception_ptr& failure,
+                    BisectStep& step);
+  void blame_unequal_work(const Question& question, const Samples& samples, BisectStep& step) const;
+  std::optional<Followed> followed_in(const Run& run) const;
+
+  const Experiment& m_experiment;
+  Bisection& m_bisection;
+  ResultFolder m_folder;
+  Cache& m_cache;
+  RunLog& m_log;
+  Recipe m_recipe;
+  std::optional<Cell> m_cell;
+  std::optional<cmake::Readers> m_readers;
+};
+
+}  // namespace ablab

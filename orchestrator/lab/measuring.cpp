@@ -1,0 +1,119 @@
+#include "lab/measuring.hpp"
+
+#include <fmt/format.h>
+
+#include "lab/inputs.hpp"
+#include "lab/launcher.hpp"
+#include "lab/resume.hpp"
+#include "measure/planner.hpp"
+#include "os/signals.hpp"
+#include "record/names.hpp"
+#include "report/report.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr const char* k_launch_failed = "launch-failed";
+
+void take_pairs(Lab& lab, const ResultFolder& folder, Observer& observer,
+                const StopEarly& stop_early) {
+  Run& run = lab.run();
+  Planner planner(run, folder.load_samples(run));
+  Launcher launcher(run, lab.driver(), lab.scratch(), folder.logs() / "launches.log");
+  observer.note(fmt::format("measuring {}", count_of(run.cells.size(), "cell")));
+  while (const auto step = planner.next_step()) {
+    observer.progress(fmt::format("measuring {}: {} of {} finished", cell_name(run, step->cell),
+                                  planner.finished_cells(), count_of(run.cells.size(), "cell")),
+                      planner.seconds_left());
+    Pair pair = launcher.take_pair(*step);
+    pair.start_s = planner.spent_s();
+    folder.append(pair);
+    if (const auto reason = planner.add(std::move(pair))) {
+      folder.append_fallback(step->cell, *reason);
+      observer.note(fmt::format("{} uses whole launches: {}", cell_name(run, step->cell), *reason));
+    }
+    for (const Warning& warning :
+         step->kind == PairKind::warm_up ? lab.driver().output_warnings() : Warnings{}) {
+      if (!contains(run.warnings, warning)) {
+        run.warnings.push_back(warning);
+        folder.save(run);
+        observer.warn(warning.message);
+      }
+    }
+    if (stop_early && stop_early(planner.samples(), step->cell)) {
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+void RunLog::note(const std::string& text) {
+  record(text);
+  m_next.note(text);
+}
+
+void RunLog::warn(const std::string& text) {
+  record("warning: " + text);
+  m_next.warn(text);
+}
+
+void RunLog::progress(const std::string& text, std::optional<double> seconds_left) {
+  m_next.progress(text, seconds_left);
+}
+
+void RunLog::record(const std::string& text) {
+  m_unwritten += fmt::format("{} {}\n", utc_now("%H:%M:%S"), text);
+  if (!m_file.empty()) {
+    append_file(m_file, std::exchange(m_unwritten, ""));
+  }
+}
+
+void RunLog::write_to(const fs::path& file) {
+  m_file = file;
+  append_file(m_file, std::exchange(m_unwritten, ""));
+}
+
+void open_result(Lab& lab, const ResultFolder& folder, const std::optional<ResultFolder>& earlier) {
+  Run& run = lab.run();
+  if (earlier) {
+    const Run before = earlier->load_run();
+    expect_same_conditions(before, run);
+    for (const Warning& warning : before.warnings) {
+      if (warning.code != k_launch_failed) {
+        add_unique(run.warnings, warning);
+      }
+    }
+    folder.continue_from(*earlier);
+  }
+  store_inputs(lab.resolved(), run, folder.path());
+  folder.save(run);
+}
+
+std::exception_ptr measure(Lab& lab, const ResultFolder& folder, RunLog& log,
+                           const StopEarly& stop_early) {
+  Run& run = lab.run();
+  std::exception_ptr failure;
+  try {
+    take_pairs(lab, folder, log, stop_early);
+    run.status = Status::complete;
+  } catch (const std::exception& error) {
+    failure = std::current_exception();
+    log.record(error.what());
+    if (!was_interrupted()) {
+      run.warnings.push_back({k_launch_failed, split(error.what(), '\n').at(0)});
+    }
+  }
+  folder.save(run);
+  return failure;
+}
+
+Result publish(const ResultFolder& folder) {
+  Result result = load_result(folder);
+  write_file(folder.path() / "report.md", render_markdown(result.run, result.analysis));
+  write_file(folder.path() / "result.json",
+             render_json(result.run, result.analysis, "results/" + result.run.id));
+  return result;
+}
+
+}  // namespace ablab

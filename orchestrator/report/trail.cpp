@@ -1,0 +1,191 @@
+// What a bisection found, and the steps that led there.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analysis/estimate.hpp"
+#include "base/units.hpp"
+#include "record/names.hpp"
+#include "report/content.hpp"
+
+namespace ablab {
+namespace {
+
+std::string id_at(const Bisection& bisection, size_t place) {
+  return bisection.history[place].commit.substr(0, 9);
+}
+
+std::string span_name(const Bisection& bisection, size_t from, size_t to) {
+  return fmt::format("{}..{}", id_at(bisection, from), id_at(bisection, to));
+}
+
+std::string jump_text(const Summary& jump) {
+  const Estimate figure = estimate(jump, 0.05);
+  return figure.delta ? fmt::format("{} {}", format_change(*figure.delta), interval_text(figure))
+                      : "-";
+}
+
+std::string compared(const Bisection& bisection, const BisectStep& step) {
+  if (step.kind == StepKind::revert) {
+    return fmt::format("{} on {}", id_at(bisection, step.places[1]),
+                       id_at(bisection, bisection.history.size() - 1));
+  }
+  Strings ids;
+  for (const size_t place : step.places) {
+    ids.push_back(id_at(bisection, place));
+  }
+  return join(ids, "..");
+}
+
+std::string readings(const BisectStep& step) {
+  Strings texts;
+  std::ranges::transform(step.jumps, std::back_inserter(texts), jump_text);
+  return join(texts, ", then ");
+}
+
+std::string answer_text(const Bisection& bisection, const BisectStep& step) {
+  if (step.answer == Answer::earlier || step.answer == Answer::later) {
+    return name_of(step.answer) + " half";
+  }
+  if (step.answer == Answer::same && step.kind != StepKind::ends) {
+    const bool retreats = step.kind == StepKind::split || step.kind == StepKind::confirm;
+    return retreats ? "not there: going back" : "not there";
+  }
+  return step.faulty ? fmt::format("{} {}", id_at(bisection, *step.faulty), name_of(step.answer))
+                     : name_of(step.answer);
+}
+
+std::string effect_text(const Finding& finding) {
+  if (!finding.jump) {
+    return "a timeout, which counts as slow";
+  }
+  std::string text = format_change(std::expm1(finding.jump->mean));
+  if (finding.share) {
+    const double points = std::round(100 * finding.share_reach);
+    text += fmt::format(", which explains {:.0f}%{} of the whole difference", 100 * *finding.share,
+                        points > 0 ? fmt::format(" ± {:.0f}", points) : "");
+  }
+  return text;
+}
+
+std::string revert_text(const Finding& finding) {
+  if (!finding.revert) {
+    return "";
+  }
+  switch (*finding.revert) {
+    case Answer::differs:
+      return " Reverting it on the newest commit confirms that.";
+    case Answer::same:
+      return " Reverting it on the newest commit does not undo that.";
+    case Answer::undecided:
+      return " Reverting it on the newest commit is undecided.";
+    default:
+      return " It could not be reverted and run on the newest commit.";
+  }
+}
+
+std::string finding_line(const Bisection& bisection, const Finding& finding) {
+  const Revision& last = bisection.history[finding.to];
+  const std::string span = fmt::format("{} ({})", span_name(bisection, finding.from, finding.to),
+                                       count_of(finding.to - finding.from, "commit"));
+  switch (finding.kind) {
+    case FindingKind::commit:
+      return fmt::format("Culprit {} \"{}\": {}.{}{}", short_id(last.commit), last.subject,
+                         effect_text(finding), revert_text(finding),
+                         last.is_merge
+                             ? " It is a merge: bisect the branch that it brought in to go further."
+                             : "");
+    case FindingKind::range:
+      return fmt::format("Untestable commits hide the culprit in {}: {}.", span,
+                         effect_text(finding));
+    case FindingKind::spread:
+      return fmt::format("Spread over {}, with no half beyond the margin: {}.", span,
+                         effect_text(finding));
+    case FindingKind::unresolved:
+      break;
+  }
+  return fmt::format(
+      "Nothing could be confirmed in {}. If a step is undecided, raise measure.budget or "
+      "measure.max_pairs, and add --resume.",
+      span);
+}
+
+std::string opening_line(const Bisection& bisection) {
+  const size_t bad = bisection.history.size() - 1;
+  const std::string range =
+      fmt::format("{} ({})", span_name(bisection, 0, bad), count_of(bad, "commit"));
+  if (bisection.followed) {
+    return fmt::format("Searched {} for the {} in {}.", range,
+                       bisection.followed->is_loss ? "loss" : "gain", bisection.followed->name);
+  }
+  if (bisection.status == BisectStatus::none) {
+    return fmt::format("No culprit: the ends of {} {}.", range,
+                       bisection.steps[0].launches == 0 ? "load identical code"
+                                                        : "are the same within the margin");
+  }
+  return fmt::format("No culprit: it is not decided whether the ends of {} differ.", range);
+}
+
+}  // namespace
+
+std::string pull_request_of(const std::string& subject) {
+  const Strings number = search(subject, R"(\(#(\d{1,9})\)\s*\z|\AMerge pull request #(\d{1,9}) )");
+  return number.empty() ? "" : number[1] + number[2];
+}
+
+Section bisection_section(const Run& run) {
+  if (!run.bisection) {
+    return {};
+  }
+  const Bisection& bisection = *run.bisection;
+  Section section{fmt::format("Bisection: {}", name_of(bisection.status)),
+                  {opening_line(bisection)}};
+  for (const Finding& finding : bisection.findings) {
+    std::string line = finding_line(bisection, finding);
+    if (finding.table_step && &finding != bisection.findings.data()) {
+      line +=
+          fmt::format(" Its table: ablab report {}/steps/{:02}", run.id, *finding.table_step + 1);
+    }
+    section.lines.push_back(line);
+  }
+  // The table is the first finding's, so its warnings are about that commit.
+  for (const Warning& warning : run.warnings) {
+    if (warning.code == "setting-differs" || warning.code == "configuration-differs") {
+      section.lines.push_back("The cause may be a setting, and no kernel: " + warning.message);
+    }
+  }
+  if (!bisection.finished) {
+    section.lines.emplace_back("It did not finish. The same command with --resume continues it.");
+  }
+  return section;
+}
+
+std::string step_line(const Bisection& bisection, size_t index) {
+  const BisectStep& step = bisection.steps[index];
+  Strings parts{readings(step), step.remark, answer_text(bisection, step)};
+  std::erase(parts, "");
+  return fmt::format("step {}, {} {}: {}", index + 1, name_of(step.kind), compared(bisection, step),
+                     join(parts, "; "));
+}
+
+Table trail_table(const Bisection& bisection) {
+  Table table{{{"step", Align::right},
+               {"kind"},
+               {"commits", Align::left, Fold::upper},
+               {"change (95% each)", Align::left, Fold::lower},
+               {"answer", Align::left, Fold::upper},
+               {"launches", Align::right, Fold::upper},
+               {"building", Align::right, Fold::upper},
+               {"measuring", Align::right, Fold::upper},
+               {"remark", Align::left, Fold::lower}},
+              {}};
+  for (const BisectStep& step : bisection.steps) {
+    table.rows.push_back({std::to_string(table.rows.size() + 1), name_of(step.kind),
+                          compared(bisection, step), readings(step), answer_text(bisection, step),
+                          std::to_string(step.launches), format_duration(step.build_s),
+                          format_duration(step.measure_s), step.remark});
+  }
+  return without_empty_columns(table);
+}
+
+}  // namespace ablab

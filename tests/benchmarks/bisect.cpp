@@ -1,0 +1,54 @@
+#include <fmt/format.h>
+
+#include "base/random.hpp"
+#include "benchmarks/benchmarks.hpp"
+#include "support/bisect_simulation.hpp"
+
+namespace ablab::test {
+namespace {
+
+void print_line(const std::string& name, const std::vector<double>& costs, double noise,
+                size_t runs) {
+  size_t named = 0;
+  size_t right = 0;
+  size_t complete = 0;
+  size_t plain_right = 0;
+  std::vector<double> builds;
+  std::vector<double> launches;
+  for (uint64_t seed = 1; seed <= runs; ++seed) {
+    MadeUpHistory history{.noise = noise};
+    const std::vector<size_t> places = Random(seed).permutation(history.commits);
+    for (size_t index = 0; index < costs.size(); ++index) {
+      history.costs[places[index] + 1] = costs[index];
+    }
+    const SimulatedSearch search = simulate_search(history, seed);
+    size_t blamed = 0;
+    size_t guilty = 0;
+    for (const Finding& finding : search.findings) {
+      blamed += finding.is_proven() ? 1 : 0;
+      guilty += finding.is_proven() && history.costs.contains(finding.to) ? 1 : 0;
+    }
+    named += blamed > 0 ? 1 : 0;
+    right += blamed > 0 && guilty == blamed ? 1 : 0;
+    complete += guilty > 0 && guilty == costs.size() ? 1 : 0;
+    plain_right += history.costs.contains(simulate_plain_bisection(history, seed)) ? 1 : 0;
+    builds.push_back(static_cast<double>(search.builds));
+    launches.push_back(static_cast<double>(search.launches));
+  }
+  fmt::print("{:14}{:6}{:8}{:12}{:11}{:8}{:10}{:13}\n", name, noise, named, right, complete,
+             median(builds), median(launches), plain_right);
+}
+
+}  // namespace
+
+void benchmark_bisect(size_t runs) {
+  fmt::print("{:14}{:>6}{:>8}{:>12}{:>11}{:>8}{:>10}{:>13}\n", count_of(runs, "run"), "noise",
+             "named", "only guilty", "all found", "builds", "launches", "plain right");
+  for (const double noise : {1.0, 0.1}) {
+    print_line("one of 10%", {0.1}, noise, runs);
+    print_line("none", {}, noise, runs);
+    print_line("two of 5%", {0.05, 0.05}, noise, runs);
+  }
+}
+
+}  // namespace ablab::test

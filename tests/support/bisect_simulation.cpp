@@ -1,0 +1,115 @@
+#include "support/bisect_simulation.hpp"
+
+#include <cmath>
+
+#include "measure/planner.hpp"
+#include "support/records.hpp"
+#include "support/simulation.hpp"
+
+namespace ablab::test {
+namespace {
+
+class Subject {
+public:
+  Subject(const MadeUpHistory& history, uint64_t seed)
+      : m_history(history), m_seed(seed), m_random(Random(seed).branch(1000)) {}
+
+  double true_time(size_t place) const {
+    double seconds = 1;
+    for (const auto& [culprit, cost] : m_history.costs) {
+      seconds /= culprit <= place ? 1 - cost : 1;
+    }
+    return seconds;
+  }
+
+  /// A build lies between two steps, and the machine's mood moves on meanwhile.
+  void build() { m_launches = m_random.next() % 100000; }
+  double launch(size_t place) {
+    return true_time(place) * std::exp(m_history.noise * replayed_noise(m_seed, ++m_launches));
+  }
+
+  BisectStep ask(const Question& question, std::optional<Followed>& followed, size_t number) {
+    BisectStep step{.kind = question.kind, .places = question.places};
+    if (question.kind == StepKind::split && m_history.broken.contains(question.places[1])) {
+      step.answer = Answer::skipped;
+      step.faulty = question.places[1];
+      return step;
+    }
+    Run run = make_run({"haswell"}, question.places.size());
+    run.measure = {.budget_s = 1e12, .seed = m_seed + number, .schedule = Schedule::launches};
+    Planner planner(run, {});
+    build();
+    while (const auto next = planner.next_step()) {
+      std::vector<double> times(question.places.size());
+      for (const size_t arm : next->order) {
+        times[arm] = launch(question.places[arm]);
+      }
+      if (m_history.misled_steps.contains(number)) {
+        times[1] = times[0] * times[2] / times[1];
+      }
+      planner.add(make_pair(0, next->kind, times));
+      step.launches += times.size();
+      if (is_settled(question, followed, run, planner.samples(), 0)) {
+        break;
+      }
+    }
+    const Reading reading = read_samples(question, followed, run, planner.samples());
+    step.answer = reading.answer;
+    step.jumps = reading.jumps;
+    followed = followed ? followed : reading.followed;
+    return step;
+  }
+
+private:
+  const MadeUpHistory& m_history;
+  uint64_t m_seed;
+  Random m_random;
+  uint64_t m_launches = 0;
+};
+
+}  // namespace
+
+SimulatedSearch simulate_search(const MadeUpHistory& history, uint64_t seed) {
+  Subject subject(history, seed);
+  std::optional<Followed> followed;
+  SimulatedSearch result;
+  result.steps.push_back(subject.ask({StepKind::ends, {0, history.commits}}, followed, 0));
+  result.status = result.steps[0].answer == Answer::same ? BisectStatus::none : result.status;
+  if (followed) {
+    std::vector<Candidate> candidates = history.candidates;
+    candidates.resize(history.commits + 1);
+    Search search(candidates, *followed, result.steps[0]);
+    while (const auto question = search.next()) {
+      result.steps.push_back(subject.ask(*question, followed, result.steps.size()));
+      search.record(result.steps.back());
+    }
+    result.status = search.status();
+    result.findings = search.findings();
+  }
+  for (const BisectStep& step : result.steps) {
+    result.built.insert(step.places.begin(), step.places.end());
+    result.builds += step.kind == StepKind::revert ? 1 : 0;
+    result.launches += step.launches;
+  }
+  result.builds += result.built.size();
+  return result;
+}
+
+size_t simulate_plain_bisection(const MadeUpHistory& history, uint64_t seed) {
+  Subject subject(history, seed);
+  const auto build_and_launch = [&](size_t place) {
+    subject.build();
+    return subject.launch(place);
+  };
+  size_t good = 0;
+  size_t bad = history.commits;
+  const double good_s = build_and_launch(good);
+  const double threshold_s = std::sqrt(good_s * build_and_launch(bad));
+  while (bad - good > 1) {
+    const size_t middle = (good + bad) / 2;
+    (build_and_launch(middle) > threshold_s ? bad : good) = middle;
+  }
+  return bad;
+}
+
+}  // namespace ablab::test

@@ -1,0 +1,102 @@
+#include "report/content.hpp"
+#include "support/bisect_simulation.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+namespace {
+
+std::set<size_t> culprits(const SimulatedSearch& search) {
+  std::set<size_t> places;
+  for (const Finding& finding : search.findings) {
+    if (finding.kind == FindingKind::commit) {
+      places.insert(finding.to);
+    }
+  }
+  return places;
+}
+
+}  // namespace
+
+TEST_CASE("under recorded noise the search names the right commit or none") {
+  size_t named = 0;
+  for (uint64_t seed = 1; seed <= 40; ++seed) {
+    const size_t place = 6 * seed;
+    const std::set<size_t> found = culprits(simulate_search({.costs = {{place, 0.1}}}, seed));
+    CHECK((found.empty() || found == std::set{place}));
+    named += found.size();
+    CHECK(culprits(simulate_search({.noise = 0.1}, seed)).empty());
+  }
+  CHECK(named >= 38);
+}
+
+TEST_CASE("a wrong step is taken back") {
+  const size_t step = GENERATE(1, 4, 8);
+  const SimulatedSearch search =
+      simulate_search({.costs = {{77, 0.1}}, .noise = 0.1, .misled_steps = {step}}, 1);
+  CHECK(culprits(search) == std::set<size_t>{77});
+  CHECK(search.builds <= 12);
+  CHECK(search.steps[step + 1].answer == Answer::same);
+}
+
+TEST_CASE("every culprit is found with its share and a gain is found too") {
+  const SimulatedSearch both =
+      simulate_search({.costs = {{9, 0.15}, {200, 0.05}}, .noise = 0.05}, 1);
+  CHECK(culprits(both) == std::set<size_t>{9, 200});
+  CHECK(both.findings[0].to == 9);
+  CHECK(both.findings[0].share.value() == Approx(0.76).margin(0.06));
+  CHECK(culprits(simulate_search({.costs = {{256, -0.1}}, .noise = 0.1}, 1)) ==
+        std::set<size_t>{256});
+}
+
+TEST_CASE("a loss that is spread thinly blames no commit") {
+  MadeUpHistory history{.commits = 32, .noise = 0.01};
+  for (size_t place = 1; place <= history.commits; ++place) {
+    history.costs[place] = 0.003;
+  }
+  const SimulatedSearch search = simulate_search(history, 1);
+  CHECK(search.status == BisectStatus::undecided);
+  CHECK(search.findings.at(0).kind == FindingKind::spread);
+}
+
+TEST_CASE("a broken stretch is left alone unless it hides the culprit") {
+  MadeUpHistory history{.costs = {{30, 0.1}}, .noise = 0.1};
+  for (size_t place = 110; place < 150; ++place) {
+    history.broken.insert(place);
+  }
+  const SimulatedSearch outside = simulate_search(history, 1);
+  CHECK(culprits(outside) == std::set<size_t>{30});
+  CHECK(outside.builds <= 14);
+
+  history.broken = {29, 30, 31};
+  const SimulatedSearch hidden = simulate_search(history, 1);
+  CHECK(hidden.status == BisectStatus::range);
+  CHECK(hidden.findings.at(0).from == 28);
+  CHECK(hidden.findings.at(0).to == 32);
+}
+
+TEST_CASE("a commit that seemed to compile nothing is still found if it is guilty") {
+  MadeUpHistory history{.commits = 64, .costs = {{40, 0.1}}, .noise = 0.1};
+  history.candidates.assign(65, {.compiled = false});
+  history.candidates[10].compiled = history.candidates[40].compiled = true;
+  CHECK(simulate_search(history, 1).built == std::set<size_t>{0, 10, 39, 40, 64});
+  history.costs = {{25, 0.1}};
+  CHECK(culprits(simulate_search(history, 1)) == std::set<size_t>{25});
+}
+
+TEST_CASE("a cheap build near the middle is preferred to a dear one at it") {
+  Terrain terrain{std::vector<Candidate>(17), {0, 16}, {}};
+  CHECK(choose_probe(terrain, 0, 16) == 8);
+  for (size_t object = 0; object < 200; ++object) {
+    terrain.candidates[7].objects.insert(object);
+    terrain.candidates[14].objects.insert(object);
+  }
+  CHECK(choose_probe(terrain, 0, 16) == 6);
+}
+
+TEST_CASE("a subject gives its pull request's number") {
+  CHECK(pull_request_of("Revert \"speed up (#12)\" (#345)") == "345");
+  CHECK(pull_request_of("Merge pull request #7 from a/b") == "7");
+  CHECK(pull_request_of("Mention (#1) in passing").empty());
+}
+
+}  // namespace ablab::test
