@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/checks.hpp"
 #include "analysis/conditions.hpp"
 #include "analysis/guards.hpp"
 #include "analysis/predictions.hpp"
@@ -100,6 +101,12 @@ void withhold_untrusted(const Run& run, size_t cell, const CellSamples& samples,
   }
 }
 
+void withhold(Row& row) {
+  row.verdict = Verdict::undecided;
+  row.withheld = true;
+  row.more_time_s.reset();
+}
+
 /// An arm that does less work has not won.
 bool withhold_unequal_work(const Run& run, size_t cell, const CellSamples& samples,
                            std::vector<Row>& rows, Warnings& warnings) {
@@ -111,9 +118,7 @@ bool withhold_unequal_work(const Run& run, size_t cell, const CellSamples& sampl
       if (done == expected) {
         return;
       }
-      row.verdict = Verdict::undecided;
-      row.withheld = true;
-      row.more_time_s.reset();
+      withhold(row);
       if (!std::exchange(found, true)) {
         warnings.push_back(
             {"work-differs",
@@ -150,7 +155,11 @@ void review_controls(const Run& run, Analysis& analysis) {
 }  // namespace
 
 Analysis analyse(const Run& run, const Samples& samples) {
-  Analysis analysis{.status = run.status, .warnings = run.warnings};
+  Analysis analysis{.status = run.status, .warnings = check_warnings(run)};
+  const bool checks_failed = !analysis.warnings.empty();
+  for (const Warning& warning : run.warnings) {
+    add_unique(analysis.warnings, warning);
+  }
   for (size_t cell = 0; cell < run.cells.size(); ++cell) {
     std::vector<Row> rows;
     for (size_t arm = 1; arm < run.arms.size(); ++arm) {
@@ -162,7 +171,10 @@ Analysis analyse(const Run& run, const Samples& samples) {
       }
     }
     withhold_untrusted(run, cell, samples[cell], rows, analysis.warnings);
-    if (withhold_unequal_work(run, cell, samples[cell], rows, analysis.warnings)) {
+    if (checks_failed) {
+      std::ranges::for_each(rows, withhold);
+    }
+    if (withhold_unequal_work(run, cell, samples[cell], rows, analysis.warnings) || checks_failed) {
       analysis.status = Status::invalid;
     }
     append(analysis.rows, rows);

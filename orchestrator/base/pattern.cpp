@@ -23,6 +23,19 @@ Strings search(const std::string& text, const std::string& pattern) {
   return {match.begin(), match.end()};
 }
 
+std::vector<Strings> search_all(const std::string& text, const std::string& pattern) {
+  std::vector<Strings> matches;
+  for (boost::sregex_iterator match(text.begin(), text.end(), compiled(pattern));
+       match != boost::sregex_iterator(); ++match) {
+    matches.emplace_back(match->begin(), match->end());
+  }
+  return matches;
+}
+
+std::string literal_pattern(const std::string& text) {
+  return replace_pattern(text, R"([.^$|()\[\]{}*+?\\])", R"(\\$&)");
+}
+
 Strings split_at_capture(const std::string& text, const std::string& pattern) {
   boost::smatch match;
   if (!boost::regex_search(text, match, compiled(pattern))) {

@@ -23,6 +23,10 @@ bool is_digits(std::string_view text);
 /// The first capture groups of the first match of a Perl-style pattern, with the whole match at
 /// index 0; empty when nothing matches. Throws std::runtime_error for a malformed pattern.
 Strings search(const std::string& text, const std::string& pattern);
+/// The same for every match.
+std::vector<Strings> search_all(const std::string& text, const std::string& pattern);
+/// A pattern that matches just this text.
+std::string literal_pattern(const std::string& text);
 /// The text before, of and after the first group of the first match; empty when nothing matches.
 Strings split_at_capture(const std::string& text, const std::string& pattern);
 std::string replace_pattern(const std::string& text, const std::string& pattern,

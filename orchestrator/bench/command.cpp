@@ -2,46 +2,19 @@
 
 #include <fmt/format.h>
 
-#include "base/units.hpp"
+#include "bench/numbers.hpp"
 #include "os/libraries.hpp"
 
 namespace ablab {
 namespace {
 
-/// The capture with what continues it on either side: digits, a fraction, an exponent or a group of
-/// thousands. Reading the 1 of 1e+06 would turn a loss into a gain.
-std::string number_around(const std::string& before, const std::string& capture,
-                          const std::string& after) {
-  constexpr size_t k_reach = 40;
-  const bool could_be_thousands = !search(capture, R"(\A\d{3}(?!\d))").empty();
-  const Strings lead = search(
-      before.substr(before.size() - std::min(before.size(), k_reach)),
-      could_be_thousands ? R"([\d.]*\d([.,]|[eE][-+]?)?\z)" : R"([\d.]*\d(\.|[eE][-+]?)?\z)");
-  const Strings rest = search(after.substr(0, k_reach), R"(\A(\.?\d+|[eE][-+]?\d+|,\d{3}(?!\d))*)");
-  return (lead.empty() ? "" : lead[0]) + capture + rest[0];
-}
-
 double read_metric(const Metric& metric, const Finished& finished) {
-  Strings match = split_at_capture(finished.out, metric.regex);
-  if (match.empty()) {
-    match = split_at_capture(finished.err, metric.regex);
-  }
-  if (match.empty()) {
-    throw BadOutput(fmt::format("nothing in its output matches '{}', the regex of metric '{}'",
-                                metric.regex, metric.name));
-  }
-  if (const std::string number = number_around(match[0], match[1], match[2]); number != match[1]) {
-    throw BadOutput(fmt::format(
-        "the regex of metric '{}' takes only '{}' of the number '{}'. Match all of it, as "
-        "([0-9.eE+-]+) does, and print it without commas",
-        metric.name, match[1], number));
-  }
-  const auto value = parse_number(match[1]);
-  if (!value || *value <= 0) {
+  const double value = read_number(metric.regex, finished, fmt::format("metric '{}'", metric.name));
+  if (value <= 0) {
     throw BadOutput(fmt::format("metric '{}' read '{}', and a ratio needs a number above zero",
-                                metric.name, printable(match[1])));
+                                metric.name, value));
   }
-  return *value;
+  return value;
 }
 
 class CommandDriver : public Driver {
@@ -94,15 +67,21 @@ public:
     return files;
   }
 
+  Strings arguments(size_t arm) const override {
+    Strings all = m_spec.args;
+    append(all, m_bench.arms[arm].spec.args);
+    return all;
+  }
+
   bool reads_sources() const override { return reads_source(0); }
 
   Strings settings(size_t arm) const override {
     const ArmSpec& spec = m_bench.arms[arm].spec;
-    Strings arguments = unfilled_words(arm);
-    for (std::string& argument : arguments) {
-      argument = fill_placeholders(argument, {{"arm", spec.name}});
+    Strings all = unfilled_words(arm);
+    for (std::string& word : all) {
+      word = fill_placeholders(word, {{"arm", spec.name}});
     }
-    return declared_settings(arguments, spec);
+    return declared_settings(all, spec);
   }
 
   std::string why_no_turns() const override {
@@ -167,8 +146,7 @@ private:
 
   Strings unfilled_words(size_t arm) const {
     Strings all = m_spec.run;
-    append(all, m_spec.args);
-    append(all, m_bench.arms[arm].spec.args);
+    append(all, arguments(arm));
     return all;
   }
 
@@ -180,10 +158,7 @@ private:
     const Arm& arm = m_bench.arms[index];
     Strings all = unfilled_words(index);
     for (std::string& word : all) {
-      word = fill_placeholders(word, {{"build", arm.folder().string()},
-                                      {"source", arm.source.string()},
-                                      {"experiment", m_bench.experiment.folder.string()},
-                                      {"arm", arm.spec.name}});
+      word = fill_placeholders(word, placeholders_of(m_bench, arm));
     }
     return all;
   }
@@ -196,6 +171,13 @@ private:
 
 std::unique_ptr<Driver> make_command_driver(const Bench& bench) {
   return std::make_unique<CommandDriver>(bench);
+}
+
+Options placeholders_of(const Bench& bench, const Arm& arm) {
+  return {{"build", arm.folder().string()},
+          {"source", arm.source.string()},
+          {"experiment", bench.experiment.folder.string()},
+          {"arm", arm.spec.name}};
 }
 
 std::string fill_placeholders(const std::string& text, const Options& values) {

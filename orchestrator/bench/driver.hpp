@@ -43,6 +43,12 @@ struct Bench {
   Observer& observer;
 };
 
+struct StagedCommand {
+  Command command;
+  /// Throws Refusal if it ran other code than was staged. May be empty.
+  std::function<void(const Finished&)> verify;
+};
+
 /// One kind of benchmark: from a cell to a launch, and from its output to a sample.
 /// Its functions are called in the order in which they are declared.
 class Driver {
@@ -70,6 +76,16 @@ public:
   virtual LoadedFiles loaded_files(const std::string& tier, size_t arm) const = 0;
   /// Whether launches read the arms' worktrees.
   virtual bool reads_sources() const { return false; }
+  /// The experiment's arguments for this arm.
+  virtual Strings arguments(size_t arm) const = 0;
+  /// For checks, beyond those that every kind has.
+  virtual Options placeholders() const { return {}; }
+  /// For a check: another of the arm's programs, with this tier's module alone.
+  virtual StagedCommand stage_in_tier(const Arm& /*arm*/, const Strings& /*words*/,
+                                      const std::string& /*tier*/,
+                                      const fs::path& /*folder*/) const {
+    throw InputError("this kind of benchmark has no tiers");
+  }
   /// The arguments and environment by which an arm's launches may differ from another's.
   virtual Strings settings(size_t arm) const = 0;
   /// Why turns cannot be used; empty if they can.

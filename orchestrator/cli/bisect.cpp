@@ -6,7 +6,7 @@
 namespace ablab::cli {
 
 int bisect_command(const Arguments& arguments, Terminal& terminal) {
-  const Experiment experiment = load_experiment(arguments.file, arguments.overrides, Arms::ignored);
+  const Experiment experiment = load_experiment(arguments, Arms::ignored);
   Cache cache;
   const Result result = bisect_experiment(
       experiment, {arguments.good, arguments.bad, arguments.paths, arguments.timeout_is_slow},
@@ -14,7 +14,7 @@ int bisect_command(const Arguments& arguments, Terminal& terminal) {
       arguments.resume ? Start::resume : Start::afresh);
   terminal.print(arguments.format == "json"
                      ? render_bisect_json(result.run, result.analysis, shown_path(result.folder))
-                     : render(result, arguments.format));
+                     : render({&result, 1}, arguments.format));
   return close_result(result, arguments, terminal);
 }
 

@@ -3,6 +3,7 @@
 #include "cli/terminal.hpp"
 #include "experiment/experiment.hpp"
 #include "lab/jobs.hpp"
+#include "report/report.hpp"
 
 // One function for each subcommand. Each returns the exit code, or throws.
 
@@ -25,6 +26,8 @@ struct Arguments {
   Strings overrides;
   Strings fail_on;
   bool resume = false;
+  bool allow_unpublished = false;
+  std::string supersedes;
 
   std::string good;
   std::string bad;
@@ -32,6 +35,13 @@ struct Arguments {
   bool timeout_is_slow = false;
 
   Strings results;
+  std::string reason;
+  std::string superseded_by;
+
+  Strings lacks;
+  Strings contains;
+  std::string documents;
+  Strings names;
 
   std::string url = "https://github.com/ggml-org/llama.cpp";
   std::string ref;
@@ -50,18 +60,20 @@ int demo_command(const Arguments& arguments, Terminal& terminal);
 int plan_command(const Arguments& arguments, Terminal& terminal);
 int init_command(const Arguments& arguments, Terminal& terminal);
 int report_command(const Arguments& arguments, Terminal& terminal);
+int audit_command(const Arguments& arguments, Terminal& terminal);
+int retract_command(const Arguments& arguments, Terminal& terminal);
 int list_command(const Arguments& arguments, Terminal& terminal);
 int clean_command(const Arguments& arguments, Terminal& terminal);
 int doctor_command(const Arguments& arguments, Terminal& terminal);
 /// The fixed piece of work that `doctor` times.
 int workload_command(const Arguments& arguments, Terminal& terminal);
 
-Experiment load_experiment(const fs::path& file, const Strings& overrides,
-                           Arms arms = Arms::required);
+ResultFolder find_result(const Arguments& arguments, const std::string& name);
+Experiment load_experiment(const Arguments& arguments, Arms arms = Arms::required);
 fs::path working_folder(const Arguments& arguments);
 /// Relative to the current folder if it lies inside.
 std::string shown_path(const fs::path& path);
-std::string render(const Result& result, const std::string& format);
+std::string render(Results results, const std::string& format);
 /// Says where a new result is, throws what cut it short, and otherwise gives its exit code.
 int close_result(const Result& result, const Arguments& arguments, Terminal& terminal);
 /// 3 for an invalid result, 4 if --fail-on matches a speed row, else 0.

@@ -8,19 +8,29 @@
 
 namespace ablab::cli {
 
-Experiment load_experiment(const fs::path& file, const Strings& overrides, Arms arms) {
+ResultFolder find_result(const Arguments& arguments, const std::string& name) {
+  return ResultFolder::find(working_folder(arguments) / "results", name);
+}
+
+Experiment load_experiment(const Arguments& arguments, Arms arms) {
+  const fs::path file = arguments.file;
   const auto text = try_read_file(file);
   if (!text) {
     throw InputError(fmt::format(
         "cannot read the experiment file {}. Check the path, or make one with 'ablab init'.",
         file.string()));
   }
-  return parse_experiment(
+  Experiment experiment = parse_experiment(
       {*text,
        file,
        {fs::canonical(fs::absolute(file).parent_path()), environment_value("HOME").value_or("/")},
-       overrides,
+       arguments.overrides,
        arms});
+  experiment.allow_unpublished = arguments.allow_unpublished;
+  experiment.own_paths = {experiment.folder / file.filename(),
+                          working_folder(arguments) / "results",
+                          working_folder(arguments) / "worktrees"};
+  return experiment;
 }
 
 fs::path working_folder(const Arguments& arguments) {
@@ -36,13 +46,21 @@ std::string shown_path(const fs::path& path) {
   return (is_inside(path, here) ? path.lexically_relative(here) : path).string();
 }
 
-std::string render(const Result& result, const std::string& format) {
+std::string render(Results results, const std::string& format) {
   if (format == "json") {
-    return render_json(result.run, result.analysis, shown_path(result.folder));
+    Strings objects;
+    for (const Result& result : results) {
+      objects.push_back(render_json(result.run, result.analysis, shown_path(result.folder)));
+    }
+    return objects.size() > 1 ? fmt::format("[\n{}]\n", join(objects, ",\n")) : objects.at(0);
   }
-  return format == "markdown" ? render_markdown(result.run, result.analysis)
-                              : render_text(result.run, result.analysis,
-                                            terminal_width(fileno(stdout)).value_or(SIZE_MAX));
+  if (format == "text") {
+    return render_text(results, terminal_width(fileno(stdout)).value_or(SIZE_MAX));
+  }
+  if (format == "markdown") {
+    return render_markdown(results);
+  }
+  return format == "html" ? render_html(results) : render_csv(results);
 }
 
 int close_result(const Result& result, const Arguments& arguments, Terminal& terminal) {

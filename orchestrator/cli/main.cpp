@@ -18,6 +18,7 @@ public:
     add_measuring_commands();
     add_init();
     add_other_commands();
+    add_audit_commands();
   }
 
   int execute(int count, char** words, Terminal& terminal) {
@@ -61,7 +62,7 @@ private:
   }
 
   void add_report_options(CLI::App& command) {
-    add_format(command, {"text", "markdown", "json"});
+    add_format(command, {"text", "markdown", "json", "csv", "html"});
     command.add_option("--fail-on", m_arguments.fail_on, "Exit with 4 if a row is one of these")
         ->delimiter(',')
         ->allow_extra_args(false)
@@ -77,6 +78,9 @@ private:
   void add_measuring_commands() {
     CLI::App& demo = add("demo", "Run the bundled offline experiment", demo_command);
     CLI::App& run = add("run", "Build the arms of an experiment and measure them", run_command);
+    run.add_option("--supersedes", m_arguments.supersedes,
+                   "Mark this earlier result as replaced by the new one")
+        ->type_name("RESULT");
     CLI::App& bisect = add_bisect();
     for (CLI::App* command : {&demo, &run, &bisect}) {
       add_overrides(*command);
@@ -88,6 +92,8 @@ private:
     add_format(plan, {"text", "json"});
     for (CLI::App* command : {&run, &plan, &bisect}) {
       command->add_option("FILE", m_arguments.file, "The experiment file")->required();
+      command->add_flag("--allow-unpublished", m_arguments.allow_unpublished,
+                        "Build local commits and uncommitted files, and say so in every report");
     }
   }
 
@@ -135,6 +141,29 @@ private:
         ->capture_default_str();
     add_format(doctor, {"text", "json"});
     add("workload", "", workload_command);
+  }
+
+  void add_audit_commands() {
+    CLI::App& audit =
+        add("audit", "Find results and documents that can no longer be trusted", audit_command);
+    audit.add_option("--lacks", m_arguments.lacks, "List the results built without this fix")
+        ->type_name("REF");
+    audit.add_option("--contains", m_arguments.contains, "List the results built with this commit")
+        ->type_name("REF");
+    audit.add_option("--docs", m_arguments.documents, "Check the figures in this folder's files")
+        ->type_name("DIR");
+    audit.add_option("--name", m_arguments.names, "Another word by which they name the upstream")
+        ->type_name("WORD");
+    add_format(audit, {"text", "json"});
+
+    CLI::App& retract = add("retract", "Mark a result as wrong or replaced", retract_command);
+    retract.add_option("RESULT", m_arguments.results, "A result's folder or id")
+        ->required()
+        ->expected(1)
+        ->allow_extra_args(false);
+    retract.add_option("--reason", m_arguments.reason, "What is wrong with it");
+    retract.add_option("--superseded-by", m_arguments.superseded_by, "The rerun that replaces it")
+        ->type_name("RESULT");
   }
 
   CLI::App m_app{"Measures what one change does to speed, in twin builds.", "ablab"};

@@ -48,7 +48,9 @@ std::string plan_text(const Plan& plan) {
         "  {}; {}\n", printable(arms[arm]),
         sources == 0 ? "nothing to build" : count_of(sources, "source") + " to compile or reuse");
   }
-  for (const Section& section : isolation_sections(run, 0)) {
+  std::vector<Section> sections{pins_section(run), {"", caveats(run)}};
+  append(sections, isolation_sections(run, 0));
+  for (const Section& section : sections) {
     for (const std::string& line : section.lines) {
       text += fmt::format("  {}\n", printable(line));
     }
@@ -67,6 +69,8 @@ std::string plan_json(const Plan& plan) {
   Json json{{"format", k_format_version},
             {"name", run.name},
             {"arms", run.arms},
+            {"pins", run.pins},
+            {"reproducible", run.is_reproducible()},
             {"tiers", run.tiers},
             {"fewest_launches", fewest_launches(run)},
             {"measure", run.measure},
@@ -84,7 +88,7 @@ std::string plan_json(const Plan& plan) {
 }  // namespace
 
 int plan_command(const Arguments& arguments, Terminal& terminal) {
-  const Experiment experiment = load_experiment(arguments.file, arguments.overrides);
+  const Experiment experiment = load_experiment(arguments);
   Cache cache;
   const Plan plan = plan_experiment(experiment, {working_folder(arguments), cache, terminal});
   terminal.print(arguments.format == "json" ? plan_json(plan) : plan_text(plan));

@@ -10,15 +10,9 @@ namespace ablab::cli {
 int report_command(const Arguments& arguments, Terminal& terminal) {
   std::vector<Result> results;
   for (const std::string& name : arguments.results) {
-    results.push_back(load_result(ResultFolder::find(working_folder(arguments) / "results", name)));
+    results.push_back(load_result(find_result(arguments, name)));
   }
-  Strings reports;
-  for (const Result& result : results) {
-    reports.push_back(render(result, arguments.format));
-  }
-  const bool json_list = arguments.format == "json" && reports.size() > 1;
-  terminal.print(json_list ? fmt::format("[\n{}]\n", join(reports, ",\n")) : join(reports, "\n"));
-
+  terminal.print(render(results, arguments.format));
   std::vector<int> codes;
   codes.reserve(results.size());
   for (const Result& result : results) {
@@ -28,7 +22,7 @@ int report_command(const Arguments& arguments, Terminal& terminal) {
 }
 
 int list_command(const Arguments& arguments, Terminal& terminal) {
-  Table table{{{"id"}, {"status"}, {"verdicts"}}, {}};
+  Table table{{{"id"}, {"status"}, {"verdicts"}, {"remark"}}, {}};
   Json list = Json::array();
   for (const ResultFolder& folder : ResultFolder::list(working_folder(arguments) / "results")) {
     try {
@@ -43,12 +37,19 @@ int list_command(const Arguments& arguments, Terminal& terminal) {
       for (const auto& [verdict, count] : counts) {
         verdicts.push_back(fmt::format("{} {}", count, verdict));
       }
-      table.rows.push_back({folder.id(), name_of(result.analysis.status), join(verdicts, ", ")});
+      Strings remarks = correction_lines(result.run);
+      append(remarks, result.run.is_reproducible() ? Strings{} : Strings{"not reproducible"});
+      append(remarks,
+             result.run.bisection ? Strings{bisection_section(result.run).title} : Strings{});
+      table.rows.push_back({folder.id(), name_of(result.analysis.status), join(verdicts, ", "),
+                            join(remarks, "; ")});
       list.push_back({{"id", folder.id()},
                       {"path", shown_path(folder.path())},
                       {"name", result.run.name},
                       {"started", result.run.started},
                       {"status", result.analysis.status},
+                      {"corrections", result.run.corrections},
+                      {"reproducible", result.run.is_reproducible()},
                       {"verdicts", counts}});
     } catch (const StepError& error) {
       terminal.warn(error.what());
@@ -59,7 +60,7 @@ int list_command(const Arguments& arguments, Terminal& terminal) {
   } else if (table.rows.empty()) {
     terminal.note("no results here yet. Try 'ablab demo', or name another --workdir.");
   } else {
-    terminal.print(render_aligned(table));
+    terminal.print(render_aligned(without_empty_columns(table)));
   }
   return k_finished;
 }

@@ -20,6 +20,10 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${CMAKE_BINARY_DIR}=.>")
 )";
 
+std::string whole_prelude(const BuildRequest& request) {
+  return k_prelude + compiler_cache_prelude() + request.prelude;
+}
+
 /// The file API does not tell this.
 Strings unused_options(const std::string& console) {
   const Strings block = search(console, R"(were not used by the project:\s*\n((?: +\S+\n)+))");
@@ -34,9 +38,8 @@ Build::Build(BuildRequest request, const fs::path& builds, CompilerCache compile
       m_compiler_cache(std::move(compiler_cache)),
       m_observer(observer),
       m_environment(build_environment()) {
-  m_request.prelude = k_prelude + compiler_cache_prelude() + m_request.prelude;
   const std::string key = hash_parts(
-      {m_request.tree, hash_parts(option_words(m_request.options)), m_request.prelude,
+      {m_request.tree, hash_parts(option_words(m_request.options)), whole_prelude(m_request),
        hash_parts(m_request.targets), m_request.cpu, hash_parts(option_words(m_environment)),
        tools_on_path(m_environment, m_request.options), installed_software()});
   m_root = builds / key.substr(0, 24);
@@ -75,7 +78,7 @@ void Build::link_source() const {
 void Build::configure() {
   m_observer.note(fmt::format("configuring '{}'", m_request.arm));
   fs::remove_all(m_root);
-  write_file(m_root / "prelude.cmake", m_request.prelude);
+  write_file(m_root / "prelude.cmake", whole_prelude(m_request));
   fs::create_directory_symlink(m_request.worktree, m_root / "source");
   request_description(folder());
 
@@ -119,8 +122,9 @@ Finished Build::run_step(const std::string& step, Strings words, const LineHandl
     }
   });
   if (!finished.ok()) {
-    throw child_error(fmt::format("{} '{}'", step, m_request.arm), finished.failure, command,
-                      finished, m_request.log);
+    throw BuildError(child_error(fmt::format("{} '{}'", step, m_request.arm), finished.failure,
+                                 command, finished, m_request.log)
+                         .what());
   }
   return finished;
 }

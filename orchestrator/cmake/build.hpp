@@ -8,6 +8,12 @@
 
 namespace ablab::cmake {
 
+/// CMake or the compiler refused the sources.
+class BuildError : public StepError {
+public:
+  using StepError::StepError;
+};
+
 struct BuildRequest {
   /// For messages.
   std::string arm;

@@ -56,10 +56,6 @@ Experiment parse_experiment(const ExperimentText& text) {
   }
   root.expect_keys({"name", "upstream", "change", "arms", "build", "bench", "tiers", "predict",
                     "measure", "checks"});
-  if (const Node* checks = root.find("checks")) {
-    checks->fail("cannot be run by this version of ablab. Remove the key.");
-  }
-
   const Folders& folders = text.folders;
   Experiment experiment{.name = text.file.stem().string(), .folder = folders.experiment};
   read_optional(root, "name", experiment.name, read_name);
@@ -79,6 +75,8 @@ Experiment parse_experiment(const ExperimentText& text) {
       experiment.predictions.push_back(read_prediction(item, experiment));
     }
   }
+  read_optional(root, "checks", experiment.checks,
+                [&](const Node& node) { return read_checks(node, experiment, folders); });
   check_across_sections(root, experiment);
   return experiment;
 }

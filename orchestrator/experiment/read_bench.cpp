@@ -76,30 +76,14 @@ Metric read_metric(const Node& node) {
   const Node& regex = node.require("regex", "'rate=([0-9.eE+-]+)'");
   Metric metric{.name = read_name(node.require("name", "rate")),
                 .better = read_choice<Better>(node.require("better", "higher")),
-                .regex = regex.text()};
+                .regex = read_number_regex(regex)};
   read_optional(node, "unit", metric.unit, read_name);
-  size_t groups = 0;
-  try {
-    groups = search("", metric.regex + "|").size();
-  } catch (const std::runtime_error& error) {
-    regex.fail(fmt::format("is not a regular expression: {}", error.what()));
-  }
-  if (groups < 2) {
-    regex.fail("needs parentheses around the number, as in 'rate=([0-9.eE+-]+)'.");
-  }
   return metric;
 }
 
 void read_command(const Node& node, const Folders& folders, BenchSpec& bench) {
   const Node& words = node.require("run", "[\"{build}/bench\", --size, \"4096\"]");
-  bench.run = words.texts();
-  if (bench.run.empty() || bench.run[0].empty() ||
-      (words.kind == Node::Kind::scalar && has_text(words.text(), " "))) {
-    words.fail("must be a list of arguments, as no shell reads it: [program, argument, ...].");
-  }
-  if (has_text(bench.run[0], "/") && search(bench.run[0], R"(\A[/{])").empty()) {
-    bench.run[0] = read_path(words.list()[0], folders).string();
-  }
+  bench.run = read_command_words(words, folders);
   if (const Node* metrics = node.find("metrics")) {
     for (const Node& item : metrics->list()) {
       Metric metric = read_metric(item);

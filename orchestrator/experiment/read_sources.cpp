@@ -46,17 +46,6 @@ Change read_change(const Node& node, Direction direction, const Folders& folders
   return {direction, text, {}};
 }
 
-std::vector<Change> read_changes(const Node& node, Direction direction, const Folders& folders) {
-  if (node.list().empty()) {
-    node.fail("has no value. Give a patch file, a commit, A..B or pr/N; # starts a comment.");
-  }
-  std::vector<Change> changes;
-  for (const Node& item : node.list()) {
-    changes.push_back(read_change(item, direction, folders));
-  }
-  return changes;
-}
-
 Options read_options(const Node& node) {
   Options options;
   for (const Node& entry : node.entries()) {
@@ -129,6 +118,17 @@ ArmSpec read_arm(const Node& node, const Folders& folders, BenchKind kind) {
 
 }  // namespace
 
+std::vector<Change> read_changes(const Node& node, Direction direction, const Folders& folders) {
+  if (node.list().empty()) {
+    node.fail("has no value. Give a patch file, a commit, A..B or pr/N; # starts a comment.");
+  }
+  std::vector<Change> changes;
+  for (const Node& item : node.list()) {
+    changes.push_back(read_change(item, direction, folders));
+  }
+  return changes;
+}
+
 UpstreamSpec read_upstream(const Node& node, const Folders& folders) {
   node.expect_keys({"url", "ref", "commit", "contains", "patches", "exclude"});
   UpstreamSpec upstream{
@@ -144,8 +144,8 @@ UpstreamSpec read_upstream(const Node& node, const Folders& folders) {
   if (const Node* patches = node.find("patches"); patches != nullptr && !patches->list().empty()) {
     upstream.patches = read_changes(*patches, Direction::apply, folders);
   }
-  if (const Node* fixes = node.find("contains")) {
-    fixes->fail("cannot be checked by this version of ablab. Remove it, and pin with 'commit'.");
+  if (const Node* fixes = node.find("contains"); fixes != nullptr && !fixes->list().empty()) {
+    upstream.contains = read_changes(*fixes, Direction::apply, folders);
   }
   return upstream;
 }

@@ -7,6 +7,7 @@
 
 namespace ablab {
 
+std::vector<Change> read_changes(const Node& node, Direction direction, const Folders& folders);
 UpstreamSpec read_upstream(const Node& node, const Folders& folders);
 /// The arms `without` and `with`.
 std::vector<ArmSpec> read_change_as_arms(const Node& node, const Folders& folders);
@@ -15,6 +16,8 @@ BuildSpec read_build(const Node& node);
 BenchSpec read_bench(const Node& node, const Folders& folders);
 /// Arguments for the benchmark, less those that would change what a cell is.
 Strings read_bench_arguments(const Node& node, BenchKind kind);
+std::vector<CheckSpec> read_checks(const Node& node, const Experiment& experiment,
+                                   const Folders& folders);
 MeasureSpec read_measure(const Node& node);
 Prediction read_prediction(const Node& node, const Experiment& experiment);
 

@@ -67,6 +67,40 @@ std::filesystem::path read_path(const Node& node, const Folders& folders) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
+bool read_switch(const Node& node) {
+  const std::string word = lower(trim(node.text()));
+  if (!contains(Strings{"true", "yes", "on", "false", "no", "off"}, word)) {
+    node.fail(fmt::format("must be true or false, not '{}'.", node.text()));
+  }
+  return contains(Strings{"true", "yes", "on"}, word);
+}
+
+Strings read_command_words(const Node& node, const Folders& folders) {
+  Strings words = node.texts();
+  if (words.empty() || words[0].empty() ||
+      (node.kind == Node::Kind::scalar && has_text(node.text(), " "))) {
+    node.fail("must be a list of arguments, as no shell reads it: [program, argument, ...].");
+  }
+  if (has_text(words[0], "/") && search(words[0], R"(\A[/{])").empty()) {
+    words[0] = read_path(node.list()[0], folders).string();
+  }
+  return words;
+}
+
+std::string read_number_regex(const Node& node) {
+  size_t groups = 0;
+  const std::string& regex = node.text();
+  try {
+    groups = search("", regex + "|").size();
+  } catch (const std::runtime_error& error) {
+    node.fail(fmt::format("is not a regular expression: {}", error.what()));
+  }
+  if (groups < 2) {
+    node.fail("needs parentheses around the number, as in 'rate=([0-9.eE+-]+)'.");
+  }
+  return regex;
+}
+
 Strings read_arguments(const Node& node) {
   return node.kind == Node::Kind::scalar ? split_words(node.text()) : node.texts();
 }

@@ -19,6 +19,8 @@ uint64_t read_integer(const Node& node, uint64_t least, uint64_t most);
 /// A percentage above zero, as a fraction.
 double read_percent(const Node& node);
 double read_duration(const Node& node);
+/// true or false, yes or no, on or off.
+bool read_switch(const Node& node);
 /// Text that is not blank.
 std::string read_name(const Node& node);
 /// One or more names, none twice.
@@ -26,6 +28,11 @@ Strings read_names(const Node& node);
 std::filesystem::path read_path(const Node& node, const Folders& folders);
 /// A list of arguments, or one text that is split at spaces.
 Strings read_arguments(const Node& node);
+
+/// A program and its arguments. A relative path to the program starts at the file's folder.
+Strings read_command_words(const Node& node, const Folders& folders);
+/// A regular expression with a group for a number.
+std::string read_number_regex(const Node& node);
 
 template <typename Enum>
 Enum read_choice(const Node& node) {

@@ -74,6 +74,7 @@ void write_upstream(MapWriter&& map, const UpstreamSpec& upstream) {
   map.add("url", upstream.url);
   map.add("ref", upstream.ref);
   map.add("commit", upstream.commit);
+  map.add("contains", targets_of(upstream.contains, Direction::apply));
   map.add("patches", targets_of(upstream.patches, Direction::apply));
   map.add("exclude", upstream.exclude);
 }
@@ -125,6 +126,30 @@ void write_prediction(MapWriter& map, const Prediction& prediction) {
   map.add("why", prediction.why);
 }
 
+void write_check(MapWriter& map, const CheckSpec& check) {
+  const auto number = [](std::optional<double> value) {
+    return value ? fmt::format("{}", *value) : "";
+  };
+  Options expected;
+  for (const std::string& arm : check.fails_in) {
+    expected[arm] = "fail";
+  }
+  map.add("name", check.name);
+  map.add("apply", targets_of(check.patches, Direction::apply));
+  map.add("run", check.run);
+  map.add("expect", expected);
+  map.add("per_tier", check.per_tier ? "true" : "");
+  map.add("same_output", check.same_output ? "true" : "");
+  map.add("regex", check.regex);
+  if (check.tolerance_is_relative) {
+    map.add_percent("tolerance", check.tolerance);
+  } else {
+    map.add("tolerance", number(check.tolerance));
+  }
+  map.add("at_least", number(check.at_least));
+  map.add("at_most", number(check.at_most));
+}
+
 void write_measure(MapWriter&& map, const MeasureSpec& measure) {
   map.add_percent("margin", measure.margin);
   map.add_percent("precision", measure.precision);
@@ -154,6 +179,7 @@ std::string to_yaml(const Experiment& experiment) {
     root.add("tiers", experiment.tiers);
     root.add_maps("predict", experiment.predictions, write_prediction);
     write_measure(MapWriter(root.key("measure")), experiment.measure);
+    root.add_maps("checks", experiment.checks, write_check);
   }
   return fmt::format("{}\n", out.c_str());
 }

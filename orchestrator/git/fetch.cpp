@@ -47,20 +47,21 @@ int use_ssh_agent(git_credential** credential, const char* /*url*/, const char* 
   return git_credential_ssh_key_from_agent(credential, user);
 }
 
-void record_default_branch(const Repository& clone, git_remote* remote) {
+Refs advertised_refs(git_remote* remote) {
   const git_remote_head** heads = nullptr;
   size_t count = 0;
   check(git_remote_ls(&heads, &count, remote), "list the remote's refs");
+  Refs refs;
   for (const git_remote_head* head : std::span(heads, count)) {
-    if (std::string_view(head->name) == "HEAD" && clone.resolve(to_id(&head->oid))) {
-      clone.set_ref(k_remote_head, to_id(&head->oid));
-    }
+    // An annotated tag is listed again with its commit.
+    refs[replace_all(head->name, "^{}", "")] = to_id(&head->oid);
   }
+  return refs;
 }
 
 }  // namespace
 
-void fetch(const Repository& clone, const std::string& url, const Strings& refspecs,
+Refs fetch(const Repository& clone, const std::string& url, const Strings& refspecs,
            Observer& observer) {
   Transfer transfer{observer, without_credentials(url)};
   git_fetch_options options = GIT_FETCH_OPTIONS_INIT;
@@ -79,13 +80,18 @@ void fetch(const Repository& clone, const std::string& url, const Strings& refsp
   }
   const git_strarray wanted{pointers.data(), pointers.size()};
   const auto remote = try_get(git_remote_create_anonymous, clone.handle(), url.c_str());
-  if (!remote || git_remote_fetch(remote.get(), &wanted, &options, nullptr) < 0) {
+  const auto transfer_refs = [&] {
+    return refspecs.empty() ? git_remote_connect(remote.get(), GIT_DIRECTION_FETCH,
+                                                 &options.callbacks, &options.proxy_opts, nullptr)
+                            : git_remote_fetch(remote.get(), &wanted, &options, nullptr);
+  };
+  if (!remote || transfer_refs() < 0) {
     throw_if_interrupted();
     throw StepError(fmt::format(
         "cannot fetch {}: {}. Check the URL and the network, or give the path of a local clone.",
         transfer.url, last_error()));
   }
-  record_default_branch(clone, remote.get());
+  return advertised_refs(remote.get());
 }
 
 }  // namespace ablab::git

@@ -1,11 +1,38 @@
 #include "git/history.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace ablab::git {
 
-bool is_ancestor(const Repository& repository, const std::string& older, const std::string& newer) {
-  return repository.merge_base(older, newer) == older;
+void walk_history(const Repository& repository, const Strings& tips,
+                  const std::function<bool(const Commit&)>& visit) {
+  std::set<std::string> seen;
+  std::multimap<int64_t, Commit, std::greater<>> waiting;
+  const auto meet = [&](const std::string& id) {
+    if (seen.insert(id).second && repository.resolve(id) == id) {
+      Commit commit = repository.commit(id);
+      waiting.emplace(commit.time, std::move(commit));
+    }
+  };
+  std::ranges::for_each(tips, meet);
+  while (!waiting.empty()) {
+    const Commit commit = std::move(waiting.extract(waiting.begin()).mapped());
+    if (!visit(commit)) {
+      return;
+    }
+    std::ranges::for_each(commit.parents, meet);
+  }
+}
+
+bool is_reachable(const Repository& repository, const std::string& commit, const Strings& tips) {
+  bool found = contains(tips, commit);
+  walk_history(repository, found ? Strings{} : tips, [&](const Commit& one) {
+    found = one.id == commit;
+    return !found;
+  });
+  return found;
 }
 
 std::vector<Commit> line_between(const Repository& repository, const std::string& oldest,
@@ -14,7 +41,7 @@ std::vector<Commit> line_between(const Repository& repository, const std::string
   while (line.back().id != oldest) {
     const Strings& parents = line.back().parents;
     const auto leads_there = [&](const std::string& parent) {
-      return is_ancestor(repository, oldest, parent);
+      return is_reachable(repository, oldest, {parent});
     };
     // If none before it does, the last parent must.
     line.push_back(

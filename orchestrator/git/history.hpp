@@ -1,15 +1,23 @@
 #pragma once
 
+#include <functional>
+
 #include "git/repository.hpp"
 
+// These walks end quietly where a shallow clone does.
+
 namespace ablab::git {
+
+/// Visits the tips and their ancestors, newest first, until `visit` returns false.
+void walk_history(const Repository& repository, const Strings& tips,
+                  const std::function<bool(const Commit&)>& visit);
+
+/// Whether `commit` is one of the tips or an ancestor of one.
+bool is_reachable(const Repository& repository, const std::string& commit, const Strings& tips);
 
 /// The commits from `oldest`, which must be an ancestor, to `newest`, each a parent of the next.
 /// It follows first parents, except at a merge that alone leads to `oldest`.
 std::vector<Commit> line_between(const Repository& repository, const std::string& oldest,
                                  const std::string& newest);
-
-/// A commit is its own ancestor.
-bool is_ancestor(const Repository& repository, const std::string& older, const std::string& newer);
 
 }  // namespace ablab::git

@@ -56,6 +56,8 @@ git_oid to_oid(const std::string& id);
 std::string to_id(const git_oid* oid);
 /// Frees the buffer.
 std::string take_text(git_buf& buffer);
+std::string updated(const Repository& repository, const std::string& tree,
+                    const git_tree_update& update);
 Handle<git_tree> load_tree(const Repository& repository, const std::string& id);
 
 }  // namespace ablab::git

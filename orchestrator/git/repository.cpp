@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include <span>
+
 #include "base/error.hpp"
 #include "git/libgit2.hpp"
 #include "os/signals.hpp"
@@ -108,10 +110,46 @@ fs::path Repository::objects_folder() const {
   return fs::path(git_repository_commondir(handle())) / "objects";
 }
 
-std::optional<std::string> Repository::origin_url() const {
-  const auto remote = try_get(git_remote_lookup, handle(), "origin");
-  const char* url = remote ? git_remote_url(remote.get()) : nullptr;
-  return url != nullptr ? std::optional<std::string>(url) : std::nullopt;
+fs::path Repository::work_folder() const {
+  const char* folder = git_repository_workdir(handle());
+  return folder != nullptr ? folder : "";
+}
+
+std::string Repository::current_branch() const {
+  const auto head = try_get(git_repository_head, handle());
+  return head && git_reference_is_branch(head.get()) != 0 ? git_reference_shorthand(head.get())
+                                                          : "";
+}
+
+std::map<std::string, std::string> Repository::remote_urls() const {
+  git_strarray names{};
+  check(git_remote_list(&names, handle()), "list the remotes");
+  std::map<std::string, std::string> urls;
+  for (const char* name : std::span(names.strings, names.count)) {
+    const auto remote = try_get(git_remote_lookup, handle(), name);
+    if (const char* url = remote ? git_remote_url(remote.get()) : nullptr) {
+      const fs::path top = work_folder().empty() ? git_folder() : work_folder();
+      urls[name] = has_text(url, ":") ? url : (top / url).lexically_normal().string();
+    }
+  }
+  git_strarray_dispose(&names);
+  return urls;
+}
+
+Refs Repository::refs(const std::string& glob) const {
+  Strings names;
+  const auto collect = [](const char* name, void* list) {
+    static_cast<Strings*>(list)->emplace_back(name);
+    return 0;
+  };
+  check(git_reference_foreach_glob(handle(), glob.c_str(), collect, &names), "list the refs");
+  Refs found;
+  for (const std::string& name : names) {
+    if (const auto id = resolve(name)) {
+      found[name] = *id;
+    }
+  }
+  return found;
 }
 
 std::optional<std::string> Repository::resolve(const std::string& revision) const {
@@ -127,6 +165,7 @@ Commit Repository::commit(const std::string& id) const {
   Commit result{.id = id,
                 .tree = to_id(git_commit_tree_id(commit.get())),
                 .subject = subject != nullptr ? subject : "",
+                .message = git_commit_message(commit.get()),
                 .time = git_commit_time(commit.get())};
   for (unsigned parent = 0; parent < git_commit_parentcount(commit.get()); ++parent) {
     result.parents.push_back(to_id(git_commit_parent_id(commit.get(), parent)));

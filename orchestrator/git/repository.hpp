@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,8 +19,12 @@ struct Commit {
   std::string tree;
   Strings parents;
   std::string subject;
+  std::string message;
   int64_t time = 0;
 };
+
+/// By full name, with tags peeled to their commits.
+using Refs = std::map<std::string, std::string>;
 
 class Repository {
 public:
@@ -32,7 +37,13 @@ public:
   git_repository* handle() const { return m_handle.get(); }
   fs::path git_folder() const;
   fs::path objects_folder() const;
-  std::optional<std::string> origin_url() const;
+  /// Empty for a bare repository.
+  fs::path work_folder() const;
+  /// Empty if HEAD is detached.
+  std::string current_branch() const;
+  /// By name, with relative paths made absolute.
+  std::map<std::string, std::string> remote_urls() const;
+  Refs refs(const std::string& glob) const;
 
   /// The commit that a ref, an id or an expression such as main~2 names.
   std::optional<std::string> resolve(const std::string& revision) const;

@@ -13,20 +13,6 @@ Handle<git_tree_entry> entry_at(const Repository& repository, const std::string&
   return try_get(git_tree_entry_bypath, load_tree(repository, tree).get(), path.c_str());
 }
 
-std::string id_at(const Repository& repository, const std::string& tree, const std::string& path) {
-  const auto entry = entry_at(repository, tree, path);
-  return entry ? to_id(git_tree_entry_id(entry.get())) : "";
-}
-
-std::string updated(const Repository& repository, const std::string& tree,
-                    const git_tree_update& update) {
-  git_oid id;
-  check(git_tree_create_updated(&id, repository.handle(), load_tree(repository, tree).get(), 1,
-                                &update),
-        fmt::format("edit {} in a tree", update.path));
-  return to_id(&id);
-}
-
 Handle<git_diff> diff_trees(const Repository& repository, const std::string& from,
                             const std::string& to) {
   git_diff_options options = GIT_DIFF_OPTIONS_INIT;
@@ -99,6 +85,35 @@ std::string describe_conflicts(const Repository& repository, git_index* index) {
 }
 
 }  // namespace
+
+std::string id_at(const Repository& repository, const std::string& tree, const std::string& path) {
+  const auto entry = entry_at(repository, tree, path);
+  return entry ? to_id(git_tree_entry_id(entry.get())) : "";
+}
+
+std::string updated(const Repository& repository, const std::string& tree,
+                    const git_tree_update& update) {
+  git_oid id;
+  check(git_tree_create_updated(&id, repository.handle(), load_tree(repository, tree).get(), 1,
+                                &update),
+        fmt::format("edit {} in a tree", update.path));
+  return to_id(&id);
+}
+
+std::optional<std::string> read_blob(const Repository& repository, const std::string& id) {
+  const git_oid oid = id.empty() ? git_oid{} : to_oid(id);
+  const auto blob = try_get(git_blob_lookup, repository.handle(), &oid);
+  if (!blob) {
+    return std::nullopt;
+  }
+  return std::string(static_cast<const char*>(git_blob_rawcontent(blob.get())),
+                     git_blob_rawsize(blob.get()));
+}
+
+bool has_tree(const Repository& repository, const std::string& id) {
+  const git_oid oid = to_oid(id);
+  return try_get(git_tree_lookup, repository.handle(), &oid) != nullptr;
+}
 
 std::string without_paths(const Repository& repository, const std::string& tree,
                           const Strings& excluded) {

@@ -6,6 +6,12 @@
 
 namespace ablab::git {
 
+bool has_tree(const Repository& repository, const std::string& id);
+/// Empty if there is nothing at that path.
+std::string id_at(const Repository& repository, const std::string& tree, const std::string& path);
+/// Nothing if the id is empty, or the clone lacks the content.
+std::optional<std::string> read_blob(const Repository& repository, const std::string& id);
+
 std::string without_paths(const Repository& repository, const std::string& tree,
                           const Strings& excluded);
 /// Every file's path.

@@ -5,11 +5,14 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "git/fetch.hpp"
+#include "git/history.hpp"
 #include "record/names.hpp"
 
 namespace ablab::git {
 namespace {
 
+/// Where a clone keeps the commit of the remote's default branch.
+constexpr const char* k_remote_head = "refs/ablab/default";
 const Strings k_branches_and_tags{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
 
 std::optional<Repository> open_local(const std::string& url) {
@@ -57,9 +60,98 @@ Upstream::Upstream(std::string url, const fs::path& clones, Observer& observer)
       m_local(open_local(m_url)),
       m_clone(open_clone(m_url, clones, m_local)) {}
 
+std::string label_of(const std::string& url) {
+  const Strings name = search(url, R"(\A(?:file://)?/(?:.*/)??([^/]+)(?:/\.git)?/*\z)");
+  return name.empty() ? without_credentials(url) : "the local repository " + name[1];
+}
+
 std::string Upstream::label() const {
-  return m_local ? fmt::format("the local repository {}", fs::path(m_url).filename().string())
-                 : without_credentials(m_url);
+  return label_of(m_url);
+}
+
+Warnings Upstreams::warnings() const {
+  Warnings warnings;
+  for (const auto& upstream : m_upstreams) {
+    append(warnings, upstream.second.warnings());
+  }
+  return warnings;
+}
+
+bool Upstream::is_on_a_local_ref(const std::string& commit) const {
+  Strings tips{find("").value_or("")};
+  for (const auto& ref : m_local.value().refs("refs/*")) {
+    tips.push_back(ref.second);
+  }
+  return is_reachable(m_clone, commit, tips);
+}
+
+std::optional<std::string> Upstream::find_tag(const std::string& name) const {
+  return (m_local ? *m_local : m_clone).resolve("refs/tags/" + name);
+}
+
+void Upstream::fall_back_on_known_refs(Remote& remote, const std::exception& error) {
+  remote.rechecked = false;
+  remote.refs.merge(m_clone.refs("refs/pull/*"));
+  const std::string branches =
+      m_local ? fmt::format("refs/remotes/{}/", remote.name) : "refs/heads/";
+  const Repository& known = m_local ? *m_local : m_clone;
+  for (const auto& [name, id] : known.refs(branches + "*")) {
+    remote.refs["known " + name] = id;
+  }
+  remote.refs.merge(m_local ? Refs{} : m_clone.refs("refs/tags/*"));
+  if (const auto head = known.resolve(m_local ? branches + "HEAD" : k_remote_head)) {
+    remote.refs["HEAD"] = *head;
+  }
+  add_unique(
+      m_warnings,
+      {"not-rechecked",
+       fmt::format("Commits, tags and branches were not rechecked, and are as last fetched: {}",
+                   error.what())});
+}
+
+std::vector<Remote>& Upstream::remotes() {
+  if (m_remotes) {
+    return *m_remotes;
+  }
+  std::vector<Remote> all;
+  for (const auto& [name, url] : m_local ? m_local->remote_urls() : Options{{"origin", m_url}}) {
+    Remote remote{name, url, {}, true};
+    try {
+      remote.refs = fetch(m_clone, url, m_local ? Strings{} : k_branches_and_tags, m_observer);
+    } catch (const StepError& error) {
+      if (!m_local && !find("")) {
+        throw;
+      }
+      fall_back_on_known_refs(remote, error);
+    }
+    if (!m_local && remote.refs.contains("HEAD") && m_clone.resolve(remote.refs["HEAD"])) {
+      m_clone.set_ref(k_remote_head, remote.refs["HEAD"]);
+    }
+    all.push_back(std::move(remote));
+  }
+  std::ranges::stable_sort(all, {}, [](const Remote& remote) {
+    return std::pair(remote.name != "upstream", remote.name != "origin");
+  });
+  return m_remotes.emplace(std::move(all));
+}
+
+void Upstream::download(Remote& remote, const std::string& refs) {
+  const std::string start = refs.substr(0, refs.find('*'));
+  const bool lacks_some = std::ranges::any_of(remote.refs, [&](const auto& ref) {
+    return ref.first.starts_with(start) && !m_clone.resolve(ref.second);
+  });
+  if (!m_local || !remote.rechecked || !lacks_some) {
+    return;
+  }
+  try {
+    // Tells the remote what need not be sent.
+    m_clone.set_ref("refs/ablab/local", resolve(""));
+    fetch(m_clone, remote.url,
+          {fmt::format("+{}:refs/ablab/remotes/{}/{}", refs, slug(remote.name), lower(refs))},
+          m_observer);
+  } catch (const StepError& error) {
+    fall_back_on_known_refs(remote, error);
+  }
 }
 
 std::optional<std::string> Upstream::find(const std::string& ref) const {
@@ -72,43 +164,32 @@ std::optional<std::string> Upstream::find(const std::string& ref) const {
                                          R"(\AHEAD(?=[~^]|\z))", k_remote_head));
 }
 
-void Upstream::refresh(const Strings& refspecs, bool known) {
-  const auto url = m_local ? m_local->origin_url() : m_url;
-  if (!url || contains(m_refreshed, refspecs)) {
+void Upstream::refresh(const Strings& refspecs) {
+  if (remotes().empty() || !remotes()[0].rechecked || contains(m_refreshed, refspecs)) {
     return;
   }
   m_refreshed.push_back(refspecs);
   try {
-    fetch(m_clone, *url, refspecs, m_observer);
+    fetch(m_clone, remotes()[0].url, refspecs, m_observer);
   } catch (const StepError& error) {
-    if (!known) {
-      throw;
-    }
-    add_unique(m_warnings, {"not-rechecked", fmt::format("Branches and pull requests are as last "
-                                                         "fetched, and may be out of date: {}",
-                                                         error.what())});
+    fall_back_on_known_refs(remotes()[0], error);
   }
 }
 
 std::string Upstream::resolve(const std::string& ref) {
   if (!m_local) {
-    const auto known = find(ref);
-    const std::string stem = ref.substr(0, ref.find_first_of("~^"));
-    const bool fixed = known && !stem.empty() &&
-                       (m_clone.resolve("refs/tags/" + stem) ||
-                        (!m_clone.resolve("refs/heads/" + stem) &&
-                         !search(stem, R"(\A[0-9a-fA-F]{4,40}\z)").empty()));
-    if (!fixed) {
-      refresh(k_branches_and_tags, known.has_value());
-    }
+    remotes();
     // The commits of a pull request are on no branch, but most servers give them out by id.
     if (!find(ref) && !search(ref, R"(\A[0-9a-f]{40}\z)").empty()) {
-      refresh({fmt::format("{0}:refs/ablab/commits/{0}", ref)}, true);
+      refresh({fmt::format("{0}:refs/ablab/commits/{0}", ref)});
     }
   }
   auto id = find(ref);
   if (!id && m_local && ref.size() == 40) {
     id = m_clone.resolve(ref);
+  }
+  if (!id && !m_local && !remotes()[0].rechecked) {
+    throw StepError(fmt::format("'{}' is not known here. {}", ref, m_warnings.at(0).message));
   }
   if (!id) {
     throw StepError(fmt::format("{} has no tag, branch or commit '{}'. Check the spelling{}.",
@@ -128,7 +209,7 @@ std::optional<std::string> Upstream::pull_head(const std::string& number) {
     // Tells the remote what need not be sent.
     m_clone.set_ref("refs/ablab/local", resolve(""));
   }
-  refresh({fmt::format("+{0}:{0}", pull_ref(number))}, true);
+  refresh({fmt::format("+{0}:{0}", pull_ref(number))});
   return m_clone.resolve(pull_ref(number));
 }
 
@@ -157,7 +238,7 @@ std::optional<CommitRange> Upstream::find_merge(const std::string& number,
 }
 
 CommitRange Upstream::resolve_pull(const std::string& number) {
-  // A merged pull request no longer moves, so finding it settles the matter without the network.
+  // A merged pull request no longer moves, so its head need not be fetched again.
   const auto known_head = m_local ? find(pull_ref(number)) : m_clone.resolve(pull_ref(number));
   if (const auto merge = known_head || m_local ? find_merge(number, known_head) : std::nullopt) {
     return *merge;

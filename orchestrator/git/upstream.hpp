@@ -12,6 +12,14 @@ struct CommitRange {
   std::string to;
 };
 
+struct Remote {
+  std::string name;
+  std::string url;
+  Refs refs;
+  /// If not, `refs` holds what was last known.
+  bool rechecked = false;
+};
+
 /// A repository that arms are made from, and ablab's own clone of it, where they are made.
 /// A local upstream's clone borrows its objects, and copies none.
 class Upstream {
@@ -19,21 +27,31 @@ public:
   Upstream(std::string url, const fs::path& clones, Observer& observer);
 
   const Repository& clone() const { return m_clone; }
+  /// The user's own repository, if the upstream is one.
+  const std::optional<Repository>& local() const { return m_local; }
   /// The URL without credentials, or a local repository's name.
   std::string label() const;
   const Warnings& warnings() const { return m_warnings; }
 
-  /// The commit of a tag, branch or id; for an empty `ref`, of the default branch. Known tags and
-  /// ids need no network. Branches move, so the remote is asked for them.
+  /// The commit of a tag, branch or id; for an empty `ref`, of the default branch.
   std::string resolve(const std::string& ref);
   /// For a commit, A..B or pr/N.
   CommitRange resolve_change(const std::string& target);
   bool is_branch(const std::string& name) const;
+  bool is_on_a_local_ref(const std::string& commit) const;
+  std::optional<std::string> find_tag(const std::string& name) const;
+
+  /// The URL itself, or a local repository's remotes with `upstream` and `origin` first. Each is
+  /// asked once.
+  std::vector<Remote>& remotes();
+  /// Gets the history of a remote's refs, as far as the clone lacks it.
+  void download(Remote& remote, const std::string& refs);
 
 private:
   std::optional<std::string> find(const std::string& ref) const;
-  /// A failure is only a warning if `known`: the last fetch's answer can then stand.
-  void refresh(const Strings& refspecs, bool known);
+  /// A failure is only a warning, and the last fetch's answer stands.
+  void refresh(const Strings& refspecs);
+  void fall_back_on_known_refs(Remote& remote, const std::exception& error);
   std::optional<std::string> pull_head(const std::string& number);
   std::optional<CommitRange> find_merge(const std::string& number,
                                         const std::optional<std::string>& head) const;
@@ -44,8 +62,29 @@ private:
   std::optional<Repository> m_local;
   Repository m_clone;
   std::vector<Strings> m_refreshed;
+  std::optional<std::vector<Remote>> m_remotes;
   Warnings m_warnings;
 };
+
+/// One Upstream for each URL, so that no remote is asked twice.
+class Upstreams {
+public:
+  Upstreams(fs::path clones, Observer& observer)
+      : m_clones(std::move(clones)), m_observer(observer) {}
+
+  Upstream& at(const std::string& url) {
+    return m_upstreams.try_emplace(url, url, m_clones, m_observer).first->second;
+  }
+  Warnings warnings() const;
+
+private:
+  fs::path m_clones;
+  Observer& m_observer;
+  std::map<std::string, Upstream> m_upstreams;
+};
+
+/// A URL without credentials, or a local repository's name without its path.
+std::string label_of(const std::string& url);
 
 std::string without_credentials(const std::string& url);
 

@@ -84,11 +84,11 @@ std::string outlook(const Bisection& bisection, const Search& search) {
 }
 
 void run_steps(const Experiment& experiment, const BisectRange& range, Bisection& bisection,
-               const ResultFolder& folder, const Workspace& workspace) {
+               const ResultFolder& folder, git::Upstreams& upstreams, const Workspace& workspace) {
   StepProgress progress(workspace.observer);
   RunLog log(progress);
   log.write_to(folder.logs() / "run.log");
-  StepRunner runner(experiment, bisection, folder, workspace.cache, log);
+  StepRunner runner(experiment, bisection, folder, upstreams, workspace.cache, log);
   const auto announce = [&] {
     folder.save(bisection);
     workspace.observer.note(step_line(bisection, bisection.steps.size() - 1));
@@ -139,7 +139,9 @@ size_t shown_step(const Bisection& bisection) {
 Result bisect_experiment(const Experiment& experiment, const BisectRequest& request,
                          const Workspace& workspace, Start start) {
   const MachineLock lock(workspace.observer);
-  const BisectRange range(experiment, request, workspace);
+  git::Upstreams upstreams(workspace.cache.clones(), workspace.observer);
+  const BisectRange range(experiment, request, upstreams.at(experiment.upstream.url),
+                          workspace.observer);
   Bisection bisection{.history = range.history(),
                       .paths = request.paths,
                       .timeout_is_slow = request.timeout_is_slow};
@@ -161,7 +163,7 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
 
   std::exception_ptr failure;
   try {
-    run_steps(experiment, range, bisection, folder, workspace);
+    run_steps(experiment, range, bisection, folder, upstreams, workspace);
     bisection.finished = true;
   } catch (const std::exception&) {
     if (!folder.step(0).has_run()) {

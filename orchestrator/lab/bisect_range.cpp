@@ -4,26 +4,29 @@
 
 #include "git/history.hpp"
 #include "git/trees.hpp"
+#include "lab/pins.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
 
 BisectRange::BisectRange(const Experiment& experiment, const BisectRequest& request,
-                         const Workspace& workspace)
+                         git::Upstream& upstream, Observer& observer)
     : m_paths(request.paths) {
-  git::Upstream upstream(experiment.upstream.url, workspace.cache.clones(), workspace.observer);
   const git::Repository& clone = upstream.clone();
   std::string oldest = upstream.resolve(request.good);
   std::string newest = upstream.resolve(request.bad);
-  const auto fork = clone.merge_base(oldest, newest);
+  Pins pins(experiment.allow_unpublished);
+  pins.add(upstream, request.good, oldest, 0);
+  pins.add(upstream, request.bad, newest, 1);
   if (oldest == newest) {
     throw InputError(fmt::format("--good and --bad are both commit {}. Name two different ones.",
                                  short_id(oldest)));
   }
-  if (fork == newest) {
-    workspace.observer.note("--bad is the older commit, so the search runs from it to --good");
+  if (git::is_reachable(clone, newest, {oldest})) {
+    observer.note("--bad is the older commit, so the search runs from it to --good");
     std::swap(oldest, newest);
-  } else if (fork != oldest) {
+  } else if (!git::is_reachable(clone, oldest, {newest})) {
+    const auto fork = clone.merge_base(oldest, newest);
     throw InputError(
         fmt::format("neither of --good and --bad descends from the other. {}",
                     fork ? fmt::format("They part at {}: try that as --good.", short_id(*fork))

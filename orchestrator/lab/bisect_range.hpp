@@ -11,8 +11,8 @@ namespace ablab {
 class BisectRange {
 public:
   /// Throws InputError unless one end descends from the other, and the paths change between them.
-  BisectRange(const Experiment& experiment, const BisectRequest& request,
-              const Workspace& workspace);
+  BisectRange(const Experiment& experiment, const BisectRequest& request, git::Upstream& upstream,
+              Observer& observer);
 
   std::vector<Revision> history() const;
   /// `readers` is what the ends' builds read; nothing if any file may matter.

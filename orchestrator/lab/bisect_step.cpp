@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/checks.hpp"
 #include "analysis/predictions.hpp"
 #include "lab/inputs.hpp"
 #include "lab/launcher.hpp"
@@ -19,10 +20,11 @@ std::string first_line(const std::exception& error) {
 }  // namespace
 
 StepRunner::StepRunner(const Experiment& experiment, Bisection& bisection, ResultFolder folder,
-                       Cache& cache, RunLog& log)
+                       git::Upstreams& upstreams, Cache& cache, RunLog& log)
     : m_experiment(experiment),
       m_bisection(bisection),
       m_folder(std::move(folder)),
+      m_upstreams(upstreams),
       m_cache(cache),
       m_log(log) {}
 
@@ -59,7 +61,8 @@ void StepRunner::compare_ends() {
   const Question question{StepKind::ends, {0, m_bisection.history.size() - 1}};
   const ResultFolder folder = m_folder.step(0);
   const double start_s = now_s();
-  Lab lab(experiment_for(question, 0), m_cache, m_log, {.across_commits = true, .brief = true});
+  Lab lab(experiment_for(question, 0), m_upstreams, m_cache, m_log,
+          {.across_commits = true, .brief = true});
   set_up(lab, folder);
   m_recipe = lab.recipe();
   m_readers = lab.readers();
@@ -83,7 +86,7 @@ BisectStep StepRunner::ask(const Question& question) {
   std::optional<Lab> lab;
   BisectStep step{.kind = question.kind, .places = question.places, .answer = Answer::skipped};
   try {
-    lab.emplace(experiment_for(question, number), m_cache, m_log,
+    lab.emplace(experiment_for(question, number), m_upstreams, m_cache, m_log,
                 LabOptions{.across_commits = true,
                            .brief = !whole,
                            .recipe = m_recipe,
@@ -127,6 +130,11 @@ BisectStep StepRunner::take(const Question& question, Lab& lab, const ResultFold
     folder.discard_samples();
   }
   std::optional<Reading> reading = read_identities(question, run);
+  if (!reading && !lab.check(folder.logs())) {
+    reading = {question.kind == StepKind::ends ? Answer::undecided : Answer::skipped,
+               {},
+               check_warnings(run)[0].message};
+  }
   run.status = reading ? Status::complete : Status::partial;
   open_result(lab, folder, begun ? std::optional(folder) : std::nullopt);
 
@@ -155,6 +163,9 @@ BisectStep StepRunner::take(const Question& question, Lab& lab, const ResultFold
   step.answer = reading->answer;
   step.jumps = reading->jumps;
   step.remark = reading->remark;
+  if (step.answer == Answer::skipped && question.kind == StepKind::split) {
+    step.faulty = question.places[1];
+  }
   if (question.kind == StepKind::ends) {
     m_bisection.followed = reading->followed;
   }

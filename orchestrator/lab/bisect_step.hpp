@@ -10,8 +10,8 @@ namespace ablab {
 /// A step that was cut short goes on from its samples.
 class StepRunner {
 public:
-  StepRunner(const Experiment& experiment, Bisection& bisection, ResultFolder folder, Cache& cache,
-             RunLog& log);
+  StepRunner(const Experiment& experiment, Bisection& bisection, ResultFolder folder,
+             git::Upstreams& upstreams, Cache& cache, RunLog& log);
 
   /// Comes first, also on resuming, as the later steps build the way that the ends were built.
   /// Takes the step unless it is stored, and sets what is followed. Throws if an end fails.
@@ -34,6 +34,7 @@ private:
   const Experiment& m_experiment;
   Bisection& m_bisection;
   ResultFolder m_folder;
+  git::Upstreams& m_upstreams;
   Cache& m_cache;
   RunLog& m_log;
   Recipe m_recipe;

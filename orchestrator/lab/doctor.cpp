@@ -38,11 +38,12 @@ Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& wor
   const MachineLock lock(workspace.observer);
   const ScratchFolder empty(workspace.cache.scratch());
   Observer silent;
+  git::Upstreams upstreams(workspace.cache.clones(), silent);
   Lab lab(
       {.name = "doctor",
        .arms = {{.name = "a", .prebuilt = empty.path()}, {.name = "b", .prebuilt = empty.path()}},
        .bench = {.kind = BenchKind::command, .run = workload}},
-      workspace.cache, silent);
+      upstreams, workspace.cache, silent);
   lab.configure(lab.scratch(), lab.scratch());
   lab.prepare(lab.scratch());
   Run& run = lab.run();

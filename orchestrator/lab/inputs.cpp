@@ -6,7 +6,6 @@
 #include "bench/command.hpp"
 #include "experiment/experiment.hpp"
 #include "git/upstream.hpp"
-#include "lab/lab.hpp"
 
 namespace ablab {
 
@@ -26,6 +25,9 @@ Experiment anchored(Experiment experiment) {
     arm.url = git::without_credentials(arm.url);
     anchor(arm.args);
   }
+  for (CheckSpec& check : experiment.checks) {
+    anchor(check.run);
+  }
   return experiment;
 }
 
@@ -44,28 +46,30 @@ std::string fingerprint(const Experiment& resolved, const Run& run) {
   for (ArmSpec& arm : lasting.arms) {
     arm.changes.clear();
   }
+  for_each_change(lasting, [](Change& change) {
+    change.patch = change.patch.empty() ? "" : hash_file(change.patch);
+  });
   Strings parts{to_yaml(anchored(lasting))};
   std::ranges::transform(run.arms, std::back_inserter(parts), &ArmRecord::tree);
   return hash_parts(parts);
 }
 
-void store_inputs(Experiment resolved, const Run& run, const fs::path& folder) {
+void store_inputs(Lab& lab, const fs::path& folder) {
+  Run& run = lab.run();
+  Experiment resolved = lab.resolved();
   size_t number = 0;
-  const auto copy_patches = [&](std::vector<Change>& changes) {
-    for (Change& change : changes) {
-      if (!change.patch.empty()) {
-        const fs::path copy = fs::path("patches") / std::to_string(++number) / change.target;
-        write_file(folder / copy, read_file(change.patch));
-        change.patch = copy;
-      }
+  for_each_change(resolved, [&](Change& change) {
+    if (!change.patch.empty()) {
+      const fs::path copy = fs::path("patches") / std::to_string(++number) / change.target;
+      write_file(folder / copy, read_file(change.patch));
+      change.patch = copy;
     }
-  };
-  copy_patches(resolved.upstream.patches);
-  for (ArmSpec& arm : resolved.arms) {
-    copy_patches(arm.changes);
+  });
+  run.experiment = to_yaml(anchored(resolved));
+  write_file(folder / "experiment.yaml", run.experiment);
+  for (const auto& [arm, diff] : lab.sources().unpublished_diffs()) {
+    write_file(folder / "unpublished" / (arm_file_name(run, arm) + ".patch"), diff);
   }
-  write_file(folder / "experiment.yaml", to_yaml(anchored(resolved)));
-
   for (size_t arm = 1; arm < run.arms.size(); ++arm) {
     if (!run.arms[arm].diff.empty()) {
       write_file(

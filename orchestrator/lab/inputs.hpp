@@ -1,7 +1,6 @@
 #pragma once
 
-#include "os/files.hpp"
-#include "record/run.hpp"
+#include "lab/lab.hpp"
 
 namespace ablab {
 
@@ -9,7 +8,7 @@ namespace ablab {
 std::string fingerprint(const Experiment& resolved, const Run& run);
 
 /// Writes what a result needs in order to run again: experiment.yaml, the patch files that it
-/// names, and the effective diff of each arm.
-void store_inputs(Experiment resolved, const Run& run, const fs::path& folder);
+/// names, the effective diff of each arm, and what is on no remote.
+void store_inputs(Lab& lab, const fs::path& folder);
 
 }  // namespace ablab

@@ -26,15 +26,17 @@ void clear_scratch(const Cache& cache) {
 
 Result load_result(const ResultFolder& folder) {
   Run run = folder.load_run();
-  Analysis analysis = analyse(run, folder.load_samples(run));
-  return {folder.path(), std::move(run), std::move(analysis), nullptr};
+  Samples samples = folder.load_samples(run);
+  Analysis analysis = analyse(run, samples);
+  return {folder.path(), std::move(run), std::move(samples), std::move(analysis), nullptr};
 }
 
 Result run_experiment(const Experiment& experiment, const Workspace& workspace, Start start) {
   const MachineLock lock(workspace.observer);
   clear_scratch(workspace.cache);
   RunLog log(workspace.observer);
-  Lab lab(experiment, workspace.cache, log);
+  git::Upstreams upstreams(workspace.cache.clones(), log);
+  Lab lab(experiment, upstreams, workspace.cache, log);
   Run& run = lab.run();
   run.fingerprint = fingerprint(lab.resolved(), run);
 
@@ -59,12 +61,19 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   lab.configure(workspace.worktrees(), folder.logs());
   lab.build();
   lab.prepare(folder.logs());
+  const bool checks_met = lab.check(folder.logs());
   open_result(lab, folder, earlier);
   if (earlier) {
     log.note("resuming " + earlier->id());
   }
 
-  const std::exception_ptr failure = measure(lab, folder, log);
+  // No verdict can follow an unmet check, so a first look will do.
+  const auto has_first_look = [&](const Samples& samples, size_t /*cell*/) {
+    return std::ranges::all_of(samples,
+                               [](const CellSamples& cell) { return cell.launches.size() >= 2; });
+  };
+  const std::exception_ptr failure =
+      measure(lab, folder, log, checks_met ? StopEarly() : has_first_look);
   Result result = publish(folder);
   result.failure = failure;
   workspace.cache.trim();
@@ -73,7 +82,8 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
 
 Plan plan_experiment(const Experiment& experiment, const Workspace& workspace) {
   const MachineLock lock(workspace.observer);
-  Lab lab(experiment, workspace.cache, workspace.observer);
+  git::Upstreams upstreams(workspace.cache.clones(), workspace.observer);
+  Lab lab(experiment, upstreams, workspace.cache, workspace.observer);
   const fs::path logs = workspace.cache.scratch() / "plan-logs";
   fs::remove_all(logs);
   lab.configure(lab.scratch() / "worktrees", logs);

@@ -3,7 +3,7 @@
 #include <exception>
 
 #include "base/observer.hpp"
-#include "record/analysis.hpp"
+#include "record/result.hpp"
 #include "store/cache.hpp"
 #include "store/result.hpp"
 
@@ -19,15 +19,6 @@ struct Workspace {
 
   fs::path worktrees() const { return folder / "worktrees"; }
   fs::path results() const { return folder / "results"; }
-};
-
-/// A stored run with what its samples say.
-struct Result {
-  fs::path folder;
-  Run run;
-  Analysis analysis;
-  /// What ended the measuring early, if anything did. The samples until then are kept.
-  std::exception_ptr failure;
 };
 
 enum class Start { afresh, resume };

@@ -2,14 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "analysis/checks.hpp"
 #include "analysis/predictions.hpp"
 #include "base/hash.hpp"
 #include "base/units.hpp"
 #include "bench/command.hpp"
+#include "git/patch.hpp"
 #include "git/trees.hpp"
 #include "git/worktree.hpp"
+#include "lab/checks.hpp"
 #include "lab/isolation.hpp"
 #include "llama/bench_driver.hpp"
+#include "store/privacy.hpp"
 
 namespace ablab {
 namespace {
@@ -66,7 +70,8 @@ void review_controls(Run& run) {
 
 }  // namespace
 
-Lab::Lab(Experiment experiment, Cache& cache, Observer& observer, LabOptions options)
+Lab::Lab(Experiment experiment, git::Upstreams& upstreams, Cache& cache, Observer& observer,
+         LabOptions options)
     : m_experiment(std::move(experiment)),
       m_options(std::move(options)),
       m_cache(cache),
@@ -74,16 +79,17 @@ Lab::Lab(Experiment experiment, Cache& cache, Observer& observer, LabOptions opt
       m_cpus(m_experiment.measure.cpus),
       m_scratch(cache.scratch()),
       m_driver(make_driver(bench())),
-      m_sources(m_experiment, m_driver->excluded_paths(), cache.clones(), observer),
+      m_sources(m_experiment, m_driver->excluded_paths(), upstreams),
       m_run{.name = m_experiment.name,
             .started = utc_now("%Y-%m-%dT%H:%M:%SZ"),
             .version = ABLAB_VERSION,
-            .upstream = m_sources.label(),
+
             .machine = describe_machine(),
             .metrics = m_driver->metrics(),
             .predictions = m_experiment.predictions,
             .measure = m_experiment.measure,
-            .warnings = m_sources.warnings()} {
+            .secrets = secrets_of(m_experiment)} {
+  m_sources.describe(m_run);
   m_run.metrics.push_back({"peak_memory", "MiB", Better::lower, true});
   for (size_t index = 0; index < m_experiment.arms.size(); ++index) {
     const PinnedArm& pinned = m_sources.arms()[index];
@@ -176,24 +182,70 @@ void Lab::configure_arm(size_t index, const fs::path& logs) {
 
   const Strings& targets = m_experiment.build.targets;
   const cmake::Build& build = arm.build.emplace(
-      cmake::BuildRequest{
-          .arm = arm.spec.name,
-          .worktree = arm.source,
-          .tree = pinned.visible_tree,
-          .file_names = hash_parts(git::list_files(*pinned.clone, pinned.visible_tree)),
-          .options = options,
-          .prelude = m_recipe.prelude,
-          .targets = targets.empty() ? m_recipe.targets : targets,
-          .cpu = hash_parts({m_run.machine.cpu, join(cpu_flags(), " ")}),
-          .log = logs / fmt::format("build-{}.log", arm_file_name(m_run, index))},
-      m_cache.builds(), cmake::CompilerCache{m_cache.objects(), m_cache.objects_limit_bytes()},
-      m_observer);
-  m_cache.use(build.root());
+      make_build({.arm = arm.spec.name,
+                  .worktree = arm.source,
+                  .tree = pinned.visible_tree,
+
+                  .options = options,
+                  .prelude = m_recipe.prelude,
+                  .targets = targets.empty() ? m_recipe.targets : targets,
+                  .cpu = hash_parts({m_run.machine.cpu, join(cpu_flags(), " ")}),
+                  .log = logs / fmt::format("build-{}.log", arm_file_name(m_run, index))},
+                 *pinned.clone));
   if (!targets.empty()) {
     check_targets(build);
   }
   m_run.arms[index].cmake = options;
   m_run.arms[index].compiler = compiler_name(build.project());
+}
+
+cmake::Build Lab::make_build(cmake::BuildRequest request, const git::Repository& clone) {
+  request.file_names = hash_parts(git::list_files(clone, request.tree));
+  cmake::Build build(std::move(request), m_cache.builds(),
+                     {m_cache.objects(), m_cache.objects_limit_bytes()}, m_observer);
+  m_cache.use(build.root());
+  return build;
+}
+
+Arm Lab::patched_copy(size_t index, const std::vector<Change>& patches, bool built,
+                      const fs::path& logs) {
+  const git::Repository& clone = *m_sources.arms()[index].clone;
+  std::string tree = m_run.arms[index].tree;
+  for (const Change& patch : patches) {
+    tree = git::patch_tree(clone, tree, patch, m_sources.excluded());
+  }
+  Arm copy{.spec = m_arms[index].spec, .source = scratch() / "checked"};
+  git::check_out(clone, clone.make_commit(tree, {m_run.arms[index].commit}, "ablab: check"),
+                 m_sources.excluded(), copy.source);
+  if (built) {
+    cmake::BuildRequest request = m_arms[index].build->request();
+    request.worktree = copy.source;
+    request.tree = git::without_paths(clone, tree, m_sources.excluded());
+    request.log = logs / "checks.log";
+    // A patch that the arm has already changes nothing, and the arm's own build serves.
+    if (request.tree == m_arms[index].build->request().tree) {
+      return m_arms[index];
+    }
+    copy.build.emplace(make_build(request, clone))
+        .compile(m_driver->tier_targets(index, m_run.tiers));
+  }
+  return copy;
+}
+
+bool Lab::check(const fs::path& logs) {
+  if (m_experiment.checks.empty()) {
+    return true;
+  }
+  const auto patch_arm = [&](size_t index, const std::vector<Change>& patches, bool built) {
+    return patched_copy(index, patches, built, logs);
+  };
+  run_checks(bench(), *m_driver, patch_arm, scratch(), logs / "checks.log", m_run);
+  const Warnings unmet = check_warnings(m_run);
+  for (const Warning& warning : unmet) {
+    m_observer.warn(warning.message);
+  }
+  finish_stage("checks");
+  return unmet.empty();
 }
 
 void Lab::list_cells() {

@@ -22,7 +22,8 @@ struct LabOptions {
 class Lab {
 public:
   /// Pins the sources.
-  Lab(Experiment experiment, Cache& cache, Observer& observer, LabOptions options = {});
+  Lab(Experiment experiment, git::Upstreams& upstreams, Cache& cache, Observer& observer,
+      LabOptions options = {});
   Lab(const Lab&) = delete;
   Lab& operator=(const Lab&) = delete;
 
@@ -33,6 +34,9 @@ public:
   /// Tries every tier, and compares the code that the arms load. After this, run() is complete.
   void prepare(const fs::path& logs);
 
+  /// Adds the checks' records to the run, and tells whether all are met.
+  bool check(const fs::path& logs);
+
   /// The number of sources that an arm's build would compile, cache aside; 0 if it is built.
   size_t sources_to_compile(size_t arm) const;
 
@@ -41,6 +45,7 @@ public:
   /// The experiment with full commit ids, and with leave for what differs, so that it runs again.
   Experiment resolved() const;
 
+  const Sources& sources() const { return m_sources; }
   const Recipe& recipe() const { return m_recipe; }
   Run& run() { return m_run; }
   Driver& driver() { return *m_driver; }
@@ -51,6 +56,9 @@ private:
   Bench bench() { return {m_experiment, m_arms, m_cpus, m_cache, m_observer}; }
   void configure_arm(size_t index, const fs::path& logs);
   void check_configurations();
+  cmake::Build make_build(cmake::BuildRequest request, const git::Repository& clone);
+  Arm patched_copy(size_t index, const std::vector<Change>& patches, bool built,
+                   const fs::path& logs);
   void list_cells();
   /// Records the stage's time, and announces the warnings that it raised.
   void finish_stage(const std::string& name);

@@ -86,7 +86,7 @@ void open_result(Lab& lab, const ResultFolder& folder, const std::optional<Resul
     }
     folder.continue_from(*earlier);
   }
-  store_inputs(lab.resolved(), run, folder.path());
+  store_inputs(lab, folder.path());
   folder.save(run);
 }
 
@@ -110,7 +110,8 @@ std::exception_ptr measure(Lab& lab, const ResultFolder& folder, RunLog& log,
 
 Result publish(const ResultFolder& folder) {
   Result result = load_result(folder);
-  write_file(folder.path() / "report.md", render_markdown(result.run, result.analysis));
+  write_file(folder.path() / "report.md", render_markdown({&result, 1}));
+  write_file(folder.path() / "report.html", render_html({&result, 1}));
   write_file(folder.path() / "result.json",
              render_json(result.run, result.analysis, "results/" + result.run.id));
   return result;

@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "git/fixes.hpp"
 #include "git/patch.hpp"
+#include "git/publication.hpp"
 #include "git/trees.hpp"
+#include "lab/uncommitted.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
@@ -37,41 +40,105 @@ Strings run_time_recipe(const ArmSpec& arm) {
       change.direction == Direction::apply ? "before" : "that has"));
 }
 
+/// A range as an experiment file names it.
+std::string target_of(const git::Repository& clone, const git::CommitRange& range) {
+  return clone.commit(range.to).parents.at(0) == range.from ? range.to
+                                                            : range.from + ".." + range.to;
+}
+
+git::Presence find_patch(const PinnedArm& arm, const Change& fix, const Strings& excluded) {
+  try {
+    return {git::patch_tree(*arm.clone, arm.record.tree, fix, excluded) == arm.record.tree,
+            "the patch is not applied there"};
+  } catch (const StepError&) {
+    return {false, "the patch fits it neither forwards nor backwards"};
+  }
+}
+
 }  // namespace
 
-Sources::Sources(const Experiment& experiment, Strings excluded, fs::path clones,
-                 Observer& observer)
+Sources::Sources(const Experiment& experiment, Strings excluded, git::Upstreams& upstreams)
     : m_resolved(experiment),
       m_excluded(std::move(excluded)),
-      m_clones(std::move(clones)),
-      m_observer(observer) {
+      m_upstreams(upstreams),
+      m_pins(experiment.allow_unpublished) {
   UpstreamSpec& upstream = m_resolved.upstream;
   append(m_excluded, upstream.exclude);
   const bool needs_upstream = std::ranges::any_of(
       experiment.arms, [](const ArmSpec& arm) { return arm.prebuilt.empty() && arm.url.empty(); });
+  std::optional<UncommittedFiles> uncommitted;
   if (needs_upstream) {
     const std::string base = default_base();
     if (!base.starts_with(upstream.commit)) {
       throw Refusal(
-          fmt::format("upstream.commit is {}, but '{}' is commit {} in {}. Check which "
-                      "repository and ref you mean.",
+          fmt::format("upstream.commit is {}, but '{}' is commit {} in {}. Check which repository "
+                      "and ref you mean.",
                       upstream.commit, upstream.ref.empty() ? "HEAD" : upstream.ref, base,
-                      upstream_at(upstream.url).label()));
+                      main_upstream().label()));
+    }
+    const auto user = std::ranges::find_if(experiment.arms, starts_at_upstream_ref);
+    if (user != experiment.arms.end()) {
+      m_pins.add(main_upstream(), upstream.ref, base,
+                 static_cast<size_t>(user - experiment.arms.begin()));
     }
     upstream.ref = base;
+    m_uncommitted = uncommitted.emplace(experiment, main_upstream(), base, m_excluded).built();
+    if (uncommitted->patch()) {
+      add_to_base(*uncommitted->patch());
+    }
   }
+  Strings trees;
   for (ArmSpec& arm : m_resolved.arms) {
     m_arms.push_back(pin(arm));
     compare_with_baseline(m_arms.back());
+    trees.push_back(m_arms.back().record.tree);
+  }
+  m_warnings = uncommitted ? uncommitted->review(trees) : Warnings{};
+  for (Change& fix : upstream.contains) {
+    expect_fix(fix);
   }
 }
 
-git::Upstream& Sources::upstream_at(const std::string& url) {
-  return m_upstreams.try_emplace(url, url, m_clones, m_observer).first->second;
+void Sources::add_to_base(const Change& patch) {
+  std::vector<Change>& common = m_resolved.upstream.patches;
+  if (std::ranges::all_of(m_resolved.arms, starts_at_upstream_ref)) {
+    common.insert(common.begin(), patch);
+    return;
+  }
+  for (ArmSpec& arm : m_resolved.arms) {
+    if (starts_at_upstream_ref(arm)) {
+      arm.changes.insert(arm.changes.begin(), patch);
+    }
+  }
+}
+
+void Sources::expect_fix(Change& fix) {
+  const std::string name = with_short_ids(fix.target);
+  git::CommitRange range;
+  if (fix.patch.empty()) {
+    range = main_upstream().resolve_change(fix.target);
+    fix.target = target_of(main_upstream().clone(), range);
+  }
+  for (const PinnedArm& arm : m_arms) {
+    git::Presence presence{false, "it is prebuilt, so its sources are unknown"};
+    if (arm.clone != nullptr && fix.patch.empty()) {
+      arm.clone->borrow_objects(main_upstream().clone());
+      presence = git::find_fix(*arm.clone, range, arm.record.base, arm.record.tree, m_excluded);
+    } else if (arm.clone != nullptr) {
+      presence = find_patch(arm, fix, m_excluded);
+    }
+    if (!presence.contained) {
+      throw Refusal(
+          fmt::format("'{}' lacks {}, which upstream.contains requires: {}. Start from a ref that "
+                      "has it, or add it to upstream.patches.",
+                      arm.record.name, name, presence.reason));
+    }
+  }
+  m_fixes.push_back(name);
 }
 
 std::string Sources::default_base() {
-  git::Upstream& upstream = upstream_at(m_resolved.upstream.url);
+  git::Upstream& upstream = main_upstream();
   if (!m_resolved.upstream.ref.empty()) {
     return upstream.resolve(m_resolved.upstream.ref);
   }
@@ -102,8 +169,13 @@ std::optional<std::string> Sources::make_change(git::Upstream& upstream, const A
       const std::string parted = clone.merge_base(arm.base, range.to).value_or(range.to);
       range.from = parted == range.to ? range.from : parted;
     }
-    const git::Commit last = clone.commit(range.to);
-    git::TreeChange trees{clone.commit(range.from).tree, last.tree};
+    if (const Strings ends = search(change.target, R"(\A(.+?)\.\.\.?(.*)\z)"); !ends.empty()) {
+      m_pins.add(upstream, ends[1], upstream.resolve(ends[1]), m_arms.size());
+      m_pins.add(upstream, ends[2], range.to, m_arms.size());
+    } else {
+      m_pins.add(upstream, change.target, range.to, m_arms.size());
+    }
+    git::TreeChange trees{clone.commit(range.from).tree, clone.commit(range.to).tree};
     if (look_alike(trees.from, trees.to)) {
       throw StepError(
           fmt::format("cannot {}: it is empty, or touches only excluded paths, so there "
@@ -114,7 +186,7 @@ std::optional<std::string> Sources::make_change(git::Upstream& upstream, const A
       std::swap(trees.from, trees.to);
     }
     changed = git::merge_change(clone, tree, trees, m_excluded, action);
-    change.target = last.parents.at(0) == range.from ? range.to : range.from + ".." + range.to;
+    change.target = target_of(clone, range);
   } else {
     changed = git::patch_tree(clone, tree, change, m_excluded);
   }
@@ -125,21 +197,22 @@ PinnedArm Sources::pin(ArmSpec& arm) {
   PinnedArm pinned{.record = {.name = arm.name}};
   ArmRecord& record = pinned.record;
   if (arm.prebuilt.empty()) {
-    git::Upstream& upstream = upstream_at(arm.url.empty() ? m_resolved.upstream.url : arm.url);
+    git::Upstream& upstream = m_upstreams.at(arm.url.empty() ? m_resolved.upstream.url : arm.url);
+    pinned.upstream = &upstream;
     pinned.clone = &upstream.clone();
     if (!arm.url.empty()) {
       record.recipe.push_back("from " + upstream.label());
     }
     if (!arm.url.empty() || !arm.ref.empty()) {
-      arm.ref = upstream.resolve(arm.ref);
+      const std::string commit = upstream.resolve(arm.ref);
+      m_pins.add(upstream, std::exchange(arm.ref, commit), commit, m_arms.size());
     }
     record.commit = record.base = arm.ref.empty() ? m_resolved.upstream.ref : arm.ref;
     record.tree = pinned.clone->commit(record.base).tree;
     for (std::vector<Change>* changes : {&m_resolved.upstream.patches, &arm.changes}) {
       for (Change& change : *changes) {
         const std::string action =
-            fmt::format("{} {}", name_of(change.direction),
-                        replace_pattern(change.target, "([0-9a-f]{12})[0-9a-f]{28}", "$1"));
+            fmt::format("{} {}", name_of(change.direction), with_short_ids(change.target));
         const auto changed = make_change(upstream, record, change);
         // Among arms of different ages, some may have gained a common patch upstream.
         if (!changed && changes != &arm.changes && !arm.ref.empty()) {
@@ -178,15 +251,33 @@ std::string Sources::diff(size_t index) const {
              : git::diff_text(*arm.clone, m_arms[0].visible_tree, arm.visible_tree);
 }
 
-std::string Sources::label() const {
-  const auto main = m_upstreams.find(m_resolved.upstream.url);
-  return main == m_upstreams.end() ? "" : main->second.label();
+std::map<size_t, std::string> Sources::unpublished_diffs() const {
+  std::map<size_t, std::string> diffs;
+  const bool has_own_commits =
+      std::ranges::count(m_pins.all(), Standing::unpublished, &Pin::standing) > 0;
+  for (size_t index = 0; (has_own_commits || !m_uncommitted.empty()) && index < m_arms.size();
+       ++index) {
+    const PinnedArm& arm = m_arms[index];
+    if (arm.clone != nullptr) {
+      const std::string start =
+          git::last_published(*arm.upstream, arm.record.base).value_or(arm.record.base);
+      const std::string tree =
+          git::without_paths(*arm.clone, arm.clone->commit(start).tree, m_excluded);
+      diffs[index] = fmt::format("base-commit: {}\n\n{}", start,
+                                 git::diff_text(*arm.clone, tree, arm.visible_tree));
+    }
+  }
+  return diffs;
 }
 
-Warnings Sources::warnings() const {
-  Warnings warnings;
-  for (const auto& upstream : m_upstreams) {
-    append(warnings, upstream.second.warnings());
+void Sources::describe(Run& run) const {
+  run.upstream = m_resolved.upstream.ref.empty() ? "" : git::label_of(m_resolved.upstream.url);
+  run.pins = m_pins.all();
+  run.uncommitted = m_uncommitted;
+  run.fixes = m_fixes;
+  Warnings& warnings = run.warnings;
+  for (const Warnings& more : {m_upstreams.warnings(), m_pins.warnings(), m_warnings}) {
+    append(warnings, more);
   }
   for (const PinnedArm& arm : m_arms) {
     const Strings empty =
@@ -199,7 +290,6 @@ Warnings Sources::warnings() const {
                               list_some(empty, 4))});
     }
   }
-  return warnings;
 }
 
 }  // namespace ablab

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <map>
-
-#include "git/upstream.hpp"
+#include "lab/pins.hpp"
 
 namespace ablab {
 
 /// An arm's commit. All is empty for a prebuilt arm.
 struct PinnedArm {
+  git::Upstream* upstream = nullptr;
   const git::Repository* clone = nullptr;
   ArmRecord record;
   /// The tree without the excluded paths, which is all that a build can see.
@@ -19,33 +18,39 @@ struct PinnedArm {
 class Sources {
 public:
   /// Throws StepError if a ref is unknown, or a change conflicts or changes nothing, and Refusal
-  /// if upstream.commit does not match.
-  Sources(const Experiment& experiment, Strings excluded, fs::path clones, Observer& observer);
+  /// if a pin does not hold.
+  Sources(const Experiment& experiment, Strings excluded, git::Upstreams& upstreams);
 
   const std::vector<PinnedArm>& arms() const { return m_arms; }
   /// From the baseline to this arm.
   std::string diff(size_t index) const;
+  /// For each arm that has what is on no remote: the diff from its last published commit.
+  std::map<size_t, std::string> unpublished_diffs() const;
   const Strings& excluded() const { return m_excluded; }
   /// The experiment with full commit ids in the place of refs, ranges and pull requests.
   const Experiment& resolved() const { return m_resolved; }
-  std::string label() const;
-  Warnings warnings() const;
+  /// Fills in the upstream, pins, uncommitted files, fixes and warnings.
+  void describe(Run& run) const;
 
 private:
-  git::Upstream& upstream_at(const std::string& url);
+  git::Upstream& main_upstream() { return m_upstreams.at(m_resolved.upstream.url); }
   std::string default_base();
+  void add_to_base(const Change& patch);
   PinnedArm pin(ArmSpec& arm);
   /// Nothing if the arm has the change already.
   std::optional<std::string> make_change(git::Upstream& upstream, const ArmRecord& arm,
                                          Change& change);
   void compare_with_baseline(PinnedArm& arm) const;
+  void expect_fix(Change& fix);
 
   Experiment m_resolved;
   Strings m_excluded;
-  fs::path m_clones;
-  Observer& m_observer;
-  std::map<std::string, git::Upstream> m_upstreams;
+  git::Upstreams& m_upstreams;
+  Pins m_pins;
   std::vector<PinnedArm> m_arms;
+  Strings m_uncommitted;
+  Strings m_fixes;
+  Warnings m_warnings;
 };
 
 }  // namespace ablab

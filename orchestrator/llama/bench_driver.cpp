@@ -112,6 +112,26 @@ public:
     return m_loaded.at({tier, arm});
   }
 
+  Strings arguments(size_t arm) const override {
+    return merge_arguments(m_spec.args, m_bench.arms[arm].spec.args);
+  }
+
+  Options placeholders() const override {
+    return {{"model", m_model_files.at(model_name(m_spec.models, 0)).string()}};
+  }
+
+  StagedCommand stage_in_tier(const Arm& arm, const Strings& words, const std::string& tier,
+                              const fs::path& folder) const override {
+    const std::vector<Module> modules = find_modules(arm);
+    const Module* module = module_for(modules, tier);
+    const Stage stage(arm, words[0],
+                      module != nullptr ? std::vector{module->file} : std::vector<fs::path>{});
+    Command command = stage.set_up(folder);
+    command.words.insert(command.words.end(), words.begin() + 1, words.end());
+    return {command,
+            [stage, folder](const Finished& finished) { stage.verify(folder, finished.err); }};
+  }
+
   Strings settings(size_t arm) const override {
     return declared_settings(arguments(arm), m_bench.arms[arm].spec);
   }
@@ -215,10 +235,6 @@ private:
     return times_s;
   }
 
-  Strings arguments(size_t arm) const {
-    return merge_arguments(m_spec.args, m_bench.arms[arm].spec.args);
-  }
-
   void probe_arm(size_t arm, const Prober& prober, Run& run) {
     bool asked_for_help = false;
     for (Tier& tier : run.tiers) {
@@ -228,7 +244,7 @@ private:
       const Module* module = module_for(m_modules[arm], tier.name);
       const Stage& stage =
           m_stages
-              .try_emplace({tier.name, arm}, m_bench.arms[arm],
+              .try_emplace({tier.name, arm}, m_bench.arms[arm], find_benchmark(m_bench.arms[arm]),
                            module != nullptr ? std::vector{module->file} : std::vector<fs::path>{})
               .first->second;
       if (const auto files = prober.try_stage(stage, module)) {

@@ -63,8 +63,8 @@ std::string Prober::picked_tier(const std::vector<Module>& modules) const {
   std::vector<fs::path> files;
   std::ranges::transform(modules, std::back_inserter(files), &Module::file);
   const ScratchFolder folder(m_scratch);
-  const auto picked =
-      announced_module(run_logged(idle_command(Stage(m_arm, files), folder.path())).err);
+  const auto picked = announced_module(
+      run_logged(idle_command(Stage(m_arm, find_benchmark(m_arm), files), folder.path())).err);
   const auto module = std::ranges::find_if(modules, [&](const Module& candidate) {
     return picked && candidate.file.filename() == picked->filename();
   });

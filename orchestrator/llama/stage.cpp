@@ -22,8 +22,8 @@ bool is_script(const fs::path& program) {
 
 }  // namespace
 
-Stage::Stage(const Arm& arm, const std::vector<fs::path>& modules)
-    : m_arm(arm), m_program(find_benchmark(arm)), m_in_place(!arm.build && modules.empty()) {
+Stage::Stage(const Arm& arm, fs::path program, const std::vector<fs::path>& modules)
+    : m_arm(arm), m_program(std::move(program)), m_in_place(!arm.build && modules.empty()) {
   const Environment environment = with_library_folder(arm.spec, m_program.parent_path());
   add_libraries_of(m_program, environment);
   for (const fs::path& module : modules) {

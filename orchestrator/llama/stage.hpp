@@ -4,7 +4,7 @@
 
 namespace ablab::llama {
 
-/// One arm's llama-bench with chosen CPU modules.
+/// One of an arm's programs with chosen CPU modules.
 ///
 /// ggml loads the best module that it finds beside the program or in the current folder, so a
 /// launch runs a copy of the program in a folder that holds nothing else. Fresh copies also keep
@@ -13,7 +13,7 @@ namespace ablab::llama {
 class Stage {
 public:
   /// Throws StepError if a library is missing, and Refusal if ggml's own come from elsewhere.
-  Stage(const Arm& arm, const std::vector<fs::path>& modules);
+  Stage(const Arm& arm, fs::path program, const std::vector<fs::path>& modules);
 
   /// Fills the empty `folder`. The command has no arguments yet.
   Command set_up(const fs::path& folder) const;

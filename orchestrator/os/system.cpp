@@ -1,5 +1,6 @@
 #include "os/system.hpp"
 
+#include <pwd.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -92,6 +93,30 @@ double clock_ticks_per_s() {
 
 int own_process_id() {
   return getpid();
+}
+
+Environment own_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    environment.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
+  }
+  return environment;
+}
+
+Identities own_identities() {
+  utsname names{};
+  uname(&names);
+  const std::string host = names.nodename;
+  const auto variable = [](const char* name) { return environment_value(name).value_or(""); };
+  Identities own{{variable("USER"), variable("LOGNAME"), variable("SUDO_USER")},
+                 {replace_pattern(variable("HOME"), "/+$", "")},
+                 {host, variable("HOSTNAME"), host.substr(0, host.find('.'))}};
+  if (const passwd* account = getpwuid(geteuid())) {
+    own.users.emplace_back(account->pw_name);
+    own.homes.emplace_back(account->pw_dir);
+  }
+  return own;
 }
 
 Kernel kernel() {

@@ -21,6 +21,7 @@ void sleep_s(double seconds);
 
 /// Nothing if the variable is unset or empty.
 std::optional<std::string> environment_value(const std::string& name);
+Environment own_environment();
 /// The named variables that are set in ablab's own environment.
 Environment inherit(const Strings& names);
 /// Searches the environment's PATH, or else ablab's own, unless `name` holds a slash.
@@ -33,6 +34,14 @@ std::vector<int> allowed_cpus();
 double own_cpu_s();
 double clock_ticks_per_s();
 int own_process_id();
+
+/// What names the person and the machine, in each of its forms.
+struct Identities {
+  Strings users;
+  Strings homes;
+  Strings hosts;
+};
+Identities own_identities();
 
 struct Kernel {
   std::string release;

@@ -30,6 +30,8 @@ struct UpstreamSpec {
   std::string commit;
   std::vector<Change> patches;
   Strings exclude;
+  /// Fixes that every arm must have.
+  std::vector<Change> contains;
 };
 
 struct ArmSpec {
@@ -117,6 +119,23 @@ struct MeasureSpec {
   Schedule schedule = Schedule::automatic;
 };
 
+struct CheckSpec {
+  std::string name;
+  /// For a scratch copy of each arm.
+  std::vector<Change> patches;
+  Strings run;
+  /// The arms in which it must fail. It must pass in the others.
+  Strings fails_in;
+  bool per_tier = false;
+  bool same_output = false;
+  /// Finds a number. With no bound and no tolerance, it must be the same in every arm.
+  std::string regex;
+  std::optional<double> tolerance;
+  bool tolerance_is_relative = false;
+  std::optional<double> at_least;
+  std::optional<double> at_most;
+};
+
 /// A checked experiment file, with `change` spelt out as two arms and every path absolute.
 struct Experiment {
   std::string name;
@@ -129,6 +148,28 @@ struct Experiment {
   Strings tiers;
   std::vector<Prediction> predictions;
   MeasureSpec measure;
+  std::vector<CheckSpec> checks;
+
+  // From the command line.
+  bool allow_unpublished = false;
+  /// The file itself, and where ablab writes. They are no uncommitted part of a local upstream.
+  std::vector<std::filesystem::path> own_paths;
 };
+
+inline bool starts_at_upstream_ref(const ArmSpec& arm) {
+  return arm.prebuilt.empty() && arm.url.empty() && arm.ref.empty();
+}
+
+template <typename Visit>
+void for_each_change(Experiment& experiment, const Visit& visit) {
+  std::ranges::for_each(experiment.upstream.patches, visit);
+  for (ArmSpec& arm : experiment.arms) {
+    std::ranges::for_each(arm.changes, visit);
+  }
+  std::ranges::for_each(experiment.upstream.contains, visit);
+  for (CheckSpec& check : experiment.checks) {
+    std::ranges::for_each(check.patches, visit);
+  }
+}
 
 }  // namespace ablab

@@ -9,6 +9,7 @@ const Strings k_answers{"differs", "same",   "undecided", "earlier",
                         "later",   "spread", "skipped",   "timed-out"};
 const Strings k_bisect_statuses{"undecided", "none", "range", "found"};
 const Strings k_finding_kinds{"commit", "range", "spread", "unresolved"};
+const Strings k_standings{"unpublished", "local", "other-ref", "default-branch"};
 const Strings k_step_kinds{"ends", "split", "confirm", "rest", "revert", "table"};
 const Strings k_better{"higher", "lower"};
 const Strings k_bench_kinds{"llama-bench", "command"};
@@ -26,6 +27,7 @@ const Strings k_verdicts{"undecided", "same", "better", "worse"};
 const Strings& names_of(Answer /*tag*/) { return k_answers; }
 const Strings& names_of(BisectStatus /*tag*/) { return k_bisect_statuses; }
 const Strings& names_of(FindingKind /*tag*/) { return k_finding_kinds; }
+const Strings& names_of(Standing /*tag*/) { return k_standings; }
 const Strings& names_of(StepKind /*tag*/) { return k_step_kinds; }
 const Strings& names_of(Better /*tag*/) { return k_better; }
 const Strings& names_of(BenchKind /*tag*/) { return k_bench_kinds; }
@@ -60,6 +62,14 @@ std::optional<TestShape> parse_test_name(const std::string& name) {
   return TestShape{number(1), number(2), number(3)};
 }
 
+std::string parameters_text(const Cell& cell) {
+  return cell.threads > 0 ? fmt::format("threads={}", cell.threads) : "";
+}
+
+bool parameters_vary(const Run& run) {
+  return varies(run, &Cell::threads);
+}
+
 std::string workload_name(const Run& run, size_t cell) {
   const Cell& named = run.cells[cell];
   Strings parts{named.test};
@@ -87,6 +97,20 @@ std::string row_name(const Run& run, const Row& row) {
     parts.push_back(fmt::format("in {}", run.arms[row.arm].name));
   }
   return join(parts, " ");
+}
+
+std::string pin_name(const Pin& pin) {
+  const bool is_id = pin.commit.starts_with(lower(pin.ref));
+  return is_id ? short_id(pin.commit)
+               : fmt::format("{} ({})", with_short_ids(pin.ref), short_id(pin.commit));
+}
+
+std::string check_name(const CheckRecord& check) {
+  return fmt::format("'{}'{}", check.name, check.tier.empty() ? "" : " on " + check.tier);
+}
+
+std::string with_short_ids(const std::string& text) {
+  return replace_pattern(text, "([0-9a-f]{12})[0-9a-f]{28}", "$1");
 }
 
 Strings option_words(const Options& options) {

@@ -13,6 +13,7 @@ const Strings& names_of(Answer);
 const Strings& names_of(Better);
 const Strings& names_of(BisectStatus);
 const Strings& names_of(FindingKind);
+const Strings& names_of(Standing);
 const Strings& names_of(StepKind);
 const Strings& names_of(BenchKind);
 const Strings& names_of(Direction);
@@ -39,6 +40,9 @@ std::optional<Enum> from_name(const std::string& name) {
 std::string test_name(const TestShape& test);
 std::optional<TestShape> parse_test_name(const std::string& name);
 
+/// Such as "threads=8"; empty if it has none.
+std::string parameters_text(const Cell& cell);
+bool parameters_vary(const Run& run);
 /// Such as "haswell pp512": the fields that tell this cell from the run's others.
 std::string cell_name(const Run& run, size_t cell);
 /// The same without the tier.
@@ -46,9 +50,14 @@ std::string workload_name(const Run& run, size_t cell);
 /// The cell's name, with the arm and the metric where there are several.
 std::string row_name(const Run& run, const Row& row);
 
+/// Such as "b9892 (0123456789ab)".
+std::string pin_name(const Pin& pin);
+/// Quoted, with its tier.
+std::string check_name(const CheckRecord& check);
 /// Each as -DNAME=VALUE.
 Strings option_words(const Options& options);
 std::string short_id(const std::string& id);
+std::string with_short_ids(const std::string& text);
 
 /// Whether the cells differ in this field.
 template <typename Field>

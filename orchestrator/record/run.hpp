@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "record/bisection.hpp"
+#include "record/evidence.hpp"
 #include "record/experiment.hpp"
 
 namespace ablab {
@@ -153,8 +154,25 @@ struct Run {
   std::vector<BuildDifference> build_differences;
   std::vector<StageTime> stage_times;
   Warnings warnings;
-  /// Stored in a file of its own.
+  std::vector<Pin> pins;
+  /// The files of a local upstream that were built as they lay in its checkout.
+  Strings uncommitted;
+  /// Those of upstream.contains.
+  Strings fixes;
+  std::vector<CheckRecord> checks;
+  /// The text of experiment.yaml.
+  std::string experiment;
+
+  /// Each stored in a file of its own.
   std::optional<Bisection> bisection;
+  std::vector<Correction> corrections;
+  /// Never stored, and taken out of all that is.
+  Strings secrets;
+
+  bool is_reproducible() const {
+    return uncommitted.empty() &&
+           std::ranges::count(pins, Standing::unpublished, &Pin::standing) == 0;
+  }
 };
 
 }  // namespace ablab

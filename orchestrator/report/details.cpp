@@ -109,6 +109,35 @@ Section ranking_section(const Run& run, const Analysis& analysis) {
   return section;
 }
 
+Section warnings_section(const Analysis& analysis) {
+  Section section{"Warnings", {}};
+  std::ranges::transform(analysis.warnings, std::back_inserter(section.lines), &Warning::message);
+  return section;
+}
+
+std::vector<Section> setup_sections(const Run& run, const Analysis& analysis) {
+  const Section arms{run.upstream.empty() ? "Arms" : fmt::format("Arms, from {}", run.upstream),
+                     arm_lines(run)};
+  Section flags{"CMake options", {}};
+  for (const ArmRecord& arm : run.arms) {
+    if (!arm.cmake.empty()) {
+      add_unique(flags.lines, shell_words(option_words(arm.cmake)));
+    }
+  }
+  Section reasons{"Reasons for the predictions", {}};
+  for (const Prediction& prediction : run.predictions) {
+    if (!prediction.why.empty()) {
+      reasons.lines.push_back(fmt::format("{}: {}", prediction_text(prediction), prediction.why));
+    }
+  }
+  return {arms,
+          pins_section(run),
+          flags,
+          reasons,
+          ranking_section(run, analysis),
+          conditions_section(run, analysis)};
+}
+
 Section conditions_section(const Run& run, const Analysis& analysis) {
   Strings stages;
   for (const StageTime& time : run.stage_times) {

@@ -7,82 +7,154 @@
 namespace ablab {
 namespace {
 
-constexpr size_t k_functions_per_file = 15;
-constexpr size_t k_most_diff_bytes = 12000;
-
-std::string table_line(const Strings& cells) {
-  std::string line = "|";
-  for (const std::string& cell : cells) {
-    line += fmt::format(" {} |", escape_markdown(cell));
+/// Never in the middle of a UTF-8 sequence.
+std::string cut(const std::string& text, size_t most) {
+  if (text.size() <= most) {
+    return text;
   }
-  return line + "\n";
-}
-
-std::string render(const Table& table) {
-  Strings titles;
-  std::string rule = "|";
-  for (const Column& column : table.columns) {
-    titles.push_back(column.title);
-    rule += column.align == Align::right ? "--:|" : "---|";
+  while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xc0U) == 0x80U) {
+    --most;
   }
-  std::string text = table_line(titles) + rule + "\n";
-  for (const Strings& row : table.rows) {
-    text += table_line(row);
-  }
-  return text;
-}
-
-std::string bullets(const Strings& lines) {
-  std::string text;
-  for (const std::string& line : lines) {
-    text += fmt::format("- {}\n", escape_markdown(line));
-  }
-  return text;
-}
-
-std::string render(const Section& section) {
-  return section.lines.empty() ? ""
-                               : fmt::format("**{}**\n\n{}\n", escape_markdown(section.title),
-                                             bullets(section.lines));
+  return text.substr(0, most) + "...";
 }
 
 std::string folded(const std::string& title, const std::string& body) {
   return body.empty()
              ? ""
-             : fmt::format("\n<details><summary>{}</summary>\n\n{}</details>\n", title, body);
+             : fmt::format("<details><summary>{}</summary>\n\n{}</details>\n\n", title, body);
 }
 
-std::string fenced_diff(const ArmRecord& arm) {
-  std::string diff = arm.diff;
-  if (diff.size() > k_most_diff_bytes) {
-    diff.erase(diff.rfind('\n', k_most_diff_bytes) + 1);
-    diff += "[cut short: the result's folder has the whole diff]\n";
-  }
-  std::string fence = "```";
-  while (has_text(diff, fence)) {
-    fence += '`';
-  }
-  return fmt::format("**{}**\n\n{}diff\n{}{}\n\n", escape_markdown(arm.name), fence, diff, fence);
-}
+/// Lays reports out with a limit on every list, so that a smaller limit always gives less.
+class Writer {
+public:
+  explicit Writer(size_t most_rows) : m_most_rows(most_rows), m_most_lines(most_rows / 8 + 2) {}
 
-std::string setup(const Run& run, const Analysis& analysis) {
-  Section arms{run.upstream.empty() ? "Arms" : fmt::format("Arms, from {}", run.upstream),
-               arm_lines(run)};
-  Section flags{"CMake options", {}};
-  for (const ArmRecord& arm : run.arms) {
-    if (!arm.cmake.empty()) {
-      add_unique(flags.lines, shell_words(option_words(arm.cmake)));
+  std::string write(Results results) const {
+    std::string text;
+    if (results.size() > 1) {
+      text = "### Side by side\n\n" + table(overview_table(results)) +
+             bullets(overview_notes(results));
     }
-  }
-  Section reasons{"Reasons for the predictions", {}};
-  for (const Prediction& prediction : run.predictions) {
-    if (!prediction.why.empty()) {
-      reasons.lines.push_back(fmt::format("{}: {}", prediction_text(prediction), prediction.why));
+    for (const Result& result : results.first(std::min(results.size(), m_most_lines))) {
+      text += report(result.run, result.analysis);
     }
+    if (results.size() > m_most_lines) {
+      text +=
+          fmt::format("{} did not fit.\n", count_of(results.size() - m_most_lines, "more result"));
+    }
+    return trim(text) + "\n";
   }
-  return render(arms) + render(flags) + render(reasons) + render(ranking_section(run, analysis)) +
-         render(conditions_section(run, analysis));
-}
+
+private:
+  std::string line(const std::string& text) const {
+    return escape_markdown(cut(text, 200 + 4 * m_most_rows));
+  }
+
+  std::string table_line(const Strings& cells) const {
+    std::string text = "|";
+    for (const std::string& cell : cells) {
+      text += fmt::format(" {} |", line(cell));
+    }
+    return text + "\n";
+  }
+
+  /// Rows that are left out are those that did not move, as far as there are any.
+  std::string table(Table grid) const {
+    if (grid.rows.empty()) {
+      return {};
+    }
+    const size_t left_out = grid.rows.size() - std::min(grid.rows.size(), m_most_rows);
+    if (left_out > 0) {
+      std::ranges::stable_sort(grid.rows, {}, [](const Strings& row) {
+        return std::pair(!contains(row, "worse"), !contains(row, "better"));
+      });
+      grid.rows.resize(m_most_rows);
+    }
+    Strings titles;
+    std::string rule = "|";
+    for (const Column& column : grid.columns) {
+      titles.push_back(column.title);
+      rule += column.align == Align::right ? "--:|" : "---|";
+    }
+    std::string text = table_line(titles) + rule + "\n";
+    for (const Strings& row : grid.rows) {
+      text += table_line(row);
+    }
+    return left_out == 0 ? text + "\n"
+                         : fmt::format("{}\n{} did not fit; the CSV and HTML reports have all.\n\n",
+                                       text, count_of(left_out, "more row"));
+  }
+
+  std::string bullets(const Strings& lines) const {
+    std::string text;
+    for (size_t index = 0; index < std::min(lines.size(), m_most_lines); ++index) {
+      text += fmt::format("- {}\n", line(lines[index]));
+    }
+    if (lines.size() > m_most_lines) {
+      text += fmt::format("- and {} more\n", lines.size() - m_most_lines);
+    }
+    return text.empty() ? text : text + "\n";
+  }
+
+  std::string sections(const std::vector<Section>& all) const {
+    std::string text;
+    for (size_t index = 0; index < std::min(all.size(), m_most_lines + 8); ++index) {
+      if (!all[index].lines.empty()) {
+        text += fmt::format("**{}**\n\n{}", line(all[index].title), bullets(all[index].lines));
+      }
+    }
+    return text;
+  }
+
+  std::string fenced(const std::string& language, std::string code) const {
+    if (const size_t most = 24 * m_most_rows; code.size() > most) {
+      code.erase(code.rfind('\n', most) + 1);
+      code += "[cut short: the result's folder has all of it]\n";
+    }
+    std::string fence = "```";
+    while (has_text(code, fence)) {
+      fence += '`';
+    }
+    return fmt::format("{0}{1}\n{2}{0}\n\n", fence, language, code);
+  }
+
+  std::string changes(const Run& run) const {
+    std::string text = sections(isolation_sections(run, 15));
+    for (const ArmRecord& arm : run.arms) {
+      text += arm.diff.empty()
+                  ? ""
+                  : fmt::format("**{}**\n\n{}", line(arm.name), fenced("diff", arm.diff));
+    }
+    return text;
+  }
+
+  std::string report(const Run& run, const Analysis& analysis) const {
+    std::string text = fmt::format("### {}\n\nablab {}, result {} ({})\n\n", line(run.name),
+                                   line(run.version), line(run.id), name_of(analysis.status));
+    for (const std::string& caveat : caveats(run)) {
+      text += fmt::format("> **{}**\n\n", trim(line(caveat)));
+    }
+    text += sections({bisection_section(run)});
+    std::string figures;
+    if (shows_table(run, analysis)) {
+      const Table arms = arms_table(run, analysis);
+      text += table(arms.rows.empty() ? compact_table(run, analysis) : arms);
+      text += line(summary_sentence(run, analysis)) + "\n\n";
+      figures = table(result_table(run, analysis));
+    }
+    text += sections({warnings_section(analysis), checks_section(run)});
+    text += folded("Steps", run.bisection ? table(trail_table(*run.bisection)) : "");
+    text += folded("All figures", figures + bullets(table_notes(run, analysis)));
+    text += folded("Commits, flags and machine", sections(setup_sections(run, analysis)));
+    text += folded("What changed", changes(run));
+    return text + folded("To reproduce",
+                         fenced("sh", reproducing_command(run) + "\n") +
+                             (run.experiment.empty() ? "" : fenced("yaml", run.experiment)));
+  }
+
+  size_t m_most_rows;
+  size_t m_most_lines;
+};
 
 }  // namespace
 
@@ -94,31 +166,15 @@ std::string escape_markdown(const std::string& text) {
   return replace_pattern(escaped, R"((?<![[:alnum:]])@)", "@\u200b");
 }
 
-std::string render_markdown(const Run& run, const Analysis& analysis) {
-  Strings notes;
-  for (const Warning& warning : analysis.warnings) {
-    notes.push_back(fmt::format("Warning: {}", warning.message));
+std::string render_markdown(Results results) {
+  std::string text;
+  for (size_t rows = 512; rows > 0; rows = rows * 3 / 4) {
+    text = Writer(rows).write(results);
+    if (text.size() < k_most_markdown_bytes) {
+      break;
+    }
   }
-  append(notes, table_notes(run, analysis));
-
-  std::string changes;
-  for (const Section& section : isolation_sections(run, k_functions_per_file)) {
-    changes += render(section);
-  }
-  for (const ArmRecord& arm : run.arms) {
-    changes += arm.diff.empty() ? "" : fenced_diff(arm);
-  }
-  std::string text =
-      fmt::format("### {}\n\n{}", escape_markdown(run.name), render(bisection_section(run)));
-  if (!run.bisection || has_pairs(analysis)) {
-    text += fmt::format("{}\n{}\n\n", render(result_table(run, analysis)),
-                        escape_markdown(summary_sentence(run, analysis)));
-  }
-  return fmt::format(
-      "{}{}{}{}{}\nablab {}, result {} ({})\n", text, bullets(notes),
-      folded("Steps", run.bisection ? render(trail_table(*run.bisection)) + "\n" : ""),
-      folded("Setup", setup(run, analysis)), folded("What changed", changes),
-      escape_markdown(run.version), escape_markdown(run.id), name_of(analysis.status));
+  return cut(text, k_most_markdown_bytes - 4);
 }
 
 }  // namespace ablab

@@ -1,17 +1,29 @@
 #pragma once
 
-#include <string>
+#include <span>
 
-#include "record/analysis.hpp"
+#include "record/result.hpp"
 
 namespace ablab {
 
+using Results = std::span<const Result>;
+
+/// What GitHub takes in one comment.
+constexpr size_t k_most_markdown_bytes = 65536;
+
+// Several results come side by side, and then each by itself.
+
 /// A table wider than `width` is folded in two.
-std::string render_text(const Run& run, const Analysis& analysis, size_t width = SIZE_MAX);
-std::string render_markdown(const Run& run, const Analysis& analysis);
+std::string render_text(Results results, size_t width = SIZE_MAX);
+/// Leaves out details until it fits in k_most_markdown_bytes, and says so.
+std::string render_markdown(Results results);
+/// One page that needs no other file, and runs no script.
+std::string render_html(Results results);
+/// A line for each row.
+std::string render_csv(Results results);
+
 /// `path` is the result's folder, as the reader should see it.
 std::string render_json(const Run& run, const Analysis& analysis, const std::string& path);
-
 /// The same, with the bisection's fields at the top, its `status` among them.
 std::string render_bisect_json(const Run& run, const Analysis& analysis, const std::string& path);
 

@@ -10,19 +10,8 @@
 namespace ablab {
 namespace {
 
-std::vector<Row> speed_rows(const Run& run, const Analysis& analysis) {
-  std::vector<Row> rows;
-  std::ranges::copy_if(analysis.rows, std::back_inserter(rows),
-                       [&](const Row& row) { return !run.metrics[row.metric].side; });
-  return rows;
-}
-
 std::string delta_text(const Estimate& estimate) {
   return estimate.delta ? format_change(*estimate.delta) : "-";
-}
-
-std::string figure_text(const Row& row, std::optional<double> figure) {
-  return figure && row.baseline ? format_like(*figure, *row.baseline) : "-";
 }
 
 std::string memory_text(const Run& run, const Analysis& analysis, const Row& speed) {
@@ -141,6 +130,25 @@ std::string interval_text(const Estimate& estimate) {
                      format_change(estimate.interval->high));
 }
 
+std::vector<Row> speed_rows(const Run& run, const Analysis& analysis) {
+  std::vector<Row> rows;
+  std::ranges::copy_if(analysis.rows, std::back_inserter(rows),
+                       [&](const Row& row) { return !run.metrics[row.metric].side; });
+  return rows;
+}
+
+std::string figure_text(const Row& row, std::optional<double> figure) {
+  return figure && row.baseline ? format_like(*figure, *row.baseline) : "-";
+}
+
+std::string metric_title(const Metric& metric) {
+  return trim(fmt::format("{} {}", metric.name, metric.unit));
+}
+
+bool shows_table(const Run& run, const Analysis& analysis) {
+  return !run.bisection || has_pairs(analysis);
+}
+
 bool has_pairs(const Analysis& analysis) {
   return std::ranges::any_of(analysis.rows, [](const Row& row) { return row.estimate.pairs > 0; });
 }
@@ -187,10 +195,10 @@ Table result_table(const Run& run, const Analysis& analysis) {
     table.rows.push_back(
         {cell.tier == k_only_tier ? "" : cell.tier, run.models.size() > 1 ? cell.model : "",
          cell.test, many_threads ? std::to_string(cell.threads) : "",
-         many_metrics ? trim(fmt::format("{} {}", metric.name, metric.unit)) : "",
-         many_arms ? run.arms[row.arm].name : "", figure_text(row, row.baseline),
-         figure_text(row, row.value), delta_text(row.estimate), interval_text(row.estimate),
-         name_of(row.verdict), row.prediction ? prediction_text(*row.prediction) : "",
+         many_metrics ? metric_title(metric) : "", many_arms ? run.arms[row.arm].name : "",
+         figure_text(row, row.baseline), figure_text(row, row.value), delta_text(row.estimate),
+         interval_text(row.estimate), name_of(row.verdict),
+         row.prediction ? prediction_text(*row.prediction) : "",
          row.outcome ? name_of(*row.outcome) : "", code_text(run, row),
          fmt::format("{} {}", row.estimate.pairs, name_of(row.schedule)),
          memory_text(run, analysis, row)});
@@ -248,7 +256,7 @@ Strings table_notes(const Run& run, const Analysis& analysis) {
   }
   const std::vector<Row> rows = speed_rows(run, analysis);
   add_schedule_notes(run, rows, notes);
-  if (!run.bisection || has_pairs(analysis)) {
+  if (shows_table(run, analysis)) {
     add_undecided_note(run, rows, notes);
   }
   for (const Tier& tier : run.tiers) {

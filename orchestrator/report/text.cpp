@@ -18,31 +18,49 @@ std::string render(const Section& section) {
   return text;
 }
 
-}  // namespace
-
-std::string render_text(const Run& run, const Analysis& analysis, size_t width) {
-  // The table comes last, as that is what stays on the screen.
-  std::string text = render(
-      {fmt::format("{} ({}, {})", run.name, run.id, name_of(analysis.status)), arm_lines(run)});
-  for (const Section& section : isolation_sections(run, 3)) {
+/// The table and what must be known with it come last, as that is what stays on the screen.
+std::string render(const Run& run, const Analysis& analysis, size_t width) {
+  std::vector<Section> sections{
+      {fmt::format("{} ({}, {})", run.name, run.id, name_of(analysis.status)), arm_lines(run)},
+      pins_section(run)};
+  append(sections, isolation_sections(run, 3));
+  append(sections, {checks_section(run),
+                    ranking_section(run, analysis),
+                    conditions_section(run, analysis),
+                    {"Notes", table_notes(run, analysis)},
+                    warnings_section(analysis)});
+  std::string text;
+  for (const Section& section : sections) {
     text += render(section);
   }
-  text += render(ranking_section(run, analysis));
-  text += render(conditions_section(run, analysis));
-  text += render({"Notes", table_notes(run, analysis)});
-  Section warnings{"Warnings", {}};
-  for (const Warning& warning : analysis.warnings) {
-    warnings.lines.push_back(warning.message);
-  }
-  text += render(warnings) + "\n";
   if (run.bisection) {
-    text += render_folded(trail_table(*run.bisection), width) + "\n";
+    text += "\n" + render_folded(trail_table(*run.bisection), width);
   }
-  if (!run.bisection || has_pairs(analysis)) {
-    text += fmt::format("{}\n{}\n", render_folded(result_table(run, analysis), width),
-                        printable(summary_sentence(run, analysis)));
+  if (shows_table(run, analysis)) {
+    for (const Table& table : {arms_table(run, analysis), result_table(run, analysis)}) {
+      text += table.rows.empty() ? "" : "\n" + render_folded(table, width);
+    }
+    text += fmt::format("\n{}\n", printable(summary_sentence(run, analysis)));
   }
-  return text + (run.bisection ? "\n" + render(bisection_section(run)) : "");
+  text += run.bisection ? "\n" + render(bisection_section(run)) : "";
+  for (const std::string& caveat : caveats(run)) {
+    text += fmt::format("\n{}\n", printable(caveat));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string render_text(Results results, size_t width) {
+  Strings parts;
+  for (const Result& result : results) {
+    parts.push_back(render(result.run, result.analysis, width));
+  }
+  if (results.size() > 1) {
+    parts.push_back(render({"Side by side", overview_notes(results)}));
+    parts.push_back(render_aligned(overview_table(results)));
+  }
+  return join(parts, "\n");
 }
 
 }  // namespace ablab

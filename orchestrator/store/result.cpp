@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "os/system.hpp"
 #include "record/json.hpp"
+#include "store/privacy.hpp"
 
 namespace ablab {
 
@@ -13,7 +14,7 @@ ABLAB_JSON(Identity, code, settings)
 ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
-           build_differences, stage_times, warnings)
+           build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment)
 ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
            no_turns)
 ABLAB_JSON(Summary, count, mean, sd)
@@ -32,6 +33,22 @@ constexpr const char* k_run_file = "run.json";
 constexpr const char* k_samples_file = "samples.jsonl";
 
 constexpr const char* k_bisection_file = "bisect.json";
+
+constexpr const char* k_corrections_file = "corrections.json";
+
+/// Reports derive from these files, so what they lack cannot be shared by mistake.
+Json scrubbed(Json json, const Scrubber& scrub) {
+  if (json.is_string()) {
+    return scrub(json);
+  }
+  for (auto item = json.begin(); json.is_structured() && item != json.end(); ++item) {
+    // A result is found by its id.
+    if (!json.is_object() || !contains(Strings{"id", "superseded_by"}, item.key())) {
+      *item = scrubbed(std::move(*item), scrub);
+    }
+  }
+  return json;
+}
 
 std::vector<fs::path> folders_with(const fs::path& results, const char* file) {
   std::vector<fs::path> folders;
@@ -135,13 +152,13 @@ ResultFolder ResultFolder::find(const fs::path& results, const std::string& fold
 }
 
 void ResultFolder::save(const Run& run) const {
-  Json json = run;
+  Json json = scrubbed(run, Scrubber(run));
   json["format"] = k_format_version;
   write_file(m_path / k_run_file, dump(json, 1));
 }
 
 void ResultFolder::save(const Bisection& bisection) const {
-  write_file(m_path / k_bisection_file, dump(bisection, 1));
+  write_file(m_path / k_bisection_file, dump(scrubbed(bisection, Scrubber()), 1));
 }
 
 void ResultFolder::adopt(const ResultFolder& step) const {
@@ -150,7 +167,7 @@ void ResultFolder::adopt(const ResultFolder& step) const {
   // `run --resume` must not add samples to a bisection.
   run.fingerprint.clear();
   fs::remove(m_path / k_run_file);
-  for (const char* name : {"experiment.yaml", "change.patch", "patches"}) {
+  for (const char* name : {"experiment.yaml", "change.patch", "patches", "unpublished"}) {
     fs::remove_all(m_path / name);
     if (fs::exists(step.m_path / name)) {
       fs::copy(step.m_path / name, m_path / name, fs::copy_options::recursive);
@@ -158,6 +175,21 @@ void ResultFolder::adopt(const ResultFolder& step) const {
   }
   continue_from(step);
   save(run);
+}
+
+void ResultFolder::add_correction(const Correction& correction) const {
+  std::vector<Correction> all = load_corrections();
+  all.push_back(correction);
+  write_file(m_path / k_corrections_file, dump(scrubbed(all, Scrubber()), 1));
+}
+
+std::vector<Correction> ResultFolder::load_corrections() const {
+  const fs::path file = m_path / k_corrections_file;
+  try {
+    return Json::parse(fs::exists(file) ? read_file(file) : "[]");
+  } catch (const std::exception& error) {
+    throw_damaged(file.string(), error);
+  }
 }
 
 void ResultFolder::discard_samples() const {
@@ -205,19 +237,29 @@ Run ResultFolder::load_run() const {
   const fs::path file = m_path / k_run_file;
   const std::string text = read_file(file);
   const std::optional<Bisection> bisection = load_bisection();
+  const std::vector<Correction> corrections = load_corrections();
   int format = 0;
   try {
     const Json json = Json::parse(text);
     format = json.at("format");
     if (format <= k_format_version) {
       Run run = json.get<Run>();
+      if (!json.contains("experiment")) {
+        // It was stored as it was, with this machine's names in it.
+        run = scrubbed(json, Scrubber(run));
+      }
       run.bisection = bisection;
+      run.corrections = corrections;
       const auto covers_arms = [&](const Cell& cell) {
         return cell.identities.size() == run.arms.size();
       };
       expect(run.arms.size() >= 2 && !run.metrics.empty() && !run.cells.empty() &&
                  run.measure.min_pairs >= 2 && std::ranges::all_of(run.cells, covers_arms),
              "arms, cells or metrics are missing");
+      expect(std::ranges::all_of(
+                 run.checks,
+                 [&](const CheckRecord& check) { return check.runs.size() == run.arms.size(); }),
+             "a check does not fit the arms");
       return run;
     }
   } catch (const std::exception& error) {

@@ -33,6 +33,7 @@ public:
   /// Takes a copy of a step's inputs and samples as its own.
   void adopt(const ResultFolder& step) const;
   void discard_samples() const;
+  void add_correction(const Correction& correction) const;
   void append(const Pair& pair) const;
   void append_fallback(size_t cell, const std::string& reason) const;
   /// Readies the folder for more samples after those of `earlier`, which may be itself.
@@ -45,6 +46,8 @@ public:
   Samples load_samples(const Run& run) const;
 
 private:
+  std::vector<Correction> load_corrections() const;
+
   fs::path m_path;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "experiment/experiment.hpp"
 #include "git/worktree.hpp"
 #include "support/sandbox.hpp"
@@ -39,8 +41,9 @@ public:
   /// `more` continues the upstream's map.
   std::unique_ptr<Sources> pin(const std::string& rest, const std::string& more = "") {
     const std::string yaml = fmt::format("upstream: {{url: '{}', {}}}\n{}", url, more, rest);
+    git::Upstreams& upstreams = m_upstreams.emplace_back(path("clones"), m_observer);
     return std::make_unique<Sources>(parse_experiment({yaml, "e.yaml", {path(), path()}, {}}),
-                                     Strings{"docs"}, path("clones"), m_observer);
+                                     Strings{"docs"}, upstreams);
   }
 
   Strings trees(const std::string& rest, const std::string& more = "") {
@@ -52,6 +55,12 @@ public:
     return ids;
   }
 
+  Warnings warnings(const std::string& rest, const std::string& more = "") {
+    Run run;
+    pin(rest, more)->describe(run);
+    return run.warnings;
+  }
+
   std::string failure(const std::string& rest, const std::string& more = "") {
     return error_of<StepError>([&] { pin(rest, more); });
   }
@@ -61,6 +70,7 @@ public:
 
 private:
   Observer m_observer;
+  std::deque<git::Upstreams> m_upstreams;
 };
 
 }  // namespace
@@ -124,7 +134,7 @@ TEST_CASE("a pull request is measured where it applies or was merged") {
     CHECK(history.trees("change: {" + direction + ": pr/3}") ==
           Strings{history.tree(squashed), history.tree(merged)});
   }
-  check_mentions(history.pin("change: {apply: pr/1}", "ref: main")->arms()[1].record.diff,
+  check_mentions(history.pin("change: {apply: pr/1}", "ref: main")->diff(1),
                  {"+changed 3\n", "+changed 4\n"});
   check_mentions(history.failure("change: {apply: pr/99}"), {"cannot find pr/99"});
 }
@@ -225,11 +235,11 @@ TEST_CASE("a submodule that stays empty is named") {
   history.git({"update-index", "--add", "--cacheinfo", "160000," + history.first + ",vendor/lib"});
   history.git({"commit", "-q", "-m", "Add a submodule"});
   const std::string arms = "arms: [{name: a}, {name: b}]";
-  check_mentions(history.pin(arms)->warnings().at(0).message, {"vendor/lib"});
-  CHECK(history.pin(arms, "exclude: vendor")->warnings().empty());
+  check_mentions(history.warnings(arms).at(0).message, {"vendor/lib"});
+  CHECK(history.warnings(arms, "exclude: vendor").empty());
 }
 
-TEST_CASE("a remote is asked only for what is missing or can move") {
+TEST_CASE("without the network what is known stands and is marked as not rechecked") {
   History history;
   history.url = "file://" + history.path("upstream").string();
   history.change_line(5);
@@ -240,9 +250,9 @@ TEST_CASE("a remote is asked only for what is missing or can move") {
   CHECK(moved[1] == history.tree("main"));
 
   fs::remove_all(history.path("upstream"));
-  CHECK(history.pin("change: {revert: b1}", "ref: b1")->warnings().empty());
+  CHECK(history.warnings("change: {revert: b1}", "ref: b1").at(0).code == "not-rechecked");
   CHECK(history.trees("change: {revert: b1}") == moved);
-  CHECK(history.pin("change: {revert: b1}")->warnings().at(0).code == "not-rechecked");
+  CHECK(history.warnings("change: {revert: b1}").at(0).code == "not-rechecked");
   check_mentions(history.failure("change: {revert: b2}", "ref: b1"), {"cannot fetch"});
 }
 

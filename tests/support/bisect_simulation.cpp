@@ -9,9 +9,9 @@
 namespace ablab::test {
 namespace {
 
-class Subject {
+class NoisyHistory {
 public:
-  Subject(const MadeUpHistory& history, uint64_t seed)
+  NoisyHistory(const MadeUpHistory& history, uint64_t seed)
       : m_history(history), m_seed(seed), m_random(Random(seed).branch(1000)) {}
 
   double true_time(size_t place) const {
@@ -70,7 +70,7 @@ private:
 }  // namespace
 
 SimulatedSearch simulate_search(const MadeUpHistory& history, uint64_t seed) {
-  Subject subject(history, seed);
+  NoisyHistory subject(history, seed);
   std::optional<Followed> followed;
   SimulatedSearch result;
   result.steps.push_back(subject.ask({StepKind::ends, {0, history.commits}}, followed, 0));
@@ -96,7 +96,7 @@ SimulatedSearch simulate_search(const MadeUpHistory& history, uint64_t seed) {
 }
 
 size_t simulate_plain_bisection(const MadeUpHistory& history, uint64_t seed) {
-  Subject subject(history, seed);
+  NoisyHistory subject(history, seed);
   const auto build_and_launch = [&](size_t place) {
     subject.build();
     return subject.launch(place);

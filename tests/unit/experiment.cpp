@@ -79,7 +79,10 @@ TEST_CASE("bad input names the file and the line and the way out") {
       {"predict: [{effect: gain, tests: tg64}]", {"does not measure"}},
       {"build: {cmake: {-DX: 1}}", {"without -D"}},
       {"arms: [{name: a}, {name: b}]", {"cannot go with 'change'"}},
-      {"checks: []", {"this version"}},
+      {"checks: [{run: x, expect: {whith: fail}}]", {"Did you mean 'with'"}},
+      {"checks: [{run: x, expect: {with: fail, without: fail}}]", {"every arm"}},
+      {"checks: [{run: x, tolerance: 1%}]", {"needs 'regex'"}},
+      {"checks: [{run: x, per_tier: yes}]", {"the same in every tier"}},
       {"a: [", {"not valid YAML"}},
       {"---\nname: x", {"second YAML document"}},
       {"tiers: &a [*a]", {"alias"}}};

@@ -40,6 +40,10 @@ std::pair<Run, Samples> mixed_result() {
   return {run, samples};
 }
 
+std::vector<Result> analysed(const Run& run, const Samples& samples) {
+  return {{"", run, samples, analyse(run, samples)}};
+}
+
 /// Set ABLAB_UPDATE_GOLDEN to accept a new rendering.
 void check_golden(const std::string& name, const std::string& text) {
   const fs::path file = fs::path(ABLAB_SOURCE_DIR "/tests/golden") / name;
@@ -53,10 +57,11 @@ void check_golden(const std::string& name, const std::string& text) {
 
 TEST_CASE("reports match their golden files") {
   const auto [run, samples] = mixed_result();
-  const Analysis analysis = analyse(run, samples);
-  check_golden("report.txt", render_text(run, analysis));
-  check_golden("report-narrow.txt", render_text(run, analysis, 100));
-  check_golden("report.md", render_markdown(run, analysis));
+  const std::vector<Result> results = analysed(run, samples);
+  check_golden("report.txt", render_text(results));
+  check_golden("report-narrow.txt", render_text(results, 100));
+  check_golden("report.md", render_markdown(results));
+  check_golden("report.csv", render_csv(results));
 }
 
 TEST_CASE("the summary leads with the loss and says what was covered") {
@@ -83,8 +88,48 @@ TEST_CASE("users' text stays text") {
 
   auto [run, samples] = mixed_result();
   run.name = run.arms[1].name = "\x1b[2J\xff";
-  CHECK_FALSE(has_text(render_text(run, analyse(run, samples)), "\x1b"));
+  CHECK_FALSE(has_text(render_text(analysed(run, samples)), "\x1b"));
   check_mentions(render_json(run, analyse(run, samples), ""), {"\\u001b[2J"});
+}
+
+TEST_CASE("Markdown stays within what GitHub takes and keeps the losses") {
+  Strings tiers;
+  Samples samples;
+  for (size_t cell = 0; cell < 1000; ++cell) {
+    tiers.push_back("tier-é-" + std::to_string(cell));
+    samples.push_back(steady_samples(cell, 6, cell == 999 ? -0.2 : 0));
+  }
+  Run run = make_run(tiers);
+  run.arms[1].diff = replace_all(std::string(100000, 'x'), "x", "+line\n");
+  run.warnings.push_back({"long", std::string(100000, '*')});
+  std::vector<Result> results = analysed(run, samples);
+  for (const size_t count : {1, 40}) {
+    results.resize(count, Result(results[0]));
+    const std::string text = render_markdown(results);
+    CHECK(text.size() < 65536);
+    check_mentions(text, {"| tier-é-999 | pp512 | 1.000 | 0.800 | 0.800 |", "did not fit"});
+    CHECK(search_all(text, "<details>").size() == search_all(text, "</details>").size());
+  }
+}
+
+TEST_CASE("results stand side by side and no delta crosses machines") {
+  auto [run, samples] = mixed_result();
+  std::vector<Result> results = analysed(run, samples);
+  run.machine.cpus = 64;
+  samples[2] = steady_samples(2, 6, 0.3);
+  append(results, analysed(run, samples));
+  for (const std::string& text :
+       {render_text(results), render_markdown(results), render_html(results)}) {
+    check_mentions(
+        text, {"1: Example CPU, 8 CPUs", "2: Example CPU, 64 CPUs", "across machines is refused"});
+    CHECK_FALSE(search(text, R"(haswell.*\+12\.0%.*better.*\+30\.0%.*better)").empty());
+  }
+}
+
+TEST_CASE("a spreadsheet gets names as text") {
+  auto [run, samples] = mixed_result();
+  run.arms[1].name = "=HYPERLINK(\"x\",1)";
+  check_mentions(render_csv(analysed(run, samples)), {R"x(,"'=HYPERLINK(""x"",1)",)x", ",-0.07,"});
 }
 
 }  // namespace ablab::test

@@ -1,0 +1,137 @@
+#include "audit/figures.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/units.hpp"
+#include "report/report.hpp"
+
+namespace ablab {
+namespace {
+
+/// A sign, digits that may be grouped by commas, and a fraction. The hyphen of 5-10 is no sign.
+constexpr const char* k_number =
+    R"((?<![\w.,/#@])([-+]?)(\d{1,3}(?:,\d{3})+|\d{1,15})(?:\.(\d{1,15}))?(?![.,]?\d))";
+
+std::string plain(std::string text) {
+  for (const auto& [typed, ascii] : {std::pair("−", "-"),
+                                     {"–", "-"},
+                                     {"×", "x"},
+                                     {"\u00a0", " "},
+                                     {"\u202f", " "},
+                                     {"&nbsp;", " "}}) {
+    text = replace_all(std::move(text), typed, ascii);
+  }
+  // The spread in "54.8 ± 0.3 t/s" would take the unit from the figure.
+  return replace_pattern(replace_pattern(text, "[*`\\\\]", ""),
+                         R"((\d)\s*(?:±|\+/-)\s*[\d.]+(?![\d.]*\s*%))", "$1");
+}
+
+Figure figure_from(const Strings& match, Quantity quantity) {
+  const std::string digits =
+      fmt::format("{}{}.{}0", match[1], replace_all(match[2], ",", ""), match[3]);
+  return {quantity, trim(match[0]), parse_number(digits).value(),
+          0.5 * std::pow(10, -static_cast<double>(match[3].size())), !match[1].empty()};
+}
+
+}  // namespace
+
+bool Figure::matches(double stored) const {
+  const double compared = is_signed ? stored : std::abs(stored);
+  const auto fits = [&](double factor) {
+    return std::abs(compared - value * factor) <= rounding * factor * (1 + 1e-9);
+  };
+  return fits(1) || fits(decimal_factor);
+}
+
+std::vector<Figure> find_figures(const std::string& text, const Strings& units) {
+  std::string rates = R"((?:t|toks?|tokens?)(?:/s(?:ec(?:ond)?)?| per sec(?:ond)?)|tps)";
+  for (const std::string& unit : units) {
+    rates += "|" + literal_pattern(unit);
+  }
+  const std::string pattern =
+      fmt::format(R"({}(?:\s?(%|percent\b)|\s?([KMG])(i?)B(?![\w/])|(x)(?!\w)|\s?(?i:{})(?!\w)))",
+                  k_number, rates);
+  std::vector<Figure> figures;
+  for (const Strings& match : search_all(plain(text), pattern)) {
+    Figure figure =
+        figure_from(match, match[4].empty() ? Quantity::throughput : Quantity::percentage);
+    figure.quantity = match[7].empty() ? figure.quantity : Quantity::ratio;
+    if (!match[5].empty()) {
+      const auto steps = static_cast<double>(std::string_view("KMG").find(match[5]) + 1);
+      figure.quantity = Quantity::memory;
+      figure.value *= std::pow(1024, steps - 2);
+      figure.rounding *= std::pow(1024, steps - 2);
+      figure.decimal_factor = match[6].empty() ? std::pow(1000.0 / 1024, steps) : 1;
+    }
+    figures.push_back(figure);
+  }
+  return figures;
+}
+
+std::vector<Figure> find_numbers(const std::string& text, Quantity quantity) {
+  std::vector<Figure> figures;
+  for (const Strings& match :
+       search_all(plain(text), fmt::format(R"((?<!\w-){}(?=x?(?!\w)))", k_number))) {
+    figures.push_back(figure_from(match, quantity));
+  }
+  return figures;
+}
+
+std::multimap<Quantity, double> figures_of(const Run& run, const Row& row) {
+  std::multimap<Quantity, double> figures;
+  const bool is_memory = run.metrics[row.metric].unit == "MiB";
+  for (const auto& level : {row.baseline, row.value}) {
+    if (level) {
+      figures.emplace(is_memory ? Quantity::memory : Quantity::throughput, *level);
+    }
+  }
+  std::vector<double> deltas;
+  if (row.estimate.delta) {
+    deltas.push_back(*row.estimate.delta);
+    // "15% slower than" and "18% faster than" can be one finding.
+    figures.emplace(Quantity::percentage, 100 * (1 / (1 + deltas[0]) - 1));
+  }
+  if (row.estimate.interval) {
+    append(deltas, {row.estimate.interval->low, row.estimate.interval->high});
+  }
+  for (const double delta : deltas) {
+    figures.insert({{Quantity::percentage, 100 * delta},
+                    {Quantity::ratio, 1 + delta},
+                    {Quantity::ratio, 1 / (1 + delta)}});
+  }
+  return figures;
+}
+
+void FigurePool::add(const Result& result) {
+  const auto insert = [&](Quantity quantity, double value) {
+    m_signs_by_size[quantity].emplace(std::abs(value), value < 0);
+  };
+  for (const Row& row : result.analysis.rows) {
+    for (const auto& [quantity, value] : figures_of(result.run, row)) {
+      insert(quantity, value);
+    }
+  }
+  for (const Model& model : result.run.models) {
+    insert(Quantity::memory, static_cast<double>(model.bytes) / k_mebibyte);
+  }
+  // What its own report says, such as the margin, a cross-check or the machine's memory.
+  for (const Figure& figure : find_figures(render_text({&result, 1}), {})) {
+    insert(figure.quantity, figure.value);
+  }
+}
+
+bool FigurePool::has(const Figure& figure) const {
+  const auto sizes = m_signs_by_size.find(figure.quantity);
+  if (sizes == m_signs_by_size.end()) {
+    return false;
+  }
+  const double reach = figure.rounding * 1.01;
+  return std::any_of(
+      sizes->second.lower_bound((std::abs(figure.value) - reach) * figure.decimal_factor),
+      sizes->second.upper_bound(std::abs(figure.value) + reach),
+      [&](const auto& one) { return figure.matches(one.second ? -one.first : one.first); });
+}
+
+}  // namespace ablab

@@ -1,0 +1,139 @@
+#include "git/fixes.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "git/history.hpp"
+#include "git/libgit2.hpp"
+#include "git/trees.hpp"
+#include "record/names.hpp"
+
+namespace ablab::git {
+namespace {
+
+enum class State { has, lacks, partly, unclear };
+
+/// Looks for one change in many trees, file by file.
+class FixFinder {
+public:
+  FixFinder(const Repository& repository, const CommitRange& fix, const Strings& excluded)
+      : m_repository(repository) {
+    const std::string from = repository.commit(fix.from).tree;
+    const std::string to = repository.commit(fix.to).tree;
+    Strings paths = changed_files(repository, without_paths(repository, from, excluded),
+                                  without_paths(repository, to, excluded));
+    for (const std::string& path : paths.empty() ? changed_files(repository, from, to) : paths) {
+      m_files.push_back({path, id_at(repository, from, path), id_at(repository, to, path), {}});
+    }
+  }
+
+  State state_in(const std::string& tree) {
+    std::set<State> states;
+    bool has_absent_file = false;
+    for (File& file : m_files) {
+      const std::string blob = id_at(m_repository, tree, file.path);
+      if (!file.known.contains(blob)) {
+        file.known[blob] = state_of(file, blob);
+      }
+      states.insert(file.known[blob]);
+      has_absent_file |= blob.empty() && !file.to.empty();
+    }
+    if (states.size() == 1) {
+      return *states.begin();
+    }
+    // An absent file may only have moved.
+    return states.empty() || states.contains(State::unclear) || has_absent_file ? State::unclear
+                                                                                : State::partly;
+  }
+
+private:
+  struct File {
+    std::string path;
+    /// Blob ids, empty where the file does not exist.
+    std::string from;
+    std::string to;
+    std::map<std::string, State> known;
+  };
+
+  State state_of(const File& file, const std::string& blob) const {
+    if (blob == file.to || blob == file.from) {
+      return blob == file.to ? State::has : State::lacks;
+    }
+    const auto ours = read_blob(m_repository, blob);
+    const auto from = read_blob(m_repository, file.from);
+    const auto to = read_blob(m_repository, file.to);
+    if (!ours || !from || !to) {
+      return State::unclear;
+    }
+    const auto applied = merged(*from, *ours, *to);
+    const auto reverted = merged(*to, *ours, *from);
+    if ((applied == ours) != (reverted == ours)) {
+      return applied == ours ? State::has : State::lacks;
+    }
+    return applied && reverted ? State::partly : State::unclear;
+  }
+
+  /// Nothing if they conflict.
+  static std::optional<std::string> merged(const std::string& ancestor, const std::string& ours,
+                                           const std::string& theirs) {
+    const auto input = [](const std::string& text) {
+      return git_merge_file_input{GIT_MERGE_FILE_INPUT_VERSION, text.data(), text.size()};
+    };
+    const std::array inputs{input(ancestor), input(ours), input(theirs)};
+    git_merge_file_result result{};
+    const bool clean =
+        git_merge_file(&result, inputs.data(), &inputs[1], &inputs[2], nullptr) == 0 &&
+        result.automergeable != 0;
+    const std::string text = result.len > 0 ? std::string(result.ptr, result.len) : "";
+    git_merge_file_result_free(&result);
+    return clean ? std::optional(text) : std::nullopt;
+  }
+
+  const Repository& m_repository;
+  std::vector<File> m_files;
+};
+
+/// A revert or a cherry-pick that met conflicts shows only in its message.
+State state_by_message(const Commit& commit, const Commit& fix) {
+  const std::string reverted = fmt::format("Revert \"{}\"", fix.subject);
+  if (has_text(commit.message, "This reverts commit " + fix.id) ||
+      commit.subject.starts_with(reverted)) {
+    return State::lacks;
+  }
+  const bool copied = has_text(commit.message, "cherry picked from commit " + fix.id) ||
+                      commit.subject.starts_with(fmt::format("Reapply \"{}\"", fix.subject)) ||
+                      commit.subject.starts_with("Revert \"" + reverted);
+  return copied || commit.id == fix.id ? State::has : State::unclear;
+}
+
+}  // namespace
+
+Presence find_fix(const Repository& repository, const CommitRange& fix, const std::string& base,
+                  const std::string& tree, const Strings& excluded) {
+  FixFinder finder(repository, fix, excluded);
+  const Commit last = repository.commit(fix.to);
+  State state = finder.state_in(tree);
+  std::string decider = base;
+  for (std::string id = base; state == State::unclear && repository.resolve(id);) {
+    const Commit commit = repository.commit(id);
+    state = finder.state_in(commit.tree);
+    state = state == State::unclear ? state_by_message(commit, last) : state;
+    decider = id;
+    id = commit.parents.empty() ? "" : commit.parents[0];
+  }
+  if (state == State::has) {
+    return {true};
+  }
+  if (!is_reachable(repository, fix.to, {base})) {
+    return {false, state == State::partly ? "only a part of it is there"
+                                          : "it is not in the history, nor is a copy of it"};
+  }
+  // The walk has gone past the merge that brought the fix in.
+  if (!is_reachable(repository, fix.to, {decider})) {
+    return {true};
+  }
+  return {false, state == State::partly ? "a part of it was undone again" : "it was undone again"};
+}
+
+}  // namespace ablab::git

@@ -1,0 +1,116 @@
+#include "git/publication.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "git/history.hpp"
+#include "record/names.hpp"
+
+namespace ablab::git {
+namespace {
+
+constexpr size_t k_most_foreign_commits = 50;
+
+Strings tips_of(const Remote& remote) {
+  Strings tips;
+  for (const auto& ref : remote.refs) {
+    tips.push_back(ref.second);
+  }
+  return tips;
+}
+
+/// It downloads no more than it takes to tell.
+Standing standing_on(Upstream& upstream, Remote& remote, const std::string& commit) {
+  const Repository& clone = upstream.clone();
+  if (remote.refs.contains("HEAD")) {
+    upstream.download(remote, "HEAD");
+    if (is_reachable(clone, commit, {remote.refs.at("HEAD")})) {
+      return Standing::default_branch;
+    }
+  }
+  if (!is_reachable(clone, commit, tips_of(remote))) {
+    upstream.download(remote, "refs/heads/*");
+    if (!is_reachable(clone, commit, tips_of(remote))) {
+      return Standing::unpublished;
+    }
+  }
+  return Standing::other_ref;
+}
+
+std::set<std::string> history_of(const Repository& clone, const Strings& tips) {
+  std::set<std::string> ids;
+  walk_history(clone, tips, [&](const Commit& commit) { return ids.insert(commit.id).second; });
+  return ids;
+}
+
+Strings commits_missing_from(const Repository& clone, const Remote& remote,
+                             const std::string& commit) {
+  const std::set<std::string> theirs = history_of(clone, tips_of(remote));
+  Strings missing;
+  walk_history(clone, {commit}, [&](const Commit& one) {
+    if (!theirs.contains(one.id)) {
+      missing.push_back(fmt::format("{} {}", short_id(one.id), one.subject));
+    }
+    return missing.size() < k_most_foreign_commits;
+  });
+  return missing;
+}
+
+}  // namespace
+
+Pin locate(Upstream& upstream, const std::string& ref, const std::string& commit) {
+  Pin pin{.ref = ref, .commit = commit, .source = upstream.label()};
+  const std::string name = replace_pattern(ref, R"(\A(refs/)?tags/|[~^].*)", "");
+  if (const auto tagged = upstream.find_tag(name)) {
+    pin.tag = name;
+    pin.tag_commit = *tagged;
+  }
+  std::vector<Remote>& remotes = upstream.remotes();
+  pin.standing = remotes.empty() ? Standing::local : Standing::unpublished;
+  for (Remote& remote : remotes) {
+    if (pin.standing == Standing::unpublished) {
+      pin.standing = standing_on(upstream, remote, commit);
+      pin.source = pin.standing == Standing::unpublished ? pin.source : label_of(remote.url);
+      pin.rechecked &= remote.rechecked;
+    }
+    if (&remote == remotes.data() && pin.standing == Standing::unpublished) {
+      pin.foreign_commits = commits_missing_from(upstream.clone(), remote, commit);
+    }
+  }
+  return pin;
+}
+
+std::string tag_conflict(Upstream& upstream, const Pin& pin) {
+  for (const Remote& remote : upstream.remotes()) {
+    const auto theirs = remote.refs.find("refs/tags/" + pin.tag);
+    if (theirs != remote.refs.end() && theirs->second != pin.tag_commit) {
+      return fmt::format("the tag {} was resolved to {}, but is {} in {}", pin.tag,
+                         short_id(pin.tag_commit), short_id(theirs->second), label_of(remote.url));
+    }
+  }
+  return {};
+}
+
+bool is_private_tag(Upstream& upstream, const Pin& pin) {
+  return !pin.tag.empty() && !upstream.remotes().empty() &&
+         std::ranges::all_of(upstream.remotes(), [&](const Remote& remote) {
+           return remote.rechecked && !remote.refs.contains("refs/tags/" + pin.tag);
+         });
+}
+
+std::optional<std::string> last_published(Upstream& upstream, const std::string& commit) {
+  Strings tips;
+  for (const Remote& remote : upstream.remotes()) {
+    append(tips, tips_of(remote));
+  }
+  const std::set<std::string> published = history_of(upstream.clone(), tips);
+  std::optional<std::string> last;
+  walk_history(upstream.clone(), {commit}, [&](const Commit& one) {
+    last = published.contains(one.id) ? std::optional(one.id) : std::nullopt;
+    return !last;
+  });
+  return last;
+}
+
+}  // namespace ablab::git

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "git/repository.hpp"
+
+// A user's own checkout, which is only ever read.
+
+namespace ablab::git {
+
+/// By path from the top of the checkout. Ignored files do not count.
+struct Uncommitted {
+  Strings edited;
+  Strings untracked;
+};
+
+/// Without what lies in `passed_over`, whose paths are absolute or start at the top.
+Uncommitted list_uncommitted(const Repository& checkout, const std::vector<fs::path>& passed_over);
+
+/// `tree` with these files as they are in the checkout now, written to `clone`.
+std::string snapshot(const Repository& checkout, const Strings& files, const Repository& clone,
+                     const std::string& tree);
+
+/// The tracked files at or below `folder`; nothing if it lies in no checkout.
+std::optional<std::vector<fs::path>> tracked_files(const fs::path& folder);
+
+}  // namespace ablab::git

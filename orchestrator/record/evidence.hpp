@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+
+#include "base/text.hpp"
+
+// What vouches for a result: where its commits came from, its checks, and later corrections.
+
+namespace ablab {
+
+enum class Standing {
+  unpublished,
+  /// In a repository without remotes, which is its own origin.
+  local,
+  /// On a remote's branch, tag or pull request, but not on its default branch.
+  other_ref,
+  default_branch,
+};
+
+struct Pin {
+  /// As the experiment names it.
+  std::string ref;
+  std::string commit;
+  /// The first arm that uses it.
+  size_t arm = 0;
+  Standing standing = Standing::unpublished;
+  /// The remote that has it, or the local repository.
+  std::string source;
+  /// False if a remote could not be asked, and what was last known of it stood in.
+  bool rechecked = true;
+  /// The tag in `ref`, if there is one, and its commit.
+  std::string tag;
+  std::string tag_commit;
+  /// The commits up to it that are not on the first remote, newest first, as id and subject.
+  Strings foreign_commits;
+};
+
+/// What a check did in one arm.
+struct CheckRun {
+  bool should_pass = true;
+  bool passed = false;
+  /// How it ended if it did not pass.
+  std::string failure;
+  std::optional<double> number;
+  /// A digest of its standard output; empty if there was none.
+  std::string output;
+  bool timed_out = false;
+};
+
+struct CheckRecord {
+  std::string name;
+  /// Empty unless it runs for each tier.
+  std::string tier;
+  /// By arm.
+  std::vector<CheckRun> runs;
+  /// The expectation that was not met; empty if all were.
+  std::string problem;
+};
+
+struct Correction {
+  std::string date;
+  std::string reason;
+  /// The id of the result that takes this one's place; empty for a plain retraction.
+  std::string superseded_by;
+};
+
+}  // namespace ablab

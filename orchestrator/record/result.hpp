@@ -1,0 +1,21 @@
+#pragma once
+
+#include <exception>
+#include <filesystem>
+
+#include "record/analysis.hpp"
+#include "record/samples.hpp"
+
+namespace ablab {
+
+/// A stored run with what its samples say.
+struct Result {
+  std::filesystem::path folder;
+  Run run;
+  Samples samples;
+  Analysis analysis;
+  /// What ended the measuring early, if anything did. The samples until then are kept.
+  std::exception_ptr failure;
+};
+
+}  // namespace ablab

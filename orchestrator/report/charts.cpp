@@ -1,0 +1,194 @@
+#include "report/charts.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/units.hpp"
+#include "record/names.hpp"
+#include "report/content.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_most_charts = 60;
+constexpr size_t k_most_points = 400;
+
+/// Maps a range onto a percentage of a picture's side, so that the pictures follow the page's
+/// width.
+struct Axis {
+  double low = 0;
+  double high = 1;
+
+  std::string at(double value) const {
+    return fmt::format("{:.2f}%", 3 + 94 * std::clamp((value - low) / (high - low), 0.0, 1.0));
+  }
+  std::string length(double span) const { return fmt::format("{:.2f}%", 94 * span / (high - low)); }
+};
+
+/// One very wide interval must not squeeze the other rows, so it is cut off.
+Axis delta_axis(const std::vector<Row>& rows, double margin) {
+  double largest = 2 * margin;
+  for (const Row& row : rows) {
+    largest = std::max(largest, std::abs(row.estimate.delta.value_or(0)));
+  }
+  Axis axis{-2 * margin, 2 * margin};
+  for (const Row& row : rows) {
+    const double delta = row.estimate.delta.value_or(0);
+    const Interval interval = row.estimate.interval.value_or(Interval{delta, delta});
+    axis.low = std::min(axis.low, std::max(interval.low, -2 * largest));
+    axis.high = std::max(axis.high, std::min(interval.high, 2 * largest));
+  }
+  return axis;
+}
+
+std::string ticks(const Axis& axis) {
+  const double rough = (axis.high - axis.low) / 6;
+  const double power = std::pow(10, std::floor(std::log10(rough)));
+  double step = 10 * power;
+  for (const double factor : {5, 2, 1}) {
+    step = factor * power >= rough ? factor * power : step;
+  }
+  std::string text;
+  for (auto tick = static_cast<int>(std::ceil(axis.low / step)); tick * step <= axis.high; ++tick) {
+    text += fmt::format(R"(<text x="{}" y="13" text-anchor="middle">{}{:.4g}%</text>)",
+                        axis.at(tick * step), tick > 0 ? "+" : "", 100 * tick * step);
+  }
+  return text;
+}
+
+std::string forest_line(const Row& row, const Axis& axis, double margin) {
+  std::string marks = fmt::format(
+      R"(<rect class="margin" x="{0}" width="{1}" height="100%"/><line class="zero" x1="{2}" x2="{2}" y2="100%"/>)",
+      axis.at(-margin), axis.length(2 * margin), axis.at(0));
+  if (const auto& interval = row.estimate.interval) {
+    const bool is_cut = interval->low < axis.low || interval->high > axis.high;
+    marks += fmt::format(R"(<line class="interval{}" x1="{}" x2="{}" y1="50%" y2="50%"/>)",
+                         is_cut ? " cut" : "", axis.at(interval->low), axis.at(interval->high));
+  }
+  if (row.estimate.delta) {
+    marks += fmt::format(R"(<circle class="delta{}" cx="{}" cy="50%" r="4.5"/>)",
+                         row.control ? " hollow" : "", axis.at(*row.estimate.delta));
+  }
+  return marks;
+}
+
+struct Point {
+  double time_s;
+  double delta;
+  bool is_turns;
+};
+
+std::vector<Point> points_of(const CellSamples& samples, const Row& row) {
+  std::vector<Point> points;
+  for (const std::vector<Pair>* pairs : {&samples.launches, &samples.turns}) {
+    for (size_t index = 0; index < pairs->size(); index += pairs->size() / k_most_points + 1) {
+      const Pair& pair = (*pairs)[index];
+      const double baseline = pair.launches[0].values[row.metric];
+      const double value = pair.launches[row.arm].values[row.metric];
+      if (baseline > 0 && value > 0) {
+        points.push_back({pair.start_s, value / baseline - 1, pair.kind == PairKind::turns});
+      }
+    }
+  }
+  return points;
+}
+
+std::string sample_chart(const Result& result, const Row& row) {
+  const std::vector<Point> points = points_of(result.samples[row.cell], row);
+  const Axis time{0, std::max(result.analysis.measuring_s, 1e-3)};
+  // Upside down, as a picture's y grows downwards.
+  Axis height{result.run.measure.margin, -result.run.measure.margin};
+  for (const Point& point : points) {
+    height = {std::max(height.low, point.delta), std::min(height.high, point.delta)};
+  }
+  std::string marks = fmt::format(
+      R"(<line class="zero" x2="100%" y1="{0}" y2="{0}"/><line class="mean" x2="100%" y1="{1}" y2="{1}"/>)",
+      height.at(0), height.at(row.estimate.delta.value_or(0)));
+  for (const Point& point : points) {
+    marks +=
+        fmt::format(R"(<circle class="pair{}" cx="{}" cy="{}" r="2.5"/>)",
+                    point.is_turns ? "" : " hollow", time.at(point.time_s), height.at(point.delta));
+  }
+  return fmt::format(
+      R"(<figure class="{}"><figcaption>{}</figcaption><svg>{}</svg><small>{} to {}, over {}</small></figure>)",
+      name_of(row.verdict), escape_html(row_name(result.run, row)), marks,
+      format_change(height.high), format_change(height.low), format_duration(time.high));
+}
+
+}  // namespace
+
+std::string escape_html(const std::string& text) {
+  std::string escaped = replace_pattern(text, R"([\x00-\x08\x0b-\x1f\x7f])", " ");
+  for (const auto& [plain, entity] :
+       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
+    escaped = replace_all(escaped, plain, entity);
+  }
+  return escaped;
+}
+
+std::string forest_plot(const Result& result) {
+  const Run& run = result.run;
+  const std::vector<Row> rows = speed_rows(run, result.analysis);
+  const Axis axis = delta_axis(rows, run.measure.margin);
+  std::string text = R"(<table class="plot forest">)";
+  for (const Row& row : rows) {
+    text += fmt::format(
+        R"(<tr class="{0}"><th>{1}{2}</th><td class="picture"><svg>{3}</svg></td><td class="right">{4}</td><td>{5}</td><td class="verdict">{0}</td></tr>)"
+        "\n",
+        name_of(row.verdict), escape_html(row_name(run, row)),
+        row.control ? " <small>control</small>" : "", forest_line(row, axis, run.measure.margin),
+        row.estimate.delta ? format_change(*row.estimate.delta) : "-", interval_text(row.estimate));
+  }
+  return fmt::format(
+      R"({}<tr><th></th><td class="picture"><svg>{}</svg></td></tr></table>)"
+      "<p><small>The band is the margin, ±{}. A hollow mark is a control, and a dashed interval "
+      "runs off the scale.</small></p>\n",
+      text, ticks(axis), format_percent(run.measure.margin));
+}
+
+std::string sample_charts(const Result& result) {
+  const std::vector<Row> rows = speed_rows(result.run, result.analysis);
+  std::string text = R"(<div class="charts">)";
+  for (size_t index = 0; index < std::min(rows.size(), k_most_charts); ++index) {
+    text += sample_chart(result, rows[index]) + "\n";
+  }
+  return fmt::format(
+      "{}</div><p><small>A point is one pair's delta: filled under turns, and hollow for whole "
+      "launches. The coloured line is the row's estimate.{}</small></p>\n",
+      text,
+      rows.size() > k_most_charts ? fmt::format(" Only {} rows are drawn.", k_most_charts) : "");
+}
+
+std::string trail_chart(const Bisection& bisection) {
+  const Axis axis{0, static_cast<double>(bisection.history.size() - 1)};
+  std::string findings;
+  for (const Finding& finding : bisection.findings) {
+    findings += fmt::format(R"(<rect class="margin" x="{}" width="{}" height="100%"/>)",
+                            axis.at(static_cast<double>(finding.from)),
+                            axis.length(static_cast<double>(finding.to - finding.from)));
+  }
+  std::string text = R"(<table class="plot trail">)";
+  for (size_t index = 0; index < bisection.steps.size(); ++index) {
+    const BisectStep& step = bisection.steps[index];
+    std::string marks = fmt::format(R"(<line class="interval" x1="{}" x2="{}" y1="50%" y2="50%"/>)",
+                                    axis.at(static_cast<double>(step.places.front())),
+                                    axis.at(static_cast<double>(step.places.back())));
+    for (const size_t place : step.places) {
+      const Revision& revision = bisection.history[place];
+      marks += fmt::format(
+          R"(<circle class="{}" cx="{}" cy="50%" r="4"><title>{}</title></circle>)",
+          place == step.faulty ? "hollow" : "", axis.at(static_cast<double>(place)),
+          escape_html(fmt::format("{} {}", short_id(revision.commit), revision.subject)));
+    }
+    text +=
+        fmt::format(R"(<tr><th>{}. {}</th><td class="picture"><svg>{}{}</svg></td><td>{}</td></tr>)"
+                    "\n",
+                    index + 1, name_of(step.kind), findings, marks, name_of(step.answer));
+  }
+  return text +
+         "</table><p><small>The history runs from left to right. A band is a finding, and a "
+         "hollow commit failed.</small></p>\n";
+}
+
+}  // namespace ablab

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "record/result.hpp"
+
+// The pictures of the HTML page, as markup. Their classes are styled in html.cpp.
+
+namespace ablab {
+
+/// Text that HTML shows as it is, in an element or an attribute.
+std::string escape_html(const std::string& text);
+
+/// Each speed row's delta and interval against the margin.
+std::string forest_plot(const Result& result);
+/// Each pair's ratio against the time at which it was taken, for the first rows.
+std::string sample_charts(const Result& result);
+/// The span and the probe of each step.
+std::string trail_chart(const Bisection& bisection);
+
+}  // namespace ablab

@@ -1,0 +1,118 @@
+// What vouches for a result, and what speaks against it.
+#include <fmt/format.h>
+
+#include "record/names.hpp"
+#include "report/content.hpp"
+
+namespace ablab {
+namespace {
+
+std::string pin_line(const Pin& pin) {
+  std::string place;
+  switch (pin.standing) {
+    case Standing::unpublished:
+      place = fmt::format("on no remote of {}", pin.source);
+      break;
+    case Standing::local:
+      place = fmt::format("local: {} has no remote", pin.source);
+      break;
+    case Standing::other_ref:
+      place = fmt::format("in {}, but not on its default branch", pin.source);
+      break;
+    case Standing::default_branch:
+      place = fmt::format("on the default branch of {}", pin.source);
+      break;
+  }
+  return fmt::format("{}: {}{}", pin_name(pin), place, pin.rechecked ? "" : " (not rechecked)");
+}
+
+std::string check_line(const Run& run, const CheckRecord& check) {
+  Strings arms;
+  for (size_t arm = 0; arm < check.runs.size(); ++arm) {
+    const CheckRun& one = check.runs[arm];
+    const std::string ending = one.passed ? "passes" : "fails";
+    arms.push_back(fmt::format("{} in '{}'{}",
+                               one.number ? fmt::format("reads {}", *one.number) : ending,
+                               run.arms[arm].name, one.should_pass ? "" : " (expected to fail)"));
+  }
+  const bool equal = check.problem.empty() && !check.runs[0].output.empty();
+  return fmt::format("{} is {}: {}{}", check_name(check), check.problem.empty() ? "met" : "NOT met",
+                     join(arms, ", "), equal ? ", with equal output" : "");
+}
+
+}  // namespace
+
+Strings correction_lines(const Run& run) {
+  Strings lines;
+  for (const Correction& correction : run.corrections) {
+    lines.push_back(
+        fmt::format("{} on {}{}",
+                    correction.superseded_by.empty() ? "Retracted"
+                                                     : "Superseded by " + correction.superseded_by,
+                    correction.date, correction.reason.empty() ? "." : ": " + correction.reason));
+  }
+  return lines;
+}
+
+std::string unpublished_line(const Run& run) {
+  Strings commits;
+  for (const Pin& pin : run.pins) {
+    for (const std::string& commit :
+         pin.standing == Standing::unpublished ? pin.foreign_commits : Strings{}) {
+      add_unique(commits, commit);
+    }
+  }
+  Strings parts;
+  if (!commits.empty()) {
+    parts.push_back(fmt::format("unpublished commits ({})", list_some(commits, 4)));
+  }
+  if (!run.uncommitted.empty()) {
+    parts.push_back(fmt::format("{} ({})", count_of(run.uncommitted.size(), "uncommitted file"),
+                                list_some(run.uncommitted, 4)));
+  }
+  return fmt::format(
+      "This result is not reproducible from the upstream: it was built with {}. Its folder has "
+      "the difference, in unpublished/.",
+      join(parts, " and "));
+}
+
+Strings caveats(const Run& run) {
+  Strings lines = correction_lines(run);
+  if (!run.is_reproducible()) {
+    lines.push_back(unpublished_line(run));
+  }
+  return lines;
+}
+
+Section pins_section(const Run& run) {
+  Section section{"Pins", {}};
+  std::ranges::transform(run.pins, std::back_inserter(section.lines), pin_line);
+  if (!run.fixes.empty()) {
+    section.lines.push_back("every arm contains " + join(run.fixes, ", "));
+  }
+  return section;
+}
+
+Section checks_section(const Run& run) {
+  Section section{"Checks", {}};
+  for (const CheckRecord& check : run.checks) {
+    section.lines.push_back(check_line(run, check));
+  }
+  return section;
+}
+
+std::string reproducing_command(const Run& run) {
+  Strings words{"ablab", run.bisection ? "bisect" : "run", "experiment.yaml"};
+  if (const auto& bisection = run.bisection) {
+    append(words, {"--good", bisection->history.front().commit, "--bad",
+                   bisection->history.back().commit});
+    for (const std::string& path : bisection->paths) {
+      append(words, {"--paths", path});
+    }
+    append(words, bisection->timeout_is_slow ? Strings{"--timeout-is-slow"} : Strings{});
+  }
+  append(words, run.is_reproducible() ? Strings{} : Strings{"--allow-unpublished"});
+  return shell_words(words);
+}
+
+}  // namespace ablab

@@ -1,0 +1,136 @@
+#include <fmt/format.h>
+
+#include "support/subject.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+namespace {
+
+Reply audit(const Sandbox& box, const Strings& more = {}) {
+  Strings words{"audit", "--format=json"};
+  append(words, more);
+  return box.ablab(words);
+}
+
+/// Each as "path:line code".
+Strings places(const Reply& reply) {
+  Strings all;
+  const Json json = reply.json();
+  for (const Json& place : json["places"]) {
+    all.push_back(fmt::format("{}:{} {}", place["path"].get<std::string>(),
+                              place["line"].get<int>(), place["code"].get<std::string>()));
+  }
+  return all;
+}
+
+}  // namespace
+
+TEST_CASE("an audit finds the results that lack a fix and puts the fragile one first") {
+  const Subject subject;
+  const Json large = subject.call("run").json();
+  subject.edit("faster.patch", "120", "100.2");
+  const Json small = subject.call("run", {"--set", "name=small"}).json();
+  const std::string fix = subject.put("code", forty_lines({{7, "fixed"}}));
+  const Json fixed = subject.call("run", {"--set", "name=fixed"}).json();
+  CHECK(audit(subject).code == 0);
+
+  fs::remove_all(subject.path("cache"));
+  const Reply lacking = audit(subject, {"--lacks", fix});
+  CHECK(lacking.code == 4);
+  REQUIRE(lacking.json()["results"].size() == 2);
+  CHECK(lacking.json()["results"][0]["id"] == small["id"]);
+  CHECK(lacking.json()["results"][1]["id"] == large["id"]);
+  const Json having = audit(subject, {"--contains", "main"}).json()["results"];
+  CHECK(having.size() == 1);
+  CHECK(having[0]["id"] == fixed["id"]);
+  CHECK(audit(subject, {"--lacks", "no-such-fix"}).code == 2);
+}
+
+TEST_CASE("an audit finds a moved tag and a commit that has left the remote") {
+  const Subject subject;
+  subject.put("later", "x");
+  subject.git({"tag", "b1"});
+  subject.publish();
+  subject.describe("ref: b1");
+  subject.call("run");
+  CHECK(audit(subject).code == 0);
+  subject.git({"-C", "../origin.git", "tag", "-f", "b1", subject.first});
+  subject.git({"-C", "../origin.git", "update-ref", "refs/heads/main", subject.first});
+  const Reply reply = audit(subject);
+  CHECK(reply.code == 4);
+  check_mentions(reply.out, {"tag-moved", "commit-unreachable"});
+}
+
+TEST_CASE("a corrected result keeps its samples and shows the correction") {
+  const Subject subject;
+  const Json first = subject.call("run").json();
+  const std::string folder = first["path"];
+  const std::string samples = subject.read(folder + "/samples.jsonl");
+  CHECK(subject.ablab({"retract", first["id"]}).code == 2);
+  CHECK(subject.ablab({"retract", first["id"], "--reason", "the fan was off"}).code == 0);
+  const std::string rerun = subject.call("run", {"--supersedes", folder}).json()["id"];
+  for (const char* format : {"text", "markdown", "json", "csv", "html"}) {
+    check_mentions(subject.ablab({"report", folder, "--format", format}).out,
+                   {"Retracted", "the fan was off", "Superseded by " + rerun});
+  }
+  check_mentions(subject.read(folder + "/report.md"), {"the fan was off"});
+  CHECK(subject.read(folder + "/samples.jsonl") == samples);
+  CHECK(audit(subject).code == 0);
+}
+
+TEST_CASE("an audit of documents finds what no stored run supports") {
+  const Subject subject;
+  const std::string id = subject.call("run").json()["id"];
+  const std::string report = subject.read(subject.last_result() + "/report.md");
+  subject.write("upstream/pasted.md", report + subject.ablab({"report", id}).out);
+  subject.write("upstream/edited.md",
+                replace_all(report, "| 120.0 | 1.200 |", "| 130.0 | 1.200 |"));
+  subject.write("upstream/src/notes.h",
+                "// llama.cpp runs at 100 ops/s, and 1.20x (+20%) with the change.\r\n"
+                "\n\n\n// Upstream:\n// 54.8 tok/s, 0.76×\n// 1,900 MiB, −20%\n\n\n\n"
+                "// Ours does 77 t/s on a 4x4 tile.\n");
+  subject.write("upstream/table.txt",
+                "| model | ours t/s | llama.cpp t/s | speedup |\n|---|---|---|---|\n"
+                "| 7B | 1.5 | 120.0 | 1.2 |\n| 8B | 1.5 | 100 | 1.2 |\n| 9B | 1.5 | 100 | 1.2 |\n"
+                "| 13B | 1.5 | 99.1 | 1.18 |\n");
+  subject.commit("Publish");
+  subject.write("upstream/untracked.md", "llama.cpp does 1234 t/s");
+
+  const Reply reply = audit(subject, {"--docs", "upstream"});
+  CHECK(reply.code == 4);
+  const std::string notes = "upstream/src/notes.h:";
+  CHECK(places(reply) == Strings{"upstream/edited.md:7 table-differs",
+                                 notes + "6 figure-unrecorded", notes + "6 figure-unrecorded",
+                                 notes + "7 figure-unrecorded", notes + "7 figure-unrecorded",
+                                 "upstream/table.txt:6 figure-unrecorded",
+                                 "upstream/table.txt:6 figure-unrecorded"});
+  check_mentions(subject.ablab({"audit", "--docs", "upstream"}).out,
+                 {"cannot see", "0.76x is in no"});
+
+  subject.ablab({"retract", id, "--reason", "wrong"});
+  const Strings after = places(audit(subject, {"--docs", "upstream"}));
+  CHECK(contains(after, "upstream/pasted.md:3 quotes-doubtful-result"));
+  CHECK(contains(after, notes + "1 figure-doubtful"));
+}
+
+TEST_CASE("a result of format 1 renders as it did when it was stored") {
+  const Sandbox box;
+  const std::string folder = ABLAB_SOURCE_DIR "/tests/data/format-1";
+  const Json stored = Json::parse(read_file(folder + "/result.json"));
+  const Json now = box.ablab({"report", folder, "--format=json"}).json().flatten();
+  const Json then = stored.flatten();
+  for (const auto& [pointer, value] : then.items()) {
+    INFO(pointer);
+    if (value.is_number_float()) {
+      CHECK(now.at(pointer).get<double>() == Approx(value.get<double>()));
+    } else if (pointer != "/path") {
+      CHECK(now.at(pointer) == value);
+    }
+  }
+  for (const char* format : {"text", "markdown", "csv", "html"}) {
+    check_mentions(box.ablab({"report", folder, "--format", format}).out,
+                   {stored["id"], "haswell"});
+  }
+}
+
+}  // namespace ablab::test

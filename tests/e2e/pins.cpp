@@ -1,0 +1,159 @@
+// Where a result's commits came from.
+#include <fmt/format.h>
+
+#include "support/subject.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+namespace {
+
+void check_refused(const Reply& reply, const Strings& parts) {
+  CHECK(reply.code == 3);
+  check_mentions(reply.err, parts);
+}
+
+}  // namespace
+
+TEST_CASE("a commit that is on no remote is refused or marked in every report") {
+  const Subject subject;
+  CHECK(subject.call("plan").json()["pins"][0]["standing"] == "local");
+  subject.publish();
+  CHECK(subject.call("plan").json()["pins"][0]["standing"] == "default-branch");
+
+  subject.put("code", forty_lines({{3, "mine"}}), "A private tweak");
+  for (const char* command : {"plan", "run"}) {
+    check_refused(subject.call(command),
+                  {"on no remote", "A private tweak", "--allow-unpublished"});
+  }
+  const Json result = subject.call("run", {"--allow-unpublished"}).json();
+  CHECK(result["reproducible"] == false);
+  for (const char* format : {"text", "markdown", "json", "csv", "html"}) {
+    check_mentions(subject.ablab({"report", result["id"], "--format", format}).out,
+                   {"not reproducible", "A private tweak"});
+  }
+  check_mentions(subject.read(subject.last_result() + "/unpublished/without.patch"),
+                 {"base-commit: " + subject.first, "+mine"});
+
+  subject.git({"push", "-q", "origin", "main:topic"});
+  CHECK(subject.call("plan").json()["pins"][0]["standing"] == "other-ref");
+  // The clone still believes in the branch.
+  subject.git({"-C", "../origin.git", "branch", "-D", "topic"});
+  check_refused(subject.call("plan"), {"on no remote"});
+  fs::remove_all(subject.path("origin.git"));
+  const Reply offline = subject.call("plan");
+  check_mentions(offline.warning("not-rechecked"), {"not rechecked"});
+  CHECK(offline.json()["pins"][0]["rechecked"] == false);
+}
+
+TEST_CASE("a clone that is behind its remote is published and a fork's commits are named") {
+  const Subject subject;
+  subject.put("later", "x");
+  subject.publish("upstream");
+  subject.git({"clone", "-q", "--no-local", "--depth=1", "../upstream.git", "../shallow"});
+  CHECK(subject.call("plan", {"--set", "upstream.url=shallow"}).code == 0);
+  subject.git({"reset", "-q", "--hard", subject.first});
+  subject.git({"update-ref", "-d", "refs/remotes/upstream/main"});
+  subject.git({"reflog", "expire", "--expire=now", "--all"});
+  subject.git({"update-ref", "-d", "ORIG_HEAD"});
+  subject.git({"gc", "-q", "--prune=now"});
+  CHECK(subject.call("plan").json()["pins"][0]["standing"] == "default-branch");
+
+  subject.put("fork", "x", "Only in the fork");
+  subject.publish("origin");
+  check_mentions(subject.call("plan").warning("not-upstream"), {"origin.git", "Only in the fork"});
+}
+
+TEST_CASE("uncommitted files never enter a build silently") {
+  const Subject subject;
+  subject.write("upstream/new", "untracked\n");
+  check_mentions(subject.call("plan").warning("uncommitted-left-out"), {"new"});
+  subject.write("upstream/code", forty_lines({{5, "edited"}}));
+  check_refused(subject.call("plan"), {"uncommitted files: code, new"});
+  check_refused(subject.call("plan", {"--set", "upstream.ref=main"}), {"uncommitted"});
+  const Json clean = subject.call("plan", {"--set", "upstream.ref=" + subject.first}).json();
+  CHECK(clean["arms"][0]["tree"] == subject.git({"rev-parse", "HEAD^{tree}"}));
+
+  const std::string status = subject.git({"status", "--porcelain"});
+  const Json result = subject.call("run", {"--allow-unpublished"}).json();
+  CHECK(result["uncommitted"] == Strings{"code", "new"});
+  CHECK(result["reproducible"] == false);
+  CHECK(subject.git({"status", "--porcelain"}) == status);
+  subject.git({"stash", "-q", "-u"});
+  const Json again =
+      subject.ablab({"plan", subject.last_result() + "/experiment.yaml", "--format=json"}).json();
+  CHECK(again["arms"][1]["tree"] == result["arms"][1]["tree"]);
+
+  // The edits are the very change that the experiment declares.
+  subject.write("upstream/rate", "rate=120\n");
+  CHECK(subject.call("plan").code == 0);
+}
+
+TEST_CASE("a tag must name the same commit on the remote") {
+  const Subject subject;
+  subject.git({"tag", "-a", "-m", "Release", "b9892"});
+  const std::string second = subject.put("later", "x");
+  subject.publish();
+  subject.describe("ref: b9892");
+  CHECK(subject.call("plan").json()["pins"][0]["tag"] == "b9892");
+  check_refused(subject.call("plan", {"--set", "upstream.commit=" + second}), {subject.first});
+
+  subject.git({"tag", "-f", "b9892", second});
+  check_refused(subject.call("plan", {"--allow-unpublished"}),
+                {"b9892", second.substr(0, 12), subject.first.substr(0, 12)});
+  subject.git({"tag", "mine"});
+  check_refused(subject.call("plan", {"--set", "upstream.ref=mine"}), {"has the tag mine"});
+}
+
+TEST_CASE("a fix counts when it was squashed or picked and not when it was reverted") {
+  const Subject subject;
+  subject.git({"checkout", "-q", "-b", "topic"});
+  subject.put("code", forty_lines({{10, "fixed"}}));
+  const std::string last = subject.put("code", forty_lines({{10, "fixed"}, {30, "fixed too"}}));
+  subject.git({"checkout", "-q", "main"});
+  subject.put("other", "x");
+  subject.describe(fmt::format("contains: [{}..{}]", subject.first, last));
+  check_refused(subject.call("plan"), {"'without' lacks", "not in the history"});
+
+  subject.put("code", forty_lines({{10, "fixed"}}), "Pick a half");
+  check_refused(subject.call("plan"), {"only a part"});
+  const std::string squashed = subject.put(
+      "code", forty_lines({{1, "more"}, {10, "fixed"}, {30, "fixed too"}}), "Squash it (#12)");
+  CHECK(subject.call("plan").code == 0);
+  subject.put("code", forty_lines({{1, "more"}, {10, "refined"}, {30, "fixed too"}}));
+  CHECK(subject.call("plan").code == 0);
+
+  subject.describe("contains: pr/12");
+  CHECK(subject.call("plan").code == 0);
+  check_refused(subject.call("plan", {"--set", "change={revert: pr/12}", "--set",
+                                      "upstream.ref=" + squashed}),
+                {"'without' lacks pr/12"});
+  subject.put("code", forty_lines({{10, "refined"}}), "Undo it by hand");
+  subject.put("code", forty_lines({{10, "refined"}, {30, "rewritten"}}));
+  check_refused(subject.call("plan"), {"undone again"});
+}
+
+TEST_CASE("what is shared names no person or machine and holds no secret") {
+  Subject subject;
+  subject.environment.insert(
+      {{"USER", "mallory"}, {"HOSTNAME", "rack-17.example"}, {"HF_TOKEN", "hf_0123456789"}});
+  subject.write("home/notes", "");
+  subject.describe("", R"(
+arms:
+  - {name: a}
+  - name: b
+    env: {API_KEY: sk-abcdefgh, CACHE: "/data/mallory/x", PROXY: "http://me:hunter2@rack-17.example"}
+    args: ["{experiment}/home/notes"]
+checks: {run: [echo, hf_0123456789]})");
+  const Json result = subject.call("run", {"--set", "change=null"}).json();
+  for (const char* format : {"text", "markdown", "json", "csv", "html"}) {
+    const std::string report = subject.ablab({"report", result["id"], "--format", format}).out;
+    for (const std::string& secret : Strings{"mallory", "rack-17", "hunter2", "sk-abcdefgh",
+                                             "hf_0123456789", subject.path("home").string()}) {
+      INFO(secret << " in " << report);
+      CHECK_FALSE(has_text(report, secret));
+    }
+  }
+  check_mentions(subject.read(subject.last_result() + "/report.md"), {"/data/<user>/x", "~/notes"});
+}
+
+}  // namespace ablab::test
