@@ -3,6 +3,10 @@ find_package(Catch2 REQUIRED)
 # A program that does a known amount of a known kind of work.
 add_executable(ablab_workload support/workload.c)
 
+add_executable(ablab_fake_server support/fake_server/main.cpp)
+target_link_libraries(ablab_fake_server PRIVATE ablab_core Boost::headers)
+target_compile_options(ablab_fake_server PRIVATE -O0)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(ablab_test_support STATIC ${support_sources})
 target_include_directories(ablab_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -10,8 +14,9 @@ target_link_libraries(ablab_test_support PUBLIC ablab_core)
 target_compile_definitions(
   ablab_test_support
   PUBLIC ABLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ABLAB_PROGRAM="$<TARGET_FILE:ablab>"
-         ABLAB_WORKLOAD="$<TARGET_FILE:ablab_workload>")
-add_dependencies(ablab_test_support ablab ablab_workload)
+         ABLAB_WORKLOAD="$<TARGET_FILE:ablab_workload>"
+         ABLAB_FAKE_SERVER="$<TARGET_FILE:ablab_fake_server>")
+add_dependencies(ablab_test_support ablab ablab_workload ablab_fake_server)
 
 file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
 add_executable(ablab_benchmark ${benchmark_sources})

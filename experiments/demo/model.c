@@ -6,7 +6,7 @@
 
 #include "demo.h"
 
-enum { k_type_q4_0 = 2, k_value_u32 = 4, k_value_f32 = 6, k_value_string = 8, k_alignment = 32 };
+enum { k_type_q4_0 = 2, k_value_string = 8, k_value_array = 9, k_alignment = 32 };
 
 typedef struct {
   const char* bytes;
@@ -28,16 +28,21 @@ static uint64_t take(Reader* reader, size_t width) {
   return value;
 }
 
+// Every number in these files has four bytes.
 static int skip_keys(Reader* reader, uint64_t count) {
-  for (uint64_t key = 0; key < count; ++key) {
+  for (uint64_t key = 0; key < count && reader->at < reader->size; ++key) {
     skip(reader, take(reader, 8));
-    const uint64_t type = take(reader, 4);
-    if (type != k_value_u32 && type != k_value_f32 && type != k_value_string) {
-      return 0;
+    uint64_t type = take(reader, 4);
+    uint64_t values = 1;
+    if (type == k_value_array) {
+      type = take(reader, 4);
+      values = take(reader, 8);
     }
-    skip(reader, type == k_value_string ? take(reader, 8) : 4);
+    for (; values > 0 && reader->at < reader->size; --values) {
+      skip(reader, type == k_value_string ? take(reader, 8) : 4);
+    }
   }
-  return 1;
+  return reader->at < reader->size;
 }
 
 int load_model(const char* path, Model* model) {

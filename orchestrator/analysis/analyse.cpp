@@ -6,6 +6,7 @@
 
 #include "analysis/checks.hpp"
 #include "analysis/conditions.hpp"
+#include "analysis/generation.hpp"
 #include "analysis/guards.hpp"
 #include "analysis/predictions.hpp"
 #include "analysis/ranking.hpp"
@@ -181,6 +182,9 @@ Analysis analyse(const Run& run, const Samples& samples) {
   }
   score_predictions(run, analysis.rows);
   review_controls(run, analysis);
+  if (run.kind == BenchKind::llama_server) {
+    review_generation(run, samples, analysis);
+  }
   review_conditions(run, samples, analysis);
   analysis.rankings = rank_tiers(run, samples);
   return analysis;

@@ -18,8 +18,11 @@ bool covers(const Prediction& prediction, const Run& run, const Cell& cell, size
   if (!prediction.lacks.empty() && (tier == run.tiers.end() || !tier->features_known)) {
     return false;
   }
-  return admits(prediction.arms, run.arms[arm].name) && admits(prediction.tiers, cell.tier) &&
-         admits(prediction.tests, cell.test) && std::ranges::all_of(prediction.features, has) &&
+  const bool has_params = std::ranges::all_of(
+      prediction.params, [&](const auto& param) { return contains(cell.params, param); });
+  return has_params && admits(prediction.arms, run.arms[arm].name) &&
+         admits(prediction.tiers, cell.tier) && admits(prediction.tests, cell.test) &&
+         std::ranges::all_of(prediction.features, has) &&
          std::ranges::none_of(prediction.lacks, has);
 }
 
@@ -80,12 +83,15 @@ Outcome judge(const Run& run, const std::vector<Row>& rows, const Row& row,
 }  // namespace
 
 bool same_workload(const Cell& a, const Cell& b) {
-  return a.model == b.model && a.test == b.test && a.threads == b.threads;
+  return a.model == b.model && a.test == b.test && a.threads == b.threads && a.params == b.params;
 }
 
-std::optional<size_t> prediction_for(const Run& run, size_t cell, size_t arm) {
+std::optional<size_t> prediction_for(const Run& run, size_t cell, size_t arm,
+                                     std::optional<size_t> metric) {
   for (size_t index = run.predictions.size(); index-- > 0;) {
-    if (covers(run.predictions[index], run, run.cells[cell], arm)) {
+    const Strings& metrics = run.predictions[index].metrics;
+    if (covers(run.predictions[index], run, run.cells[cell], arm) &&
+        (!metric || metrics.empty() || contains(metrics, run.metrics[*metric].name))) {
       return index;
     }
   }
@@ -94,7 +100,7 @@ std::optional<size_t> prediction_for(const Run& run, size_t cell, size_t arm) {
 
 void score_predictions(const Run& run, std::vector<Row>& rows) {
   for (Row& row : rows) {
-    const auto index = prediction_for(run, row.cell, row.arm);
+    const auto index = prediction_for(run, row.cell, row.arm, row.metric);
     if (index && !run.metrics[row.metric].side) {
       row.prediction = run.predictions[*index];
       row.outcome = judge(run, rows, row, run.predictions[*index]);
@@ -139,6 +145,10 @@ Warnings review_predictions(const Run& run) {
 }
 
 Warnings find_idle_predictions(const Run& run) {
+  // A suite names its metrics only when it has run.
+  if (speed_metric_count(run) == 0) {
+    return {};
+  }
   Strings tiers;
   Strings features;
   for (const Tier& tier : run.tiers) {
@@ -150,8 +160,11 @@ Warnings find_idle_predictions(const Run& run) {
   std::vector<bool> used(run.predictions.size());
   for (size_t cell = 0; cell < run.cells.size(); ++cell) {
     for (size_t arm = 1; arm < run.arms.size(); ++arm) {
-      if (const auto index = prediction_for(run, cell, arm)) {
-        used[*index] = true;
+      for (size_t metric = 0; metric < run.metrics.size(); ++metric) {
+        if (const auto index = prediction_for(run, cell, arm, metric);
+            index && !run.metrics[metric].side) {
+          used[*index] = true;
+        }
       }
     }
   }

@@ -4,8 +4,9 @@
 
 namespace ablab {
 
-/// The index of the last prediction that covers this arm in this cell.
-std::optional<size_t> prediction_for(const Run& run, size_t cell, size_t arm);
+/// The index of the last prediction that covers this arm in this cell, in this metric or in any.
+std::optional<size_t> prediction_for(const Run& run, size_t cell, size_t arm,
+                                     std::optional<size_t> metric = {});
 
 /// Gives each speed row its prediction and outcome.
 void score_predictions(const Run& run, std::vector<Row>& rows);

@@ -20,7 +20,9 @@ std::vector<RankedTier> rank(const Run& run, const Samples& samples,
   const auto speeds = [&](size_t cell) {
     std::vector<double> values;
     for (const Pair& pair : Pairs(samples[cell].launches).first(rounds)) {
-      values.push_back(pair.launches[0].values[0]);
+      // A time becomes a rate, so that more is always faster.
+      const double value = pair.launches[0].values[0];
+      values.push_back(run.metrics[0].better == Better::higher ? value : 1 / value);
     }
     return values;
   };

@@ -64,7 +64,7 @@ void DocumentAuditor::add(const Result& result, const std::string& doubt) {
   for (const Row& row : result.analysis.rows) {
     const Cell& cell = run.cells[row.cell];
     const Metric& metric = run.metrics[row.metric];
-    if (!metric.side) {
+    if (metric.name != k_peak_memory) {
       stored.rows.push_back(
           {{cell.test},
            {static_cast<double>(row.estimate.pairs)},
@@ -86,8 +86,11 @@ void DocumentAuditor::add(const Result& result, const std::string& doubt) {
     if (has_text(metric.unit, "/")) {
       add_unique(m_units, metric.unit);
     }
-    // A side metric stands on the lines of the speed rows before it.
-    for (size_t back = 1; back <= (metric.side ? speed_metric_count(run) : 1); ++back) {
+    // Peak memory stands on the lines of the rows before it.
+    for (size_t back = 1;
+         back <=
+         (metric.name == k_peak_memory ? std::min(run.metrics.size() - 1, stored.rows.size()) : 1);
+         ++back) {
       for (const auto& figure : figures_of(run, row)) {
         stored.rows[stored.rows.size() - back].figures.push_back(figure.second);
       }

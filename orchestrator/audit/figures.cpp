@@ -93,6 +93,11 @@ std::multimap<Quantity, double> figures_of(const Run& run, const Row& row) {
     // "15% slower than" and "18% faster than" can be one finding.
     figures.emplace(Quantity::percentage, 100 * (1 / (1 + deltas[0]) - 1));
   }
+  for (const auto& share : {row.acceptance, row.baseline_acceptance}) {
+    if (share) {
+      figures.emplace(Quantity::percentage, 100 * *share);
+    }
+  }
   if (row.estimate.interval) {
     append(deltas, {row.estimate.interval->low, row.estimate.interval->high});
   }

@@ -29,6 +29,10 @@ struct Recipe {
   std::string prelude;
   /// Empty for all.
   Strings targets;
+  /// Options for the arms whose own do not rule them out, and others that then differ as well.
+  Options modular;
+  bool (*rules_out_modular)(const Options&) = nullptr;
+  Strings follow_modular;
 };
 
 /// By a name that is the same in every arm.
@@ -67,7 +71,7 @@ public:
   }
   /// The cells of one tier.
   virtual std::vector<Cell> cells(const std::string& tier) const = 0;
-  /// Without peak memory, which every kind gets.
+  /// Without peak memory, which every kind gets. Asked again after prepare().
   virtual std::vector<Metric> metrics() const = 0;
 
   /// Called once the arms are built. Adds the run's models, and marks tiers that turn out not to
@@ -94,6 +98,11 @@ public:
 
   /// Stages what one launch needs in the empty `folder`.
   virtual Command stage(const Cell& cell, size_t arm, const Step& step, const fs::path& folder) = 0;
+  /// Takes a whole launch. It may add to the command what must be chosen at the last moment.
+  virtual Finished launch(const Cell& /*cell*/, size_t /*arm*/, const Step& /*step*/,
+                          Command& command) {
+    return run(command);
+  }
   /// Fills in the values, the repetitions and the work of a launch that exited with status 0.
   /// Throws BadOutput if it gave no sample, and Refusal if it ran the wrong code.
   virtual Launch read(const Cell& cell, size_t arm, const Step& step, const TimedLaunch& launch,

@@ -25,13 +25,19 @@ std::string predictions_in(const Run& run, size_t cell) {
 }
 
 Table cell_table(const Run& run) {
-  Table table{
-      {{"tier"}, {"model"}, {"test"}, {"threads", Align::right}, {"prediction"}, {"features"}}, {}};
+  Table table{{{"tier"},
+               {"model"},
+               {"test"},
+               {"threads", Align::right},
+               {"parameters"},
+               {"prediction"},
+               {"features"}},
+              {}};
   for (size_t index = 0; index < run.cells.size(); ++index) {
     const Cell& cell = run.cells[index];
     table.rows.push_back(
         {cell.tier, cell.model, cell.test, cell.threads > 0 ? std::to_string(cell.threads) : "",
-         predictions_in(run, index),
+         settings_text(cell.params), predictions_in(run, index),
          join(std::ranges::find(run.tiers, cell.tier, &Tier::name)->features, " ")});
   }
   return without_empty_columns(table);

@@ -21,6 +21,34 @@ std::vector<ArmSpec> read_comparison(const Node& root, const Folders& folders, B
   return read_change_as_arms(root.require("change", "{apply: pr/123}"), folders);
 }
 
+void check_arm(const Node& root, const Experiment& experiment, const ArmSpec& arm) {
+  for (const MatrixEntry& entry : experiment.matrix) {
+    if (!arm.prebuilt.empty()) {
+      root.find("matrix")->fail(
+          fmt::format("cannot change '{}', which is prebuilt. Use arms instead.", arm.name));
+    }
+    for (const auto& option : entry.cmake) {
+      if (arm.cmake.contains(option.first)) {
+        root.find("matrix")->fail(
+            fmt::format("sets {}, and so does '{}'. Keep one of them.", option.first, arm.name));
+      }
+    }
+  }
+  Strings flags = experiment.bench.args;
+  append(flags, arm.args);
+  for (const Axis& axis : experiment.bench.params) {
+    flags.push_back(flag_of(axis.name));
+    if (experiment.bench.kind != BenchKind::command && contains(arm.args, flags.back())) {
+      root.find("arms")->fail(fmt::format(
+          "gives {} to '{}', and so does bench.params. Keep one of them.", flags.back(), arm.name));
+    }
+  }
+  if ((arm.device.is_set() || experiment.bench.device.is_set()) &&
+      (contains(flags, "-dev") || contains(flags, "--device"))) {
+    root.fail("chooses a device both by name and with -dev. Remove -dev.");
+  }
+}
+
 void check_across_sections(const Node& root, const Experiment& experiment) {
   const BenchSpec& bench = experiment.bench;
   if (experiment.arms.empty() || std::ranges::any_of(experiment.arms, [](const ArmSpec& arm) {
@@ -28,22 +56,34 @@ void check_across_sections(const Node& root, const Experiment& experiment) {
       })) {
     root.require("upstream", "{url: https://github.com/ggml-org/llama.cpp}");
   }
-  if (bench.kind == BenchKind::command && !experiment.tiers.empty()) {
-    root.find("tiers")->fail("belongs to 'kind: llama-bench'. Remove it.");
+  if (bench.kind == BenchKind::command && !experiment.tiers.empty() &&
+      !bench.run[0].starts_with("{build}")) {
+    root.find("tiers")->fail(
+        "needs bench.run to start with a program in {build}, which is then staged with each tier's "
+        "module.");
   }
-  if (!bench.metrics.empty() && experiment.measure.schedule == Schedule::turns) {
+  for (const ArmSpec& arm : experiment.arms) {
+    check_arm(root, experiment, arm);
+  }
+  if ((!bench.metrics.empty() || bench.suite) && experiment.measure.schedule == Schedule::turns) {
     root.find("measure")
         ->find("schedule")
         ->fail(
-            "cannot be 'turns' with bench.metrics: a program's own clock runs on while it is "
+            "cannot be 'turns' with bench.metrics or a server: a program's own clock runs on while "
+            "it is "
             "paused. "
             "Use 'auto', or remove the metrics and let ablab do the timing.");
   }
-  if (bench.models.size() * bench.tests.size() * std::max<size_t>(bench.threads.size(), 1) >
-      k_most_workloads) {
-    root.find("bench")->fail(fmt::format(
-        "crosses models, tests and threads into more than {} cells a tier. Split the experiment.",
-        k_most_workloads));
+  double cells = count_combinations(bench.params);
+  for (const size_t count : {bench.models.size(), bench.tests.size(), bench.workloads.size(),
+                             bench.threads.size(), experiment.matrix.size()}) {
+    cells *= static_cast<double>(std::max<size_t>(count, 1));
+  }
+  if (cells > k_most_workloads) {
+    root.find("bench")->fail(
+        fmt::format("crosses models, tests, threads, parameters and the matrix into more than {} "
+                    "cells a tier. Split the experiment.",
+                    k_most_workloads));
   }
 }
 
@@ -55,7 +95,7 @@ Experiment parse_experiment(const ExperimentText& text) {
     apply_override(root, assignment);
   }
   root.expect_keys({"name", "upstream", "change", "arms", "build", "bench", "tiers", "predict",
-                    "measure", "checks"});
+                    "measure", "checks", "matrix"});
   const Folders& folders = text.folders;
   Experiment experiment{.name = text.file.stem().string(), .folder = folders.experiment};
   read_optional(root, "name", experiment.name, read_name);
@@ -66,6 +106,7 @@ Experiment parse_experiment(const ExperimentText& text) {
   if (text.arms == Arms::required) {
     experiment.arms = read_comparison(root, folders, experiment.bench.kind);
   }
+  read_optional(root, "matrix", experiment.matrix, read_matrix);
   read_optional(root, "build", experiment.build, read_build);
   read_optional(root, "tiers", experiment.tiers, read_names);
   read_optional(root, "measure", experiment.measure, read_measure);

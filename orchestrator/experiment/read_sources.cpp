@@ -57,18 +57,21 @@ Options read_options(const Node& node) {
   return options;
 }
 
+std::string read_cmake_value(const Node& node, const std::string& text) {
+  const std::string word = node.quoted ? "" : lower(node.scalar);
+  if (word == "on" || word == "yes" || word == "true") {
+    return "ON";
+  }
+  return word == "off" || word == "no" || word == "false" ? "OFF" : text;
+}
+
 Options read_cmake_options(const Node& node) {
   Options options = read_options(node);
   for (const Node& entry : node.entries()) {
     if (entry.key == "CMAKE_PROJECT_INCLUDE_BEFORE") {
       entry.fail("is set by ablab itself. Use CMAKE_PROJECT_INCLUDE.");
     }
-    const std::string word = entry.quoted ? "" : lower(entry.scalar);
-    if (word == "on" || word == "yes" || word == "true") {
-      options[entry.key] = "ON";
-    } else if (word == "off" || word == "no" || word == "false") {
-      options[entry.key] = "OFF";
-    }
+    options[entry.key] = read_cmake_value(entry, options[entry.key]);
   }
   return options;
 }
@@ -87,10 +90,12 @@ Strings read_excluded_paths(const Node& node) {
 }
 
 ArmSpec read_arm(const Node& node, const Folders& folders, BenchKind kind) {
-  node.expect_keys({"name", "url", "ref", "apply", "revert", "cmake", "args", "env", "prebuilt"});
+  node.expect_keys({"name", "url", "ref", "apply", "revert", "cmake", "args", "env", "prebuilt",
+                    "backend", "device"});
   ArmSpec arm{.name = read_name(node.require("name", "stock"))};
   read_optional(node, "url", arm.url, [&](const Node& url) { return read_url(url, folders); });
   read_optional(node, "ref", arm.ref, read_name);
+  arm.device = read_device(node, kind);
   read_optional(node, "cmake", arm.cmake, read_cmake_options);
   read_optional(node, "env", arm.env, read_options);
   read_optional(node, "args", arm.args,
@@ -175,6 +180,42 @@ std::vector<ArmSpec> read_arms(const Node& node, const Folders& folders, BenchKi
     arms.push_back(std::move(arm));
   }
   return arms;
+}
+
+std::vector<MatrixEntry> read_matrix(const Node& node) {
+  std::vector<MatrixEntry> entries;
+  if (node.kind == Node::Kind::map && node.find("name") == nullptr) {
+    read_cmake_options(node);
+    std::vector<Axis> axes;
+    for (const Node& option : node.entries()) {
+      read_names(option);
+      axes.push_back({option.key, {}});
+      for (const Node& value : option.list()) {
+        add_unique(axes.back().values, read_cmake_value(value, value.text()));
+      }
+    }
+    for (const Options& options :
+         count_combinations(axes) <= k_most_arms ? combinations(axes) : std::vector<Options>{}) {
+      entries.push_back({settings_text(options), options});
+    }
+  } else {
+    for (const Node& item : node.list()) {
+      item.expect_keys({"name", "cmake"});
+      MatrixEntry entry{read_name(item.require("name", "clang")), {}};
+      read_optional(item, "cmake", entry.cmake, read_cmake_options);
+      if (std::ranges::count(entries, entry.name, &MatrixEntry::name) != 0) {
+        item.fail(fmt::format("repeats the name '{}'. Give each entry its own.", entry.name));
+      }
+      entries.push_back(std::move(entry));
+    }
+  }
+  if (entries.empty() || entries[0].name.empty() || entries.size() > k_most_arms) {
+    node.fail(
+        fmt::format("must have 1 to {} entries, as in [{{name: gcc}}, {{name: clang, cmake: "
+                    "{{...}}}}] or {{GGML_OPENMP: [ON, OFF]}}.",
+                    k_most_arms));
+  }
+  return entries;
 }
 
 BuildSpec read_build(const Node& node) {

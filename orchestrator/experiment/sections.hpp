@@ -12,7 +12,12 @@ UpstreamSpec read_upstream(const Node& node, const Folders& folders);
 /// The arms `without` and `with`.
 std::vector<ArmSpec> read_change_as_arms(const Node& node, const Folders& folders);
 std::vector<ArmSpec> read_arms(const Node& node, const Folders& folders, BenchKind kind);
+std::vector<MatrixEntry> read_matrix(const Node& node);
+/// From the keys `backend` and `device` of bench or of an arm.
+DeviceSpec read_device(const Node& map, BenchKind kind);
+void read_server(const Node& node, const Folders& folders, BenchSpec& bench);
 BuildSpec read_build(const Node& node);
+std::vector<TestShape> read_tests(const Node& node);
 BenchSpec read_bench(const Node& node, const Folders& folders);
 /// Arguments for the benchmark, less those that would change what a cell is.
 Strings read_bench_arguments(const Node& node, BenchKind kind);

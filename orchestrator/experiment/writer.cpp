@@ -39,6 +39,12 @@ public:
     }
   }
 
+  void add_quoted(const std::string& name, const std::string& text) {
+    if (!text.empty()) {
+      key(name) << YAML::DoubleQuoted << text;
+    }
+  }
+
   void add_percent(const std::string& name, std::optional<double> fraction) {
     add(name, fraction ? fmt::format("{:.12g}%", *fraction * 100) : "");
   }
@@ -89,12 +95,33 @@ void write_arm(MapWriter& map, const ArmSpec& arm) {
   map.add("args", arm.args);
   map.add("env", arm.env);
   map.add("prebuilt", arm.prebuilt.string());
+  map.add("backend", arm.device.backend);
+  map.add("device", arm.device.name);
 }
 
 void write_build(MapWriter&& map, const BuildSpec& build) {
   map.add("cmake", build.cmake);
   map.add("targets", build.targets);
   map.add("allow", build.allow);
+}
+
+void write_server(MapWriter& map, const BenchSpec& bench) {
+  map.add_maps("workloads", bench.workloads, [](MapWriter& entry, const Workload& workload) {
+    entry.add("name", workload.name);
+    entry.add("tokens", std::to_string(workload.tokens));
+    entry.add_quoted("prompt", workload.prompt);
+    entry.add_maps("messages", workload.messages, [](MapWriter& turn, const Message& message) {
+      turn.add("role", message.role);
+      turn.key("content") << YAML::DoubleQuoted << message.content;
+    });
+  });
+  Strings speed_metrics;
+  for (const Metric& metric : bench.metrics) {
+    append(speed_metrics, metric.side ? Strings{} : Strings{metric.name});
+  }
+  map.add("metrics", speed_metrics);
+  map.add("request", bench.request);
+  map.add("startup", fmt::format("{:.12g}s", bench.startup_s));
 }
 
 void write_bench(MapWriter&& map, const BenchSpec& bench) {
@@ -106,9 +133,23 @@ void write_bench(MapWriter&& map, const BenchSpec& bench) {
   map.add("threads", bench.threads);
   map.add("run", bench.run);
   map.add("args", bench.args);
+  map.add("backend", bench.device.backend);
+  map.add("device", bench.device.name);
+  if (!bench.params.empty()) {
+    MapWriter params(map.key("params"));
+    for (const Axis& axis : bench.params) {
+      params.add(axis.name, axis.values);
+    }
+  }
+  if (bench.kind == BenchKind::llama_server) {
+    write_server(map, bench);
+    return;
+  }
+  map.add("metrics", bench.suite ? name_of(*bench.suite) : "");
   map.add_maps("metrics", bench.metrics, [](MapWriter& entry, const Metric& metric) {
     entry.add("name", metric.name);
     entry.add("regex", metric.regex);
+    entry.add("json", metric.json);
     entry.add("better", name_of(metric.better));
     entry.add("unit", metric.unit);
   });
@@ -123,6 +164,8 @@ void write_prediction(MapWriter& map, const Prediction& prediction) {
   map.add("tests", prediction.tests);
   map.add_percent("at_least", prediction.at_least);
   map.add("less_than", prediction.less_than);
+  map.add("metrics", prediction.metrics);
+  map.add("params", prediction.params);
   map.add("why", prediction.why);
 }
 
@@ -176,6 +219,10 @@ std::string to_yaml(const Experiment& experiment) {
     root.add_maps("arms", experiment.arms, write_arm);
     write_build(MapWriter(root.key("build")), experiment.build);
     write_bench(MapWriter(root.key("bench")), experiment.bench);
+    root.add_maps("matrix", experiment.matrix, [](MapWriter& map, const MatrixEntry& entry) {
+      map.add("name", entry.name);
+      map.add("cmake", entry.cmake);
+    });
     root.add("tiers", experiment.tiers);
     root.add_maps("predict", experiment.predictions, write_prediction);
     write_measure(MapWriter(root.key("measure")), experiment.measure);

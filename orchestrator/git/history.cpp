@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+
+#include "git/libgit2.hpp"
 
 namespace ablab::git {
 
@@ -33,6 +34,31 @@ bool is_reachable(const Repository& repository, const std::string& commit, const
     return !found;
   });
   return found;
+}
+
+std::set<std::string> history_of(const Repository& repository, const Strings& tips) {
+  std::set<std::string> ids;
+  walk_history(repository, tips,
+               [&](const Commit& commit) { return ids.insert(commit.id).second; });
+  return ids;
+}
+
+std::optional<std::string> merge_base(const Repository& repository, const std::string& commit,
+                                      const Strings& tips) {
+  std::vector<git_oid> ids{to_oid(commit)};
+  std::ranges::transform(tips, std::back_inserter(ids), to_oid);
+  if (git_oid base;
+      tips.size() == 1 && git_merge_base(&base, repository.handle(), ids.data(), &ids[1]) == 0) {
+    return to_id(&base);
+  }
+  // libgit2 gives up where a history is cut off.
+  const std::set<std::string> theirs = history_of(repository, tips);
+  std::optional<std::string> base;
+  walk_history(repository, {commit}, [&](const Commit& one) {
+    base = theirs.contains(one.id) ? std::optional(one.id) : std::nullopt;
+    return !base;
+  });
+  return base;
 }
 
 std::vector<Commit> line_between(const Repository& repository, const std::string& oldest,

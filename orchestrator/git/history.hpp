@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "git/repository.hpp"
 
@@ -14,6 +15,13 @@ void walk_history(const Repository& repository, const Strings& tips,
 
 /// Whether `commit` is one of the tips or an ancestor of one.
 bool is_reachable(const Repository& repository, const std::string& commit, const Strings& tips);
+
+/// The tips and all their ancestors.
+std::set<std::string> history_of(const Repository& repository, const Strings& tips);
+
+/// The newest commit in the history of `commit` that is in that of the tips too.
+std::optional<std::string> merge_base(const Repository& repository, const std::string& commit,
+                                      const Strings& tips);
 
 /// The commits from `oldest`, which must be an ancestor, to `newest`, each a parent of the next.
 /// It follows first parents, except at a merge that alone leads to `oldest`.

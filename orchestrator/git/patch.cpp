@@ -1,12 +1,12 @@
-// The one use of the git program: libgit2 cannot reverse a patch, follow lines that have moved or
+// libgit2 cannot reverse a patch, follow lines that have moved or
 // read a plain `diff -u`.
 #include "git/patch.hpp"
 
 #include <fmt/format.h>
 
 #include "git/libgit2.hpp"
+#include "git/program.hpp"
 #include "git/trees.hpp"
-#include "os/process.hpp"
 #include "record/names.hpp"
 
 namespace ablab::git {
@@ -110,12 +110,8 @@ private:
   fs::path index_file() const { return m_scratch.path() / "index"; }
 
   Finished git(const Strings& arguments) const {
-    Command command{.words = {"git"}, .environment = inherit({"PATH"}), .folder = m_scratch.path()};
-    append(command.words, arguments);
-    command.environment.insert({{"GIT_DIR", m_repository.git_folder().string()},
-                                {"GIT_INDEX_FILE", index_file().string()},
-                                {"GIT_CONFIG_NOSYSTEM", "1"}});
-    return run(command);
+    return run_git(m_repository, arguments, m_scratch.path(),
+                   {{"GIT_INDEX_FILE", index_file().string()}});
   }
 
   const Repository& m_repository;

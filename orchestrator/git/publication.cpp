@@ -38,12 +38,6 @@ Standing standing_on(Upstream& upstream, Remote& remote, const std::string& comm
   return Standing::other_ref;
 }
 
-std::set<std::string> history_of(const Repository& clone, const Strings& tips) {
-  std::set<std::string> ids;
-  walk_history(clone, tips, [&](const Commit& commit) { return ids.insert(commit.id).second; });
-  return ids;
-}
-
 Strings commits_missing_from(const Repository& clone, const Remote& remote,
                              const std::string& commit) {
   const std::set<std::string> theirs = history_of(clone, tips_of(remote));
@@ -104,13 +98,7 @@ std::optional<std::string> last_published(Upstream& upstream, const std::string&
   for (const Remote& remote : upstream.remotes()) {
     append(tips, tips_of(remote));
   }
-  const std::set<std::string> published = history_of(upstream.clone(), tips);
-  std::optional<std::string> last;
-  walk_history(upstream.clone(), {commit}, [&](const Commit& one) {
-    last = published.contains(one.id) ? std::optional(one.id) : std::nullopt;
-    return !last;
-  });
-  return last;
+  return merge_base(upstream.clone(), commit, tips);
 }
 
 }  // namespace ablab::git

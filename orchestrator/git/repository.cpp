@@ -160,7 +160,8 @@ std::optional<std::string> Repository::resolve(const std::string& revision) cons
 
 Commit Repository::commit(const std::string& id) const {
   const git_oid oid = to_oid(id);
-  const auto commit = get("read commit " + id, git_commit_lookup, handle(), &oid);
+  const auto commit = get(fmt::format("read commit {} (if the clone is shallow, deepen it)", id),
+                          git_commit_lookup, handle(), &oid);
   const char* subject = git_commit_summary(commit.get());
   Commit result{.id = id,
                 .tree = to_id(git_commit_tree_id(commit.get())),
@@ -171,15 +172,6 @@ Commit Repository::commit(const std::string& id) const {
     result.parents.push_back(to_id(git_commit_parent_id(commit.get(), parent)));
   }
   return result;
-}
-
-std::optional<std::string> Repository::merge_base(const std::string& a,
-                                                  const std::string& b) const {
-  const git_oid first = to_oid(a);
-  const git_oid second = to_oid(b);
-  git_oid base;
-  return git_merge_base(&base, handle(), &first, &second) < 0 ? std::nullopt
-                                                              : std::optional(to_id(&base));
 }
 
 std::string Repository::make_commit(const std::string& tree, const Strings& parents,

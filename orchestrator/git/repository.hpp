@@ -48,7 +48,6 @@ public:
   /// The commit that a ref, an id or an expression such as main~2 names.
   std::optional<std::string> resolve(const std::string& revision) const;
   Commit commit(const std::string& id) const;
-  std::optional<std::string> merge_base(const std::string& a, const std::string& b) const;
 
   /// Author and date are fixed, so the same content always gets the same id.
   std::string make_commit(const std::string& tree, const Strings& parents,

@@ -130,6 +130,16 @@ Strings list_files(const Repository& repository, const std::string& tree) {
   return list_entries<GIT_OBJECT_BLOB>(repository, tree);
 }
 
+Strings missing_files(const Repository& repository, const std::string& tree) {
+  const auto database = get("open the objects", git_repository_odb, repository.handle());
+  Strings paths = list_files(repository, tree);
+  std::erase_if(paths, [&](const std::string& path) {
+    const git_oid id = to_oid(id_at(repository, tree, path));
+    return git_odb_exists(database.get(), &id) != 0;
+  });
+  return paths;
+}
+
 Strings list_submodules(const Repository& repository, const std::string& tree) {
   return list_entries<GIT_OBJECT_COMMIT>(repository, tree);
 }

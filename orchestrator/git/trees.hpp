@@ -16,6 +16,8 @@ std::string without_paths(const Repository& repository, const std::string& tree,
                           const Strings& excluded);
 /// Every file's path.
 Strings list_files(const Repository& repository, const std::string& tree);
+/// Those whose content the clone lacks.
+Strings missing_files(const Repository& repository, const std::string& tree);
 Strings list_submodules(const Repository& repository, const std::string& tree);
 Strings changed_files(const Repository& repository, const std::string& from, const std::string& to);
 /// As `git diff --binary` prints it.

@@ -254,7 +254,7 @@ CommitRange Upstream::resolve_pull(const std::string& number) {
         "number and the network, or give the change as a patch file.",
         number, label(), pull_ref(number)));
   }
-  const auto start = m_clone.merge_base(tip, *head);
+  const auto start = merge_base(m_clone, tip, {*head});
   if (!start || start == head) {
     throw StepError(fmt::format("cannot tell where pr/{} starts, as {}. Give its commits as A..B.",
                                 number,
@@ -277,7 +277,7 @@ CommitRange Upstream::resolve_change(const std::string& target) {
   }
   if (const Strings range = search(target, R"(\A(.*?)\.\.\.?(.*)\z)"); !range.empty()) {
     const std::string to = resolve(range[2]);
-    const auto from = m_clone.merge_base(resolve(range[1]), to);
+    const auto from = merge_base(m_clone, resolve(range[1]), {to});
     if (!from) {
       throw StepError(fmt::format("the ends of {} share no history. Check both.", target));
     }

@@ -26,6 +26,7 @@ class Upstream {
 public:
   Upstream(std::string url, const fs::path& clones, Observer& observer);
 
+  const std::string& url() const { return m_url; }
   const Repository& clone() const { return m_clone; }
   /// The user's own repository, if the upstream is one.
   const std::optional<Repository>& local() const { return m_local; }

@@ -90,15 +90,7 @@ void index_as_skipped(const Repository& worktree, const std::string& tree,
 }
 
 void expect_blobs(const Repository& clone, const std::string& tree) {
-  const auto database = get("open the objects", git_repository_odb, clone.handle());
-  const auto root = load_tree(clone, tree);
-  Strings missing;
-  for (const std::string& path : list_files(clone, tree)) {
-    const auto entry = get("read " + path, git_tree_entry_bypath, root.get(), path.c_str());
-    if (git_odb_exists(database.get(), git_tree_entry_id(entry.get())) == 0) {
-      missing.push_back(path);
-    }
-  }
+  const Strings missing = missing_files(clone, tree);
   if (!missing.empty()) {
     throw StepError(
         fmt::format("the clone lacks the content of {}. Fetch it there, or list it in "

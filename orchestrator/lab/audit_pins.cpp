@@ -15,6 +15,7 @@ namespace {
 /// A result that stored no pins still names its bases.
 std::vector<Pin> pins_of(const Run& run) {
   std::vector<Pin> pins = run.pins;
+  std::erase_if(pins, [](const Pin& pin) { return !pin.submodule.empty(); });
   for (size_t arm = 0; run.pins.empty() && arm < run.arms.size(); ++arm) {
     if (!run.arms[arm].base.empty()) {
       pins.push_back({.commit = run.arms[arm].base, .arm = arm, .standing = Standing::other_ref});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "git/history.hpp"
+#include "git/partial.hpp"
 #include "git/trees.hpp"
 #include "lab/pins.hpp"
 #include "record/names.hpp"
@@ -26,13 +27,16 @@ BisectRange::BisectRange(const Experiment& experiment, const BisectRequest& requ
     observer.note("--bad is the older commit, so the search runs from it to --good");
     std::swap(oldest, newest);
   } else if (!git::is_reachable(clone, oldest, {newest})) {
-    const auto fork = clone.merge_base(oldest, newest);
+    const auto fork = git::merge_base(clone, oldest, {newest});
     throw InputError(
         fmt::format("neither of --good and --bad descends from the other. {}",
                     fork ? fmt::format("They part at {}: try that as --good.", short_id(*fork))
                          : "They share no history here; if the clone is shallow, deepen it."));
   }
   m_line = git::line_between(clone, oldest, newest);
+  Strings trees;
+  std::ranges::transform(m_line, std::back_inserter(trees), &git::Commit::tree);
+  git::provide_trees(upstream, trees);
   m_changed_files.emplace_back();
   for (size_t place = 1; place < m_line.size(); ++place) {
     m_changed_files.push_back(
@@ -69,9 +73,14 @@ std::vector<Candidate> BisectRange::candidates(const std::optional<cmake::Reader
   for (const Strings& files : m_changed_files) {
     Candidate candidate{.compiled = !readers && !files.empty(), .wanted = is_wanted(files)};
     for (const std::string& file : files) {
-      if (readers && readers->contains(file)) {
+      // A submodule's link stands for all the files below it.
+      for (auto read = readers ? readers->lower_bound(file) : cmake::Readers::const_iterator();
+           readers && read != readers->end() && read->first.starts_with(file); ++read) {
+        if (!is_inside(read->first, file)) {
+          continue;
+        }
         candidate.compiled = true;
-        for (const std::string& object : readers->at(file)) {
+        for (const std::string& object : read->second) {
           candidate.objects.insert(numbers.try_emplace(object, numbers.size()).first->second);
         }
       }

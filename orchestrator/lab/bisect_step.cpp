@@ -64,7 +64,7 @@ void StepRunner::compare_ends() {
   Lab lab(experiment_for(question, 0), m_upstreams, m_cache, m_log,
           {.across_commits = true, .brief = true});
   set_up(lab, folder);
-  m_recipe = lab.recipe();
+  m_recipes = lab.recipes();
   m_readers = lab.readers();
   if (m_bisection.steps.empty()) {
     const double build_s = now_s() - start_s;
@@ -75,6 +75,7 @@ void StepRunner::compare_ends() {
   }
   if (m_bisection.followed) {
     m_cell = lab.run().cells.at(m_bisection.followed->cell);
+    m_metric = lab.run().metrics.at(m_bisection.followed->metric).name;
   }
 }
 
@@ -89,9 +90,10 @@ BisectStep StepRunner::ask(const Question& question) {
     lab.emplace(experiment_for(question, number), m_upstreams, m_cache, m_log,
                 LabOptions{.across_commits = true,
                            .brief = !whole,
-                           .recipe = m_recipe,
+                           .recipes = m_recipes,
                            .only = whole ? std::nullopt : m_cell});
     set_up(*lab, folder);
+    followed_in(lab->run());
   } catch (const std::runtime_error& error) {
     // The other arms have been built before.
     if (was_interrupted() || question.kind == StepKind::confirm ||
@@ -120,6 +122,12 @@ std::optional<Followed> StepRunner::followed_in(const Run& run) const {
   });
   Followed followed = m_bisection.followed.value();
   followed.cell = static_cast<size_t>(cell - run.cells.begin());
+  // A suite's cases come and go.
+  followed.metric = static_cast<size_t>(std::ranges::find(run.metrics, m_metric, &Metric::name) -
+                                        run.metrics.begin());
+  if (followed.cell == run.cells.size() || followed.metric == run.metrics.size()) {
+    throw StepError(followed.name + " cannot be measured there");
+  }
   return followed;
 }
 

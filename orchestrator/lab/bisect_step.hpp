@@ -37,8 +37,9 @@ private:
   git::Upstreams& m_upstreams;
   Cache& m_cache;
   RunLog& m_log;
-  Recipe m_recipe;
+  std::map<std::string, Recipe> m_recipes;
   std::optional<Cell> m_cell;
+  std::string m_metric;
   std::optional<cmake::Readers> m_readers;
 };
 

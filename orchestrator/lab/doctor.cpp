@@ -49,7 +49,7 @@ Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& wor
   Run& run = lab.run();
   run.warnings.clear();
 
-  Launcher launcher(run, lab.driver(), lab.scratch(), {lab.scratch() / "launches.log"});
+  Launcher launcher(lab, lab.scratch() / "launches.log");
   Samples samples(1);
   CellSamples& cell = samples[0];
   const double start_s = now_s();

@@ -39,6 +39,7 @@ std::string fingerprint(const Experiment& resolved, const Run& run) {
   lasting.measure.budget_s = defaults.budget_s;
   lasting.measure.max_pairs = defaults.max_pairs;
   lasting.measure.timeout_s = defaults.timeout_s;
+  lasting.bench.startup_s = BenchSpec{}.startup_s;
   lasting.measure.cross_check.reset();
   lasting.measure.precision.reset();
   // The trees say what the changes do, wherever their patch files lie.

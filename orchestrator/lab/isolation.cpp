@@ -59,8 +59,8 @@ cmake::Configuration configuration_of(const Bench& bench, const Driver& driver, 
 }
 
 /// The options that the two arms set differently, and those that build.allow names.
-Strings declared_between(const Bench& bench, const Arm& a, const Arm& b) {
-  Strings declared = bench.experiment.build.allow;
+Strings declared_between(const Bench& bench, const Arm& a, const Arm& b, Strings declared) {
+  append(declared, bench.experiment.build.allow);
   for (const Arm* arm : {&a, &b}) {
     for (const auto& option : arm->spec.cmake) {
       declared.push_back(option.first);
@@ -148,7 +148,8 @@ void check_options_were_used(const Bench& bench, Run& run) {
   }
 }
 
-Strings compare_configurations(const Bench& bench, const Driver& driver, Run& run) {
+Strings compare_configurations(const Bench& bench, const Driver& driver, const Strings& implied,
+                               Run& run) {
   std::optional<size_t> first;
   Strings undeclared;
   for (size_t index = 0; index < bench.arms.size(); ++index) {
@@ -158,7 +159,7 @@ Strings compare_configurations(const Bench& bench, const Driver& driver, Run& ru
     const Arm& reference = bench.arms[*first];
     const cmake::Comparison comparison = cmake::compare(
         configuration_of(bench, driver, run, *first), configuration_of(bench, driver, run, index),
-        declared_between(bench, reference, bench.arms[index]));
+        declared_between(bench, reference, bench.arms[index], implied));
     append(run.warnings, comparison.warnings);
     if (*first == 0) {
       append(run.build_differences, comparison.explained);

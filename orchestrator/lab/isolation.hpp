@@ -10,8 +10,9 @@ namespace ablab {
 void check_options_were_used(const Bench& bench, Run& run);
 
 /// Before compiling: compares the arms' configurations, and adds what differs to the run.
-/// Returns the differences that nothing declares, each as a clause.
-Strings compare_configurations(const Bench& bench, const Driver& driver, Run& run);
+/// Returns the differences that nothing declares and that are not `implied`, each as a clause.
+Strings compare_configurations(const Bench& bench, const Driver& driver, const Strings& implied,
+                               Run& run);
 
 /// After building: fills in the cells' identities.
 void identify_code(const Bench& bench, const Driver& driver, Run& run);

@@ -4,59 +4,12 @@
 
 #include "analysis/checks.hpp"
 #include "analysis/predictions.hpp"
-#include "base/hash.hpp"
-#include "base/units.hpp"
-#include "bench/command.hpp"
-#include "git/patch.hpp"
-#include "git/trees.hpp"
-#include "git/worktree.hpp"
-#include "lab/checks.hpp"
-#include "lab/isolation.hpp"
-#include "llama/bench_driver.hpp"
+#include "lab/matrix.hpp"
+#include "record/names.hpp"
 #include "store/privacy.hpp"
 
 namespace ablab {
 namespace {
-
-std::unique_ptr<Driver> make_driver(const Bench& bench) {
-  return bench.experiment.bench.kind == BenchKind::command ? make_command_driver(bench)
-                                                           : llama::make_bench_driver(bench);
-}
-
-void check_targets(const cmake::Build& build) {
-  Strings known{"all"};
-  std::ranges::transform(build.project().targets, std::back_inserter(known), &cmake::Target::name);
-  for (const std::string& target : build.request().targets) {
-    if (!contains(known, target)) {
-      throw InputError(fmt::format("build.targets names '{}', which '{}' does not have. {}", target,
-                                   build.request().arm, suggest(target, known)));
-    }
-  }
-}
-
-std::string compiler_name(const cmake::Project& project) {
-  Strings versions;
-  for (const auto& [language, compiler] : project.compilers) {
-    if (language != "ASM") {
-      add_unique(versions, compiler.version);
-    }
-  }
-  return join(versions, " and ");
-}
-
-void review_cache_use(const cmake::CacheUse& use, Warnings& warnings) {
-  if (use.refusals.size() > use.reused + use.compiled) {
-    Strings reasons;
-    for (const std::string& reason : use.refusals) {
-      add_unique(reasons, reason);
-    }
-    add_unique(warnings,
-               {"compiler-cache-unused",
-                fmt::format("ccache is on but could not cache this build: {}. The result "
-                            "is right, but every build will be slow until that is mended.",
-                            join(reasons, ", "))});
-  }
-}
 
 void review_controls(Run& run) {
   if (std::ranges::all_of(run.cells, &Cell::is_all_controls)) {
@@ -68,269 +21,118 @@ void review_controls(Run& run) {
   }
 }
 
+fs::path logs_of(const Rig& rig, const fs::path& logs) {
+  return rig.entry().name.empty() ? logs : logs / slug(rig.entry().name);
+}
+
 }  // namespace
 
 Lab::Lab(Experiment experiment, git::Upstreams& upstreams, Cache& cache, Observer& observer,
-         LabOptions options)
+         const LabOptions& options)
     : m_experiment(std::move(experiment)),
-      m_options(std::move(options)),
-      m_cache(cache),
       m_observer(observer),
-      m_cpus(m_experiment.measure.cpus),
-      m_scratch(cache.scratch()),
-      m_driver(make_driver(bench())),
-      m_sources(m_experiment, m_driver->excluded_paths(), upstreams),
-      m_run{.name = m_experiment.name,
-            .started = utc_now("%Y-%m-%dT%H:%M:%SZ"),
-            .version = ABLAB_VERSION,
-
-            .machine = describe_machine(),
-            .metrics = m_driver->metrics(),
-            .predictions = m_experiment.predictions,
-            .measure = m_experiment.measure,
-            .secrets = secrets_of(m_experiment)} {
-  m_sources.describe(m_run);
-  m_run.metrics.push_back({"peak_memory", "MiB", Better::lower, true});
-  for (size_t index = 0; index < m_experiment.arms.size(); ++index) {
-    const PinnedArm& pinned = m_sources.arms()[index];
-    m_run.arms.push_back(pinned.record);
-    m_run.arms.back().diff = m_options.brief ? "" : m_sources.diff(index);
-    m_arms.push_back({.spec = m_experiment.arms[index], .changed_files = pinned.changed_files});
+      m_across_commits(options.across_commits) {
+  for (const MatrixEntry& entry :
+       m_experiment.matrix.empty() ? std::vector<MatrixEntry>(1) : m_experiment.matrix) {
+    if (!options.only || matrix_entry_of(*options.only) == entry.name) {
+      m_rigs.emplace_back(m_experiment, entry, upstreams, cache, observer, options);
+    }
   }
-  finish_stage("sources");
+  in_each_rig([](Rig& /*rig*/) {});
+}
+
+void Lab::in_each_rig(const std::function<void(Rig&)>& stage) {
+  std::vector<std::pair<MatrixEntry, const Run*>> parts;
+  for (Rig& rig : m_rigs) {
+    stage(rig);
+    parts.emplace_back(rig.entry(), &rig.run());
+  }
+  Run run = merge_matrix(parts);
+  run.id = m_run.id;
+  run.fingerprint = m_run.fingerprint;
+  run.secrets = secrets_of(m_experiment);
+  if (!run.cells.empty()) {
+    append(run.warnings, find_idle_predictions(run));
+  }
+  if (!run.cells.empty() && !run.cells[0].identities.empty()) {
+    review_controls(run);
+    append(run.warnings, review_predictions(run));
+  }
+  for (const Warning& warning : run.warnings) {
+    if (!contains(m_run.warnings, warning)) {
+      m_observer.warn(warning.message);
+    }
+  }
+  m_run = std::move(run);
 }
 
 void Lab::configure(const fs::path& worktrees, const fs::path& logs) {
-  for (size_t index = 0; index < m_arms.size(); ++index) {
-    if (const git::Repository* clone = m_sources.arms()[index].clone) {
-      m_arms[index].source =
-          worktrees / fmt::format("{}-{}", slug(m_run.name), arm_file_name(m_run, index));
-      git::check_out(*clone, m_run.arms[index].commit, m_sources.excluded(), m_arms[index].source);
-    }
-  }
-  finish_stage("checkout");
-
-  m_recipe = m_options.recipe ? *m_options.recipe : m_driver->recipe();
-  for (size_t index = 0; index < m_arms.size(); ++index) {
-    if (!m_arms[index].source.empty()) {
-      configure_arm(index, logs);
-    }
-  }
-  m_run.tiers = m_driver->select_tiers();
-  if (m_options.only) {
-    std::erase_if(m_run.tiers, [&](const Tier& tier) { return tier.name != m_options.only->tier; });
-  }
-  list_cells();
-  check_configurations();
-  append(m_run.warnings, find_idle_predictions(m_run));
-  finish_stage("configure");
+  in_each_rig([&](Rig& rig) { rig.configure(worktrees, logs_of(rig, logs)); });
 }
 
-void Lab::check_configurations() {
-  if (!m_options.recipe) {
-    check_options_were_used(bench(), m_run);
+void Lab::build() {
+  in_each_rig(&Rig::build);
+}
+
+void Lab::prepare(const fs::path& logs) {
+  in_each_rig([&](Rig& rig) { rig.prepare(logs_of(rig, logs)); });
+}
+
+bool Lab::check(const fs::path& logs) {
+  in_each_rig([&](Rig& rig) { rig.check(logs); });
+  const Warnings unmet = check_warnings(m_run);
+  for (const Warning& warning : unmet) {
+    m_observer.warn(warning.message);
   }
-  const Strings undeclared = compare_configurations(bench(), *m_driver, m_run);
-  if (undeclared.empty()) {
-    return;
+  return unmet.empty();
+}
+
+size_t Lab::sources_to_compile(size_t arm) const {
+  size_t count = 0;
+  for (const Rig& rig : m_rigs) {
+    count += rig.sources_to_compile(arm);
   }
-  if (!m_options.across_commits) {
-    throw Refusal(fmt::format(
-        "the arms are configured differently, and no arm declares it:\n  {}\nSet each in "
-        "build.cmake to make the arms agree, or name it in build.allow if it is part of the "
-        "change.",
-        join(undeclared, "\n  ")));
+  return count;
+}
+
+std::optional<cmake::Readers> Lab::readers() const {
+  if (m_rigs[0].driver().reads_sources()) {
+    return std::nullopt;
   }
-  m_run.warnings.push_back(
-      {"configuration-differs",
-       fmt::format(
-           "The commits are configured differently: {}. Set that in build.cmake to look past it.",
-           list_some(undeclared, 6))});
+  cmake::Readers all;
+  for (const Rig& rig : m_rigs) {
+    for (const Arm& arm : rig.arms()) {
+      cmake::add_readers(arm.build.value(), all);
+    }
+  }
+  return all;
 }
 
 Experiment Lab::resolved() const {
-  Experiment experiment = m_sources.resolved();
-  for (const BuildDifference& difference :
-       m_options.across_commits ? m_run.build_differences : std::vector<BuildDifference>{}) {
-    if (const Strings name = search(difference.subject, R"(\A(?:option|compiler) (\S+)\z)");
-        !name.empty()) {
+  Experiment experiment = sources().resolved();
+  experiment.build = m_experiment.build;
+  experiment.bench = m_experiment.bench;
+  for (const BuildDifference& difference : m_run.build_differences) {
+    const Strings name = search(difference.subject, R"(\A(?:option|compiler) (\S+))");
+    if (m_across_commits && !name.empty()) {
       add_unique(experiment.build.allow, name[1]);
     }
   }
   return experiment;
 }
 
-std::optional<cmake::Readers> Lab::readers() const {
-  if (m_driver->reads_sources()) {
-    return std::nullopt;
-  }
-  cmake::Readers all;
-  for (const Arm& arm : m_arms) {
-    cmake::add_readers(arm.build.value(), all);
+std::map<std::string, Recipe> Lab::recipes() const {
+  std::map<std::string, Recipe> all;
+  for (const Rig& rig : m_rigs) {
+    all[rig.entry().name] = rig.recipe();
   }
   return all;
 }
 
-void Lab::configure_arm(size_t index, const fs::path& logs) {
-  Arm& arm = m_arms[index];
-  const PinnedArm& pinned = m_sources.arms()[index];
-  // The first to name an option wins.
-  Options options = arm.spec.cmake;
-  options.insert(m_experiment.build.cmake.begin(), m_experiment.build.cmake.end());
-  options.insert(m_recipe.options.begin(), m_recipe.options.end());
-  options.insert({{"CMAKE_BUILD_TYPE", "Release"}, {"CMAKE_BUILD_RPATH_USE_ORIGIN", "ON"}});
-
-  const Strings& targets = m_experiment.build.targets;
-  const cmake::Build& build = arm.build.emplace(
-      make_build({.arm = arm.spec.name,
-                  .worktree = arm.source,
-                  .tree = pinned.visible_tree,
-
-                  .options = options,
-                  .prelude = m_recipe.prelude,
-                  .targets = targets.empty() ? m_recipe.targets : targets,
-                  .cpu = hash_parts({m_run.machine.cpu, join(cpu_flags(), " ")}),
-                  .log = logs / fmt::format("build-{}.log", arm_file_name(m_run, index))},
-                 *pinned.clone));
-  if (!targets.empty()) {
-    check_targets(build);
-  }
-  m_run.arms[index].cmake = options;
-  m_run.arms[index].compiler = compiler_name(build.project());
-}
-
-cmake::Build Lab::make_build(cmake::BuildRequest request, const git::Repository& clone) {
-  request.file_names = hash_parts(git::list_files(clone, request.tree));
-  cmake::Build build(std::move(request), m_cache.builds(),
-                     {m_cache.objects(), m_cache.objects_limit_bytes()}, m_observer);
-  m_cache.use(build.root());
-  return build;
-}
-
-Arm Lab::patched_copy(size_t index, const std::vector<Change>& patches, bool built,
-                      const fs::path& logs) {
-  const git::Repository& clone = *m_sources.arms()[index].clone;
-  std::string tree = m_run.arms[index].tree;
-  for (const Change& patch : patches) {
-    tree = git::patch_tree(clone, tree, patch, m_sources.excluded());
-  }
-  Arm copy{.spec = m_arms[index].spec, .source = scratch() / "checked"};
-  git::check_out(clone, clone.make_commit(tree, {m_run.arms[index].commit}, "ablab: check"),
-                 m_sources.excluded(), copy.source);
-  if (built) {
-    cmake::BuildRequest request = m_arms[index].build->request();
-    request.worktree = copy.source;
-    request.tree = git::without_paths(clone, tree, m_sources.excluded());
-    request.log = logs / "checks.log";
-    // A patch that the arm has already changes nothing, and the arm's own build serves.
-    if (request.tree == m_arms[index].build->request().tree) {
-      return m_arms[index];
-    }
-    copy.build.emplace(make_build(request, clone))
-        .compile(m_driver->tier_targets(index, m_run.tiers));
-  }
-  return copy;
-}
-
-bool Lab::check(const fs::path& logs) {
-  if (m_experiment.checks.empty()) {
-    return true;
-  }
-  const auto patch_arm = [&](size_t index, const std::vector<Change>& patches, bool built) {
-    return patched_copy(index, patches, built, logs);
-  };
-  run_checks(bench(), *m_driver, patch_arm, scratch(), logs / "checks.log", m_run);
-  const Warnings unmet = check_warnings(m_run);
-  for (const Warning& warning : unmet) {
-    m_observer.warn(warning.message);
-  }
-  finish_stage("checks");
-  return unmet.empty();
-}
-
-void Lab::list_cells() {
-  m_run.cells.clear();
-  Strings reasons;
-  for (const Tier& tier : m_run.tiers) {
-    if (tier.skipped.empty()) {
-      append(m_run.cells, m_driver->cells(tier.name));
-    } else {
-      reasons.push_back(fmt::format("  {}: {}", tier.name, tier.skipped));
-    }
-  }
-  if (m_options.only) {
-    std::erase_if(m_run.cells,
-                  [&](const Cell& cell) { return !same_workload(cell, *m_options.only); });
-  }
-  if (m_run.cells.empty()) {
-    throw Refusal(
-        fmt::format("no tier can run:\n{}\nName other tiers, or remove 'tiers' to use "
-                    "all that can.",
-                    join(reasons, "\n")));
-  }
-}
-
-size_t Lab::sources_to_compile(size_t arm) const {
-  const auto& build = m_arms[arm].build;
-  size_t count = 0;
-  if (build && !build->has_built(m_driver->tier_targets(arm, m_run.tiers))) {
-    for (const cmake::Target* target :
-         build->needed_targets(m_driver->tier_targets(arm, m_run.tiers))) {
-      count += target->compiled_sources;
-    }
-  }
-  return count;
-}
-
-void Lab::build() {
-  for (size_t index = 0; index < m_arms.size(); ++index) {
-    Arm& arm = m_arms[index];
-    if (!arm.build) {
-      continue;
-    }
-    const Strings targets = m_driver->tier_targets(index, m_run.tiers);
-    const bool built_before = arm.build->has_built(targets);
-    m_observer.note(fmt::format(
-        fmt::runtime(built_before ? "'{}' was built before" : "building '{}'"), arm.spec.name));
-    const cmake::CacheUse use = arm.build->compile(targets);
-    if (use.compiled + use.reused > 0) {
-      m_observer.note(fmt::format("compiled {} and reused {} in {}",
-                                  count_of(use.compiled, "source"), use.reused,
-                                  format_duration(now_s() - m_stage_start_s)));
-    }
-    review_cache_use(use, m_run.warnings);
-    finish_stage(fmt::format("build '{}'", arm.spec.name));
-  }
-}
-
-void Lab::prepare(const fs::path& logs) {
-  m_driver->prepare(m_run, scratch(), logs / "probes.log");
-  list_cells();
-  for (Cell& cell : m_run.cells) {
-    cell.no_turns = m_driver->why_no_turns();
-  }
-  identify_code(bench(), *m_driver, m_run);
-  if (!m_options.brief) {
-    list_changed_code(bench(), *m_driver, m_run);
-  }
-  review_controls(m_run);
-  append(m_run.warnings, review_predictions(m_run));
-  finish_stage("prepare");
-}
-
-void Lab::finish_stage(const std::string& name) {
-  const double start_s = std::exchange(m_stage_start_s, now_s());
-  m_run.stage_times.push_back({name, m_stage_start_s - start_s});
-  for (; m_announced_warnings < m_run.warnings.size(); ++m_announced_warnings) {
-    m_observer.warn(m_run.warnings[m_announced_warnings].message);
-  }
-}
-
-std::string arm_file_name(const Run& run, size_t arm) {
-  const auto safe_name = [](const ArmRecord& record) { return slug(record.name); };
-  const std::string name = safe_name(run.arms[arm]);
-  return std::ranges::count(run.arms, name, safe_name) == 1 ? name
-                                                            : fmt::format("{}.{}", name, arm + 1);
+Driver& Lab::driver_for(const Cell& cell) {
+  return std::ranges::find(m_rigs, matrix_entry_of(cell),
+                           [](const Rig& rig) { return rig.entry().name; })
+      ->driver();
 }
 
 }  // namespace ablab

@@ -21,8 +21,7 @@ double idle_share(const Finished& finished, size_t cpus) {
 
 }  // namespace
 
-Launcher::Launcher(const Run& run, Driver& driver, fs::path scratch, fs::path log)
-    : m_run(run), m_driver(driver), m_scratch(std::move(scratch)), m_log(std::move(log)) {}
+Launcher::Launcher(Lab& lab, fs::path log) : m_lab(lab), m_run(lab.run()), m_log(std::move(log)) {}
 
 Pair Launcher::take_pair(const Step& step) {
   while (true) {
@@ -42,23 +41,25 @@ Pair Launcher::take_pair(const Step& step) {
 
 Pair Launcher::try_pair(const Step& step) {
   const double start_s = now_s();
+  const Cell& cell = m_run.cells[step.cell];
+  Driver& driver = m_lab.driver_for(cell);
   // Everything is staged first, so that nothing but the launches lies between the launches.
   std::deque<ScratchFolder> folders;
   std::vector<Contender> contenders;
   for (const size_t arm : step.order) {
-    Command command =
-        m_driver.stage(m_run.cells[step.cell], arm, step, folders.emplace_back(m_scratch).path());
+    Command command = driver.stage(cell, arm, step, folders.emplace_back(m_lab.scratch()).path());
     command.timeout_s = m_run.measure.timeout_s;
     contenders.push_back({command, step.slices_s.empty() ? 0 : step.slices_s[arm]});
   }
 
   std::vector<TimedLaunch> timed;
   if (step.kind == PairKind::turns) {
-    timed = take_turns(contenders, m_driver.mark_test(), step.random);
+    timed = take_turns(contenders, driver.mark_test(), step.random);
   }
   for (size_t place = 0; place < contenders.size(); ++place) {
     if (step.kind != PairKind::turns) {
-      timed.push_back({run(contenders[place].command), {}});
+      timed.push_back(
+          {driver.launch(cell, step.order[place], step, contenders[place].command), {}});
     }
     const Finished& finished = timed[place].finished;
     if (!finished.ok()) {
@@ -92,7 +93,8 @@ Launch Launcher::read(const Step& step, size_t arm, const Command& command,
   const Finished& finished = timed.finished;
   Launch launch;
   try {
-    launch = m_driver.read(m_run.cells[step.cell], arm, step, timed, command.folder);
+    const Cell& cell = m_run.cells[step.cell];
+    launch = m_lab.driver_for(cell).read(cell, arm, step, timed, command.folder);
   } catch (const BadOutput& error) {
     fail(step, arm, command, finished, error.what());
   }

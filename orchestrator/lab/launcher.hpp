@@ -1,7 +1,7 @@
 #pragma once
 
-#include "bench/driver.hpp"
 #include "host/load.hpp"
+#include "lab/lab.hpp"
 
 namespace ablab {
 
@@ -19,7 +19,7 @@ public:
 /// Carries out the planner's steps.
 class Launcher {
 public:
-  Launcher(const Run& run, Driver& driver, fs::path scratch, fs::path log);
+  Launcher(Lab& lab, fs::path log);
 
   /// Throws a LaunchError with the command and its output if a launch gives no sample.
   /// The caller fills in `start_s`.
@@ -31,9 +31,8 @@ private:
   [[noreturn]] void fail(const Step& step, size_t arm, const Command& command,
                          const Finished& finished, const std::string& cause) const;
 
+  Lab& m_lab;
   const Run& m_run;
-  Driver& m_driver;
-  fs::path m_scratch;
   fs::path m_log;
   LoadMeter m_load;
 };

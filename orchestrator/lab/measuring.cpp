@@ -19,7 +19,7 @@ void take_pairs(Lab& lab, const ResultFolder& folder, Observer& observer,
                 const StopEarly& stop_early) {
   Run& run = lab.run();
   Planner planner(run, folder.load_samples(run));
-  Launcher launcher(run, lab.driver(), lab.scratch(), folder.logs() / "launches.log");
+  Launcher launcher(lab, folder.logs() / "launches.log");
   observer.note(fmt::format("measuring {}", count_of(run.cells.size(), "cell")));
   while (const auto step = planner.next_step()) {
     observer.progress(fmt::format("measuring {}: {} of {} finished", cell_name(run, step->cell),
@@ -32,8 +32,9 @@ void take_pairs(Lab& lab, const ResultFolder& folder, Observer& observer,
       folder.append_fallback(step->cell, *reason);
       observer.note(fmt::format("{} uses whole launches: {}", cell_name(run, step->cell), *reason));
     }
-    for (const Warning& warning :
-         step->kind == PairKind::warm_up ? lab.driver().output_warnings() : Warnings{}) {
+    for (const Warning& warning : step->kind == PairKind::warm_up
+                                      ? lab.driver_for(run.cells[step->cell]).output_warnings()
+                                      : Warnings{}) {
       if (!contains(run.warnings, warning)) {
         run.warnings.push_back(warning);
         folder.save(run);

@@ -9,7 +9,7 @@
 namespace ablab {
 
 void Pins::add(git::Upstream& upstream, const std::string& ref, const std::string& commit,
-               size_t arm) {
+               size_t arm, const std::string& submodule) {
   if (std::ranges::any_of(m_pins, [&](const Pin& pin) {
         return pin.commit == commit && (pin.ref == ref || ref == commit);
       })) {
@@ -17,6 +17,7 @@ void Pins::add(git::Upstream& upstream, const std::string& ref, const std::strin
   }
   Pin pin = git::locate(upstream, ref, commit);
   pin.arm = arm;
+  pin.submodule = submodule;
   if (const std::string conflict = git::tag_conflict(upstream, pin); !conflict.empty()) {
     throw Refusal(fmt::format(
         "{}, so readers would take it for other code. Fetch the tag again, or name the commit.",

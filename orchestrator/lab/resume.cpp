@@ -60,6 +60,11 @@ void expect_same_conditions(const Run& earlier, const Run& run) {
   refuse_unless(identify(earlier.machine) == identify(run.machine), "the machine has");
   refuse_unless(std::ranges::equal(earlier.models, run.models, {}, &Model::sha256, &Model::sha256),
                 "a model has");
+  refuse_unless(std::ranges::equal(earlier.metrics, run.metrics, {}, &Metric::name, &Metric::name),
+                "the metrics have");
+  refuse_unless(
+      std::ranges::equal(earlier.arms, run.arms, {}, &ArmRecord::device, &ArmRecord::device),
+      "a device has");
   refuse_unless(
       std::ranges::equal(earlier.cells, run.cells, {}, &Cell::identities, &Cell::identities),
       "the programs have");

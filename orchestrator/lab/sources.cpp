@@ -4,8 +4,11 @@
 
 #include "base/error.hpp"
 #include "git/fixes.hpp"
+#include "git/history.hpp"
+#include "git/partial.hpp"
 #include "git/patch.hpp"
 #include "git/publication.hpp"
+#include "git/submodules.hpp"
 #include "git/trees.hpp"
 #include "lab/uncommitted.hpp"
 #include "record/names.hpp"
@@ -23,6 +26,9 @@ Strings run_time_recipe(const ArmSpec& arm) {
   append(recipe, option_words(arm.cmake));
   for (const auto& [name, value] : arm.env) {
     recipe.push_back(fmt::format("{}={}", name, value));
+  }
+  if (arm.device.is_set()) {
+    recipe.push_back(trim(fmt::format("on {} {}", arm.device.backend, arm.device.name)));
   }
   if (!arm.args.empty()) {
     recipe.push_back(shell_words(arm.args));
@@ -93,7 +99,7 @@ Sources::Sources(const Experiment& experiment, Strings excluded, git::Upstreams&
     compare_with_baseline(m_arms.back());
     trees.push_back(m_arms.back().record.tree);
   }
-  m_warnings = uncommitted ? uncommitted->review(trees) : Warnings{};
+  append(m_warnings, uncommitted ? uncommitted->review(trees) : Warnings{});
   for (Change& fix : upstream.contains) {
     expect_fix(fix);
   }
@@ -118,6 +124,9 @@ void Sources::expect_fix(Change& fix) {
   if (fix.patch.empty()) {
     range = main_upstream().resolve_change(fix.target);
     fix.target = target_of(main_upstream().clone(), range);
+    for (const std::string& end : {range.from, range.to}) {
+      git::provide_files(main_upstream(), main_upstream().clone().commit(end).tree, m_excluded);
+    }
   }
   for (const PinnedArm& arm : m_arms) {
     git::Presence presence{false, "it is prebuilt, so its sources are unknown"};
@@ -166,7 +175,7 @@ std::optional<std::string> Sources::make_change(git::Upstream& upstream, const A
     git::CommitRange range = upstream.resolve_change(change.target);
     if (change.direction == Direction::apply && upstream.is_branch(change.target)) {
       // Its last commit alone would be only a part of the change.
-      const std::string parted = clone.merge_base(arm.base, range.to).value_or(range.to);
+      const std::string parted = git::merge_base(clone, arm.base, {range.to}).value_or(range.to);
       range.from = parted == range.to ? range.from : parted;
     }
     if (const Strings ends = search(change.target, R"(\A(.+?)\.\.\.?(.*)\z)"); !ends.empty()) {
@@ -176,6 +185,8 @@ std::optional<std::string> Sources::make_change(git::Upstream& upstream, const A
       m_pins.add(upstream, change.target, range.to, m_arms.size());
     }
     git::TreeChange trees{clone.commit(range.from).tree, clone.commit(range.to).tree};
+    git::provide_files(upstream, trees.from, m_excluded);
+    git::provide_files(upstream, trees.to, m_excluded);
     if (look_alike(trees.from, trees.to)) {
       throw StepError(
           fmt::format("cannot {}: it is empty, or touches only excluded paths, so there "
@@ -191,6 +202,25 @@ std::optional<std::string> Sources::make_change(git::Upstream& upstream, const A
     changed = git::patch_tree(clone, tree, change, m_excluded);
   }
   return look_alike(tree, changed) ? std::nullopt : std::optional(changed);
+}
+
+void Sources::inline_submodules(git::Upstream& upstream, ArmRecord& arm) {
+  std::vector<git::Submodule> met;
+  const std::string tree = git::inline_submodules(m_upstreams, upstream, arm.tree, m_excluded, met);
+  for (const git::Submodule& module : met) {
+    if (module.upstream != nullptr) {
+      m_pins.add(*module.upstream, module.commit, module.commit, m_arms.size(), module.path);
+    } else {
+      add_unique(m_warnings,
+                 {"submodules-empty",
+                  fmt::format("The submodule {} stays empty, and no change to it is measured: {} "
+                              "If that is fine, list it in upstream.exclude.",
+                              module.path, module.failure)});
+    }
+  }
+  if (tree != std::exchange(arm.tree, tree)) {
+    arm.commit = upstream.clone().make_commit(tree, {arm.commit}, "ablab: submodules");
+  }
 }
 
 PinnedArm Sources::pin(ArmSpec& arm) {
@@ -209,10 +239,15 @@ PinnedArm Sources::pin(ArmSpec& arm) {
     }
     record.commit = record.base = arm.ref.empty() ? m_resolved.upstream.ref : arm.ref;
     record.tree = pinned.clone->commit(record.base).tree;
+    git::provide_files(upstream, record.tree, m_excluded);
     for (std::vector<Change>* changes : {&m_resolved.upstream.patches, &arm.changes}) {
       for (Change& change : *changes) {
         const std::string action =
             fmt::format("{} {}", name_of(change.direction), with_short_ids(change.target));
+        // A patch may edit a submodule's files, or else move its link.
+        if (!change.patch.empty() && !has_text(read_file(change.patch), "Subproject commit ")) {
+          inline_submodules(upstream, record);
+        }
         const auto changed = make_change(upstream, record, change);
         // Among arms of different ages, some may have gained a common patch upstream.
         if (!changed && changes != &arm.changes && !arm.ref.empty()) {
@@ -227,6 +262,7 @@ PinnedArm Sources::pin(ArmSpec& arm) {
             record.tree, {record.commit}, fmt::format("ablab: {}", name_of(change.direction)));
       }
     }
+    inline_submodules(upstream, record);
     pinned.visible_tree = git::without_paths(*pinned.clone, record.tree, m_excluded);
   }
   append(record.recipe, run_time_recipe(arm));
@@ -278,17 +314,6 @@ void Sources::describe(Run& run) const {
   Warnings& warnings = run.warnings;
   for (const Warnings& more : {m_upstreams.warnings(), m_pins.warnings(), m_warnings}) {
     append(warnings, more);
-  }
-  for (const PinnedArm& arm : m_arms) {
-    const Strings empty =
-        arm.clone != nullptr ? git::list_submodules(*arm.clone, arm.visible_tree) : Strings{};
-    if (!empty.empty()) {
-      add_unique(warnings,
-                 {"submodules-empty",
-                  fmt::format("Submodules are not checked out, so {} stays empty and no change "
-                              "to it is measured. If that is fine, list it in upstream.exclude.",
-                              list_some(empty, 4))});
-    }
   }
 }
 

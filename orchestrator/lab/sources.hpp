@@ -36,6 +36,7 @@ private:
   git::Upstream& main_upstream() { return m_upstreams.at(m_resolved.upstream.url); }
   std::string default_base();
   void add_to_base(const Change& patch);
+  void inline_submodules(git::Upstream& upstream, ArmRecord& arm);
   PinnedArm pin(ArmSpec& arm);
   /// Nothing if the arm has the change already.
   std::optional<std::string> make_change(git::Upstream& upstream, const ArmRecord& arm,

@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-#include <sstream>
-
 #include "bench/driver.hpp"
+#include "bench/json_output.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -16,22 +14,12 @@ bool is_flag(const std::string& word) {
   return !search(word, R"(\A--?[A-Za-z])").empty();
 }
 
-/// A backend may print its banner before the list, or between "[" and the record.
 std::vector<Json> find_records(const std::string& text) {
   std::vector<Json> records;
-  std::istringstream stream(text);
-  for (size_t at = text.find('{'); at != std::string::npos; at = text.find('{', at + 1)) {
-    stream.clear();
-    stream.seekg(static_cast<std::streamoff>(at));
-    try {
-      Json record;
-      stream >> record;
-      if (record.contains("samples_ns")) {
-        records.push_back(std::move(record));
-      }
-    } catch (const Json::exception&) {
-      continue;
-    }
+  for (const Json& value : find_json(text)) {
+    std::ranges::copy_if(value.is_array() ? value : Json::array({value}),
+                         std::back_inserter(records),
+                         [](const Json& record) { return record.contains("samples_ns"); });
   }
   return records;
 }

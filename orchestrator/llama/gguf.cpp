@@ -16,6 +16,10 @@ static_assert(std::endian::native == std::endian::little, "GGUF is little-endian
 
 constexpr uint64_t k_alignment = 32;
 
+/// The tokens for the bytes beyond ASCII, from the first to after the last. Their weights are zero,
+/// so that prompts can hold them but no reply does: llama-server fails on broken UTF-8.
+constexpr std::pair<uint32_t, uint32_t> k_high_bytes{3 + 128, 3 + 256};
+
 /// An fp16 field of a block. Random bits there could be NaN, so its exponent is set, to a size
 /// that gives weights of about 0.02 as in a trained model.
 struct HalfField {
@@ -96,6 +100,34 @@ std::string encode(const std::string& text) {
   return bytes_of<uint64_t>(text.size()) + text;
 }
 
+/// A SentencePiece vocabulary: three special tokens, every byte, and then ASCII letters and ever
+/// longer runs of them, each with and without a leading space.
+Strings encode_vocabulary(uint32_t size) {
+  constexpr uint32_t k_array = 9;
+  const auto array_of = [&](const char* key, uint32_t type) {
+    return encode(key) + bytes_of(k_array) + bytes_of(type) + bytes_of<uint64_t>(size);
+  };
+  Strings keys{array_of("tokenizer.ggml.tokens", 8), array_of("tokenizer.ggml.token_type", 5)};
+  const auto add = [&](const std::string& token, int32_t type) {
+    keys[0] += encode(token);
+    keys[1] += bytes_of(type);
+  };
+  add("<unk>", 2);
+  add("<s>", 3);
+  add("</s>", 3);
+  for (int byte = 0; byte < 256; ++byte) {
+    add(fmt::format("<0x{:02X}>", byte), 6);
+  }
+  for (uint32_t index = 1; index <= size - k_high_bytes.second; ++index) {
+    std::string letters;
+    for (uint32_t rest = index / 2; rest > 0; rest = (rest - 1) / 26) {
+      letters += "etaoinshrdlcumwfgypbvkjxqz"[(rest - 1) % 26];
+    }
+    add((index % 2 == 1 ? "\u2581" : "") + letters, 1);
+  }
+  return keys;
+}
+
 Strings encode_keys(const ModelShape& shape, const Mix& mix) {
   const auto text = [](const char* key, const std::string& value) {
     return encode(key) + bytes_of<uint32_t>(8) + encode(value);
@@ -103,10 +135,10 @@ Strings encode_keys(const ModelShape& shape, const Mix& mix) {
   const auto count = [](const char* key, uint32_t value) {
     return encode(key) + bytes_of<uint32_t>(4) + bytes_of(value);
   };
-  return {
+  Strings keys{
       text("general.architecture", "llama"),
       text("general.name", fmt::format("ablab synthetic {}", shape.name)),
-      text("tokenizer.ggml.model", "no_vocab"),
+      text("tokenizer.ggml.model", "llama"),
       count("general.file_type", mix.file_type),
       count("llama.vocab_size", shape.vocabulary),
       count("llama.context_length", 131072),
@@ -116,6 +148,8 @@ Strings encode_keys(const ModelShape& shape, const Mix& mix) {
       count("llama.attention.head_count", shape.heads),
       count("llama.attention.head_count_kv", shape.kv_heads),
       encode("llama.attention.layer_norm_rms_epsilon") + bytes_of<uint32_t>(6) + bytes_of(1e-5F)};
+  append(keys, encode_vocabulary(shape.vocabulary));
+  return keys;
 }
 
 uint64_t padding_after(uint64_t size) {
@@ -168,8 +202,14 @@ void write_synthetic_model(const SyntheticModel& model, const fs::path& file) {
         ((uint64_t{4} << 20U) / tensor.type->block_bytes) * tensor.type->block_bytes;
     for (uint64_t done = 0; done < tensor.bytes(); done += chunk) {
       throw_if_interrupted();
-      append_file(unfinished,
-                  make_blocks(*tensor.type, std::min(chunk, tensor.bytes() - done), random));
+      std::string blocks =
+          make_blocks(*tensor.type, std::min(chunk, tensor.bytes() - done), random);
+      if (done == 0 && tensor.rows == model.shape.vocabulary) {
+        const auto row_bytes = static_cast<ptrdiff_t>(tensor.bytes() / tensor.rows);
+        std::fill(blocks.begin() + k_high_bytes.first * row_bytes,
+                  blocks.begin() + k_high_bytes.second * row_bytes, '\0');
+      }
+      append_file(unfinished, blocks);
     }
     append_file(unfinished, std::string(padding_after(tensor.bytes()), '\0'));
   }

@@ -1,5 +1,8 @@
 #include "llama/recipe.hpp"
 
+#include "llama/devices.hpp"
+#include "record/names.hpp"
+
 namespace ablab::llama {
 namespace {
 
@@ -33,24 +36,36 @@ bool rules_out_variants(const Options& options) {
 }  // namespace
 
 Recipe make_recipe(const Experiment& experiment, const std::vector<Arm>& arms) {
-  Recipe recipe{.prelude = k_prelude, .targets = {"llama-bench"}};
+  const BenchSpec& bench = experiment.bench;
+  Recipe recipe{.prelude = k_prelude, .rules_out_modular = rules_out_variants};
   // Trees of other ages lack some of these, which is harmless.
-  for (const char* name :
-       {"LLAMA_BUILD_TESTS", "LLAMA_BUILD_SERVER", "LLAMA_BUILD_APP", "LLAMA_BUILD_UI",
-        "LLAMA_USE_PREBUILT_UI", "LLAMA_BUILD_WEBUI", "LLAMA_USE_PREBUILT_WEBUI", "LLAMA_CURL",
-        "LLAMA_OPENSSL", "GGML_CCACHE", "LLAMA_CCACHE"}) {
-    recipe.options[name] = "OFF";
+  Strings off = split_words(
+      "LLAMA_BUILD_APP LLAMA_BUILD_UI LLAMA_USE_PREBUILT_UI LLAMA_BUILD_WEBUI "
+      "LLAMA_USE_PREBUILT_WEBUI LLAMA_CURL LLAMA_OPENSSL GGML_CCACHE LLAMA_CCACHE");
+  if (bench.kind != BenchKind::command) {
+    recipe.targets = {name_of(bench.kind)};
+    append(off, {"LLAMA_BUILD_TESTS", "LLAMA_BUILD_SERVER"});
   }
-  const bool variants =
-      !rules_out_variants(experiment.build.cmake) && std::ranges::all_of(arms, [](const Arm& arm) {
-        return arm.source.empty() ||
-               (offers_variants(arm.source) && !rules_out_variants(arm.spec.cmake));
-      });
-  if (variants) {
-    recipe.options.insert({{"BUILD_SHARED_LIBS", "ON"},
-                           {"GGML_BACKEND_DL", "ON"},
-                           {"GGML_CPU_ALL_VARIANTS", "ON"},
-                           {"GGML_NATIVE", "OFF"}});
+  for (const std::string& name : off) {
+    recipe.options[name] =
+        name == "LLAMA_BUILD_SERVER" && bench.kind == BenchKind::llama_server ? "ON" : "OFF";
+  }
+  for (const Arm& arm : arms) {
+    if (const std::string backend = device_spec_of(bench, arm.spec).backend;
+        !backend.empty() && backend != "cpu") {
+      recipe.options[replace_pattern(backend, ".+", R"(GGML_\U$&)")] = "ON";
+    }
+  }
+  if (!rules_out_variants(experiment.build.cmake) && std::ranges::all_of(arms, [](const Arm& arm) {
+        return arm.source.empty() || offers_variants(arm.source);
+      })) {
+    recipe.modular = {{"BUILD_SHARED_LIBS", "ON"},
+                      {"GGML_BACKEND_DL", "ON"},
+                      {"GGML_CPU_ALL_VARIANTS", "ON"},
+                      {"GGML_NATIVE", "OFF"}};
+    // Their defaults follow GGML_NATIVE.
+    recipe.follow_modular =
+        split_words("GGML_SSE42 GGML_AVX GGML_AVX2 GGML_BMI2 GGML_F16C GGML_FMA");
   }
   return recipe;
 }

@@ -4,8 +4,8 @@
 
 namespace ablab::llama {
 
-/// The smallest build of llama-bench that downloads nothing, with a module for each CPU variant
-/// if every tree has them and no option rules them out. It is the same for all arms.
+/// The smallest build of the benchmark that downloads nothing, with the backends that are named,
+/// and with a module for each CPU variant if every tree has them.
 Recipe make_recipe(const Experiment& experiment, const std::vector<Arm>& arms);
 
 }  // namespace ablab::llama

@@ -112,6 +112,18 @@ LoadedFiles Stage::loaded_files(const fs::path& folder) const {
   return files;
 }
 
+StagedCommand stage_with_module(const Arm& arm, const Strings& words, const std::string& tier,
+                                const fs::path& folder) {
+  const std::vector<Module> modules = find_modules(arm, words[0]);
+  const Module* module = module_for(modules, tier);
+  const Stage stage(arm, words[0],
+                    module != nullptr ? std::vector{module->file} : std::vector<fs::path>{});
+  Command command = stage.set_up(folder);
+  command.words.insert(command.words.end(), words.begin() + 1, words.end());
+  return {command,
+          [stage, folder](const Finished& finished) { stage.verify(folder, finished.err); }};
+}
+
 std::optional<fs::path> announced_module(const std::string& stderr_text) {
   const Strings line = search(stderr_text, R"(loaded CPU backend from (.*)$)");
   return line.empty() ? std::nullopt : std::optional<fs::path>(line[1]);

@@ -38,7 +38,11 @@ private:
   LoadedFiles m_linked;
 };
 
-/// The file that llama-bench says it took its CPU backend from.
+/// A command whose program is one of the arm's, staged with this tier's module alone.
+StagedCommand stage_with_module(const Arm& arm, const Strings& words, const std::string& tier,
+                                const fs::path& folder);
+
+/// The file that the program says it took its CPU backend from.
 std::optional<fs::path> announced_module(const std::string& stderr_text);
 
 }  // namespace ablab::llama

@@ -44,7 +44,7 @@ Strings features_of(const cmake::Project& project, const cmake::Target& module) 
 }
 
 /// The files that ggml could load as backends, with the targets that make them.
-std::map<fs::path, const cmake::Target*> loadable_files(const Arm& arm) {
+std::map<fs::path, const cmake::Target*> loadable_files(const Arm& arm, const fs::path& program) {
   std::map<fs::path, const cmake::Target*> files;
   if (arm.build) {
     for (const cmake::Target& target : arm.build->project().targets) {
@@ -54,7 +54,7 @@ std::map<fs::path, const cmake::Target*> loadable_files(const Arm& arm) {
     }
     return files;
   }
-  for (const auto& entry : fs::directory_iterator(find_benchmark(arm).parent_path())) {
+  for (const auto& entry : fs::directory_iterator(program.parent_path())) {
     files[entry.path()] = nullptr;
   }
   return files;
@@ -81,32 +81,30 @@ std::string why_skipped(const Tier& tier, const std::vector<std::vector<Module>>
 
 }  // namespace
 
-fs::path find_benchmark(const Arm& arm) {
+fs::path find_own_program(const Arm& arm, const std::string& name) {
   if (arm.build) {
-    const cmake::Target* target = arm.build->project().find("llama-bench");
+    const cmake::Target* target = arm.build->project().find(name);
     if (target == nullptr) {
-      throw InputError(
-          fmt::format("'{}' has no CMake target llama-bench. For another project, "
-                      "set bench.kind to command.",
-                      arm.spec.name));
+      throw InputError(fmt::format(
+          "'{}' has no CMake target {}. For another project, set bench.kind to command.",
+          arm.spec.name, name));
     }
     return target->artifact;
   }
-  for (const char* place : {"llama-bench", "bin/llama-bench"}) {
-    if (fs::is_regular_file(arm.folder() / place)) {
-      return fs::canonical(arm.folder() / place);
+  for (const fs::path& place : {arm.folder() / name, arm.folder() / "bin" / name}) {
+    if (fs::is_regular_file(place)) {
+      return fs::canonical(place);
     }
   }
   throw InputError(
-      fmt::format("there is no llama-bench in {}. Correct 'prebuilt' in '{}', or set "
-                  "bench.kind to command.",
-                  arm.folder().string(), arm.spec.name));
+      fmt::format("there is no {} in {}. Correct 'prebuilt' in '{}', or set bench.kind to command.",
+                  name, arm.folder().string(), arm.spec.name));
 }
 
-std::vector<Module> find_modules(const Arm& arm) {
+std::vector<Module> find_modules(const Arm& arm, const fs::path& program) {
   std::vector<Module> variants;
   std::vector<Module> plain;
-  for (const auto& [file, target] : loadable_files(arm)) {
+  for (const auto& [file, target] : loadable_files(arm, program)) {
     const Strings name = search(file.filename().string(), k_cpu_module);
     if (name.empty()) {
       continue;
@@ -123,15 +121,26 @@ std::vector<Module> find_modules(const Arm& arm) {
   return variants.empty() && arm.build ? plain : variants;
 }
 
-Strings other_backends(const Arm& arm) {
-  Strings names;
-  for (const auto& entry : loadable_files(arm)) {
-    const std::string name = entry.first.filename().string();
-    if (!search(name, R"(\Alibggml-(?!base|cpu).*\.so\z)").empty()) {
-      names.push_back(name);
+std::vector<Module> other_backends(const Arm& arm, const fs::path& program) {
+  std::vector<Module> backends;
+  for (const auto& [file, target] : loadable_files(arm, program)) {
+    const Strings name = search(file.filename().string(), R"(\Alibggml-(?!base|cpu)(.*)\.so\z)");
+    if (!name.empty()) {
+      backends.push_back({name[1], {}, target != nullptr ? target->name : "", file});
     }
   }
-  return names;
+  return backends;
+}
+
+Strings module_targets(const std::vector<Module>& modules, const std::vector<Tier>& tiers) {
+  Strings targets;
+  for (const Tier& tier : tiers) {
+    if (const Module* module = module_for(modules, tier.name);
+        module != nullptr && tier.skipped.empty()) {
+      add_unique(targets, module->target);
+    }
+  }
+  return targets;
 }
 
 const Module* module_for(const std::vector<Module>& modules, const std::string& tier) {
@@ -160,7 +169,7 @@ std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_b
   }
 
   std::vector<Tier> tiers;
-  for (const std::string& name : wanted.empty() ? known : wanted) {
+  for (const std::string& name : wanted.empty() || wanted == Strings{"all"} ? known : wanted) {
     if (!contains(known, name)) {
       throw InputError(fmt::format("'tiers' names '{}', which this build does not have. {}", name,
                                    suggest(name, known)));

@@ -14,20 +14,24 @@ struct Module {
   fs::path file;
 };
 
-/// An arm's llama-bench, which need not be built yet.
-fs::path find_benchmark(const Arm& arm);
+/// An arm's llama-bench or llama-server, which need not be built yet.
+fs::path find_own_program(const Arm& arm, const std::string& name);
 
-/// An arm's CPU modules, plainest first; none if its CPU backend is linked in.
-std::vector<Module> find_modules(const Arm& arm);
+/// The CPU modules that an arm has for `program`, plainest first; none if its CPU backend is
+/// linked in.
+std::vector<Module> find_modules(const Arm& arm, const fs::path& program);
 
-/// Its other backend modules, such as libggml-cuda.so.
-Strings other_backends(const Arm& arm);
+/// Its other backend modules, with names such as "cuda" as their tiers.
+std::vector<Module> other_backends(const Arm& arm, const fs::path& program);
+
+/// What must be built for the tiers that run.
+Strings module_targets(const std::vector<Module>& modules, const std::vector<Tier>& tiers);
 
 /// The module that an arm uses in a tier. An arm without variants uses what it has in every tier.
 const Module* module_for(const std::vector<Module>& modules, const std::string& tier);
 
-/// The tiers that `wanted` names, or all. Marks those that some arm lacks or that need a feature
-/// missing from `cpu_flags`. Throws InputError for a name that no arm has.
+/// The tiers that `wanted` names; all if it is empty or says "all". Marks those that some arm lacks
+/// or that need a feature missing from `cpu_flags`. Throws InputError for a name that no arm has.
 std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_by_arm,
                                const Strings& wanted, const Strings& cpu_flags);
 

@@ -52,6 +52,14 @@ struct Row {
   std::optional<double> more_time_s;
   std::optional<Prediction> prediction;
   std::optional<Outcome> outcome;
+
+  /// Accepted over drafted tokens; nothing if none were drafted.
+  std::optional<double> acceptance;
+  std::optional<double> baseline_acceptance;
+  /// In pairs; and the first token, counted from 1, that was ever not the baseline's.
+  size_t tokens_compared = 0;
+  size_t tokens_diverged = 0;
+  std::optional<size_t> diverges_at;
 };
 
 struct RankedTier {

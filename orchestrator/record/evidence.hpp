@@ -33,6 +33,8 @@ struct Pin {
   std::string tag_commit;
   /// The commits up to it that are not on the first remote, newest first, as id and subject.
   Strings foreign_commits;
+  /// The path of the submodule whose commit it is, if it is one's.
+  std::string submodule;
 };
 
 /// What a check did in one arm.

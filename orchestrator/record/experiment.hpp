@@ -34,6 +34,14 @@ struct UpstreamSpec {
   std::vector<Change> contains;
 };
 
+/// A backend besides the CPU's, and a device by a part of its description. Either may be empty.
+struct DeviceSpec {
+  std::string backend;
+  std::string name;
+
+  bool is_set() const { return !backend.empty() || !name.empty(); }
+};
+
 struct ArmSpec {
   std::string name;
   /// Empty for the upstream's.
@@ -44,12 +52,24 @@ struct ArmSpec {
   Strings args;
   Options env;
   std::filesystem::path prebuilt;
+  DeviceSpec device;
 };
 
 struct BuildSpec {
   Options cmake;
   Strings targets;
   Strings allow;
+};
+
+/// One of the settings under which the whole comparison is repeated.
+struct MatrixEntry {
+  std::string name;
+  Options cmake;
+};
+
+struct Axis {
+  std::string name;
+  Strings values;
 };
 
 enum class Better { higher, lower };
@@ -60,8 +80,9 @@ struct Metric {
   Better better = Better::higher;
   /// Reported beside the speed metrics; predictions, controls and stopping ignore it.
   bool side = false;
-  /// Finds the value in a command's output.
+  /// One of these finds the value in a command's output. The second is a JSON pointer.
   std::string regex;
+  std::string json;
 };
 
 /// A llama-bench test, such as pp512+tg128@d4096.
@@ -73,7 +94,24 @@ struct TestShape {
   bool operator==(const TestShape&) const = default;
 };
 
-enum class BenchKind { llama_bench, command };
+struct Message {
+  std::string role;
+  std::string content;
+};
+
+/// A request to a server: a prompt, or else chat messages.
+struct Workload {
+  std::string name;
+  std::string prompt;
+  std::vector<Message> messages;
+  /// To generate.
+  size_t tokens = 128;
+};
+
+/// A program whose output names its own cases.
+enum class Suite { google_benchmark, backend_ops };
+
+enum class BenchKind { llama_bench, command, llama_server };
 
 struct BenchSpec {
   BenchKind kind = BenchKind::llama_bench;
@@ -83,8 +121,17 @@ struct BenchSpec {
   /// Empty for one thread per physical core.
   std::vector<int> threads;
   Strings args;
+  std::vector<Axis> params;
+  DeviceSpec device;
+
   Strings run;
   std::vector<Metric> metrics;
+  std::optional<Suite> suite;
+
+  std::vector<Workload> workloads;
+  /// More fields for each request.
+  Options request;
+  double startup_s = 10 * 60;
 };
 
 enum class Effect { none, gain, loss };
@@ -101,6 +148,9 @@ struct Prediction {
   /// The tier whose effect is predicted to be larger.
   std::string less_than;
   std::string why;
+  /// More filters.
+  Strings metrics;
+  Options params;
 };
 
 enum class Schedule { automatic, turns, launches };
@@ -149,6 +199,7 @@ struct Experiment {
   std::vector<Prediction> predictions;
   MeasureSpec measure;
   std::vector<CheckSpec> checks;
+  std::vector<MatrixEntry> matrix;
 
   // From the command line.
   bool allow_unpublished = false;

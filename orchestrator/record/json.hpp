@@ -54,13 +54,16 @@ ABLAB_JSON(Machine, cpu, architecture, kernel, cpus, memory_bytes, available_byt
 ABLAB_JSON(FunctionChange, name, baseline_bytes, bytes)
 ABLAB_JSON(FileChange, arm, tiers, file, functions, remark)
 ABLAB_JSON(BuildDifference, arm, subject, baseline, value)
-ABLAB_JSON(Pin, ref, commit, arm, standing, source, rechecked, tag, tag_commit, foreign_commits)
+ABLAB_JSON(Pin, ref, commit, arm, standing, source, rechecked, tag, tag_commit, foreign_commits,
+           submodule)
 ABLAB_JSON(CheckRun, should_pass, passed, failure, number, output, timed_out)
 ABLAB_JSON(CheckRecord, name, tier, runs, problem)
 ABLAB_JSON(Correction, date, reason, superseded_by)
 ABLAB_JSON(StageTime, stage, seconds)
-ABLAB_JSON(ArmRecord, name, commit, tree, base, recipe, compiler, cmake, diff)
-ABLAB_JSON(Prediction, arms, tiers, features, lacks, tests, effect, at_least, less_than, why)
+ABLAB_JSON(ArmRecord, name, commit, tree, base, recipe, compiler, cmake, diff, device)
+ABLAB_JSON(Prediction, arms, tiers, features, lacks, tests, effect, at_least, less_than, why,
+           metrics, params)
+ABLAB_JSON(MatrixEntry, name, cmake)
 ABLAB_JSON(MeasureSpec, margin, budget_s, precision, cross_check, min_pairs, max_pairs, timeout_s,
            cpus, seed, schedule)
 
@@ -70,10 +73,15 @@ inline Json text_or_null(const std::string& text) {
 
 /// A cell as the public JSON names it.
 inline Json cell_json(const Cell& cell) {
+  Json params = cell.threads > 0 ? Json{{"threads", cell.threads}} : Json::object();
+  for (const auto& [name, value] : cell.params) {
+    const Json number = Json::parse(value, nullptr, false);
+    params[name] = number.is_number() && name != k_matrix_parameter ? number : Json(value);
+  }
   return {{"tier", cell.tier},
           {"model", text_or_null(cell.model)},
           {"test", cell.test},
-          {"params", cell.threads > 0 ? Json{{"threads", cell.threads}} : Json::object()}};
+          {"params", params}};
 }
 
 }  // namespace ablab

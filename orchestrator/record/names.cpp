@@ -10,9 +10,10 @@ const Strings k_answers{"differs", "same",   "undecided", "earlier",
 const Strings k_bisect_statuses{"undecided", "none", "range", "found"};
 const Strings k_finding_kinds{"commit", "range", "spread", "unresolved"};
 const Strings k_standings{"unpublished", "local", "other-ref", "default-branch"};
+const Strings k_suites{"google-benchmark", "test-backend-ops"};
 const Strings k_step_kinds{"ends", "split", "confirm", "rest", "revert", "table"};
 const Strings k_better{"higher", "lower"};
-const Strings k_bench_kinds{"llama-bench", "command"};
+const Strings k_bench_kinds{"llama-bench", "command", "llama-server"};
 const Strings k_directions{"apply", "revert"};
 const Strings k_effects{"none", "gain", "loss"};
 const Strings k_outcomes{"unresolved", "confirmed", "refuted"};
@@ -28,6 +29,7 @@ const Strings& names_of(Answer /*tag*/) { return k_answers; }
 const Strings& names_of(BisectStatus /*tag*/) { return k_bisect_statuses; }
 const Strings& names_of(FindingKind /*tag*/) { return k_finding_kinds; }
 const Strings& names_of(Standing /*tag*/) { return k_standings; }
+const Strings& names_of(Suite /*tag*/) { return k_suites; }
 const Strings& names_of(StepKind /*tag*/) { return k_step_kinds; }
 const Strings& names_of(Better /*tag*/) { return k_better; }
 const Strings& names_of(BenchKind /*tag*/) { return k_bench_kinds; }
@@ -62,12 +64,56 @@ std::optional<TestShape> parse_test_name(const std::string& name) {
   return TestShape{number(1), number(2), number(3)};
 }
 
+std::string flag_of(const std::string& parameter) {
+  if (parameter.starts_with('-')) {
+    return parameter;
+  }
+  const bool is_long =
+      !search(parameter, R"([-_]|\A(poll|numa|prio|delay|mmap|rpc|.{6,})\z)").empty();
+  return (is_long ? "--" : "-") + replace_all(parameter, "_", "-");
+}
+
+std::vector<Options> combinations(const std::vector<Axis>& axes) {
+  std::vector<Options> all(1);
+  for (const Axis& axis : axes) {
+    std::vector<Options> longer;
+    for (const Options& start : all) {
+      for (const std::string& value : axis.values) {
+        longer.emplace_back(start)[axis.name] = value;
+      }
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
+double count_combinations(const std::vector<Axis>& axes) {
+  double count = 1;
+  for (const Axis& axis : axes) {
+    count *= static_cast<double>(axis.values.size());
+  }
+  return count;
+}
+
+std::string matrix_entry_of(const Cell& cell) {
+  return cell.params.contains(k_matrix_parameter) ? cell.params.at(k_matrix_parameter) : "";
+}
+
+std::string settings_text(const Options& params) {
+  Strings parts;
+  for (const auto& [name, value] : params) {
+    parts.push_back(name == k_matrix_parameter ? value : fmt::format("{}={}", name, value));
+  }
+  return join(parts, " ");
+}
+
 std::string parameters_text(const Cell& cell) {
-  return cell.threads > 0 ? fmt::format("threads={}", cell.threads) : "";
+  return trim(settings_text(cell.params) +
+              (cell.threads > 0 ? fmt::format(" threads={}", cell.threads) : ""));
 }
 
 bool parameters_vary(const Run& run) {
-  return varies(run, &Cell::threads);
+  return varies(run, &Cell::threads) || !run.cells[0].params.empty();
 }
 
 std::string workload_name(const Run& run, size_t cell) {
@@ -75,6 +121,9 @@ std::string workload_name(const Run& run, size_t cell) {
   Strings parts{named.test};
   if (run.models.size() > 1) {
     parts.push_back(named.model);
+  }
+  if (!named.params.empty()) {
+    parts.push_back(fmt::format("({})", settings_text(named.params)));
   }
   if (varies(run, &Cell::threads)) {
     parts.push_back(fmt::format("({})", count_of(static_cast<size_t>(named.threads), "thread")));
@@ -100,6 +149,9 @@ std::string row_name(const Run& run, const Row& row) {
 }
 
 std::string pin_name(const Pin& pin) {
+  if (!pin.submodule.empty()) {
+    return fmt::format("the submodule {} at {}", pin.submodule, short_id(pin.commit));
+  }
   const bool is_id = pin.commit.starts_with(lower(pin.ref));
   return is_id ? short_id(pin.commit)
                : fmt::format("{} ({})", with_short_ids(pin.ref), short_id(pin.commit));

@@ -15,6 +15,7 @@ const Strings& names_of(BisectStatus);
 const Strings& names_of(FindingKind);
 const Strings& names_of(Standing);
 const Strings& names_of(StepKind);
+const Strings& names_of(Suite);
 const Strings& names_of(BenchKind);
 const Strings& names_of(Direction);
 const Strings& names_of(Effect);
@@ -40,7 +41,17 @@ std::optional<Enum> from_name(const std::string& name) {
 std::string test_name(const TestShape& test);
 std::optional<TestShape> parse_test_name(const std::string& name);
 
-/// Such as "threads=8"; empty if it has none.
+/// The flag for a key of bench.params: "ub" gives -ub, and "cpu_strict" gives --cpu-strict.
+std::string flag_of(const std::string& parameter);
+/// Each way to take one value from every axis; the last axis varies fastest.
+std::vector<Options> combinations(const std::vector<Axis>& axes);
+/// Their number, which may be far too large to list them.
+double count_combinations(const std::vector<Axis>& axes);
+/// Empty without a matrix.
+std::string matrix_entry_of(const Cell& cell);
+/// Such as "ub=256"; a matrix entry stands by its name alone.
+std::string settings_text(const Options& params);
+/// The same with the threads.
 std::string parameters_text(const Cell& cell);
 bool parameters_vary(const Run& run);
 /// Such as "haswell pp512": the fields that tell this cell from the run's others.

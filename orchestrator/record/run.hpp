@@ -16,6 +16,10 @@ constexpr int k_format_version = 1;
 /// The tier of a build without variant modules.
 constexpr const char* k_only_tier = "default";
 
+/// The parameter that holds a cell's matrix entry.
+constexpr const char* k_matrix_parameter = "matrix";
+constexpr const char* k_peak_memory = "peak_memory";
+
 struct Warning {
   std::string code;
   std::string message;
@@ -36,6 +40,8 @@ struct ArmRecord {
   Options cmake;
   /// From the baseline to this arm.
   std::string diff;
+  /// The description of its GPU or other device, if it has one.
+  std::string device;
 };
 
 struct Tier {
@@ -76,6 +82,8 @@ struct Cell {
   std::string no_turns;
   /// Whether a launch can be asked for several repetitions.
   bool repeats = false;
+  /// Those of bench.params, and the matrix entry.
+  Options params;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
   bool is_all_controls() const {
@@ -154,6 +162,8 @@ struct Run {
   std::vector<BuildDifference> build_differences;
   std::vector<StageTime> stage_times;
   Warnings warnings;
+  BenchKind kind = BenchKind::llama_bench;
+  std::vector<MatrixEntry> matrix;
   std::vector<Pin> pins;
   /// The files of a local upstream that were built as they lay in its checkout.
   Strings uncommitted;

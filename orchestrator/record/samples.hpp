@@ -23,6 +23,10 @@ struct Launch {
   std::string work;
   /// What its output shows that rules out turns.
   std::string no_turns;
+  /// A server's count of speculative tokens, and at temperature 0 all that it generated.
+  size_t drafted = 0;
+  size_t accepted = 0;
+  std::vector<int> tokens;
 };
 
 /// What else the machine did during a pair.

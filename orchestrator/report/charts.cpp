@@ -16,7 +16,7 @@ constexpr size_t k_most_points = 400;
 
 /// Maps a range onto a percentage of a picture's side, so that the pictures follow the page's
 /// width.
-struct Axis {
+struct Scale {
   double low = 0;
   double high = 1;
 
@@ -27,12 +27,12 @@ struct Axis {
 };
 
 /// One very wide interval must not squeeze the other rows, so it is cut off.
-Axis delta_axis(const std::vector<Row>& rows, double margin) {
+Scale delta_axis(const std::vector<Row>& rows, double margin) {
   double largest = 2 * margin;
   for (const Row& row : rows) {
     largest = std::max(largest, std::abs(row.estimate.delta.value_or(0)));
   }
-  Axis axis{-2 * margin, 2 * margin};
+  Scale axis{-2 * margin, 2 * margin};
   for (const Row& row : rows) {
     const double delta = row.estimate.delta.value_or(0);
     const Interval interval = row.estimate.interval.value_or(Interval{delta, delta});
@@ -42,7 +42,7 @@ Axis delta_axis(const std::vector<Row>& rows, double margin) {
   return axis;
 }
 
-std::string ticks(const Axis& axis) {
+std::string ticks(const Scale& axis) {
   const double rough = (axis.high - axis.low) / 6;
   const double power = std::pow(10, std::floor(std::log10(rough)));
   double step = 10 * power;
@@ -57,7 +57,7 @@ std::string ticks(const Axis& axis) {
   return text;
 }
 
-std::string forest_line(const Row& row, const Axis& axis, double margin) {
+std::string forest_line(const Row& row, const Scale& axis, double margin) {
   std::string marks = fmt::format(
       R"(<rect class="margin" x="{0}" width="{1}" height="100%"/><line class="zero" x1="{2}" x2="{2}" y2="100%"/>)",
       axis.at(-margin), axis.length(2 * margin), axis.at(0));
@@ -96,9 +96,9 @@ std::vector<Point> points_of(const CellSamples& samples, const Row& row) {
 
 std::string sample_chart(const Result& result, const Row& row) {
   const std::vector<Point> points = points_of(result.samples[row.cell], row);
-  const Axis time{0, std::max(result.analysis.measuring_s, 1e-3)};
+  const Scale time{0, std::max(result.analysis.measuring_s, 1e-3)};
   // Upside down, as a picture's y grows downwards.
-  Axis height{result.run.measure.margin, -result.run.measure.margin};
+  Scale height{result.run.measure.margin, -result.run.measure.margin};
   for (const Point& point : points) {
     height = {std::max(height.low, point.delta), std::min(height.high, point.delta)};
   }
@@ -130,7 +130,7 @@ std::string escape_html(const std::string& text) {
 std::string forest_plot(const Result& result) {
   const Run& run = result.run;
   const std::vector<Row> rows = speed_rows(run, result.analysis);
-  const Axis axis = delta_axis(rows, run.measure.margin);
+  const Scale axis = delta_axis(rows, run.measure.margin);
   std::string text = R"(<table class="plot forest">)";
   for (const Row& row : rows) {
     text += fmt::format(
@@ -161,7 +161,7 @@ std::string sample_charts(const Result& result) {
 }
 
 std::string trail_chart(const Bisection& bisection) {
-  const Axis axis{0, static_cast<double>(bisection.history.size() - 1)};
+  const Scale axis{0, static_cast<double>(bisection.history.size() - 1)};
   std::string findings;
   for (const Finding& finding : bisection.findings) {
     findings += fmt::format(R"(<rect class="margin" x="{}" width="{}" height="100%"/>)",

@@ -26,7 +26,7 @@ std::string speedup_interval(const Metric& metric, const Estimate& estimate) {
 
 Table compact_table(const Run& run, const Analysis& analysis) {
   const bool many_arms = run.arms.size() > 2;
-  const bool many_metrics = speed_metric_count(run) > 1;
+  const bool many_metrics = names_metrics(run);
   const bool many_parameters = parameters_vary(run);
   const auto figure_title = [&](const std::string& arm) {
     return Column{many_metrics ? arm : trim(fmt::format("{} {}", run.metrics[0].unit, arm)),
@@ -63,8 +63,32 @@ Table compact_table(const Run& run, const Analysis& analysis) {
   return without_empty_columns(table);
 }
 
-Table arms_table(const Run& /*run*/, const Analysis& /*analysis*/) {
-  return {};
+Table arms_table(const Run& run, const Analysis& analysis) {
+  if (run.kind != BenchKind::llama_server) {
+    return {};
+  }
+  const Metric& metric = run.metrics[0];
+  const auto accepted = [](std::optional<double> share) {
+    return share ? fmt::format("{:.0f}%", 100 * *share) : "n/a";
+  };
+  Table table{{{metric_title(metric) + " (speedup, drafts accepted)"}}, {}};
+  for (size_t cell = 0; cell < run.cells.size(); ++cell) {
+    table.columns.push_back({cell_name(run, cell)});
+  }
+  for (const ArmRecord& arm : run.arms) {
+    table.rows.emplace_back(table.columns.size(), "-")[0] = arm.name;
+  }
+  for (const Row& row : analysis.rows) {
+    if (row.metric == 0 && row.estimate.delta) {
+      table.rows[0][row.cell + 1] = fmt::format("{} (1.00×, {})", figure_text(row, row.baseline),
+                                                accepted(row.baseline_acceptance));
+      table.rows[row.arm][row.cell + 1] =
+          fmt::format("{} ({:.2f}×, {}) {} {}", figure_text(row, row.value),
+                      speedup(metric, *row.estimate.delta), accepted(row.acceptance),
+                      speedup_interval(metric, row.estimate), name_of(row.verdict));
+    }
+  }
+  return table;
 }
 
 }  // namespace ablab

@@ -14,7 +14,7 @@ struct Section {
   Strings lines;
 };
 
-/// A line for each speed row, with its cell's peak memory beside it.
+/// A line for each row, with its cell's peak memory beside it.
 Table result_table(const Run& run, const Analysis& analysis);
 /// The same rows in the habit of llama.cpp's maintainers: model, test, t/s of each arm, speedup.
 Table compact_table(const Run& run, const Analysis& analysis);
@@ -32,6 +32,8 @@ std::vector<Section> isolation_sections(const Run& run, size_t most);
 Section ranking_section(const Run& run, const Analysis& analysis);
 Section conditions_section(const Run& run, const Analysis& analysis);
 
+/// What each arm has that not all have.
+Section differences_section(const Run& run);
 Section warnings_section(const Analysis& analysis);
 /// Arms, pins, options, predictions, ranking and conditions.
 std::vector<Section> setup_sections(const Run& run, const Analysis& analysis);
@@ -60,6 +62,8 @@ std::vector<Row> speed_rows(const Run& run, const Analysis& analysis);
 bool has_pairs(const Analysis& analysis);
 /// A bisection may have needed no pairs.
 bool shows_table(const Run& run, const Analysis& analysis);
+/// Whether tables need a column for the metric.
+bool names_metrics(const Run& run);
 std::string metric_title(const Metric& metric);
 /// The row's baseline or value, in the baseline's scale.
 std::string figure_text(const Row& row, std::optional<double> figure);

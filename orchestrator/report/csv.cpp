@@ -38,7 +38,8 @@ std::string line_for(const Result& result, const Row& row, const Strings& remark
                   interval ? number_field(interval->high) : "", std::to_string(row.estimate.pairs),
                   name_of(row.schedule), cell.same_code(row.arm) ? "identical" : "changed",
                   name_of(row.verdict), row.prediction ? name_of(row.prediction->effect) : "",
-                  row.outcome ? name_of(*row.outcome) : "", text_field(join(remarks, " "))});
+                  row.outcome ? name_of(*row.outcome) : "", number_field(row.acceptance),
+                  text_field(join(remarks, " "))});
   return join(fields, ",") + "\n";
 }
 
@@ -47,7 +48,7 @@ std::string line_for(const Result& result, const Row& row, const Strings& remark
 std::string render_csv(Results results) {
   std::string text =
       "id,status,cpu,arm,tier,model,test,params,metric,unit,baseline,value,delta,low,high,pairs,"
-      "schedule,code,verdict,prediction,outcome,remarks\n";
+      "schedule,code,verdict,prediction,outcome,acceptance,remarks\n";
   for (const Result& result : results) {
     Strings remarks = caveats(result.run);
     append(remarks, bisection_section(result.run).lines);

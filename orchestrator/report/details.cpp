@@ -69,6 +69,9 @@ Strings arm_lines(const Run& run) {
       parts.insert(parts.begin(), short_id(arm.base));
       parts.push_back(fmt::format("tree {}", short_id(arm.tree)));
     }
+    if (!arm.device.empty()) {
+      parts.push_back("device " + arm.device);
+    }
     lines.push_back(fmt::format("{}: {}", arm.name, join(parts, ", ")));
   }
   return lines;
@@ -101,10 +104,30 @@ std::vector<Section> isolation_sections(const Run& run, size_t most) {
 Section ranking_section(const Run& run, const Analysis& analysis) {
   Section section{
       fmt::format("Tiers by speed in '{}' ({}, from the first rounds of whole launches)",
-                  run.arms[0].name, run.metrics[0].unit),
+                  run.arms[0].name,
+                  (run.metrics[0].better == Better::higher ? "" : "1/") + run.metrics[0].unit),
       {}};
   for (const Ranking& ranking : analysis.rankings) {
     section.lines.push_back(ranking_line(run, ranking));
+  }
+  return section;
+}
+
+Section differences_section(const Run& run) {
+  Section section{"What differs", {}};
+  for (const ArmRecord& arm : run.arms) {
+    Strings own = arm.recipe;
+    std::erase_if(own, [&](const std::string& part) {
+      return std::ranges::all_of(
+          run.arms, [&](const ArmRecord& other) { return contains(other.recipe, part); });
+    });
+    if (!arm.base.empty() &&
+        std::ranges::count(run.arms, arm.base, &ArmRecord::base) < std::ssize(run.arms)) {
+      own.insert(own.begin(), short_id(arm.base));
+    }
+    if (!own.empty()) {
+      section.lines.push_back(fmt::format("{}: {}", arm.name, join(own, ", ")));
+    }
   }
   return section;
 }
@@ -123,6 +146,11 @@ std::vector<Section> setup_sections(const Run& run, const Analysis& analysis) {
     if (!arm.cmake.empty()) {
       add_unique(flags.lines, shell_words(option_words(arm.cmake)));
     }
+  }
+  for (const MatrixEntry& entry : run.matrix) {
+    flags.lines.push_back(
+        fmt::format("{}: {}", entry.name,
+                    entry.cmake.empty() ? "nothing more" : shell_words(option_words(entry.cmake))));
   }
   Section reasons{"Reasons for the predictions", {}};
   for (const Prediction& prediction : run.predictions) {

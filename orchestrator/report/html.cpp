@@ -114,7 +114,7 @@ std::string render(const Result& result) {
     text += fmt::format(R"(<div class="wide">{}</div>)", forest_plot(result));
     text += render(arms_table(run, analysis));
   }
-  text += render({warnings_section(analysis), checks_section(run)});
+  text += render({differences_section(run), warnings_section(analysis), checks_section(run)});
   if (run.bisection) {
     text +=
         element("h2", "Steps") + trail_chart(*run.bisection) + render(trail_table(*run.bisection));

@@ -43,6 +43,13 @@ Json row_json(const Run& run, const Row& row) {
             {"more_time_s", row.more_time_s},
             {"prediction", row.prediction ? Json(row.prediction->effect) : Json()},
             {"outcome", row.outcome}};
+  if (run.kind == BenchKind::llama_server) {
+    json.update({{"acceptance", row.acceptance},
+                 {"baseline_acceptance", row.baseline_acceptance},
+                 {"tokens_compared", row.tokens_compared},
+                 {"tokens_diverged", row.tokens_diverged},
+                 {"diverges_at", row.diverges_at}});
+  }
   json.update(cell_json(cell));
   json.update(estimate_json(row.estimate));
   return json;
@@ -146,6 +153,7 @@ Json result_json(const Run& run, const Analysis& analysis, const std::string& pa
             {"machine", run.machine},
             {"arms", run.arms},
             {"tiers", run.tiers},
+            {"matrix", run.matrix},
             {"models", run.models},
             {"measure", run.measure},
             {"predictions", run.predictions},

@@ -142,7 +142,7 @@ private:
       text += line(summary_sentence(run, analysis)) + "\n\n";
       figures = table(result_table(run, analysis));
     }
-    text += sections({warnings_section(analysis), checks_section(run)});
+    text += sections({differences_section(run), warnings_section(analysis), checks_section(run)});
     text += folded("Steps", run.bisection ? table(trail_table(*run.bisection)) : "");
     text += folded("All figures", figures + bullets(table_notes(run, analysis)));
     text += folded("Commits, flags and machine", sections(setup_sections(run, analysis)));

@@ -18,7 +18,7 @@ std::string memory_text(const Run& run, const Analysis& analysis, const Row& spe
   const auto first = std::ranges::lower_bound(analysis.rows, speed.cell, {}, &Row::cell);
   const auto last = std::ranges::upper_bound(analysis.rows, speed.cell, {}, &Row::cell);
   const auto row = std::find_if(first, last, [&](const Row& other) {
-    return other.arm == speed.arm && run.metrics[other.metric].side;
+    return other.arm == speed.arm && run.metrics[other.metric].name == k_peak_memory;
   });
   if (row == last || !row->value) {
     return {};
@@ -55,6 +55,11 @@ std::string coverage(const Run& run) {
   Strings parts{join(compilers, " and ")};
   for (const Model& model : run.models) {
     parts.push_back(model.name);
+  }
+  for (const ArmRecord& arm : run.arms) {
+    if (!arm.device.empty()) {
+      add_unique(parts, arm.device);
+    }
   }
   Strings threads;
   for (const Cell& cell : run.cells) {
@@ -141,6 +146,13 @@ std::string figure_text(const Row& row, std::optional<double> figure) {
   return figure && row.baseline ? format_like(*figure, *row.baseline) : "-";
 }
 
+bool names_metrics(const Run& run) {
+  // A suite's one case has a name worth showing too.
+  const Metric& first = run.metrics[0];
+  return run.metrics.size() > 2 || (first.regex.empty() && first.json.empty() &&
+                                    first.name != first.unit && first.name != "time");
+}
+
 std::string metric_title(const Metric& metric) {
   return trim(fmt::format("{} {}", metric.name, metric.unit));
 }
@@ -166,7 +178,8 @@ std::string prediction_text(const Prediction& prediction) {
 
 Table result_table(const Run& run, const Analysis& analysis) {
   const bool many_arms = run.arms.size() > 2;
-  const bool many_metrics = speed_metric_count(run) > 1;
+  // Peak memory has a column, and every other metric has lines.
+  const bool many_metrics = names_metrics(run);
   const bool many_threads = varies(run, &Cell::threads);
   const auto figure_title = [&](const std::string& arm) {
     return Column{many_metrics ? arm : trim(fmt::format("{} {}", arm, run.metrics[0].unit)),
@@ -176,6 +189,7 @@ Table result_table(const Run& run, const Analysis& analysis) {
                {"model"},
                {"test"},
                {"threads", Align::right},
+               {"parameters"},
                {"metric"},
                {"arm"},
                figure_title(run.arms[0].name),
@@ -189,12 +203,15 @@ Table result_table(const Run& run, const Analysis& analysis) {
                {"pairs", Align::left, Fold::upper},
                {"peak memory", Align::left, Fold::upper}},
               {}};
-  for (const Row& row : speed_rows(run, analysis)) {
+  for (const Row& row : analysis.rows) {
     const Cell& cell = run.cells[row.cell];
     const Metric& metric = run.metrics[row.metric];
+    if (metric.name == k_peak_memory) {
+      continue;
+    }
     table.rows.push_back(
         {cell.tier == k_only_tier ? "" : cell.tier, run.models.size() > 1 ? cell.model : "",
-         cell.test, many_threads ? std::to_string(cell.threads) : "",
+         cell.test, many_threads ? std::to_string(cell.threads) : "", settings_text(cell.params),
          many_metrics ? metric_title(metric) : "", many_arms ? run.arms[row.arm].name : "",
          figure_text(row, row.baseline), figure_text(row, row.value), delta_text(row.estimate),
          interval_text(row.estimate), name_of(row.verdict),
@@ -255,6 +272,10 @@ Strings table_notes(const Run& run, const Analysis& analysis) {
                                 low == high ? low : fmt::format("from {} to {}", low, high)));
   }
   const std::vector<Row> rows = speed_rows(run, analysis);
+  if (std::ranges::any_of(rows, [](const Row& row) { return row.tokens_compared > 0; }) &&
+      std::ranges::none_of(rows, [](const Row& row) { return row.diverges_at.has_value(); })) {
+    notes.emplace_back("At temperature 0, all arms generated the same tokens in every pair.");
+  }
   add_schedule_notes(run, rows, notes);
   if (shows_table(run, analysis)) {
     add_undecided_note(run, rows, notes);

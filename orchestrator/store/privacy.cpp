@@ -85,6 +85,9 @@ Strings secrets_of(const Experiment& experiment) {
     append(settings, {arm.cmake, arm.env});
     add_secret_arguments(arm.args, secrets);
   }
+  for (const MatrixEntry& entry : experiment.matrix) {
+    settings.push_back(entry.cmake);
+  }
   for (const CheckSpec& check : experiment.checks) {
     add_secret_arguments(check.run, secrets);
   }

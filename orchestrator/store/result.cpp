@@ -9,14 +9,15 @@
 
 namespace ablab {
 
-ABLAB_JSON(Metric, name, unit, better, side, regex)
+ABLAB_JSON(Metric, name, unit, better, side, regex, json)
 ABLAB_JSON(Identity, code, settings)
-ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats)
+ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
-           build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment)
+           build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
+           kind, matrix)
 ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
-           no_turns)
+           no_turns, drafted, accepted, tokens)
 ABLAB_JSON(Summary, count, mean, sd)
 ABLAB_JSON(Revision, commit, subject, is_merge)
 ABLAB_JSON(BisectStep, kind, places, answer, jumps, faulty, remark, launches, build_s, measure_s)

@@ -1,15 +1,14 @@
-// The real llama-bench. ABLAB_TEST_LLAMA lists the bin folders of packaged releases, as PATH does.
+// The real llama-bench.
 #include <fmt/format.h>
 
+#include "support/releases.hpp"
 #include "support/sandbox.hpp"
-#include "support/test.hpp"
 
 namespace ablab::test {
 
 TEST_CASE("released llama-benches run generated models under both schedules") {
-  const Strings folders = split(environment_value("ABLAB_TEST_LLAMA").value_or(""), ':');
-  if (folders.size() < 2) {
-    WARN("SKIPPED: ABLAB_TEST_LLAMA names fewer than two llama.cpp releases");
+  const Strings folders = releases();
+  if (folders.empty()) {
     return;
   }
   const Sandbox box;
@@ -36,7 +35,7 @@ measure: {max_pairs: 2, schedule: launches}
   }
 
   // llama-bench splits a model's path at commas, and garbles its accents in JSON.
-  fs::copy(box.path("cache/ablab/models/tiny-q4_0-v1/tiny-q4_0.gguf"), box.path("modèle, 1.gguf"));
+  fs::copy(box.path("cache/ablab/models/tiny-q4_0-v2/tiny-q4_0.gguf"), box.path("modèle, 1.gguf"));
   const Reply turns = box.run_yaml(head + R"(
 bench: {model: "modèle, 1.gguf", tests: [pp16, pp8+tg4, tg8@d16], threads: 1, args: -fa on}
 measure: {max_pairs: 2, schedule: turns}

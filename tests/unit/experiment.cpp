@@ -32,6 +32,22 @@ TEST_CASE("an upstream and a change are enough") {
   CHECK(experiment.measure.margin == 0.01);
 }
 
+TEST_CASE("every shipped experiment is valid and survives being written") {
+  const fs::path folder = ABLAB_SOURCE_DIR "/experiments";
+  size_t count = 0;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".yaml") {
+      const auto rewritten = [&](const std::string& yaml) {
+        return to_yaml(parse_experiment({yaml, entry.path(), {folder, folder}, {}}));
+      };
+      const std::string written = rewritten(read_file(entry.path()));
+      CHECK(rewritten(written) == written);
+      ++count;
+    }
+  }
+  CHECK(count == 6);
+}
+
 TEST_CASE("the shipped experiment reverts PR 30270 in the baseline and predicts eight tiers") {
   const Experiment experiment =
       parse(read_file(ABLAB_SOURCE_DIR "/experiments/llama-cpp-30270.yaml"));

@@ -1,0 +1,13 @@
+#pragma once
+
+// Heavy: include it from source files only.
+
+#include <nlohmann/json.hpp>
+
+namespace ablab {
+
+/// The outermost objects and lists in a program's output, whatever is printed around them. Of a
+/// list that a banner breaks, the objects are still found.
+std::vector<nlohmann::json> find_json(const std::string& text);
+
+}  // namespace ablab

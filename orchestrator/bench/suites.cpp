@@ -1,0 +1,90 @@
+#include "bench/suites.hpp"
+
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "bench/driver.hpp"
+#include "bench/json_output.hpp"
+#include "stats/summary.hpp"
+
+namespace ablab {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Repetitions of a case are averaged; with --benchmark_report_aggregates_only, its mean stands in.
+CaseTimes read_google_benchmark(const Json& cases) {
+  const std::map<std::string, double> nanoseconds{{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+  Strings names;
+  std::map<std::string, std::vector<double>> times;
+  for (const Json& one : cases) {
+    const std::string name = one.value("run_name", one.at("name").get<std::string>());
+    if (one.value("error_occurred", false)) {
+      throw BadOutput(fmt::format("its case {} failed: {}", name, one.value("error_message", "")));
+    }
+    const bool counts = one.value("run_type", "") != "aggregate" ||
+                        (one.value("aggregate_name", "") == "mean" && !times.contains(name));
+    if (counts && !one.value("skipped", false)) {
+      add_unique(names, name);
+      times[name].push_back(one.at("real_time").get<double>() *
+                            nanoseconds.at(one.value("time_unit", "ns")));
+    }
+  }
+  CaseTimes means;
+  for (const std::string& name : names) {
+    means.emplace_back(name, summarise(times[name]).mean);
+  }
+  return means;
+}
+
+CaseTimes read_google_benchmark_output(const std::string& text) {
+  for (const Json& value : find_json(text)) {
+    try {
+      if (value.contains("benchmarks")) {
+        return read_google_benchmark(value["benchmarks"]);
+      }
+    } catch (const Json::exception& error) {
+      throw BadOutput(fmt::format("its JSON is not Google Benchmark's: {}", error.what()));
+    }
+  }
+  return {};
+}
+
+CaseTimes read_backend_ops(const std::string& text) {
+  CaseTimes times;
+  std::map<std::string, size_t> seen;
+  for (const Strings& line :
+       search_all(text, R"(^\s*(\S+\(.*\)):\s+\d+ runs -\s+([0-9.]+) us/run)")) {
+    // The suite lists some cases twice.
+    const size_t count = ++seen[line[1]];
+    times.emplace_back(count == 1 ? line[1] : fmt::format("{} #{}", line[1], count),
+                       parse_number(line[2]).value_or(0));
+  }
+  return times;
+}
+
+}  // namespace
+
+CaseTimes read_suite(Suite suite, const std::string& stdout_text) {
+  const bool is_google = suite == Suite::google_benchmark;
+  CaseTimes times =
+      is_google ? read_google_benchmark_output(stdout_text) : read_backend_ops(stdout_text);
+  if (times.empty()) {
+    throw BadOutput(is_google
+                        ? "it timed no case. Check --benchmark_filter"
+                        : "it timed no case. Give it 'perf -b CPU' or another backend's name, "
+                          "filters that match, and no --output");
+  }
+  for (const auto& [name, time] : times) {
+    if (time <= 0) {
+      throw BadOutput(fmt::format("its case {} took no time, and a ratio needs some", name));
+    }
+  }
+  return times;
+}
+
+std::string unit_of(Suite suite) {
+  return suite == Suite::google_benchmark ? "ns" : "us";
+}
+
+}  // namespace ablab

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "os/process.hpp"
+#include "record/experiment.hpp"
+
+namespace ablab::llama {
+
+/// What a server says of one request, and when its first token came.
+struct Completion {
+  size_t prompt_tokens = 0;
+  double prompt_s = 0;
+  size_t generated_tokens = 0;
+  double generation_s = 0;
+  double first_token_s = 0;
+  size_t drafted = 0;
+  size_t accepted = 0;
+  std::vector<int> tokens;
+};
+
+/// A running llama-server, which ends with this object. Its functions throw BadOutput.
+class Server {
+public:
+  Server(const Command& command, int port);
+
+  void wait_until_healthy(double most_s);
+  /// Checks that it serves this model, and returns its build.
+  std::string identify(const std::string& model);
+  /// `prefix` goes before the prompt, or before the first message. `fields` add to the request.
+  /// A prompt that was in part cached, or cut short, is an error.
+  Completion complete(const Workload& workload, const std::string& prefix, const Options& fields);
+
+  /// Ends it. Unless it had died or run out of time, its failure is `complaint`.
+  Finished stop(const std::string& complaint);
+
+private:
+  bool keep_waiting();
+  std::string call(const std::string& path, const std::string& body,
+                   const std::function<void(const std::string&)>& on_body = {});
+  std::string prompt_of(const Workload& workload, const std::string& prefix);
+
+  int m_port;
+  double m_start_s = now_s();
+  double m_deadline_s;
+  Child m_child;
+  bool m_alive = true;
+};
+
+}  // namespace ablab::llama
