@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
 
 namespace ablab {
 
@@ -27,5 +28,11 @@ class Interrupted : public std::runtime_error {
 public:
   Interrupted() : std::runtime_error("interrupted") {}
 };
+
+/// Whether an error's message, or a child's output, says so. No commit is to blame for that.
+inline bool is_disk_full(std::string_view text) {
+  return text.find("No space left on device") != std::string_view::npos ||
+         text.find("Disk quota exceeded") != std::string_view::npos;
+}
 
 }  // namespace ablab

@@ -83,6 +83,19 @@ bool has_text(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+bool has_word(std::string_view text, std::string_view word) {
+  const auto joins = [&](size_t place) {
+    return place < text.size() &&
+           (is_alphanumeric(text[place]) || has_text("_+@", text.substr(place, 1)));
+  };
+  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    if (!joins(at - 1) && !joins(at + word.size())) {
+      return true;
+    }
+  }
+  return false;
+}
+
 bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }

@@ -18,6 +18,8 @@ std::string trim(std::string_view text);
 std::string lower(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 bool has_text(std::string_view text, std::string_view part);
+/// As a whole word, in which + and @ count as letters: pp512 is not in pp512+tg128.
+bool has_word(std::string_view text, std::string_view word);
 bool is_digits(std::string_view text);
 
 /// The first capture groups of the first match of a Perl-style pattern, with the whole match at

@@ -17,6 +17,8 @@ constexpr double k_steering_alpha = 0.01;
 /// The rest is cleared when it cannot hold this part of the whole difference.
 constexpr double k_negligible_part = 0.25;
 constexpr double k_clearing_alpha = 0.1;
+/// A jump beyond this may be what pushes later commits over the timeout.
+constexpr double k_clear_slowdown = 0.1;
 
 /// A jump, turned so that the followed direction is positive.
 struct Bounds {
@@ -72,13 +74,39 @@ Reading read_rest(const Question& question, const Followed& followed, const Run&
     return reading;
   }
   const Bounds jump = bounds_of(reading.jumps[0], followed, k_steering_alpha);
+  const Bounds likely = bounds_of(reading.jumps[0], followed, k_clearing_alpha);
+  const double negligible = std::max(k_negligible_part * question.expected, run.measure.margin);
   if (jump.low > 0 && jump.size > run.measure.margin) {
     reading.answer = Answer::differs;
-  } else if (bounds_of(reading.jumps[0], followed, k_clearing_alpha).high <
-             std::max(k_negligible_part * question.expected, run.measure.margin)) {
+  } else if (jump.high < 0 && -jump.size > negligible) {
+    // It may have undone the finding, and may hide another culprit.
+    reading.answer = Answer::opposite;
+  } else if (likely.high < negligible && -likely.low < std::max(question.expected, negligible)) {
     reading.answer = Answer::same;
   }
   return reading;
+}
+
+/// The probe has not timed out so far, and was paired with the end that does not.
+Reading read_hang(const Question& question, const Followed& followed, const Run& run, Pairs pairs) {
+  if (pairs.size() < run.measure.min_pairs) {
+    return {};
+  }
+  const bool hangs_first = question.hanging == question.places[0];
+  const Summary jump = log_ratios(pairs, {1, followed.metric});
+  if (bounds_of(jump, followed, k_steering_alpha).low > k_clear_slowdown) {
+    return {hangs_first ? Answer::later : Answer::earlier,
+            hangs_first ? std::vector{Summary{}, jump} : std::vector{jump},
+            "the probe is slow, though it does not time out"};
+  }
+  for (const Pair& pair : pairs) {
+    if (std::ranges::max(pair.launches, {}, &Launch::wall_s).wall_s > run.measure.timeout_s / 2) {
+      return {Answer::undecided,
+              {},
+              "launches come so near measure.timeout that a timeout may be chance"};
+    }
+  }
+  return {hangs_first ? Answer::earlier : Answer::later, {}, "the probe does not time out"};
 }
 
 Summary jump_of(const Row& row, const Samples& samples) {
@@ -204,7 +232,7 @@ std::optional<Reading> read_identities(const Question& question, const Run& run)
 bool is_settled(const Question& question, const std::optional<Followed>& followed, const Run& run,
                 const Samples& samples, size_t cell) {
   if (question.hanging) {
-    return true;
+    return samples[cell].launches.size() >= run.measure.min_pairs;
   }
   const size_t pairs = only_steers(question) ? steering_pairs(run, samples[cell]).size()
                                              : deciding_pairs(samples[cell]).size();
@@ -220,17 +248,18 @@ Reading read_samples(const Question& question, const std::optional<Followed>& fo
   if (!followed) {
     return read_ends(run, samples);
   }
+  Followed sought = *followed;
+  sought.rises = sought.rises != question.reversed;
+  sought.is_loss = sought.is_loss != question.reversed;
   if (question.hanging) {
-    return {question.hanging == question.places[0] ? Answer::earlier : Answer::later,
-            {},
-            "the probe does not time out"};
+    return read_hang(question, sought, run, samples[0].launches);
   }
   if (!only_steers(question)) {
-    return read_verdict(question, *followed, run, samples);
+    return read_verdict(question, sought, run, samples);
   }
   const Pairs pairs = steering_pairs(run, samples[0]);
-  return question.kind == StepKind::split ? read_split(question, *followed, run, pairs)
-                                          : read_rest(question, *followed, run, pairs);
+  return question.kind == StepKind::split ? read_split(question, sought, run, pairs)
+                                          : read_rest(question, sought, run, pairs);
 }
 
 }  // namespace ablab

@@ -7,6 +7,9 @@
 
 namespace ablab {
 
+/// A commit may hang only now and then, so it takes this many pairs to clear one.
+constexpr size_t k_pairs_without_hang = 24;
+
 struct Question {
   StepKind kind = StepKind::ends;
   std::vector<size_t> places;
@@ -14,6 +17,8 @@ struct Question {
   double expected = 0;
   /// The end of a split that is known to time out, and so is not launched.
   std::optional<size_t> hanging;
+  /// It looks for a jump against the followed direction.
+  bool reversed = false;
 
   /// The places that become arms.
   std::vector<size_t> launched() const;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include "bisect/findings.hpp"
 
 namespace ablab {
 namespace {
@@ -12,39 +13,6 @@ constexpr size_t k_most_findings = 8;
 
 std::optional<Summary> jump_at(const BisectStep& step, size_t index) {
   return index < step.jumps.size() ? std::optional(step.jumps[index]) : std::nullopt;
-}
-
-double size_of(const std::optional<Summary>& jump) {
-  return jump ? std::abs(jump->mean) : 0;
-}
-
-/// The parts are measured apart, so their errors are independent, and the delta method gives that
-/// of a share. Their sum is a better whole than the ends' own figure, which stopped when it looked
-/// large.
-void add_shares(std::vector<Finding>& findings, std::vector<std::optional<Summary>> parts) {
-  std::ranges::transform(findings, std::back_inserter(parts), &Finding::jump);
-  double whole = 0;
-  double variance = 0;
-  size_t fewest_pairs = SIZE_MAX;
-  for (const auto& part : parts) {
-    if (!part || part->count < 2) {
-      return;
-    }
-    whole += part->mean;
-    variance += std::pow(part->standard_error(), 2);
-    fewest_pairs = std::min(fewest_pairs, part->count);
-  }
-  for (Finding& finding : findings) {
-    const double share = finding.jump->mean / whole;
-    const double own = std::pow(finding.jump->standard_error(), 2);
-    const double error =
-        std::sqrt(std::pow(1 - share, 2) * own + share * share * std::max(variance - own, 0.0));
-    if (std::isfinite(share) && share > 0) {
-      finding.share = share;
-      finding.share_reach =
-          critical_t(static_cast<double>(fewest_pairs - 1), 0.05) * error / std::abs(whole);
-    }
-  }
 }
 
 }  // namespace
@@ -64,6 +32,7 @@ void Search::begin(size_t from, size_t to, const std::optional<Summary>& jump) {
   m_root = {from, to, jump, size_of(jump)};
   m_path = {m_root};
   m_retreats = 0;
+  m_reversed = false;
 }
 
 std::optional<size_t> Search::hanging_end(size_t from, size_t to) const {
@@ -78,9 +47,11 @@ std::optional<Question> Search::next() const {
       return Question{StepKind::split,
                       {span.from, *probe, span.to},
                       span.expected,
-                      hanging_end(span.from, span.to)};
+                      hanging_end(span.from, span.to),
+                      m_reversed};
     }
-    return Question{StepKind::confirm, {span.from, span.to}, span.expected};
+    return Question{
+        StepKind::confirm, {span.from, span.to}, span.expected, std::nullopt, m_reversed};
   }
   if (!m_rests.empty()) {
     return Question{StepKind::rest, {m_rests[0].from, m_rests[0].to}, m_whole};
@@ -113,6 +84,11 @@ void Search::record(const BisectStep& step) {
   } else {
     record_narrowing(step);
   }
+  // A rest whose slow end hangs is known to differ.
+  if (m_path.empty() && !m_rests.empty() && hanging_end(m_rests[0].from, m_rests[0].to)) {
+    begin(m_rests[0].from, m_rests[0].to, std::nullopt);
+    m_rests.pop_front();
+  }
   ++m_steps;
 }
 
@@ -122,7 +98,12 @@ void Search::record_narrowing(const BisectStep& step) {
   const FindingKind proven = to - from == 1 ? FindingKind::commit : FindingKind::range;
   const size_t faulty = step.faulty.value_or(from);
   const bool timed_out = step.answer == Answer::timed_out;
-  if (timed_out && step.kind == StepKind::split && faulty == step.places[1]) {
+  const bool probe_hangs = timed_out && step.kind == StepKind::split && faulty == step.places[1];
+  if (probe_hangs && !hanging_end(from, to)) {
+    // This hang was mended within the span, so it need not be why the span's ends differ.
+    m_passing_hangs.insert(faulty);
+    m_terrain.skipped.insert(faulty);
+  } else if (probe_hangs) {
     m_hanging.insert(faulty);
     enter(step, m_followed.is_loss ? Answer::earlier : Answer::later);
   } else if (timed_out && faulty == hanging_end(from, to)) {
@@ -184,13 +165,15 @@ void Search::give_up() {
 void Search::conclude(FindingKind kind, const std::optional<Summary>& jump) {
   const Span found = m_path.back();
   m_path.clear();
-  m_findings.push_back({kind, found.from, found.to, jump});
+  const bool offsets = m_reversed && kind != FindingKind::unresolved;
+  narrow_to_timeout(m_findings.emplace_back(
+      Finding{offsets ? FindingKind::offset : kind, found.from, found.to, jump}));
   for (const Span& rest : {Span{m_root.from, found.from}, Span{found.to, m_root.to}}) {
     if (rest.from == rest.to) {
       continue;
     }
     if (kind == FindingKind::unresolved || m_findings.size() >= k_most_findings ||
-        m_hanging.contains(rest.from) || m_hanging.contains(rest.to)) {
+        m_hanging.contains(m_followed.is_loss ? rest.from : rest.to)) {
       m_remainder.emplace_back();
     } else {
       m_rests.push_back(rest);
@@ -198,10 +181,23 @@ void Search::conclude(FindingKind kind, const std::optional<Summary>& jump) {
   }
 }
 
+/// The slowness of a range begins no later than its first timeout.
+void Search::narrow_to_timeout(Finding& finding) const {
+  for (const size_t place :
+       finding.kind == FindingKind::range ? m_passing_hangs : std::set<size_t>{}) {
+    if (place > finding.from && place < finding.to) {
+      (m_followed.is_loss ? finding.to : finding.from) = place;
+      finding.kind = finding.to - finding.from == 1 ? FindingKind::commit : FindingKind::range;
+      finding.jump.reset();
+    }
+  }
+}
+
 void Search::record_rest(const BisectStep& step) {
   m_rests.pop_front();
-  if (step.answer == Answer::differs) {
+  if (step.answer == Answer::differs || step.answer == Answer::opposite) {
     begin(step.places[0], step.places[1], jump_at(step, 0));
+    m_reversed = step.answer == Answer::opposite;
   } else if (step.answer != Answer::same || !step.jumps.empty()) {
     m_remainder.push_back(jump_at(step, 0));
   }
@@ -211,6 +207,7 @@ void Search::record_proof(const BisectStep& step) {
   Finding& finding = *std::ranges::find(m_findings, step.places[1], &Finding::to);
   if (step.kind == StepKind::revert) {
     finding.revert = step.answer;
+    finding.kind = step.answer == Answer::undone ? FindingKind::undone : finding.kind;
     return;
   }
   finding.table_step = m_steps;
@@ -239,6 +236,7 @@ std::vector<Finding> Search::findings() const {
   std::vector<Finding> all = m_findings;
   if (m_path.empty() && m_rests.empty()) {
     add_shares(all, m_remainder);
+    mark_undone(all);
   }
   std::ranges::stable_sort(all, std::greater{}, [](const Finding& finding) {
     return std::pair(finding.is_proven(), finding.jump ? size_of(finding.jump) : HUGE_VAL);
@@ -247,8 +245,9 @@ std::vector<Finding> Search::findings() const {
 }
 
 BisectStatus Search::status() const {
+  const std::vector<Finding> all = findings();
   const auto has = [&](FindingKind kind) {
-    return std::ranges::count(m_findings, kind, &Finding::kind) > 0;
+    return std::ranges::count(all, kind, &Finding::kind) > 0;
   };
   if (has(FindingKind::range)) {
     return BisectStatus::range;

@@ -47,16 +47,20 @@ private:
   void go_back();
   void conclude(FindingKind kind, const std::optional<Summary>& jump);
   void give_up();
+  void narrow_to_timeout(Finding& finding) const;
 
   Terrain m_terrain;
   Followed m_followed;
   std::set<size_t> m_hanging;
+  /// Skipped for a timeout in a span whose ends both finish.
+  std::set<size_t> m_passing_hangs;
   double m_whole = 0;
   size_t m_steps = 0;
   /// The span that is being searched, and the ever smaller ones inside it that were entered.
   Span m_root;
   std::vector<Span> m_path;
   size_t m_retreats = 0;
+  bool m_reversed = false;
   std::deque<Span> m_rests;
   std::vector<Finding> m_findings;
   /// The jumps of all that is no finding. An empty one is unknown.

@@ -14,17 +14,58 @@ namespace {
 
 enum class State { has, lacks, partly, unclear };
 
+/// How much more often `after` holds each line than `before`. Lines that are as frequent are left
+/// out.
+std::map<std::string, int> line_gains(const std::string& before, const std::string& after) {
+  std::map<std::string, int> gains;
+  for (const std::string& line : split(before, '\n')) {
+    --gains[line];
+  }
+  for (const std::string& line : split(after, '\n')) {
+    ++gains[line];
+  }
+  std::erase_if(gains, [](const auto& gain) { return gain.second == 0; });
+  return gains;
+}
+
+/// A merge conflicts as soon as a neighbouring line was edited, but the fix's own lines still tell.
+/// Only lines that are there count as a sign: one that is gone may have been rewritten.
+State state_by_lines(const std::string& from, const std::string& ours, const std::string& to) {
+  const auto fix = line_gains(from, to);
+  for (const int sign : {1, -1}) {
+    auto others = line_gains(sign > 0 ? to : from, ours);
+    const auto is_untouched = [&](const auto& line) { return others[line.first] == 0; };
+    const auto is_sign = [&](const auto& line) { return line.second * sign > 0; };
+    if (std::ranges::all_of(fix, is_untouched) && std::ranges::any_of(fix, is_sign)) {
+      return sign > 0 ? State::has : State::lacks;
+    }
+  }
+  return State::unclear;
+}
+
 /// Looks for one change in many trees, file by file.
 class FixFinder {
 public:
-  FixFinder(const Repository& repository, const CommitRange& fix, const Strings& excluded)
+  /// `newest` is the tree in which files that have moved are looked for.
+  FixFinder(const Repository& repository, const CommitRange& fix, const std::string& newest,
+            const Strings& excluded)
       : m_repository(repository) {
     const std::string from = repository.commit(fix.from).tree;
     const std::string to = repository.commit(fix.to).tree;
     Strings paths = changed_files(repository, without_paths(repository, from, excluded),
                                   without_paths(repository, to, excluded));
     for (const std::string& path : paths.empty() ? changed_files(repository, from, to) : paths) {
-      m_files.push_back({path, id_at(repository, from, path), id_at(repository, to, path), {}});
+      m_files.push_back(
+          {path, id_at(repository, from, path), id_at(repository, to, path), {}, path});
+    }
+    std::optional<Options> renames;
+    for (File& file : m_files) {
+      if (!file.to.empty() && id_at(repository, newest, file.path).empty()) {
+        renames = renames ? renames
+                          : renamed_files(repository, without_paths(repository, to, excluded),
+                                          without_paths(repository, newest, excluded));
+        file.later_path = renames->try_emplace(file.path, file.path).first->second;
+      }
     }
   }
 
@@ -32,7 +73,7 @@ public:
     std::set<State> states;
     bool has_absent_file = false;
     for (File& file : m_files) {
-      const std::string blob = id_at(m_repository, tree, file.path);
+      const std::string blob = blob_in(tree, file);
       if (!file.known.contains(blob)) {
         file.known[blob] = state_of(file, blob);
       }
@@ -47,6 +88,22 @@ public:
                                                                                 : State::partly;
   }
 
+  /// Whether the step from one tree to the next takes lines of the fix out, and puts nothing new
+  /// in.
+  bool only_undoes(const std::string& before, const std::string& after) const {
+    const auto gains = [&](const std::string& a, const std::string& b) {
+      return line_gains(read_blob(m_repository, a).value_or(""),
+                        read_blob(m_repository, b).value_or(""));
+    };
+    return std::ranges::any_of(m_files, [&](const File& file) {
+      auto fix = gains(file.from, file.to);
+      const auto step = gains(blob_in(before, file), blob_in(after, file));
+      return !step.empty() && std::ranges::all_of(step, [&](const auto& line) {
+        return line.second * fix[line.first] < 0;
+      });
+    });
+  }
+
 private:
   struct File {
     std::string path;
@@ -54,7 +111,13 @@ private:
     std::string from;
     std::string to;
     std::map<std::string, State> known;
+    std::string later_path;
   };
+
+  std::string blob_in(const std::string& tree, const File& file) const {
+    const std::string blob = id_at(m_repository, tree, file.path);
+    return blob.empty() ? id_at(m_repository, tree, file.later_path) : blob;
+  }
 
   State state_of(const File& file, const std::string& blob) const {
     if (blob == file.to || blob == file.from) {
@@ -71,7 +134,7 @@ private:
     if ((applied == ours) != (reverted == ours)) {
       return applied == ours ? State::has : State::lacks;
     }
-    return applied && reverted ? State::partly : State::unclear;
+    return applied && reverted ? State::partly : state_by_lines(*from, *ours, *to);
   }
 
   /// Nothing if they conflict.
@@ -111,14 +174,18 @@ State state_by_message(const Commit& commit, const Commit& fix) {
 
 Presence find_fix(const Repository& repository, const CommitRange& fix, const std::string& base,
                   const std::string& tree, const Strings& excluded) {
-  FixFinder finder(repository, fix, excluded);
+  FixFinder finder(repository, fix, tree, excluded);
   const Commit last = repository.commit(fix.to);
   State state = finder.state_in(tree);
   std::string decider = base;
+  std::string next_tree = tree;
   for (std::string id = base; state == State::unclear && repository.resolve(id);) {
     const Commit commit = repository.commit(id);
     state = finder.state_in(commit.tree);
     state = state == State::unclear ? state_by_message(commit, last) : state;
+    state =
+        state == State::has && finder.only_undoes(commit.tree, next_tree) ? State::lacks : state;
+    next_tree = commit.tree;
     decider = id;
     id = commit.parents.empty() ? "" : commit.parents[0];
   }

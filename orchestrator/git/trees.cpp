@@ -154,6 +154,22 @@ Strings changed_files(const Repository& repository, const std::string& from,
   return paths;
 }
 
+std::map<std::string, std::string> renamed_files(const Repository& repository,
+                                                 const std::string& from, const std::string& to) {
+  const auto diff = diff_trees(repository, from, to);
+  git_diff_find_options options = GIT_DIFF_FIND_OPTIONS_INIT;
+  options.flags = GIT_DIFF_FIND_RENAMES;
+  git_diff_find_similar(diff.get(), &options);
+  std::map<std::string, std::string> paths;
+  for (size_t i = 0; i < git_diff_num_deltas(diff.get()); ++i) {
+    if (const git_diff_delta* delta = git_diff_get_delta(diff.get(), i);
+        delta->status == GIT_DELTA_RENAMED) {
+      paths[delta->old_file.path] = delta->new_file.path;
+    }
+  }
+  return paths;
+}
+
 std::string diff_text(const Repository& repository, const std::string& from,
                       const std::string& to) {
   git_buf text{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "git/repository.hpp"
 
 // Trees are named by id. Nothing here reads a blob under an excluded path.
@@ -20,6 +21,9 @@ Strings list_files(const Repository& repository, const std::string& tree);
 Strings missing_files(const Repository& repository, const std::string& tree);
 Strings list_submodules(const Repository& repository, const std::string& tree);
 Strings changed_files(const Repository& repository, const std::string& from, const std::string& to);
+/// The new path by the old, as far as the clone has the content to tell.
+std::map<std::string, std::string> renamed_files(const Repository& repository,
+                                                 const std::string& from, const std::string& to);
 /// As `git diff --binary` prints it.
 std::string diff_text(const Repository& repository, const std::string& from, const std::string& to);
 

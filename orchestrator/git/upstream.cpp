@@ -15,9 +15,30 @@ namespace {
 constexpr const char* k_remote_head = "refs/ablab/default";
 const Strings k_branches_and_tags{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
 
+/// A checkout that has remotes of its own is somebody's working clone, and publishes nothing.
+std::optional<Repository> open_working_clone(const std::string& url) {
+  const std::string path = replace_pattern(url, R"(\Afile://|/\.git/*\z)", "");
+  auto repository = path.starts_with('/') ? Repository::open(path) : std::nullopt;
+  const bool is_one =
+      repository && !repository->work_folder().empty() && !repository->remote_urls().empty();
+  return is_one ? repository : std::nullopt;
+}
+
+void add_remotes_of(const Repository& holder, std::vector<fs::path>& visited,
+                    std::vector<Remote>& remotes) {
+  visited.push_back(holder.git_folder());
+  for (const auto& [name, url] : holder.remote_urls()) {
+    if (const auto clone = open_working_clone(url); !clone) {
+      remotes.push_back({name, url, {}, true, holder});
+    } else if (!contains(visited, clone->git_folder())) {
+      add_remotes_of(*clone, visited, remotes);
+    }
+  }
+}
+
 std::optional<Repository> open_local(const std::string& url) {
   if (!url.starts_with('/')) {
-    return std::nullopt;
+    return open_working_clone(url);
   }
   auto repository = Repository::open(url);
   if (!repository) {
@@ -94,7 +115,7 @@ void Upstream::fall_back_on_known_refs(Remote& remote, const std::exception& err
   remote.refs.merge(m_clone.refs("refs/pull/*"));
   const std::string branches =
       m_local ? fmt::format("refs/remotes/{}/", remote.name) : "refs/heads/";
-  const Repository& known = m_local ? *m_local : m_clone;
+  const Repository& known = remote.holder ? *remote.holder : m_clone;
   for (const auto& [name, id] : known.refs(branches + "*")) {
     remote.refs["known " + name] = id;
   }
@@ -114,10 +135,15 @@ std::vector<Remote>& Upstream::remotes() {
     return *m_remotes;
   }
   std::vector<Remote> all;
-  for (const auto& [name, url] : m_local ? m_local->remote_urls() : Options{{"origin", m_url}}) {
-    Remote remote{name, url, {}, true};
+  if (std::vector<fs::path> visited; m_local) {
+    add_remotes_of(*m_local, visited, all);
+  } else {
+    all.push_back({"origin", m_url, {}, true});
+  }
+  for (Remote& remote : all) {
     try {
-      remote.refs = fetch(m_clone, url, m_local ? Strings{} : k_branches_and_tags, m_observer);
+      remote.refs =
+          fetch(m_clone, remote.url, m_local ? Strings{} : k_branches_and_tags, m_observer);
     } catch (const StepError& error) {
       if (!m_local && !find("")) {
         throw;
@@ -127,7 +153,6 @@ std::vector<Remote>& Upstream::remotes() {
     if (!m_local && remote.refs.contains("HEAD") && m_clone.resolve(remote.refs["HEAD"])) {
       m_clone.set_ref(k_remote_head, remote.refs["HEAD"]);
     }
-    all.push_back(std::move(remote));
   }
   std::ranges::stable_sort(all, {}, [](const Remote& remote) {
     return std::pair(remote.name != "upstream", remote.name != "origin");

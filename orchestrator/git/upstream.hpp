@@ -18,6 +18,8 @@ struct Remote {
   Refs refs;
   /// If not, `refs` holds what was last known.
   bool rechecked = false;
+  /// The local clone whose remote it is.
+  std::optional<Repository> holder;
 };
 
 /// A repository that arms are made from, and ablab's own clone of it, where they are made.

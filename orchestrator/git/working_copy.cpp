@@ -35,6 +35,10 @@ Uncommitted list_uncommitted(const Repository& checkout, const std::vector<fs::p
   const auto list =
       get("look for uncommitted files", git_status_list_new, checkout.handle(), &options);
   const auto index = get("open the index", git_repository_index, checkout.handle());
+  // A clone that was never checked out has an empty index, and has not deleted every file.
+  if (git_index_entrycount(index.get()) == 0) {
+    return found;
+  }
   for (size_t i = 0; i < git_status_list_entrycount(list.get()); ++i) {
     const git_status_entry* entry = git_status_byindex(list.get(), i);
     const char* path =

@@ -78,10 +78,15 @@ void PinAuditor::recheck(const std::string& url, const Pin& stored, Warnings& pr
 
 void PinAuditor::look_for(const std::string& fix, bool wanted, const Run& run,
                           const Origins& origins, Warnings& problems) {
+  std::vector<ArmRecord> built = run.arms;
+  if (run.bisection) {
+    append(built, {{.name = "good end", .base = run.bisection->history.front().commit},
+                   {.name = "bad end", .base = run.bisection->history.back().commit}});
+  }
   Strings arms;
-  for (size_t index = 0; index < run.arms.size(); ++index) {
-    const ArmRecord& arm = run.arms[index];
-    const std::string& url = origins.urls.at(index);
+  for (size_t index = 0; index < built.size(); ++index) {
+    const ArmRecord& arm = built[index];
+    const std::string& url = origins.urls.at(index < run.arms.size() ? index : 0);
     if (url.empty()) {
       add_unique(m_limits,
                  std::string("Prebuilt arms have no known sources to look for a fix in."));
@@ -99,8 +104,8 @@ void PinAuditor::look_for(const std::string& fix, bool wanted, const Run& run,
       continue;
     }
     const git::Repository& clone = upstream.clone();
-    const bool has_tree = git::has_tree(clone, arm.tree);
-    if (!has_tree) {
+    const bool has_tree = !arm.tree.empty() && git::has_tree(clone, arm.tree);
+    if (!has_tree && !arm.tree.empty()) {
       add_unique(m_limits, std::string("Where an arm's tree has left the cache, only its base was "
                                        "examined, and not its own changes."));
     }
@@ -115,9 +120,10 @@ void PinAuditor::look_for(const std::string& fix, bool wanted, const Run& run,
     }
   }
   if (!arms.empty()) {
-    problems.push_back({wanted ? "lacks-fix" : "contains-commit",
-                        fmt::format("{} was built {} {}", join(arms, " and "),
-                                    wanted ? "without" : "with", with_short_ids(fix))});
+    problems.push_back(
+        {wanted ? "lacks-fix" : "contains-commit",
+         fmt::format("{} {} built {} {}", join(arms, " and "), arms.size() > 1 ? "were" : "was",
+                     wanted ? "without" : "with", with_short_ids(fix))});
   }
 }
 

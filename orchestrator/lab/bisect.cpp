@@ -33,7 +33,9 @@ private:
 ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
                             const fs::path& results) {
   std::vector<ResultFolder> folders = ResultFolder::list_bisections(results);
-  std::erase_if(folders, [&](const ResultFolder& one) { return !has_text(one.id(), slug(name)); });
+  std::erase_if(folders, [&](const ResultFolder& one) {
+    return !has_text(one.id(), ResultFolder::id_part(name));
+  });
   if (folders.empty()) {
     throw InputError(
         fmt::format("there is no bisection of '{}' in {} to resume. Run without --resume.", name,
@@ -54,11 +56,15 @@ ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
 }
 
 /// Takes the stored steps into `bisection`. A finished one may have been quoted, so it goes on in
-/// a copy, from the step whose budget ran out.
+/// a copy, from the step whose budget ran out or whose proven commit failed.
 ResultFolder reopen(Bisection& bisection, const std::string& name, const fs::path& results) {
   ResultFolder folder = find_bisection(bisection, name, results);
   bisection = folder.load_bisection().value();
-  const auto open = std::ranges::find(bisection.steps, Answer::undecided, &BisectStep::answer);
+  const auto open = std::ranges::find_if(bisection.steps, [](const BisectStep& step) {
+    const bool is_probe = step.kind == StepKind::split && step.faulty == step.places[1];
+    return step.answer == Answer::undecided ||
+           (step.answer == Answer::skipped && step.faulty && !is_probe);
+  });
   if (!bisection.finished || open == bisection.steps.end()) {
     return folder;
   }
@@ -157,7 +163,7 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
           ? reopen(bisection, experiment.name, workspace.results())
           : ResultFolder::create(workspace.results(), experiment.name + "-bisect");
   if (bisection.finished && folder.has_run()) {
-    return load_result(folder);
+    return publish(folder);
   }
   folder.save(bisection);
 

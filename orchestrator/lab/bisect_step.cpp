@@ -13,6 +13,8 @@
 namespace ablab {
 namespace {
 
+constexpr size_t k_most_tries = 3;
+
 std::string first_line(const std::exception& error) {
   return split(error.what(), '\n').at(0);
 }
@@ -46,6 +48,12 @@ Experiment StepRunner::experiment_for(const Question& question, size_t number) c
   experiment.upstream.ref = experiment.arms[0].ref;
   experiment.upstream.commit.clear();
   experiment.measure.seed += number;
+  if (question.hanging) {
+    MeasureSpec& measure = experiment.measure;
+    measure.schedule = Schedule::launches;
+    measure.min_pairs = std::max(measure.min_pairs, k_pairs_without_hang);
+    measure.max_pairs = std::max(measure.max_pairs, measure.min_pairs);
+  }
   return experiment;
 }
 
@@ -96,7 +104,7 @@ BisectStep StepRunner::ask(const Question& question) {
     followed_in(lab->run());
   } catch (const std::runtime_error& error) {
     // The other arms have been built before.
-    if (was_interrupted() || question.kind == StepKind::confirm ||
+    if (was_interrupted() || is_disk_full(error.what()) || question.kind == StepKind::confirm ||
         question.kind == StepKind::rest) {
       throw;
     }
@@ -104,6 +112,10 @@ BisectStep StepRunner::ask(const Question& question) {
     step.remark = first_line(error);
     step.faulty =
         question.kind == StepKind::split ? std::optional(question.places[1]) : std::nullopt;
+    if (question.kind == StepKind::revert && dynamic_cast<const NoChange*>(&error) != nullptr) {
+      step.answer = Answer::undone;
+      step.remark = "a later commit has reverted it";
+    }
   }
   const double build_s = now_s() - start_s;
   if (step.remark.empty()) {
@@ -149,10 +161,13 @@ BisectStep StepRunner::take(const Question& question, Lab& lab, const ResultFold
   BisectStep step{.kind = question.kind, .places = question.places};
   const std::optional<Followed> followed = followed_in(run);
   std::exception_ptr failure;
-  if (!reading) {
+  for (size_t tries = 1; !reading && tries <= k_most_tries; ++tries) {
     failure = measure(lab, folder, m_log, [&](const Samples& samples, size_t cell) {
       return is_settled(question, followed, run, samples, cell);
     });
+    if (!failure || !may_be_chance(question, failure)) {
+      break;
+    }
   }
   const Samples samples = folder.load_samples(run);
   for (const CellSamples& cell : samples) {
@@ -181,13 +196,27 @@ BisectStep StepRunner::take(const Question& question, Lab& lab, const ResultFold
   return step;
 }
 
+/// A timeout is dear, so it is tried again only for a commit that has been seen to finish.
+bool StepRunner::may_be_chance(const Question& question, const std::exception_ptr& failure) const {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const LaunchError& error) {
+    const bool is_new =
+        question.kind == StepKind::ends ||
+        (question.kind == StepKind::split && question.launched()[error.arm] == question.places[1]);
+    const bool is_expected = question.kind == StepKind::confirm && m_bisection.timeout_is_slow;
+    return !was_interrupted() && !(error.timed_out && (is_new || is_expected));
+  }
+}
+
 void StepRunner::blame_launch(const Question& question, const Run& run,
                               const std::exception_ptr& failure, BisectStep& step) {
   try {
     std::rethrow_exception(failure);
   } catch (const LaunchError& error) {
     const bool slow = error.timed_out && m_bisection.timeout_is_slow;
-    if (was_interrupted() || (question.kind == StepKind::ends && !error.timed_out)) {
+    if (was_interrupted() || is_disk_full(error.what()) ||
+        (question.kind == StepKind::ends && !error.timed_out)) {
       throw;
     }
     if (question.kind == StepKind::ends && !slow) {

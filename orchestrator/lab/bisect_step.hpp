@@ -26,6 +26,7 @@ private:
   Experiment experiment_for(const Question& question, size_t number) const;
   void set_up(Lab& lab, const ResultFolder& folder) const;
   BisectStep take(const Question& question, Lab& lab, const ResultFolder& folder);
+  bool may_be_chance(const Question& question, const std::exception_ptr& failure) const;
   void blame_launch(const Question& question, const Run& run, const std::exception_ptr& failure,
                     BisectStep& step);
   void blame_unequal_work(const Question& question, const Samples& samples, BisectStep& step) const;

@@ -95,6 +95,7 @@ std::exception_ptr measure(Lab& lab, const ResultFolder& folder, RunLog& log,
                            const StopEarly& stop_early) {
   Run& run = lab.run();
   std::exception_ptr failure;
+  std::erase_if(run.warnings, [](const Warning& one) { return one.code == k_launch_failed; });
   try {
     take_pairs(lab, folder, log, stop_early);
     run.status = Status::complete;

@@ -13,7 +13,8 @@ ResultFolder find_run_to_resume(const Run& run, const fs::path& results) {
   std::ranges::reverse(folders);
   std::optional<std::string> namesake;
   for (const ResultFolder& folder : folders) {
-    if (!has_text(folder.id(), slug(run.name))) {
+    if (!has_text(folder.id(), ResultFolder::id_part(run.name)) &&
+        !has_text(folder.id(), slug(run.name))) {
       continue;
     }
     const Run stored = folder.load_run();

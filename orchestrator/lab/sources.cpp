@@ -37,7 +37,7 @@ Strings run_time_recipe(const ArmSpec& arm) {
 }
 
 [[noreturn]] void throw_no_change(const Change& change, const std::string& action) {
-  throw StepError(fmt::format(
+  throw NoChange(fmt::format(
       "cannot {}: {}, or it touches only excluded paths, so there is nothing to measure. Use "
       "'{}' instead, or set upstream.ref to a commit {} it.",
       action,
@@ -89,10 +89,16 @@ Sources::Sources(const Experiment& experiment, Strings excluded, git::Upstreams&
     }
     upstream.ref = base;
     m_uncommitted = uncommitted.emplace(experiment, main_upstream(), base, m_excluded).built();
+    m_untracked = uncommitted->untracked();
     if (uncommitted->patch()) {
       add_to_base(*uncommitted->patch());
     }
   }
+  for_each_change(m_resolved, [&](const Change& change) {
+    if (is_stored_snapshot(change)) {
+      add_unique(m_uncommitted, change.target);
+    }
+  });
   Strings trees;
   for (ArmSpec& arm : m_resolved.arms) {
     m_arms.push_back(pin(arm));
@@ -282,9 +288,10 @@ void Sources::compare_with_baseline(PinnedArm& arm) const {
 
 std::string Sources::diff(size_t index) const {
   const PinnedArm& arm = m_arms[index];
-  return arm.changed_files.empty()
-             ? ""
-             : git::diff_text(*arm.clone, m_arms[0].visible_tree, arm.visible_tree);
+  const auto shown = [&](const PinnedArm& one) {
+    return git::without_paths(*arm.clone, one.visible_tree, m_untracked);
+  };
+  return arm.changed_files.empty() ? "" : git::diff_text(*arm.clone, shown(m_arms[0]), shown(arm));
 }
 
 std::map<size_t, std::string> Sources::unpublished_diffs() const {

@@ -1,8 +1,15 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "lab/pins.hpp"
 
 namespace ablab {
+
+/// The base has the change already, or lacks what should be reverted.
+class NoChange : public StepError {
+public:
+  using StepError::StepError;
+};
 
 /// An arm's commit. All is empty for a prebuilt arm.
 struct PinnedArm {
@@ -22,7 +29,7 @@ public:
   Sources(const Experiment& experiment, Strings excluded, git::Upstreams& upstreams);
 
   const std::vector<PinnedArm>& arms() const { return m_arms; }
-  /// From the baseline to this arm.
+  /// From the baseline to this arm. It goes into reports, so untracked files are left out.
   std::string diff(size_t index) const;
   /// For each arm that has what is on no remote: the diff from its last published commit.
   std::map<size_t, std::string> unpublished_diffs() const;
@@ -50,6 +57,7 @@ private:
   Pins m_pins;
   std::vector<PinnedArm> m_arms;
   Strings m_uncommitted;
+  Strings m_untracked;
   Strings m_fixes;
   Warnings m_warnings;
 };

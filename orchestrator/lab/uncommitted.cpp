@@ -10,6 +10,8 @@
 namespace ablab {
 namespace {
 
+constexpr const char* k_snapshot = "uncommitted.patch";
+
 /// The files that belong to the experiment and not to its subject.
 std::vector<fs::path> passed_over(const Experiment& experiment, const Strings& excluded) {
   std::vector<fs::path> paths = experiment.own_paths;
@@ -54,7 +56,8 @@ UncommittedFiles::UncommittedFiles(const Experiment& experiment, const git::Upst
     return;
   }
   m_built = std::exchange(m_left_out, {});
-  m_patch = {Direction::apply, "uncommitted.patch", clone.git_folder() / "uncommitted.patch"};
+  m_untracked = files.untracked;
+  m_patch = {Direction::apply, k_snapshot, clone.git_folder() / k_snapshot};
   write_file(m_patch->patch, git::diff_text(clone, tree, changed));
 }
 
@@ -72,6 +75,11 @@ Warnings UncommittedFiles::review(const Strings& arm_trees) const {
   return {{"uncommitted-left-out",
            fmt::format("{} in {} did not enter the builds: {}.",
                        count_of(m_left_out.size(), "uncommitted file"), m_label, files)}};
+}
+
+bool is_stored_snapshot(const Change& change) {
+  return change.target == k_snapshot &&
+         change.patch.parent_path().parent_path().filename() == "patches";
 }
 
 }  // namespace ablab

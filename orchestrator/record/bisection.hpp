@@ -45,6 +45,10 @@ enum class Answer {
   skipped,
   /// A launch timed out, and that counts as slow.
   timed_out,
+  /// A rest differs, but in the other direction.
+  opposite,
+  /// There is nothing to revert, as a later commit has done that.
+  undone,
 };
 
 struct BisectStep {
@@ -80,6 +84,10 @@ enum class FindingKind {
   spread,
   /// The search stopped here without proof.
   unresolved,
+  /// It moves the metric the other way.
+  offset,
+  /// It had the effect, but does not have it at the bad end.
+  undone,
 };
 
 /// A part of the history that holds some of the difference: the commits after `from`, up to `to`.

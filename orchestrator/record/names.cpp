@@ -5,10 +5,10 @@
 namespace ablab {
 namespace {
 
-const Strings k_answers{"differs", "same",   "undecided", "earlier",
-                        "later",   "spread", "skipped",   "timed-out"};
+const Strings k_answers{"differs", "same",    "undecided", "earlier",  "later",
+                        "spread",  "skipped", "timed-out", "opposite", "undone"};
 const Strings k_bisect_statuses{"undecided", "none", "range", "found"};
-const Strings k_finding_kinds{"commit", "range", "spread", "unresolved"};
+const Strings k_finding_kinds{"commit", "range", "spread", "unresolved", "offset", "undone"};
 const Strings k_standings{"unpublished", "local", "other-ref", "default-branch"};
 const Strings k_suites{"google-benchmark", "test-backend-ops"};
 const Strings k_step_kinds{"ends", "split", "confirm", "rest", "revert", "table"};

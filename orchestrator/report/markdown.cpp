@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include "record/names.hpp"
 #include "report/content.hpp"
 #include "report/report.hpp"
@@ -168,11 +169,15 @@ std::string escape_markdown(const std::string& text) {
 
 std::string render_markdown(Results results) {
   std::string text;
-  for (size_t rows = 512; rows > 0; rows = rows * 3 / 4) {
+  for (size_t rows = 512; rows > 0;) {
     text = Writer(rows).write(results);
     if (text.size() < k_most_markdown_bytes) {
       break;
     }
+    // The size grows with the square of the limit at most, so this never overshoots by much.
+    const double excess = static_cast<double>(text.size()) / k_most_markdown_bytes;
+    rows = std::min(rows * 3 / 4,
+                    static_cast<size_t>(static_cast<double>(rows) / std::sqrt(excess)) + 1);
   }
   return cut(text, k_most_markdown_bytes - 4);
 }

@@ -50,7 +50,8 @@ std::string rows_with_deltas(const Run& run, std::vector<Row> rows) {
 std::string coverage(const Run& run) {
   Strings compilers;
   for (const ArmRecord& arm : run.arms) {
-    add_unique(compilers, arm.compiler.empty() ? "prebuilt programs" : arm.compiler);
+    const char* unknown = arm.base.empty() ? "prebuilt programs" : "no compiler";
+    add_unique(compilers, arm.compiler.empty() ? unknown : arm.compiler);
   }
   Strings parts{join(compilers, " and ")};
   for (const Model& model : run.models) {

@@ -88,10 +88,12 @@ std::string finding_line(const Bisection& bisection, const Finding& finding) {
   const Revision& last = bisection.history[finding.to];
   const std::string span = fmt::format("{} ({})", span_name(bisection, finding.from, finding.to),
                                        count_of(finding.to - finding.from, "commit"));
+  const std::string named = finding.to - finding.from > 1
+                                ? span
+                                : fmt::format("{} \"{}\"", short_id(last.commit), last.subject);
   switch (finding.kind) {
     case FindingKind::commit:
-      return fmt::format("Culprit {} \"{}\": {}.{}{}", short_id(last.commit), last.subject,
-                         effect_text(finding), revert_text(finding),
+      return fmt::format("Culprit {}: {}.{}{}", named, effect_text(finding), revert_text(finding),
                          last.is_merge
                              ? " It is a merge: bisect the branch that it brought in to go further."
                              : "");
@@ -101,6 +103,13 @@ std::string finding_line(const Bisection& bisection, const Finding& finding) {
     case FindingKind::spread:
       return fmt::format("Spread over {}, with no half beyond the margin: {}.", span,
                          effect_text(finding));
+    case FindingKind::offset:
+      return fmt::format("{} moves it the other way: {}.", named, effect_text(finding));
+    case FindingKind::undone:
+      return fmt::format(
+          "{} had that effect ({}), but it was undone later, and is no culprit.{}", named,
+          effect_text({.jump = finding.jump}),
+          bisection.findings[0].is_proven() ? "" : " Bisect again from the commit that undid it.");
     case FindingKind::unresolved:
       break;
   }
@@ -123,7 +132,8 @@ std::string opening_line(const Bisection& bisection) {
                        bisection.steps[0].launches == 0 ? "load identical code"
                                                         : "are the same within the margin");
   }
-  return fmt::format("No culprit: it is not decided whether the ends of {} differ.", range);
+  return trim(fmt::format("No culprit: it is not decided whether the ends of {} differ. {}", range,
+                          bisection.steps.empty() ? "" : bisection.steps[0].remark));
 }
 
 }  // namespace
@@ -155,7 +165,9 @@ Section bisection_section(const Run& run) {
     }
   }
   if (!bisection.finished) {
-    section.lines.emplace_back("It did not finish. The same command with --resume continues it.");
+    section.lines.emplace_back(
+        "It did not finish. Mend what stopped it, if anything, and the same command with --resume "
+        "continues it.");
   }
   return section;
 }

@@ -12,7 +12,7 @@ constexpr size_t k_shortest_secret = 6;
 
 void add_if_secret(const std::string& name, const std::string& value, Strings& secrets) {
   const char* marks = R"((token|secret|pass(word|wd|phrase)?|credentials?|cookie|auth|[_-]pat|)"
-                      R"((api|[_-])key)([_-]id)?\z|secret|password)";
+                      R"([_-]pwd|\A-hft|(api|[_-])key)([_-]id|_?\d+)?\z|secret|password)";
   if (value.size() >= k_shortest_secret && !search(lower(name), marks).empty()) {
     add_unique(secrets, value);
   }
@@ -34,7 +34,16 @@ Scrubber::Scrubber(const Run& run) : m_secrets(run.secrets) {
   for (const auto& [name, value] : own_environment()) {
     add_if_secret(name, value, m_secrets);
   }
+  // These name nobody, and are ordinary words.
+  Strings kept = split_words(
+      "root user admin ubuntu debian runner test build bench dev localhost linux llama ggml git "
+      "server default peak_memory");
+  std::ranges::transform(run.tiers, std::back_inserter(kept), &Tier::name);
+  std::ranges::transform(run.arms, std::back_inserter(kept), &ArmRecord::name);
+  std::erase_if(m_secrets, [&](const std::string& secret) { return contains(kept, secret); });
   std::ranges::sort(m_secrets, std::greater{}, &std::string::size);
+  m_replacements.emplace_back(R"((\bBearer )[\w.~+/=-]{8,}|\b(?:hf|gh[pousr])_[[:alnum:]]{30,})",
+                              "$1<hidden>");
 
   m_replacements.emplace_back(R"((://)[^/\s]+@)", "$1");
   m_replacements.emplace_back(R"(([?&][\w-]*(?:token|key|secret|password|sig)=)[^&\s"']+)",
@@ -46,19 +55,14 @@ Scrubber::Scrubber(const Run& run) : m_secrets(run.secrets) {
                                   "~");
     }
   }
-  // These name nobody, and are ordinary words.
-  Strings kept = split_words(
-      "root user admin ubuntu debian runner test build bench dev localhost "
-      "linux llama ggml server default");
-  std::ranges::transform(run.tiers, std::back_inserter(kept), &Tier::name);
-  std::ranges::transform(run.arms, std::back_inserter(kept), &ArmRecord::name);
+  m_replacements.emplace_back(R"((?<![\w.~])/home/[\w.-]+)", "/home/<user>");
   for (const auto& [names, mask] :
        {std::pair(own.hosts, "<host>"), std::pair(own.users, "<user>")}) {
     for (const std::string& name : names) {
       // A fork's public URL is what others need in order to repeat the run.
       if (name.size() >= 3 && !contains(kept, lower(name))) {
         m_replacements.emplace_back(
-            fmt::format(R"((?<!github\.com/)(?<![[:alnum:]<]){}(?![[:alnum:]]))",
+            fmt::format(R"((?<!github\.com/)(?<![[:alnum:]<]){}(?![[:alnum:]]|_\w+:))",
                         literal_pattern(name)),
             mask);
       }

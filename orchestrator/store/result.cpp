@@ -42,9 +42,12 @@ Json scrubbed(Json json, const Scrubber& scrub) {
   if (json.is_string()) {
     return scrub(json);
   }
+  // These hold ablab's own words and digests, which a user's name or secret may happen to match.
+  static const Strings k_own_keys = split_words(
+      "id superseded_by job version started date status kind answer revert standing better effect "
+      "schedule code settings commit tree base tag_commit fingerprint sha256 output");
   for (auto item = json.begin(); json.is_structured() && item != json.end(); ++item) {
-    // A result is found by its id.
-    if (!json.is_object() || !contains(Strings{"id", "superseded_by"}, item.key())) {
+    if (!json.is_object() || !contains(k_own_keys, item.key())) {
       *item = scrubbed(std::move(*item), scrub);
     }
   }
@@ -98,9 +101,13 @@ void add_line(const Json& line, const Run& run, Samples& samples) {
 
 }  // namespace
 
+std::string ResultFolder::id_part(const std::string& name) {
+  return slug(Scrubber()(name));
+}
+
 ResultFolder ResultFolder::create(const fs::path& results, const std::string& name) {
   fs::create_directories(results);
-  const std::string id = fmt::format("{}-{}", utc_now("%Y%m%d-%H%M%S"), slug(name));
+  const std::string id = fmt::format("{}-{}", utc_now("%Y%m%d-%H%M%S"), id_part(name));
   fs::path path = results / id;
   for (int copy = 2; !fs::create_directory(path); ++copy) {
     path = results / fmt::format("{}-{}", id, copy);
@@ -167,11 +174,19 @@ void ResultFolder::adopt(const ResultFolder& step) const {
   run.id = id();
   // `run --resume` must not add samples to a bisection.
   run.fingerprint.clear();
+  // The ends are a part of the claim, and may be unpublished where the culprit is not.
+  const ResultFolder ends = this->step(0);
+  for (const Pin& pin : ends.load_run().pins) {
+    if (std::ranges::count(run.pins, pin.commit, &Pin::commit) == 0) {
+      run.pins.push_back(pin);
+    }
+  }
   fs::remove(m_path / k_run_file);
-  for (const char* name : {"experiment.yaml", "change.patch", "patches", "unpublished"}) {
+  for (const std::string name : {"experiment.yaml", "change.patch", "patches", "unpublished"}) {
+    const fs::path original = (name == "unpublished" ? ends : step).m_path / name;
     fs::remove_all(m_path / name);
-    if (fs::exists(step.m_path / name)) {
-      fs::copy(step.m_path / name, m_path / name, fs::copy_options::recursive);
+    if (fs::exists(original)) {
+      fs::copy(original, m_path / name, fs::copy_options::recursive);
     }
   }
   continue_from(step);
@@ -238,7 +253,10 @@ Run ResultFolder::load_run() const {
   const fs::path file = m_path / k_run_file;
   const std::string text = read_file(file);
   const std::optional<Bisection> bisection = load_bisection();
-  const std::vector<Correction> corrections = load_corrections();
+  std::vector<Correction> corrections = load_corrections();
+  if (m_path.parent_path().filename() == "steps") {
+    ablab::append(corrections, ResultFolder(m_path.parent_path().parent_path()).load_corrections());
+  }
   int format = 0;
   try {
     const Json json = Json::parse(text);

@@ -10,6 +10,8 @@ namespace ablab {
 class ResultFolder {
 public:
   explicit ResultFolder(fs::path path) : m_path(std::move(path)) {}
+  /// What the id of a result with this name holds.
+  static std::string id_part(const std::string& name);
   /// A new folder, named after the present time and `name`.
   static ResultFolder create(const fs::path& results, const std::string& name);
   /// By folder, by a file in it, by id, or by the start of an id. Throws InputError.

@@ -298,4 +298,62 @@ measure: {{schedule: launches, min_pairs: 2}}
       {"The cause may be a setting, and no kernel: llama-bench reports flash_attn as 0"});
 }
 
+TEST_CASE("a loss that was mended later is no culprit and does not hide the real one") {
+  Project project;
+  for (const char* rate : {"1", "1", "0.7", "0.7", "0.7", "1", "1", "0.9", "0.9"}) {
+    project.define("a", rate);
+    project.add();
+  }
+  const Json result = project.bisect().json();
+  CHECK(result["culprits"] == Strings{project.ids[8]});
+  check_mentions(project.read(project.last_result() + "/report.md"),
+                 {"undone later", "moves it the other way"});
+}
+
+TEST_CASE("a hang that was mended is slow only if the slowness stays") {
+  const bool stays = GENERATE(false, true);
+  Project project;
+  project.add();
+  project.define("state", "pause()");
+  project.add();
+  project.define("state", "");
+  project.define("a", stays ? "0.9" : "1");
+  project.add();
+  project.define("a", "0.9");
+  project.add();
+  const Reply reply = project.bisect({"--timeout-is-slow", "--set", "measure.timeout=1s"});
+  CHECK(reply.json()["culprits"] == Strings{project.ids[stays ? 2 : 4]});
+}
+
+TEST_CASE("a commit that hangs now and then is not cleared and a passing crash is tried again") {
+  Project project;
+  project.add();
+  project.define("state", "puts(\"flaky\")");
+  const std::string culprit = project.add();
+  project.add_some(2);
+  project.write_script("flaky", R"script(echo >> "$2"; count=$(wc -l < "$2")
+((count != 20)) || exit 1
+if "$1" | grep -q flaky; then echo >> "$2.flaky"; (($(wc -l < "$2.flaky") % 5)) || sleep 60; fi
+exec "$1")script");
+  const Reply reply = project.bisect(
+      {"--timeout-is-slow", "--set", "bench.run=[./flaky, '{build}/bench', '{experiment}/count']"});
+  CHECK(reply.json()["culprits"] == Strings{culprit});
+}
+
+TEST_CASE("a bisection's steps share its unpublished ends and its retraction") {
+  Project project;
+  project.define("a", "0.9");
+  project.add();
+  project.git({"clone", "-q", "--bare", ".", "../origin.git"});
+  project.git({"remote", "add", "origin", "../origin.git"});
+  project.add("Private");
+  const Json result = project.bisect({"--allow-unpublished"}).json();
+  CHECK(result["culprits"] == Strings{project.ids[1]});
+  CHECK(result["reproducible"] == false);
+  check_mentions(project.ablab({"audit", "--contains", "main"}).out, {"'bad end' was built with"});
+  project.ablab({"retract", result["id"], "--reason", "a warm day"});
+  check_mentions(project.ablab({"report", project.last_result() + "/steps/02"}).out,
+                 {"a warm day"});
+}
+
 }  // namespace ablab::test

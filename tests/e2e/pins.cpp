@@ -51,6 +51,8 @@ TEST_CASE("a clone that is behind its remote is published and a fork's commits a
   subject.publish("upstream");
   subject.git({"clone", "-q", "--no-local", "--depth=1", "../upstream.git", "../shallow"});
   CHECK(subject.call("plan", {"--set", "upstream.url=shallow"}).code == 0);
+  subject.git({"clone", "-q", "--no-checkout", "../upstream.git", "../unchecked"});
+  CHECK(subject.call("plan", {"--set", "upstream.url=unchecked"}).code == 0);
   subject.git({"reset", "-q", "--hard", subject.first});
   subject.git({"update-ref", "-d", "refs/remotes/upstream/main"});
   subject.git({"reflog", "expire", "--expire=now", "--all"});
@@ -154,6 +156,62 @@ checks: {run: [echo, hf_0123456789]})");
     }
   }
   check_mentions(subject.read(subject.last_result() + "/report.md"), {"/data/<user>/x", "~/notes"});
+}
+
+TEST_CASE("a fix is told beside an edited line and in a file that has moved") {
+  const Subject subject;
+  const bool only_adds = GENERATE(false, true);
+  const std::string fixed = only_adds ? "10\nfixed" : "fixed";
+  const std::string fix = subject.put("code", forty_lines({{10, fixed}}));
+  subject.describe("contains: " + fix);
+  subject.put("code", forty_lines({{10, fixed}, {11, "edited"}}));
+  subject.git({"mv", "code", "moved"});
+  subject.commit("Move it");
+  CHECK(subject.call("plan").code == 0);
+  subject.put("moved", forty_lines({{11, "edited"}}));
+  check_refused(subject.call("plan"), {"undone again"});
+
+  subject.git({"checkout", "-q", "-b", "backport", subject.first});
+  subject.put("code", forty_lines({{10, fixed}, {11, "adapted"}}));
+  CHECK(subject.call("plan").code == 0);
+}
+
+TEST_CASE("another working clone publishes nothing") {
+  const Subject subject;
+  subject.publish();
+  subject.put("code", "mine", "A private tweak");
+  subject.git({"clone", "-q", ".", "../second"});
+  for (const std::string& url : Strings{"second", "file://" + subject.path("upstream").string()}) {
+    check_refused(subject.call("plan", {"--set", "upstream.url=" + url}), {"A private tweak"});
+  }
+}
+
+TEST_CASE("an untracked file is built but not shown and its rerun is still not reproducible") {
+  const Subject subject;
+  subject.write("upstream/.env", "my diary\n");
+  subject.describe("", "arms: [{name: committed, ref: HEAD}, {name: edited}]");
+  subject.call("run", {"--allow-unpublished", "--set", "change=null"});
+  const std::string folder = subject.last_result();
+  CHECK_FALSE(has_text(subject.read(folder + "/report.md"), "my diary"));
+  CHECK(subject.ablab({"plan", folder + "/experiment.yaml", "--format=json"})
+            .json()["reproducible"] == false);
+}
+
+TEST_CASE("a name or secret that is an ordinary word leaves the result whole") {
+  Subject subject;
+  subject.environment.insert({{"USER", "max"},
+                              {"APP_SECRET", "default"},
+                              {"DB_PASS", "complete"},
+                              {"MY_PWD", "swordfish"}});
+  subject.describe("",
+                   "name: for max\nchecks: {run: [echo, -hft, abcdefgh, 'Bearer ijklmnop', "
+                   "/home/bob/x, swordfish]}");
+  const Json result = subject.call("run").json();
+  CHECK(result["status"] == "complete");
+  CHECK(result["rows"][0]["tier"] == "default");
+  const std::string report = subject.read(subject.last_result() + "/report.md");
+  check_mentions(report, {"max_pairs", "for-user"});
+  CHECK(search(report, "abcdefgh|ijklmnop|bob|swordfish").empty());
 }
 
 }  // namespace ablab::test
