@@ -2,6 +2,7 @@
 
 #include "audit/figures.hpp"
 #include "audit/page.hpp"
+#include "audit/stored_table.hpp"
 
 namespace ablab {
 
@@ -27,29 +28,21 @@ public:
   static Strings limits();
 
 private:
-  struct StoredRow {
-    /// A line must hold all of these words to be this row.
-    Strings labels;
-    std::vector<double> figures;
-    std::optional<double> baseline;
-    std::optional<double> value;
-    std::string verdict;
-    /// For the message.
-    std::string text;
-  };
   struct Stored {
     std::string doubt;
-    std::vector<StoredRow> rows;
+    StoredTable table;
   };
 
   std::map<size_t, std::string> audit_ids(const Page& page, std::vector<Place>& places) const;
-  /// Nothing if the table is not one of this result's.
-  std::optional<std::vector<Place>> compare_table(const Page& page, const PageTable& table,
-                                                  const std::string& id) const;
+  /// By line, for the rows that are a result's: a place if it differs.
+  using Comparison = std::map<size_t, std::optional<Place>>;
+  Comparison compare_table(const Page& page, const PageTable& table,
+                           const std::map<size_t, std::string>& ids) const;
   std::vector<Figure> attributed_in_row(const PageTable& table, const Strings& cells,
                                         bool all_columns) const;
   bool names_upstream(const std::string& text) const;
-  bool is_near_name(const Page& page, size_t line) const;
+  /// Whether one of these lines names the upstream or a result.
+  bool is_attributed_in(const Page& page, size_t first, size_t end) const;
 
   Strings m_names;
   Strings m_units;

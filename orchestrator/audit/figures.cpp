@@ -12,7 +12,7 @@ namespace {
 
 /// A sign, digits that may be grouped by commas, and a fraction. The hyphen of 5-10 is no sign.
 constexpr const char* k_number =
-    R"((?<![\w.,/#@])([-+]?)(\d{1,3}(?:,\d{3})+|\d{1,15})(?:\.(\d{1,15}))?(?![.,]?\d))";
+    R"((?<![\w.,/#@])([-+]?)(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.(\d{1,15}))?(?![.,]?\d))";
 
 std::string plain(std::string text) {
   for (const auto& [typed, ascii] : {std::pair("−", "-"),
@@ -23,9 +23,15 @@ std::string plain(std::string text) {
                                      {"&nbsp;", " "}}) {
     text = replace_all(std::move(text), typed, ascii);
   }
-  // The spread in "54.8 ± 0.3 t/s" would take the unit from the figure.
-  return replace_pattern(replace_pattern(text, "[*`\\\\]", ""),
-                         R"((\d)\s*(?:±|\+/-)\s*[\d.]+(?![\d.]*\s*%))", "$1");
+  for (const auto& [pattern, replacement] :
+       {std::pair(R"([*`\\]|</?[a-z]{1,8}>|\b_+|_+\b)", ""),
+        {R"((width|height)(=["']?|: ?)[\d.]+%|(?<![\w.])\dx(?= [A-Z]))", ""},
+        // The spread in "54.8 ± 0.3 t/s" would take the unit from the figure.
+        {R"((\d)\s*(?:±|\+/-)\s*[\d.]+(?![\d.]*\s*%))", "$1"},
+        {R"((?<!\w)x(\d+\.\d+)|(\d) times(?= (faster|slower|as fast|the speed)))", "$1$2x"}}) {
+    text = replace_pattern(text, pattern, replacement);
+  }
+  return text;
 }
 
 Figure figure_from(const Strings& match, Quantity quantity) {
@@ -46,18 +52,23 @@ bool Figure::matches(double stored) const {
 }
 
 std::vector<Figure> find_figures(const std::string& text, const Strings& units) {
-  std::string rates = R"((?:t|toks?|tokens?)(?:/s(?:ec(?:ond)?)?| per sec(?:ond)?)|tps)";
+  std::string rates = R"((?:tk?|toks?|tokens?)(?: ?/ ?s(?:ec(?:ond)?)?| per sec(?:ond)?)|tps)";
   for (const std::string& unit : units) {
     rates += "|" + literal_pattern(unit);
   }
-  const std::string pattern =
-      fmt::format(R"({}(?:\s?(%|percent\b)|\s?([KMG])(i?)B(?![\w/])|(x)(?!\w)|\s?(?i:{})(?!\w)))",
-                  k_number, rates);
+  const std::string unit = fmt::format(
+      R"((?:\s?(%|percent\b)|\s?([KMG])(i?)B(?![\w/])|(x)(?!\w)|([kK](?= ))?\s?(?i:{})(?!\w)))",
+      rates);
+  // Both ends of a range have its unit.
+  const std::string spelt_out = replace_pattern(
+      plain(text), fmt::format(R"((\d)(?:-| to )([\d.,]{{1,20}})({}))", unit), "$1$3 $2$3");
   std::vector<Figure> figures;
-  for (const Strings& match : search_all(plain(text), pattern)) {
+  for (const Strings& match : search_all(spelt_out, k_number + unit)) {
     Figure figure =
         figure_from(match, match[4].empty() ? Quantity::throughput : Quantity::percentage);
     figure.quantity = match[7].empty() ? figure.quantity : Quantity::ratio;
+    figure.value *= match[8].empty() ? 1 : 1000;
+    figure.rounding *= match[8].empty() ? 1 : 1000;
     if (!match[5].empty()) {
       const auto steps = static_cast<double>(std::string_view("KMG").find(match[5]) + 1);
       figure.quantity = Quantity::memory;

@@ -5,7 +5,7 @@ namespace {
 
 /// Fewer than two cells mean that the line is no row.
 Strings cells_of(const std::string& line, bool is_csv) {
-  std::string marked = replace_pattern(trim(line), R"(\A(>|//|#|\*)+ )", "");
+  std::string marked = replace_pattern(trim(line), R"(\A[>/#*]{1,8}  )", "");
   if (has_text(marked, "</t")) {
     marked = replace_pattern(replace_pattern(marked, "</t[dh]>", "\x1f"), "<[^>]*>", "");
   } else if (!search(marked, R"((?<!\\)\|)").empty()) {

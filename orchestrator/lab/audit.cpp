@@ -96,8 +96,13 @@ void audit_documents(const fs::path& folder, const DocumentAuditor& auditor, Aud
       unread.push_back(path);
       continue;
     }
-    ++audit.files;
-    append(audit.places, auditor.audit(parse_page(path, *text)));
+    try {
+      append(audit.places, auditor.audit(parse_page(path, *text)));
+      ++audit.files;
+    } catch (const std::runtime_error&) {
+      // The pattern matcher gives up on some very long lines.
+      unread.push_back(path);
+    }
   }
   if (!unread.empty()) {
     audit.limits.push_back(
@@ -119,6 +124,11 @@ Audit audit_workspace(const AuditRequest& request, const Workspace& workspace) {
     throw InputError(
         fmt::format("--docs {} is not a folder. Name the folder that holds the documents.",
                     request.documents.string()));
+  }
+  if (request.documents.empty() && ResultFolder::list(workspace.results()).empty()) {
+    throw InputError(
+        fmt::format("there are no results in {} to audit. Name their place with --workdir.",
+                    workspace.results().string()));
   }
   const MachineLock lock(workspace.observer);
   Strings names{"upstream", "llama.cpp"};

@@ -113,6 +113,33 @@ TEST_CASE("an audit of documents finds what no stored run supports") {
   CHECK(contains(after, notes + "1 figure-doubtful"));
 }
 
+TEST_CASE("an audit reads figures as people write them and tables by column") {
+  const Subject subject;
+  const std::string id = subject.call("run").json()["id"];
+  const std::string report = subject.read(subject.last_result() + "/report.md");
+  const std::vector<std::pair<std::string, size_t>> pages{
+      {"llama.cpp: 81 tk/s, 82 tokens / s, 1.2k t/s, x1.37, 3 times faster, <b>83</b> t/s, _84 "
+       "t/s_",
+       7},
+      {"llama.cpp gives 50-60 t/s", 2},
+      {"llama.cpp on 2x RTX 4090 <img width=\"80%\">", 0},
+      {"| engine | pp512 |\n|---|---|\n| llama.cpp | 811.3 |", 1},
+      {"| model | llama.cpp |\n|---|---|\n| 7B | 811 |", 1},
+      {"| model | t/s |\n|---|---|\n| 7B | 811 |\n\nMeasured with llama.cpp.", 1},
+      {fmt::format("It gains 31% in {}-plot.png", id), 1},
+      {replace_all(report, "| 120.0 | 1.200 |", "| 120.0 | 0.833 |"), 1},
+      {replace_all(report, "| 100.0 | 120.0 | 1.2", "| 120.0 | 100.0 | 1.2"), 1},
+      {replace_all(report, "1.200] | better", "1.200] | **worse**"), 1},
+      {"llama.cpp 1" + replace_all(std::string(100000, 'x'), "x", ",000"), 0}};
+  subject.write("docs/own.csv", subject.ablab({"report", id, "--format=csv"}).out);
+  for (const auto& [text, count] : pages) {
+    INFO(text.substr(0, 400));
+    subject.write("docs/page.md", text);
+    CHECK(places(audit(subject, {"--docs", "docs"})).size() == count);
+  }
+  CHECK(audit(subject, {"--workdir", "elsewhere"}).code == 2);
+}
+
 TEST_CASE("a result of format 1 renders as it did when it was stored") {
   const Sandbox box;
   const std::string folder = ABLAB_SOURCE_DIR "/tests/data/format-1";
