@@ -32,7 +32,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libgit2>=1.5 libelf yaml-cpp)
+pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libgit2>=1.5 libelf yaml-cpp zlib)
 
 add_subdirectory(orchestrator)
 if(ABLAB_TESTS)

@@ -3,6 +3,9 @@ find_package(Catch2 REQUIRED)
 # A program that does a known amount of a known kind of work.
 add_executable(ablab_workload support/workload.c)
 
+add_executable(ablab_killer support/killer.c)
+target_compile_definitions(ablab_killer PRIVATE _GNU_SOURCE)
+
 add_executable(ablab_fake_server support/fake_server/main.cpp)
 target_link_libraries(ablab_fake_server PRIVATE ablab_core Boost::headers)
 target_compile_options(ablab_fake_server PRIVATE -O0)
@@ -15,8 +18,9 @@ target_compile_definitions(
   ablab_test_support
   PUBLIC ABLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ABLAB_PROGRAM="$<TARGET_FILE:ablab>"
          ABLAB_WORKLOAD="$<TARGET_FILE:ablab_workload>"
+         ABLAB_KILLER="$<TARGET_FILE:ablab_killer>"
          ABLAB_FAKE_SERVER="$<TARGET_FILE:ablab_fake_server>")
-add_dependencies(ablab_test_support ablab ablab_workload ablab_fake_server)
+add_dependencies(ablab_test_support ablab ablab_workload ablab_killer ablab_fake_server)
 
 file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
 add_executable(ablab_benchmark ${benchmark_sources})

@@ -33,13 +33,13 @@ int clean_command(const Arguments& arguments, Terminal& terminal) {
   }
 
   const Cache cache;
-  const MachineLock lock(terminal);
+  const MachineLock lock(cache.root(), terminal);
   Table table{{{"part"}, {"size", Align::right}, {"folder"}}, {}};
   uint64_t total = 0;
   for (const std::string& part : arguments.parts.empty() ? all_parts : arguments.parts) {
     const fs::path folder = (part == "worktrees" ? working_folder(arguments) : cache.root()) / part;
     uint64_t bytes = 0;
-    for (const fs::path& path : part == "worktrees" ? own_worktrees(folder) : std::vector{folder}) {
+    for (const fs::path& path : part == "worktrees" ? own_worktrees(folder) : cache.entries(part)) {
       bytes += disk_usage(path);
       if (!arguments.dry_run) {
         fs::remove_all(path);

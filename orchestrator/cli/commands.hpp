@@ -28,6 +28,8 @@ struct Arguments {
   bool resume = false;
   bool allow_unpublished = false;
   std::string supersedes;
+  Strings constraints;
+  std::string job;
 
   std::string good;
   std::string bad;
@@ -43,7 +45,7 @@ struct Arguments {
   std::string documents;
   Strings names;
 
-  std::string url = "https://github.com/ggml-org/llama.cpp";
+  std::string url;
   std::string ref;
   std::string apply;
   std::string revert;
@@ -52,6 +54,7 @@ struct Arguments {
   bool dry_run = false;
   Strings parts;
   double seconds = 15;
+  std::string shell;
 };
 
 int run_command(const Arguments& arguments, Terminal& terminal);
@@ -68,15 +71,20 @@ int doctor_command(const Arguments& arguments, Terminal& terminal);
 /// The fixed piece of work that `doctor` times.
 int workload_command(const Arguments& arguments, Terminal& terminal);
 
+/// What Slurm starts on a node.
+int job_command(const Arguments& arguments, Terminal& terminal);
+
 ResultFolder find_result(const Arguments& arguments, const std::string& name);
 Experiment load_experiment(const Arguments& arguments, Arms arms = Arms::required);
 fs::path working_folder(const Arguments& arguments);
 /// Relative to the current folder if it lies inside.
 std::string shown_path(const fs::path& path);
-std::string render(Results results, const std::string& format);
+enum class Listed { if_several, always };
+std::string render(Results results, const std::string& format, Listed listed = Listed::if_several);
 /// Says where a new result is, throws what cut it short, and otherwise gives its exit code.
 int close_result(const Result& result, const Arguments& arguments, Terminal& terminal);
 /// 3 for an invalid result, 4 if --fail-on matches a speed row, else 0.
 int exit_code_for(const Result& result, const Arguments& arguments, Terminal& terminal);
+int exit_code_for(Results results, const Arguments& arguments, Terminal& terminal);
 
 }  // namespace ablab::cli

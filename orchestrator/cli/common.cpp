@@ -14,7 +14,7 @@ ResultFolder find_result(const Arguments& arguments, const std::string& name) {
 
 Experiment load_experiment(const Arguments& arguments, Arms arms) {
   const fs::path file = arguments.file;
-  const auto text = try_read_file(file);
+  const auto text = try_read_file(file, k_most_document_bytes);
   if (!text) {
     throw InputError(fmt::format(
         "cannot read the experiment file {}. Check the path, or make one with 'ablab init'.",
@@ -46,13 +46,15 @@ std::string shown_path(const fs::path& path) {
   return (is_inside(path, here) ? path.lexically_relative(here) : path).string();
 }
 
-std::string render(Results results, const std::string& format) {
+std::string render(Results results, const std::string& format, Listed listed) {
   if (format == "json") {
     Strings objects;
     for (const Result& result : results) {
       objects.push_back(render_json(result.run, result.analysis, shown_path(result.folder)));
     }
-    return objects.size() > 1 ? fmt::format("[\n{}]\n", join(objects, ",\n")) : objects.at(0);
+    return objects.size() > 1 || listed == Listed::always
+               ? fmt::format("[\n{}]\n", join(objects, ",\n"))
+               : objects.at(0);
   }
   if (format == "text") {
     return render_text(results, terminal_width(fileno(stdout)).value_or(SIZE_MAX));
@@ -95,6 +97,15 @@ int exit_code_for(const Result& result, const Arguments& arguments, Terminal& te
     }
   }
   return k_finished;
+}
+
+int exit_code_for(Results results, const Arguments& arguments, Terminal& terminal) {
+  int code = k_finished;
+  for (const Result& result : results) {
+    const int own = exit_code_for(result, arguments, terminal);
+    code = code == k_refused || own == k_finished ? code : own;
+  }
+  return code;
 }
 
 }  // namespace ablab::cli

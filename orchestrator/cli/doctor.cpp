@@ -6,6 +6,7 @@
 
 #include "base/units.hpp"
 #include "cli/commands.hpp"
+#include "os/system.hpp"
 #include "record/json.hpp"
 #include "report/content.hpp"
 
@@ -63,9 +64,8 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
 
 int doctor_command(const Arguments& arguments, Terminal& terminal) {
   Cache cache;
-  const Diagnosis diagnosis =
-      diagnose({fs::read_symlink("/proc/self/exe").string(), "workload"}, arguments.seconds,
-               {working_folder(arguments), cache, terminal});
+  const Diagnosis diagnosis = diagnose({own_program().string(), "workload"}, arguments.seconds,
+                                       {working_folder(arguments), cache, terminal});
   terminal.print(arguments.format == "json" ? diagnosis_json(diagnosis)
                                             : diagnosis_text(diagnosis));
   const bool usable = std::ranges::none_of(

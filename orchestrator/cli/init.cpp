@@ -49,8 +49,11 @@ int init_command(const Arguments& arguments, Terminal& terminal) {
         fmt::format("{} exists already. Name another file, or remove it.", file.string()));
   }
   const fs::path folder = fs::weakly_canonical(fs::absolute(file)).parent_path();
+  std::string url = arguments.url.empty() ? repository_of_pull(arguments.apply + arguments.revert)
+                                          : arguments.url;
+  url = url.empty() ? "https://github.com/ggml-org/llama.cpp" : url;
   const std::string text =
-      fmt::format(fmt::runtime(k_template), fmt::arg("url", value_for(arguments.url, folder)),
+      fmt::format(fmt::runtime(k_template), fmt::arg("url", value_for(url, folder)),
                   fmt::arg("ref", arguments.ref.empty()
                                       ? "# ref: master  # default: HEAD; for pr/N, where it applies"
                                       : "ref: " + yaml_scalar(arguments.ref)),

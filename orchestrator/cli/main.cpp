@@ -2,12 +2,13 @@
 
 #include "base/error.hpp"
 #include "cli/commands.hpp"
+#include "cli/manual.hpp"
 #include "os/signals.hpp"
 
 namespace ablab::cli {
 namespace {
 
-using Handler = int (*)(const Arguments&, Terminal&);
+using Handler = std::function<int(const Arguments&, Terminal&)>;
 
 class CommandLine {
 public:
@@ -44,7 +45,7 @@ private:
         ->type_name("DIR");
   }
 
-  CLI::App& add(const std::string& name, const std::string& purpose, Handler handler) {
+  CLI::App& add(const std::string& name, const std::string& purpose, const Handler& handler) {
     CLI::App& command = *m_app.add_subcommand(name, purpose);
     command.callback([this, handler] { m_handler = handler; });
     add_workdir(command);
@@ -81,6 +82,12 @@ private:
     run.add_option("--supersedes", m_arguments.supersedes,
                    "Mark this earlier result as replaced by the new one")
         ->type_name("RESULT");
+    run.add_option("--slurm", m_arguments.constraints,
+                   "Submit one exclusive job for each of these machine classes")
+        ->type_name("CONSTRAINT")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->excludes("--supersedes");
     CLI::App& bisect = add_bisect();
     for (CLI::App* command : {&demo, &run, &bisect}) {
       add_overrides(*command);
@@ -118,7 +125,8 @@ private:
     init.add_option("FILE", m_arguments.file, "The file to write (experiment.yaml)");
     init.add_option("--apply", m_arguments.apply, "A patch file, a commit, A..B or pr/N to add");
     init.add_option("--revert", m_arguments.revert, "The same, to take out");
-    init.add_option("--url", m_arguments.url, "The upstream's URL or path")->capture_default_str();
+    init.add_option("--url", m_arguments.url,
+                    "The upstream's URL or path (that of a pasted pull request, or llama.cpp's)");
     init.add_option("--ref", m_arguments.ref, "The tag, branch or commit to start from");
     init.add_option("--model", m_arguments.model, "A GGUF path or a synthetic model")
         ->capture_default_str();
@@ -141,6 +149,22 @@ private:
         ->capture_default_str();
     add_format(doctor, {"text", "json"});
     add("workload", "", workload_command);
+    CLI::App& job = add("job", "", job_command);
+    job.add_option("FILE", m_arguments.file)->required();
+    job.add_option("--name", m_arguments.job)->required();
+    job.add_option("--constraint", m_arguments.constraints)->required();
+    add("completion", "Print the completion script for a shell",
+        [this](const Arguments& arguments, Terminal& terminal) {
+          terminal.print(completion_script(m_app, arguments.shell));
+          return k_finished;
+        })
+        .add_option("SHELL", m_arguments.shell, "The shell")
+        ->required()
+        ->check(CLI::IsMember(Strings{"bash", "zsh"}));
+    add("man", "", [this](const Arguments& /*arguments*/, Terminal& terminal) {
+      terminal.print(man_page(m_app));
+      return k_finished;
+    });
   }
 
   void add_audit_commands() {
@@ -169,12 +193,16 @@ private:
   CLI::App m_app{"Measures what one change does to speed, in twin builds.", "ablab"};
   Arguments m_arguments;
   Strings m_names;
-  Handler m_handler = nullptr;
+  Handler m_handler;
 };
 
 int report_failure(Terminal& terminal, const std::exception& error, int code) {
   // Ctrl-C can surface as the failure of whatever it cut short.
   terminal.error(was_interrupted() ? "interrupted" : error.what());
+  if (is_disk_full(error.what())) {
+    terminal.note(
+        "Free some space, as 'ablab clean' does, and add --resume. Stored samples are kept.");
+  }
   return was_interrupted() ? k_interrupted : code;
 }
 

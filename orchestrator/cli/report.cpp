@@ -13,12 +13,7 @@ int report_command(const Arguments& arguments, Terminal& terminal) {
     results.push_back(load_result(find_result(arguments, name)));
   }
   terminal.print(render(results, arguments.format));
-  std::vector<int> codes;
-  codes.reserve(results.size());
-  for (const Result& result : results) {
-    codes.push_back(exit_code_for(result, arguments, terminal));
-  }
-  return contains(codes, k_refused) ? k_refused : std::ranges::max(codes);
+  return exit_code_for(results, arguments, terminal);
 }
 
 int list_command(const Arguments& arguments, Terminal& terminal) {

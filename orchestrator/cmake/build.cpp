@@ -13,6 +13,7 @@ namespace ablab::cmake {
 namespace {
 
 constexpr const char* k_stamp_file = "stamp.json";
+constexpr size_t k_most_logged_bytes = size_t{32} << 20U;
 
 constexpr const char* k_prelude = R"(include_guard(GLOBAL)
 add_compile_options(
@@ -103,7 +104,10 @@ void Build::configure() {
 }
 
 Finished Build::run_step(const std::string& step, Strings words, const LineHandler& on_line) const {
-  Command command{.words = std::move(words), .environment = m_environment, .folder = m_root};
+  Command command{.words = std::move(words),
+                  .environment = m_environment,
+                  .folder = m_root,
+                  .timeout_s = m_request.timeout_s};
   command.environment.merge(
       compiler_cache_environment(m_compiler_cache, m_root,
                                  {m_stamp.toolchain + m_request.cpu,
@@ -115,16 +119,27 @@ Finished Build::run_step(const std::string& step, Strings words, const LineHandl
 
   const git::HiddenHistory hidden(m_request.worktree);
   append_file(m_request.log, fmt::format("$ {}\n", shell_words(command.words)));
+  size_t logged_bytes = 0;
   Finished finished = run(command, [&](Stream stream, std::string_view line) {
-    append_file(m_request.log, fmt::format("{}\n", line));
+    if ((logged_bytes += line.size() + 1) < k_most_logged_bytes) {
+      append_file(m_request.log, fmt::format("{}\n", line));
+    }
     if (on_line) {
       on_line(stream, line);
     }
   });
+  expect_room(m_root);
   if (!finished.ok()) {
-    throw BuildError(child_error(fmt::format("{} '{}'", step, m_request.arm), finished.failure,
-                                 command, finished, m_request.log)
-                         .what());
+    const bool is_full = is_disk_full(finished.out + finished.err);
+    const std::string cause =
+        is_full ? "No space left on device"
+                : finished.failure + (finished.timed_out ? " (build.timeout)" : "");
+    const StepError error = child_error(fmt::format("{} '{}'", step, m_request.arm), cause, command,
+                                        finished, m_request.log);
+    if (is_full || finished.timed_out) {
+      throw StepError(error);
+    }
+    throw BuildError(error.what());
   }
   return finished;
 }
@@ -174,6 +189,10 @@ CacheUse Build::compile(const Strings& more_targets) {
   stamp_outside_inputs();
   append(m_stamp.built_targets, targets);
   m_stamp.products = stamp_products(folder());
+  // After a power cut, a file can have its size and date and not its content.
+  for (const auto& product : m_stamp.products) {
+    flush_to_disk(product.first);
+  }
   write_stamp(m_root / k_stamp_file, m_stamp);
   return take_cache_use(m_root);
 }

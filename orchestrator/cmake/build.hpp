@@ -29,6 +29,7 @@ struct BuildRequest {
   /// What "native" means here.
   std::string cpu;
   fs::path log;
+  double timeout_s = k_forever;
 };
 
 /// A build folder in the cache, named by a digest of its inputs.

@@ -5,12 +5,12 @@
 
 #include <functional>
 
+#include <yaml-cpp/depthguard.h>
 #include "base/error.hpp"
 
 namespace ablab {
 namespace {
 
-constexpr size_t k_most_bytes = size_t{1} << 20U;
 constexpr size_t k_most_values = 20000;
 constexpr size_t k_deepest = 16;
 
@@ -26,6 +26,10 @@ public:
     std::vector<YAML::Node> documents;
     try {
       documents = YAML::LoadAll(text);
+    } catch (const YAML::DeepRecursion&) {
+      throw InputError(
+          fmt::format("{}: more than {} levels. Look for brackets that are not closed.",
+                      m_origin(1), k_deepest));
     } catch (const YAML::Exception& error) {
       throw InputError(
           fmt::format("{}: not valid YAML: {}. Use plain spaces, not tabs, and quote values that "
@@ -54,6 +58,12 @@ private:
       throw InputError(fmt::format(
           "{}: more than {} values or {} levels. Look for an alias that contains itself.",
           node.origin, k_most_values, k_deepest));
+    }
+    m_bytes += path.size() + yaml.Scalar().size();
+    if (m_bytes > 8 * k_most_document_bytes) {
+      throw InputError(
+          fmt::format("{}: with its aliases spelt out, the file is over 8 MiB. Use fewer of them.",
+                      node.origin));
     }
     if (yaml.IsScalar()) {
       node.kind = Node::Kind::scalar;
@@ -98,6 +108,7 @@ private:
 
   std::function<std::string(int line)> m_origin;
   size_t m_values = 0;
+  size_t m_bytes = 0;
 };
 
 Node& child_to_override(Node& parent, const std::string& key, const std::string& origin) {
@@ -180,7 +191,7 @@ const Node& Node::require(const std::string& name, const std::string& example) c
 }
 
 Node parse_document(const std::string& text, const std::string& file_name) {
-  if (text.size() > k_most_bytes) {
+  if (text.size() > k_most_document_bytes) {
     throw InputError(fmt::format("{} is larger than 1 MiB. Is it an experiment file?", file_name));
   }
   return Converter([&](int line) { return fmt::format("{}:{}", file_name, std::max(line, 1)); })

@@ -7,6 +7,8 @@
 
 namespace ablab {
 
+constexpr size_t k_most_document_bytes = size_t{1} << 20U;
+
 /// A YAML value that knows where it was written. Accessors throw InputError on the wrong shape.
 struct Node {
   enum class Kind { null, scalar, list, map };

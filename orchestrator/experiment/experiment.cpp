@@ -69,9 +69,8 @@ void check_across_sections(const Node& root, const Experiment& experiment) {
     root.find("measure")
         ->find("schedule")
         ->fail(
-            "cannot be 'turns' with bench.metrics or a server: a program's own clock runs on while "
-            "it is "
-            "paused. "
+            "cannot be 'turns' with bench.metrics or a server: a program's own clock runs on "
+            "while it is paused. "
             "Use 'auto', or remove the metrics and let ablab do the timing.");
   }
   double cells = count_combinations(bench.params);
@@ -119,6 +118,7 @@ Experiment parse_experiment(const ExperimentText& text) {
   read_optional(root, "checks", experiment.checks,
                 [&](const Node& node) { return read_checks(node, experiment, folders); });
   check_across_sections(root, experiment);
+  check_pull_urls(root, experiment.upstream.url);
   return experiment;
 }
 

@@ -24,6 +24,9 @@ Experiment parse_experiment(const ExperimentText& text);
 /// A file that parses to the same experiment. Patch paths are written as they are.
 std::string to_yaml(const Experiment& experiment);
 
+/// The URL of a pull request's repository; empty if the text is no pull request's URL.
+std::string repository_of_pull(const std::string& text);
+
 /// `text` as a YAML scalar, quoted if need be.
 std::string yaml_scalar(const std::string& text);
 

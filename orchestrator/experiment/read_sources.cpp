@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "experiment/experiment.hpp"
 #include "experiment/sections.hpp"
 
 namespace ablab {
@@ -32,6 +33,11 @@ Change read_change(const Node& node, Direction direction, const Folders& folders
       search(lower(text), R"(\A(?:pr[/ ]?#?|#|https?://\S+/pull/)(\d{1,9})(?:[/#?]\S*)?\z)");
   if (!pull.empty()) {
     return {direction, "pr/" + std::to_string(std::stoi(pull[1])), {}};
+  }
+  const Strings commit =
+      search(lower(text), R"(\Ahttps?://\S+/commit/([0-9a-f]{7,40})(?:[/#?]\S*)?\z)");
+  if (!commit.empty()) {
+    return {direction, commit[1], {}};
   }
   const fs::path path = read_path(node, folders);
   if (fs::is_regular_file(path)) {
@@ -155,6 +161,37 @@ UpstreamSpec read_upstream(const Node& node, const Folders& folders) {
   return upstream;
 }
 
+void check_pull_urls(const Node& node, std::string url) {
+  if (const Node* own = node.find("url"); own != nullptr && own->kind == Node::Kind::scalar) {
+    url = own->scalar;
+  }
+  const std::string named = repository_of_pull(node.scalar);
+  const auto identify = [](const std::string& text) {
+    // llama.cpp has moved, and its old addresses still lead there.
+    return search(replace_all(lower(text), "/ggerganov/", "/ggml-org/"),
+                  R"((?:://(?:[^/]*@)?|@)([^/:]+)[/:](.*?)(?:\.git)?/*\z)");
+  };
+  const Strings theirs = identify(named);
+  const Strings ours = identify(url);
+  if (!theirs.empty() && !ours.empty() && theirs[1] == ours[1] && theirs[2] != ours[2]) {
+    node.fail(
+        fmt::format("is a pull request of {}, and that number is another one in {}. Set 'url' to "
+                    "the former, or write pr/N.",
+                    theirs[2], ours[2]));
+  }
+  for (const Node& item : node.items) {
+    if (item.key.empty() ||
+        contains(split_words("upstream change arms apply revert patches contains"), item.key)) {
+      check_pull_urls(item, url);
+    }
+  }
+}
+
+std::string repository_of_pull(const std::string& text) {
+  const Strings parts = search(trim(text), R"(\A(https?://\S+)/pull/\d)");
+  return parts.empty() ? "" : parts[1];
+}
+
 std::vector<ArmSpec> read_change_as_arms(const Node& node, const Folders& folders) {
   node.expect_keys({"apply", "revert"});
   if (node.entries().size() != 1) {
@@ -219,10 +256,11 @@ std::vector<MatrixEntry> read_matrix(const Node& node) {
 }
 
 BuildSpec read_build(const Node& node) {
-  node.expect_keys({"cmake", "targets", "allow"});
+  node.expect_keys({"cmake", "targets", "allow", "timeout"});
   BuildSpec build;
   read_optional(node, "cmake", build.cmake, read_cmake_options);
   read_optional(node, "targets", build.targets, read_names);
+  read_optional(node, "timeout", build.timeout_s, read_duration);
   read_optional(node, "allow", build.allow, std::mem_fn(&Node::texts));
   return build;
 }

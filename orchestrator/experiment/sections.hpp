@@ -9,6 +9,8 @@ namespace ablab {
 
 std::vector<Change> read_changes(const Node& node, Direction direction, const Folders& folders);
 UpstreamSpec read_upstream(const Node& node, const Folders& folders);
+/// Refuses a pasted URL of another repository's pull request than `url`, at or below the node.
+void check_pull_urls(const Node& node, std::string url);
 /// The arms `without` and `with`.
 std::vector<ArmSpec> read_change_as_arms(const Node& node, const Folders& folders);
 std::vector<ArmSpec> read_arms(const Node& node, const Folders& folders, BenchKind kind);

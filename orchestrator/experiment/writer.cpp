@@ -103,6 +103,9 @@ void write_build(MapWriter&& map, const BuildSpec& build) {
   map.add("cmake", build.cmake);
   map.add("targets", build.targets);
   map.add("allow", build.allow);
+  if (build.timeout_s != BuildSpec{}.timeout_s) {
+    map.add("timeout", fmt::format("{:.12g}s", build.timeout_s));
+  }
 }
 
 void write_server(MapWriter& map, const BenchSpec& bench) {

@@ -21,6 +21,7 @@ struct Free {
   void operator()(git_object* object) const { git_object_free(object); }
   void operator()(git_odb* database) const { git_odb_free(database); }
   void operator()(git_odb_object* object) const { git_odb_object_free(object); }
+  void operator()(git_packbuilder* builder) const { git_packbuilder_free(builder); }
   void operator()(git_reference* reference) const { git_reference_free(reference); }
   void operator()(git_remote* remote) const { git_remote_free(remote); }
   void operator()(git_signature* signature) const { git_signature_free(signature); }

@@ -10,7 +10,9 @@ Finished run_git(const Repository& repository, const Strings& arguments, const f
                       {"GIT_TERMINAL_PROMPT", "0"}});
   Command command{.words = {"git"}, .environment = std::move(environment), .folder = folder};
   append(command.words, arguments);
-  return run(command);
+  Finished finished = run(command);
+  expect_room(folder);
+  return finished;
 }
 
 }  // namespace ablab::git

@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "git/fetch.hpp"
 #include "git/history.hpp"
+#include "git/recovery.hpp"
 #include "record/names.hpp"
 
 namespace ablab::git {
@@ -49,14 +50,17 @@ std::optional<Repository> open_local(const std::string& url) {
 }
 
 Repository open_clone(const std::string& url, const fs::path& clones,
-                      const std::optional<Repository>& local) {
+                      const std::optional<Repository>& local, Observer& observer) {
   const std::string plain = replace_pattern(without_credentials(url), R"((\.git)?/*\z)", "");
   const std::string identity = local ? local->objects_folder().string() : plain;
   const fs::path folder =
       clones / fmt::format("{}-{}.git", slug(fs::path(plain).filename().string()),
                            short_id(hash_parts({identity})));
-  if (!Repository::open(folder)) {
-    fs::remove_all(folder);
+  if (!recover_clone(folder)) {
+    if (fs::remove_all(folder) > 0) {
+      observer.note(
+          fmt::format("the cached clone of {} is damaged, and is made again", label_of(url)));
+    }
     Repository::create_bare(folder);
   }
   if (local) {
@@ -79,7 +83,7 @@ Upstream::Upstream(std::string url, const fs::path& clones, Observer& observer)
     : m_url(std::move(url)),
       m_observer(observer),
       m_local(open_local(m_url)),
-      m_clone(open_clone(m_url, clones, m_local)) {}
+      m_clone(open_clone(m_url, clones, m_local, observer)) {}
 
 std::string label_of(const std::string& url) {
   const Strings name = search(url, R"(\A(?:file://)?/(?:.*/)??([^/]+)(?:/\.git)?/*\z)");

@@ -49,6 +49,16 @@ void forget_removed_worktrees(const Repository& clone) {
   }
 }
 
+/// The link goes last, so that what a kill leaves is still known as ablab's.
+void remove_worktree(const fs::path& folder) {
+  for (std::error_code absent; const auto& entry : fs::directory_iterator(folder, absent)) {
+    if (entry.path().filename() != ".git" && entry.path().filename() != k_hidden_link) {
+      fs::remove_all(entry.path());
+    }
+  }
+  fs::remove_all(folder);
+}
+
 /// libgit2 can only add a worktree on a branch, and checks all of it out. An empty commit on a
 /// passing branch gets round both.
 Repository add_empty_worktree(const Repository& clone, const fs::path& folder) {
@@ -103,12 +113,10 @@ void expect_blobs(const Repository& clone, const std::string& tree) {
 
 void check_out(const Repository& clone, const std::string& commit, const Strings& excluded,
                const fs::path& folder) {
-  if (is_ablab_worktree(folder)) {
-    if (is_pristine(folder, commit, excluded)) {
-      return;
-    }
-    fs::remove_all(folder);
-  } else if (fs::exists(folder)) {
+  if (is_ablab_worktree(folder) && is_pristine(folder, commit, excluded)) {
+    return;
+  }
+  if (!can_hold_worktree(folder)) {
     throw StepError(
         fmt::format("{} is in the way, and ablab did not make it. Move it, or use "
                     "another --workdir.",
@@ -117,6 +125,7 @@ void check_out(const Repository& clone, const std::string& commit, const Strings
   const std::string tree = clone.commit(commit).tree;
   const std::string included = without_paths(clone, tree, excluded);
   expect_blobs(clone, included);
+  remove_worktree(folder);
 
   const Repository worktree = add_empty_worktree(clone, folder);
   git_checkout_options options = GIT_CHECKOUT_OPTIONS_INIT;
@@ -127,6 +136,12 @@ void check_out(const Repository& clone, const std::string& commit, const Strings
   index_as_skipped(worktree, tree, excluded);
   write_file(worktree.git_folder() / "ablab-excluded", join(excluded, "\n"));
   worktree.set_ref("HEAD", commit);
+}
+
+bool can_hold_worktree(const fs::path& folder) {
+  const fs::file_status status = fs::symlink_status(folder);
+  return !fs::exists(status) || is_ablab_worktree(folder) ||
+         (fs::is_directory(status) && fs::is_empty(folder));
 }
 
 bool is_ablab_worktree(const fs::path& folder) {

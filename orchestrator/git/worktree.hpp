@@ -11,6 +11,8 @@ void check_out(const Repository& clone, const std::string& commit, const Strings
                const fs::path& folder);
 
 bool is_ablab_worktree(const fs::path& folder);
+/// Whether it is that, or empty, or absent.
+bool can_hold_worktree(const fs::path& folder);
 
 /// While it lives, the worktree looks like an unpacked archive, so that a build cannot compile
 /// its commit id or commit count into the program.

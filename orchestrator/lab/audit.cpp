@@ -130,7 +130,7 @@ Audit audit_workspace(const AuditRequest& request, const Workspace& workspace) {
         fmt::format("there are no results in {} to audit. Name their place with --workdir.",
                     workspace.results().string()));
   }
-  const MachineLock lock(workspace.observer);
+  const MachineLock lock(workspace.cache.root(), workspace.observer);
   Strings names{"upstream", "llama.cpp"};
   append(names, request.names);
   DocumentAuditor documents(names);

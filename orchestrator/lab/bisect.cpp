@@ -8,6 +8,7 @@
 #include "lab/bisect_range.hpp"
 #include "lab/bisect_step.hpp"
 #include "lab/inputs.hpp"
+#include "lab/resume.hpp"
 #include "os/lock.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
@@ -30,12 +31,16 @@ private:
   Observer& m_next;
 };
 
+std::vector<ResultFolder> list_named(const std::string& name, const fs::path& results) {
+  std::vector<ResultFolder> folders = ResultFolder::list_bisections(results);
+  const std::string part = ResultFolder::id_part(name);
+  std::erase_if(folders, [&](const ResultFolder& one) { return !has_text(one.id(), part); });
+  return folders;
+}
+
 ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
                             const fs::path& results) {
-  std::vector<ResultFolder> folders = ResultFolder::list_bisections(results);
-  std::erase_if(folders, [&](const ResultFolder& one) {
-    return !has_text(one.id(), ResultFolder::id_part(name));
-  });
+  std::vector<ResultFolder> folders = list_named(name, results);
   if (folders.empty()) {
     throw InputError(
         fmt::format("there is no bisection of '{}' in {} to resume. Run without --resume.", name,
@@ -144,7 +149,11 @@ size_t shown_step(const Bisection& bisection) {
 
 Result bisect_experiment(const Experiment& experiment, const BisectRequest& request,
                          const Workspace& workspace, Start start) {
-  const MachineLock lock(workspace.observer);
+  const MachineLock lock(workspace.cache.root(), workspace.observer);
+  const Attempt attempt(workspace.cache, workspace.results(), experiment.name + "-bisect");
+  if (start == Start::afresh) {
+    attempt.begin();
+  }
   git::Upstreams upstreams(workspace.cache.clones(), workspace.observer);
   const BisectRange range(experiment, request, upstreams.at(experiment.upstream.url),
                           workspace.observer);
@@ -158,15 +167,16 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
     parts.push_back(patch.patch.empty() ? patch.target : hash_file(patch.patch));
   }
   bisection.fingerprint = hash_parts(parts);
-  const ResultFolder folder =
-      start == Start::resume
-          ? reopen(bisection, experiment.name, workspace.results())
-          : ResultFolder::create(workspace.results(), experiment.name + "-bisect");
+  const bool died_early =
+      attempt.follows_unfinished() && list_named(experiment.name, workspace.results()).empty();
+  const ResultFolder folder = start == Start::resume && !died_early
+                                  ? reopen(bisection, experiment.name, workspace.results())
+                                  : attempt.make_folder(Start::afresh);
   if (bisection.finished && folder.has_run()) {
     return publish(folder);
   }
   folder.save(bisection);
-
+  attempt.finish();
   std::exception_ptr failure;
   try {
     run_steps(experiment, range, bisection, folder, upstreams, workspace);

@@ -35,7 +35,7 @@ ScheduleNoise noise_of(Schedule schedule, Pairs pairs) {
 }  // namespace
 
 Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& workspace) {
-  const MachineLock lock(workspace.observer);
+  const MachineLock lock(workspace.cache.root(), workspace.observer);
   const ScratchFolder empty(workspace.cache.scratch());
   Observer silent;
   git::Upstreams upstreams(workspace.cache.clones(), silent);

@@ -18,15 +18,28 @@ Experiment anchored(Experiment experiment) {
       word = fill_placeholders(word, {{"experiment", experiment.folder.string()}});
     }
   };
-  experiment.upstream.url = git::without_credentials(experiment.upstream.url);
+  for_each_url(experiment, [](std::string& url) { url = git::without_credentials(url); });
   anchor(experiment.bench.run);
   anchor(experiment.bench.args);
   for (ArmSpec& arm : experiment.arms) {
-    arm.url = git::without_credentials(arm.url);
     anchor(arm.args);
   }
   for (CheckSpec& check : experiment.checks) {
     anchor(check.run);
+  }
+  return experiment;
+}
+
+/// Readers do not have a local clone, but they have its remote.
+Experiment with_public_url(Experiment experiment, const std::vector<Pin>& pins) {
+  Strings sources;
+  for (const Pin& pin : pins) {
+    if (pin.submodule.empty() && experiment.arms[pin.arm].url.empty()) {
+      add_unique(sources, pin.source);
+    }
+  }
+  if (sources.size() == 1 && has_text(sources[0], ":") && !has_text(sources[0], " ")) {
+    experiment.upstream.url = sources[0];
   }
   return experiment;
 }
@@ -40,6 +53,7 @@ std::string fingerprint(const Experiment& resolved, const Run& run) {
   lasting.measure.max_pairs = defaults.max_pairs;
   lasting.measure.timeout_s = defaults.timeout_s;
   lasting.bench.startup_s = BenchSpec{}.startup_s;
+  lasting.build.timeout_s = BuildSpec{}.timeout_s;
   lasting.measure.cross_check.reset();
   lasting.measure.precision.reset();
   // The trees say what the changes do, wherever their patch files lie.
@@ -52,22 +66,33 @@ std::string fingerprint(const Experiment& resolved, const Run& run) {
   });
   Strings parts{to_yaml(anchored(lasting))};
   std::ranges::transform(run.arms, std::back_inserter(parts), &ArmRecord::tree);
+  // A job that is requeued on another node, or after an upgrade, starts a result of its own.
+  if (!resolved.job.name.empty()) {
+    append(parts, {resolved.job.name, resolved.job.node, run.machine.kernel});
+  }
   return hash_parts(parts);
 }
 
-void store_inputs(Lab& lab, const fs::path& folder) {
-  Run& run = lab.run();
-  Experiment resolved = lab.resolved();
+Experiment store_experiment(Experiment resolved, const fs::path& folder) {
   size_t number = 0;
   for_each_change(resolved, [&](Change& change) {
     if (!change.patch.empty()) {
       const fs::path copy = fs::path("patches") / std::to_string(++number) / change.target;
-      write_file(folder / copy, read_file(change.patch));
+      write_file(folder / copy, read_file(change.patch), Durable::yes);
       change.patch = copy;
     }
   });
-  run.experiment = to_yaml(anchored(resolved));
-  write_file(folder / "experiment.yaml", run.experiment);
+  resolved = anchored(std::move(resolved));
+  write_file(folder / "experiment.yaml", to_yaml(resolved), Durable::yes);
+  return resolved;
+}
+
+void store_inputs(Lab& lab, const fs::path& folder) {
+  Run& run = lab.run();
+  const Experiment stored = store_experiment(lab.resolved(), folder);
+  run.experiment =
+      (fs::exists(folder / "patches") ? "# patches/ is in the result's folder.\n" : "") +
+      to_yaml(with_public_url(stored, run.pins));
   for (const auto& [arm, diff] : lab.sources().unpublished_diffs()) {
     write_file(folder / "unpublished" / (arm_file_name(run, arm) + ".patch"), diff);
   }

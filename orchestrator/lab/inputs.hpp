@@ -7,6 +7,9 @@ namespace ablab {
 /// Equal for runs whose samples may be pooled. What only says when to stop does not count.
 std::string fingerprint(const Experiment& resolved, const Run& run);
 
+/// Writes experiment.yaml and the patch files that it names, and returns what it wrote.
+Experiment store_experiment(Experiment resolved, const fs::path& folder);
+
 /// Writes what a result needs in order to run again: experiment.yaml, the patch files that it
 /// names, the effective diff of each arm, and what is on no remote.
 void store_inputs(Lab& lab, const fs::path& folder);

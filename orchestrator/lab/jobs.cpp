@@ -11,15 +11,19 @@
 namespace ablab {
 namespace {
 
-/// Removes what a killed ablab left behind.
-void clear_scratch(const Cache& cache) {
-  for (std::error_code absent;
-       const auto& entry : fs::directory_iterator(cache.scratch(), absent)) {
-    constexpr double k_day_s = 24 * 3600;
-    if (file_age_s(entry.path()) > k_day_s) {
-      fs::remove_all(entry.path());
-    }
+std::optional<ResultFolder> find_earlier(const Run& run, const Attempt& attempt,
+                                         const Workspace& workspace) {
+  auto earlier = find_same_run(run, workspace.results());
+  if (!run.job.empty()) {
+    return earlier;
   }
+  if (!earlier) {
+    expect_nothing_to_lose(run, workspace.results(), attempt.follows_unfinished());
+    workspace.observer.note("the last run had no samples yet, so measuring starts from the first");
+  } else {
+    expect_more_to_do(*earlier, run.measure);
+  }
+  return earlier;
 }
 
 }  // namespace
@@ -32,24 +36,25 @@ Result load_result(const ResultFolder& folder) {
 }
 
 Result run_experiment(const Experiment& experiment, const Workspace& workspace, Start start) {
-  const MachineLock lock(workspace.observer);
-  clear_scratch(workspace.cache);
+  const MachineLock lock(workspace.cache.root(), workspace.observer);
+  // Under the lock, all that is there was left by a killed ablab. It may be what fills the disk.
+  for (const fs::path& entry : workspace.cache.entries("scratch")) {
+    fs::remove_all(entry);
+  }
+  const Attempt attempt(workspace.cache, workspace.results(), experiment.name);
+  if (start == Start::afresh) {
+    attempt.begin();
+  }
   RunLog log(workspace.observer);
   git::Upstreams upstreams(workspace.cache.clones(), log);
   Lab lab(experiment, upstreams, workspace.cache, log);
   Run& run = lab.run();
   run.fingerprint = fingerprint(lab.resolved(), run);
-
-  const auto earlier = start == Start::resume
-                           ? std::optional(find_run_to_resume(run, workspace.results()))
-                           : std::nullopt;
-  if (earlier) {
-    expect_more_to_do(*earlier, run.measure);
-  }
+  const auto earlier =
+      start == Start::resume ? find_earlier(run, attempt, workspace) : std::nullopt;
   // A finished result may have been quoted, so more samples for it go into a new one.
-  const ResultFolder folder = earlier && earlier->load_run().status == Status::partial
-                                  ? *earlier
-                                  : ResultFolder::create(workspace.results(), run.name);
+  const ResultFolder folder =
+      earlier && !is_finished(*earlier) ? *earlier : attempt.make_folder(start);
   run.id = folder.id();
   log.write_to(folder.logs() / "run.log");
   for (const ArmRecord& arm : run.arms) {
@@ -58,7 +63,8 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
     }
   }
 
-  lab.configure(workspace.worktrees(), folder.logs());
+  // Jobs share the working folder, and each has a cache of its own.
+  lab.configure((run.job.empty() ? workspace.folder : lab.scratch()) / "worktrees", folder.logs());
   lab.build();
   lab.prepare(folder.logs());
   const bool checks_met = lab.check(folder.logs());
@@ -75,13 +81,14 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   const std::exception_ptr failure =
       measure(lab, folder, log, checks_met ? StopEarly() : has_first_look);
   Result result = publish(folder);
+  attempt.finish();
   result.failure = failure;
   workspace.cache.trim();
   return result;
 }
 
 Plan plan_experiment(const Experiment& experiment, const Workspace& workspace) {
-  const MachineLock lock(workspace.observer);
+  const MachineLock lock(workspace.cache.root(), workspace.observer);
   git::Upstreams upstreams(workspace.cache.clones(), workspace.observer);
   Lab lab(experiment, upstreams, workspace.cache, workspace.observer);
   const fs::path logs = workspace.cache.scratch() / "plan-logs";

@@ -17,7 +17,6 @@ struct Workspace {
   Cache& cache;
   Observer& observer;
 
-  fs::path worktrees() const { return folder / "worktrees"; }
   fs::path results() const { return folder / "results"; }
 };
 

@@ -27,9 +27,9 @@ void take_pairs(Lab& lab, const ResultFolder& folder, Observer& observer,
                       planner.seconds_left());
     Pair pair = launcher.take_pair(*step);
     pair.start_s = planner.spent_s();
-    folder.append(pair);
-    if (const auto reason = planner.add(std::move(pair))) {
-      folder.append_fallback(step->cell, *reason);
+    const auto reason = planner.add(pair);
+    folder.append(pair, reason);
+    if (reason) {
       observer.note(fmt::format("{} uses whole launches: {}", cell_name(run, step->cell), *reason));
     }
     for (const Warning& warning : step->kind == PairKind::warm_up
@@ -87,6 +87,7 @@ void open_result(Lab& lab, const ResultFolder& folder, const std::optional<Resul
     }
     folder.continue_from(*earlier);
   }
+  fs::remove(folder.json_report());
   store_inputs(lab, folder.path());
   folder.save(run);
 }
@@ -112,10 +113,10 @@ std::exception_ptr measure(Lab& lab, const ResultFolder& folder, RunLog& log,
 
 Result publish(const ResultFolder& folder) {
   Result result = load_result(folder);
-  write_file(folder.path() / "report.md", render_markdown({&result, 1}));
-  write_file(folder.path() / "report.html", render_html({&result, 1}));
-  write_file(folder.path() / "result.json",
-             render_json(result.run, result.analysis, "results/" + result.run.id));
+  write_file(folder.path() / "report.md", render_markdown({&result, 1}), Durable::yes);
+  write_file(folder.path() / "report.html", render_html({&result, 1}), Durable::yes);
+  write_file(folder.json_report(),
+             render_json(result.run, result.analysis, "results/" + result.run.id), Durable::yes);
   return result;
 }
 

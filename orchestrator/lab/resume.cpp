@@ -3,42 +3,62 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/units.hpp"
 #include "measure/planner.hpp"
 
 namespace ablab {
 
-ResultFolder find_run_to_resume(const Run& run, const fs::path& results) {
-  std::vector<ResultFolder> folders = ResultFolder::list(results);
-  std::ranges::reverse(folders);
-  std::optional<std::string> namesake;
-  for (const ResultFolder& folder : folders) {
-    if (!has_text(folder.id(), ResultFolder::id_part(run.name)) &&
-        !has_text(folder.id(), slug(run.name))) {
-      continue;
+namespace {
+
+/// Newest first.
+std::vector<std::pair<ResultFolder, Run>> runs_named(const std::string& name,
+                                                     const fs::path& results) {
+  std::vector<std::pair<ResultFolder, Run>> runs;
+  const std::string part = ResultFolder::id_part(name);
+  for (const ResultFolder& folder : ResultFolder::list(results)) {
+    if (has_text(folder.id(), part) || has_text(folder.id(), slug(name))) {
+      runs.emplace_back(folder, folder.load_run());
     }
-    const Run stored = folder.load_run();
+  }
+  std::ranges::reverse(runs);
+  return runs;
+}
+
+}  // namespace
+
+bool is_finished(const ResultFolder& folder) {
+  return folder.load_run().status != Status::partial && fs::exists(folder.json_report());
+}
+
+std::optional<ResultFolder> find_same_run(const Run& run, const fs::path& results) {
+  for (const auto& [folder, stored] : runs_named(run.name, results)) {
     if (stored.fingerprint == run.fingerprint) {
       return folder;
     }
-    if (stored.name == run.name && !namesake) {
-      namesake = folder.id();
+  }
+  return std::nullopt;
+}
+
+void expect_nothing_to_lose(const Run& run, const fs::path& results, bool died_early) {
+  for (const auto& [folder, stored] : runs_named(run.name, results)) {
+    if (stored.name == run.name && !(died_early && is_finished(folder))) {
+      throw Refusal(fmt::format(
+          "cannot resume {0}: the experiment or its commits have changed since. Repeat the --set "
+          "options of that run, or resume its own experiment.yaml; or start again without "
+          "--resume.",
+          folder.id()));
     }
   }
-  if (namesake) {
-    throw Refusal(fmt::format(
-        "cannot resume {0}: the experiment or its commits have changed since. Repeat the --set "
-        "options of that run, or resume its own experiment.yaml; or start again without --resume.",
-        *namesake));
+  if (!died_early) {
+    throw InputError(fmt::format("there is no run of '{}' in {} to resume. Run without --resume.",
+                                 run.name, results.string()));
   }
-  throw InputError(fmt::format("there is no run of '{}' in {} to resume. Run without --resume.",
-                               run.name, results.string()));
 }
 
 void expect_more_to_do(const ResultFolder& earlier, const MeasureSpec& measure) {
   Run run = earlier.load_run();
-  const bool only_unsaved =
-      run.status == Status::partial && run.measure.budget_s == measure.budget_s;
+  const bool only_unsaved = !is_finished(earlier) && run.measure.budget_s == measure.budget_s;
   run.measure = measure;
   const Planner planner(run, earlier.load_samples(run));
   if (!planner.next_step() && planner.finished_cells() < run.cells.size() && !only_unsaved) {
@@ -69,6 +89,25 @@ void expect_same_conditions(const Run& earlier, const Run& run) {
   refuse_unless(
       std::ranges::equal(earlier.cells, run.cells, {}, &Cell::identities, &Cell::identities),
       "the programs have");
+}
+
+Attempt::Attempt(const Cache& cache, fs::path results, std::string name)
+    : m_results(std::move(results)),
+      m_name(std::move(name)),
+      m_note(cache.root() / "notes" / hash_parts({"attempt", m_results.string(), m_name})),
+      m_earlier(try_read_file(m_note)) {}
+
+void Attempt::begin() const {
+  write_file(m_note, m_earlier.value_or(""), Durable::yes);
+}
+
+ResultFolder Attempt::make_folder(Start start) const {
+  ResultFolder folder(m_results / m_earlier.value_or(""));
+  if (start == Start::afresh || !fs::exists(folder.logs()) || folder.has_run()) {
+    folder = ResultFolder::create(m_results, m_name);
+  }
+  write_file(m_note, folder.id(), Durable::yes);
+  return folder;
 }
 
 }  // namespace ablab

@@ -94,7 +94,8 @@ Rig::Rig(const Experiment& experiment, MatrixEntry entry, git::Upstreams& upstre
 
             .predictions = m_experiment.predictions,
             .measure = m_experiment.measure,
-            .kind = m_experiment.bench.kind} {
+            .kind = m_experiment.bench.kind,
+            .job = m_experiment.job.name} {
   m_sources.describe(m_run);
   list_metrics();
   for (size_t index = 0; index < m_experiment.arms.size(); ++index) {
@@ -110,9 +111,13 @@ void Rig::configure(const fs::path& worktrees, const fs::path& logs) {
   const double start_s = now_s();
   for (size_t index = 0; index < m_arms.size(); ++index) {
     if (const git::Repository* clone = m_sources.arms()[index].clone) {
-      m_arms[index].source =
-          worktrees / fmt::format("{}-{}", slug(m_run.name), arm_file_name(m_run, index));
-      git::check_out(*clone, m_run.arms[index].commit, m_sources.excluded(), m_arms[index].source);
+      fs::path& source = m_arms[index].source;
+      source = worktrees / fmt::format("{}-{}", slug(m_run.name), arm_file_name(m_run, index));
+      // A worktree that has lost its link cannot be told from somebody's own folder.
+      while (!git::can_hold_worktree(source)) {
+        source += "+";
+      }
+      git::check_out(*clone, m_run.arms[index].commit, m_sources.excluded(), source);
     }
   }
   finish_stage("checkout", start_s);
@@ -187,7 +192,8 @@ void Rig::configure_arm(size_t index, const fs::path& logs) {
                   .prelude = m_recipe.prelude,
                   .targets = targets.empty() ? m_recipe.targets : targets,
                   .cpu = hash_parts({m_run.machine.cpu, join(cpu_flags(), " ")}),
-                  .log = logs / fmt::format("build-{}.log", arm_file_name(m_run, index))},
+                  .log = logs / fmt::format("build-{}.log", arm_file_name(m_run, index)),
+                  .timeout_s = m_experiment.build.timeout_s},
                  *pinned.clone));
   if (!targets.empty()) {
     check_targets(build);

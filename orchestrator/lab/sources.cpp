@@ -70,6 +70,10 @@ Sources::Sources(const Experiment& experiment, Strings excluded, git::Upstreams&
       m_pins(experiment.allow_unpublished) {
   UpstreamSpec& upstream = m_resolved.upstream;
   append(m_excluded, upstream.exclude);
+  if (!experiment.job.folder.empty()) {
+    thaw(experiment.job.folder);
+    return;
+  }
   const bool needs_upstream = std::ranges::any_of(
       experiment.arms, [](const ArmSpec& arm) { return arm.prebuilt.empty() && arm.url.empty(); });
   std::optional<UncommittedFiles> uncommitted;
@@ -295,6 +299,9 @@ std::string Sources::diff(size_t index) const {
 }
 
 std::map<size_t, std::string> Sources::unpublished_diffs() const {
+  if (!m_resolved.job.folder.empty()) {
+    return m_thawed_diffs;
+  }
   std::map<size_t, std::string> diffs;
   const bool has_own_commits =
       std::ranges::count(m_pins.all(), Standing::unpublished, &Pin::standing) > 0;
@@ -316,6 +323,7 @@ std::map<size_t, std::string> Sources::unpublished_diffs() const {
 void Sources::describe(Run& run) const {
   run.upstream = m_resolved.upstream.ref.empty() ? "" : git::label_of(m_resolved.upstream.url);
   run.pins = m_pins.all();
+  append(run.pins, m_thawed_pins);
   run.uncommitted = m_uncommitted;
   run.fixes = m_fixes;
   Warnings& warnings = run.warnings;

@@ -38,8 +38,12 @@ public:
   const Experiment& resolved() const { return m_resolved; }
   /// Fills in the upstream, pins, uncommitted files, fixes and warnings.
   void describe(Run& run) const;
+  /// Writes all of this, with the trees, for an experiment whose `job.folder` is `folder`. That one
+  /// then asks no upstream.
+  void freeze(const fs::path& folder) const;
 
 private:
+  void thaw(const fs::path& folder);
   git::Upstream& main_upstream() { return m_upstreams.at(m_resolved.upstream.url); }
   std::string default_base();
   void add_to_base(const Change& patch);
@@ -60,6 +64,8 @@ private:
   Strings m_untracked;
   Strings m_fixes;
   Warnings m_warnings;
+  std::vector<Pin> m_thawed_pins;
+  std::map<size_t, std::string> m_thawed_diffs;
 };
 
 }  // namespace ablab

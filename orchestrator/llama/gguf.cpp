@@ -194,8 +194,8 @@ std::string make_blocks(const TensorType& type, uint64_t bytes, Random& random) 
 void write_synthetic_model(const SyntheticModel& model, const fs::path& file) {
   const Mix& mix = k_mixes.at(model.quant);
   const std::vector<Tensor> tensors = list_tensors(model.shape, mix);
-  const fs::path unfinished = file.string() + ".part";
-  write_file(unfinished, encode_header(encode_keys(model.shape, mix), tensors));
+
+  write_file(file, encode_header(encode_keys(model.shape, mix), tensors));
   Random random(1);
   for (const Tensor& tensor : tensors) {
     const uint64_t chunk =
@@ -209,11 +209,10 @@ void write_synthetic_model(const SyntheticModel& model, const fs::path& file) {
         std::fill(blocks.begin() + k_high_bytes.first * row_bytes,
                   blocks.begin() + k_high_bytes.second * row_bytes, '\0');
       }
-      append_file(unfinished, blocks);
+      append_file(file, blocks);
     }
-    append_file(unfinished, std::string(padding_after(tensor.bytes()), '\0'));
+    append_file(file, std::string(padding_after(tensor.bytes()), '\0'));
   }
-  fs::rename(unfinished, file);
 }
 
 }  // namespace ablab::llama

@@ -35,10 +35,10 @@ fs::path provide_model(const std::string& model, Cache& cache, Observer& observe
   const std::string name = fs::path(model).filename().string();
   const fs::path folder = cache.models() / fmt::format("{}-v{}", name, k_generator_version);
   fs::path file = folder / (name + ".gguf");
-  if (!fs::exists(file)) {
+  Cache::provide(folder, [&] {
     observer.note("generating " + model);
     write_synthetic_model(synthetic_model(model), file);
-  }
+  });
   cache.use(folder);
   return file;
 }

@@ -65,7 +65,7 @@ Recipe make_recipe(const Experiment& experiment, const std::vector<Arm>& arms) {
                       {"GGML_NATIVE", "OFF"}};
     // Their defaults follow GGML_NATIVE.
     recipe.follow_modular =
-        split_words("GGML_SSE42 GGML_AVX GGML_AVX2 GGML_BMI2 GGML_F16C GGML_FMA");
+        split_words("GGML_SSE42 GGML_AVX GGML_AVX2 GGML_BMI2 GGML_F16C GGML_FMA GGML_VXE");
   }
   return recipe;
 }

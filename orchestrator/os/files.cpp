@@ -40,7 +40,7 @@ void throw_system_error(const std::string& what) {
   throw StepError(fmt::format("{}: {}", what, std::strerror(errno)));
 }
 
-std::optional<std::string> try_read_file(const fs::path& file) {
+std::optional<std::string> try_read_file(const fs::path& file, size_t most_bytes) {
   const Descriptor in(open(file.c_str(), O_RDONLY | O_CLOEXEC));
   if (in.number() < 0) {
     return std::nullopt;
@@ -48,10 +48,11 @@ std::optional<std::string> try_read_file(const fs::path& file) {
   std::string content;
   std::array<char, 16384> block{};
   ssize_t count = 0;
-  while ((count = read(in.number(), block.data(), block.size())) > 0) {
+  while (content.size() <= most_bytes &&
+         (count = read(in.number(), block.data(), block.size())) > 0) {
     content.append(block.data(), static_cast<size_t>(count));
   }
-  return count == 0 ? std::optional(content) : std::nullopt;
+  return count >= 0 ? std::optional(std::move(content)) : std::nullopt;
 }
 
 std::string read_file(const fs::path& file) {
@@ -62,14 +63,36 @@ std::string read_file(const fs::path& file) {
   return *content;
 }
 
-void write_file(const fs::path& file, std::string_view content) {
-  const fs::path unfinished = fmt::format("{}.{}.part", file.string(), getpid());
-  write_with(unfinished, content, O_TRUNC);
-  fs::rename(unfinished, file);
+void flush_to_disk(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // Some file systems cannot flush a folder.
+  if (fsync(file.number()) != 0 && errno != EINVAL) {
+    throw_system_error(fmt::format("cannot write {}", path.string()));
+  }
 }
 
-void append_file(const fs::path& file, std::string_view content) {
+void write_file(const fs::path& file, std::string_view content, Durable durable) {
+  const fs::path unfinished = fmt::format("{}.{}.part", file.string(), getpid());
+  try {
+    write_with(unfinished, content, O_TRUNC);
+    if (durable == Durable::yes) {
+      flush_to_disk(unfinished);
+    }
+  } catch (const StepError&) {
+    unlink(unfinished.c_str());
+    throw;
+  }
+  fs::rename(unfinished, file);
+  if (durable == Durable::yes) {
+    flush_to_disk(fs::absolute(file).parent_path());
+  }
+}
+
+void append_file(const fs::path& file, std::string_view content, Durable durable) {
   write_with(file, content, O_APPEND);
+  if (durable == Durable::yes) {
+    flush_to_disk(file);
+  }
 }
 
 std::string file_stamp(const fs::path& file) {
@@ -105,6 +128,15 @@ uint64_t disk_usage(const fs::path& path) {
     }
   }
   return bytes;
+}
+
+void expect_room(const fs::path& folder) {
+  constexpr uint64_t k_least_bytes = uint64_t{8} << 20U;
+  // Some network file systems report no size at all.
+  if (const fs::space_info space = fs::space(folder);
+      space.capacity > 0 && space.available < k_least_bytes) {
+    throw StepError(fmt::format("cannot work in {}: No space left on device", folder.string()));
+  }
 }
 
 bool is_inside(const fs::path& path, const fs::path& folder) {

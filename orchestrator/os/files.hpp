@@ -31,11 +31,17 @@ private:
 /// Throws a StepError that adds errno's text to `what`.
 [[noreturn]] void throw_system_error(const std::string& what);
 
-std::optional<std::string> try_read_file(const fs::path& file);
+/// Reading stops soon after `most_bytes`.
+std::optional<std::string> try_read_file(const fs::path& file, size_t most_bytes = SIZE_MAX);
 std::string read_file(const fs::path& file);
+/// Whether a write must have reached the disk when it returns, so that it outlasts a power cut.
+enum class Durable { no, yes };
+
 /// Readers see the old content or the new, never a part. Makes the folder if need be.
-void write_file(const fs::path& file, std::string_view content);
-void append_file(const fs::path& file, std::string_view content);
+void write_file(const fs::path& file, std::string_view content, Durable durable = Durable::no);
+void append_file(const fs::path& file, std::string_view content, Durable durable = Durable::no);
+/// Waits until a file, or a folder's list of names, is on the disk.
+void flush_to_disk(const fs::path& path);
 
 /// Changes whenever the file is written, replaced or removed, even if its date is set back.
 std::string file_stamp(const fs::path& file);
@@ -43,6 +49,10 @@ std::string file_stamp(const fs::path& file);
 double file_age_s(const fs::path& file);
 /// Bytes in the regular files at or below `path`.
 uint64_t disk_usage(const fs::path& path);
+/// Throws StepError if the disk is all but full. Children then fail in ways that hide the cause, or
+/// seem to succeed: CMake takes a test that it cannot compile for a missing feature.
+void expect_room(const fs::path& folder);
+
 /// Compares the paths as written.
 bool is_inside(const fs::path& path, const fs::path& folder);
 

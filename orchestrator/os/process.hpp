@@ -22,7 +22,8 @@ struct Command {
   fs::path folder;
   /// Empty for all.
   std::vector<int> cpus;
-  double timeout_s = k_forever;
+  /// The default is for helper programs, which take seconds.
+  double timeout_s = 3600;
 };
 
 struct Finished {

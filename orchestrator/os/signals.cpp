@@ -82,6 +82,13 @@ void throw_if_interrupted() {
   }
 }
 
+void despite_interrupt(const std::function<void()>& tidy_up) {
+  alarm(0);
+  const bool was = g_interrupted.exchange(false);
+  tidy_up();
+  g_interrupted = g_interrupted || was;
+}
+
 int suspensions() {
   return g_suspensions;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <functional>
 namespace ablab {
 
 /// From here on, Ctrl-C, SIGTERM and SIGHUP raise a flag, so that destructors can tidy up.
 void catch_signals();
 bool was_interrupted();
 void throw_if_interrupted();
+/// Runs `tidy_up` as if there had been no interrupt, so that it can start children.
+void despite_interrupt(const std::function<void()>& tidy_up);
 
 /// How often ablab has been continued after a stop, as by Ctrl-Z. Timings across one are void.
 int suspensions();

@@ -95,6 +95,10 @@ int own_process_id() {
   return getpid();
 }
 
+fs::path own_program() {
+  return fs::read_symlink("/proc/self/exe");
+}
+
 Environment own_environment() {
   Environment environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {

@@ -35,6 +35,9 @@ double own_cpu_s();
 double clock_ticks_per_s();
 int own_process_id();
 
+/// The path of the running ablab.
+std::filesystem::path own_program();
+
 /// What names the person and the machine, in each of its forms.
 struct Identities {
   Strings users;

@@ -59,6 +59,8 @@ struct BuildSpec {
   Options cmake;
   Strings targets;
   Strings allow;
+  /// For configuring or building one arm.
+  double timeout_s = 6 * 3600;
 };
 
 /// One of the settings under which the whole comparison is repeated.
@@ -186,6 +188,14 @@ struct CheckSpec {
   std::optional<double> at_most;
 };
 
+/// Set where a batch job runs the experiment.
+struct BatchJob {
+  std::string name;
+  std::string node;
+  /// Holds the sources as they were pinned on submission.
+  std::filesystem::path folder;
+};
+
 /// A checked experiment file, with `change` spelt out as two arms and every path absolute.
 struct Experiment {
   std::string name;
@@ -205,6 +215,7 @@ struct Experiment {
   bool allow_unpublished = false;
   /// The file itself, and where ablab writes. They are no uncommitted part of a local upstream.
   std::vector<std::filesystem::path> own_paths;
+  BatchJob job;
 };
 
 inline bool starts_at_upstream_ref(const ArmSpec& arm) {
@@ -220,6 +231,14 @@ void for_each_change(Experiment& experiment, const Visit& visit) {
   std::ranges::for_each(experiment.upstream.contains, visit);
   for (CheckSpec& check : experiment.checks) {
     std::ranges::for_each(check.patches, visit);
+  }
+}
+
+template <typename Visit>
+void for_each_url(Experiment& experiment, const Visit& visit) {
+  visit(experiment.upstream.url);
+  for (ArmSpec& arm : experiment.arms) {
+    visit(arm.url);
   }
 }
 

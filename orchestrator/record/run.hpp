@@ -164,13 +164,15 @@ struct Run {
   Warnings warnings;
   BenchKind kind = BenchKind::llama_bench;
   std::vector<MatrixEntry> matrix;
+  /// The name of the Slurm job that made it, if one did.
+  std::string job;
   std::vector<Pin> pins;
   /// The files of a local upstream that were built as they lay in its checkout.
   Strings uncommitted;
   /// Those of upstream.contains.
   Strings fixes;
   std::vector<CheckRecord> checks;
-  /// The text of experiment.yaml.
+  /// The text of experiment.yaml, as readers can run it.
   std::string experiment;
 
   /// Each stored in a file of its own.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/units.hpp"
@@ -35,8 +36,59 @@ uint64_t find_limit() {
 Cache::Cache() : m_root(find_root()), m_limit_bytes(find_limit()) {}
 
 const Strings& Cache::parts() {
-  static const Strings k_parts{"builds", "objects", "models", "clones", "notes", "demo", "scratch"};
+  static const Strings k_parts{"builds", "objects", "models",  "clones",
+                               "notes",  "demo",    "scratch", "machines"};
   return k_parts;
+}
+
+std::vector<fs::path> Cache::entries(const std::string& part) const {
+  const std::map<std::string, std::string> names{
+      {"builds", "[0-9a-f]{24}"},
+      {"models", R"([\w.]+-\w+-v\d+)"},
+      {"clones", R"(.*-[0-9a-f]{12}\.git)"},
+      {"notes", "[0-9a-f]{64}.*"},
+      {"demo", "[0-9a-f]{12}"},
+      {"objects", R"([0-9a-f]|tmp|lock|ccache\.conf|CACHEDIR\.TAG)"},
+      {"scratch", R"(\w{6}|plan-logs|worktrees)"},
+      {"machines", R"(.*-[0-9a-f]{12})"}};
+  std::vector<fs::path> own;
+  for (std::error_code absent; const auto& entry : fs::directory_iterator(m_root / part, absent)) {
+    if (!search(entry.path().filename().string(), fmt::format(R"(\A({})\z)", names.at(part)))
+             .empty()) {
+      own.push_back(entry.path());
+    }
+  }
+  return own;
+}
+
+void Cache::provide(const fs::path& folder, const std::function<void()>& make) {
+  const fs::path seal = folder / "seal";
+  const auto files = [&] {
+    std::map<fs::path, std::string> stamps;
+    for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+      if (entry.is_regular_file() && entry.path() != seal) {
+        stamps[entry.path()] = file_stamp(entry.path());
+      }
+    }
+    return stamps;
+  };
+  const auto summary = [&] {
+    Strings parts;
+    for (const auto& [file, stamp] : files()) {
+      append(parts, {file.string(), stamp});
+    }
+    return hash_parts(parts);
+  };
+  if (const auto sealed = try_read_file(seal); sealed && sealed == summary()) {
+    return;
+  }
+  fs::remove_all(folder);
+  fs::create_directories(folder);
+  make();
+  for (const auto& file : files()) {
+    flush_to_disk(file.first);
+  }
+  write_file(seal, summary());
 }
 
 void Cache::use(const fs::path& entry) {
@@ -47,16 +99,15 @@ void Cache::use(const fs::path& entry) {
 void Cache::trim() const {
   // ccache keeps to its own share, and its many files are slow to count.
   uint64_t total = objects_limit_bytes() + disk_usage(clones());
-  std::vector<std::tuple<fs::file_time_type, fs::path, uint64_t>> entries;
-  for (const fs::path& part : {builds(), models()}) {
-    fs::create_directories(part);
-    for (const auto& entry : fs::directory_iterator(part)) {
-      entries.emplace_back(entry.last_write_time(), entry.path(), disk_usage(entry.path()));
-      total += std::get<uint64_t>(entries.back());
+  std::vector<std::tuple<fs::file_time_type, fs::path, uint64_t>> by_age;
+  for (const char* part : {"builds", "models"}) {
+    for (const fs::path& entry : entries(part)) {
+      total += std::get<uint64_t>(
+          by_age.emplace_back(fs::last_write_time(entry), entry, disk_usage(entry)));
     }
   }
-  std::ranges::sort(entries);
-  for (const auto& [used, path, bytes] : entries) {
+  std::ranges::sort(by_age);
+  for (const auto& [used, path, bytes] : by_age) {
     if (total > m_limit_bytes && !contains(m_in_use, path)) {
       fs::remove_all(path);
       total -= bytes;
@@ -66,11 +117,14 @@ void Cache::trim() const {
 
 std::string Cache::remember(const Strings& key, const std::function<std::string()>& compute) const {
   const fs::path note = m_root / "notes" / hash_parts(key);
-  if (const auto known = try_read_file(note); known && !known->empty()) {
-    return *known;
+  // A note starts with a digest of the rest, so that a damaged one is worked out again.
+  const auto sealed = [](const std::string& value) { return hash_parts({value}) + value; };
+  const std::string known = try_read_file(note).value_or("");
+  std::string value = known.substr(std::min(known.size(), sealed("").size()));
+  if (known != sealed(value)) {
+    value = compute();
+    write_file(note, sealed(value));
   }
-  std::string value = compute();
-  write_file(note, value);
   return value;
 }
 

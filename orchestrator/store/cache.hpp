@@ -8,7 +8,7 @@
 namespace ablab {
 
 /// What experiments share, under $XDG_CACHE_HOME/ablab. All of it can be made again.
-/// Change it only while holding the MachineLock.
+/// Change it only while holding the CacheLock.
 class Cache {
 public:
   /// Throws InputError if the environment gives no place, or a bad limit.
@@ -20,8 +20,12 @@ public:
   fs::path objects() const { return m_root / "objects"; }
   fs::path models() const { return m_root / "models"; }
   fs::path scratch() const { return m_root / "scratch"; }
+  /// Holds a cache for each class of Slurm node, so that their jobs need not take turns.
+  fs::path machines() const { return m_root / "machines"; }
   /// The names of the folders above, and of the rest that ablab keeps there.
   static const Strings& parts();
+  /// What ablab has put in one of them. Anything else there is somebody's own.
+  std::vector<fs::path> entries(const std::string& part) const;
 
   uint64_t limit_bytes() const { return m_limit_bytes; }
   /// The part of the limit that ccache manages.
@@ -32,6 +36,9 @@ public:
   /// Removes the builds and models that were used longest ago until the cache is within its limit.
   /// What this run uses stays.
   void trim() const;
+
+  /// Has `make` fill the empty folder, unless it has done so and no file there has changed since.
+  static void provide(const fs::path& folder, const std::function<void()>& make);
 
   /// `compute()`, or what it gave before for the same key.
   std::string remember(const Strings& key, const std::function<std::string()>& compute) const;

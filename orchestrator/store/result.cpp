@@ -15,7 +15,7 @@ ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, para
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
-           kind, matrix)
+           kind, matrix, job)
 ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
            no_turns, drafted, accepted, tokens)
 ABLAB_JSON(Summary, count, mean, sd)
@@ -162,11 +162,11 @@ ResultFolder ResultFolder::find(const fs::path& results, const std::string& fold
 void ResultFolder::save(const Run& run) const {
   Json json = scrubbed(run, Scrubber(run));
   json["format"] = k_format_version;
-  write_file(m_path / k_run_file, dump(json, 1));
+  write_file(m_path / k_run_file, dump(json, 1), Durable::yes);
 }
 
 void ResultFolder::save(const Bisection& bisection) const {
-  write_file(m_path / k_bisection_file, dump(scrubbed(bisection, Scrubber()), 1));
+  write_file(m_path / k_bisection_file, dump(scrubbed(bisection, Scrubber()), 1), Durable::yes);
 }
 
 void ResultFolder::adopt(const ResultFolder& step) const {
@@ -196,7 +196,7 @@ void ResultFolder::adopt(const ResultFolder& step) const {
 void ResultFolder::add_correction(const Correction& correction) const {
   std::vector<Correction> all = load_corrections();
   all.push_back(correction);
-  write_file(m_path / k_corrections_file, dump(scrubbed(all, Scrubber()), 1));
+  write_file(m_path / k_corrections_file, dump(scrubbed(all, Scrubber()), 1), Durable::yes);
 }
 
 std::vector<Correction> ResultFolder::load_corrections() const {
@@ -237,16 +237,13 @@ std::optional<Bisection> ResultFolder::load_bisection() const {
   }
 }
 
-void ResultFolder::append(const Pair& pair) const {
-  append_file(m_path / k_samples_file, dump(pair));
-}
-
-void ResultFolder::append_fallback(size_t cell, const std::string& reason) const {
-  append_file(m_path / k_samples_file, dump({{"cell", cell}, {"fallback", reason}}));
+void ResultFolder::append(const Pair& pair, const std::optional<std::string>& fallback) const {
+  const std::string decision = fallback ? dump({{"cell", pair.cell}, {"fallback", *fallback}}) : "";
+  append_file(m_path / k_samples_file, dump(pair) + decision, Durable::yes);
 }
 
 void ResultFolder::continue_from(const ResultFolder& earlier) const {
-  write_file(m_path / k_samples_file, whole_lines(earlier.m_path / k_samples_file));
+  write_file(m_path / k_samples_file, whole_lines(earlier.m_path / k_samples_file), Durable::yes);
 }
 
 Run ResultFolder::load_run() const {

@@ -25,6 +25,8 @@ public:
   const fs::path& path() const { return m_path; }
   std::string id() const { return m_path.filename().string(); }
   fs::path logs() const { return m_path / "logs"; }
+  /// Written last, so a result without it was cut short.
+  fs::path json_report() const { return m_path / "result.json"; }
 
   /// The result of a bisection's step, counted from 0. It need not exist yet.
   ResultFolder step(size_t index) const;
@@ -36,8 +38,8 @@ public:
   void adopt(const ResultFolder& step) const;
   void discard_samples() const;
   void add_correction(const Correction& correction) const;
-  void append(const Pair& pair) const;
-  void append_fallback(size_t cell, const std::string& reason) const;
+  /// `fallback` is the reason if this pair makes its cell give up turns.
+  void append(const Pair& pair, const std::optional<std::string>& fallback = {}) const;
   /// Readies the folder for more samples after those of `earlier`, which may be itself.
   void continue_from(const ResultFolder& earlier) const;
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "os/files.hpp"
+#include "os/system.hpp"
+
+// Slurm's programs. Jobs go by name, so that one is found again even if ablab died before it could
+// note an id. All of these throw StepError with Slurm's own words.
+namespace ablab::slurm {
+
+struct Job {
+  std::string name;
+  std::string constraint;
+  /// Its working folder, which gets its log.
+  fs::path folder;
+  Strings words;
+  Environment environment;
+
+  fs::path log() const { return folder / "job.log"; }
+};
+
+struct State {
+  /// Such as "PENDING" or "NODE_FAIL".
+  std::string name;
+  /// Its node, or why it waits.
+  std::string detail;
+
+  bool is_over() const;
+};
+
+/// As one exclusive job on one node. Returns its id.
+std::string submit(const Job& job);
+
+/// By name, of the latest job that has it. Slurm forgets a job some minutes after its end.
+std::map<std::string, State> states_of(const std::vector<Job>& jobs);
+
+void cancel(const Job& job);
+
+}  // namespace ablab::slurm

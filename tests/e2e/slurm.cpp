@@ -1,0 +1,147 @@
+// Runs on a real Slurm with two nodes.
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "support/cluster.hpp"
+#include "support/subject.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+namespace {
+
+/// Its benchmark counts its launches on each machine class, and there waits at the seventh while
+/// the file hold-CLASS exists, or fails if fail-CLASS does.
+class ClusterSubject : public Subject {
+public:
+  ClusterSubject() {
+    publish();
+    write_script("bench", R"script(cd "$(dirname "$0")"
+class=$(grep -o 'machines/[a-z]*' <<< "$1" | cut -d/ -f2)
+echo >> "count-$class"
+if (($(wc -l < "count-$class") >= 7)); then
+  [[ ! -e fail-$class ]] || exit 1
+  while [[ -e hold-$class ]]; do sleep 0.05; done
+fi
+cat "$1")script");
+    edit("e.yaml", "[cat,", "[./bench,");
+  }
+
+  Strings words(const Strings& more = {}) const {
+    Strings all{ABLAB_PROGRAM, "run", "e.yaml", "--slurm", "alpha,beta", "--format=json"};
+    append(all, more);
+    return all;
+  }
+
+  size_t launches(const std::string& machine) const {
+    return try_read_file(path("count-" + machine)).value_or("").size();
+  }
+};
+
+Finished wait_for(Child& child) {
+  eventually([&] { return !child.poll(now_s() + 0.1); });
+  return child.finish();
+}
+
+void check_whole(const Json& results) {
+  REQUIRE(results.size() == 2);
+  CHECK(results[0]["name"] == "e on alpha");
+  CHECK(results[1]["name"] == "e on beta");
+  for (const Json& result : results) {
+    CHECK(result["status"] == "complete");
+    CHECK(result["rows"][0]["delta"].get<double>() == Approx(0.2));
+    CHECK(result["rows"][0]["pairs"] == 6);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("Slurm jobs need no upstream and a requeued one keeps its samples") {
+  ClusterSubject subject;
+  const Cluster cluster(subject);
+  const Json plan = subject.call("plan").json();
+  cluster.control({"update", "PartitionName=all", "State=DOWN"});
+  subject.write("hold-beta", "");
+  Child ablab(subject.command(subject.words()), {});
+  REQUIRE(eventually([&] { return cluster.states() == Strings{"PENDING", "PENDING"}; }));
+  CHECK(search_all(subject.run_program({"scontrol", "show", "jobs"}).out, "OverSubscribe=NO")
+            .size() == 2);
+  for (const char* gone : {"upstream", "origin.git", "faster.patch", "cache/ablab/clones"}) {
+    fs::remove_all(subject.path(gone));
+  }
+  cluster.control({"update", "PartitionName=all", "State=UP"});
+
+  REQUIRE(eventually([&] { return subject.launches("beta") == 7; }));
+  cluster.control({"requeue", "2"});
+  REQUIRE(eventually([&] { return cluster.states().at(1) == "PENDING"; }));
+  fs::remove(subject.path("hold-beta"));
+  
+  const Finished finished = wait_for(ablab);
+  INFO(finished.err);
+  REQUIRE(finished.ok());
+  const Json results = Json::parse(finished.out);
+  check_whole(results);
+  CHECK(subject.launches("beta") == subject.launches("alpha") + 1);
+  CHECK(results[1]["pins"] == plan["pins"]);
+  CHECK(results[1]["arms"][1]["commit"] == plan["arms"][1]["commit"]);
+  check_mentions(finished.err, {"alpha: pending", "beta: running n2", "beta: completed"});
+  const std::string folder = search(finished.err, "joint report is in (.*)").at(1);
+  check_mentions(subject.read(folder + "/report.md"),
+                 {"Side by side", "### e on alpha", "### e on beta", "+rate=120"});
+
+  // Results that were copied by hand merge the same way.
+  const Sandbox elsewhere;
+  for (const Json& result : results) {
+    fs::copy(subject.path(result["path"]), elsewhere.path(result["name"]),
+             fs::copy_options::recursive);
+  }
+  CHECK(elsewhere.ablab({"report", "e on alpha", "e on beta", "--format=markdown"}).out ==
+        subject.read(folder + "/report.md"));
+}
+
+TEST_CASE("a failed Slurm job costs no other and Ctrl-C cancels and both resume") {
+  ClusterSubject subject;
+  const Cluster cluster(subject);
+  subject.write("fail-beta", "");
+  const Reply failed = subject.run_program(subject.words());
+  CHECK(failed.code == 1);
+  check_mentions(failed.err,
+                 {"the job for 'beta' did not finish", "exit status 1", "job.log", "--resume"});
+  CHECK(failed.json()[0]["status"] == "complete");
+  CHECK(failed.json()[1]["status"] == "partial");
+
+  fs::rename(subject.path("fail-beta"), subject.path("hold-beta"));
+  {
+    // A killed ablab leaves its job running, and the next one takes it over.
+    Child killed(subject.command(subject.words({"--resume"})), {});
+    REQUIRE(eventually([&] { return subject.launches("beta") == 8; }));
+    kill(killed.id(), SIGKILL);
+  }
+  bool watching = false;
+  Child interrupted(subject.command(subject.words({"--resume"})),
+                    [&](Stream /*stream*/, std::string_view line) {
+                      watching |= has_text(line, "beta: running");
+                    });
+  REQUIRE(eventually([&] { return interrupted.poll(0) && watching; }));
+  kill(interrupted.id(), SIGINT);
+  CHECK(wait_for(interrupted).failure == "exit status 130");
+  CHECK(eventually([&] {
+    return cluster.states() == Strings{"COMPLETED", "FAILED", "CANCELLED"};
+  }));
+  CHECK(eventually([&] { return processes_with(subject.path("bench").string()).empty(); }));
+
+  fs::remove(subject.path("hold-beta"));
+  CHECK(subject.run_program(subject.words({"--resume", "--set", "measure.seed=2"})).code == 3);
+  const Reply resumed = subject.run_program(subject.words({"--resume"}));
+  check_whole(resumed.json());
+  CHECK(resumed.json()[1]["id"] == failed.json()[1]["id"]);
+
+  cluster.control({"update", "PartitionName=all", "State=DOWN"});
+  const Reply unknown = subject.call("run", {"--slurm", "alpha,gamma"});
+  CHECK(unknown.code == 1);
+  check_mentions(unknown.err, {"'gamma'", "sinfo"});
+  CHECK(cluster.states().back() == "CANCELLED");
+  CHECK(subject.call("run", {"--slurm", "a; reboot"}).code == 2);
+}
+
+}  // namespace ablab::test
