@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(ablab VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ABLAB_TESTS "Build the tests and benchmarks" ON)
+option(ABLAB_SANITIZE "Build with ASan and UBSan" OFF)
 option(ABLAB_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -22,10 +23,23 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
   # It fires for any function that takes a temporary key and returns a reference.
-  add_compile_options(-Wno-dangling-reference)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
+endif()
+
+if(ABLAB_SANITIZE)
+  # Optimising instrumented code would take longer than the tests save.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
+  # The tests' C programs stay as they are: their memory and speed are what is measured.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers}>")
+  add_link_options("$<$<LINK_LANGUAGE:CXX>:${sanitizers}>")
 endif()
 
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS filesystem)
+if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)
+  # From here on, Boost.Process v2 is a compiled library.
+  find_package(Boost CONFIG REQUIRED COMPONENTS process)
+endif()
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)

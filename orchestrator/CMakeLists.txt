@@ -6,7 +6,8 @@ target_compile_definitions(ablab_core PUBLIC ABLAB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(
   ablab_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE Boost::filesystem OpenSSL::Crypto PkgConfig::Libraries Threads::Threads)
+  PRIVATE Boost::filesystem $<TARGET_NAME_IF_EXISTS:Boost::process> OpenSSL::Crypto
+          PkgConfig::Libraries Threads::Threads)
 target_precompile_headers(ablab_core PRIVATE <algorithm> <filesystem> <functional> <map> <optional>
                           <fmt/format.h>)
 
@@ -23,4 +24,4 @@ add_custom_command(
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(ablab ${cli_sources} demo_files.cpp)
 target_link_libraries(ablab PRIVATE ablab_core CLI11::CLI11)
-install(TARGETS ablab)
+include(install.cmake)

@@ -1,6 +1,9 @@
 # Sourced by the other scripts.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_folder=$root/build
+as_root=()
+((EUID == 0)) || as_root=(sudo)
 
 # Installs those of the named Debian packages that are missing.
 install_missing() {
@@ -8,14 +11,13 @@ install_missing() {
     echo "This is not Debian or Ubuntu, so these packages are taken to be installed: $*" >&2
     return
   fi
-  local missing=() package as_root=()
+  local missing=() package
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   echo "Installing missing packages: ${missing[*]}" >&2
-  ((EUID == 0)) || as_root=(sudo)
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
@@ -30,13 +32,13 @@ install_build_packages() {
     libgit2-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 }
 
-# Configures build/ with the given options, keeping the generator of an existing one.
+# Configures the build folder with the given options, keeping the generator of an existing one.
 configure() {
   local generator=(-G Ninja)
-  [[ ! -f $root/build/CMakeCache.txt ]] || generator=()
-  cmake -S "$root" -B "$root/build" "${generator[@]}" "$@" >&2
+  [[ ! -f $build_folder/CMakeCache.txt ]] || generator=()
+  cmake -S "$root" -B "$build_folder" "${generator[@]}" "$@" >&2
 }
 
 build() {
-  cmake --build "$root/build" --parallel "$(nproc)" "$@" >&2
+  cmake --build "$build_folder" --parallel "$(nproc)" "$@" >&2
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <set>
+
 #include "record/names.hpp"
 
 namespace ablab {

@@ -43,7 +43,9 @@ CaseTimes read_google_benchmark_output(const std::string& text) {
       if (value.contains("benchmarks")) {
         return read_google_benchmark(value["benchmarks"]);
       }
-    } catch (const Json::exception& error) {
+    } catch (const BadOutput&) {
+      throw;
+    } catch (const std::exception& error) {
       throw BadOutput(fmt::format("its JSON is not Google Benchmark's: {}", error.what()));
     }
   }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+
 #include "bisect/findings.hpp"
 
 namespace ablab {

@@ -1,11 +1,10 @@
-#include "lab/doctor.hpp"
-
 #include <fmt/format.h>
 
 #include <numeric>
 
 #include "base/units.hpp"
 #include "cli/commands.hpp"
+#include "lab/doctor.hpp"
 #include "os/system.hpp"
 #include "record/json.hpp"
 #include "report/content.hpp"

@@ -1,11 +1,14 @@
 #include "experiment/document.hpp"
 
 #include <fmt/format.h>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <functional>
+#include <sstream>
+#include <utility>
 
-#include <yaml-cpp/depthguard.h>
 #include "base/error.hpp"
 
 namespace ablab {
@@ -18,6 +21,37 @@ std::string child_path(const std::string& parent, const std::string& key) {
   return parent.empty() ? key : fmt::format("{}.{}", parent, key);
 }
 
+/// At a stray comma yaml-cpp starts empty documents for ever, until memory runs out.
+class StallGuard : public YAML::EventHandler {
+public:
+  static void check(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    for (StallGuard guard; parser.HandleNextDocument(guard);) {
+    }
+  }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(m_start, mark.pos) == mark.pos) {
+      throw YAML::ParserException(mark, "a stray character");
+    }
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                       YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                  YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+private:
+  int m_start = -1;
+};
+
 class Converter {
 public:
   explicit Converter(std::function<std::string(int line)> origin) : m_origin(std::move(origin)) {}
@@ -25,6 +59,7 @@ public:
   Node parse(const std::string& text, const std::string& path) {
     std::vector<YAML::Node> documents;
     try {
+      StallGuard::check(text);
       documents = YAML::LoadAll(text);
     } catch (const YAML::DeepRecursion&) {
       throw InputError(

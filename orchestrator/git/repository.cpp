@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <array>
-
 #include <span>
 
 #include "base/error.hpp"

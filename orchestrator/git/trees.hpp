@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+
 #include "git/repository.hpp"
 
 // Trees are named by id. Nothing here reads a blob under an excluded path.

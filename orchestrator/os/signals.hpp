@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 namespace ablab {
 
 /// From here on, Ctrl-C, SIGTERM and SIGHUP raise a flag, so that destructors can tidy up.

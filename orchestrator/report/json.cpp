@@ -1,8 +1,7 @@
-#include "record/json.hpp"
-
 #include <set>
 
 #include "analysis/estimate.hpp"
+#include "record/json.hpp"
 #include "report/content.hpp"
 #include "report/report.hpp"
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+
 #include "record/names.hpp"
 #include "report/content.hpp"
 #include "report/report.hpp"

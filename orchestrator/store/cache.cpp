@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/units.hpp"

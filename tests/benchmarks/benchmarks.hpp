@@ -9,6 +9,7 @@ namespace ablab::test {
 void benchmark_verdicts(size_t tables);
 void benchmark_bisect(size_t runs);
 void benchmark_bias();
+void benchmark_scale();
 void benchmark_traps();
 void benchmark_hyperfine(size_t rounds);
 /// The words select one cell of an experiment, as in FILE --set tiers=haswell.

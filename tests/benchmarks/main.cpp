@@ -17,6 +17,8 @@ int main(int count, char** values) {
       test::benchmark_bisect(std::stoul(words[1]));
     } else if (name == "bias") {
       test::benchmark_bias();
+    } else if (name == "scale") {
+      test::benchmark_scale();
     } else if (name == "traps") {
       test::benchmark_traps();
     } else if (name == "hyperfine" && words.size() == 2) {
@@ -26,7 +28,7 @@ int main(int count, char** values) {
     } else if (name == "builds" && !rest.empty()) {
       test::benchmark_builds(rest, words[1]);
     } else {
-      std::cerr << "usage: ablab_benchmark verdicts TABLES | bisect RUNS | bias | traps | "
+      std::cerr << "usage: ablab_benchmark verdicts TABLES | bisect RUNS | bias | traps | scale | "
                    "hyperfine ROUNDS\n"
                    "       ablab_benchmark speed ROUNDS FILE [--set KEY=VALUE]...\n"
                    "       ablab_benchmark builds change.apply=OTHER FILE [--set KEY=VALUE]...\n";

@@ -1,7 +1,6 @@
-#include "llama/devices.hpp"
-
 #include <fmt/format.h>
 
+#include "llama/devices.hpp"
 #include "support/releases.hpp"
 #include "support/sandbox.hpp"
 

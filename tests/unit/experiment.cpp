@@ -1,5 +1,4 @@
 #include "experiment/experiment.hpp"
-
 #include "base/error.hpp"
 #include "base/units.hpp"
 #include "os/files.hpp"
@@ -100,6 +99,7 @@ TEST_CASE("bad input names the file and the line and the way out") {
       {"checks: [{run: x, tolerance: 1%}]", {"needs 'regex'"}},
       {"checks: [{run: x, per_tier: yes}]", {"the same in every tier"}},
       {"a: [", {"not valid YAML"}},
+      {"---\n, a", {"e.yaml:4", "not valid YAML"}},
       {"---\nname: x", {"second YAML document"}},
       {"tiers: &a [*a]", {"alias"}}};
   for (const auto& [yaml, parts] : cases) {
@@ -170,6 +170,20 @@ TEST_CASE("units are read whole or not at all") {
     CHECK_FALSE(parse_percent(text + std::string("%")));
     CHECK_FALSE(parse_test_name(text));
   }
+}
+
+TEST_CASE("a pasted URL names a commit or a pull request of the upstream and of no other") {
+  const auto change = [](const std::string& url) {
+    return "upstream: {url: 'git@github.com:ggml-org/llama.cpp.git'}\nchange: {apply: "
+           "'https://github.com/" +
+           url + "'}";
+  };
+  CHECK(parse(change("ggerganov/llama.cpp/pull/7#issuecomment-1")).arms[1].changes.at(0).target ==
+        "pr/7");
+  CHECK(parse(change("ggml-org/llama.cpp/commit/0123abc?w=1")).arms[1].changes.at(0).target ==
+        "0123abc");
+  check_mentions(complaint(change("ikawrakow/ik_llama.cpp/pull/7")),
+                 {"e.yaml:2", "ikawrakow/ik_llama.cpp", "Set 'url'"});
 }
 
 }  // namespace ablab::test

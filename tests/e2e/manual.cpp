@@ -1,0 +1,125 @@
+// The schema, the man page, completion and the manual, against the program that they describe.
+#include <fmt/format.h>
+
+#include <set>
+
+#include "support/subject.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+namespace {
+
+constexpr const char* k_schema = ABLAB_SOURCE_DIR "/docs/experiment.schema.json";
+
+bool fits_schema(const Sandbox& box, const std::string& yaml) {
+  box.write("checked.yaml", yaml);
+  box.write_script("validate", R"(set -e
+/usr/bin/python3 -c 'import json, sys, yaml; json.dump(yaml.safe_load(sys.stdin), sys.stdout)' < checked.yaml > checked.json
+/usr/bin/python3 -m jsonschema -i checked.json "$1" || exit 3)");
+  const Reply reply = box.run_program({box.path("validate").string(), k_schema});
+  INFO(reply.err);
+  REQUIRE((reply.code == 0 || reply.code == 3));
+  return reply.code == 0;
+}
+
+/// What the parser offers in the place of a word that is like none of them.
+std::set<std::string> offered(const Subject& subject, const std::string& assignment) {
+  const Reply reply = subject.call("plan", {"--set", "change=null", "--set",
+                                            "arms=[{name: a}, {name: b}]", "--set", assignment});
+  const Strings names =
+      split(replace_all(search(reply.err, R"(Choose from: (.*)\.)").at(1), " ", ""), ',');
+  return {names.begin(), names.end()};
+}
+
+}  // namespace
+
+TEST_CASE("the schema has just the parser's keys and choices and the manual has every key") {
+  const Subject subject;
+  const Json schema = Json::parse(read_file(k_schema));
+  std::string manual;
+  for (const auto& page : fs::directory_iterator(ABLAB_SOURCE_DIR "/docs")) {
+    manual += page.path().extension() == ".md" ? read_file(page.path()) : "";
+  }
+  const std::map<std::string, std::string> places{
+      {"", "X=1"},
+      {"/properties/upstream", "upstream.X=1"},
+      {"/properties/build", "build.X=1"},
+      {"/properties/bench", "bench.X=1"},
+      {"/properties/measure", "measure.X=1"},
+      {"/$defs/arm", "arms.0.X=1"},
+      {"/$defs/metric", "bench.metrics.X=1"},
+      {"/$defs/workload", "bench={kind: llama-server, workloads: {X: 1}}"},
+      {"/$defs/entry", "matrix=[{X: 1}]"},
+      {"/$defs/prediction", "predict.X=1"},
+      {"/$defs/check", "checks.X=1"},
+      {"/properties/bench/properties/kind", "bench.kind=X"},
+      {"/properties/measure/properties/schedule", "measure.schedule=X"},
+      {"/$defs/metric/properties/better", "bench.metrics.better=X"},
+      {"/$defs/prediction/properties/effect", "predict.effect=X"}};
+  for (const auto& place : places) {
+    const Json& part = schema.at(Json::json_pointer(place.first));
+    std::set<std::string> names = part.value("enum", std::set<std::string>{});
+    const Json keys = part.value("properties", Json::object());
+    for (const auto& key : keys.items()) {
+      names.insert(key.key());
+    }
+    CAPTURE(place.first);
+    CHECK(names == offered(subject, replace_all(place.second, "X", "zzzzzzzzzzzz")));
+    for (const std::string& name : names) {
+      CAPTURE(name);
+      CHECK_FALSE(search(manual, fmt::format(R"(`(\w+[.:] ?)?{}[`:])", name)).empty());
+    }
+  }
+}
+
+TEST_CASE("the schema takes what the parser takes and refuses its mistakes") {
+  const Subject subject;
+  for (const auto& entry : fs::recursive_directory_iterator(ABLAB_SOURCE_DIR "/experiments")) {
+    INFO(entry.path());
+    CHECK((entry.path().extension() != ".yaml" || fits_schema(subject, read_file(entry.path()))));
+  }
+  subject.call("run");
+  CHECK(fits_schema(subject, subject.read(subject.last_result() + "/experiment.yaml")));
+  for (const char* more :
+       {"measure: {margin: 1 %, budget: 1h 30min, cpus: 0, seed: 7}", "measure:", "name: 12",
+        "predict: {effect: gain, at_least: 2%}", "matrix: {CMAKE_BUILD_TYPE: [Debug, Release]}",
+        "checks: [{run: 'true', same_output: yes, regex: (a), tolerance: 0.1}]",
+        "measure: {margin: 1}", "measure: {budget: soon}", "measure: {min_pairs: 1}",
+        "measure: [1]", "name: [a]", "predict: [{why: x}]",
+        "checks: {run: x, expect: {with: maybe}}", "arms: [{name: a}, {name: b}]",
+        "build: {cmake: x}"}) {
+    CAPTURE(more);
+    subject.describe("", more);
+    CHECK(fits_schema(subject, subject.read("e.yaml")) == (subject.call("plan").code == 0));
+  }
+}
+
+TEST_CASE("the man page renders cleanly and the shells complete commands and options") {
+  const Sandbox box;
+  box.write("ablab.1", box.ablab({"man"}).out);
+  const Reply page = box.run_program({"man", "--warnings", "-l", "ablab.1"});
+  CHECK(page.err.empty());
+  check_mentions(page.out, {"--slurm CONSTRAINT", "--format text|markdown", "--good REF"});
+
+  box.write("bash", box.ablab({"completion", "bash"}).out);
+  box.write("zsh", box.ablab({"completion", "zsh"}).out);
+  const auto offers = [&](const Strings& typed) {
+    Strings bash{
+        "bash", "-c",
+        R"(. ./bash; COMP_WORDS=(ablab "$@"); COMP_CWORD=$#; _ablab; echo "${COMPREPLY[*]}")", "-"};
+    Strings zsh{
+        "zsh", "-c",
+        R"(compadd() { shift; echo ${(M)@:#$words[-1]*}; }; words=(ablab "$@"); CURRENT=$#words; . ./zsh)",
+        "-"};
+    append(bash, typed);
+    append(zsh, typed);
+    CHECK(box.run_program(zsh).out == box.run_program(bash).out);
+    return trim(box.run_program(bash).out);
+  };
+  CHECK(offers({"bi"}) == "bisect");
+  CHECK(offers({"run", "--sl"}) == "--slurm");
+  CHECK(offers({"run", "e.yaml", "--format", "m"}) == "markdown");
+  CHECK(offers({"run", "exp"}).empty());
+}
+
+}  // namespace ablab::test
