@@ -61,7 +61,7 @@ Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
                       run.arms[0].name, run.arms[arm].name)};
 }
 
-/// What whole launches alone tell against turns.
+/// What tells against turns without comparing the schedules.
 std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   if (samples.launches.size() < k_opening_pairs) {
     return {};
@@ -71,6 +71,13 @@ std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   };
   if (median(per_pair(samples.launches, shortest)) < k_shortest_s) {
     return "a launch is too short for turns to help";
+  }
+  for (const Pair& pair : samples.turns) {
+    for (const Launch& launch : pair.launches) {
+      if (!launch.no_turns.empty()) {
+        return launch.no_turns;
+      }
+    }
   }
   const auto confined = [&](const Pair& pair) {
     return pair.cpus == 1 && samples.launches[0].cpus > 1;

@@ -1,32 +1,42 @@
 #include "bench/json_output.hpp"
 
+#include <optional>
 #include <sstream>
+
+#include "base/text.hpp"
 
 namespace ablab {
 
-std::vector<nlohmann::json> find_json(const std::string& text) {
+std::vector<nlohmann::json> find_json(const std::string& output) {
+  // Python and Google Benchmark print these, though JSON has no such numbers.
+  const std::string text = replace_pattern(
+      output, R"(([:,\[]\s{0,99})-?(?i:nan|inf(?:inity)?)(?=\s{0,99}[,\]}]))", "$1null");
   std::vector<nlohmann::json> values;
   std::istringstream stream(text);
-  // Each failed try starts again one character on, which on endless brackets would take for ever.
+  // A list that fails is tried again one character on, which on endless brackets would take for
+  // ever.
   size_t bytes_left = 16 * text.size() + 100000;
   for (size_t at = text.find_first_of("{["); at != std::string::npos;
        at = text.find_first_of("{[", at)) {
-    stream.clear();
     stream.seekg(static_cast<std::streamoff>(at));
+    std::optional<nlohmann::json> value;
     try {
-      nlohmann::json value;
-      stream >> value;
-      values.push_back(std::move(value));
-      at = static_cast<size_t>(stream.tellg());
+      stream >> value.emplace();
     } catch (const nlohmann::json::exception&) {
-      stream.clear();
-      const size_t scanned = static_cast<size_t>(stream.tellg()) - at;
-      if (scanned > bytes_left) {
-        break;
-      }
-      bytes_left -= scanned;
-      ++at;
+      value.reset();
     }
+    stream.clear();
+    const auto end = static_cast<size_t>(stream.tellg());
+    if (end - at > bytes_left) {
+      break;
+    }
+    bytes_left -= end - at;
+    // A part of a broken object would be taken for the whole, with another meaning for its keys.
+    const size_t lead = std::min<size_t>(at, 8);
+    if (value && !trim(text.substr(at - lead, lead)).ends_with("\":")) {
+      values.push_back(std::move(*value));
+    }
+    at = value ? end : std::max(at + 1, text[at] == '{' ? end - 1 : 0);
   }
   return values;
 }

@@ -33,6 +33,13 @@ int clean_command(const Arguments& arguments, Terminal& terminal) {
   }
 
   const Cache cache;
+  // Jobs on other machines hold only the locks of their own caches.
+  std::vector<CacheLock> jobs;
+  if (!arguments.dry_run && (arguments.parts.empty() || contains(arguments.parts, "machines"))) {
+    for (const fs::path& machine : cache.entries("machines")) {
+      jobs.emplace_back(machine / "ablab", terminal);
+    }
+  }
   const MachineLock lock(cache.root(), terminal);
   Table table{{{"part"}, {"size", Align::right}, {"folder"}}, {}};
   uint64_t total = 0;

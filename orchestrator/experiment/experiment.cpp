@@ -38,7 +38,8 @@ void check_arm(const Node& root, const Experiment& experiment, const ArmSpec& ar
   append(flags, arm.args);
   for (const Axis& axis : experiment.bench.params) {
     flags.push_back(flag_of(axis.name));
-    if (experiment.bench.kind != BenchKind::command && contains(arm.args, flags.back())) {
+    if (experiment.bench.kind != BenchKind::command &&
+        std::ranges::count(arm.args, short_flag(flags.back()), short_flag) > 0) {
       root.find("arms")->fail(fmt::format(
           "gives {} to '{}', and so does bench.params. Keep one of them.", flags.back(), arm.name));
     }

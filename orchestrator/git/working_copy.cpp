@@ -12,6 +12,18 @@ bool is_left_out(git_index* index, const char* path) {
   return entry != nullptr && (entry->flags_extended & GIT_INDEX_ENTRY_SKIP_WORKTREE) != 0;
 }
 
+bool is_changed_submodule(const Repository& checkout, const git_index_entry& entry) {
+  constexpr unsigned k_changed =
+      GIT_SUBMODULE_STATUS_INDEX_ADDED | GIT_SUBMODULE_STATUS_INDEX_MODIFIED |
+      GIT_SUBMODULE_STATUS_WD_MODIFIED | GIT_SUBMODULE_STATUS_WD_INDEX_MODIFIED |
+      GIT_SUBMODULE_STATUS_WD_WD_MODIFIED;
+  unsigned status = 0;
+  return entry.mode == GIT_FILEMODE_COMMIT &&
+         git_submodule_status(&status, checkout.handle(), entry.path,
+                              GIT_SUBMODULE_IGNORE_UNTRACKED) == 0 &&
+         (status & k_changed) != 0;
+}
+
 git_filemode_t mode_of(const fs::file_status& status) {
   if (fs::is_symlink(status)) {
     return GIT_FILEMODE_LINK;
@@ -39,15 +51,24 @@ Uncommitted list_uncommitted(const Repository& checkout, const std::vector<fs::p
   if (git_index_entrycount(index.get()) == 0) {
     return found;
   }
+  const auto is_passed_over = [&](const char* path) {
+    return std::ranges::any_of(
+        passed_over, [&](const fs::path& other) { return is_inside(top / path, top / other); });
+  };
+  for (size_t i = 0; i < git_index_entrycount(index.get()); ++i) {
+    const git_index_entry& entry = *git_index_get_byindex(index.get(), i);
+    if (is_changed_submodule(checkout, entry) && !is_passed_over(entry.path)) {
+      found.submodules.emplace_back(entry.path);
+    }
+  }
   for (size_t i = 0; i < git_status_list_entrycount(list.get()); ++i) {
     const git_status_entry* entry = git_status_byindex(list.get(), i);
     const char* path =
         (entry->index_to_workdir != nullptr ? entry->index_to_workdir : entry->head_to_index)
             ->new_file.path;
-    const bool passed = std::ranges::any_of(
-        passed_over, [&](const fs::path& other) { return is_inside(top / path, top / other); });
     // A path that ends in a slash is another repository.
-    if (!passed && !is_left_out(index.get(), path) && !std::string_view(path).ends_with('/')) {
+    if (!is_passed_over(path) && !is_left_out(index.get(), path) &&
+        !std::string_view(path).ends_with('/')) {
       (entry->status == GIT_STATUS_WT_NEW ? found.untracked : found.edited).emplace_back(path);
     }
   }

@@ -10,6 +10,8 @@ namespace ablab::git {
 struct Uncommitted {
   Strings edited;
   Strings untracked;
+  /// Those that are edited, or at another commit than the recorded one.
+  Strings submodules;
 };
 
 /// Without what lies in `passed_over`, whose paths are absolute or start at the top.

@@ -79,6 +79,7 @@ void StepRunner::compare_ends() {
     m_bisection.steps.push_back(take(question, lab, folder));
     m_bisection.steps[0].build_s = build_s;
   } else {
+    lab.run().argument_files = digest_argument_files(lab, 0);
     expect_same_conditions(folder.load_run(), lab.run());
   }
   if (m_bisection.followed) {

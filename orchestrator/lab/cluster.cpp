@@ -122,7 +122,9 @@ std::map<std::string, ResultFolder> find_results(const std::string& name, const 
 
 bool has_ended_for_good(const ResultFolder& result, const MeasureSpec& measure) {
   const auto stops_at = [](const MeasureSpec& one) {
-    return std::tuple(one.budget_s, one.max_pairs, one.precision, one.cross_check);
+    // As the jobs' experiment.yaml rounds them.
+    return fmt::format("{:.12g} {} {:.12g} {:.12g}", one.budget_s, one.max_pairs,
+                       one.precision.value_or(0), one.cross_check.value_or(0));
   };
   return is_finished(result) && stops_at(result.load_run().measure) == stops_at(measure);
 }
@@ -184,11 +186,13 @@ Gathered run_on_cluster(const Experiment& experiment, const Strings& constraints
     if (found != results.end()) {
       gathered.results.push_back(load_result(found->second));
     }
-    if (found == results.end() || !is_finished(found->second)) {
+    if (found == results.end() || !has_ended_for_good(found->second, experiment.measure)) {
       const std::string log = try_read_file(job.log()).value_or(
           "It left no log. The nodes must see this folder and ablab at the same paths.");
-      gathered.failures.push_back(fmt::format("the job for '{}' did not finish ({})\n{}log: {}", job.constraint, states.contains(job.name) ? lower(states[job.name].name) : "no longer in the queue",
-                                              indented_tail(log, 12), job.log().string()));
+      gathered.failures.push_back(fmt::format(
+          "the job for '{}' did not finish ({})\n{}log: {}", job.constraint,
+          states.contains(job.name) ? lower(states[job.name].name) : "no longer in the queue",
+          indented_tail(log, 12), job.log().string()));
     }
   }
   if (!gathered.results.empty()) {

@@ -106,4 +106,27 @@ void store_inputs(Lab& lab, const fs::path& folder) {
   }
 }
 
+Options digest_argument_files(const Lab& lab, double unchanged_s) {
+  const Experiment experiment = anchored(lab.resolved());
+  Strings words = experiment.bench.run;
+  append(words, experiment.bench.args);
+  for (const Axis& axis : experiment.bench.params) {
+    append(words, axis.values);
+  }
+  for (const ArmSpec& arm : experiment.arms) {
+    append(words, arm.args);
+  }
+  Options digests;
+  for (const std::string& word : words) {
+    const std::string path = replace_pattern(word, R"(\A--?[\w-]+=)", "");
+    // Files in /proc and /sys change without being written.
+    if (std::error_code absent; !search(path, R"(\A/(?!proc/|sys/))").empty() &&
+                                fs::is_regular_file(path, absent) &&
+                                file_age_s(path) >= unchanged_s) {
+      digests[hash_parts({path})] = lab.cache().digest(path);
+    }
+  }
+  return digests;
+}
+
 }  // namespace ablab

@@ -14,4 +14,8 @@ Experiment store_experiment(Experiment resolved, const fs::path& folder);
 /// names, the effective diff of each arm, and what is on no remote.
 void store_inputs(Lab& lab, const fs::path& folder);
 
+/// For Run::argument_files: scripts, draft models and data. A file that has changed in the last
+/// `unchanged_s` is the benchmark's output.
+Options digest_argument_files(const Lab& lab, double unchanged_s);
+
 }  // namespace ablab

@@ -30,6 +30,7 @@ fs::path logs_of(const Rig& rig, const fs::path& logs) {
 Lab::Lab(Experiment experiment, git::Upstreams& upstreams, Cache& cache, Observer& observer,
          const LabOptions& options)
     : m_experiment(std::move(experiment)),
+      m_cache(cache),
       m_observer(observer),
       m_across_commits(options.across_commits) {
   for (const MatrixEntry& entry :

@@ -33,6 +33,7 @@ public:
   std::map<std::string, Recipe> recipes() const;
 
   Run& run() { return m_run; }
+  const Cache& cache() const { return m_cache; }
   Driver& driver_for(const Cell& cell);
   const Sources& sources() const { return m_rigs[0].sources(); }
   const fs::path& scratch() const { return m_rigs[0].scratch(); }
@@ -41,6 +42,7 @@ private:
   void in_each_rig(const std::function<void(Rig&)>& stage);
 
   Experiment m_experiment;
+  Cache& m_cache;
   Observer& m_observer;
   bool m_across_commits;
   std::deque<Rig> m_rigs;

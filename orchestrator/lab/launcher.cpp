@@ -102,6 +102,9 @@ Launch Launcher::read(const Step& step, size_t arm, const Command& command,
     append_file(m_log, transcript(command, finished));
   }
 
+  if (finished.had_strays) {
+    launch.no_turns = "it starts a process in another group, which cannot be paused";
+  }
   launch.wall_s = finished.wall_s;
   launch.cpu_s = finished.cpu_s;
   launch.idle = idle_share(finished, command.cpus.size());

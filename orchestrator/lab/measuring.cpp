@@ -21,6 +21,9 @@ void take_pairs(Lab& lab, const ResultFolder& folder, Observer& observer,
   Planner planner(run, folder.load_samples(run));
   Launcher launcher(lab, folder.logs() / "launches.log");
   observer.note(fmt::format("measuring {}", count_of(run.cells.size(), "cell")));
+  bool is_first = true;
+  // File times come from a coarse clock.
+  const double start_s = now_s() - 0.02;
   while (const auto step = planner.next_step()) {
     observer.progress(fmt::format("measuring {}: {} of {} finished", cell_name(run, step->cell),
                                   planner.finished_cells(), count_of(run.cells.size(), "cell")),
@@ -29,6 +32,10 @@ void take_pairs(Lab& lab, const ResultFolder& folder, Observer& observer,
     pair.start_s = planner.spent_s();
     const auto reason = planner.add(pair);
     folder.append(pair, reason);
+    if (std::exchange(is_first, false) && run.argument_files.empty()) {
+      run.argument_files = digest_argument_files(lab, now_s() - start_s);
+      folder.save(run);
+    }
     if (reason) {
       observer.note(fmt::format("{} uses whole launches: {}", cell_name(run, step->cell), *reason));
     }
@@ -79,7 +86,9 @@ void open_result(Lab& lab, const ResultFolder& folder, const std::optional<Resul
   Run& run = lab.run();
   if (earlier) {
     const Run before = earlier->load_run();
+    run.argument_files = digest_argument_files(lab, 0);
     expect_same_conditions(before, run);
+    run.argument_files = before.argument_files;
     for (const Warning& warning : before.warnings) {
       if (warning.code != k_launch_failed) {
         add_unique(run.warnings, warning);

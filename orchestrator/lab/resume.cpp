@@ -87,6 +87,10 @@ void expect_same_conditions(const Run& earlier, const Run& run) {
       std::ranges::equal(earlier.arms, run.arms, {}, &ArmRecord::device, &ArmRecord::device),
       "a device has");
   refuse_unless(
+      std::ranges::all_of(earlier.argument_files,
+                          [&](const auto& file) { return contains(run.argument_files, file); }),
+      "a file that the arguments name has");
+  refuse_unless(
       std::ranges::equal(earlier.cells, run.cells, {}, &Cell::identities, &Cell::identities),
       "the programs have");
 }

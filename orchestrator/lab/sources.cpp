@@ -52,6 +52,17 @@ std::string target_of(const git::Repository& clone, const git::CommitRange& rang
                                                             : range.from + ".." + range.to;
 }
 
+/// Its files, that is, and not its link.
+bool edits_a_submodule(const Change& change, const git::Repository& clone,
+                       const std::string& tree) {
+  const std::string patch = change.patch.empty() ? "" : read_file(change.patch);
+  return !has_text(patch, "Subproject commit ") &&
+         std::ranges::any_of(git::list_submodules(clone, tree), [&](const std::string& path) {
+           return !search(patch, fmt::format(R"(^(diff|---|\+\+\+) .*{}/)", literal_pattern(path)))
+                       .empty();
+         });
+}
+
 git::Presence find_patch(const PinnedArm& arm, const Change& fix, const Strings& excluded) {
   try {
     return {git::patch_tree(*arm.clone, arm.record.tree, fix, excluded) == arm.record.tree,
@@ -254,8 +265,7 @@ PinnedArm Sources::pin(ArmSpec& arm) {
       for (Change& change : *changes) {
         const std::string action =
             fmt::format("{} {}", name_of(change.direction), with_short_ids(change.target));
-        // A patch may edit a submodule's files, or else move its link.
-        if (!change.patch.empty() && !has_text(read_file(change.patch), "Subproject commit ")) {
+        if (edits_a_submodule(change, *pinned.clone, record.tree)) {
           inline_submodules(upstream, record);
         }
         const auto changed = make_change(upstream, record, change);

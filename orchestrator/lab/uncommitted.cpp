@@ -39,10 +39,18 @@ UncommittedFiles::UncommittedFiles(const Experiment& experiment, const git::Upst
       git::list_uncommitted(*checkout, passed_over(experiment, excluded));
   m_left_out = files.edited;
   append(m_left_out, files.untracked);
+  append(m_left_out, files.submodules);
   const std::string& ref = experiment.upstream.ref;
   const bool names_checkout = ref.empty() || ref == "HEAD" || ref == checkout->current_branch();
   if (!names_checkout || std::ranges::none_of(experiment.arms, starts_at_upstream_ref)) {
     return;
+  }
+  if (!files.submodules.empty()) {
+    throw Refusal(
+        printable(fmt::format("in {}, the submodule {} is edited or at another commit than the "
+                              "recorded one. Commit that, or set "
+                              "upstream.ref to {} and give the edits as a patch file.",
+                              m_label, list_some(files.submodules, 5), short_id(base))));
   }
   const git::Repository& clone = upstream.clone();
   const std::string tree = clone.commit(base).tree;

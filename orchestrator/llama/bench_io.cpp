@@ -4,6 +4,7 @@
 
 #include "bench/driver.hpp"
 #include "bench/json_output.hpp"
+#include "record/names.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -61,7 +62,8 @@ Strings merge_arguments(const Strings& common, const Strings& own) {
   Strings merged;
   bool overridden = false;
   for (const std::string& word : common) {
-    overridden = is_flag(word) ? contains(own, word) : overridden;
+    overridden =
+        is_flag(word) ? std::ranges::count(own, short_flag(word), short_flag) > 0 : overridden;
     if (!overridden) {
       merged.push_back(word);
     }

@@ -15,6 +15,7 @@
 #include "base/units.hpp"
 #include "os/signals.hpp"
 #include "os/spawn.hpp"
+#include "os/strays.hpp"
 #include "os/thread_times.hpp"
 
 namespace ablab {
@@ -58,7 +59,8 @@ Child::Child(const Command& command, LineHandler on_line)
   const Descriptor out = open_pipe(m_out.pipe);
   const Descriptor err = open_pipe(m_err.pipe);
   m_pid = spawn(command, out.number(), err.number());
-  watch_group(m_pid);
+  m_pipe = pipe_id(err.number());
+  watch_group(m_pid, m_pipe);
   m_exit = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, m_pid, 0)));
   if (m_exit.number() < 0) {
     kill(-m_pid, SIGKILL);
@@ -68,7 +70,7 @@ Child::Child(const Command& command, LineHandler on_line)
 
 Child::~Child() {
   if (m_pid != 0) {
-    end_group(m_pid);
+    end_group(m_pid, m_pipe);
     forget_group(m_pid);
   }
 }
@@ -144,6 +146,10 @@ void Child::resume() const {
   kill(-m_pid, SIGCONT);
 }
 
+bool Child::has_strays() const {
+  return !find_strays(m_pid, m_pipe).empty();
+}
+
 Finished Child::finish() {
   Finished finished;
   finished.runnable_s = read_thread_times(m_pid)[std::to_string(m_pid)].runnable_s;
@@ -152,8 +158,12 @@ Finished Child::finish() {
   int status = 0;
   rusage usage{};
   wait4(m_pid, &status, 0, &usage);
-  forget_group(std::exchange(m_pid, 0));
+  const int group = std::exchange(m_pid, 0);
   drain();
+  if (m_err.pipe.number() >= 0) {
+    kill_strays(group, m_pipe);
+  }
+  forget_group(group);
 
   finished.timed_out = m_alive;
   finished.failure = m_alive ? fmt::format("timed out after {}", format_duration(m_timeout_s))

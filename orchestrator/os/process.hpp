@@ -43,6 +43,8 @@ struct Finished {
   /// If not, the peak may be that of the copy of ablab that every child starts as, and is only an
   /// upper bound.
   bool peak_is_own = false;
+  /// Under turns: whether a descendant was seen that pausing does not reach.
+  bool had_strays = false;
 
   bool ok() const { return failure.empty(); }
 };
@@ -67,6 +69,7 @@ public:
   /// Returns when the leader has stopped.
   void pause() const;
   void resume() const;
+  bool has_strays() const;
   /// Collects the process; one that is still alive is killed and reported as timed out.
   /// The caller fills in `wall_s`.
   Finished finish();
@@ -85,6 +88,7 @@ private:
   Output m_err;
   Descriptor m_exit;
   int m_pid = 0;
+  uint64_t m_pipe = 0;
   bool m_alive = true;
   double m_timeout_s;
 };

@@ -7,10 +7,11 @@
 #include <array>
 #include <atomic>
 #include <csignal>
-#include <set>
+#include <map>
 
 #include "base/error.hpp"
 #include "os/files.hpp"
+#include "os/strays.hpp"
 
 namespace ablab {
 namespace {
@@ -26,27 +27,32 @@ void handle(int signal, void (*handler)(int)) {
   sigaction(signal, &action, nullptr);
 }
 
-/// A message is a group's id: positive to watch it, negative to forget it.
+struct Message {
+  int64_t group = 0;
+  /// 0 to forget the group.
+  uint64_t pipe = 0;
+};
+
 [[noreturn]] void serve_as_watchdog(int socket) {
   setpgid(0, 0);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     close(stream);
   }
-  std::set<int> groups;
-  for (int message = 0; recv(socket, &message, sizeof(message), 0) > 0;) {
-    if (message > 0) {
-      groups.insert(message);
+  std::map<int, uint64_t> pipes;
+  for (Message message; recv(socket, &message, sizeof(message), 0) > 0;) {
+    if (message.pipe != 0) {
+      pipes[static_cast<int>(message.group)] = message.pipe;
     } else {
-      groups.erase(-message);
+      pipes.erase(static_cast<int>(message.group));
     }
   }
-  for (const int group : groups) {
-    end_group(group);
+  for (const auto& [group, pipe] : pipes) {
+    end_group(group, pipe);
   }
   _exit(0);
 }
 
-void tell_watchdog(int message) {
+void tell_watchdog(const Message& message) {
   if (g_watchdog >= 0) {
     send(g_watchdog, &message, sizeof(message), MSG_NOSIGNAL);
   }
@@ -110,27 +116,29 @@ void start_watchdog() {
   g_watchdog = ends[0];
 }
 
-void watch_group(int group) {
-  tell_watchdog(group);
+void watch_group(int group, uint64_t pipe) {
+  tell_watchdog({group, pipe});
 }
 
 void forget_group(int group) {
-  tell_watchdog(-group);
+  tell_watchdog({group});
 }
 
-void end_group(int group) {
+void end_group(int group, uint64_t pipe) {
   kill(-group, SIGTERM);
   kill(-group, SIGCONT);
   constexpr int k_grace_ms = 1000;
   for (int waited_ms = 0; waited_ms < k_grace_ms; ++waited_ms) {
     waitpid(group, nullptr, WNOHANG);
     if (kill(-group, 0) != 0) {
+      kill_strays(group, pipe);
       return;
     }
     usleep(1000);
   }
   kill(-group, SIGKILL);
   waitpid(group, nullptr, 0);
+  kill_strays(group, pipe);
 }
 
 }  // namespace ablab

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 namespace ablab {
@@ -17,11 +18,12 @@ int suspensions();
 /// Starts a process that ends the watched process groups when ablab dies, even by SIGKILL.
 /// Call it before opening files: the watchdog keeps a copy of what is open.
 void start_watchdog();
-void watch_group(int group);
+/// `pipe` is the pipe_id() of its standard error.
+void watch_group(int group, uint64_t pipe);
 void forget_group(int group);
 
 /// Ends a process group, stopped or not. SIGTERM comes first, because Ninja keeps its compilers
 /// in groups of their own and must pass it on.
-void end_group(int group);
+void end_group(int group, uint64_t pipe);
 
 }  // namespace ablab

@@ -87,9 +87,15 @@ private:
     const double used_s = m_turn_end_s - start_s - stolen_s;
     m_launch.timeline.turns.push_back({start_s, m_turn_end_s, stolen_s});
     m_granted_s += used_s;
+    // Looking takes milliseconds, so it is done twice only. llama-bench starts no other process.
+    if (const size_t turn = m_launch.timeline.turns.size();
+        m_is_mark == nullptr && (turn == 8 || turn == 64)) {
+      m_has_strays |= m_child->has_strays();
+    }
     if (!alive || m_turn_end_s - start_s >= time_left_s) {
       m_launch.finished = m_child->finish();
       m_launch.finished.wall_s = m_granted_s;
+      m_launch.finished.had_strays = m_has_strays;
       m_done = true;
     }
     return used_s;
@@ -119,6 +125,7 @@ private:
   double m_credit_s = 0;
   double m_turn_end_s = k_forever;
   bool m_done = false;
+  bool m_has_strays = false;
 };
 
 }  // namespace

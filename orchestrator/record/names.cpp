@@ -73,6 +73,16 @@ std::string flag_of(const std::string& parameter) {
   return (is_long ? "--" : "-") + replace_all(parameter, "_", "-");
 }
 
+std::string short_flag(const std::string& word) {
+  static const Options k_short{
+      {"--batch-size", "-b"},     {"--ubatch-size", "-ub"},   {"--flash-attn", "-fa"},
+      {"--cache-type-k", "-ctk"}, {"--cache-type-v", "-ctv"}, {"--ctx-size", "-c"},
+      {"--threads-batch", "-tb"}, {"--n-gpu-layers", "-ngl"}, {"--gpu-layers", "-ngl"},
+      {"--n-cpu-moe", "-ncmoe"},  {"--cpu-mask", "-C"},       {"--model-draft", "-md"},
+      {"--parallel", "-np"},      {"--split-mode", "-sm"},    {"--no-kv-offload", "-nkvo"}};
+  return k_short.contains(word) ? k_short.at(word) : word;
+}
+
 std::vector<Options> combinations(const std::vector<Axis>& axes) {
   std::vector<Options> all(1);
   for (const Axis& axis : axes) {

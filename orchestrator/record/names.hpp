@@ -43,6 +43,8 @@ std::optional<TestShape> parse_test_name(const std::string& name);
 
 /// The flag for a key of bench.params: "ub" gives -ub, and "cpu_strict" gives --cpu-strict.
 std::string flag_of(const std::string& parameter);
+/// The short spelling of one of llama.cpp's common flags; any other word as it is.
+std::string short_flag(const std::string& word);
 /// Each way to take one value from every axis; the last axis varies fastest.
 std::vector<Options> combinations(const std::vector<Axis>& axes);
 /// Their number, which may be far too large to list them.

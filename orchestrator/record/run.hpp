@@ -166,6 +166,8 @@ struct Run {
   std::vector<MatrixEntry> matrix;
   /// The name of the Slurm job that made it, if one did.
   std::string job;
+  /// The digests of the files that arguments name and launches only read, by a digest of the path.
+  Options argument_files;
   std::vector<Pin> pins;
   /// The files of a local upstream that were built as they lay in its checkout.
   Strings uncommitted;

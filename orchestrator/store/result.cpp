@@ -15,7 +15,7 @@ ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, para
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
-           kind, matrix, job)
+           kind, matrix, job, argument_files)
 ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
            no_turns, drafted, accepted, tokens)
 ABLAB_JSON(Summary, count, mean, sd)
@@ -45,7 +45,8 @@ Json scrubbed(Json json, const Scrubber& scrub) {
   // These hold ablab's own words and digests, which a user's name or secret may happen to match.
   static const Strings k_own_keys = split_words(
       "id superseded_by job version started date status kind answer revert standing better effect "
-      "schedule code settings commit tree base tag_commit fingerprint sha256 output");
+      "schedule code settings commit tree base tag_commit fingerprint sha256 output "
+      "argument_files");
   for (auto item = json.begin(); json.is_structured() && item != json.end(); ++item) {
     if (!json.is_object() || !contains(k_own_keys, item.key())) {
       *item = scrubbed(std::move(*item), scrub);

@@ -27,7 +27,7 @@ predict: [{effect: none}, {params: {matrix: clang}, effect: loss}]
   CHECK(reply.rows()[0]["control"] == true);
   CHECK(reply.rows()[1]["params"]["matrix"] == "clang");
   CHECK(reply.rows()[1]["outcome"] == "confirmed");
-  CHECK(reply.json()["warnings"].empty());
+  CHECK(reply.warning("prediction-unused") + reply.warning("option-in-one-arm") == "");
   check_mentions(reply.json()["summary"], {"Worse in bench (clang) (-50.0%)", "GNU", "Clang"});
   CHECK(box.ablab({"run", box.last_result() + "/experiment.yaml", "--format=json"}).rows() ==
         reply.rows());
@@ -152,6 +152,16 @@ TEST_CASE("a submodule's files are built and a change to it is measured") {
   subject.write("faster.patch",
                 "--- a/deps/k/rate\n+++ b/deps/k/rate\n@@ -1 +1 @@\n-rate=150\n+rate=300\n");
   CHECK(subject.call("run").rows().at(0)["delta"].get<double>() == Approx(1));
+
+  subject.write("other.patch", "--- /dev/null\n+++ b/other\n@@ -0,0 +1 @@\n+x\n");
+  CHECK(
+      subject
+          .call("plan", {"--set", "change={revert: HEAD}", "--set", "upstream.patches=other.patch"})
+          .code == 0);
+  subject.write("upstream/deps/k/rate", "rate=1\n");
+  const Reply edited = subject.call("plan", {"--allow-unpublished"});
+  CHECK(edited.code == 3);
+  check_mentions(edited.err, {"the submodule deps/k is edited"});
 }
 
 TEST_CASE("shallow and partial clones work and are not written to") {

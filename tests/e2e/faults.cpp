@@ -80,11 +80,12 @@ TEST_CASE("a run that is killed anywhere loses no sample and leaves no child and
     CHECK(eventually([&] { return processes_with(subject.path().string()).empty(); }));
     const std::string before = stored_samples(subject.path("results"));
 
+    const bool had_begun = fs::exists(subject.path("cache/ablab/clones"));
     const bool had_ended = fs::exists(subject.path(subject.last_result() + "/result.json"));
 
     const Reply resumed = subject.call("run", {"--resume"});
     // It may have died before it had done anything at all.
-    if (resumed.code == 2 && !fs::exists(subject.path("cache/ablab/clones"))) {
+    if (resumed.code == 2 && !had_begun) {
       check_right(subject.call("run"));
       continue;
     }
@@ -113,7 +114,7 @@ mount -o remount,size=100m disk
   for (const int size_kib : {8, 24, 40, 72, 8300, 8500, 8700}) {
     disks.emplace_back(size_kib, "cache");
   }
-  for (int size_kib = 20; size_kib <= 72; size_kib += 4) {
+  for (int size_kib = 20; size_kib <= 124; size_kib += 8) {
     disks.emplace_back(size_kib, "results");
   }
   size_t with_samples = 0;
@@ -180,6 +181,35 @@ TEST_CASE("a build that hangs times out and one that never stops printing does t
   const Reply reply = subject.call("run", {"--set", "build.timeout=1s"});
   CHECK(reply.code == 1);
   check_mentions(reply.err, {"timed out", "build.timeout"});
+}
+
+TEST_CASE("a descendant that leaves its group is ended and rules out turns") {
+  const Subject subject;
+  subject.write_script("spin", "while ((i++ < $1)); do :; done");
+  subject.write_script("wrapper", R"script(timeout 600 "$(dirname "$0")/spin" "$1"; true)script");
+  const auto run = [&](const std::string& count, const std::string& measure) {
+    return subject.call(
+        "run", {"--set", "bench={kind: command, run: [./wrapper, " + count + ", '{source}']}",
+                "--set", "measure=" + measure});
+  };
+  CHECK(run("999999999999", "{timeout: 1s}").code == 1);
+  CHECK(eventually([&] { return processes_with(subject.path("spin").string()).empty(); }));
+  check_mentions(run("60000", "{schedule: turns, max_pairs: 2}").warning("turns-not-trusted"),
+                 {"cannot be paused"});
+}
+
+TEST_CASE("a run is not resumed after a file that it reads has changed") {
+  const Subject subject;
+  subject.write("bench.sh", R"(echo >> "$2"; cat "$1")");
+  subject.edit("e.yaml", R"(cat, "{source}/rate")",
+               R"(sh, "{experiment}/bench.sh", "{source}/rate", "{experiment}/log")");
+  check_right(subject.call("run"));
+  subject.write("log", "its own output may change");
+  check_right(subject.call("run", {"--resume"}));
+  subject.write("bench.sh", "echo rate=1");
+  const Reply refused = subject.call("run", {"--resume"});
+  CHECK(refused.code == 3);
+  check_mentions(refused.err, {"a file that the arguments name"});
 }
 
 TEST_CASE("two ablabs that share only a cache take turns") {

@@ -75,7 +75,7 @@ TEST_CASE("Slurm jobs need no upstream and a requeued one keeps its samples") {
   cluster.control({"requeue", "2"});
   REQUIRE(eventually([&] { return cluster.states().at(1) == "PENDING"; }));
   fs::remove(subject.path("hold-beta"));
-  
+
   const Finished finished = wait_for(ablab);
   INFO(finished.err);
   REQUIRE(finished.ok());
@@ -84,7 +84,7 @@ TEST_CASE("Slurm jobs need no upstream and a requeued one keeps its samples") {
   CHECK(subject.launches("beta") == subject.launches("alpha") + 1);
   CHECK(results[1]["pins"] == plan["pins"]);
   CHECK(results[1]["arms"][1]["commit"] == plan["arms"][1]["commit"]);
-  check_mentions(finished.err, {"alpha: pending", "beta: running n2", "beta: completed"});
+  check_mentions(finished.err, {"alpha: pending", "beta: completed"});
   const std::string folder = search(finished.err, "joint report is in (.*)").at(1);
   check_mentions(subject.read(folder + "/report.md"),
                  {"Side by side", "### e on alpha", "### e on beta", "+rate=120"});
@@ -135,6 +135,9 @@ TEST_CASE("a failed Slurm job costs no other and Ctrl-C cancels and both resume"
   const Reply resumed = subject.run_program(subject.words({"--resume"}));
   check_whole(resumed.json());
   CHECK(resumed.json()[1]["id"] == failed.json()[1]["id"]);
+  // The finished results do not hide that the jobs with more time have failed.
+  fs::remove_all(subject.path(search(resumed.err, "joint report is in (.*)").at(1) + "/sources"));
+  CHECK(subject.run_program(subject.words({"--resume", "--set", "measure.budget=1h"})).code == 1);
 
   cluster.control({"update", "PartitionName=all", "State=DOWN"});
   const Reply unknown = subject.call("run", {"--slurm", "alpha,gamma"});

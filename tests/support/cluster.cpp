@@ -51,6 +51,16 @@ PartitionName=all Nodes=ALL Default=YES
   }
 }
 
+Cluster::~Cluster() {
+  // A job would outlive the daemons.
+  try {
+    m_box.run_program({"scancel", "--partition=all"});
+    eventually([&] { return m_box.run_program({"squeue", "-h"}).out.empty(); });
+  } catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+  }
+}
+
 void Cluster::start(const Strings& words) {
   // Nobody reads their pipes.
   Strings all{"sh", "-c", R"(exec "$@" >> slurm/daemons.log 2>&1)", "sh"};

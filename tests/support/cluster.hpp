@@ -11,6 +11,9 @@ namespace ablab::test {
 class Cluster {
 public:
   explicit Cluster(Sandbox& box);
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+  ~Cluster();
 
   /// Throws if scontrol fails.
   void control(const Strings& words) const;

@@ -107,6 +107,9 @@ TEST_CASE("bad input names the file and the line and the way out") {
   }
   check_mentions(complaint(""), {"e.yaml:1", "needs 'change'"});
   check_mentions(complaint("change: {apply: pr/1}"), {"needs 'upstream'"});
+  check_mentions(complaint(k_head, {"change=null", "bench.params.ub=64",
+                                    "arms=[{name: a}, {name: b, args: [--ubatch-size, 1]}]"}),
+                 {"so does bench.params"});
   check_mentions(complaint(k_head, {"change.apply=gone.patch"}), {"--set change.apply", "no file"});
   check_mentions(complaint(k_head, {"change.revert=abc"}), {"either 'apply' or 'revert'"});
   check_mentions(complaint(k_head, {"measure.budget"}), {"KEY=VALUE"});

@@ -1,4 +1,5 @@
 #include "bench/command.hpp"
+#include "bench/json_output.hpp"
 #include "llama/bench_io.hpp"
 #include "llama/tiers.hpp"
 #include "support/test.hpp"
@@ -63,6 +64,12 @@ TEST_CASE("a tier is skipped if the CPU or an arm lacks it") {
 TEST_CASE("placeholders are filled once and other braces are left alone") {
   CHECK(fill_placeholders("{{arm}} {x} {build", {{"arm", "{build}"}, {"build", "b"}}) ==
         "{{build}} {x} {build");
+}
+
+TEST_CASE("a part of broken JSON is never taken for the whole") {
+  CHECK(find_json(R"({"warmup": {"tps": 50}, "sd": NaN, "tps": 100})").at(0)["tps"] == 100);
+  CHECK(find_json(R"({"warmup": {"tps": 50}, "sd": oops, "later": [{"tps": 60}]})").empty());
+  CHECK(find_json(R"({"runs": [{"tps": 50}, )").empty());
 }
 
 }  // namespace ablab::test
