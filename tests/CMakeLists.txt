@@ -33,4 +33,4 @@ target_compile_options(ablab_tests PRIVATE -O0)
 target_precompile_headers(ablab_tests PRIVATE support/test.hpp support/sandbox.hpp)
 
 include(Catch)
-catch_discover_tests(ablab_tests PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "SKIPPED:")
+catch_discover_tests(ablab_tests PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "SKIPPED:")

@@ -43,7 +43,7 @@ std::vector<int> read_threads(const Node& node) {
 
 /// "results.0.rate" and "/results/0/rate" are the same.
 std::string read_json_path(const Node& node) {
-  const std::string path = read_name(node);
+  std::string path = read_name(node);
   if (path.starts_with('/') && search(path, "~(?![01])").empty()) {
     return path;
   }

@@ -78,8 +78,7 @@ CheckSpec read_check(const Node& node, const Experiment& experiment, const Folde
     node.find("per_tier")
         ->fail(
             "would do the same in every tier. Start 'run' with a program in {build}, which is "
-            "staged "
-            "with the tier's module, or pass {tier} on.");
+            "staged with the tier's module, or pass {tier} on.");
   }
   return check;
 }

@@ -1,6 +1,8 @@
 // The keys of bench that belong to kind: llama-server.
 #include <fmt/format.h>
 
+#include <functional>
+
 #include "experiment/sections.hpp"
 #include "os/files.hpp"
 

@@ -1,5 +1,4 @@
-// libgit2 cannot reverse a patch, follow lines that have moved or
-// read a plain `diff -u`.
+// By the git program, as libgit2 cannot reverse a patch, follow moved lines or read `diff -u`.
 #include "git/patch.hpp"
 
 #include <fmt/format.h>

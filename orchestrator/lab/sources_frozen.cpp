@@ -1,4 +1,6 @@
 // Pinned sources as files, for jobs on machines that cannot reach the upstream.
+#include <fmt/format.h>
+
 #include "git/export.hpp"
 #include "git/trees.hpp"
 #include "lab/sources.hpp"

@@ -24,7 +24,7 @@ void store(const ResultFolder& original, const ResultFolder& folder, size_t cell
   fs::create_directories(folder.path());
   fs::copy(original.path() / "experiment.yaml", folder.path());
   for (size_t cell = 0; cell < cells; ++cell) {
-    run.cells[cell].test = fmt::format("pp{}", 1 + cell % (cells / k_tiers));
+    run.cells[cell].test = fmt::format("pp{}", 1 + cell * k_tiers % cells / k_tiers);
     steady_samples(cell, k_pairs, 0.001 * static_cast<double>(cell % 50), 0.01)
         .for_each_pair([&](const Pair& pair) { folder.append(pair); });
   }

@@ -27,7 +27,8 @@ predict: [{effect: none}, {params: {matrix: clang}, effect: loss}]
   CHECK(reply.rows()[0]["control"] == true);
   CHECK(reply.rows()[1]["params"]["matrix"] == "clang");
   CHECK(reply.rows()[1]["outcome"] == "confirmed");
-  CHECK(reply.warning("prediction-unused") + reply.warning("option-in-one-arm") == "");
+  CHECK(reply.warning("prediction-unused").empty());
+  CHECK(reply.warning("option-in-one-arm").empty());
   check_mentions(reply.json()["summary"], {"Worse in bench (clang) (-50.0%)", "GNU", "Clang"});
   CHECK(box.ablab({"run", box.last_result() + "/experiment.yaml", "--format=json"}).rows() ==
         reply.rows());

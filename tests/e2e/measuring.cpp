@@ -222,16 +222,18 @@ TEST_CASE("an added sleep is measured with whole launches") {
 }
 
 TEST_CASE("peak memory is a row beside speed") {
-  const Sandbox box;
+  Sandbox box;
+  // A child starts as a copy of ablab, which under ASan must be kept small.
+  box.environment["ASAN_OPTIONS"] = "quarantine_size_mb=1";
   const Reply reply = box.run_yaml(
-      workloads(box, "touch 50000", "touch 100000", "max_pairs: 6, schedule: launches"));
+      workloads(box, "touch 200000", "touch 300000", "max_pairs: 6, schedule: launches"));
   const Json row = reply.json()["rows"].at(1);
   CHECK(row["metric"] == "peak_memory");
-  CHECK(row["baseline"].get<double>() == Approx(50).margin(3));
+  CHECK(row["baseline"].get<double>() == Approx(196).margin(3));
   CHECK(row["verdict"] == "worse");
 
   const Reply from_little =
-      box.run_yaml(workloads(box, "touch 1", "touch 100000", "max_pairs: 6, schedule: launches"));
+      box.run_yaml(workloads(box, "touch 1", "touch 300000", "max_pairs: 6, schedule: launches"));
   CHECK(from_little.json()["rows"].at(1)["verdict"] == "worse");
 }
 

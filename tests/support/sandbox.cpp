@@ -77,6 +77,10 @@ Command Sandbox::command(const Strings& words, const std::string& folder) const 
 
 Reply Sandbox::run_program(const Strings& words, const std::string& folder) const {
   const Finished finished = run(command(words, folder));
+  // A sanitizer's exit code looks like that of a failed step.
+  if (!search(finished.err, "Sanitizer|: runtime error: ").empty()) {
+    throw std::runtime_error(finished.err);
+  }
   const Strings status = search(finished.failure, R"(exit status (\d+))");
   const int failure_code = status.empty() ? -1 : std::stoi(status[1]);
   return {finished.ok() ? 0 : failure_code, finished.out, finished.err};
