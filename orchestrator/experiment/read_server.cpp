@@ -82,8 +82,8 @@ std::vector<Metric> read_speed_metrics(const Node* node) {
   Strings known;
   std::ranges::transform(k_metrics, std::back_inserter(known), &Metric::name);
   const Strings chosen = node != nullptr ? read_names(*node) : Strings{"generation", "prompt"};
-  for (const std::string& name : node != nullptr ? chosen : Strings{}) {
-    if (!contains(known, name)) {
+  for (const std::string& name : chosen) {
+    if (node != nullptr && !contains(known, name)) {
       node->fail(fmt::format("cannot hold '{}'. {}", name, suggest(name, known)));
     }
   }

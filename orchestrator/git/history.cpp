@@ -5,6 +5,10 @@
 
 #include "git/libgit2.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace ablab::git {
 
 void walk_history(const Repository& repository, const Strings& tips,
@@ -47,6 +51,10 @@ std::optional<std::string> merge_base(const Repository& repository, const std::s
                                       const Strings& tips) {
   std::vector<git_oid> ids{to_oid(commit)};
   std::ranges::transform(tips, std::back_inserter(ids), to_oid);
+#ifdef __SANITIZE_ADDRESS__
+  // libgit2 leaks its queue when it gives up.
+  const __lsan::ScopedDisabler leaks_allowed;
+#endif
   if (git_oid base;
       tips.size() == 1 && git_merge_base(&base, repository.handle(), ids.data(), &ids[1]) == 0) {
     return to_id(&base);
