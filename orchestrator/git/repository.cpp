@@ -9,16 +9,6 @@
 #include "git/libgit2.hpp"
 #include "os/signals.hpp"
 
-#ifdef __SANITIZE_ADDRESS__
-// libgit2 1.5 does not free what it matches its settings with.
-extern "C" const char* __lsan_default_suppressions() {
-  return "leak:libpcre2";
-}
-extern "C" const char* __lsan_default_options() {
-  return "print_suppressions=0";
-}
-#endif
-
 namespace ablab::git {
 namespace {
 

@@ -222,9 +222,7 @@ TEST_CASE("an added sleep is measured with whole launches") {
 }
 
 TEST_CASE("peak memory is a row beside speed") {
-  Sandbox box;
-  // A child starts as a copy of ablab, which under ASan must be kept small.
-  box.environment["ASAN_OPTIONS"] = "quarantine_size_mb=1";
+  const Sandbox box;
   const Reply reply = box.run_yaml(
       workloads(box, "touch 200000", "touch 300000", "max_pairs: 6, schedule: launches"));
   const Json row = reply.json()["rows"].at(1);
