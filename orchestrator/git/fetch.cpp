@@ -10,6 +10,7 @@
 #include "git/upstream.hpp"
 #include "os/signals.hpp"
 #include "os/system.hpp"
+#include "os/wait_limit.hpp"
 
 namespace ablab::git {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 struct Transfer {
   Observer& observer;
   std::string url;
+  WaitLimit silence;
   double start_s = now_s();
   bool announced = false;
   bool asked_agent = false;
@@ -24,6 +26,7 @@ struct Transfer {
 
 int report_progress(const git_indexer_progress* progress, void* payload) {
   auto& transfer = *static_cast<Transfer*>(payload);
+  transfer.silence.renew();
   if (progress->received_objects > 0) {
     if (!std::exchange(transfer.announced, true)) {
       transfer.observer.note("fetching " + transfer.url);
@@ -34,6 +37,11 @@ int report_progress(const git_indexer_progress* progress, void* payload) {
                     progress->total_objects, format_size(progress->received_bytes)),
         (now_s() - transfer.start_s) * (progress->total_objects - done) / done);
   }
+  return was_interrupted() ? -1 : 0;
+}
+
+int hear_remark(const char* /*text*/, int /*size*/, void* payload) {
+  static_cast<Transfer*>(payload)->silence.renew();
   return was_interrupted() ? -1 : 0;
 }
 
@@ -62,10 +70,11 @@ Refs advertised_refs(git_remote* remote) {
 }  // namespace
 
 Refs fetch(const Repository& clone, const std::string& url, const Strings& refspecs,
-           Observer& observer) {
-  Transfer transfer{observer, without_credentials(url)};
+           Observer& observer, double patience_s) {
+  Transfer transfer{observer, without_credentials(url), WaitLimit(patience_s)};
   git_fetch_options options = GIT_FETCH_OPTIONS_INIT;
   options.callbacks.transfer_progress = report_progress;
+  options.callbacks.sideband_progress = hear_remark;
   options.callbacks.credentials = use_ssh_agent;
   options.callbacks.payload = &transfer;
   options.proxy_opts.type = GIT_PROXY_AUTO;
@@ -89,7 +98,9 @@ Refs fetch(const Repository& clone, const std::string& url, const Strings& refsp
     throw_if_interrupted();
     throw StepError(fmt::format(
         "cannot fetch {}: {}. Check the URL and the network, or give the path of a local clone.",
-        transfer.url, last_error()));
+        transfer.url,
+        transfer.silence.has_passed() ? "no answer for " + format_duration(patience_s)
+                                      : last_error()));
   }
   return advertised_refs(remote.get());
 }

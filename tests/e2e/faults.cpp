@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/random.hpp"
+#include "os/lock.hpp"
 #include "support/subject.hpp"
 #include "support/test.hpp"
 
@@ -155,6 +156,21 @@ TEST_CASE("damage to a clone or a worktree or a build is mended") {
   }
 }
 
+TEST_CASE("a clone that has lost its HEAD and its config is made again") {
+  const bool emptied = GENERATE(false, true);
+  const BuiltSubject subject;
+  check_right(subject.call("run"));
+  size_t damaged = 0;
+  for (const fs::path& file : files_in(subject.path("cache/ablab/clones"))) {
+    if (file.filename() == "HEAD" || file.filename() == "config") {
+      emptied ? write_file(file, "") : (void)fs::remove(file);
+      ++damaged;
+    }
+  }
+  REQUIRE(damaged >= 2);
+  check_right(subject.call("run"));
+}
+
 TEST_CASE("a damaged generated model or demo is made again") {
   const Sandbox box;
   const Strings demo{"demo",  "--format=json",
@@ -235,6 +251,24 @@ TEST_CASE("clean leaves what somebody else put in the cache") {
   for (const std::string& file : own) {
     CHECK(subject.read(file) == "keep");
   }
+}
+
+TEST_CASE("clean waits for a job that uses its cache on another machine") {
+  const Sandbox box;
+  const fs::path machine = box.path("cache/ablab/machines/alpha-0123456789ab");
+  Observer silent;
+  std::optional<CacheLock> job(std::in_place, machine / "ablab", silent);
+  bool waiting = false;
+  Child clean(box.command({ABLAB_PROGRAM, "clean"}), [&](Stream /*stream*/, std::string_view line) {
+    waiting |= has_text(line, "waiting for another ablab");
+  });
+  REQUIRE(eventually([&] { return clean.poll(0) && waiting; }));
+  CHECK(fs::exists(machine));
+
+  job.reset();
+  eventually([&] { return !clean.poll(0); });
+  CHECK(clean.finish().ok());
+  CHECK_FALSE(fs::exists(machine));
 }
 
 TEST_CASE("no name or ref or path is run or leads out of ablab's folders") {

@@ -1,0 +1,36 @@
+#include "git/fetch.hpp"
+
+#include <fmt/format.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include "base/error.hpp"
+#include "os/http.hpp"
+#include "support/sandbox.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+
+TEST_CASE("a fetch from a remote that never answers is given up") {
+  const std::string scheme = GENERATE("git", "http", "https");
+  const Strings refspecs = GENERATE(Strings{}, Strings{"+refs/heads/*:refs/heads/*"});
+  // The kernel accepts connections for a listener that never looks at them.
+  const int port = free_port();
+  const Descriptor listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{};
+  address.sin_family = AF_INET;
+  address.sin_port = htons(static_cast<uint16_t>(port));
+  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  REQUIRE(bind(listener.number(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) == 0);
+  REQUIRE(listen(listener.number(), 8) == 0);
+
+  setenv("no_proxy", "127.0.0.1", 1);
+  const Sandbox box;
+  const auto clone = git::Repository::create_bare(box.path("clone"));
+  const std::string url = fmt::format("{}://127.0.0.1:{}/upstream.git", scheme, port);
+  Observer silent;
+  check_mentions(error_of<StepError>([&] { git::fetch(clone, url, refspecs, silent, 0.2); }),
+                 {url, "no answer for", "local clone"});
+}
+
+}  // namespace ablab::test
