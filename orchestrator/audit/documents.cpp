@@ -47,7 +47,9 @@ void DocumentAuditor::add(const Result& result, const std::string& doubt) {
   if (!name.empty()) {
     add_unique(m_names, lower(name[1]));
   }
-  m_results.insert_or_assign(run.id, Stored{doubt, StoredTable(result)});
+  FigurePool circumstances;
+  circumstances.add_text(join(circumstances_of(result), "\n"));
+  m_results.insert_or_assign(run.id, Stored{doubt, StoredTable(result), circumstances});
   for (const Metric& metric : run.metrics) {
     if (has_text(metric.unit, "/")) {
       add_unique(m_units, metric.unit);
@@ -194,7 +196,10 @@ std::vector<Place> DocumentAuditor::audit(const Page& page) const {
   }
   for (const auto& [line, figures] : attributed) {
     for (const Figure& figure : figures) {
-      if (!m_sound.has(figure)) {
+      const auto is_circumstance = [&](const auto& id) {
+        return m_results.at(id.second).circumstances.has(figure);
+      };
+      if (!m_sound.has(figure) && std::ranges::none_of(ids, is_circumstance)) {
         const bool doubtful = m_doubtful.has(figure);
         places.push_back(
             {page.path, line + 1, doubtful ? "figure-doubtful" : "figure-unrecorded",

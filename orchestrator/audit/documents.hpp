@@ -31,6 +31,7 @@ private:
   struct Stored {
     std::string doubt;
     StoredTable table;
+    FigurePool circumstances;
   };
 
   std::map<size_t, std::string> audit_ids(const Page& page, std::vector<Place>& places) const;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/units.hpp"
+#include "report/content.hpp"
 #include "report/report.hpp"
 
 namespace ablab {
@@ -120,10 +121,17 @@ std::multimap<Quantity, double> figures_of(const Run& run, const Row& row) {
   return figures;
 }
 
+Strings circumstances_of(const Result& result) {
+  Strings lines = conditions_section(result.run, result.analysis).lines;
+  append(lines, warnings_section(result.analysis).lines);
+  return lines;
+}
+
+void FigurePool::insert(Quantity quantity, double value) {
+  m_signs_by_size[quantity].emplace(std::abs(value), value < 0);
+}
+
 void FigurePool::add(const Result& result) {
-  const auto insert = [&](Quantity quantity, double value) {
-    m_signs_by_size[quantity].emplace(std::abs(value), value < 0);
-  };
   for (const Row& row : result.analysis.rows) {
     for (const auto& [quantity, value] : figures_of(result.run, row)) {
       insert(quantity, value);
@@ -132,8 +140,16 @@ void FigurePool::add(const Result& result) {
   for (const Model& model : result.run.models) {
     insert(Quantity::memory, static_cast<double>(model.bytes) / k_mebibyte);
   }
-  // What its own report says, such as the margin, a cross-check or the machine's memory.
-  for (const Figure& figure : find_figures(render_text({&result, 1}), {})) {
+  // What else its report says, such as the margin, a cross-check or a bisection's steps.
+  std::string report = render_text({&result, 1});
+  for (const std::string& line : circumstances_of(result)) {
+    report = replace_all(std::move(report), printable(line), "");
+  }
+  add_text(report);
+}
+
+void FigurePool::add_text(const std::string& text) {
+  for (const Figure& figure : find_figures(text, {})) {
     insert(figure.quantity, figure.value);
   }
 }

@@ -34,13 +34,19 @@ std::vector<Figure> find_numbers(const std::string& text, Quantity quantity);
 /// The figures that a row can be quoted by.
 std::multimap<Quantity, double> figures_of(const Run& run, const Row& row);
 
-/// Every figure of many results.
+/// What a result's report says of the machine and of disturbances, such as a cold start.
+Strings circumstances_of(const Result& result);
+
 class FigurePool {
 public:
+  /// All of its figures but those of its circumstances, which are no findings.
   void add(const Result& result);
+  void add_text(const std::string& text);
   bool has(const Figure& figure) const;
 
 private:
+  void insert(Quantity quantity, double value);
+
   std::map<Quantity, std::multimap<double, bool>> m_signs_by_size;
 };
 

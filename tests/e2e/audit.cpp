@@ -126,7 +126,7 @@ TEST_CASE("an audit reads figures as people write them and tables by column") {
       {"| engine | pp512 |\n|---|---|\n| llama.cpp | 811.3 |", 1},
       {"| model | llama.cpp |\n|---|---|\n| 7B | 811 |", 1},
       {"| model | t/s |\n|---|---|\n| 7B | 811 |\n\nMeasured with llama.cpp.", 1},
-      {fmt::format("It gains 31% in {}-plot.png", id), 1},
+      {fmt::format("It gains 310% in {}-plot.png", id), 1},
       {replace_all(report, "| 120.0 | 1.200 |", "| 120.0 | 0.833 |"), 1},
       {replace_all(report, "| 100.0 | 120.0 | 1.2", "| 120.0 | 100.0 | 1.2"), 1},
       {replace_all(report, "1.200] | better", "1.200] | **worse**"), 1},
@@ -138,6 +138,21 @@ TEST_CASE("an audit reads figures as people write them and tables by column") {
     CHECK(places(audit(subject, {"--docs", "docs"})).size() == count);
   }
   CHECK(audit(subject, {"--workdir", "elsewhere"}).code == 2);
+}
+
+TEST_CASE("a figure in a warning supports no claim beyond its own report") {
+  const Sandbox box;
+  box.fake_bench("a", "");
+  box.fake_bench("b", "((count < 2)) && ns=$((ns * 400))");
+  const Reply reply = box.run_yaml(R"(
+arms: [{name: a, prebuilt: a}, {name: b, prebuilt: b}]
+bench: {model: synthetic/tiny-q4_0, tests: pp100, threads: 1}
+)");
+  const std::string warning = reply.warning("cold-start");
+  check_mentions(warning, {"400.0×"});
+  box.write("docs/claim.md", "llama.cpp is 400 times faster");
+  box.write("docs/pasted.md", reply.json()["id"].get<std::string>() + "\n" + warning);
+  CHECK(places(audit(box, {"--docs", "docs"})) == Strings{"docs/claim.md:1 figure-unrecorded"});
 }
 
 TEST_CASE("a result of format 1 renders as it did when it was stored") {
