@@ -11,7 +11,7 @@ namespace ablab {
 namespace {
 
 /// Beyond this, as between two releases, a list of functions tells nothing.
-constexpr size_t k_most_changed_files = 40;
+constexpr size_t k_most_compared_files = 40;
 
 bool was_ignored(const Arm& arm, const std::string& option) {
   return contains(arm.build->stamp().unused_options, option);
@@ -94,9 +94,6 @@ public:
       }
       const Strings key{arm, name, digest(before), digest(after)};
       if (!m_listed.contains(key)) {
-        if (m_listed.size() == k_most_changed_files) {
-          continue;
-        }
         m_listed[key] = m_run.file_changes.size();
         m_run.file_changes.push_back(describe({.arm = arm, .file = name}, before, after));
       }
@@ -117,6 +114,10 @@ private:
       change.remark = before.empty() ? "the baseline does not have it" : "only the baseline has it";
       return change;
     }
+    if (++m_compared > k_most_compared_files) {
+      change.remark = "functions are not listed, as too many files differ";
+      return change;
+    }
     try {
       change.functions =
           Json::parse(m_cache.remember({"functions", ABLAB_VERSION, digest(before), digest(after)},
@@ -134,6 +135,7 @@ private:
   Run& m_run;
   std::map<fs::path, std::string> m_digests;
   std::map<Strings, size_t> m_listed;
+  size_t m_compared = 0;
 };
 
 }  // namespace

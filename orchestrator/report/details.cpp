@@ -1,6 +1,8 @@
 // What surrounds the table: arms, isolation, tier ranking and conditions.
 #include <fmt/format.h>
 
+#include <map>
+
 #include "base/units.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
@@ -23,21 +25,39 @@ std::string function_line(const FunctionChange& function) {
   return fmt::format("{}: {} → {} bytes", name, function.baseline_bytes, function.bytes);
 }
 
-Section file_section(const Run& run, const FileChange& change, size_t most) {
-  Section section{fmt::format("Changed code in {}", change.file), {}};
-  if (run.arms.size() > 2) {
-    section.title += fmt::format(" of '{}'", change.arm);
-  }
-  if (change.functions.empty()) {
-    section.lines.push_back(change.remark);
-    return section;
-  }
-  section.title += fmt::format(" ({})", count_of(change.functions.size(), "function"));
+std::string changed_code_title(const Run& run, const std::string& files, const std::string& arm) {
+  return fmt::format("Changed code in {}{}", files,
+                     run.arms.size() > 2 ? fmt::format(" of '{}'", arm) : "");
+}
+
+Section functions_section(const Run& run, const FileChange& change, size_t most) {
+  Section section{fmt::format("{} ({})", changed_code_title(run, change.file, change.arm),
+                              count_of(change.functions.size(), "function")),
+                  {}};
   for (size_t i = 0; i < std::min(most, change.functions.size()); ++i) {
     section.lines.push_back(function_line(change.functions[i]));
   }
   if (change.functions.size() > most) {
     section.lines.push_back(fmt::format("{} more in result.json", change.functions.size() - most));
+  }
+  return section;
+}
+
+/// Files with no functions to list share a line per remark: two releases differ in dozens.
+Section remarks_section(const Run& run, const std::string& arm) {
+  std::map<std::string, Strings> files_by_remark;
+  Strings files;
+  for (const FileChange& change : run.file_changes) {
+    if (change.arm == arm && change.functions.empty()) {
+      add_unique(files_by_remark[change.remark], change.file);
+      add_unique(files, change.file);
+    }
+  }
+  const bool single = files.size() == 1;
+  Section section{changed_code_title(run, single ? files[0] : count_of(files.size(), "file"), arm),
+                  {}};
+  for (const auto& [remark, names] : files_by_remark) {
+    section.lines.push_back(single ? remark : fmt::format("{} ({})", remark, join(names, ", ")));
   }
   return section;
 }
@@ -88,7 +108,12 @@ std::string machine_line(const Machine& machine) {
 std::vector<Section> isolation_sections(const Run& run, size_t most) {
   std::vector<Section> sections;
   for (const FileChange& change : run.file_changes) {
-    sections.push_back(file_section(run, change, most));
+    if (!change.functions.empty()) {
+      sections.push_back(functions_section(run, change, most));
+    }
+  }
+  for (const ArmRecord& arm : run.arms) {
+    sections.push_back(remarks_section(run, arm.name));
   }
   Section configuration{"Differences in configuration", {}};
   for (const BuildDifference& difference : run.build_differences) {

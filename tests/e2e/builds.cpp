@@ -105,6 +105,20 @@ sed -i 's/__FILE__/"new"/' upstream/part.c; ninja -C build)"})
   check_mentions(reply.err, {"'a' has its own libpart.so", "LD_LIBRARY_PATH"});
 }
 
+TEST_CASE("every changed file is listed however many there are") {
+  Subject subject;
+  REQUIRE(subject
+              .run_program({"sh", "-ec", R"(
+mkdir a b; for n in $(seq 45); do echo old >a/$n.txt; echo new >b/$n.txt; done
+echo 'echo rate=1' | tee a/rate.sh >b/rate.sh)"})
+              .code == 0);
+  const Reply reply =
+      subject.measure({"change=null", "arms=[{name: a, prebuilt: a}, {name: b, prebuilt: b}]",
+                       "bench.run=[sh, '{build}/rate.sh']"});
+  REQUIRE(reply.code == 0);
+  CHECK(reply.json()["changed_files"].size() == 45);
+}
+
 TEST_CASE("nothing is compiled twice") {
   Subject subject;
   subject.edit("upstream/second/rate.h", "100", "110");

@@ -80,6 +80,18 @@ TEST_CASE("the ranking marks ggml's pick and what it gives up") {
       {"haswell 1400, zen4 1022 (ggml's pick of these), ivybridge 900, sse42 200", "-27.0%"});
 }
 
+TEST_CASE("changed files with no functions to list share one section") {
+  Run run = mixed_result().first;
+  run.file_changes = {{"with", {"haswell"}, "liba.so", {}, "new"}};
+  check_mentions(render_text(analysed(run, mixed_result().second)),
+                 {"Changed code in liba.so\n  new\n"});
+
+  run.file_changes.push_back({"with", {"haswell"}, "libb.so", {}, "gone"});
+  run.file_changes.push_back({"with", {"haswell"}, "libc.so", {}, "new"});
+  check_mentions(render_text(analysed(run, mixed_result().second)),
+                 {"Changed code in 3 files\n  gone (libb.so)\n  new (liba.so, libc.so)\n"});
+}
+
 TEST_CASE("users' text stays text") {
   CHECK(escape_markdown("a|b <i> *c* [x](y) `z` _u_ #1\n") ==
         "a\\|b \\<i\\> \\*c\\* [x\\](y) \\`z\\` \\_u\\_ \\#1 ");
