@@ -48,6 +48,20 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libgit2>=1.5 libelf yaml-cpp zlib)
 
+# Under CMAKE_UNITY_BUILD each folder is one translation unit, so library headers are read once.
+function(unite_by_folder)
+  foreach(target IN LISTS ARGN)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+      if(source MATCHES "([^/]+)/[^/]+$")
+        # Clang's analyser looks into included sources only from a file with this word in its name.
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP UnifiedSource_${CMAKE_MATCH_1})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
 add_subdirectory(orchestrator)
 if(ABLAB_TESTS)
   enable_testing()

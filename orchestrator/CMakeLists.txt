@@ -24,8 +24,10 @@ add_custom_command(
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(ablab ${cli_sources} demo_files.cpp)
 target_link_libraries(ablab PRIVATE ablab_core CLI11::CLI11)
+unite_by_folder(ablab_core ablab)
 if(ABLAB_SANITIZE)
   target_sources(ablab_core INTERFACE os/sanitizers.cpp)
+  set_source_files_properties(os/sanitizers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   # It holds the workload that `doctor` times, which would take minutes.
   set_source_files_properties(cli/doctor.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()

@@ -31,6 +31,7 @@ add_executable(ablab_tests ${test_sources})
 target_link_libraries(ablab_tests PRIVATE ablab_test_support Catch2::Catch2WithMain)
 target_compile_options(ablab_tests PRIVATE -O0)
 target_precompile_headers(ablab_tests PRIVATE support/test.hpp support/sandbox.hpp)
+unite_by_folder(ablab_test_support ablab_benchmark ablab_tests)
 
 include(Catch)
 catch_discover_tests(ablab_tests PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "SKIPPED:")

@@ -82,7 +82,7 @@ std::string render(const std::vector<Section>& sections) {
   return text;
 }
 
-std::string folded(const std::string& title, const std::string& body) {
+std::string details(const std::string& title, const std::string& body) {
   return body.empty() ? ""
                       : fmt::format("<details>{}{}</details>\n", element("summary", title), body);
 }
@@ -124,10 +124,11 @@ std::string render(const Result& result) {
     text += element("h2", "All figures") + render(result_table(run, analysis));
     text += render({Section{"Notes", table_notes(run, analysis)}});
   }
-  return text + folded("Commits, flags and machine", render(setup_sections(run, analysis))) +
-         folded("What changed", changes(run)) +
-         folded("To reproduce", element("pre", reproducing_command(run)) +
-                                    (run.experiment.empty() ? "" : element("pre", run.experiment)));
+  return text + details("Commits, flags and machine", render(setup_sections(run, analysis))) +
+         details("What changed", changes(run)) +
+         details("To reproduce",
+                 element("pre", reproducing_command(run)) +
+                     (run.experiment.empty() ? "" : element("pre", run.experiment)));
 }
 
 }  // namespace

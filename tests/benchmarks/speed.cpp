@@ -13,18 +13,18 @@ namespace {
 /// Any interval this narrow lies inside the margin, so a cell stops on precision alone.
 constexpr const char* k_stop_on_precision = "measure={margin: 50%, precision: 1%, budget: 5m}";
 
-struct Noise {
+struct Scatter {
   double sd = 0;
   double pair_s = 0;
 };
 
 /// With no warm-up, no minimum and no price for looking more than once.
-double plain_projection_s(const Noise& noise) {
+double plain_projection_s(const Scatter& noise) {
   return noise.pair_s * std::pow(1.96 * noise.sd / 0.01, 2);
 }
 
 /// Under the stopping rule that turns have to satisfy, but without waiting for a look.
-double like_for_like_projection_s(const Noise& noise) {
+double like_for_like_projection_s(const Scatter& noise) {
   Summary ratios{6, 0, noise.sd};
   while (half_width(ratios, 0.045 * look_at(ratios.count, 6).share) > 0.01) {
     ++ratios.count;
@@ -32,9 +32,9 @@ double like_for_like_projection_s(const Noise& noise) {
   return noise.pair_s * static_cast<double>(ratios.count);
 }
 
-Noise pooled(const std::vector<Noise>& rounds) {
-  Noise total;
-  for (const Noise& round : rounds) {
+Scatter pooled(const std::vector<Scatter>& rounds) {
+  Scatter total;
+  for (const Scatter& round : rounds) {
     total.sd += round.sd * round.sd / static_cast<double>(rounds.size());
     total.pair_s += round.pair_s / static_cast<double>(rounds.size());
   }
@@ -53,9 +53,9 @@ double report_auto(const Reply& reply) {
   return seconds;
 }
 
-void conclude(const std::string& rival, const std::vector<Noise>& rounds,
+void conclude(const std::string& rival, const std::vector<Scatter>& rounds,
               const std::vector<double>& auto_s) {
-  const Noise noise = pooled(rounds);
+  const Scatter noise = pooled(rounds);
   const double mean_s = summarise(auto_s).mean;
   fmt::print("auto: mean {:.1f} s, median {:.1f} s\n{}: sd {:.1f}% at {:.2f} s a pair\n", mean_s,
              median(auto_s), rival, 100 * noise.sd, noise.pair_s);
@@ -87,7 +87,7 @@ void benchmark_speed(const Strings& words, size_t rounds) {
     append(all, {"--set", measure});
     return box.run_program(all, fs::current_path().string());
   };
-  std::vector<Noise> whole;
+  std::vector<Scatter> whole;
   std::vector<double> auto_s;
   for (size_t round = 0; round < rounds; ++round) {
     auto_s.push_back(report_auto(run_with(k_stop_on_precision)));
@@ -100,7 +100,7 @@ void benchmark_speed(const Strings& words, size_t rounds) {
 void benchmark_hyperfine(size_t rounds) {
   const Sandbox box;
   const Strings steps{"chase 256 20000 spin 250", "chase 256 20400 spin 255"};
-  std::vector<Noise> rival;
+  std::vector<Scatter> rival;
   std::vector<double> auto_s;
   for (size_t round = 0; round < rounds; ++round) {
     auto_s.push_back(report_auto(
@@ -109,7 +109,7 @@ void benchmark_hyperfine(size_t rounds) {
     box.run_program(
         {"hyperfine", "-N", "--warmup=1", "--runs=25", "--export-json=h.json", line(0), line(1)});
     const Json timings = Json::parse(box.read("h.json"));
-    Noise noise;
+    Scatter noise;
     for (const Json& command : timings.at("results")) {
       noise.sd = std::hypot(noise.sd,
                             command.at("stddev").get<double>() / command.at("mean").get<double>());

@@ -8,9 +8,9 @@ namespace ablab::test {
 namespace {
 
 /// A project whose program prints RATE, so that a stale build shows as a wrong figure.
-class Subject : public Sandbox {
+class RateProject : public Sandbox {
 public:
-  Subject() {
+  RateProject() {
     write("upstream/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
 project(subject C)
 option(GRAPHS "" OFF)
@@ -65,7 +65,7 @@ double baseline_of(const Reply& reply) {
 }  // namespace
 
 TEST_CASE("twins are identical when the change compiles nothing") {
-  Subject subject;
+  RateProject subject;
   if (GENERATE(false, true)) {
     // The same without ccache.
     fs::create_directory(subject.path("bin"));
@@ -85,7 +85,7 @@ TEST_CASE("twins are identical when the change compiles nothing") {
 }
 
 TEST_CASE("a command that never reaches the builds is a control") {
-  Subject subject;
+  RateProject subject;
   subject.edit("upstream/second/rate.h", "100", "110");
   const Reply reply = subject.measure_commit({"bench.run=[echo, rate=1]"});
   CHECK(reply.rows().at(0)["code"] == "identical");
@@ -93,7 +93,7 @@ TEST_CASE("a command that never reaches the builds is a control") {
 }
 
 TEST_CASE("a copied build that would load the original's library is refused") {
-  Subject subject;
+  RateProject subject;
   REQUIRE(subject
               .run_program({"sh", "-ec", R"(
 cmake -S upstream -B build -G Ninja; ninja -C build; cp -r build old
@@ -106,7 +106,7 @@ sed -i 's/__FILE__/"new"/' upstream/part.c; ninja -C build)"})
 }
 
 TEST_CASE("every changed file is listed however many there are") {
-  Subject subject;
+  RateProject subject;
   REQUIRE(subject
               .run_program({"sh", "-ec", R"(
 mkdir a b; for n in $(seq 45); do echo old >a/$n.txt; echo new >b/$n.txt; done
@@ -120,7 +120,7 @@ echo 'echo rate=1' | tee a/rate.sh >b/rate.sh)"})
 }
 
 TEST_CASE("nothing is compiled twice") {
-  Subject subject;
+  RateProject subject;
   subject.edit("upstream/second/rate.h", "100", "110");
   const Reply first = subject.measure_commit();
   check_mentions(first.err, {"compiled 2 sources and reused 0", "compiled 1 source and reused 1"});
@@ -135,7 +135,7 @@ TEST_CASE("nothing is compiled twice") {
 }
 
 TEST_CASE("a new header that hides another is not a stale hit") {
-  Subject subject;
+  RateProject subject;
   // ccache trusts its record of the headers only for files that are a moment old.
   subject.write("upstream/CMakeLists.txt",
                 subject.read("upstream/CMakeLists.txt") + "execute_process(COMMAND sleep 2)\n");
@@ -148,7 +148,7 @@ TEST_CASE("a new header that hides another is not a stale hit") {
 }
 
 TEST_CASE("a change outside the tree is not a stale hit") {
-  Subject subject;
+  RateProject subject;
   subject.write("upstream/README", "words");
   CHECK(baseline_of(subject.measure_commit()) == Approx(100));
 
@@ -193,7 +193,7 @@ TEST_CASE("a change outside the tree is not a stale hit") {
 }
 
 TEST_CASE("a default that differs is refused before compiling unless it is allowed") {
-  Subject subject;
+  RateProject subject;
   subject.edit("upstream/CMakeLists.txt", R"(GRAPHS "" OFF)", R"(GRAPHS "" ON)");
   subject.edit("upstream/CMakeLists.txt", "SUBJECT_VERSION 1.0", "SUBJECT_VERSION 1.1");
   const Reply refused = subject.measure_commit();
@@ -209,7 +209,7 @@ TEST_CASE("a default that differs is refused before compiling unless it is allow
 }
 
 TEST_CASE("another compiler is refused unless an arm declares it") {
-  Subject subject;
+  RateProject subject;
   subject.write_script("compiler", "exec cc \"$@\"");
   const std::string compiler = subject.path("compiler").string();
   const Reply declared = subject.measure(
@@ -225,7 +225,7 @@ TEST_CASE("another compiler is refused unless an arm declares it") {
 }
 
 TEST_CASE("flags that follow from the change are shown and a new option is a warning") {
-  Subject subject;
+  RateProject subject;
   subject.edit("upstream/CMakeLists.txt", "-g -funroll-loops)", "-g)\noption(FRESH \"\" ON)");
   const Reply reply = subject.measure_commit();
   CHECK(reply.code == 0);
@@ -237,7 +237,7 @@ TEST_CASE("flags that follow from the change are shown and a new option is a war
 }
 
 TEST_CASE("an option that CMake ignores is refused every time") {
-  Subject subject;
+  RateProject subject;
   subject.write("upstream/README", "words");
   subject.commit("Change");
   for (int time = 0; time < 2; ++time) {
@@ -249,14 +249,14 @@ TEST_CASE("an option that CMake ignores is refused every time") {
 }
 
 TEST_CASE("a compiler cache that caches nothing gives its reason") {
-  Subject subject;
+  RateProject subject;
   subject.write("upstream/README", "words");
   const Reply reply = subject.measure_commit({"build.cmake.CMAKE_C_FLAGS=-save-temps"});
   check_mentions(reply.warning("compiler-cache-unused"), {"unsupported compiler option"});
 }
 
 TEST_CASE("the cache keeps to its limit but keeps what the run needs") {
-  Subject subject;
+  RateProject subject;
   subject.environment["ABLAB_CACHE_LIMIT"] = "1K";
   for (const char* words : {"one", "two", "three"}) {
     subject.write("upstream/README", words);

@@ -50,7 +50,7 @@ std::string mutated(std::string text, Random& random) {
   return text;
 }
 
-Experiment parse(const std::string& yaml, const Strings& overrides = {}) {
+Experiment parse_as_example(const std::string& yaml, const Strings& overrides = {}) {
   return parse_experiment({yaml, "e.yaml", {ABLAB_SOURCE_DIR "/experiments", "/"}, overrides});
 }
 
@@ -70,13 +70,13 @@ TEST_CASE("a mangled experiment is refused with its place or survives being writ
     CAPTURE(yaml, assignments);
     std::string written;
     try {
-      written = to_yaml(parse(yaml, assignments));
+      written = to_yaml(parse_as_example(yaml, assignments));
     } catch (const InputError& error) {
       REQUIRE_FALSE(search(error.what(), R"(\A(e\.yaml|--set|prompts/))").empty());
       return;
     }
     ++accepted;
-    REQUIRE(to_yaml(parse(written)) == written);
+    REQUIRE(to_yaml(parse_as_example(written)) == written);
   });
   CHECK(accepted > 300);
 }
@@ -99,7 +99,8 @@ TEST_CASE("what is too large or too deep or too many is refused with its limit")
            {"a: &a " + repeated("x", 500000) + "\nb: [" + repeated("*a, ", 10000) + "]", "8 MiB"},
            {fmt::format("bench: {{params: {{a: {0}, b: {0}, c: {0}, e: {0}}}}}", ten),
             "1000 cells"}}) {
-    check_mentions(error_of<InputError>([&, &text = yaml] { parse(head + text); }), {limit});
+    check_mentions(error_of<InputError>([&, &text = yaml] { parse_as_example(head + text); }),
+                   {limit});
   }
 }
 
