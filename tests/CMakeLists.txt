@@ -34,4 +34,6 @@ target_precompile_headers(ablab_tests PRIVATE support/test.hpp support/sandbox.h
 unite_by_folder(ablab_test_support ablab_benchmark ablab_tests)
 
 include(Catch)
-catch_discover_tests(ablab_tests PROPERTIES TIMEOUT 900 SKIP_REGULAR_EXPRESSION "SKIPPED:")
+set(test_properties TIMEOUT 900 SKIP_REGULAR_EXPRESSION "SKIPPED:")
+catch_discover_tests(ablab_tests TEST_SPEC "~[alone]" PROPERTIES ${test_properties})
+catch_discover_tests(ablab_tests TEST_SPEC "[alone]" PROPERTIES ${test_properties} RUN_SERIAL ON)

@@ -199,7 +199,7 @@ TEST_CASE("a build that hangs times out and one that never stops printing does t
   check_mentions(reply.err, {"timed out", "build.timeout"});
 }
 
-TEST_CASE("a descendant that leaves its group is ended and rules out turns") {
+TEST_CASE("a descendant that leaves its group is ended and rules out turns", "[alone]") {
   const Subject subject;
   subject.write_script("spin", "while ((i++ < $1)); do :; done");
   subject.write_script("wrapper", R"script(timeout 600 "$(dirname "$0")/spin" "$1"; true)script");

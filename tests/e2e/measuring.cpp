@@ -211,7 +211,7 @@ bench: {{kind: command, run: [tool], metrics: {{name: n, regex: '(\d+)', better:
   CHECK(reply.rows().at(0)["code"] == "changed");
 }
 
-TEST_CASE("an added sleep is measured with whole launches") {
+TEST_CASE("an added sleep is measured with whole launches", "[alone]") {
   const Sandbox box;
   const Reply reply =
       box.run_yaml(workloads(box, "spin 100", "spin 100 sleep 200", "max_pairs: 6"));
@@ -235,7 +235,7 @@ TEST_CASE("peak memory is a row beside speed") {
   CHECK(from_little.json()["rows"].at(1)["verdict"] == "worse");
 }
 
-TEST_CASE("an ended run leaves no child and can be resumed") {
+TEST_CASE("an ended run leaves no child and can be resumed", "[alone]") {
   const Sandbox box;
   box.write("e.yaml", workloads(box, "fork spin 300", "fork spin 300",
                                 "schedule: turns, min_pairs: 8, max_pairs: 8, margin: 90%"));

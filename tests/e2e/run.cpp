@@ -14,7 +14,7 @@ measure: {max_pairs: 2, margin: 50%, schedule: launches}
 
 }  // namespace
 
-TEST_CASE("the demo builds twins and measures every tier") {
+TEST_CASE("the demo builds twins and measures every tier", "[alone]") {
   const Sandbox box;
   const Reply reply = box.ablab(
       {"demo", "--format=json", "--set", "measure={max_pairs: 6, schedule: turns, margin: 50%}"});
@@ -207,7 +207,7 @@ TEST_CASE("clean frees what ablab made and nothing else") {
   CHECK(box.run_yaml(k_experiment).code == 0);
 }
 
-TEST_CASE("doctor reports tools and the precision of both schedules") {
+TEST_CASE("doctor reports tools and the precision of both schedules", "[alone]") {
   const Sandbox box;
   const Reply reply = box.ablab({"doctor", "--seconds=1", "--format=json"});
   CHECK(reply.code == 0);

@@ -36,7 +36,7 @@ TEST_CASE("what a child leaves behind ends with it") {
   CHECK(eventually([&] { return processes_with(tag).empty(); }));
 }
 
-TEST_CASE("arms take turns with their forked workers") {
+TEST_CASE("arms take turns with their forked workers", "[alone]") {
   const Sandbox box;
   // On CPUs of their own and unchecked, the two would write their letters in close alternation.
   std::vector<Contender> contenders;
@@ -59,7 +59,7 @@ TEST_CASE("arms take turns with their forked workers") {
   CHECK(std::ranges::adjacent_find(turns, overlap) == turns.end());
 }
 
-TEST_CASE("turns start only when every arm has reached its first mark") {
+TEST_CASE("turns start only when every arm has reached its first mark", "[alone]") {
   const Sandbox box;
   std::vector<Contender> contenders;
   for (const char* id : {"a", "b"}) {
@@ -76,7 +76,7 @@ TEST_CASE("turns start only when every arm has reached its first mark") {
   CHECK(launches[1].timeline.marks_s.size() == 2);
 }
 
-TEST_CASE("another process's load is seen and named") {
+TEST_CASE("another process's load is seen and named", "[alone]") {
   const Sandbox box;
   LoadMeter meter;
   const Child busy(box.command({ABLAB_WORKLOAD, "spin", "400000"}), {});
