@@ -57,7 +57,7 @@ Section remarks_section(const Run& run, const std::string& arm) {
   Section section{changed_code_title(run, single ? files[0] : count_of(files.size(), "file"), arm),
                   {}};
   for (const auto& [remark, names] : files_by_remark) {
-    section.lines.push_back(single ? remark : fmt::format("{} ({})", remark, join(names, ", ")));
+    section.lines.push_back(single ? remark : fmt::format("{} ({})", remark, list_some(names, 8)));
   }
   return section;
 }

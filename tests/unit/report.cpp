@@ -90,6 +90,12 @@ TEST_CASE("changed files with no functions to list share one section") {
   run.file_changes.push_back({"with", {"haswell"}, "libc.so", {}, "new"});
   check_mentions(render_text(analysed(run, mixed_result().second)),
                  {"Changed code in 3 files\n  gone (libb.so)\n  new (liba.so, libc.so)\n"});
+
+  for (int file = 0; file < 1000; ++file) {
+    run.file_changes.push_back({"with", {"haswell"}, std::to_string(file), {}, "new"});
+  }
+  check_mentions(render_text(analysed(run, mixed_result().second)),
+                 {"new (liba.so, libc.so, 0, 1, 2, 3, 4, 5 and 994 more)\n"});
 }
 
 TEST_CASE("users' text stays text") {
