@@ -81,7 +81,8 @@ void Server::wait_until_healthy(double most_s) {
     }
     sleep_s(0.01);
   }
-  throw BadOutput(m_alive && now_s() < m_deadline_s
+  // Giving a request up can end a server, so its death does not say that time was left.
+  throw BadOutput(now_s() >= m_start_s + most_s
                       ? fmt::format("it was not healthy after {}; raise bench.startup if its model "
                                     "loads slowly",
                                     format_duration(most_s))

@@ -8,7 +8,7 @@
 namespace ablab::test {
 namespace {
 
-Reply run_with_fault(const Sandbox& box, const std::string& fault) {
+Reply run_with_fault(const Sandbox& box, const std::string& fault, const Strings& more = {}) {
   fs::create_directories(box.path("fake/bin"));
   fs::copy(ABLAB_FAKE_SERVER, box.path("fake/bin/llama-server"));
   box.write("prompt.txt", "\xef\xbb\xbfOnce\r\nupon");
@@ -20,9 +20,9 @@ bench:
   kind: llama-server
   model: synthetic/tiny-q4_0
   workloads: {{name: prose, prompt_file: prompt.txt}}
-  startup: 3s
 )",
-                                  box.path().string(), fault));
+                                  box.path().string(), fault),
+                      more);
 }
 
 }  // namespace
@@ -31,7 +31,6 @@ TEST_CASE("a faulty server gives its cause and its log and is not left running")
   const Sandbox box;
   const auto [fault, code, cause] = GENERATE(table<std::string, int, Strings>(
       {{"dies-loading", 1, {"died with exit status 1", "never got healthy", "loading the model"}},
-       {"unhealthy", 1, {"not healthy after 3.0 s", "loading the model"}},
        {"dies-working", 1, {"killed by signal", "/completion got no whole answer"}},
        {"caches", 1, {"cache hit"}},
        {"other-model", 3, {"other.gguf"}},
@@ -39,6 +38,15 @@ TEST_CASE("a faulty server gives its cause and its log and is not left running")
   const Reply reply = run_with_fault(box, fault);
   CHECK(reply.code == code);
   check_mentions(reply.err, cause);
+  CHECK(processes_with(box.path("fake").string()).empty());
+}
+
+TEST_CASE("a server that is not healthy in time is blamed on the startup limit") {
+  const Sandbox box;
+  const std::string fault = GENERATE("unhealthy", "dies-on-hang-up");
+  const Reply reply = run_with_fault(box, fault, {"--set", "bench.startup=3s"});
+  CHECK(reply.code == 1);
+  check_mentions(reply.err, {"not healthy after 3.0 s", "bench.startup", "loading the model"});
   CHECK(processes_with(box.path("fake").string()).empty());
 }
 

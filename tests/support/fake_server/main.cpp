@@ -33,6 +33,9 @@ public:
       const size_t size = head + (length.empty() ? 0 : std::stoul(length[1]));
       asio::read(socket, asio::dynamic_buffer(request),
                  asio::transfer_exactly(size - request.size()));
+      if (m_fault == "dies-on-hang-up") {
+        asio::read(socket, asio::dynamic_buffer(request));
+      }
       const std::string body = answer(split_words(request).at(1), request.substr(head));
       asio::write(socket,
                   asio::buffer(fmt::format("HTTP/1.1 {} X\r\nContent-Length: {}\r\n\r\n{}",
