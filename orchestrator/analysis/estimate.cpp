@@ -55,8 +55,9 @@ Estimate estimate(const Summary& ratios, double alpha) {
   }
   if (ratios.count >= 2) {
     // With two or three pairs, t is so large that the bound would overflow.
-    const double reach = std::min(half_width(ratios, alpha), 50.0);
-    result.interval = Interval{std::expm1(ratios.mean - reach), std::expm1(ratios.mean + reach)};
+    const double half_range = std::min(half_width(ratios, alpha), 50.0);
+    result.interval =
+        Interval{std::expm1(ratios.mean - half_range), std::expm1(ratios.mean + half_range)};
   }
   return result;
 }

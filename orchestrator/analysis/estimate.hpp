@@ -30,7 +30,8 @@ Summary log_ratios(Pairs pairs, Contrast contrast);
 /// "same" that ruins one launch in ten.
 Estimate estimate(const Summary& ratios, double alpha);
 
-/// The same, with the share of the table's 5% that falls to this row at this count of pairs.
+/// The same, at this row's part of the table's 5% error rate: a Bonferroni share for the row,
+/// of which alpha spending gives a part to the look at this count of pairs.
 Estimate table_estimate(const Run& run, const Summary& ratios, size_t metric);
 
 Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric);

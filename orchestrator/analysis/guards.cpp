@@ -12,10 +12,10 @@ namespace {
 /// A doubt that this many whole pairs have not lifted is taken as a fault.
 constexpr size_t k_pairs_to_lift_doubt = 24;
 
-constexpr double k_most_slowdown = 1.10;
+constexpr double k_max_slowdown = 1.10;
 constexpr double k_low_quantile = 0.1;
-constexpr double k_most_idle = 0.05;
-constexpr double k_shortest_s = 0.015;
+constexpr double k_max_idle = 0.05;
+constexpr double k_min_s = 0.015;
 
 template <typename Read>
 std::vector<double> per_pair(Pairs pairs, const Read& read) {
@@ -32,7 +32,7 @@ std::string waits(const Run& run, Pairs whole) {
     // A stalled virtual CPU also looks like a wait, but not in every launch.
     const auto idle = per_pair(
         whole, [&](const Pair& pair) { return pair.launches[arm].idle - pair.load.steal; });
-    if (std::ranges::min(idle) > k_most_idle) {
+    if (std::ranges::min(idle) > k_max_idle) {
       return fmt::format("'{}' sleeps or waits for {} of its time", run.arms[arm].name,
                          format_percent(median(idle)));
     }
@@ -69,7 +69,7 @@ std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   const auto shortest = [](const Pair& pair) {
     return std::ranges::min(pair.launches, {}, &Launch::wall_s).wall_s;
   };
-  if (median(per_pair(samples.launches, shortest)) < k_shortest_s) {
+  if (median(per_pair(samples.launches, shortest)) < k_min_s) {
     return "a launch is too short for turns to help";
   }
   for (const Pair& pair : samples.turns) {
@@ -107,7 +107,7 @@ Slowdown slowdown(const CellSamples& samples, size_t arm) {
 }
 
 bool is_much(double at_best, double typical) {
-  return at_best > k_most_slowdown && typical > std::sqrt(k_most_slowdown);
+  return at_best > k_max_slowdown && typical > std::sqrt(k_max_slowdown);
 }
 
 Assessment compare_schedules(const Run& run, const CellSamples& samples, Contrast contrast) {
@@ -116,7 +116,7 @@ Assessment compare_schedules(const Run& run, const CellSamples& samples, Contras
   for (const auto& [arm, factor] :
        {std::pair(size_t{0}, baseline), std::pair(contrast.arm, other)}) {
     if (is_much(factor.at_best, factor.typical)) {
-      return {factor.at_least > k_most_slowdown ? Trust::unsound : Trust::doubtful,
+      return {factor.at_least > k_max_slowdown ? Trust::unsound : Trust::doubtful,
               fmt::format("pausing slows '{}' by {}", run.arms[arm].name,
                           format_percent(factor.at_best - 1))};
     }
@@ -184,7 +184,7 @@ Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples)
   if (std::string reason = unfit_for_turns(run, samples); !reason.empty()) {
     return {Trust::unsound, reason};
   }
-  if (samples.launches.size() < k_pairs_in_step || samples.turns.size() < 2) {
+  if (samples.launches.size() < k_round_robin_pairs || samples.turns.size() < 2) {
     return {Trust::doubtful, "the cross-check is not finished"};
   }
   Assessment found = cross_check(run, cell, samples);
@@ -214,8 +214,8 @@ std::optional<Interval> bias_of_turns(const CellSamples& samples, Contrast contr
     return std::nullopt;
   }
   const double gap = turns.mean - whole.mean;
-  const double reach = difference_half_width(turns, whole, 0.05);
-  return Interval{std::expm1(gap - reach), std::expm1(gap + reach)};
+  const double half_range = difference_half_width(turns, whole, 0.05);
+  return Interval{std::expm1(gap - half_range), std::expm1(gap + half_range)};
 }
 
 bool is_single_threaded(const Run& run, Pairs whole) {

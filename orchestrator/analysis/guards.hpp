@@ -6,10 +6,11 @@
 
 namespace ablab {
 
-/// Whole pairs that come first, to learn the noise and the program's habits.
+/// Whole pairs that come first, to learn the noise and whether the program sleeps or uses threads.
 constexpr size_t k_opening_pairs = 3;
-/// Whole pairs that all cells take in step. The cross-check and the ranking of tiers rest on them.
-constexpr size_t k_pairs_in_step = 6;
+/// Whole pairs that all cells take round-robin. The cross-check and the ranking of tiers rest on
+/// them.
+constexpr size_t k_round_robin_pairs = 6;
 
 enum class Trust {
   sound,

@@ -10,7 +10,7 @@ namespace {
 
 std::vector<RankedTier> rank(const Run& run, const Samples& samples,
                              const std::vector<size_t>& cells) {
-  size_t rounds = k_pairs_in_step;
+  size_t rounds = k_round_robin_pairs;
   for (const size_t cell : cells) {
     rounds = std::min(rounds, samples[cell].launches.size());
   }

@@ -58,7 +58,7 @@ void DocumentAuditor::add(const Result& result, const std::string& doubt) {
 }
 
 std::map<size_t, std::string> DocumentAuditor::audit_ids(const Page& page,
-                                                         std::vector<Place>& places) const {
+                                                         std::vector<DocumentIssue>& places) const {
   std::map<size_t, std::string> ids;
   for (size_t line = 0; line < page.lines.size(); ++line) {
     for (const Strings& match : search_all(replace_all(page.lines[line], "\\", ""), k_id)) {
@@ -104,11 +104,11 @@ DocumentAuditor::Comparison DocumentAuditor::compare_table(
     for (const auto& [line, cells] : table.rows) {
       const std::string& id = ids.contains(line) ? ids.at(line) : near->second;
       if (const auto difference = m_results.at(id).table.compare(table.titles, cells)) {
-        found[line] =
-            difference->empty()
-                ? std::nullopt
-                : std::optional<Place>({page.path, line + 1, "table-differs",
-                                        fmt::format("differs from {}, where {}", id, *difference)});
+        found[line] = difference->empty()
+                          ? std::nullopt
+                          : std::optional<DocumentIssue>(
+                                {page.path, line + 1, "table-differs",
+                                 fmt::format("differs from {}, where {}", id, *difference)});
       }
     }
     best = cost(found) < cost(best) ? found : best;
@@ -160,8 +160,8 @@ std::vector<Figure> DocumentAuditor::attributed_in_row(const PageTable& table, c
   return figures;
 }
 
-std::vector<Place> DocumentAuditor::audit(const Page& page) const {
-  std::vector<Place> places;
+std::vector<DocumentIssue> DocumentAuditor::audit(const Page& page) const {
+  std::vector<DocumentIssue> places;
   const std::map<size_t, std::string> ids = audit_ids(page, places);
   std::map<size_t, std::vector<Figure>> attributed;
   for (const PageTable& table : page.tables) {
@@ -208,7 +208,7 @@ std::vector<Place> DocumentAuditor::audit(const Page& page) const {
       }
     }
   }
-  std::ranges::stable_sort(places, {}, &Place::line);
+  std::ranges::stable_sort(places, {}, &DocumentIssue::line);
   return places;
 }
 

@@ -6,7 +6,7 @@
 
 namespace ablab {
 
-struct Place {
+struct DocumentIssue {
   std::string path;
   /// Counted from 1.
   size_t line = 0;
@@ -22,7 +22,7 @@ public:
 
   /// `doubt` is empty for a result that stands.
   void add(const Result& result, const std::string& doubt);
-  std::vector<Place> audit(const Page& page) const;
+  std::vector<DocumentIssue> audit(const Page& page) const;
 
   /// What an audit cannot see.
   static Strings limits();
@@ -34,9 +34,10 @@ private:
     FigurePool circumstances;
   };
 
-  std::map<size_t, std::string> audit_ids(const Page& page, std::vector<Place>& places) const;
+  std::map<size_t, std::string> audit_ids(const Page& page,
+                                          std::vector<DocumentIssue>& places) const;
   /// By line, for the rows that are a result's: a place if it differs.
-  using Comparison = std::map<size_t, std::optional<Place>>;
+  using Comparison = std::map<size_t, std::optional<DocumentIssue>>;
   Comparison compare_table(const Page& page, const PageTable& table,
                            const std::map<size_t, std::string>& ids) const;
   std::vector<Figure> attributed_in_row(const PageTable& table, const Strings& cells,

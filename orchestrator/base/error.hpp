@@ -5,8 +5,9 @@
 
 namespace ablab {
 
-/// A step failed: fetch, patch, build or benchmark. Messages name the cause and the next step.
-class StepError : public std::runtime_error {
+/// An operation failed: fetch, patch, build or benchmark. Messages name the cause and the next
+/// step.
+class OperationError : public std::runtime_error {
 public:
   using std::runtime_error::runtime_error;
 };

@@ -60,7 +60,7 @@ std::string hash_file(const std::filesystem::path& file) {
   Digest hash;
   hash.add(stream, UINT64_MAX);
   if (!stream.eof()) {
-    throw StepError(
+    throw OperationError(
         fmt::format("cannot read {}. Check that it is a readable file.", file.string()));
   }
   return hash.finish();

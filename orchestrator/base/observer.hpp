@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// Receives news of the work as it goes. The defaults ignore it.
+/// Receives messages about the progress of the work. The defaults ignore them.
 class Observer {
 public:
   virtual ~Observer() = default;
@@ -13,7 +13,7 @@ public:
   /// A line worth keeping.
   virtual void note(const std::string& /*text*/) {}
   virtual void warn(const std::string& /*text*/) {}
-  /// The state of a long step, which the next call replaces.
+  /// The state of a long operation, which the next call replaces.
   virtual void progress(const std::string& /*text*/, std::optional<double> /*seconds_left*/) {}
 };
 

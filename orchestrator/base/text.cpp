@@ -111,12 +111,12 @@ std::string indented_tail(std::string_view text, size_t count) {
   return tail;
 }
 
-std::string list_some(const Strings& items, size_t most) {
-  if (items.size() <= most) {
+std::string list_some(const Strings& items, size_t max_count) {
+  if (items.size() <= max_count) {
     return join(items, ", ");
   }
-  const Strings shown(items.begin(), items.begin() + static_cast<ptrdiff_t>(most));
-  return fmt::format("{} and {} more", join(shown, ", "), items.size() - most);
+  const Strings shown(items.begin(), items.begin() + static_cast<ptrdiff_t>(max_count));
+  return fmt::format("{} and {} more", join(shown, ", "), items.size() - max_count);
 }
 
 std::string count_of(size_t count, std::string_view noun) {

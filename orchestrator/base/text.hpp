@@ -38,7 +38,7 @@ std::string replace_pattern(const std::string& text, const std::string& pattern,
 std::string indented_tail(std::string_view text, size_t count);
 
 /// "a, b, c and 4 more".
-std::string list_some(const Strings& items, size_t most);
+std::string list_some(const Strings& items, size_t max_count);
 /// "1 pair", "2 pairs".
 std::string count_of(size_t count, std::string_view noun);
 

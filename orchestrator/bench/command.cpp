@@ -6,15 +6,15 @@
 #include "bench/json_output.hpp"
 #include "bench/numbers.hpp"
 #include "bench/suites.hpp"
-#include "os/libraries.hpp"
+#include "exec/libraries.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
 namespace {
 
-constexpr size_t k_most_cases = 1000;
+constexpr size_t k_max_cases = 1000;
 
-double read_json_number(const Metric& metric, const Finished& finished) {
+double read_json_number(const Metric& metric, const ProcessResult& finished) {
   const nlohmann::json::json_pointer pointer(metric.json);
   for (const std::string* text : {&finished.out, &finished.err}) {
     for (const nlohmann::json& value : find_json(*text)) {
@@ -32,7 +32,7 @@ double read_json_number(const Metric& metric, const Finished& finished) {
                               metric.json, metric.name));
 }
 
-double read_metric(const Metric& metric, const Finished& finished) {
+double read_metric(const Metric& metric, const ProcessResult& finished) {
   const double value = metric.json.empty() ? read_number(metric.regex, finished,
                                                          fmt::format("metric '{}'", metric.name))
                                            : read_json_number(metric, finished);
@@ -79,11 +79,11 @@ void CommandDriver::prepare(Run& run, const fs::path& scratch, const fs::path& l
       throw InputError(fmt::format(
           "bench.run uses {{source}}, but '{}' is prebuilt and has none. Use {{build}}.", name));
     }
-    if (!find_program(words(arm)[0], m_bench.arms[arm].spec.env)) {
-      throw StepError(
+    if (!find_program(argv(arm)[0], m_bench.arms[arm].spec.env)) {
+      throw OperationError(
           fmt::format("'{}' has no program {}. One that was built is {{build}}/NAME in "
                       "bench.run; check its name, and build.targets.",
-                      name, words(arm)[0]));
+                      name, argv(arm)[0]));
     }
   }
   if (m_spec.suite) {
@@ -98,7 +98,7 @@ void CommandDriver::learn_cases(Run& run, const fs::path& scratch, const fs::pat
     const ScratchFolder folder(scratch);
     Command command = stage(run.cells[0], arm, {}, folder.path());
     command.timeout_s = run.measure.timeout_s;
-    const Finished finished = ablab::run(command);
+    const ProcessResult finished = ablab::run(command);
     append_file(log, transcript(command, finished));
     try {
       for (const auto& one : finished.ok() ? read_suite(m_spec.suite.value(), finished.out)
@@ -120,10 +120,10 @@ void CommandDriver::learn_cases(Run& run, const fs::path& scratch, const fs::pat
       partial.push_back(name);
     }
   }
-  if (m_metrics.empty() || m_metrics.size() > k_most_cases) {
-    throw StepError(fmt::format(
+  if (m_metrics.empty() || m_metrics.size() > k_max_cases) {
+    throw OperationError(fmt::format(
         "the arms have {} in common, and ablab takes 1 to {}. Change the program's filter.",
-        count_of(m_metrics.size(), "case"), k_most_cases));
+        count_of(m_metrics.size(), "case"), k_max_cases));
   }
   if (!partial.empty()) {
     run.warnings.push_back(
@@ -140,7 +140,7 @@ LoadedFiles CommandDriver::loaded_files(const std::string& /*tier*/, size_t inde
   if (reads_source(index)) {
     files.merge(files_below(arm.source, "source/"));
   }
-  const fs::path program = find_program(words(index)[0], arm.spec.env).value();
+  const fs::path program = find_program(argv(index)[0], arm.spec.env).value();
   if (!is_inside(program, arm.folder()) && !is_inside(program, arm.source)) {
     files["the program"] = program;
   }
@@ -172,15 +172,15 @@ std::string CommandDriver::why_no_turns() const {
   return times_itself() ? "the program reports its own figures" : "";
 }
 
-Command CommandDriver::stage(const Cell& cell, size_t arm, const Step& step,
+Command CommandDriver::stage(const Cell& cell, size_t arm, const PairPlan& step,
                              const fs::path& folder) {
   const Arm& own = m_bench.arms[arm];
-  StagedCommand staged{{.words = words(arm, cell.params),
+  StagedCommand staged{{.argv = argv(arm, cell.params),
                         .environment = launch_environment(own.spec),
                         .folder = folder},
                        {}};
   if (cell.tier != k_only_tier) {
-    staged = stage_in_tier(own, staged.command.words, cell.tier, folder);
+    staged = stage_in_tier(own, staged.command.argv, cell.tier, folder);
   }
   m_verifiers[arm] = staged.verify;
   // Whole launches are not confined, so they show how many CPUs the program really wants.
@@ -188,7 +188,7 @@ Command CommandDriver::stage(const Cell& cell, size_t arm, const Step& step,
   return staged.command;
 }
 
-Launch CommandDriver::read(const Cell& /*cell*/, size_t arm, const Step& /*step*/,
+Launch CommandDriver::read(const Cell& /*cell*/, size_t arm, const PairPlan& /*step*/,
                            const TimedLaunch& timed, const fs::path& /*folder*/) {
   if (const auto& verify = m_verifiers.at(arm)) {
     verify(timed.finished);
@@ -227,7 +227,7 @@ void CommandDriver::expect_no_own_copy(const Arm& arm, const LoadedFiles& own,
 /// If every arm is started in exactly the same way, what was built for each cannot matter.
 bool CommandDriver::reaches_own_folder() const {
   for (size_t arm = 1; arm < m_bench.arms.size(); ++arm) {
-    if (words(arm) != words(0) || m_bench.arms[arm].spec.env != m_bench.arms[0].spec.env) {
+    if (argv(arm) != argv(0) || m_bench.arms[arm].spec.env != m_bench.arms[0].spec.env) {
       return true;
     }
   }
@@ -247,7 +247,7 @@ bool CommandDriver::reads_source(size_t arm) const {
   return has_text(join(unfilled_words(arm), " "), "{source}");
 }
 
-Strings CommandDriver::words(size_t arm, Options values) const {
+Strings CommandDriver::argv(size_t arm, Options values) const {
   values.merge(placeholders_of(m_bench, m_bench.arms[arm]));
   Strings all = unfilled_words(arm);
   for (std::string& word : all) {

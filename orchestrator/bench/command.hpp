@@ -17,13 +17,14 @@ public:
   Strings arguments(size_t arm) const override;
   Strings settings(size_t arm) const override;
   std::string why_no_turns() const override;
-  Command stage(const Cell& cell, size_t arm, const Step& step, const fs::path& folder) override;
-  Launch read(const Cell& cell, size_t arm, const Step& step, const TimedLaunch& timed,
+  Command stage(const Cell& cell, size_t arm, const PairPlan& step,
+                const fs::path& folder) override;
+  Launch read(const Cell& cell, size_t arm, const PairPlan& step, const TimedLaunch& timed,
               const fs::path& folder) override;
 
 protected:
   /// `values` are more placeholders.
-  Strings words(size_t arm, Options values = {}) const;
+  Strings argv(size_t arm, Options values = {}) const;
 
 private:
   bool times_itself() const { return !m_spec.metrics.empty() || m_spec.suite; }
@@ -39,7 +40,7 @@ private:
   const BenchSpec& m_spec;
   std::vector<Metric> m_metrics;
   /// By arm, for its latest launch.
-  std::map<size_t, std::function<void(const Finished&)>> m_verifiers;
+  std::map<size_t, std::function<void(const ProcessResult&)>> m_verifiers;
 };
 
 Options placeholders_of(const Bench& bench, const Arm& arm);

@@ -3,10 +3,10 @@
 #include <map>
 #include <memory>
 
-#include "cmake/build.hpp"
-#include "host/machine.hpp"
-#include "measure/step.hpp"
-#include "os/turns.hpp"
+#include "build/build.hpp"
+#include "exec/turns.hpp"
+#include "planner/pair_plan.hpp"
+#include "platform/machine.hpp"
 #include "store/cache.hpp"
 
 namespace ablab {
@@ -50,7 +50,7 @@ struct Bench {
 struct StagedCommand {
   Command command;
   /// Throws Refusal if it ran other code than was staged. May be empty.
-  std::function<void(const Finished&)> verify;
+  std::function<void(const ProcessResult&)> verify;
 };
 
 /// One kind of benchmark: from a cell to a launch, and from its output to a sample.
@@ -85,7 +85,7 @@ public:
   /// For checks, beyond those that every kind has.
   virtual Options placeholders() const { return {}; }
   /// For a check: another of the arm's programs, with this tier's module alone.
-  virtual StagedCommand stage_in_tier(const Arm& /*arm*/, const Strings& /*words*/,
+  virtual StagedCommand stage_in_tier(const Arm& /*arm*/, const Strings& /*argv*/,
                                       const std::string& /*tier*/,
                                       const fs::path& /*folder*/) const {
     throw InputError("this kind of benchmark has no tiers");
@@ -97,24 +97,25 @@ public:
   virtual MarkTest mark_test() const { return nullptr; }
 
   /// Stages what one launch needs in the empty `folder`.
-  virtual Command stage(const Cell& cell, size_t arm, const Step& step, const fs::path& folder) = 0;
+  virtual Command stage(const Cell& cell, size_t arm, const PairPlan& step,
+                        const fs::path& folder) = 0;
   /// Takes a whole launch. It may add to the command what must be chosen at the last moment.
-  virtual Finished launch(const Cell& /*cell*/, size_t /*arm*/, const Step& /*step*/,
-                          Command& command) {
+  virtual ProcessResult launch(const Cell& /*cell*/, size_t /*arm*/, const PairPlan& /*step*/,
+                               Command& command) {
     return run(command);
   }
   /// Fills in the values, the repetitions and the work of a launch that exited with status 0.
   /// Throws BadOutput if it gave no sample, and Refusal if it ran the wrong code.
-  virtual Launch read(const Cell& cell, size_t arm, const Step& step, const TimedLaunch& launch,
+  virtual Launch read(const Cell& cell, size_t arm, const PairPlan& step, const TimedLaunch& launch,
                       const fs::path& folder) = 0;
   /// Doubts raised by the output read so far.
   virtual Warnings output_warnings() const { return {}; }
 };
 
 /// The benchmark's output is not a sample. The message is the cause alone.
-class BadOutput : public StepError {
+class BadOutput : public OperationError {
 public:
-  using StepError::StepError;
+  using OperationError::OperationError;
 };
 
 /// PATH and HOME, and the arm's own variables.

@@ -9,7 +9,7 @@ namespace ablab {
 namespace {
 
 /// The capture with what continues it on either side: digits, a fraction, an exponent or a group of
-/// thousands. Reading the 1 of 1e+06 would turn a loss into a gain.
+/// thousands. StepReading the 1 of 1e+06 would turn a loss into a gain.
 std::string number_around(const std::string& before, const std::string& capture,
                           const std::string& after) {
   constexpr size_t k_reach = 40;
@@ -23,7 +23,8 @@ std::string number_around(const std::string& before, const std::string& capture,
 
 }  // namespace
 
-double read_number(const std::string& regex, const Finished& finished, const std::string& owner) {
+double read_number(const std::string& regex, const ProcessResult& finished,
+                   const std::string& owner) {
   Strings match = split_at_capture(finished.out, regex);
   if (match.empty()) {
     match = split_at_capture(finished.err, regex);

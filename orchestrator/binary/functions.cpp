@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/hash.hpp"
-#include "os/process.hpp"
+#include "exec/process.hpp"
 
 namespace ablab {
 namespace {

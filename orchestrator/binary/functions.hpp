@@ -16,7 +16,7 @@ struct Instruction {
 Strings position_free(const FunctionSymbol& function, const std::vector<Instruction>& code);
 
 /// The functions whose code differs between two builds of a file, the largest change first.
-/// Throws StepError if objdump is missing or fails.
+/// Throws OperationError if objdump is missing or fails.
 std::vector<FunctionChange> changed_functions(const fs::path& baseline, const fs::path& file);
 
 }  // namespace ablab

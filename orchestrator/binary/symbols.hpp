@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "os/files.hpp"
+#include "platform/files.hpp"
 
 namespace ablab {
 

@@ -1,4 +1,4 @@
-#include "lab/audit.hpp"
+#include "jobs/audit.hpp"
 
 #include <fmt/format.h>
 
@@ -21,7 +21,7 @@ std::string audit_text(const Audit& audit, bool has_documents) {
       text += fmt::format("  {}\n", printable(line));
     }
   }
-  for (const Place& place : audit.places) {
+  for (const DocumentIssue& place : audit.places) {
     text += printable(fmt::format("{}:{}: {}", place.path, place.line, place.message)) + "\n";
   }
   text += fmt::format("{}{} of {} {} corrected or doubtful{}.\n", text.empty() ? "" : "\n",
@@ -50,7 +50,7 @@ std::string audit_json(const Audit& audit) {
                                {"weakest_row", text_or_null(result.weakest_row)},
                                {"strength", result.strength}});
   }
-  for (const Place& place : audit.places) {
+  for (const DocumentIssue& place : audit.places) {
     json["places"].push_back({{"path", place.path},
                               {"line", place.line},
                               {"code", place.code},

@@ -1,4 +1,4 @@
-#include "lab/bisect.hpp"
+#include "jobs/bisect.hpp"
 
 #include "cli/commands.hpp"
 #include "report/report.hpp"

@@ -5,7 +5,7 @@
 #include "base/units.hpp"
 #include "cli/commands.hpp"
 #include "git/worktree.hpp"
-#include "os/lock.hpp"
+#include "platform/lock.hpp"
 
 namespace ablab::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "cli/terminal.hpp"
 #include "experiment/experiment.hpp"
-#include "lab/jobs.hpp"
+#include "jobs/run.hpp"
 #include "report/report.hpp"
 
 // One function for each subcommand. Each returns the exit code, or throws.
@@ -11,7 +11,7 @@ namespace ablab::cli {
 
 enum ExitCode : int {
   k_finished = 0,
-  k_step_failed = 1,
+  k_operation_failed = 1,
   k_bad_input = 2,
   k_refused = 3,
   k_gate_matched = 4,

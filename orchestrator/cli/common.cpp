@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "experiment/experiment.hpp"
-#include "os/system.hpp"
+#include "platform/system.hpp"
 #include "report/report.hpp"
 
 namespace ablab::cli {
@@ -14,7 +14,7 @@ ResultFolder find_result(const Arguments& arguments, const std::string& name) {
 
 Experiment load_experiment(const Arguments& arguments, Arms arms) {
   const fs::path file = arguments.file;
-  const auto text = try_read_file(file, k_most_document_bytes);
+  const auto text = try_read_file(file, k_max_document_bytes);
   if (!text) {
     throw InputError(fmt::format(
         "cannot read the experiment file {}. Check the path, or make one with 'ablab init'.",

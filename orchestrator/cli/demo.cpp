@@ -2,7 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/demo_files.hpp"
 #include "git/repository.hpp"
-#include "os/lock.hpp"
+#include "platform/lock.hpp"
 
 namespace ablab::cli {
 

@@ -4,8 +4,8 @@
 
 #include "base/units.hpp"
 #include "cli/commands.hpp"
-#include "lab/doctor.hpp"
-#include "os/system.hpp"
+#include "jobs/doctor.hpp"
+#include "platform/system.hpp"
 #include "record/json.hpp"
 #include "report/content.hpp"
 
@@ -69,7 +69,7 @@ int doctor_command(const Arguments& arguments, Terminal& terminal) {
                                             : diagnosis_text(diagnosis));
   const bool usable = std::ranges::none_of(
       diagnosis.tools, [](const ToolCheck& tool) { return tool.required && tool.version.empty(); });
-  return usable ? k_finished : k_step_failed;
+  return usable ? k_finished : k_operation_failed;
 }
 
 int workload_command(const Arguments& /*arguments*/, Terminal& terminal) {

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "experiment/experiment.hpp"
-#include "os/system.hpp"
+#include "platform/system.hpp"
 
 namespace ablab::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/manual.hpp"
-#include "os/signals.hpp"
+#include "platform/signals.hpp"
 
 namespace ablab::cli {
 namespace {
@@ -22,15 +22,15 @@ public:
     add_audit_commands();
   }
 
-  int execute(int count, char** words, Terminal& terminal) {
+  int execute(int count, char** argv, Terminal& terminal) {
     try {
-      m_app.parse(count, words);
+      m_app.parse(count, argv);
     } catch (const CLI::Success& success) {
       return m_app.exit(success);
     } catch (const CLI::ParseError& error) {
-      const bool unknown = m_app.get_subcommands().empty() && count > 1 && words[1][0] != '-';
-      throw InputError(unknown ? "there is no command '" + std::string(words[1]) + "'. " +
-                                     suggest(words[1], m_names)
+      const bool unknown = m_app.get_subcommands().empty() && count > 1 && argv[1][0] != '-';
+      throw InputError(unknown ? "there is no command '" + std::string(argv[1]) + "'. " +
+                                     suggest(argv[1], m_names)
                                : error.what() + std::string(". Add --help to see the options."));
     }
     if (m_handler == nullptr) {
@@ -209,18 +209,18 @@ int report_failure(Terminal& terminal, const std::exception& error, int code) {
 }  // namespace
 }  // namespace ablab::cli
 
-int main(int count, char** words) {
+int main(int count, char** argv) {
   using namespace ablab;
   cli::Terminal terminal;
   try {
     catch_signals();
     start_watchdog();
-    return cli::CommandLine().execute(count, words, terminal);
+    return cli::CommandLine().execute(count, argv, terminal);
   } catch (const InputError& error) {
     return cli::report_failure(terminal, error, cli::k_bad_input);
   } catch (const Refusal& error) {
     return cli::report_failure(terminal, error, cli::k_refused);
   } catch (const std::exception& error) {
-    return cli::report_failure(terminal, error, cli::k_step_failed);
+    return cli::report_failure(terminal, error, cli::k_operation_failed);
   }
 }

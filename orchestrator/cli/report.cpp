@@ -46,7 +46,7 @@ int list_command(const Arguments& arguments, Terminal& terminal) {
                       {"corrections", result.run.corrections},
                       {"reproducible", result.run.is_reproducible()},
                       {"verdicts", counts}});
-    } catch (const StepError& error) {
+    } catch (const OperationError& error) {
       terminal.warn(error.what());
     }
   }

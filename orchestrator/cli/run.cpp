@@ -1,8 +1,8 @@
 #include "base/error.hpp"
 #include "cli/commands.hpp"
-#include "lab/audit.hpp"
-#include "lab/cluster.hpp"
-#include "os/system.hpp"
+#include "jobs/audit.hpp"
+#include "jobs/slurm.hpp"
+#include "platform/system.hpp"
 #include "report/content.hpp"
 
 namespace ablab::cli {
@@ -20,8 +20,8 @@ int run_with_slurm(const Experiment& experiment, const Arguments& arguments, Ter
   }
   const int code = exit_code_for(gathered.results, arguments, terminal);
   if (!gathered.failures.empty()) {
-    throw StepError(join(gathered.failures, "\n") +
-                    "\nThe same command with --resume submits only what is missing.");
+    throw OperationError(join(gathered.failures, "\n") +
+                         "\nThe same command with --resume submits only what is missing.");
   }
   return code;
 }

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/units.hpp"
-#include "os/system.hpp"
+#include "platform/system.hpp"
 
 namespace ablab::cli {
 
@@ -49,7 +49,7 @@ void Terminal::progress(const std::string& text, std::optional<double> seconds_l
 void Terminal::print(const std::string& text) {
   clear_progress();
   if (!(std::cout << text << std::flush)) {
-    throw StepError("cannot write to standard output. Is the disk full?");
+    throw OperationError("cannot write to standard output. Is the disk full?");
   }
 }
 

@@ -4,8 +4,8 @@
 
 namespace ablab::cli {
 
-/// Writes news to stderr. On a terminal, progress is one line that is redrawn; elsewhere it is a
-/// plain line now and then.
+/// Writes messages to stderr. On a terminal, progress is one line that is redrawn; elsewhere it is
+/// a plain line now and then.
 class Terminal : public Observer {
 public:
   Terminal();

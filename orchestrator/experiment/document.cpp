@@ -14,8 +14,8 @@
 namespace ablab {
 namespace {
 
-constexpr size_t k_most_values = 20000;
-constexpr size_t k_deepest = 16;
+constexpr size_t k_max_values = 20000;
+constexpr size_t k_max_depth = 16;
 
 std::string child_path(const std::string& parent, const std::string& key) {
   return parent.empty() ? key : fmt::format("{}.{}", parent, key);
@@ -64,7 +64,7 @@ public:
     } catch (const YAML::DeepRecursion&) {
       throw InputError(
           fmt::format("{}: more than {} levels. Look for brackets that are not closed.",
-                      m_origin(1), k_deepest));
+                      m_origin(1), k_max_depth));
     } catch (const YAML::Exception& error) {
       throw InputError(
           fmt::format("{}: not valid YAML: {}. Use plain spaces, not tabs, and quote values that "
@@ -89,13 +89,13 @@ private:
   Node convert(const YAML::Node& yaml, const YAML::Node& place, const std::string& path,
                size_t depth) {
     Node node{.path = path, .origin = m_origin(place.Mark().line + 1)};
-    if (++m_values > k_most_values || depth > k_deepest) {
+    if (++m_values > k_max_values || depth > k_max_depth) {
       throw InputError(fmt::format(
           "{}: more than {} values or {} levels. Look for an alias that contains itself.",
-          node.origin, k_most_values, k_deepest));
+          node.origin, k_max_values, k_max_depth));
     }
     m_bytes += path.size() + yaml.Scalar().size();
-    if (m_bytes > 8 * k_most_document_bytes) {
+    if (m_bytes > 8 * k_max_document_bytes) {
       throw InputError(
           fmt::format("{}: with its aliases spelt out, the file is over 8 MiB. Use fewer of them.",
                       node.origin));
@@ -226,7 +226,7 @@ const Node& Node::require(const std::string& name, const std::string& example) c
 }
 
 Node parse_document(const std::string& text, const std::string& file_name) {
-  if (text.size() > k_most_document_bytes) {
+  if (text.size() > k_max_document_bytes) {
     throw InputError(fmt::format("{} is larger than 1 MiB. Is it an experiment file?", file_name));
   }
   return Converter([&](int line) { return fmt::format("{}:{}", file_name, std::max(line, 1)); })

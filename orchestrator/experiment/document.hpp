@@ -7,7 +7,7 @@
 
 namespace ablab {
 
-constexpr size_t k_most_document_bytes = size_t{1} << 20U;
+constexpr size_t k_max_document_bytes = size_t{1} << 20U;
 
 /// A YAML value that knows where it was written. Accessors throw InputError on the wrong shape.
 struct Node {

@@ -7,7 +7,7 @@
 namespace ablab {
 namespace {
 
-constexpr size_t k_most_workloads = 1000;
+constexpr size_t k_max_workloads = 1000;
 
 std::vector<ArmSpec> read_comparison(const Node& root, const Folders& folders, BenchKind kind) {
   const Node* change = root.find("change");
@@ -79,11 +79,11 @@ void check_across_sections(const Node& root, const Experiment& experiment) {
                              bench.threads.size(), experiment.matrix.size()}) {
     cells *= static_cast<double>(std::max<size_t>(count, 1));
   }
-  if (cells > k_most_workloads) {
+  if (cells > k_max_workloads) {
     root.find("bench")->fail(
         fmt::format("crosses models, tests, threads, parameters and the matrix into more than {} "
                     "cells a tier. Split the experiment.",
-                    k_most_workloads));
+                    k_max_workloads));
   }
 }
 

@@ -9,7 +9,7 @@
 namespace ablab {
 namespace {
 
-constexpr uint64_t k_most_cpus = 1024;
+constexpr uint64_t k_max_cpus = 1024;
 
 Strings read_models(const Node& node, const Folders& folders) {
   read_names(node);
@@ -36,7 +36,7 @@ std::vector<int> read_threads(const Node& node) {
   read_names(node);
   std::vector<int> threads;
   for (const Node& item : node.list()) {
-    add_unique(threads, static_cast<int>(read_integer(item, 1, k_most_cpus)));
+    add_unique(threads, static_cast<int>(read_integer(item, 1, k_max_cpus)));
   }
   return threads;
 }

@@ -8,7 +8,7 @@
 namespace ablab {
 namespace {
 
-constexpr uint64_t k_most_pairs = 100000;
+constexpr uint64_t k_max_pairs = 100000;
 
 /// Numbers and ranges, as a list or as taskset writes them: "0-3,8".
 std::vector<int> read_cpus(const Node& node) {
@@ -39,7 +39,7 @@ void expect_among(const Node& node, const Strings& names, const Strings& valid) 
 MeasureSpec read_measure(const Node& node) {
   node.expect_keys({"margin", "budget", "precision", "cross_check", "min_pairs", "max_pairs",
                     "timeout", "cpus", "seed", "schedule"});
-  const auto read_pairs = [](const Node& pairs) { return read_integer(pairs, 2, k_most_pairs); };
+  const auto read_pairs = [](const Node& pairs) { return read_integer(pairs, 2, k_max_pairs); };
   MeasureSpec measure;
   read_optional(node, "margin", measure.margin, read_percent);
   read_optional(node, "budget", measure.budget_s, read_duration);

@@ -4,12 +4,12 @@
 #include <functional>
 
 #include "experiment/sections.hpp"
-#include "os/files.hpp"
+#include "platform/files.hpp"
 
 namespace ablab {
 namespace {
 
-constexpr uint64_t k_most_text_bytes = uint64_t{256} << 10U;
+constexpr uint64_t k_max_text_bytes = uint64_t{256} << 10U;
 
 const std::vector<Metric> k_metrics{{"generation", "t/s", Better::higher},
                                     {"prompt", "t/s", Better::higher},
@@ -18,7 +18,7 @@ const std::vector<Metric> k_metrics{{"generation", "t/s", Better::higher},
 /// A byte-order mark and CRLF would become tokens.
 std::string read_text_file(const Node& node, const Folders& folders) {
   const fs::path file = read_path(node, folders);
-  if (!fs::is_regular_file(file) || fs::file_size(file) > k_most_text_bytes) {
+  if (!fs::is_regular_file(file) || fs::file_size(file) > k_max_text_bytes) {
     node.fail(
         fmt::format("must name a text file of at most 256 KiB, and {} is none.", file.string()));
   }

@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t k_most_arms = 32;
+constexpr size_t k_max_arms = 32;
 
 std::string read_url(const Node& node, const Folders& folders) {
   std::string text = read_name(node);
@@ -205,8 +205,8 @@ std::vector<ArmSpec> read_change_as_arms(const Node& node, const Folders& folder
 }
 
 std::vector<ArmSpec> read_arms(const Node& node, const Folders& folders, BenchKind kind) {
-  if (node.kind != Node::Kind::list || node.items.size() < 2 || node.items.size() > k_most_arms) {
-    node.fail(fmt::format("must list 2 to {} arms. The first is the baseline.", k_most_arms));
+  if (node.kind != Node::Kind::list || node.items.size() < 2 || node.items.size() > k_max_arms) {
+    node.fail(fmt::format("must list 2 to {} arms. The first is the baseline.", k_max_arms));
   }
   std::vector<ArmSpec> arms;
   for (const Node& item : node.items) {
@@ -232,7 +232,7 @@ std::vector<MatrixEntry> read_matrix(const Node& node) {
       }
     }
     for (const Options& options :
-         count_combinations(axes) <= k_most_arms ? combinations(axes) : std::vector<Options>{}) {
+         count_combinations(axes) <= k_max_arms ? combinations(axes) : std::vector<Options>{}) {
       entries.push_back({settings_text(options), options});
     }
   } else {
@@ -246,11 +246,11 @@ std::vector<MatrixEntry> read_matrix(const Node& node) {
       entries.push_back(std::move(entry));
     }
   }
-  if (entries.empty() || entries[0].name.empty() || entries.size() > k_most_arms) {
+  if (entries.empty() || entries[0].name.empty() || entries.size() > k_max_arms) {
     node.fail(
         fmt::format("must have 1 to {} entries, as in [{{name: gcc}}, {{name: clang, cmake: "
                     "{{...}}}}] or {{GGML_OPENMP: [ON, OFF]}}.",
-                    k_most_arms));
+                    k_max_arms));
   }
   return entries;
 }

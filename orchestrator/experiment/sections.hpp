@@ -3,7 +3,7 @@
 #include "experiment/values.hpp"
 #include "record/experiment.hpp"
 
-// Readers for the sections of an experiment file.
+// ObjectsBySource for the sections of an experiment file.
 
 namespace ablab {
 

@@ -8,12 +8,12 @@
 
 namespace ablab {
 
-uint64_t read_integer(const Node& node, uint64_t least, uint64_t most) {
+uint64_t read_integer(const Node& node, uint64_t min, uint64_t max) {
   const std::string text = trim(node.text());
   uint64_t value = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (!is_digits(text) || parsed.ec != std::errc() || value < least || value > most) {
-    node.fail(fmt::format("must be a whole number from {} to {}, not '{}'.", least, most, text));
+  if (!is_digits(text) || parsed.ec != std::errc() || value < min || value > max) {
+    node.fail(fmt::format("must be a whole number from {} to {}, not '{}'.", min, max, text));
   }
   return value;
 }

@@ -5,7 +5,7 @@
 #include "experiment/document.hpp"
 #include "record/names.hpp"
 
-// Readers for single values. Each throws an InputError that points at the node.
+// ObjectsBySource for single values. Each throws an InputError that points at the node.
 
 namespace ablab {
 
@@ -15,7 +15,7 @@ struct Folders {
   std::filesystem::path home;
 };
 
-uint64_t read_integer(const Node& node, uint64_t least, uint64_t most);
+uint64_t read_integer(const Node& node, uint64_t min, uint64_t max);
 /// A percentage above zero, as a fraction.
 double read_percent(const Node& node);
 double read_duration(const Node& node);

@@ -8,9 +8,9 @@
 #include "base/units.hpp"
 #include "git/libgit2.hpp"
 #include "git/upstream.hpp"
-#include "os/signals.hpp"
-#include "os/system.hpp"
-#include "os/wait_limit.hpp"
+#include "platform/signals.hpp"
+#include "platform/system.hpp"
+#include "platform/wait_limit.hpp"
 
 namespace ablab::git {
 namespace {
@@ -96,7 +96,7 @@ Refs fetch(const Repository& clone, const std::string& url, const Strings& refsp
   };
   if (!remote || transfer_refs() < 0) {
     throw_if_interrupted();
-    throw StepError(fmt::format(
+    throw OperationError(fmt::format(
         "cannot fetch {}: {}. Check the URL and the network, or give the path of a local clone.",
         transfer.url,
         transfer.silence.has_passed() ? "no answer for " + format_duration(patience_s)

@@ -35,7 +35,7 @@ template <typename Object>
 using Handle = std::unique_ptr<Object, Free>;
 
 std::string last_error();
-/// Throws a StepError, "cannot <action>: <libgit2's reason>", for a negative code.
+/// Throws a OperationError, "cannot <action>: <libgit2's reason>", for a negative code.
 void check(int code, const std::string& action);
 
 /// Calls a libgit2 function that returns its object through the first parameter.

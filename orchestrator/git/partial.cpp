@@ -29,30 +29,30 @@ std::optional<std::string> promisor_url(const Upstream& upstream) {
 
 void fetch_objects(const Repository& clone, const std::string& url, Strings ids) {
   while (!ids.empty()) {
-    Strings words{"-c",
-                  "remote.promisor.url=" + url,
-                  "-c",
-                  "remote.promisor.promisor=true",
-                  "-c",
-                  "fetch.negotiationAlgorithm=noop",
-                  "-c",
-                  "gc.auto=0",
-                  "-c",
-                  "maintenance.auto=false",
-                  "fetch",
-                  "promisor",
-                  "--no-tags",
-                  "--no-write-fetch-head",
-                  "--filter=blob:none"};
+    Strings argv{"-c",
+                 "remote.promisor.url=" + url,
+                 "-c",
+                 "remote.promisor.promisor=true",
+                 "-c",
+                 "fetch.negotiationAlgorithm=noop",
+                 "-c",
+                 "gc.auto=0",
+                 "-c",
+                 "maintenance.auto=false",
+                 "fetch",
+                 "promisor",
+                 "--no-tags",
+                 "--no-write-fetch-head",
+                 "--filter=blob:none"};
     for (size_t count = 0; count < k_ids_per_call && !ids.empty(); ++count) {
-      words.push_back(std::move(ids.back()));
+      argv.push_back(std::move(ids.back()));
       ids.pop_back();
     }
-    const Finished fetched = run_git(
-        clone, words, clone.git_folder(),
+    const ProcessResult fetched = run_git(
+        clone, argv, clone.git_folder(),
         inherit(split_words("HOME SSH_AUTH_SOCK http_proxy https_proxy HTTPS_PROXY no_proxy")));
     if (!fetched.ok()) {
-      throw StepError(fmt::format(
+      throw OperationError(fmt::format(
           "the clone is partial, and what it lacks cannot be fetched from {}:\n{}Check the "
           "network, or check that commit out there once.",
           label_of(url), indented_tail(replace_all(fetched.err, url, label_of(url)), 5)));

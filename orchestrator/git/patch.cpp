@@ -11,12 +11,12 @@
 namespace ablab::git {
 namespace {
 
-constexpr int k_most_stripped = 12;
+constexpr int k_max_stripped = 12;
 
 /// A patch and a scratch index to try it on.
-class PatchBench {
+class PatchApplier {
 public:
-  PatchBench(const Repository& repository, std::string tree, const Strings& excluded)
+  PatchApplier(const Repository& repository, std::string tree, const Strings& excluded)
       : m_repository(repository),
         m_tree(std::move(tree)),
         m_excluded(excluded),
@@ -35,19 +35,19 @@ public:
 
   /// The new tree, or nothing with the reason in errors().
   std::optional<std::string> apply(Direction direction, const Strings& more_options = {}) {
-    Strings words{"apply", "--cached", "--whitespace=nowarn"};
-    append(words, m_options);
-    append(words, more_options);
+    Strings argv{"apply", "--cached", "--whitespace=nowarn"};
+    append(argv, m_options);
+    append(argv, more_options);
     if (direction == Direction::revert) {
-      words.emplace_back("--reverse");
+      argv.emplace_back("--reverse");
     }
     for (const std::string& path : m_excluded) {
-      append(words, {"--exclude=" + path, "--exclude=" + path + "/*"});
+      append(argv, {"--exclude=" + path, "--exclude=" + path + "/*"});
     }
-    words.emplace_back("patch");
+    argv.emplace_back("patch");
 
     git({"read-tree", m_tree});
-    const Finished applied = git(words);
+    const ProcessResult applied = git(argv);
     m_errors = applied.err;
     if (!applied.ok()) {
       return std::nullopt;
@@ -63,7 +63,7 @@ public:
 private:
   /// The paths that the loaded patch names; nothing if git cannot read it at this level.
   std::optional<Strings> patched_paths(int level) const {
-    const Finished listing =
+    const ProcessResult listing =
         git({"apply", "--recount", "--numstat", "-z", fmt::format("-p{}", level), "patch"});
     Strings paths;
     for (const std::string& record : split(listing.out, '\0')) {
@@ -84,7 +84,7 @@ private:
     const Strings files = list_files(m_repository, m_tree);
     std::optional<int> best;
     std::pair<int, int> best_score;
-    for (int level = 0; level <= k_most_stripped; ++level) {
+    for (int level = 0; level <= k_max_stripped; ++level) {
       const auto paths = patched_paths(level);
       std::pair<int, int> files_and_folders;
       for (const std::string& path : paths.value_or(Strings{})) {
@@ -108,7 +108,7 @@ private:
 
   fs::path index_file() const { return m_scratch.path() / "index"; }
 
-  Finished git(const Strings& arguments) const {
+  ProcessResult git(const Strings& arguments) const {
     return run_git(m_repository, arguments, m_scratch.path(),
                    {{"GIT_INDEX_FILE", index_file().string()}});
   }
@@ -183,42 +183,42 @@ std::string patch_tree(const Repository& repository, const std::string& tree, co
                        const Strings& excluded) {
   const std::string content = read_file(change.patch);
   if (trim(content).empty()) {
-    throw StepError(
+    throw OperationError(
         fmt::format("{} is empty, so there is no change to measure. Make it again "
                     "with 'git diff HEAD'.",
                     change.patch.string()));
   }
   const Direction opposite =
       change.direction == Direction::apply ? Direction::revert : Direction::apply;
-  PatchBench bench(repository, tree, excluded);
+  PatchApplier applier(repository, tree, excluded);
   std::string conflicts;
   for (const std::string& text : readings_of(content)) {
-    if (!bench.load(text)) {
+    if (!applier.load(text)) {
       continue;
     }
-    if (const auto patched = bench.apply(change.direction)) {
+    if (const auto patched = applier.apply(change.direction)) {
       return *patched;
     }
-    const bool miscounted = has_text(bench.errors(), "corrupt patch");
+    const bool miscounted = has_text(applier.errors(), "corrupt patch");
     if (conflicts.empty()) {
-      conflicts = explain(bench.errors(), text, change.direction);
+      conflicts = explain(applier.errors(), text, change.direction);
     }
     if (miscounted && lost_only_context(text)) {
-      if (const auto patched = bench.apply(change.direction, {"--recount"})) {
+      if (const auto patched = applier.apply(change.direction, {"--recount"})) {
         return *patched;
       }
     }
-    if (bench.apply(opposite)) {
+    if (applier.apply(opposite)) {
       return tree;
     }
   }
   if (conflicts.empty()) {
-    throw StepError(
+    throw OperationError(
         fmt::format("{} holds no patch. Save the raw output of 'git diff' or 'diff -u' "
                     "as UTF-8 text without colour, not a web page that shows it.",
                     change.patch.string()));
   }
-  throw StepError(fmt::format(
+  throw OperationError(fmt::format(
       "cannot {} {}: it does not fit the base.\n{}Set upstream.ref to the commit that the patch "
       "was made for, or make the patch again.",
       name_of(change.direction), change.target, conflicts));

@@ -1,13 +1,13 @@
 #pragma once
 
+#include "exec/process.hpp"
 #include "git/repository.hpp"
-#include "os/process.hpp"
 
 namespace ablab::git {
 
 /// The git program, for what libgit2 lacks: loose patches, and the missing objects of a partial
 /// clone. It sees none of the system's settings.
-Finished run_git(const Repository& repository, const Strings& arguments, const fs::path& folder,
-                 Environment environment);
+ProcessResult run_git(const Repository& repository, const Strings& arguments,
+                      const fs::path& folder, Environment environment);
 
 }  // namespace ablab::git

@@ -10,7 +10,7 @@
 namespace ablab::git {
 namespace {
 
-constexpr size_t k_most_foreign_commits = 50;
+constexpr size_t k_max_foreign_commits = 50;
 
 Strings tips_of(const Remote& remote) {
   Strings tips;
@@ -21,21 +21,21 @@ Strings tips_of(const Remote& remote) {
 }
 
 /// It downloads no more than it takes to tell.
-Standing standing_on(Upstream& upstream, Remote& remote, const std::string& commit) {
+PublicationStatus standing_on(Upstream& upstream, Remote& remote, const std::string& commit) {
   const Repository& clone = upstream.clone();
   if (remote.refs.contains("HEAD")) {
     upstream.download(remote, "HEAD");
     if (is_reachable(clone, commit, {remote.refs.at("HEAD")})) {
-      return Standing::default_branch;
+      return PublicationStatus::default_branch;
     }
   }
   if (!is_reachable(clone, commit, tips_of(remote))) {
     upstream.download(remote, "refs/heads/*");
     if (!is_reachable(clone, commit, tips_of(remote))) {
-      return Standing::unpublished;
+      return PublicationStatus::unpublished;
     }
   }
-  return Standing::other_ref;
+  return PublicationStatus::other_ref;
 }
 
 Strings commits_missing_from(const Repository& clone, const Remote& remote,
@@ -46,7 +46,7 @@ Strings commits_missing_from(const Repository& clone, const Remote& remote,
     if (!theirs.contains(one.id)) {
       missing.push_back(fmt::format("{} {}", short_id(one.id), one.subject));
     }
-    return missing.size() < k_most_foreign_commits;
+    return missing.size() < k_max_foreign_commits;
   });
   return missing;
 }
@@ -61,14 +61,15 @@ Pin locate(Upstream& upstream, const std::string& ref, const std::string& commit
     pin.tag_commit = *tagged;
   }
   std::vector<Remote>& remotes = upstream.remotes();
-  pin.standing = remotes.empty() ? Standing::local : Standing::unpublished;
+  pin.standing = remotes.empty() ? PublicationStatus::local : PublicationStatus::unpublished;
   for (Remote& remote : remotes) {
-    if (pin.standing == Standing::unpublished) {
+    if (pin.standing == PublicationStatus::unpublished) {
       pin.standing = standing_on(upstream, remote, commit);
-      pin.source = pin.standing == Standing::unpublished ? pin.source : label_of(remote.url);
+      pin.source =
+          pin.standing == PublicationStatus::unpublished ? pin.source : label_of(remote.url);
       pin.rechecked &= remote.rechecked;
     }
-    if (&remote == remotes.data() && pin.standing == Standing::unpublished) {
+    if (&remote == remotes.data() && pin.standing == PublicationStatus::unpublished) {
       pin.foreign_commits = commits_missing_from(upstream.clone(), remote, commit);
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/files.hpp"
+#include "platform/files.hpp"
 
 namespace ablab::git {
 

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "git/libgit2.hpp"
-#include "os/signals.hpp"
+#include "platform/signals.hpp"
 
 namespace ablab::git {
 namespace {
@@ -39,7 +39,7 @@ std::string last_error() {
 void check(int code, const std::string& action) {
   if (code < 0) {
     throw_if_interrupted();
-    throw StepError(fmt::format("cannot {}: {}", action, last_error()));
+    throw OperationError(fmt::format("cannot {}: {}", action, last_error()));
   }
 }
 

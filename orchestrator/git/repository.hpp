@@ -7,7 +7,7 @@
 #include <string>
 
 #include "base/text.hpp"
-#include "os/files.hpp"
+#include "platform/files.hpp"
 
 struct git_repository;
 

@@ -6,7 +6,7 @@
 #include "git/libgit2.hpp"
 #include "git/partial.hpp"
 #include "git/trees.hpp"
-#include "os/signals.hpp"
+#include "platform/signals.hpp"
 
 namespace ablab::git {
 namespace {
@@ -47,7 +47,7 @@ std::string url_of(const Upstream& parent, const Options& settings, const Submod
     const Strings parts = search(base, R"(\A([a-z+]+://[^/]*|[^/]+:|)(.*)\z)");
     return parts[1] + (fs::path(parts[2]) / url->second).lexically_normal().string();
   }
-  throw StepError(".gitmodules gives no URL for it");
+  throw OperationError(".gitmodules gives no URL for it");
 }
 
 /// Children first, so that a tree that is there is whole.

@@ -190,7 +190,7 @@ std::string merge_change(const Repository& repository, const std::string& base,
   const auto index = get(action, git_merge_trees, repository.handle(), included(change.from).get(),
                          included(base).get(), included(change.to).get(), nullptr);
   if (git_index_has_conflicts(index.get()) != 0) {
-    throw StepError(fmt::format(
+    throw OperationError(fmt::format(
         "cannot {}: it conflicts with the base.\n{}Set upstream.ref nearer to the change, or "
         "resolve it by hand and give the result as a patch.",
         action, describe_conflicts(repository, index.get())));

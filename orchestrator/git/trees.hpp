@@ -34,7 +34,7 @@ struct TreeChange {
   std::string to;
 };
 
-/// Makes the same change to `base`, by a three-way merge. Throws a StepError that starts with
+/// Makes the same change to `base`, by a three-way merge. Throws a OperationError that starts with
 /// `action` and names each conflict's file and lines. Excluded paths never conflict.
 std::string merge_change(const Repository& repository, const std::string& base,
                          const TreeChange& change, const Strings& excluded,

@@ -148,7 +148,7 @@ std::vector<Remote>& Upstream::remotes() {
     try {
       remote.refs =
           fetch(m_clone, remote.url, m_local ? Strings{} : k_branches_and_tags, m_observer);
-    } catch (const StepError& error) {
+    } catch (const OperationError& error) {
       if (!m_local && !find("")) {
         throw;
       }
@@ -178,7 +178,7 @@ void Upstream::download(Remote& remote, const std::string& refs) {
     fetch(m_clone, remote.url,
           {fmt::format("+{}:refs/ablab/remotes/{}/{}", refs, slug(remote.name), lower(refs))},
           m_observer);
-  } catch (const StepError& error) {
+  } catch (const OperationError& error) {
     fall_back_on_known_refs(remote, error);
   }
 }
@@ -200,7 +200,7 @@ void Upstream::refresh(const Strings& refspecs) {
   m_refreshed.push_back(refspecs);
   try {
     fetch(m_clone, remotes()[0].url, refspecs, m_observer);
-  } catch (const StepError& error) {
+  } catch (const OperationError& error) {
     fall_back_on_known_refs(remotes()[0], error);
   }
 }
@@ -218,12 +218,12 @@ std::string Upstream::resolve(const std::string& ref) {
     id = m_clone.resolve(ref);
   }
   if (!id && !m_local && !remotes()[0].rechecked) {
-    throw StepError(fmt::format("'{}' is not known here. {}", ref, m_warnings.at(0).message));
+    throw OperationError(fmt::format("'{}' is not known here. {}", ref, m_warnings.at(0).message));
   }
   if (!id) {
-    throw StepError(fmt::format("{} has no tag, branch or commit '{}'. Check the spelling{}.",
-                                label(), ref.empty() ? "HEAD" : ref,
-                                m_local ? ", or fetch it there" : ""));
+    throw OperationError(fmt::format("{} has no tag, branch or commit '{}'. Check the spelling{}.",
+                                     label(), ref.empty() ? "HEAD" : ref,
+                                     m_local ? ", or fetch it there" : ""));
   }
   return *id;
 }
@@ -278,17 +278,17 @@ CommitRange Upstream::resolve_pull(const std::string& number) {
     return *merge;
   }
   if (!head) {
-    throw StepError(fmt::format(
+    throw OperationError(fmt::format(
         "cannot find pr/{0} in {1}: no commit merges it, and {2} could not be had. Check the "
         "number and the network, or give the change as a patch file.",
         number, label(), pull_ref(number)));
   }
   const auto start = merge_base(m_clone, tip, {*head});
   if (!start || start == head) {
-    throw StepError(fmt::format("cannot tell where pr/{} starts, as {}. Give its commits as A..B.",
-                                number,
-                                start ? "it is part of the default branch"
-                                      : "it shares no history with the default branch"));
+    throw OperationError(
+        fmt::format("cannot tell where pr/{} starts, as {}. Give its commits as A..B.", number,
+                    start ? "it is part of the default branch"
+                          : "it shares no history with the default branch"));
   }
   return {*start, *head};
 }
@@ -308,13 +308,13 @@ CommitRange Upstream::resolve_change(const std::string& target) {
     const std::string to = resolve(range[2]);
     const auto from = merge_base(m_clone, resolve(range[1]), {to});
     if (!from) {
-      throw StepError(fmt::format("the ends of {} share no history. Check both.", target));
+      throw OperationError(fmt::format("the ends of {} share no history. Check both.", target));
     }
     return {*from, to};
   }
   const Commit commit = m_clone.commit(resolve(target));
   if (commit.parents.empty()) {
-    throw StepError(
+    throw OperationError(
         fmt::format("{} is the first commit, so it is no change. Name a later one.", target));
   }
   return {commit.parents[0], commit.id};

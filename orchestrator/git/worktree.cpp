@@ -102,7 +102,7 @@ void index_as_skipped(const Repository& worktree, const std::string& tree,
 void expect_blobs(const Repository& clone, const std::string& tree) {
   const Strings missing = missing_files(clone, tree);
   if (!missing.empty()) {
-    throw StepError(
+    throw OperationError(
         fmt::format("the clone lacks the content of {}. Fetch it there, or list it in "
                     "upstream.exclude if the build does not need it.",
                     list_some(missing, 5)));
@@ -117,7 +117,7 @@ void check_out(const Repository& clone, const std::string& commit, const Strings
     return;
   }
   if (!can_hold_worktree(folder)) {
-    throw StepError(
+    throw OperationError(
         fmt::format("{} is in the way, and ablab did not make it. Move it, or use "
                     "another --workdir.",
                     folder.string()));

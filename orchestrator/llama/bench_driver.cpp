@@ -4,7 +4,7 @@
 
 #include "llama/bench_io.hpp"
 #include "llama/llama_driver.hpp"
-#include "measure/timing.hpp"
+#include "planner/timing.hpp"
 #include "record/names.hpp"
 #include "stats/summary.hpp"
 
@@ -37,16 +37,17 @@ public:
 
   MarkTest mark_test() const override { return is_repetition_mark; }
 
-  Command stage(const Cell& cell, size_t arm, const Step& step, const fs::path& folder) override {
-    Strings words{"-r", std::to_string(step.repetitions), "-o", "json"};
-    append(words, test_arguments(parse_test_name(cell.test).value()));
-    append(words, why_no_turns().empty() ? Strings{"--progress"} : Strings{});
+  Command stage(const Cell& cell, size_t arm, const PairPlan& step,
+                const fs::path& folder) override {
+    Strings argv{"-r", std::to_string(step.repetitions), "-o", "json"};
+    append(argv, test_arguments(parse_test_name(cell.test).value()));
+    append(argv, why_no_turns().empty() ? Strings{"--progress"} : Strings{});
     // Only then does it say where the layers went.
-    append(words, has_device(arm) ? Strings{"-v"} : Strings{});
-    return command_for(cell, arm, words, folder);
+    append(argv, has_device(arm) ? Strings{"-v"} : Strings{});
+    return command_for(cell, arm, argv, folder);
   }
 
-  Launch read(const Cell& cell, size_t arm, const Step& step, const TimedLaunch& timed,
+  Launch read(const Cell& cell, size_t arm, const PairPlan& step, const TimedLaunch& timed,
               const fs::path& folder) override {
     verify(cell, arm, folder, timed.finished);
     const BenchRecord record = parse_bench_output(timed.finished.out);

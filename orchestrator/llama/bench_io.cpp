@@ -81,14 +81,14 @@ Strings merge_arguments(const Strings& common, const Strings& own) {
 }
 
 Strings test_arguments(const TestShape& test) {
-  Strings words{"-p", std::to_string(test.prompt), "-n", std::to_string(test.generated)};
+  Strings argv{"-p", std::to_string(test.prompt), "-n", std::to_string(test.generated)};
   if (test.prompt > 0 && test.generated > 0) {
-    words = {"-p", "0", "-n", "0", "-pg", fmt::format("{},{}", test.prompt, test.generated)};
+    argv = {"-p", "0", "-n", "0", "-pg", fmt::format("{},{}", test.prompt, test.generated)};
   }
   if (test.depth > 0) {
-    append(words, {"-d", std::to_string(test.depth)});
+    append(argv, {"-d", std::to_string(test.depth)});
   }
-  return words;
+  return argv;
 }
 
 bool is_repetition_mark(std::string_view line) {

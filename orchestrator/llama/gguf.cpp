@@ -7,7 +7,7 @@
 #include <map>
 
 #include "base/random.hpp"
-#include "os/signals.hpp"
+#include "platform/signals.hpp"
 
 namespace ablab::llama {
 namespace {

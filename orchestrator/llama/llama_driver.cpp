@@ -17,19 +17,19 @@ namespace {
 /// Whether the experiment says anything about threads' places. ablab then stays out of it: binding
 /// threads in every arm would erase the very difference that is asked about.
 bool places_threads(const Experiment& experiment) {
-  Strings words = experiment.bench.args;
+  Strings argv = experiment.bench.args;
   for (const Axis& axis : experiment.bench.params) {
-    words.push_back(flag_of(axis.name));
+    argv.push_back(flag_of(axis.name));
   }
   for (const ArmSpec& arm : experiment.arms) {
-    append(words, arm.args);
+    append(argv, arm.args);
     for (const Options* options : {&arm.env, &arm.cmake}) {
       for (const auto& option : *options) {
-        words.push_back(option.first);
+        argv.push_back(option.first);
       }
     }
   }
-  return !search(join(words, "\n"), R"(^(-C$|--cpu-|--numa|G?OMP_|KMP_|GGML_OPENMP))").empty();
+  return !search(join(argv, "\n"), R"(^(-C$|--cpu-|--numa|G?OMP_|KMP_|GGML_OPENMP))").empty();
 }
 
 bool is_chosen(const Module& backend, const DeviceSpec& spec) {
@@ -196,22 +196,22 @@ LoadedFiles LlamaDriver::loaded_files(const std::string& tier, size_t arm) const
 }
 
 Strings LlamaDriver::arguments(size_t arm) const {
-  Strings words = merge_arguments(m_spec.args, m_bench.arms[arm].spec.args);
-  for (std::string& word : words) {
+  Strings argv = merge_arguments(m_spec.args, m_bench.arms[arm].spec.args);
+  for (std::string& word : argv) {
     word = is_synthetic(word) && m_model_files.contains(word)
                ? m_model_files.at(word).string()
                : fill_placeholders(word, {{"experiment", m_bench.experiment.folder.string()}});
   }
-  return words;
+  return argv;
 }
 
 Options LlamaDriver::placeholders() const {
   return {{"model", m_model_files.at(model_name(m_spec.models, 0)).string()}};
 }
 
-StagedCommand LlamaDriver::stage_in_tier(const Arm& arm, const Strings& words,
+StagedCommand LlamaDriver::stage_in_tier(const Arm& arm, const Strings& argv,
                                          const std::string& tier, const fs::path& folder) const {
-  return stage_with_module(arm, words, tier, folder);
+  return stage_with_module(arm, argv, tier, folder);
 }
 
 Strings LlamaDriver::settings(size_t arm) const {
@@ -223,22 +223,22 @@ Strings LlamaDriver::settings(size_t arm) const {
 }
 
 Strings LlamaDriver::cell_arguments(const Cell& cell, size_t arm) const {
-  Strings words;
+  Strings argv;
   for (const Axis& axis : m_spec.params) {
-    append(words, {flag_of(axis.name), cell.params.at(axis.name)});
+    append(argv, {flag_of(axis.name), cell.params.at(axis.name)});
   }
-  words = merge_arguments(arguments(arm), words);
+  argv = merge_arguments(arguments(arm), argv);
   if (!device_spec(arm).is_set()) {
-    return words;
+    return argv;
   }
   Strings device;
   if (has_text(help(arm), "--device") && device_spec(arm).backend != "blas") {
     device = {"-dev", has_device(arm) ? m_devices.at(arm).id : "none"};
   }
-  if (search(join(words, "\n"), "^(-ngl|--(n-)?gpu-layers)$").empty()) {
+  if (search(join(argv, "\n"), "^(-ngl|--(n-)?gpu-layers)$").empty()) {
     append(device, {"-ngl", has_device(arm) ? "999" : "0"});
   }
-  append(device, words);
+  append(device, argv);
   return device;
 }
 
@@ -250,9 +250,9 @@ Command LlamaDriver::command_for(const Cell& cell, size_t arm, const Strings& ow
     // llama-bench would split the path there.
     fs::create_symlink(std::exchange(model, "model.gguf"), folder / "model.gguf");
   }
-  append(command.words, {"-m", model.string(), "-t", std::to_string(cell.threads)});
-  append(command.words, own);
-  append(command.words, cell_arguments(cell, arm));
+  append(command.argv, {"-m", model.string(), "-t", std::to_string(cell.threads)});
+  append(command.argv, own);
+  append(command.argv, cell_arguments(cell, arm));
   // A device's driver and a server have threads of their own.
   const bool binds = m_binds_threads && m_devices.empty() && m_spec.kind == BenchKind::llama_bench;
   const auto threads = static_cast<size_t>(cell.threads);
@@ -265,7 +265,7 @@ Command LlamaDriver::command_for(const Cell& cell, size_t arm, const Strings& ow
 }
 
 void LlamaDriver::verify(const Cell& cell, size_t arm, const fs::path& folder,
-                         const Finished& finished) const {
+                         const ProcessResult& finished) const {
   m_stages.at({cell.tier, arm}).verify(folder, finished.err);
   if (has_device(arm)) {
     verify_offload(m_devices.at(arm), cell_arguments(cell, arm), finished.out + finished.err,

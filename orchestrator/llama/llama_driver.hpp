@@ -19,7 +19,7 @@ public:
   LoadedFiles loaded_files(const std::string& tier, size_t arm) const override;
   Strings arguments(size_t arm) const override;
   Options placeholders() const override;
-  StagedCommand stage_in_tier(const Arm& arm, const Strings& words, const std::string& tier,
+  StagedCommand stage_in_tier(const Arm& arm, const Strings& argv, const std::string& tier,
                               const fs::path& folder) const override;
   Strings settings(size_t arm) const override;
 
@@ -31,7 +31,8 @@ protected:
   Command command_for(const Cell& cell, size_t arm, const Strings& own,
                       const fs::path& folder) const;
   /// Throws Refusal if the launch ran other code, or on another device, than was asked for.
-  void verify(const Cell& cell, size_t arm, const fs::path& folder, const Finished& finished) const;
+  void verify(const Cell& cell, size_t arm, const fs::path& folder,
+              const ProcessResult& finished) const;
 
   const Bench& bench() const { return m_bench; }
   const std::string& help(size_t arm) const { return m_help[arm]; }

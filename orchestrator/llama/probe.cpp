@@ -14,16 +14,16 @@ Prober::Prober(const Arm& arm, std::string program, Strings arguments, fs::path 
 
 Command Prober::idle_command(const Stage& stage, const fs::path& folder) const {
   Command command = stage.set_up(folder);
-  append(command.words, m_arguments);
-  append(command.words, m_program == "llama-bench" ? Strings{"-p", "0", "-n", "0", "-o", "json"}
-                                                   : Strings{"--list-devices"});
+  append(command.argv, m_arguments);
+  append(command.argv, m_program == "llama-bench" ? Strings{"-p", "0", "-n", "0", "-o", "json"}
+                                                  : Strings{"--list-devices"});
   return command;
 }
 
-Finished Prober::run_logged(const Command& command) const {
+ProcessResult Prober::run_logged(const Command& command) const {
   Command limited = command;
   limited.timeout_s = 120;
-  Finished finished = run(limited);
+  ProcessResult finished = run(limited);
   append_file(m_log, transcript(command, finished));
   return finished;
 }
@@ -31,7 +31,7 @@ Finished Prober::run_logged(const Command& command) const {
 std::optional<LoadedFiles> Prober::try_stage(const Stage& stage, const Module* module) const {
   const ScratchFolder folder(m_scratch);
   Command command = idle_command(stage, folder.path());
-  Finished finished = run_logged(command);
+  ProcessResult finished = run_logged(command);
   std::string cause = finished.failure;
   // A server lists its devices even if the CPU is not among them.
   const bool may_lack_cpu = finished.ok()
@@ -64,7 +64,7 @@ std::optional<LoadedFiles> Prober::try_stage(const Stage& stage, const Module* m
 std::string Prober::ask(const Stage& stage, const std::string& flag) const {
   const ScratchFolder folder(m_scratch);
   Command command = stage.set_up(folder.path());
-  command.words.push_back(flag);
+  command.argv.push_back(flag);
   return run_logged(command).out;
 }
 

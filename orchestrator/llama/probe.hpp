@@ -21,7 +21,7 @@ public:
 
 private:
   Command idle_command(const Stage& stage, const fs::path& folder) const;
-  Finished run_logged(const Command& command) const;
+  ProcessResult run_logged(const Command& command) const;
 
   const Arm& m_arm;
   std::string m_program;

@@ -4,7 +4,7 @@
 
 #include "base/units.hpp"
 #include "bench/driver.hpp"
-#include "os/http.hpp"
+#include "exec/http.hpp"
 #include "record/json.hpp"
 
 namespace ablab::llama {
@@ -72,8 +72,8 @@ bool Server::keep_waiting() {
   return m_alive && now_s() < m_deadline_s;
 }
 
-void Server::wait_until_healthy(double most_s) {
-  const auto in_time = [&] { return keep_waiting() && now_s() < m_start_s + most_s; };
+void Server::wait_until_healthy(double limit_s) {
+  const auto in_time = [&] { return keep_waiting() && now_s() < m_start_s + limit_s; };
   while (in_time()) {
     if (const auto reply = exchange({m_port, "/health", "", in_time, {}});
         reply && reply->status == 200) {
@@ -82,10 +82,10 @@ void Server::wait_until_healthy(double most_s) {
     sleep_s(0.01);
   }
   // Giving a request up can end a server, so its death does not say that time was left.
-  throw BadOutput(now_s() >= m_start_s + most_s
+  throw BadOutput(now_s() >= m_start_s + limit_s
                       ? fmt::format("it was not healthy after {}; raise bench.startup if its model "
                                     "loads slowly",
-                                    format_duration(most_s))
+                                    format_duration(limit_s))
                       : "it never got healthy");
 }
 
@@ -161,9 +161,9 @@ Completion Server::complete(const Workload& workload, const std::string& prefix,
   }
 }
 
-Finished Server::stop(const std::string& complaint) {
+ProcessResult Server::stop(const std::string& complaint) {
   const bool was_well = keep_waiting();
-  Finished finished = m_child.finish();
+  ProcessResult finished = m_child.finish();
   finished.wall_s = now_s() - m_start_s;
   if (was_well) {
     finished.timed_out = false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/process.hpp"
+#include "exec/process.hpp"
 #include "record/experiment.hpp"
 
 namespace ablab::llama {
@@ -22,7 +22,7 @@ class Server {
 public:
   Server(const Command& command, int port);
 
-  void wait_until_healthy(double most_s);
+  void wait_until_healthy(double limit_s);
   /// Checks that it serves this model, and returns its build.
   std::string identify(const std::string& model);
   /// `prefix` goes before the prompt, or before the first message. `fields` add to the request.
@@ -30,7 +30,7 @@ public:
   Completion complete(const Workload& workload, const std::string& prefix, const Options& fields);
 
   /// Ends it. Unless it had died or run out of time, its failure is `complaint`.
-  Finished stop(const std::string& complaint);
+  ProcessResult stop(const std::string& complaint);
 
 private:
   bool keep_waiting();

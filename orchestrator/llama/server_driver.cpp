@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
+#include "exec/http.hpp"
 #include "llama/llama_driver.hpp"
 #include "llama/server.hpp"
-#include "os/http.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -26,7 +26,7 @@ size_t context_for(const Workload& workload) {
 }
 
 const std::string& word_after(const Command& command, const std::string& flag) {
-  return *std::next(std::ranges::find(command.words, flag));
+  return *std::next(std::ranges::find(command.argv, flag));
 }
 
 /// Each launch is a fresh server with one timed request, as a drafter keeps state between requests.
@@ -44,21 +44,22 @@ public:
 
   std::string why_no_turns() const override { return "a server times itself"; }
 
-  Command stage(const Cell& cell, size_t arm, const Step& /*step*/,
+  Command stage(const Cell& cell, size_t arm, const PairPlan& /*step*/,
                 const fs::path& folder) override {
-    Strings words{"--host", "127.0.0.1", "-np",
-                  "1",      "-c",        std::to_string(context_for(workload_of(cell)))};
+    Strings argv{"--host", "127.0.0.1", "-np",
+                 "1",      "-c",        std::to_string(context_for(workload_of(cell)))};
     // Of the versions that have named levels, the later ones by default leave out where the layers
     // went.
     if (has_device(arm) && has_text(help(arm), "3: info")) {
-      append(words, {"-lv", "4"});
+      append(argv, {"-lv", "4"});
     }
-    return command_for(cell, arm, words, folder);
+    return command_for(cell, arm, argv, folder);
   }
 
-  Finished launch(const Cell& cell, size_t arm, const Step& step, Command& command) override {
+  ProcessResult launch(const Cell& cell, size_t arm, const PairPlan& step,
+                       Command& command) override {
     const int port = free_port();
-    append(command.words, {"--port", std::to_string(port)});
+    append(command.argv, {"--port", std::to_string(port)});
     Server server(command, port);
     Random random = step.random;
     const auto unique_prefix = [&] { return fmt::format("{:08x}\n", random.next() >> 32U); };
@@ -74,7 +75,7 @@ public:
     return server.stop("");
   }
 
-  Launch read(const Cell& cell, size_t arm, const Step& /*step*/, const TimedLaunch& timed,
+  Launch read(const Cell& cell, size_t arm, const PairPlan& /*step*/, const TimedLaunch& timed,
               const fs::path& folder) override {
     verify(cell, arm, folder, timed.finished);
     const Completion& reply = m_completions.at(arm);

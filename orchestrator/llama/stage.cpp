@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "os/libraries.hpp"
+#include "exec/libraries.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -41,7 +41,7 @@ void Stage::add_libraries_of(const fs::path& file, const Environment& environmen
       continue;
     }
     if (path.empty()) {
-      throw StepError(fmt::format(
+      throw OperationError(fmt::format(
           "{} of '{}' needs the library {}, which was not found. Install it, or give its folder "
           "as LD_LIBRARY_PATH in the arm's env.",
           file.filename().string(), m_arm.spec.name, name));
@@ -73,7 +73,7 @@ Command Stage::set_up(const fs::path& folder) const {
       fs::create_symlink(path, folder / name);
     }
   }
-  Command command{.words = {program.string()},
+  Command command{.argv = {program.string()},
                   .environment = with_library_folder(m_arm.spec, program.parent_path()),
                   .folder = folder};
   command.environment.merge(loader_trace_environment(folder));
@@ -112,16 +112,16 @@ LoadedFiles Stage::loaded_files(const fs::path& folder) const {
   return files;
 }
 
-StagedCommand stage_with_module(const Arm& arm, const Strings& words, const std::string& tier,
+StagedCommand stage_with_module(const Arm& arm, const Strings& argv, const std::string& tier,
                                 const fs::path& folder) {
-  const std::vector<Module> modules = find_modules(arm, words[0]);
+  const std::vector<Module> modules = find_modules(arm, argv[0]);
   const Module* module = module_for(modules, tier);
-  const Stage stage(arm, words[0],
+  const Stage stage(arm, argv[0],
                     module != nullptr ? std::vector{module->file} : std::vector<fs::path>{});
   Command command = stage.set_up(folder);
-  command.words.insert(command.words.end(), words.begin() + 1, words.end());
+  command.argv.insert(command.argv.end(), argv.begin() + 1, argv.end());
   return {command,
-          [stage, folder](const Finished& finished) { stage.verify(folder, finished.err); }};
+          [stage, folder](const ProcessResult& finished) { stage.verify(folder, finished.err); }};
 }
 
 std::optional<fs::path> announced_module(const std::string& stderr_text) {

@@ -12,7 +12,7 @@ namespace ablab::llama {
 /// A prebuilt program without variants runs where it is.
 class Stage {
 public:
-  /// Throws StepError if a library is missing, and Refusal if ggml's own come from elsewhere.
+  /// Throws OperationError if a library is missing, and Refusal if ggml's own come from elsewhere.
   Stage(const Arm& arm, fs::path program, const std::vector<fs::path>& modules);
 
   /// Fills the empty `folder`. The command has no arguments yet.
@@ -39,7 +39,7 @@ private:
 };
 
 /// A command whose program is one of the arm's, staged with this tier's module alone.
-StagedCommand stage_with_module(const Arm& arm, const Strings& words, const std::string& tier,
+StagedCommand stage_with_module(const Arm& arm, const Strings& argv, const std::string& tier,
                                 const fs::path& folder);
 
 /// The file that the program says it took its CPU backend from.

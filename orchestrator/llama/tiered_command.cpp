@@ -17,7 +17,7 @@ public:
 
   std::vector<Tier> select_tiers() override {
     for (size_t arm = 0; arm < m_bench.arms.size(); ++arm) {
-      m_modules.push_back(find_modules(m_bench.arms[arm], words(arm)[0]));
+      m_modules.push_back(find_modules(m_bench.arms[arm], argv(arm)[0]));
     }
     return llama::select_tiers(m_modules, m_bench.experiment.tiers, cpu_flags());
   }
@@ -38,9 +38,9 @@ public:
     return files;
   }
 
-  StagedCommand stage_in_tier(const Arm& arm, const Strings& words, const std::string& tier,
+  StagedCommand stage_in_tier(const Arm& arm, const Strings& argv, const std::string& tier,
                               const fs::path& folder) const override {
-    return stage_with_module(arm, words, tier, folder);
+    return stage_with_module(arm, argv, tier, folder);
   }
 
 private:

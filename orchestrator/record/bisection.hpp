@@ -5,29 +5,29 @@
 #include "base/text.hpp"
 #include "stats/summary.hpp"
 
-// A *place* is an index into a bisection's history. A *jump* is the log ratio of the followed
-// metric between two places, the later over the earlier.
+// Commits are named by their index in the bisection's history. A log ratio is that of the followed
+// metric between two commits, the later over the earlier.
 
 namespace ablab {
 
-struct Revision {
+struct HistoryCommit {
   std::string commit;
   std::string subject;
   bool is_merge = false;
 };
 
 enum class StepKind {
-  /// Good against bad, in every cell.
+  /// The good commit against the bad one, in every cell.
   ends,
-  /// A span's two ends and a probe between them.
+  /// A range's two ends and a probe, which is a commit between them.
   split,
-  /// A span that cannot be split further, on fresh samples.
+  /// A range that cannot be split further, measured again on fresh samples.
   confirm,
-  /// What lies to one side of a finding.
-  rest,
-  /// Bad, without and with a culprit.
+  /// The commits on one side of a finding, which may hold a second culprit.
+  remaining_range,
+  /// The bad commit, without and with a culprit.
   revert,
-  /// A finding, in every cell.
+  /// A finding's two ends, in every cell, for the report's table.
   table,
 };
 
@@ -45,7 +45,7 @@ enum class Answer {
   skipped,
   /// A launch timed out, and that counts as slow.
   timed_out,
-  /// A rest differs, but in the other direction.
+  /// A remaining range differs, but in the other direction.
   opposite,
   /// There is nothing to revert, as a later commit has done that.
   undone,
@@ -54,11 +54,11 @@ enum class Answer {
 struct BisectStep {
   StepKind kind = StepKind::ends;
   /// Oldest first. For a revert, the culprit's parent and the culprit.
-  std::vector<size_t> places;
+  std::vector<size_t> commits;
   Answer answer = Answer::undecided;
-  /// From each place to the next; none if nothing was measured.
-  std::vector<Summary> jumps;
-  /// The place that failed or timed out.
+  /// From each of the commits to the next; none if nothing was measured.
+  std::vector<Summary> log_ratios;
+  /// The commit that failed or timed out.
   std::optional<size_t> faulty;
   std::string remark;
   size_t launches = 0;
@@ -67,7 +67,7 @@ struct BisectStep {
 };
 
 /// The row of the ends that the search follows.
-struct Followed {
+struct FollowedRow {
   size_t cell = 0;
   size_t metric = 0;
   std::string name;
@@ -96,10 +96,10 @@ struct Finding {
   size_t from = 0;
   size_t to = 0;
   /// Nothing for a timeout.
-  std::optional<Summary> jump;
+  std::optional<Summary> log_ratio;
   /// Its part of the whole difference, and the half-width of that at 95%.
   std::optional<double> share;
-  double share_reach = 0;
+  double share_half_width = 0;
   std::optional<Answer> revert;
   /// The step whose samples give its table.
   std::optional<size_t> table_step;
@@ -110,14 +110,14 @@ struct Finding {
 enum class BisectStatus { undecided, none, range, found };
 
 struct Bisection {
-  /// By which --resume finds it.
+  /// That of the run that compares the ends. --resume finds the bisection by it.
   std::string fingerprint;
   /// From good to bad, each a parent of the next.
-  std::vector<Revision> history;
+  std::vector<HistoryCommit> history;
   Strings paths;
   bool timeout_is_slow = false;
   /// Known once the ends differ.
-  std::optional<Followed> followed;
+  std::optional<FollowedRow> followed;
   std::vector<BisectStep> steps;
   bool finished = false;
   BisectStatus status = BisectStatus::undecided;

@@ -8,7 +8,7 @@
 
 namespace ablab {
 
-enum class Standing {
+enum class PublicationStatus {
   unpublished,
   /// In a repository without remotes, which is its own origin.
   local,
@@ -23,7 +23,7 @@ struct Pin {
   std::string commit;
   /// The first arm that uses it.
   size_t arm = 0;
-  Standing standing = Standing::unpublished;
+  PublicationStatus standing = PublicationStatus::unpublished;
   /// The remote that has it, or the local repository.
   std::string source;
   /// False if a remote could not be asked, and what was last known of it stood in.

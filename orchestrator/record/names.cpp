@@ -9,7 +9,7 @@ const Strings k_answers{"differs", "same",    "undecided", "earlier",  "later",
                         "spread",  "skipped", "timed-out", "opposite", "undone"};
 const Strings k_bisect_statuses{"undecided", "none", "range", "found"};
 const Strings k_finding_kinds{"commit", "range", "spread", "unresolved", "offset", "undone"};
-const Strings k_standings{"unpublished", "local", "other-ref", "default-branch"};
+const Strings k_publication_statuses{"unpublished", "local", "other-ref", "default-branch"};
 const Strings k_suites{"google-benchmark", "test-backend-ops"};
 const Strings k_step_kinds{"ends", "split", "confirm", "rest", "revert", "table"};
 const Strings k_better{"higher", "lower"};
@@ -28,7 +28,7 @@ const Strings k_verdicts{"undecided", "same", "better", "worse"};
 const Strings& names_of(Answer /*tag*/) { return k_answers; }
 const Strings& names_of(BisectStatus /*tag*/) { return k_bisect_statuses; }
 const Strings& names_of(FindingKind /*tag*/) { return k_finding_kinds; }
-const Strings& names_of(Standing /*tag*/) { return k_standings; }
+const Strings& names_of(PublicationStatus /*tag*/) { return k_publication_statuses; }
 const Strings& names_of(Suite /*tag*/) { return k_suites; }
 const Strings& names_of(StepKind /*tag*/) { return k_step_kinds; }
 const Strings& names_of(Better /*tag*/) { return k_better; }

@@ -185,7 +185,7 @@ struct Run {
 
   bool is_reproducible() const {
     return uncommitted.empty() &&
-           std::ranges::count(pins, Standing::unpublished, &Pin::standing) == 0;
+           std::ranges::count(pins, PublicationStatus::unpublished, &Pin::standing) == 0;
   }
 };
 

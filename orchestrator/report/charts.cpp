@@ -11,8 +11,8 @@
 namespace ablab {
 namespace {
 
-constexpr size_t k_most_charts = 60;
-constexpr size_t k_most_points = 400;
+constexpr size_t k_max_charts = 60;
+constexpr size_t k_max_points = 400;
 
 /// Maps a range onto a percentage of a picture's side, so that the pictures follow the page's
 /// width.
@@ -82,7 +82,7 @@ struct Point {
 std::vector<Point> points_of(const CellSamples& samples, const Row& row) {
   std::vector<Point> points;
   for (const std::vector<Pair>* pairs : {&samples.launches, &samples.turns}) {
-    for (size_t index = 0; index < pairs->size(); index += pairs->size() / k_most_points + 1) {
+    for (size_t index = 0; index < pairs->size(); index += pairs->size() / k_max_points + 1) {
       const Pair& pair = (*pairs)[index];
       const double baseline = pair.launches[0].values[row.metric];
       const double value = pair.launches[row.arm].values[row.metric];
@@ -150,14 +150,14 @@ std::string forest_plot(const Result& result) {
 std::string sample_charts(const Result& result) {
   const std::vector<Row> rows = speed_rows(result.run, result.analysis);
   std::string text = R"(<div class="charts">)";
-  for (size_t index = 0; index < std::min(rows.size(), k_most_charts); ++index) {
+  for (size_t index = 0; index < std::min(rows.size(), k_max_charts); ++index) {
     text += sample_chart(result, rows[index]) + "\n";
   }
   return fmt::format(
       "{}</div><p><small>A point is one pair's delta: filled under turns, and hollow for whole "
       "launches. The coloured line is the row's estimate.{}</small></p>\n",
       text,
-      rows.size() > k_most_charts ? fmt::format(" Only {} rows are drawn.", k_most_charts) : "");
+      rows.size() > k_max_charts ? fmt::format(" Only {} rows are drawn.", k_max_charts) : "");
 }
 
 std::string trail_chart(const Bisection& bisection) {
@@ -172,10 +172,10 @@ std::string trail_chart(const Bisection& bisection) {
   for (size_t index = 0; index < bisection.steps.size(); ++index) {
     const BisectStep& step = bisection.steps[index];
     std::string marks = fmt::format(R"(<line class="interval" x1="{}" x2="{}" y1="50%" y2="50%"/>)",
-                                    axis.at(static_cast<double>(step.places.front())),
-                                    axis.at(static_cast<double>(step.places.back())));
-    for (const size_t place : step.places) {
-      const Revision& revision = bisection.history[place];
+                                    axis.at(static_cast<double>(step.commits.front())),
+                                    axis.at(static_cast<double>(step.commits.back())));
+    for (const size_t place : step.commits) {
+      const HistoryCommit& revision = bisection.history[place];
       marks += fmt::format(
           R"(<circle class="{}" cx="{}" cy="50%" r="4"><title>{}</title></circle>)",
           place == step.faulty ? "hollow" : "", axis.at(static_cast<double>(place)),

@@ -27,8 +27,8 @@ Strings table_notes(const Run& run, const Analysis& analysis);
 
 Strings arm_lines(const Run& run);
 std::string machine_line(const Machine& machine);
-/// Changed functions, at most `most` for a file, then differences in configuration.
-std::vector<Section> isolation_sections(const Run& run, size_t most);
+/// Changed functions, at most `max_count` for a file, then differences in configuration.
+std::vector<Section> isolation_sections(const Run& run, size_t max_count);
 Section ranking_section(const Run& run, const Analysis& analysis);
 Section conditions_section(const Run& run, const Analysis& analysis);
 

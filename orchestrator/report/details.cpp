@@ -30,15 +30,16 @@ std::string changed_code_title(const Run& run, const std::string& files, const s
                      run.arms.size() > 2 ? fmt::format(" of '{}'", arm) : "");
 }
 
-Section functions_section(const Run& run, const FileChange& change, size_t most) {
+Section functions_section(const Run& run, const FileChange& change, size_t max_count) {
   Section section{fmt::format("{} ({})", changed_code_title(run, change.file, change.arm),
                               count_of(change.functions.size(), "function")),
                   {}};
-  for (size_t i = 0; i < std::min(most, change.functions.size()); ++i) {
+  for (size_t i = 0; i < std::min(max_count, change.functions.size()); ++i) {
     section.lines.push_back(function_line(change.functions[i]));
   }
-  if (change.functions.size() > most) {
-    section.lines.push_back(fmt::format("{} more in result.json", change.functions.size() - most));
+  if (change.functions.size() > max_count) {
+    section.lines.push_back(
+        fmt::format("{} more in result.json", change.functions.size() - max_count));
   }
   return section;
 }
@@ -105,11 +106,11 @@ std::string machine_line(const Machine& machine) {
                      or_unknown(machine.turbo));
 }
 
-std::vector<Section> isolation_sections(const Run& run, size_t most) {
+std::vector<Section> isolation_sections(const Run& run, size_t max_count) {
   std::vector<Section> sections;
   for (const FileChange& change : run.file_changes) {
     if (!change.functions.empty()) {
-      sections.push_back(functions_section(run, change, most));
+      sections.push_back(functions_section(run, change, max_count));
     }
   }
   for (const ArmRecord& arm : run.arms) {

@@ -10,16 +10,16 @@ namespace {
 std::string pin_line(const Pin& pin) {
   std::string place;
   switch (pin.standing) {
-    case Standing::unpublished:
+    case PublicationStatus::unpublished:
       place = fmt::format("on no remote of {}", pin.source);
       break;
-    case Standing::local:
+    case PublicationStatus::local:
       place = fmt::format("local: {} has no remote", pin.source);
       break;
-    case Standing::other_ref:
+    case PublicationStatus::other_ref:
       place = fmt::format("in {}, but not on its default branch", pin.source);
       break;
-    case Standing::default_branch:
+    case PublicationStatus::default_branch:
       place = fmt::format("on the default branch of {}", pin.source);
       break;
   }
@@ -58,7 +58,7 @@ std::string unpublished_line(const Run& run) {
   Strings commits;
   for (const Pin& pin : run.pins) {
     for (const std::string& commit :
-         pin.standing == Standing::unpublished ? pin.foreign_commits : Strings{}) {
+         pin.standing == PublicationStatus::unpublished ? pin.foreign_commits : Strings{}) {
       add_unique(commits, commit);
     }
   }

@@ -8,7 +8,7 @@
 namespace ablab {
 namespace {
 
-constexpr size_t k_most_diff_bytes = 200000;
+constexpr size_t k_max_diff_bytes = 200000;
 
 constexpr const char* k_head = R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
@@ -90,7 +90,7 @@ std::string details(const std::string& title, const std::string& body) {
 std::string changes(const Run& run) {
   std::string text = render(isolation_sections(run, 100));
   for (const ArmRecord& arm : run.arms) {
-    if (arm.diff.size() > k_most_diff_bytes) {
+    if (arm.diff.size() > k_max_diff_bytes) {
       text += element("p", fmt::format("The diff of '{}' is in the result's folder.", arm.name));
     } else if (!arm.diff.empty()) {
       text += element("h2", arm.name) + element("pre", arm.diff);

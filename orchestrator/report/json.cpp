@@ -75,27 +75,28 @@ Json step_json(const Bisection& bisection, const BisectStep& step) {
             {"launches", step.launches},
             {"build_s", step.build_s},
             {"measure_s", step.measure_s}};
-  for (const size_t place : step.places) {
-    json["commits"].push_back(bisection.history[place].commit);
+  for (const size_t commit_index : step.commits) {
+    json["commits"].push_back(bisection.history[commit_index].commit);
   }
-  for (const Summary& jump : step.jumps) {
-    json["changes"].push_back(estimate_json(estimate(jump, 0.05)));
+  for (const Summary& log_ratio : step.log_ratios) {
+    json["changes"].push_back(estimate_json(estimate(log_ratio, 0.05)));
   }
   return json;
 }
 
 Json finding_json(const Bisection& bisection, const Finding& finding) {
-  Json json{{"kind", finding.kind},
-            {"after", bisection.history[finding.from].commit},
-            {"commits", Json::array()},
-            {"change", finding.jump ? estimate_json(estimate(*finding.jump, 0.05)) : Json()},
-            {"share", finding.share},
-            {"share_interval", finding.share ? Json{*finding.share - finding.share_reach,
-                                                    *finding.share + finding.share_reach}
-                                             : Json()},
-            {"revert", finding.revert}};
-  for (size_t place = finding.from + 1; place <= finding.to; ++place) {
-    const Revision& revision = bisection.history[place];
+  Json json{
+      {"kind", finding.kind},
+      {"after", bisection.history[finding.from].commit},
+      {"commits", Json::array()},
+      {"change", finding.log_ratio ? estimate_json(estimate(*finding.log_ratio, 0.05)) : Json()},
+      {"share", finding.share},
+      {"share_interval", finding.share ? Json{*finding.share - finding.share_half_width,
+                                              *finding.share + finding.share_half_width}
+                                       : Json()},
+      {"revert", finding.revert}};
+  for (size_t commit_index = finding.from + 1; commit_index <= finding.to; ++commit_index) {
+    const HistoryCommit& revision = bisection.history[commit_index];
     const std::string pull = pull_request_of(revision.subject);
     json["commits"].push_back({{"commit", revision.commit},
                                {"subject", revision.subject},
@@ -120,12 +121,13 @@ Json bisection_json(const Bisection& bisection) {
   std::set<size_t> culprits;
   for (const Finding& finding : bisection.findings) {
     json["findings"].push_back(finding_json(bisection, finding));
-    for (size_t place = finding.from + 1; finding.is_proven() && place <= finding.to; ++place) {
-      culprits.insert(place);
+    for (size_t commit_index = finding.from + 1; finding.is_proven() && commit_index <= finding.to;
+         ++commit_index) {
+      culprits.insert(commit_index);
     }
   }
-  for (const size_t place : culprits) {
-    json["culprits"].push_back(bisection.history[place].commit);
+  for (const size_t commit_index : culprits) {
+    json["culprits"].push_back(bisection.history[commit_index].commit);
   }
   for (const BisectStep& step : bisection.steps) {
     json["steps"].push_back(step_json(bisection, step));

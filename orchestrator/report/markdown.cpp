@@ -10,14 +10,14 @@ namespace ablab {
 namespace {
 
 /// Never in the middle of a UTF-8 sequence.
-std::string cut(const std::string& text, size_t most) {
-  if (text.size() <= most) {
+std::string cut(const std::string& text, size_t max_count) {
+  if (text.size() <= max_count) {
     return text;
   }
-  while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xc0U) == 0x80U) {
-    --most;
+  while (max_count > 0 && (static_cast<unsigned char>(text[max_count]) & 0xc0U) == 0x80U) {
+    --max_count;
   }
-  return text.substr(0, most) + "...";
+  return text.substr(0, max_count) + "...";
 }
 
 std::string folded(const std::string& title, const std::string& body) {
@@ -29,7 +29,7 @@ std::string folded(const std::string& title, const std::string& body) {
 /// Lays reports out with a limit on every list, so that a smaller limit always gives less.
 class Writer {
 public:
-  explicit Writer(size_t most_rows) : m_most_rows(most_rows), m_most_lines(most_rows / 8 + 2) {}
+  explicit Writer(size_t most_rows) : m_max_rows(most_rows), m_max_lines(most_rows / 8 + 2) {}
 
   std::string write(Results results) const {
     std::string text;
@@ -37,19 +37,19 @@ public:
       text = "### Side by side\n\n" + table(overview_table(results)) +
              bullets(overview_notes(results));
     }
-    for (const Result& result : results.first(std::min(results.size(), m_most_lines))) {
+    for (const Result& result : results.first(std::min(results.size(), m_max_lines))) {
       text += report(result.run, result.analysis);
     }
-    if (results.size() > m_most_lines) {
+    if (results.size() > m_max_lines) {
       text +=
-          fmt::format("{} did not fit.\n", count_of(results.size() - m_most_lines, "more result"));
+          fmt::format("{} did not fit.\n", count_of(results.size() - m_max_lines, "more result"));
     }
     return trim(text) + "\n";
   }
 
 private:
   std::string line(const std::string& text) const {
-    return escape_markdown(cut(text, 200 + 4 * m_most_rows));
+    return escape_markdown(cut(text, 200 + 4 * m_max_rows));
   }
 
   std::string table_line(const Strings& cells) const {
@@ -65,12 +65,12 @@ private:
     if (grid.rows.empty()) {
       return {};
     }
-    const size_t left_out = grid.rows.size() - std::min(grid.rows.size(), m_most_rows);
+    const size_t left_out = grid.rows.size() - std::min(grid.rows.size(), m_max_rows);
     if (left_out > 0) {
       std::ranges::stable_sort(grid.rows, {}, [](const Strings& row) {
         return std::pair(!contains(row, "worse"), !contains(row, "better"));
       });
-      grid.rows.resize(m_most_rows);
+      grid.rows.resize(m_max_rows);
     }
     Strings titles;
     std::string rule = "|";
@@ -89,18 +89,18 @@ private:
 
   std::string bullets(const Strings& lines) const {
     std::string text;
-    for (size_t index = 0; index < std::min(lines.size(), m_most_lines); ++index) {
+    for (size_t index = 0; index < std::min(lines.size(), m_max_lines); ++index) {
       text += fmt::format("- {}\n", line(lines[index]));
     }
-    if (lines.size() > m_most_lines) {
-      text += fmt::format("- and {} more\n", lines.size() - m_most_lines);
+    if (lines.size() > m_max_lines) {
+      text += fmt::format("- and {} more\n", lines.size() - m_max_lines);
     }
     return text.empty() ? text : text + "\n";
   }
 
   std::string sections(const std::vector<Section>& all) const {
     std::string text;
-    for (size_t index = 0; index < std::min(all.size(), m_most_lines + 8); ++index) {
+    for (size_t index = 0; index < std::min(all.size(), m_max_lines + 8); ++index) {
       if (!all[index].lines.empty()) {
         text += fmt::format("**{}**\n\n{}", line(all[index].title), bullets(all[index].lines));
       }
@@ -109,8 +109,8 @@ private:
   }
 
   std::string fenced(const std::string& language, std::string code) const {
-    if (const size_t most = 24 * m_most_rows; code.size() > most) {
-      code.erase(code.rfind('\n', most) + 1);
+    if (const size_t max_count = 24 * m_max_rows; code.size() > max_count) {
+      code.erase(code.rfind('\n', max_count) + 1);
       code += "[cut short: the result's folder has all of it]\n";
     }
     std::string fence = "```";
@@ -154,8 +154,8 @@ private:
                              (run.experiment.empty() ? "" : fenced("yaml", run.experiment)));
   }
 
-  size_t m_most_rows;
-  size_t m_most_lines;
+  size_t m_max_rows;
+  size_t m_max_lines;
 };
 
 }  // namespace
@@ -172,15 +172,15 @@ std::string render_markdown(Results results) {
   std::string text;
   for (size_t rows = 512; rows > 0;) {
     text = Writer(rows).write(results);
-    if (text.size() < k_most_markdown_bytes) {
+    if (text.size() < k_max_markdown_bytes) {
       break;
     }
     // The size grows with the square of the limit at most, so this never overshoots by much.
-    const double excess = static_cast<double>(text.size()) / k_most_markdown_bytes;
+    const double excess = static_cast<double>(text.size()) / k_max_markdown_bytes;
     rows = std::min(rows * 3 / 4,
                     static_cast<size_t>(static_cast<double>(rows) / std::sqrt(excess)) + 1);
   }
-  return cut(text, k_most_markdown_bytes - 4);
+  return cut(text, k_max_markdown_bytes - 4);
 }
 
 }  // namespace ablab

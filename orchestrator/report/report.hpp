@@ -9,13 +9,13 @@ namespace ablab {
 using Results = std::span<const Result>;
 
 /// What GitHub takes in one comment.
-constexpr size_t k_most_markdown_bytes = 65536;
+constexpr size_t k_max_markdown_bytes = 65536;
 
 // Several results come side by side, and then each by itself.
 
 /// A table wider than `width` is folded in two.
 std::string render_text(Results results, size_t width = SIZE_MAX);
-/// Leaves out details until it fits in k_most_markdown_bytes, and says so.
+/// Leaves out details until it fits in k_max_markdown_bytes, and says so.
 std::string render_markdown(Results results);
 /// One page that needs no other file, and runs no script.
 std::string render_html(Results results);

@@ -11,35 +11,35 @@
 namespace ablab {
 namespace {
 
-std::string id_at(const Bisection& bisection, size_t place) {
-  return bisection.history[place].commit.substr(0, 9);
+std::string id_at(const Bisection& bisection, size_t commit_index) {
+  return bisection.history[commit_index].commit.substr(0, 9);
 }
 
 std::string span_name(const Bisection& bisection, size_t from, size_t to) {
   return fmt::format("{}..{}", id_at(bisection, from), id_at(bisection, to));
 }
 
-std::string jump_text(const Summary& jump) {
-  const Estimate figure = estimate(jump, 0.05);
+std::string log_ratio_text(const Summary& log_ratio) {
+  const Estimate figure = estimate(log_ratio, 0.05);
   return figure.delta ? fmt::format("{} {}", format_change(*figure.delta), interval_text(figure))
                       : "-";
 }
 
 std::string compared(const Bisection& bisection, const BisectStep& step) {
   if (step.kind == StepKind::revert) {
-    return fmt::format("{} on {}", id_at(bisection, step.places[1]),
+    return fmt::format("{} on {}", id_at(bisection, step.commits[1]),
                        id_at(bisection, bisection.history.size() - 1));
   }
   Strings ids;
-  for (const size_t place : step.places) {
-    ids.push_back(id_at(bisection, place));
+  for (const size_t commit_index : step.commits) {
+    ids.push_back(id_at(bisection, commit_index));
   }
   return join(ids, "..");
 }
 
 std::string readings(const BisectStep& step) {
   Strings texts;
-  std::ranges::transform(step.jumps, std::back_inserter(texts), jump_text);
+  std::ranges::transform(step.log_ratios, std::back_inserter(texts), log_ratio_text);
   return join(texts, ", then ");
 }
 
@@ -56,12 +56,12 @@ std::string answer_text(const Bisection& bisection, const BisectStep& step) {
 }
 
 std::string effect_text(const Finding& finding) {
-  if (!finding.jump) {
+  if (!finding.log_ratio) {
     return "a timeout, which counts as slow";
   }
-  std::string text = format_change(std::expm1(finding.jump->mean));
+  std::string text = format_change(std::expm1(finding.log_ratio->mean));
   if (finding.share) {
-    const double points = std::round(100 * finding.share_reach);
+    const double points = std::round(100 * finding.share_half_width);
     text += fmt::format(", which explains {:.0f}%{} of the whole difference", 100 * *finding.share,
                         points > 0 ? fmt::format(" ± {:.0f}", points) : "");
   }
@@ -85,7 +85,7 @@ std::string revert_text(const Finding& finding) {
 }
 
 std::string finding_line(const Bisection& bisection, const Finding& finding) {
-  const Revision& last = bisection.history[finding.to];
+  const HistoryCommit& last = bisection.history[finding.to];
   const std::string span = fmt::format("{} ({})", span_name(bisection, finding.from, finding.to),
                                        count_of(finding.to - finding.from, "commit"));
   const std::string named = finding.to - finding.from > 1
@@ -108,7 +108,7 @@ std::string finding_line(const Bisection& bisection, const Finding& finding) {
     case FindingKind::undone:
       return fmt::format(
           "{} had that effect ({}), but it was undone later, and is no culprit.{}", named,
-          effect_text({.jump = finding.jump}),
+          effect_text({.log_ratio = finding.log_ratio}),
           bisection.findings[0].is_proven() ? "" : " Bisect again from the commit that undid it.");
     case FindingKind::unresolved:
       break;

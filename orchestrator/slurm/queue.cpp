@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "os/process.hpp"
+#include "exec/process.hpp"
 
 namespace ablab::slurm {
 namespace {
@@ -12,18 +12,18 @@ constexpr const char* k_script = "#!/bin/sh\nexec \"$@\" >>job.log 2>&1\n";
 
 /// Partition, account and time limit come from SBATCH_ variables. Those of a job that ablab itself
 /// runs in stay behind.
-std::string call(const Strings& words, Environment environment = {}) {
+std::string call(const Strings& argv, Environment environment = {}) {
   for (const auto& [name, value] : own_environment()) {
     if (!search(name, R"(\A(PATH|LD_LIBRARY_PATH|SLURM_CONF(_SERVER)?|SBATCH_(?!WAIT\z)\w+)\z)")
              .empty()) {
       environment.try_emplace(name, value);
     }
   }
-  const Command command{.words = words, .environment = std::move(environment), .timeout_s = 300};
-  const Finished finished = run(command);
+  const Command command{.argv = argv, .environment = std::move(environment), .timeout_s = 300};
+  const ProcessResult finished = run(command);
   if (!finished.ok()) {
-    throw StepError(fmt::format("{} failed: {}\n{}", words[0], finished.failure,
-                                indented_tail(finished.err, 5)));
+    throw OperationError(fmt::format("{} failed: {}\n{}", argv[0], finished.failure,
+                                     indented_tail(finished.err, 5)));
   }
   return finished.out;
 }
@@ -38,19 +38,19 @@ bool State::is_over() const {
 
 std::string submit(const Job& job) {
   write_file(job.folder / "job.sh", k_script);
-  Strings words{"sbatch",
-                "--parsable",
-                "--exclusive",
-                "--nodes=1",
-                "--requeue",
-                "--export=ALL",
-                "--output=/dev/null",
-                "--job-name=" + job.name,
-                "--constraint=" + job.constraint,
-                "--chdir=" + job.folder.string(),
-                (job.folder / "job.sh").string()};
-  append(words, job.words);
-  return trim(call(words, job.environment));
+  Strings argv{"sbatch",
+               "--parsable",
+               "--exclusive",
+               "--nodes=1",
+               "--requeue",
+               "--export=ALL",
+               "--output=/dev/null",
+               "--job-name=" + job.name,
+               "--constraint=" + job.constraint,
+               "--chdir=" + job.folder.string(),
+               (job.folder / "job.sh").string()};
+  append(argv, job.argv);
+  return trim(call(argv, job.environment));
 }
 
 std::map<std::string, State> states_of(const std::vector<Job>& jobs) {

@@ -2,11 +2,11 @@
 
 #include <map>
 
-#include "os/files.hpp"
-#include "os/system.hpp"
+#include "platform/files.hpp"
+#include "platform/system.hpp"
 
 // Slurm's programs. Jobs go by name, so that one is found again even if ablab died before it could
-// note an id. All of these throw StepError with Slurm's own words.
+// note an id. All of these throw OperationError with Slurm's own words.
 namespace ablab::slurm {
 
 struct Job {
@@ -14,7 +14,7 @@ struct Job {
   std::string constraint;
   /// Its working folder, which gets its log.
   fs::path folder;
-  Strings words;
+  Strings argv;
   Environment environment;
 
   fs::path log() const { return folder / "job.log"; }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
-#include "os/signals.hpp"
+#include "platform/signals.hpp"
 
 namespace ablab::slurm {
 namespace {
@@ -16,7 +16,7 @@ void pause_after(double waited_s) {
   }
 }
 
-std::string latest_news(const Job& job) {
+std::string latest_progress(const Job& job) {
   const Strings lines = split(try_read_file(job.log()).value_or(""), '\n');
   return fmt::format("{}: {}", job.constraint, lines.empty() ? "starting" : lines.back());
 }
@@ -31,7 +31,7 @@ std::map<std::string, State> watch(const std::vector<Job>& jobs, Observer& obser
     try {
       states = states_of(jobs);
       answered = true;
-    } catch (const StepError& error) {
+    } catch (const OperationError& error) {
       if (std::exchange(answered, false)) {
         observer.warn(
             fmt::format("{} ablab goes on asking; the jobs are not affected.", error.what()));
@@ -39,7 +39,7 @@ std::map<std::string, State> watch(const std::vector<Job>& jobs, Observer& obser
       continue;
     }
     bool all_over = true;
-    Strings news;
+    Strings progress_lines;
     for (const Job& job : jobs) {
       if (!states.contains(job.name)) {
         continue;
@@ -49,13 +49,13 @@ std::map<std::string, State> watch(const std::vector<Job>& jobs, Observer& obser
         observer.note(fmt::format("{}: {} {}", job.constraint, lower(state.name), state.detail));
       }
       all_over &= state.is_over();
-      append(news, state.name == "RUNNING" ? Strings{latest_news(job)} : Strings{});
+      append(progress_lines, state.name == "RUNNING" ? Strings{latest_progress(job)} : Strings{});
     }
     if (all_over) {
       return states;
     }
-    if (!news.empty()) {
-      observer.progress(join(news, " | "), std::nullopt);
+    if (!progress_lines.empty()) {
+      observer.progress(join(progress_lines, " | "), std::nullopt);
     }
   }
 }
@@ -65,7 +65,7 @@ void cancel_all(const std::vector<Job>& jobs, Observer& observer) {
     for (const Job& job : jobs) {
       try {
         cancel(job);
-      } catch (const StepError& error) {
+      } catch (const OperationError& error) {
         observer.warn(fmt::format("{} Run 'scancel --name={}' yourself.", error.what(), job.name));
       }
     }

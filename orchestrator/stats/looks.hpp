@@ -7,9 +7,9 @@ namespace ablab {
 /// A planned occasion to stop. Looks come at the minimum count and then at 2, 3, 4, 6, 8, 12, 16,
 /// 24, 32, 48 ... pairs, as far as those exceed it.
 ///
-/// The shares of all looks sum to 1, so by the union bound the intervals of every look hold at
-/// once, whatever rule picks the one to stop at. An anytime-valid sequence pays for looks that
-/// never happen, and is wider at the 6 to 24 pairs where most cells stop.
+/// This is alpha spending. The shares of all looks sum to 1, so by the union bound the intervals of
+/// every look hold at once, whatever rule picks the one to stop at. An anytime-valid sequence pays
+/// for looks that never happen, and is wider at the 6 to 24 pairs where most cells stop.
 struct Look {
   size_t pairs = 0;
   /// This look's part of a row's error rate.

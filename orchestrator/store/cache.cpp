@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/units.hpp"
-#include "os/system.hpp"
+#include "platform/system.hpp"
 
 namespace ablab {
 namespace {

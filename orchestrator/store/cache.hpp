@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "base/text.hpp"
-#include "os/files.hpp"
+#include "platform/files.hpp"
 
 namespace ablab {
 

@@ -2,18 +2,18 @@
 
 #include <fmt/format.h>
 
-#include "os/system.hpp"
+#include "platform/system.hpp"
 
 namespace ablab {
 namespace {
 
 /// A shorter value, such as 1 or true, is a setting, and hiding it would garble the report.
-constexpr size_t k_shortest_secret = 6;
+constexpr size_t k_min_secret = 6;
 
 void add_if_secret(const std::string& name, const std::string& value, Strings& secrets) {
   const char* marks = R"((token|secret|pass(word|wd|phrase)?|credentials?|cookie|auth|[_-]pat|)"
                       R"([_-]pwd|\A-hft|(api|[_-])key)([_-]id|_?\d+)?\z|secret|password)";
-  if (value.size() >= k_shortest_secret && !search(lower(name), marks).empty()) {
+  if (value.size() >= k_min_secret && !search(lower(name), marks).empty()) {
     add_unique(secrets, value);
   }
 }
@@ -48,7 +48,7 @@ Scrubber::Scrubber(const Run& run) : m_secrets(run.secrets) {
   m_replacements.emplace_back(R"((://)[^/\s]+@)", "$1");
   m_replacements.emplace_back(R"(([?&][\w-]*(?:token|key|secret|password|sig)=)[^&\s"']+)",
                               "$1<hidden>");
-  const Identities own = own_identities();
+  const PrivateNames own = own_private_names();
   for (const std::string& home : own.homes) {
     if (home.size() > 1) {
       m_replacements.emplace_back(fmt::format(R"((?<![\w.]){}(?![\w.-]))", literal_pattern(home)),

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
-#include "os/system.hpp"
+#include "platform/system.hpp"
 #include "record/json.hpp"
 #include "store/privacy.hpp"
 
@@ -19,10 +19,11 @@ ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machi
 ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
            no_turns, drafted, accepted, tokens)
 ABLAB_JSON(Summary, count, mean, sd)
-ABLAB_JSON(Revision, commit, subject, is_merge)
-ABLAB_JSON(BisectStep, kind, places, answer, jumps, faulty, remark, launches, build_s, measure_s)
-ABLAB_JSON(Followed, cell, metric, name, rises, is_loss)
-ABLAB_JSON(Finding, kind, from, to, jump, share, share_reach, revert, table_step)
+ABLAB_JSON(HistoryCommit, commit, subject, is_merge)
+ABLAB_JSON(BisectStep, kind, commits, answer, log_ratios, faulty, remark, launches, build_s,
+           measure_s)
+ABLAB_JSON(FollowedRow, cell, metric, name, rises, is_loss)
+ABLAB_JSON(Finding, kind, from, to, log_ratio, share, share_half_width, revert, table_step)
 ABLAB_JSON(Bisection, fingerprint, history, paths, timeout_is_slow, followed, steps, finished,
            status, findings)
 ABLAB_JSON(Load, other_cpus, steal, busiest)
@@ -53,6 +54,29 @@ Json scrubbed(Json json, const Scrubber& scrub) {
     }
   }
   return json;
+}
+
+/// Format 1 stores these fields of a bisection's steps and findings under other names.
+const Options k_stored_names{{"commits", "places"},
+                             {"log_ratios", "jumps"},
+                             {"log_ratio", "jump"},
+                             {"share_half_width", "share_reach"}};
+
+/// Exchanges each of those names with its stored one, which serves for saving and for loading.
+Json swap_stored_names(Json bisection) {
+  for (const char* list : {"steps", "findings"}) {
+    for (Json& item : bisection.at(list)) {
+      for (const auto& [name, stored] : k_stored_names) {
+        const auto [from, to] =
+            item.contains(name) ? std::pair(name, stored) : std::pair(stored, name);
+        if (item.contains(from)) {
+          item[to] = item[from];
+          item.erase(from);
+        }
+      }
+    }
+  }
+  return bisection;
 }
 
 std::vector<fs::path> folders_with(const fs::path& results, const char* file) {
@@ -94,7 +118,7 @@ void add_line(const Json& line, const Run& run, Samples& samples) {
 }
 
 [[noreturn]] void throw_damaged(const std::string& place, const std::exception& error) {
-  throw StepError(
+  throw OperationError(
       fmt::format("{} is damaged: {}. Copy the result's folder again, or run its "
                   "experiment.yaml.",
                   place, printable(error.what())));
@@ -167,7 +191,8 @@ void ResultFolder::save(const Run& run) const {
 }
 
 void ResultFolder::save(const Bisection& bisection) const {
-  write_file(m_path / k_bisection_file, dump(scrubbed(bisection, Scrubber()), 1), Durable::yes);
+  write_file(m_path / k_bisection_file, dump(swap_stored_names(scrubbed(bisection, Scrubber())), 1),
+             Durable::yes);
 }
 
 void ResultFolder::adopt(const ResultFolder& step) const {
@@ -219,17 +244,18 @@ std::optional<Bisection> ResultFolder::load_bisection() const {
     return std::nullopt;
   }
   try {
-    Bisection bisection = Json::parse(read_file(file));
-    std::vector<size_t> places{1};
+    Bisection bisection = swap_stored_names(Json::parse(read_file(file)));
+    std::vector<size_t> commits{1};
     for (const BisectStep& step : bisection.steps) {
-      expect(step.places.size() > std::max<size_t>(step.jumps.size(), 1), "a step lacks commits");
-      ablab::append(places, step.places);
-      places.push_back(step.faulty.value_or(0));
+      expect(step.commits.size() > std::max<size_t>(step.log_ratios.size(), 1),
+             "a step lacks commits");
+      ablab::append(commits, step.commits);
+      commits.push_back(step.faulty.value_or(0));
     }
     for (const Finding& finding : bisection.findings) {
-      ablab::append(places, {finding.from, finding.to});
+      ablab::append(commits, {finding.from, finding.to});
     }
-    expect(std::ranges::max(places) < bisection.history.size() &&
+    expect(std::ranges::max(commits) < bisection.history.size() &&
                (!bisection.finished || !bisection.steps.empty()),
            "commits or steps are missing");
     return bisection;
@@ -282,8 +308,9 @@ Run ResultFolder::load_run() const {
   } catch (const std::exception& error) {
     throw_damaged(file.string(), error);
   }
-  throw StepError(fmt::format("{} has format {}, and this ablab reads up to {}. Upgrade ablab.",
-                              m_path.string(), format, k_format_version));
+  throw OperationError(
+      fmt::format("{} has format {}, and this ablab reads up to {}. Upgrade ablab.",
+                  m_path.string(), format, k_format_version));
 }
 
 Samples ResultFolder::load_samples(const Run& run) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/files.hpp"
+#include "platform/files.hpp"
 #include "record/run.hpp"
 #include "record/samples.hpp"
 
@@ -43,7 +43,7 @@ public:
   /// Readies the folder for more samples after those of `earlier`, which may be itself.
   void continue_from(const ResultFolder& earlier) const;
 
-  /// These throw StepError for a damaged or newer result.
+  /// These throw OperationError for a damaged or newer result.
   std::optional<Bisection> load_bisection() const;
   Run load_run() const;
   /// A last line that a crash cut short is left out.

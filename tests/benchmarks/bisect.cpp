@@ -17,9 +17,9 @@ void print_line(const std::string& name, const std::vector<double>& costs, doubl
   std::vector<double> launches;
   for (uint64_t seed = 1; seed <= runs; ++seed) {
     MadeUpHistory history{.noise = noise};
-    const std::vector<size_t> places = Random(seed).permutation(history.commits);
+    const std::vector<size_t> commits = Random(seed).permutation(history.commits);
     for (size_t index = 0; index < costs.size(); ++index) {
-      history.costs[places[index] + 1] = costs[index];
+      history.costs[commits[index] + 1] = costs[index];
     }
     const SimulatedSearch search = simulate_search(history, seed);
     size_t blamed = 0;

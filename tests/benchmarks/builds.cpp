@@ -33,7 +33,7 @@ Cost run_until_measured(const Sandbox& box, const Strings& words) {
   Cost cost;
   std::string id;
   const double start_s = now_s();
-  const Finished finished =
+  const ProcessResult finished =
       run(box.command(all, fs::current_path().string()), [&](Stream stream, std::string_view line) {
         if (stream == Stream::out) {
           return;

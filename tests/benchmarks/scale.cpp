@@ -34,14 +34,14 @@ void store(const ResultFolder& original, const ResultFolder& folder, size_t cell
 void print_cost(const Sandbox& box, size_t size, const char* unit, Strings words) {
   const std::string label = join(words, " ");
   words.insert(words.begin(), ABLAB_PROGRAM);
-  Finished best{.wall_s = k_forever};
+  ProcessResult best{.wall_s = k_no_timeout};
   for (int round = 0; round < 3; ++round) {
-    Finished finished = run(box.command(words));
+    ProcessResult finished = run(box.command(words));
     if (!finished.ok() && finished.failure != "exit status 4") {
       throw std::runtime_error(finished.err);
     }
     best = finished.wall_s < best.wall_s
-               ? Finished{.wall_s = finished.wall_s, .peak_bytes = finished.peak_bytes}
+               ? ProcessResult{.wall_s = finished.wall_s, .peak_bytes = finished.peak_bytes}
                : best;
   }
   fmt::print("{:5} {:8} {:7.2f} s {:5.0f} MiB  {}\n", size, unit, best.wall_s,

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/random.hpp"
-#include "os/lock.hpp"
+#include "platform/lock.hpp"
 #include "support/subject.hpp"
 #include "support/test.hpp"
 

@@ -40,14 +40,14 @@ size_t stored_pairs(const Sandbox& box) {
 }
 
 /// Sends the signal to an `ablab run e.yaml` once it has stored some pairs.
-Finished signal_a_run(const Sandbox& box, int signal) {
+ProcessResult signal_a_run(const Sandbox& box, int signal) {
   Child ablab(box.command({"sh", "-c", R"(echo $$ > pid; exec "$0" run e.yaml)", ABLAB_PROGRAM}),
               {});
   REQUIRE(eventually([&] { return stored_pairs(box) >= 5; }));
   REQUIRE(
       eventually([&] { return processes_with(box.path("bin/workload").string()).size() >= 2; }));
   kill(std::stoi(box.read("pid")), signal);
-  while (ablab.poll(k_forever)) {
+  while (ablab.poll(k_no_timeout)) {
   }
   return ablab.finish();
 }
@@ -240,7 +240,7 @@ TEST_CASE("an ended run leaves no child and can be resumed", "[alone]") {
   box.write("e.yaml", workloads(box, "fork spin 300", "fork spin 300",
                                 "schedule: turns, min_pairs: 8, max_pairs: 8, margin: 90%"));
   const int signal = GENERATE(SIGINT, SIGKILL);
-  const Finished ended = signal_a_run(box, signal);
+  const ProcessResult ended = signal_a_run(box, signal);
   CHECK(eventually([&] { return processes_with(box.path("bin/workload").string()).empty(); }));
   if (signal == SIGINT) {
     CHECK(ended.failure == "exit status 130");

@@ -27,7 +27,7 @@ cat "$1")script");
     edit("e.yaml", "[cat,", "[./bench,");
   }
 
-  Strings words(const Strings& more = {}) const {
+  Strings argv(const Strings& more = {}) const {
     Strings all{ABLAB_PROGRAM, "run", "e.yaml", "--slurm", "alpha,beta", "--format=json"};
     append(all, more);
     return all;
@@ -38,7 +38,7 @@ cat "$1")script");
   }
 };
 
-Finished wait_for(Child& child) {
+ProcessResult wait_for(Child& child) {
   eventually([&] { return !child.poll(now_s() + 0.1); });
   return child.finish();
 }
@@ -62,7 +62,7 @@ TEST_CASE("Slurm jobs need no upstream and a requeued one keeps its samples") {
   const Json plan = subject.call("plan").json();
   cluster.control({"update", "PartitionName=all", "State=DOWN"});
   subject.write("hold-beta", "");
-  Child ablab(subject.command(subject.words()), {});
+  Child ablab(subject.command(subject.argv()), {});
   REQUIRE(eventually([&] { return cluster.states() == Strings{"PENDING", "PENDING"}; }));
   CHECK(search_all(subject.run_program({"scontrol", "show", "jobs"}).out, "OverSubscribe=NO")
             .size() == 2);
@@ -76,7 +76,7 @@ TEST_CASE("Slurm jobs need no upstream and a requeued one keeps its samples") {
   REQUIRE(eventually([&] { return cluster.states().at(1) == "PENDING"; }));
   fs::remove(subject.path("hold-beta"));
 
-  const Finished finished = wait_for(ablab);
+  const ProcessResult finished = wait_for(ablab);
   INFO(finished.err);
   REQUIRE(finished.ok());
   const Json results = Json::parse(finished.out);
@@ -103,7 +103,7 @@ TEST_CASE("a failed Slurm job costs no other and Ctrl-C cancels and both resume"
   ClusterSubject subject;
   const Cluster cluster(subject);
   subject.write("fail-beta", "");
-  const Reply failed = subject.run_program(subject.words());
+  const Reply failed = subject.run_program(subject.argv());
   CHECK(failed.code == 1);
   check_mentions(failed.err,
                  {"the job for 'beta' did not finish", "exit status 1", "job.log", "--resume"});
@@ -113,12 +113,12 @@ TEST_CASE("a failed Slurm job costs no other and Ctrl-C cancels and both resume"
   fs::rename(subject.path("fail-beta"), subject.path("hold-beta"));
   {
     // A killed ablab leaves its job running, and the next one takes it over.
-    Child killed(subject.command(subject.words({"--resume"})), {});
+    Child killed(subject.command(subject.argv({"--resume"})), {});
     REQUIRE(eventually([&] { return subject.launches("beta") == 8; }));
     kill(killed.id(), SIGKILL);
   }
   bool watching = false;
-  Child interrupted(subject.command(subject.words({"--resume"})),
+  Child interrupted(subject.command(subject.argv({"--resume"})),
                     [&](Stream /*stream*/, std::string_view line) {
                       watching |= has_text(line, "beta: running");
                     });
@@ -131,13 +131,13 @@ TEST_CASE("a failed Slurm job costs no other and Ctrl-C cancels and both resume"
   CHECK(eventually([&] { return processes_with(subject.path("bench").string()).empty(); }));
 
   fs::remove(subject.path("hold-beta"));
-  CHECK(subject.run_program(subject.words({"--resume", "--set", "measure.seed=2"})).code == 3);
-  const Reply resumed = subject.run_program(subject.words({"--resume"}));
+  CHECK(subject.run_program(subject.argv({"--resume", "--set", "measure.seed=2"})).code == 3);
+  const Reply resumed = subject.run_program(subject.argv({"--resume"}));
   check_whole(resumed.json());
   CHECK(resumed.json()[1]["id"] == failed.json()[1]["id"]);
   // The finished results do not hide that the jobs with more time have failed.
   fs::remove_all(subject.path(search(resumed.err, "joint report is in (.*)").at(1) + "/sources"));
-  CHECK(subject.run_program(subject.words({"--resume", "--set", "measure.budget=1h"})).code == 1);
+  CHECK(subject.run_program(subject.argv({"--resume", "--set", "measure.budget=1h"})).code == 1);
 
   cluster.control({"update", "PartitionName=all", "State=DOWN"});
   const Reply unknown = subject.call("run", {"--slurm", "alpha,gamma"});

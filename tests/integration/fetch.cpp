@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "base/error.hpp"
-#include "os/http.hpp"
+#include "exec/http.hpp"
 #include "support/sandbox.hpp"
 #include "support/test.hpp"
 
@@ -29,7 +29,7 @@ TEST_CASE("a fetch from a remote that never answers is given up") {
   const auto clone = git::Repository::create_bare(box.path("clone"));
   const std::string url = fmt::format("{}://127.0.0.1:{}/upstream.git", scheme, port);
   Observer silent;
-  check_mentions(error_of<StepError>([&] { git::fetch(clone, url, refspecs, silent, 0.2); }),
+  check_mentions(error_of<OperationError>([&] { git::fetch(clone, url, refspecs, silent, 0.2); }),
                  {url, "no answer for", "local clone"});
 }
 

@@ -1,5 +1,5 @@
-#include "host/load.hpp"
-#include "os/turns.hpp"
+#include "exec/turns.hpp"
+#include "platform/load.hpp"
 #include "support/sandbox.hpp"
 #include "support/test.hpp"
 
@@ -16,13 +16,13 @@ TEST_CASE("a child's ending is told exactly") {
   CHECK(ending("exit 4") == "exit status 4");
   check_mentions(ending("kill -ILL $$"), {"signal 4"});
   check_mentions(ending("sleep 100"), {"timed out"});
-  check_mentions(error_of<StepError>([&] { run(box.command({"no-such-program"})); }),
+  check_mentions(error_of<OperationError>([&] { run(box.command({"no-such-program"})); }),
                  {"no-such-program"});
 }
 
 TEST_CASE("endless output keeps its start and its end") {
   const Sandbox box;
-  const Finished finished =
+  const ProcessResult finished =
       run(box.command({"sh", "-c", "echo first; yes | head -c 50000000; echo last"}));
   CHECK(finished.out.size() < 8000000);
   CHECK(finished.out.starts_with("first\n"));
@@ -39,11 +39,11 @@ TEST_CASE("what a child leaves behind ends with it") {
 TEST_CASE("arms take turns with their forked workers", "[alone]") {
   const Sandbox box;
   // On CPUs of their own and unchecked, the two would write their letters in close alternation.
-  std::vector<Contender> contenders;
+  std::vector<TimeSlicedCommand> commands;
   for (const char* id : {"a", "b"}) {
-    contenders.push_back({box.command({ABLAB_WORKLOAD, "fork", "log", "order", id}), 0.01});
+    commands.push_back({box.command({ABLAB_WORKLOAD, "fork", "log", "order", id}), 0.01});
   }
-  const std::vector<TimedLaunch> launches = take_turns(contenders, nullptr, Random(1));
+  const std::vector<TimedLaunch> launches = take_turns(commands, nullptr, Random(1));
 
   std::string order = box.read("order");
   CHECK(order.size() == 8000);
@@ -61,16 +61,16 @@ TEST_CASE("arms take turns with their forked workers", "[alone]") {
 
 TEST_CASE("turns start only when every arm has reached its first mark", "[alone]") {
   const Sandbox box;
-  std::vector<Contender> contenders;
+  std::vector<TimeSlicedCommand> commands;
   for (const char* id : {"a", "b"}) {
-    contenders.push_back(
+    commands.push_back(
         {box.command({"sh", "-c",
                       R"("$0" log order $1; echo mark >&2; "$0" spin 50; echo mark >&2)",
                       ABLAB_WORKLOAD, id}),
          0.002});
   }
   const auto launches = take_turns(
-      contenders, [](std::string_view line) { return line == "mark"; }, Random(1));
+      commands, [](std::string_view line) { return line == "mark"; }, Random(1));
   CHECK(box.read("order") == std::string(2000, 'a') + std::string(2000, 'b'));
   CHECK(launches[0].timeline.marks_s.size() == 2);
   CHECK(launches[1].timeline.marks_s.size() == 2);
@@ -89,7 +89,7 @@ TEST_CASE("another process's load is seen and named", "[alone]") {
 
 TEST_CASE("an arm that hangs under turns times out") {
   const Sandbox box;
-  Contender hung{box.command({"sleep", "100"}), 0.01};
+  TimeSlicedCommand hung{box.command({"sleep", "100"}), 0.01};
   hung.command.timeout_s = 0.1;
   const auto launches = take_turns({{box.command({"true"}), 0.01}, hung}, nullptr, Random(1));
   check_mentions(launches[1].finished.failure, {"timed out"});

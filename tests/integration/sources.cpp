@@ -1,4 +1,4 @@
-#include "lab/sources.hpp"
+#include "source/sources.hpp"
 
 #include <fmt/format.h>
 
@@ -62,7 +62,7 @@ public:
   }
 
   std::string failure(const std::string& rest, const std::string& more = "") {
-    return error_of<StepError>([&] { pin(rest, more); });
+    return error_of<OperationError>([&] { pin(rest, more); });
   }
 
   std::string first;
@@ -292,9 +292,9 @@ TEST_CASE("arms become real worktrees without the excluded blobs") {
   CHECK_FALSE(fs::exists(history.path("w/stray.h")));
 
   history.write("mine/notes", "keep");
-  check_mentions(error_of<StepError>([&] { check_out({"docs"}, "mine"); }), {"in the way"});
+  check_mentions(error_of<OperationError>([&] { check_out({"docs"}, "mine"); }), {"in the way"});
   CHECK(history.read("mine/notes") == "keep");
-  check_mentions(error_of<StepError>([&] {
+  check_mentions(error_of<OperationError>([&] {
                    git::check_out(*arm.clone, sources->arms()[1].record.commit, {},
                                   history.path("v"));
                  }),

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "measure/planner.hpp"
+#include "planner/planner.hpp"
 #include "support/records.hpp"
 #include "support/simulation.hpp"
 
@@ -14,35 +14,37 @@ public:
   NoisyHistory(const MadeUpHistory& history, uint64_t seed)
       : m_history(history), m_seed(seed), m_random(Random(seed).branch(1000)) {}
 
-  double true_time(size_t place) const {
+  double true_time(size_t commit_index) const {
     double seconds = 1;
     for (const auto& [culprit, cost] : m_history.costs) {
-      seconds /= culprit <= place ? 1 - cost : 1;
+      seconds /= culprit <= commit_index ? 1 - cost : 1;
     }
     return seconds;
   }
 
   /// A build lies between two steps, and the machine's mood moves on meanwhile.
   void build() { m_launches = m_random.next() % 100000; }
-  double launch(size_t place) {
-    return true_time(place) * std::exp(m_history.noise * replayed_noise(m_seed, ++m_launches));
+  double launch(size_t commit_index) {
+    return true_time(commit_index) *
+           std::exp(m_history.noise * replayed_noise(m_seed, ++m_launches));
   }
 
-  BisectStep ask(const Question& question, std::optional<Followed>& followed, size_t number) {
-    BisectStep step{.kind = question.kind, .places = question.places};
-    if (question.kind == StepKind::split && m_history.broken.contains(question.places[1])) {
+  BisectStep ask(const StepQuestion& question, std::optional<FollowedRow>& followed,
+                 size_t number) {
+    BisectStep step{.kind = question.kind, .commits = question.commits};
+    if (question.kind == StepKind::split && m_history.broken.contains(question.commits[1])) {
       step.answer = Answer::skipped;
-      step.faulty = question.places[1];
+      step.faulty = question.commits[1];
       return step;
     }
-    Run run = make_run({"haswell"}, question.places.size());
+    Run run = make_run({"haswell"}, question.commits.size());
     run.measure = {.budget_s = 1e12, .seed = m_seed + number, .schedule = Schedule::launches};
     Planner planner(run, {});
     build();
-    while (const auto next = planner.next_step()) {
-      std::vector<double> times(question.places.size());
+    while (const auto next = planner.next_pair()) {
+      std::vector<double> times(question.commits.size());
       for (const size_t arm : next->order) {
-        times[arm] = launch(question.places[arm]);
+        times[arm] = launch(question.commits[arm]);
       }
       if (m_history.misled_steps.contains(number)) {
         times[1] = times[0] * times[2] / times[1];
@@ -53,9 +55,9 @@ public:
         break;
       }
     }
-    const Reading reading = read_samples(question, followed, run, planner.samples());
+    const StepReading reading = read_samples(question, followed, run, planner.samples());
     step.answer = reading.answer;
-    step.jumps = reading.jumps;
+    step.log_ratios = reading.log_ratios;
     followed = followed ? followed : reading.followed;
     return step;
   }
@@ -71,7 +73,7 @@ private:
 
 SimulatedSearch simulate_search(const MadeUpHistory& history, uint64_t seed) {
   NoisyHistory subject(history, seed);
-  std::optional<Followed> followed;
+  std::optional<FollowedRow> followed;
   SimulatedSearch result;
   result.steps.push_back(subject.ask({StepKind::ends, {0, history.commits}}, followed, 0));
   result.status = result.steps[0].answer == Answer::same ? BisectStatus::none : result.status;
@@ -87,7 +89,7 @@ SimulatedSearch simulate_search(const MadeUpHistory& history, uint64_t seed) {
     result.findings = search.findings();
   }
   for (const BisectStep& step : result.steps) {
-    result.built.insert(step.places.begin(), step.places.end());
+    result.built.insert(step.commits.begin(), step.commits.end());
     result.builds += step.kind == StepKind::revert ? 1 : 0;
     result.launches += step.launches;
   }
@@ -97,9 +99,9 @@ SimulatedSearch simulate_search(const MadeUpHistory& history, uint64_t seed) {
 
 size_t simulate_plain_bisection(const MadeUpHistory& history, uint64_t seed) {
   NoisyHistory subject(history, seed);
-  const auto build_and_launch = [&](size_t place) {
+  const auto build_and_launch = [&](size_t commit_index) {
     subject.build();
-    return subject.launch(place);
+    return subject.launch(commit_index);
   };
   size_t good = 0;
   size_t bad = history.commits;

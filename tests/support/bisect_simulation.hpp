@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bisect/search.hpp"
+#include "search/search.hpp"
 
 // Drives the real search, planner and stopping rules over a made-up history.
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "os/http.hpp"
+#include "exec/http.hpp"
 
 namespace ablab::test {
 
@@ -35,8 +35,8 @@ NodeName=n1 NodeHostname={1} NodeAddr=127.0.0.1 Port={4} Feature=alpha
 NodeName=n2 NodeHostname={1} NodeAddr=127.0.0.1 Port={5} Feature=beta
 PartitionName=all Nodes=ALL Default=YES
 )",
-                        folder, split(own_identities().hosts[0], '.')[0],
-                        own_identities().users.back(), free_port(), free_port(), free_port()));
+                        folder, split(own_private_names().hosts[0], '.')[0],
+                        own_private_names().users.back(), free_port(), free_port(), free_port()));
 
   start({"munged", "--foreground", "--force", "--key-file", folder + "/key", "--socket",
          folder + "/munge", "--pid-file", folder + "/munge.pid", "--seed-file", folder + "/seed"});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/system.hpp"
+#include "platform/system.hpp"
 #include "support/test.hpp"
 
 namespace ablab::test {

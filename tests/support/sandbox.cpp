@@ -72,11 +72,11 @@ void Sandbox::edit(const std::string& relative, const std::string& from,
 }
 
 Command Sandbox::command(const Strings& words, const std::string& folder) const {
-  return {.words = words, .environment = environment, .folder = path(folder)};
+  return {.argv = words, .environment = environment, .folder = path(folder)};
 }
 
 Reply Sandbox::run_program(const Strings& words, const std::string& folder) const {
-  const Finished finished = run(command(words, folder));
+  const ProcessResult finished = run(command(words, folder));
   // A sanitizer's exit code looks like that of a failed step.
   if (!search(finished.err, "Sanitizer|: runtime error: ").empty()) {
     throw std::runtime_error(finished.err);

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "os/process.hpp"
+#include "exec/process.hpp"
 
 namespace ablab::test {
 

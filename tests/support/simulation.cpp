@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "analysis/analyse.hpp"
-#include "measure/planner.hpp"
-#include "os/files.hpp"
+#include "planner/planner.hpp"
+#include "platform/files.hpp"
 #include "stats/summary.hpp"
 #include "support/records.hpp"
 
@@ -83,7 +83,7 @@ Analysis simulate_table(const Scenario& scenario, uint64_t seed) {
                  .schedule = scenario.turns_noise ? Schedule::automatic : Schedule::launches};
   NoisyMachine machine(scenario, Random(seed).branch(1000));
   Planner planner(run, {});
-  while (const auto step = planner.next_step()) {
+  while (const auto step = planner.next_pair()) {
     std::array<double, 2> logs{};
     for (const size_t arm : step->order) {
       logs.at(arm) = machine.next(step->cell);

@@ -6,13 +6,13 @@ namespace ablab::test {
 namespace {
 
 std::set<size_t> culprits(const SimulatedSearch& search) {
-  std::set<size_t> places;
+  std::set<size_t> commits;
   for (const Finding& finding : search.findings) {
     if (finding.kind == FindingKind::commit) {
-      places.insert(finding.to);
+      commits.insert(finding.to);
     }
   }
-  return places;
+  return commits;
 }
 
 }  // namespace
@@ -20,9 +20,10 @@ std::set<size_t> culprits(const SimulatedSearch& search) {
 TEST_CASE("under recorded noise the search names the right commit or none") {
   size_t named = 0;
   for (uint64_t seed = 1; seed <= 40; ++seed) {
-    const size_t place = 6 * seed;
-    const std::set<size_t> found = culprits(simulate_search({.costs = {{place, 0.1}}}, seed));
-    CHECK((found.empty() || found == std::set{place}));
+    const size_t commit_index = 6 * seed;
+    const std::set<size_t> found =
+        culprits(simulate_search({.costs = {{commit_index, 0.1}}}, seed));
+    CHECK((found.empty() || found == std::set{commit_index}));
     named += found.size();
     CHECK(culprits(simulate_search({.noise = 0.1}, seed)).empty());
   }
@@ -50,8 +51,8 @@ TEST_CASE("every culprit is found with its share and a gain is found too") {
 
 TEST_CASE("a loss that is spread thinly blames no commit") {
   MadeUpHistory history{.commits = 32, .noise = 0.01};
-  for (size_t place = 1; place <= history.commits; ++place) {
-    history.costs[place] = 0.003;
+  for (size_t commit_index = 1; commit_index <= history.commits; ++commit_index) {
+    history.costs[commit_index] = 0.003;
   }
   const SimulatedSearch search = simulate_search(history, 1);
   CHECK(search.status == BisectStatus::undecided);
@@ -60,8 +61,8 @@ TEST_CASE("a loss that is spread thinly blames no commit") {
 
 TEST_CASE("a broken stretch is left alone unless it hides the culprit") {
   MadeUpHistory history{.costs = {{30, 0.1}}, .noise = 0.1};
-  for (size_t place = 110; place < 150; ++place) {
-    history.broken.insert(place);
+  for (size_t commit_index = 110; commit_index < 150; ++commit_index) {
+    history.broken.insert(commit_index);
   }
   const SimulatedSearch outside = simulate_search(history, 1);
   CHECK(culprits(outside) == std::set<size_t>{30});
@@ -84,13 +85,13 @@ TEST_CASE("a commit that seemed to compile nothing is still found if it is guilt
 }
 
 TEST_CASE("a cheap build near the middle is preferred to a dear one at it") {
-  Terrain terrain{std::vector<Candidate>(17), {0, 16}, {}};
-  CHECK(choose_probe(terrain, 0, 16) == 8);
+  SearchState state{std::vector<Candidate>(17), {0, 16}, {}};
+  CHECK(choose_probe(state, 0, 16) == 8);
   for (size_t object = 0; object < 200; ++object) {
-    terrain.candidates[7].objects.insert(object);
-    terrain.candidates[14].objects.insert(object);
+    state.candidates[7].objects.insert(object);
+    state.candidates[14].objects.insert(object);
   }
-  CHECK(choose_probe(terrain, 0, 16) == 6);
+  CHECK(choose_probe(state, 0, 16) == 6);
 }
 
 TEST_CASE("a subject gives its pull request's number") {

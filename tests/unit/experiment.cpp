@@ -1,7 +1,7 @@
 #include "experiment/experiment.hpp"
 #include "base/error.hpp"
 #include "base/units.hpp"
-#include "os/files.hpp"
+#include "platform/files.hpp"
 #include "support/test.hpp"
 
 namespace ablab::test {

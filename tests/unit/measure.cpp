@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "analysis/analyse.hpp"
-#include "measure/planner.hpp"
-#include "measure/timing.hpp"
+#include "planner/planner.hpp"
+#include "planner/timing.hpp"
 #include "support/records.hpp"
 #include "support/simulation.hpp"
 #include "support/test.hpp"
@@ -11,11 +11,11 @@
 namespace ablab::test {
 namespace {
 
-using Script = std::function<Pair(const Step&)>;
+using Script = std::function<Pair(const PairPlan&)>;
 
 Samples play(const Run& run, const Script& script) {
   Planner planner(run, {});
-  while (const auto step = planner.next_step()) {
+  while (const auto step = planner.next_pair()) {
     planner.add(script(*step));
   }
   return planner.samples();
@@ -24,7 +24,7 @@ Samples play(const Run& run, const Script& script) {
 /// Whole launches are noisy, and see the arm take `whole` times as long as the baseline's second.
 /// Under turns the arms take exactly the given times.
 Script noisy(double whole, double baseline_turns_s, double arm_turns_s) {
-  return [=, random = Random(3)](const Step& step) mutable {
+  return [=, random = Random(3)](const PairPlan& step) mutable {
     if (step.kind == PairKind::turns) {
       return make_pair(step.cell, step.kind, baseline_turns_s, arm_turns_s);
     }
@@ -35,7 +35,7 @@ Script noisy(double whole, double baseline_turns_s, double arm_turns_s) {
 }
 
 Script altered(Script script, const std::function<void(Pair&)>& alter) {
-  return [script = std::move(script), alter](const Step& step) {
+  return [script = std::move(script), alter](const PairPlan& step) {
     Pair pair = script(step);
     alter(pair);
     return pair;
@@ -82,7 +82,8 @@ TEST_CASE("auto takes turns on a noisy machine and whole launches on a quiet one
   CHECK(loud.verdict == Verdict::worse);
   CHECK(loud.cross_check->pairs >= 6);
 
-  const Row quiet = outcome_of([](const Step& step) { return make_pair(0, step.kind, 1, 1.02); });
+  const Row quiet =
+      outcome_of([](const PairPlan& step) { return make_pair(0, step.kind, 1, 1.02); });
   CHECK(quiet.schedule == Schedule::launches);
   CHECK(quiet.estimate.pairs == 6);
   CHECK(quiet.schedule_reason == "they are precise enough here");
@@ -130,15 +131,15 @@ TEST_CASE("the same start-up time in a slower arm is no wait") {
 }
 
 TEST_CASE("slices follow the arms' durations so that none finishes alone") {
-  const Step step = design_step(make_run({"t"}), 0, steady_samples(0, 3, -0.5), PairKind::turns);
+  const PairPlan step = plan_pair(make_run({"t"}), 0, steady_samples(0, 3, -0.5), PairKind::turns);
   CHECK(step.slices_s.at(1) == Approx(2 * step.slices_s.at(0)));
 }
 
 TEST_CASE("a program with a little parallelism is not confined to one CPU") {
   CellSamples samples = steady_samples(0, 3, 0);
-  CHECK(design_step(make_run({"t"}), 0, samples, PairKind::turns).single_threaded);
+  CHECK(plan_pair(make_run({"t"}), 0, samples, PairKind::turns).single_threaded);
   samples.launches[1].launches[1].cpu_s *= 1.03;
-  CHECK_FALSE(design_step(make_run({"t"}), 0, samples, PairKind::turns).single_threaded);
+  CHECK_FALSE(plan_pair(make_run({"t"}), 0, samples, PairKind::turns).single_threaded);
 }
 
 TEST_CASE("launches get more repetitions when starting costs more") {
@@ -154,7 +155,7 @@ TEST_CASE("launches get more repetitions when starting costs more") {
                                         1 + random.uniform()};
       pair.launches[0].wall_s = 3 + overhead_s;
     }
-    return design_step(run, 0, samples, PairKind::launches).repetitions;
+    return plan_pair(run, 0, samples, PairKind::launches).repetitions;
   };
   CHECK(repetitions(0.1) <= 2);
   CHECK(repetitions(100) >= 10);
@@ -165,7 +166,7 @@ TEST_CASE("time goes to the cells that need it and a control gets no more than t
   run.cells[2].identities[1] = run.cells[2].identities[0];
   run.measure.schedule = Schedule::launches;
   Random random(1);
-  const Script script = [&](const Step& step) {
+  const Script script = [&](const PairPlan& step) {
     const double spread = std::array{0.001, 0.02, 0.5}.at(step.cell);
     return make_pair(step.cell, step.kind, 1, std::exp(spread * (2 * random.uniform() - 1)));
   };

@@ -181,7 +181,7 @@ TEST_CASE("a planted figure is found in any page and no place lies outside it") 
                                            one_of({" t/s", "%", "x", " MiB"}, random));
     const Page page = parse_page(one_of({"a.md", "a.csv"}, random),
                                  mutated(report, random) + "\n\nllama.cpp has " + figure);
-    const std::vector<Place> places = auditor.audit(page);
+    const std::vector<DocumentIssue> places = auditor.audit(page);
     REQUIRE(places.back().line == page.lines.size());
     REQUIRE(places.back().message.starts_with(figure));
   });

@@ -1,8 +1,8 @@
 #include "report/report.hpp"
 
 #include "analysis/analyse.hpp"
-#include "os/files.hpp"
-#include "os/system.hpp"
+#include "platform/files.hpp"
+#include "platform/system.hpp"
 #include "report/content.hpp"
 #include "support/records.hpp"
 #include "support/test.hpp"

@@ -7,8 +7,8 @@
 #include <boost/asio/write.hpp>
 #include <iostream>
 
-#include "os/files.hpp"
-#include "os/system.hpp"
+#include "platform/files.hpp"
+#include "platform/system.hpp"
 
 namespace ablab::test {
 namespace {

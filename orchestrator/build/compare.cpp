@@ -1,0 +1,177 @@
+#include "build/compare.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace ablab::cmake {
+namespace {
+
+/// NAME=VALUE that tells which release this is. A plain number, as in KERNEL_VERSION=2, may well
+/// select code.
+bool is_version_string(const std::string& assignment) {
+  return !search(assignment, R"((\A|_)((VERSION_(MAJOR|MINOR|PATCH)|BUILD_NUMBER|COMMIT)=|)"
+                             R"(VERSION(_STRING)?=\D*\d+\.\d))")
+              .empty();
+}
+
+std::string neutral(std::string text, const Configuration& configuration) {
+  for (const fs::path& folder : configuration.own_folders) {
+    text = replace_all(text, folder.string(), "<arm>");
+  }
+  return text;
+}
+
+std::string neutral(const CacheEntry& entry, const Configuration& configuration) {
+  if (entry.type != "BOOL") {
+    return neutral(entry.value, configuration);
+  }
+  const std::string word = lower(entry.value);
+  const bool off = contains(Strings{"", "0", "off", "no", "false", "n", "ignore"}, word) ||
+                   word.ends_with("notfound");
+  const bool on = contains(Strings{"1", "on", "yes", "true", "y"}, word);
+  if (on || off) {
+    return on ? "ON" : "OFF";
+  }
+  return entry.value;
+}
+
+bool declares_toolchain(const Strings& declared) {
+  return std::ranges::any_of(declared, [](const std::string& name) {
+    return name.ends_with("_COMPILER") || name == "CMAKE_TOOLCHAIN_FILE";
+  });
+}
+
+void compare_caches(const Configuration& baseline, const Configuration& arm,
+                    const Strings& declared, Comparison& result) {
+  for (const auto& [name, entry] : baseline.project.cache) {
+    const auto other = arm.project.cache.find(name);
+    if (other == arm.project.cache.end() ||
+        (entry.type != "BOOL" && is_version_string(name + "=" + entry.value))) {
+      continue;
+    }
+    const BuildDifference difference{arm.arm, "option " + name, neutral(entry, baseline),
+                                     neutral(other->second, arm)};
+    // Another compiler brings its own tools and libraries, which CMake finds by itself.
+    const bool found = declares_toolchain(declared) && entry.advanced;
+    const bool follows = entry.type != "BOOL" && (found || name.ends_with("VERSION"));
+    if (difference.baseline != difference.value) {
+      (contains(declared, name) || follows ? result.explained : result.undeclared)
+          .push_back(difference);
+    }
+  }
+}
+
+void find_lone_options(const Configuration& one, const Configuration& other,
+                       const Strings& declared, Warnings& warnings) {
+  Strings lone;
+  for (const auto& [name, entry] : one.project.cache) {
+    const bool follows = declares_toolchain(declared) && entry.advanced;
+    if (!other.project.cache.contains(name) && !contains(declared, name) && !follows) {
+      lone.push_back(fmt::format("{}={}", name, neutral(entry, one)));
+    }
+  }
+  if (!lone.empty()) {
+    warnings.push_back(
+        {"option-in-one-arm",
+         fmt::format("'{}' has options that '{}' lacks: {}. If that is meant, name them in "
+                     "build.allow.",
+                     one.arm, other.arm, list_some(lone, 8))});
+  }
+}
+
+void compare_compilers(const Configuration& baseline, const Configuration& arm,
+                       const Strings& declared, Comparison& result) {
+  for (const auto& [language, compiler] : baseline.project.compilers) {
+    const auto other = arm.project.compilers.find(language);
+    if (other == arm.project.compilers.end()) {
+      continue;
+    }
+    const auto describe = [](const Compiler& one, const Configuration& configuration) {
+      return fmt::format("{} ({})", one.version, neutral(one.path.string(), configuration));
+    };
+    const std::string option = fmt::format("CMAKE_{}_COMPILER", language);
+    const BuildDifference difference{arm.arm, "compiler " + option, describe(compiler, baseline),
+                                     describe(other->second, arm)};
+    const bool allowed = contains(declared, option) || contains(declared, "CMAKE_TOOLCHAIN_FILE") ||
+                         (language == "ASM" && declares_toolchain(declared));
+    if (difference.baseline != difference.value) {
+      (allowed ? result.explained : result.undeclared).push_back(difference);
+    }
+  }
+}
+
+/// The flags that each side has and the other lacks, or all of them if only their order differs.
+std::pair<std::string, std::string> flag_difference(const Strings& before, const Strings& after) {
+  const auto only_in = [](const Strings& flags, const Strings& others) {
+    Strings own;
+    for (const std::string& flag : flags) {
+      if (!contains(others, flag)) {
+        add_unique(own, flag);
+      }
+    }
+    return join(own, " ");
+  };
+  std::pair difference(only_in(before, after), only_in(after, before));
+  if (difference.first.empty() && difference.second.empty()) {
+    return {join(before, " "), join(after, " ")};
+  }
+  return difference;
+}
+
+Strings comparable(const Strings& flags, const Configuration& configuration) {
+  Strings result;
+  // Joined first, as a folder's name may hold spaces.
+  for (const std::string& flag : split_words(neutral(join(flags, " "), configuration))) {
+    if (!flag.starts_with("-D") || !is_version_string(flag.substr(2))) {
+      result.push_back(replace_pattern(flag, R"(\.so(\.\d+)+\z)", ".so"));
+    }
+  }
+  return result;
+}
+
+/// By step, such as "C compile" or "link".
+std::map<std::string, Strings> flags_of(const Target& target, const Configuration& configuration) {
+  std::map<std::string, Strings> steps{{"link", comparable(target.link_flags, configuration)}};
+  for (const auto& [language, flags] : target.compile_flags) {
+    steps[language + " compile"] = comparable(flags, configuration);
+  }
+  return steps;
+}
+
+void compare_flags(const Configuration& baseline, const Configuration& arm, Comparison& result) {
+  std::map<std::array<std::string, 3>, Strings> targets_by_difference;
+  for (const Target* target : baseline.targets) {
+    const Target* twin = arm.project.find(target->name);
+    if (twin == nullptr) {
+      continue;
+    }
+    auto twin_flags = flags_of(*twin, arm);
+    for (const auto& [step, flags] : flags_of(*target, baseline)) {
+      if (flags != twin_flags[step]) {
+        const auto [before, after] = flag_difference(flags, twin_flags[step]);
+        targets_by_difference[{step, before, after}].push_back(target->name);
+      }
+    }
+  }
+  for (const auto& [difference, targets] : targets_by_difference) {
+    const auto& [step, before, after] = difference;
+    result.explained.push_back(
+        {arm.arm, fmt::format("{} flags of {}", step, list_some(targets, 4)), before, after});
+  }
+}
+
+}  // namespace
+
+Comparison compare(const Configuration& baseline, const Configuration& arm,
+                   const Strings& declared) {
+  Comparison result;
+  compare_caches(baseline, arm, declared, result);
+  compare_compilers(baseline, arm, declared, result);
+  compare_flags(baseline, arm, result);
+  find_lone_options(baseline, arm, declared, result.warnings);
+  find_lone_options(arm, baseline, declared, result.warnings);
+  return result;
+}
+
+}  // namespace ablab::cmake

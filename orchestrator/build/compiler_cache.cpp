@@ -1,0 +1,58 @@
+#include "build/compiler_cache.hpp"
+
+#include <fmt/format.h>
+
+namespace ablab::cmake {
+namespace {
+
+constexpr const char* k_statistics = "ccache.log";
+
+}  // namespace
+
+std::string compiler_cache_prelude() {
+  const auto program = find_program("ccache");
+  return !program ? ""
+                  : fmt::format(R"(
+foreach(language C CXX CUDA)
+  if(NOT CMAKE_${{language}}_COMPILER_LAUNCHER)
+    set(CMAKE_${{language}}_COMPILER_LAUNCHER [==[{}]==])
+  endif()
+endforeach()
+)",
+                                program->string());
+}
+
+Environment compiler_cache_environment(const CompilerCache& cache, const fs::path& root,
+                                       const CacheSalt& salt) {
+  return {
+      {"CCACHE_DIR", cache.folder.string()},
+      // Naming a file shuts out the system's settings, which may allow sloppy hits.
+      {"CCACHE_CONFIGPATH", (cache.folder / "ccache.conf").string()},
+      {"CCACHE_MAXSIZE", fmt::format("{}Ki", std::max<uint64_t>(cache.limit_bytes / 1024, 1))},
+      {"CCACHE_BASEDIR", root.string()},
+      {"CCACHE_NOHASHDIR", "1"},
+      {"CCACHE_COMPILERCHECK", "string:" + salt.toolchain},
+      {"CCACHE_STATSLOG", (root / k_statistics).string()},
+      // ccache's direct mode cannot see that a new header now hides another. It hashes this
+      // variable, which C and C++ ignore, in that mode alone: a tree with other file names gets
+      // its hits from the preprocessor's output instead.
+      {"OBJC_INCLUDE_PATH", "/nonexistent/" + salt.file_names},
+  };
+}
+
+CacheUse take_cache_use(const fs::path& root) {
+  CacheUse use;
+  for (const std::string& line : split(try_read_file(root / k_statistics).value_or(""), '\n')) {
+    if (line.ends_with("_cache_hit")) {
+      ++use.reused;
+    } else if (line == "cache_miss") {
+      ++use.compiled;
+    } else if (search(line, R"(\A#|_storage_|_cache_miss\z)").empty()) {
+      use.refusals.push_back(replace_all(line, "_", " "));
+    }
+  }
+  fs::remove(root / k_statistics);
+  return use;
+}
+
+}  // namespace ablab::cmake

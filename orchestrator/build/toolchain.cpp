@@ -1,0 +1,71 @@
+#include "build/toolchain.hpp"
+
+#include "base/hash.hpp"
+#include "exec/process.hpp"
+
+namespace ablab::cmake {
+namespace {
+
+std::string identify_program(const std::string& name) {
+  const auto path = find_program(name);
+  return path ? path->string() + file_stamp(*path) : "";
+}
+
+}  // namespace
+
+Environment build_environment() {
+  return inherit(split_words(
+      "PATH HOME CC CXX CUDACXX CUDAHOSTCXX HIPCXX CFLAGS CXXFLAGS CUDAFLAGS LDFLAGS CPATH "
+      "C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH "
+      "CMAKE_PREFIX_PATH CMAKE_TOOLCHAIN_FILE CONDA_PREFIX CUDA_PATH CUDA_HOME CUDAToolkit_ROOT "
+      "HIP_PATH ROCM_PATH VULKAN_SDK MKLROOT ONEAPI_ROOT"));
+}
+
+std::string tools_on_path(const Environment& environment, const Environment& options) {
+  Strings names{"cmake", "ninja", "cc", "c++", "gcc", "g++", "ar", "ld"};
+  for (const Environment* settings : {&environment, &options}) {
+    for (const auto& [name, value] : *settings) {
+      if (name == "CC" || name.ends_with("CXX") || name.ends_with("_COMPILER")) {
+        names.push_back(value);
+      }
+    }
+  }
+  Strings identities;
+  std::ranges::transform(names, std::back_inserter(identities), identify_program);
+  return hash_parts(identities);
+}
+
+std::string installed_software() {
+  Strings stamps;
+  for (const char* record :
+       {"/var/lib/dpkg/status", "/var/lib/rpm/rpmdb.sqlite", "/var/lib/pacman/local",
+        "/etc/ld.so.cache", "/usr/local/include", "/usr/local/lib"}) {
+    stamps.push_back(file_stamp(record));
+  }
+  if (const auto prefix = environment_value("CONDA_PREFIX")) {
+    stamps.push_back(file_stamp(fs::path(*prefix) / "conda-meta"));
+  }
+  return hash_parts(stamps);
+}
+
+std::string toolchain_digest(const Project& project, const Environment& environment) {
+  Strings parts;
+  for (const auto& entry : project.compilers) {
+    const Compiler& compiler = entry.second;
+    // Asking also sees through a wrapper script. A compiler that does not know a flag says nothing.
+    const auto ask = [&](const std::string& flag) {
+      return trim(run({.argv = {compiler.path.string(), flag}, .environment = environment}).out);
+    };
+    parts.push_back(identify_program(compiler.path.string()));
+    if (parts.back().empty()) {
+      continue;
+    }
+    parts.push_back(ask("--version"));
+    for (const std::string helper : {entry.first == "CXX" ? "cc1plus" : "cc1", "as", "ld"}) {
+      parts.push_back(identify_program(ask("-print-prog-name=" + helper)));
+    }
+  }
+  return hash_parts(parts);
+}
+
+}  // namespace ablab::cmake

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "build/project.hpp"
+#include "platform/system.hpp"
+
+namespace ablab::cmake {
+
+/// The part of ablab's environment that builds get. It holds no tokens, and all of it is in a
+/// build's key.
+Environment build_environment();
+
+/// Changes when PATH leads to another cmake, ninja or default compiler, or to another of those
+/// that the options name.
+std::string tools_on_path(const Environment& environment, const Environment& options);
+
+/// Changes when packages are installed or removed, which can change what CMake finds and which
+/// header an include names.
+std::string installed_software();
+
+/// Changes when a compiler does, or the compiler proper, assembler or linker behind it.
+std::string toolchain_digest(const Project& project, const Environment& environment);
+
+}  // namespace ablab::cmake

@@ -1,0 +1,218 @@
+#include "exec/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "base/units.hpp"
+#include "exec/spawn.hpp"
+#include "exec/thread_times.hpp"
+#include "platform/signals.hpp"
+#include "platform/strays.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_kept_bytes = size_t{2} << 20U;
+
+/// Returns the writing end.
+Descriptor open_pipe(Descriptor& reading) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw_system_error("cannot make a pipe");
+  }
+  reading = Descriptor(ends[0]);
+  fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  return Descriptor(ends[1]);
+}
+
+double seconds(const timeval& time) {
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+}
+
+/// The kernel's peak for a child includes the private pages that it had from ablab before exec.
+double inherited_bytes() {
+  const Strings match = search(read_file("/proc/self/status"), R"(RssAnon:\s*(\d+))");
+  return (match.empty() ? 0 : std::stod(match[1]) * 1024) + 4 * k_mebibyte;
+}
+
+std::string describe_status(int status) {
+  if (WIFSIGNALED(status)) {
+    return fmt::format("killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+  }
+  return WEXITSTATUS(status) == 0 ? "" : fmt::format("exit status {}", WEXITSTATUS(status));
+}
+
+}  // namespace
+
+Child::Child(const Command& command, LineHandler on_line)
+    : m_on_line(std::move(on_line)), m_timeout_s(command.timeout_s) {
+  throw_if_interrupted();
+  const Descriptor out = open_pipe(m_out.pipe);
+  const Descriptor err = open_pipe(m_err.pipe);
+  m_pid = spawn(command, out.number(), err.number());
+  m_pipe = pipe_id(err.number());
+  watch_group(m_pid, m_pipe);
+  m_exit = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, m_pid, 0)));
+  if (m_exit.number() < 0) {
+    kill(-m_pid, SIGKILL);
+    throw_system_error("cannot watch a child process, which needs Linux 5.3 or later");
+  }
+}
+
+Child::~Child() {
+  if (m_pid != 0) {
+    end_group(m_pid, m_pipe);
+    forget_group(m_pid);
+  }
+}
+
+bool Child::read_from(Stream stream) {
+  Output& output = stream == Stream::out ? m_out : m_err;
+  std::array<char, 16384> block;  // NOLINT(*-member-init): read() fills it
+  const ssize_t count = read(output.pipe.number(), block.data(), block.size());
+  if (count == 0) {
+    output.pipe = Descriptor();
+  }
+  if (count <= 0) {
+    return false;
+  }
+  const std::string_view bytes(block.data(), static_cast<size_t>(count));
+  output.text += bytes;
+  if (output.text.size() > 3 * k_kept_bytes) {
+    output.text.replace(k_kept_bytes, k_kept_bytes, "\n[...]\n");
+  }
+  if (m_on_line) {
+    for (const char letter : bytes) {
+      if (letter == '\n') {
+        m_on_line(stream, output.open_line);
+        output.open_line.clear();
+      } else if (output.open_line.size() < k_kept_bytes) {
+        output.open_line += letter;
+      }
+    }
+  }
+  return true;
+}
+
+bool Child::poll(double deadline_s) {
+  // The cap bounds the delay when a signal arrives just before the wait.
+  const double wait_s = std::clamp(deadline_s - now_s(), 0.0, 0.5);
+  const timespec wait{0, static_cast<long>(wait_s * 1e9)};
+  std::array<pollfd, 3> sources{{{m_out.pipe.number(), POLLIN, 0},
+                                 {m_err.pipe.number(), POLLIN, 0},
+                                 {m_exit.number(), POLLIN, 0}}};
+  ppoll(sources.data(), sources.size(), &wait, nullptr);
+  throw_if_interrupted();
+  if (sources[0].revents != 0) {
+    read_from(Stream::out);
+  }
+  if (sources[1].revents != 0) {
+    read_from(Stream::err);
+  }
+  m_alive = sources[2].revents == 0;
+  return m_alive;
+}
+
+void Child::drain() {
+  for (const Stream stream : {Stream::out, Stream::err}) {
+    // Bounded by what a pipe can hold, as a process that left the group might write for ever.
+    for (int blocks = 0; blocks < 64 && read_from(stream); ++blocks) {
+    }
+  }
+}
+
+void Child::pause() const {
+  kill(-m_pid, SIGSTOP);
+  // Not a blocking wait: a process in vfork cannot stop while its child is stopped.
+  const double deadline_s = now_s() + 0.05;
+  siginfo_t state{};
+  while (waitid(P_PID, static_cast<id_t>(m_pid), &state, WSTOPPED | WEXITED | WNOHANG | WNOWAIT) ==
+             0 &&
+         state.si_pid == 0 && now_s() < deadline_s) {
+    usleep(20);
+  }
+}
+
+void Child::resume() const {
+  kill(-m_pid, SIGCONT);
+}
+
+bool Child::has_strays() const {
+  return !find_strays(m_pid, m_pipe).empty();
+}
+
+ProcessResult Child::finish() {
+  ProcessResult finished;
+  finished.runnable_s = read_thread_times(m_pid)[std::to_string(m_pid)].runnable_s;
+  // Before reaping, while the id cannot have been reused. It also ends what the leader left behind.
+  kill(-m_pid, SIGKILL);
+  int status = 0;
+  rusage usage{};
+  wait4(m_pid, &status, 0, &usage);
+  const int group = std::exchange(m_pid, 0);
+  drain();
+  if (m_err.pipe.number() >= 0) {
+    kill_strays(group, m_pipe);
+  }
+  forget_group(group);
+
+  finished.timed_out = m_alive;
+  finished.failure = m_alive ? fmt::format("timed out after {}", format_duration(m_timeout_s))
+                             : describe_status(status);
+  finished.out = std::move(m_out.text);
+  finished.err = std::move(m_err.text);
+  finished.cpu_s = seconds(usage.ru_utime) + seconds(usage.ru_stime);
+  finished.peak_bytes = static_cast<double>(usage.ru_maxrss) * 1024;
+  finished.peak_is_own = finished.peak_bytes > inherited_bytes();
+  return finished;
+}
+
+ProcessResult run(const Command& command, const LineHandler& on_line) {
+  const double start_s = now_s();
+  const double deadline_s = start_s + command.timeout_s;
+  Child child(command, on_line);
+  while (child.poll(deadline_s) && now_s() < deadline_s) {
+  }
+  const double wall_s = now_s() - start_s;
+  ProcessResult finished = child.finish();
+  finished.wall_s = wall_s;
+  return finished;
+}
+
+std::string output_of(const Strings& argv, const LineHandler& on_line) {
+  const Command command{.argv = argv, .environment = inherit({"PATH", "LD_LIBRARY_PATH"})};
+  const ProcessResult finished = run(command, on_line);
+  if (!finished.ok()) {
+    throw child_error(argv[0], finished.failure, command, finished, {});
+  }
+  return finished.out;
+}
+
+std::string transcript(const Command& command, const ProcessResult& finished) {
+  return fmt::format("$ {}\n{}{}[{}]\n", shell_words(command.argv), finished.out, finished.err,
+                     finished.ok() ? "done" : finished.failure);
+}
+
+OperationError child_error(const std::string& step, const std::string& cause,
+                           const Command& command, const ProcessResult& finished,
+                           const fs::path& log) {
+  std::string message =
+      fmt::format("{} failed: {}\ncommand: {}\n", step, cause, shell_words(command.argv));
+  const std::string output = indented_tail(finished.out, 20) + indented_tail(finished.err, 20);
+  message += output.empty() ? "It printed nothing.\n" : "end of its output:\n" + output;
+  if (!log.empty()) {
+    message += fmt::format("log: {}", log.string());
+  }
+  return OperationError{trim(message)};
+}
+
+}  // namespace ablab

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "platform/files.hpp"
+#include "platform/system.hpp"
+
+namespace ablab {
+
+constexpr double k_no_timeout = std::numeric_limits<double>::infinity();
+
+struct Command {
+  Strings argv;
+  /// The whole environment: nothing is inherited.
+  Environment environment;
+  /// Empty for ablab's own.
+  fs::path folder;
+  /// Empty for all.
+  std::vector<int> cpus;
+  /// The default is for helper programs, which take seconds.
+  double timeout_s = 3600;
+};
+
+struct ProcessResult {
+  /// How the process ended if that was not exit status 0, such as "exit status 1".
+  std::string failure;
+  bool timed_out = false;
+  /// Of endless output, the start and the end are kept.
+  std::string out;
+  std::string err;
+  /// The time for which it was allowed to run.
+  double wall_s = 0;
+  /// CPU time, with that of the children it waited for.
+  double cpu_s = 0;
+  /// The time that its main thread ran or stood ready to.
+  double runnable_s = 0;
+  double peak_bytes = 0;
+  /// If not, the peak may be that of the copy of ablab that every child starts as, and is only an
+  /// upper bound.
+  bool peak_is_own = false;
+  /// Under turns: whether a descendant was seen that pausing does not reach.
+  bool had_strays = false;
+
+  bool ok() const { return failure.empty(); }
+};
+
+enum class Stream { out, err };
+using LineHandler = std::function<void(Stream, std::string_view line)>;
+
+/// A running process in a process group of its own, which ends with this object.
+class Child {
+public:
+  Child(const Command& command, LineHandler on_line);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  /// Reads output until some arrives, the process ends or now_s() reaches `deadline_s`.
+  /// Returns whether it is still alive. Throws Interrupted.
+  bool poll(double deadline_s);
+  /// Reads the output that is waiting.
+  void drain();
+  int id() const { return m_pid; }
+  /// Returns when the leader has stopped.
+  void pause() const;
+  void resume() const;
+  bool has_strays() const;
+  /// Collects the process; one that is still alive is killed and reported as timed out.
+  /// The caller fills in `wall_s`.
+  ProcessResult finish();
+
+private:
+  struct Output {
+    Descriptor pipe;
+    std::string text;
+    std::string open_line;
+  };
+
+  bool read_from(Stream stream);
+
+  LineHandler m_on_line;
+  Output m_out;
+  Output m_err;
+  Descriptor m_exit;
+  int m_pid = 0;
+  uint64_t m_pipe = 0;
+  bool m_alive = true;
+  double m_timeout_s;
+};
+
+/// Runs to the end. Throws OperationError only if the program cannot be started.
+ProcessResult run(const Command& command, const LineHandler& on_line = {});
+
+/// Runs a helper program with only PATH set, and returns its output. Throws OperationError if it
+/// fails.
+std::string output_of(const Strings& argv, const LineHandler& on_line = {});
+
+/// The command and its output, as a log keeps them.
+std::string transcript(const Command& command, const ProcessResult& finished);
+
+/// The error for a failed child: step, cause, command, the end of its output and the log's path.
+OperationError child_error(const std::string& step, const std::string& cause,
+                           const Command& command, const ProcessResult& finished,
+                           const fs::path& log);
+
+}  // namespace ablab

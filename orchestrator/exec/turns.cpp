@@ -1,0 +1,163 @@
+#include "exec/turns.hpp"
+
+#include <sched.h>
+
+#include <cmath>
+#include <deque>
+#include <optional>
+
+#include "exec/thread_times.hpp"
+
+namespace ablab {
+namespace {
+
+/// Lets ablab end a turn on time when every CPU is busy. Without the privilege, turns end later
+/// and are still accounted for exactly. Children do not inherit it.
+class RealTimePriority {
+public:
+  RealTimePriority() {
+    const sched_param lowest{1};
+    m_raised = sched_getscheduler(0) == SCHED_OTHER &&
+               sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0;
+  }
+  RealTimePriority(const RealTimePriority&) = delete;
+  RealTimePriority& operator=(const RealTimePriority&) = delete;
+  ~RealTimePriority() {
+    const sched_param normal{0};
+    if (m_raised && sched_setscheduler(0, SCHED_OTHER, &normal) != 0) {
+      sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &normal);
+    }
+  }
+
+private:
+  bool m_raised;
+};
+
+class Runner {
+public:
+  Runner(const TimeSlicedCommand& sliced, MarkTest is_mark)
+      : m_sliced(sliced), m_is_mark(is_mark) {}
+
+  bool done() const { return m_done; }
+  bool failed() const { return !m_launch.finished.ok(); }
+  const TimedLaunch& launch() const { return m_launch; }
+
+  void run_to_first_mark() {
+    grant(k_no_timeout, [this] { return !m_launch.timeline.marks_s.empty(); });
+  }
+
+  /// A slower arm gets its longer slice as several turns. Each pause costs a little, and as many
+  /// pauses for a fast arm as for a slow one would shrink their ratio.
+  void take_slice(double scale, double shortest_slice_s) {
+    const long turns = std::lround(m_sliced.slice_s / shortest_slice_s);
+    for (long turn = 0; turn < turns && !m_done; ++turn) {
+      // What a turn overran is taken off the next, which keeps the arms level.
+      m_credit_s += scale * m_sliced.slice_s / static_cast<double>(turns);
+      if (m_credit_s > 0) {
+        m_credit_s -= grant(m_credit_s, [] { return false; });
+      }
+    }
+  }
+
+private:
+  double grant(double length_s, const std::function<bool()>& ends_early) {
+    const double start_s = now_s();
+    const double time_left_s = m_sliced.command.timeout_s - m_granted_s;
+    const double deadline_s = start_s + std::min(length_s, time_left_s);
+    m_turn_end_s = k_no_timeout;
+    if (m_child) {
+      m_child->resume();
+    } else {
+      m_child.emplace(m_sliced.command, [this](Stream stream, std::string_view line) {
+        if (m_is_mark != nullptr && stream == Stream::err && m_is_mark(line)) {
+          m_launch.timeline.marks_s.push_back(std::min(now_s(), m_turn_end_s));
+        }
+      });
+    }
+
+    bool alive = true;
+    do {
+      alive = m_child->poll(deadline_s);
+    } while (alive && now_s() < deadline_s && !ends_early());
+    m_child->pause();
+    m_turn_end_s = now_s();
+    m_child->drain();
+
+    const double stolen_s = stolen_from(m_turn_end_s - start_s);
+    const double used_s = m_turn_end_s - start_s - stolen_s;
+    m_launch.timeline.turns.push_back({start_s, m_turn_end_s, stolen_s});
+    m_granted_s += used_s;
+    // Looking takes milliseconds, so it is done twice only. llama-bench starts no other process.
+    if (const size_t turn = m_launch.timeline.turns.size();
+        m_is_mark == nullptr && (turn == 8 || turn == 64)) {
+      m_has_strays |= m_child->has_strays();
+    }
+    if (!alive || m_turn_end_s - start_s >= time_left_s) {
+      m_launch.finished = m_child->finish();
+      m_launch.finished.wall_s = m_granted_s;
+      m_launch.finished.had_strays = m_has_strays;
+      m_done = true;
+    }
+    return used_s;
+  }
+
+  /// A thread that never slept in this turn was runnable throughout, so whatever the kernel did
+  /// not count was taken from it. Threads wait for each other, so the worst case holds for all.
+  double stolen_from(double turn_s) {
+    const auto before = std::exchange(m_threads, read_thread_times(m_child->id()));
+    double stolen_s = 0;
+    for (const auto& [id, times] : m_threads) {
+      const auto earlier = before.find(id);
+      // The stop that ends the turn is one yield.
+      if (earlier != before.end() && times.yields - earlier->second.yields == 1) {
+        stolen_s = std::max(stolen_s, turn_s - (times.runnable_s - earlier->second.runnable_s));
+      }
+    }
+    return stolen_s;
+  }
+
+  const TimeSlicedCommand& m_sliced;
+  std::map<std::string, ThreadTimes> m_threads;
+  MarkTest m_is_mark;
+  TimedLaunch m_launch;
+  std::optional<Child> m_child;
+  double m_granted_s = 0;
+  double m_credit_s = 0;
+  double m_turn_end_s = k_no_timeout;
+  bool m_done = false;
+  bool m_has_strays = false;
+};
+
+}  // namespace
+
+std::vector<TimedLaunch> take_turns(const std::vector<TimeSlicedCommand>& commands,
+                                    MarkTest is_mark, Random random) {
+  const RealTimePriority priority;
+  std::deque<Runner> runners;
+  for (const TimeSlicedCommand& sliced : commands) {
+    runners.emplace_back(sliced, is_mark);
+    if (is_mark != nullptr) {
+      runners.back().run_to_first_mark();
+    }
+  }
+
+  const double shortest_slice_s =
+      std::ranges::min(commands, {}, &TimeSlicedCommand::slice_s).slice_s;
+  while (!std::ranges::all_of(runners, &Runner::done) &&
+         std::ranges::none_of(runners, &Runner::failed)) {
+    // Jitter and shuffling keep a periodic disturbance from always meeting the same arm.
+    const double scale = 0.5 + random.uniform();
+    for (const size_t next : random.permutation(runners.size())) {
+      runners[next].take_slice(scale, shortest_slice_s);
+    }
+  }
+
+  std::vector<TimedLaunch> launches;
+  launches.reserve(runners.size());
+  for (const Runner& runner : runners) {
+    launches.push_back(runner.launch());
+  }
+  return launches;
+}
+
+}  // namespace ablab

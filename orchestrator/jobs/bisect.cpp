@@ -1,0 +1,199 @@
+#include "jobs/bisect.hpp"
+
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "base/units.hpp"
+#include "jobs/bisect_range.hpp"
+#include "jobs/bisect_step.hpp"
+#include "pipeline/inputs.hpp"
+#include "pipeline/resume.hpp"
+#include "platform/lock.hpp"
+#include "record/names.hpp"
+#include "report/content.hpp"
+#include "search/search.hpp"
+
+namespace ablab {
+namespace {
+
+/// Shows only the progress of each step's run. Its notes and warnings go to the log alone.
+class StepProgress : public Observer {
+public:
+  explicit StepProgress(Observer& next) : m_next(next) {}
+
+  void progress(const std::string& text, std::optional<double> seconds_left) override {
+    m_next.progress(fmt::format("step {}: {}", step, text), seconds_left);
+  }
+
+  size_t step = 1;
+
+private:
+  Observer& m_next;
+};
+
+std::vector<ResultFolder> list_named(const std::string& name, const fs::path& results) {
+  std::vector<ResultFolder> folders = ResultFolder::list_bisections(results);
+  const std::string part = ResultFolder::id_part(name);
+  std::erase_if(folders, [&](const ResultFolder& one) { return !has_text(one.id(), part); });
+  return folders;
+}
+
+ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
+                            const fs::path& results) {
+  std::vector<ResultFolder> folders = list_named(name, results);
+  if (folders.empty()) {
+    throw InputError(
+        fmt::format("there is no bisection of '{}' in {} to resume. Run without --resume.", name,
+                    results.string()));
+  }
+  std::ranges::reverse(folders);
+  for (const ResultFolder& folder : folders) {
+    if (folder.load_bisection().value().fingerprint == wanted.fingerprint) {
+      return folder;
+    }
+  }
+  const Bisection last = folders[0].load_bisection().value();
+  throw Refusal(fmt::format(
+      "cannot resume {}: the experiment, the options or the ends have changed since. It had --good "
+      "{} --bad {}. Repeat that command, or start again without --resume.",
+      folders[0].id(), short_id(last.history.front().commit),
+      short_id(last.history.back().commit)));
+}
+
+/// Takes the stored steps into `bisection`. A finished one may have been quoted, so it goes on in
+/// a copy, from the step whose budget ran out or whose proven commit failed.
+ResultFolder reopen(Bisection& bisection, const std::string& name, const fs::path& results) {
+  ResultFolder folder = find_bisection(bisection, name, results);
+  bisection = folder.load_bisection().value();
+  const auto open = std::ranges::find_if(bisection.steps, [](const BisectStep& step) {
+    const bool is_probe = step.kind == StepKind::split && step.faulty == step.commits[1];
+    return step.answer == Answer::undecided ||
+           (step.answer == Answer::skipped && step.faulty && !is_probe);
+  });
+  if (!bisection.finished || open == bisection.steps.end()) {
+    return folder;
+  }
+  bisection.steps.erase(open, bisection.steps.end());
+  bisection.finished = false;
+  ResultFolder copy = ResultFolder::create(results, name + "-bisect");
+  fs::copy(folder.path() / "steps", copy.path() / "steps", fs::copy_options::recursive);
+  return copy;
+}
+
+std::string outlook(const Bisection& bisection, const Search& search) {
+  double seconds = 0;
+  for (size_t index = 1; index < bisection.steps.size(); ++index) {
+    seconds += bisection.steps[index].build_s + bisection.steps[index].measure_s;
+  }
+  std::string text = search.suspects() > 1 ? count_of(search.suspects(), "suspect") + ", " : "";
+  text += fmt::format("about {}", count_of(search.steps_left(), "step"));
+  if (bisection.steps.size() > 1) {
+    text += " and " + format_duration(seconds / static_cast<double>(bisection.steps.size() - 1) *
+                                      static_cast<double>(search.steps_left()));
+  }
+  return text + " left";
+}
+
+void run_steps(const Experiment& experiment, const BisectRange& range, Bisection& bisection,
+               const ResultFolder& folder, git::Upstreams& upstreams, const Workspace& workspace) {
+  StepProgress progress(workspace.observer);
+  RunLog log(progress);
+  log.write_to(folder.logs() / "run.log");
+  StepRunner runner(experiment, bisection, folder, upstreams, workspace.cache, log);
+  const auto announce = [&] {
+    folder.save(bisection);
+    workspace.observer.note(step_line(bisection, bisection.steps.size() - 1));
+  };
+  workspace.observer.note(fmt::format("{} to search; building and comparing the ends",
+                                      count_of(bisection.history.size() - 1, "commit")));
+  runner.compare_ends();
+  announce();
+  if (!bisection.followed) {
+    bisection.status =
+        bisection.steps[0].answer == Answer::same ? BisectStatus::none : BisectStatus::undecided;
+    return;
+  }
+  Search search(range.candidates(runner.objects_by_source()), *bisection.followed,
+                bisection.steps[0]);
+  for (size_t index = 1; index < bisection.steps.size(); ++index) {
+    search.record(bisection.steps[index]);
+  }
+  while (const auto question = search.next()) {
+    progress.step = bisection.steps.size() + 1;
+    workspace.observer.note(outlook(bisection, search));
+    bisection.steps.push_back(runner.ask(*question));
+    search.record(bisection.steps.back());
+    bisection.findings = search.findings();
+    announce();
+  }
+  bisection.status = search.status();
+}
+
+/// The step whose table the result shows.
+size_t shown_step(const Bisection& bisection) {
+  if (bisection.findings.empty() || !bisection.findings[0].is_proven()) {
+    return 0;
+  }
+  const Finding& first = bisection.findings[0];
+  size_t shown = 0;
+  for (size_t index = 0; index < bisection.steps.size(); ++index) {
+    const BisectStep& step = bisection.steps[index];
+    const bool compares_it = step.kind == StepKind::confirm || step.kind == StepKind::table;
+    if (compares_it && step.commits.back() == first.to && step.answer != Answer::skipped) {
+      shown = index;
+    }
+  }
+  return shown;
+}
+
+}  // namespace
+
+Result bisect_experiment(const Experiment& experiment, const BisectRequest& request,
+                         const Workspace& workspace, Start start) {
+  const MachineLock lock(workspace.cache.root(), workspace.observer);
+  const Attempt attempt(workspace.cache, workspace.results(), experiment.name + "-bisect");
+  if (start == Start::afresh) {
+    attempt.begin();
+  }
+  git::Upstreams upstreams(workspace.cache.clones(), workspace.observer);
+  const BisectRange range(experiment, request, upstreams.at(experiment.upstream.url),
+                          workspace.observer);
+  Bisection bisection{.history = range.history(),
+                      .paths = request.paths,
+                      .timeout_is_slow = request.timeout_is_slow};
+  Strings parts{fingerprint(experiment, {}), bisection.history.front().commit,
+                bisection.history.back().commit, hash_parts(request.paths),
+                request.timeout_is_slow ? "slow" : "skipped"};
+  for (const Change& patch : experiment.upstream.patches) {
+    parts.push_back(patch.patch.empty() ? patch.target : hash_file(patch.patch));
+  }
+  bisection.fingerprint = hash_parts(parts);
+  const bool died_early =
+      attempt.follows_unfinished() && list_named(experiment.name, workspace.results()).empty();
+  const ResultFolder folder = start == Start::resume && !died_early
+                                  ? reopen(bisection, experiment.name, workspace.results())
+                                  : attempt.make_folder(Start::afresh);
+  if (bisection.finished && folder.has_run()) {
+    return publish(folder);
+  }
+  folder.save(bisection);
+  attempt.finish();
+  std::exception_ptr failure;
+  try {
+    run_steps(experiment, range, bisection, folder, upstreams, workspace);
+    bisection.finished = true;
+  } catch (const std::exception&) {
+    if (!folder.step(0).has_run()) {
+      throw;
+    }
+    failure = std::current_exception();
+  }
+  folder.adopt(folder.step(shown_step(bisection)));
+  folder.save(bisection);
+  Result result = publish(folder);
+  result.failure = failure;
+  workspace.cache.trim();
+  return result;
+}
+
+}  // namespace ablab

@@ -1,0 +1,78 @@
+#include "jobs/doctor.hpp"
+
+#include "analysis/analyse.hpp"
+#include "analysis/estimate.hpp"
+#include "pipeline/lab.hpp"
+#include "pipeline/launcher.hpp"
+#include "platform/lock.hpp"
+
+namespace ablab {
+namespace {
+
+std::vector<ToolCheck> check_tools() {
+  std::vector<ToolCheck> tools{{"git", "", true, "applies patch files"},
+                               {"cmake", "", true, "configures the arms"},
+                               {"ninja", "", true, "builds the arms"},
+                               {"cc", "", true, "compiles C"},
+                               {"c++", "", true, "compiles C++"},
+                               {"ldd", "", true, "finds an arm's libraries"},
+                               {"ccache", "", false, "shares objects between builds"},
+                               {"objdump", "", false, "lists the changed functions"}};
+  for (ToolCheck& tool : tools) {
+    if (find_program(tool.name)) {
+      tool.version = trim(split(output_of({tool.name, "--version"}) + " ", '\n')[0]);
+    }
+  }
+  return tools;
+}
+
+ScheduleNoise noise_of(Schedule schedule, Pairs pairs) {
+  Summary ratios = log_ratios(pairs, {1, 0});
+  ratios.count = std::max<size_t>(static_cast<size_t>(60 / mean_wall_s(pairs)), 2);
+  return {schedule, pairs.size(), ratios.sd, half_width(ratios, 0.05)};
+}
+
+}  // namespace
+
+Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& workspace) {
+  const MachineLock lock(workspace.cache.root(), workspace.observer);
+  const ScratchFolder empty(workspace.cache.scratch());
+  Observer silent;
+  git::Upstreams upstreams(workspace.cache.clones(), silent);
+  Lab lab(
+      {.name = "doctor",
+       .arms = {{.name = "a", .prebuilt = empty.path()}, {.name = "b", .prebuilt = empty.path()}},
+       .bench = {.kind = BenchKind::command, .run = workload}},
+      upstreams, workspace.cache, silent);
+  lab.configure(lab.scratch(), lab.scratch());
+  lab.prepare(lab.scratch());
+  Run& run = lab.run();
+  run.warnings.clear();
+
+  Launcher launcher(lab, lab.scratch() / "launches.log");
+  Samples samples(1);
+  CellSamples& cell = samples[0];
+  const double start_s = now_s();
+  const auto take = [&](PairKind kind) {
+    Pair pair = launcher.take_pair(plan_pair(run, 0, cell, kind));
+    pair.start_s = now_s() - start_s - pair.wall_s;
+    cell.add(std::move(pair));
+  };
+  take(PairKind::warm_up);
+  while (cell.turns.size() < run.measure.min_pairs || now_s() < start_s + seconds) {
+    workspace.observer.progress("timing one program against itself",
+                                std::max(start_s + seconds - now_s(), 0.0));
+    take(PairKind::launches);
+    take(PairKind::turns);
+  }
+
+  const Analysis analysis = analyse(run, samples);
+  return {check_tools(),
+          run.machine,
+          {noise_of(Schedule::launches, cell.launches), noise_of(Schedule::turns, cell.turns)},
+          analysis.other_cpus,
+          analysis.steal,
+          analysis.warnings};
+}
+
+}  // namespace ablab

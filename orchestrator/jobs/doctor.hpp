@@ -1,0 +1,37 @@
+#pragma once
+
+#include "jobs/run.hpp"
+
+namespace ablab {
+
+struct ToolCheck {
+  std::string name;
+  /// Empty if it is not installed.
+  std::string version;
+  bool required = false;
+  std::string purpose;
+};
+
+struct ScheduleNoise {
+  Schedule schedule = Schedule::launches;
+  size_t pairs = 0;
+  /// Of one pair's log ratio.
+  double sd = 0;
+  /// The 95% half-width that a minute gives for one row.
+  double minute_precision = 0;
+};
+
+struct Diagnosis {
+  std::vector<ToolCheck> tools;
+  Machine machine;
+  std::vector<ScheduleNoise> noise;
+  double other_cpus = 0;
+  double steal = 0;
+  Warnings warnings;
+};
+
+/// Runs `workload`, a program and its arguments, against itself for `seconds`, under both
+/// schedules in turn.
+Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& workspace);
+
+}  // namespace ablab

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "jobs/run.hpp"
+
+// Which stored run --resume continues, and whether it may.
+
+namespace ablab {
+
+/// Whether its measuring ended and its reports were written.
+bool is_finished(const ResultFolder& folder);
+
+/// The newest run with this one's fingerprint.
+std::optional<ResultFolder> find_same_run(const Run& run, const fs::path& results);
+
+/// For when there is none: throws Refusal if a run has the same name, and else InputError unless
+/// the last one died before its first sample.
+void refuse_if_changed(const Run& run, const fs::path& results, bool died_early);
+
+/// Throws InputError if cells are open and the new budget is spent already.
+void expect_more_to_do(const ResultFolder& earlier, const MeasureSpec& measure);
+
+/// Throws Refusal if the machine, a model or a program has changed.
+void expect_same_conditions(const Run& earlier, const Run& run);
+
+/// Notes that a run is under way, so that --resume knows of one that died before its first sample.
+class Attempt {
+public:
+  Attempt(const Cache& cache, fs::path results, std::string name);
+
+  /// Whether the last run of this name never got as far as its reports.
+  bool follows_unfinished() const { return m_earlier.has_value(); }
+  void begin() const;
+  /// A new folder. On resuming, that of the unfinished run serves if it holds only logs.
+  ResultFolder make_folder(Start start) const;
+  void finish() const { fs::remove(m_note); }
+
+private:
+  fs::path m_results;
+  std::string m_name;
+  fs::path m_note;
+  std::optional<std::string> m_earlier;
+};
+
+}  // namespace ablab

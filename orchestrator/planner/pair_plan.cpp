@@ -1,0 +1,153 @@
+#include "planner/pair_plan.hpp"
+
+#include <cmath>
+
+#include "analysis/guards.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr double k_slice_s = 0.005;
+constexpr double k_min_slice_s = 0.001;
+/// Shorter programs get shorter slices, to keep this many turns.
+constexpr double k_min_turns = 40;
+constexpr double k_max_repetitions = 64;
+
+constexpr double k_min_timed_s = 0.15;
+constexpr double k_timed_s_to_check = 0.03;
+constexpr size_t k_recent = 24;
+
+Pairs recent(Pairs pairs) {
+  return pairs.last(std::min(pairs.size(), k_recent));
+}
+
+struct Costs {
+  /// Of a launch besides its counted repetitions: loading and the benchmark's own warm-up.
+  double overhead_s = 0;
+  double repetition_s = 0;
+};
+
+Costs costs_of(Pairs pairs) {
+  std::vector<double> overheads;
+  for (const Pair& pair : pairs) {
+    overheads.push_back(
+        std::max(pair.launches[0].wall_s - sum(pair.launches[0].repetitions_s), 0.0));
+  }
+  return {median(overheads), median(repetition_times(pairs, 0))};
+}
+
+/// The variance of the log ratio between a launch's repetitions, over that between launches.
+std::optional<double> within_over_between(Pairs pairs) {
+  std::vector<double> within;
+  std::vector<double> within_per_launch;
+  std::vector<double> means;
+  for (const Pair& pair : pairs) {
+    std::vector<double> ratios;
+    for (size_t i = 0; i < pair.launches[0].repetitions_s.size(); ++i) {
+      ratios.push_back(
+          std::log(pair.launches[1].repetitions_s[i] / pair.launches[0].repetitions_s[i]));
+    }
+    if (ratios.size() >= 2) {
+      const Summary summary = summarise(ratios);
+      within.push_back(summary.sd * summary.sd);
+      within_per_launch.push_back(within.back() / static_cast<double>(ratios.size()));
+      means.push_back(summary.mean);
+    }
+  }
+  const double total = std::pow(summarise(means).sd, 2);
+  if (means.size() < 6 || total == 0) {
+    return std::nullopt;
+  }
+  // The floor stops a lucky estimate from asking for very long launches.
+  const double between = std::max(total - summarise(within_per_launch).mean, total / 5);
+  return summarise(within).mean / between;
+}
+
+/// Minimises variance times cost: (between + within / r) * (overhead + r * repetition).
+size_t deciding_repetitions(const Costs& costs, Pairs earlier) {
+  // Until the variances are known: a few times the overhead, but more pairs where launches are
+  // cheap, and no more than the overhead where they are expensive.
+  const double timed_s =
+      std::clamp(2.5 * costs.overhead_s, k_min_timed_s, std::max(costs.overhead_s, 0.6));
+  double count = timed_s / costs.repetition_s;
+  if (const auto ratio = within_over_between(earlier)) {
+    count = std::sqrt(costs.overhead_s / costs.repetition_s * *ratio);
+  }
+  // Very short launches would use up the early looks, which have most of the error rate.
+  count = std::max(count, k_min_timed_s / costs.repetition_s);
+  // Two at least, or the variance within a launch could not be estimated again.
+  return static_cast<size_t>(std::clamp(std::round(count), 2.0, k_max_repetitions));
+}
+
+/// Whether the benchmark's own warm-up leaves its first repetition cold in every launch.
+bool starts_cold(const CellSamples& samples) {
+  return std::ranges::any_of(samples.warm_ups.back().launches, [](const Launch& launch) {
+    return launch.repetitions_s.front() > 2 * launch.repetitions_s.back();
+  });
+}
+
+void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& plan) {
+  if (plan.kind == PairKind::warm_up) {
+    plan.repetitions = 2;
+    return;
+  }
+  const Costs costs =
+      costs_of(recent(samples.launches.empty() ? samples.warm_ups : samples.launches));
+  if (plan.kind == PairKind::turns || only_whole_launches(run, plan.cell, samples)) {
+    plan.repetitions = deciding_repetitions(
+        costs, recent(plan.kind == PairKind::turns ? samples.turns : samples.launches));
+  } else {
+    plan.repetitions = static_cast<size_t>(
+        std::min(std::ceil(k_timed_s_to_check / costs.repetition_s), k_max_repetitions));
+  }
+  plan.discarded = starts_cold(samples) ? 1 : 0;
+  plan.repetitions += plan.discarded;
+}
+
+/// Slices in proportion to the arms' durations, so that no arm is left to finish alone.
+std::vector<double> choose_slices(const CellSamples& samples, size_t repetitions) {
+  const Pairs pairs = recent(samples.turns.empty() ? samples.launches : samples.turns);
+  const double baseline_s = median(repetition_times(pairs, 0));
+  std::vector<double> slices;
+  for (size_t arm = 0; arm < pairs[0].launches.size(); ++arm) {
+    std::vector<double> ratios;
+    for (const Pair& pair : pairs) {
+      ratios.push_back(sum(pair.launches[arm].repetitions_s) / sum(pair.launches[0].repetitions_s));
+    }
+    slices.push_back(median(ratios));
+  }
+  const double fastest = std::ranges::min(slices);
+  const double timed_s = baseline_s * fastest * static_cast<double>(repetitions);
+  const double shortest_s = std::clamp(timed_s / k_min_turns, k_min_slice_s, k_slice_s);
+  for (double& slice : slices) {
+    slice *= shortest_s / fastest;
+  }
+  return slices;
+}
+
+}  // namespace
+
+std::vector<size_t> balanced_order(Random random, size_t arms, size_t pair) {
+  std::vector<size_t> order = random.branch(pair / arms).permutation(arms);
+  std::rotate(order.begin(), order.begin() + static_cast<ptrdiff_t>(pair % arms), order.end());
+  return order;
+}
+
+PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, PairKind kind) {
+  const size_t index = samples.of(kind).size();
+  const Random random = Random(run.measure.seed).branch(cell).branch(static_cast<uint64_t>(kind));
+  PairPlan plan{.cell = cell,
+                .kind = kind,
+                .order = balanced_order(random.branch(0), run.arms.size(), index),
+                .random = random.branch(1).branch(index)};
+  if (run.cells[cell].repeats) {
+    choose_repetitions(run, samples, plan);
+  }
+  if (kind == PairKind::turns) {
+    plan.slices_s = choose_slices(samples, plan.repetitions);
+    plan.single_threaded = is_single_threaded(run, samples.launches);
+  }
+  return plan;
+}
+
+}  // namespace ablab

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/random.hpp"
+#include "record/run.hpp"
+#include "record/samples.hpp"
+
+namespace ablab {
+
+/// How to take one pair.
+struct PairPlan {
+  size_t cell = 0;
+  PairKind kind = PairKind::launches;
+  std::vector<size_t> order;
+  /// Repetitions per launch, and how many of the first do not count.
+  size_t repetitions = 1;
+  size_t discarded = 0;
+  /// Under turns: each arm's mean slice, and whether one CPU is all that the arms use.
+  std::vector<double> slices_s;
+  bool single_threaded = false;
+  Random random{0};
+};
+
+/// The arms' order in a cell's numbered pair. Each block of as many pairs as there are arms
+/// rotates one random order, so that every arm takes every position equally often.
+std::vector<size_t> balanced_order(Random random, size_t arms, size_t pair);
+
+PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, PairKind kind);
+
+}  // namespace ablab

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace ablab {
+
+namespace fs = std::filesystem;
+
+/// Owns a file descriptor.
+class Descriptor {
+public:
+  explicit Descriptor(int number = -1) : m_number(number) {}
+  Descriptor(Descriptor&& other) noexcept : m_number(std::exchange(other.m_number, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(m_number, other.m_number);
+    return *this;
+  }
+  ~Descriptor();
+
+  int number() const { return m_number; }
+
+private:
+  int m_number;
+};
+
+/// Throws a OperationError that adds errno's text to `what`.
+[[noreturn]] void throw_system_error(const std::string& what);
+
+/// StepReading stops soon after `max_bytes`.
+std::optional<std::string> try_read_file(const fs::path& file, size_t max_bytes = SIZE_MAX);
+std::string read_file(const fs::path& file);
+/// Whether a write must have reached the disk when it returns, so that it outlasts a power cut.
+enum class Durable { no, yes };
+
+/// ObjectsBySource see the old content or the new, never a part. Makes the folder if need be.
+void write_file(const fs::path& file, std::string_view content, Durable durable = Durable::no);
+void append_file(const fs::path& file, std::string_view content, Durable durable = Durable::no);
+/// Waits until a file, or a folder's list of names, is on the disk.
+void flush_to_disk(const fs::path& path);
+
+/// Changes whenever the file is written, replaced or removed, even if its date is set back.
+std::string file_stamp(const fs::path& file);
+/// Seconds since the file last changed in any way.
+double file_age_s(const fs::path& file);
+/// Bytes in the regular files at or below `path`.
+uint64_t disk_usage(const fs::path& path);
+/// Throws OperationError if the disk is all but full. Children then fail in ways that hide the
+/// cause, or seem to succeed: CMake takes a test that it cannot compile for a missing feature.
+void expect_room(const fs::path& folder);
+
+/// Compares the paths as written.
+bool is_inside(const fs::path& path, const fs::path& folder);
+
+/// A new, empty folder inside `parent`, removed with its content by the destructor.
+class ScratchFolder {
+public:
+  explicit ScratchFolder(const fs::path& parent);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const fs::path& path() const { return m_path; }
+
+private:
+  fs::path m_path;
+};
+
+}  // namespace ablab

@@ -1,0 +1,144 @@
+#include "platform/signals.hpp"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <map>
+
+#include "base/error.hpp"
+#include "platform/files.hpp"
+#include "platform/strays.hpp"
+
+namespace ablab {
+namespace {
+
+std::atomic<bool> g_interrupted = false;
+std::atomic<int> g_suspensions = 0;
+int g_watchdog = -1;
+
+void handle(int signal, void (*handler)(int)) {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
+struct Message {
+  int64_t group = 0;
+  /// 0 to forget the group.
+  uint64_t pipe = 0;
+};
+
+[[noreturn]] void serve_as_watchdog(int socket) {
+  setpgid(0, 0);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    close(stream);
+  }
+  std::map<int, uint64_t> pipes;
+  for (Message message; recv(socket, &message, sizeof(message), 0) > 0;) {
+    if (message.pipe != 0) {
+      pipes[static_cast<int>(message.group)] = message.pipe;
+    } else {
+      pipes.erase(static_cast<int>(message.group));
+    }
+  }
+  for (const auto& [group, pipe] : pipes) {
+    end_group(group, pipe);
+  }
+  _exit(0);
+}
+
+void tell_watchdog(const Message& message) {
+  if (g_watchdog >= 0) {
+    send(g_watchdog, &message, sizeof(message), MSG_NOSIGNAL);
+  }
+}
+
+}  // namespace
+
+void catch_signals() {
+  // A stalled download never looks at the flag. Samples are on disk, and the watchdog ends
+  // children.
+  handle(SIGALRM, [](int) { _exit(130); });
+  const auto interrupt = [](int) {
+    if (!g_interrupted.exchange(true)) {
+      alarm(10);
+    }
+  };
+  handle(SIGINT, interrupt);
+  handle(SIGTERM, interrupt);
+  // Under nohup, a closed terminal must not end the run.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+    handle(SIGHUP, interrupt);
+  }
+  handle(SIGCONT, [](int) { ++g_suspensions; });
+}
+
+bool was_interrupted() {
+  return g_interrupted;
+}
+
+void throw_if_interrupted() {
+  if (g_interrupted) {
+    throw Interrupted();
+  }
+}
+
+void despite_interrupt(const std::function<void()>& tidy_up) {
+  alarm(0);
+  const bool was = g_interrupted.exchange(false);
+  tidy_up();
+  g_interrupted = g_interrupted || was;
+}
+
+int suspensions() {
+  return g_suspensions;
+}
+
+void start_watchdog() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw_system_error("cannot start the watchdog");
+  }
+  const pid_t watchdog = fork();
+  if (watchdog < 0) {
+    throw_system_error("cannot start the watchdog");
+  }
+  if (watchdog == 0) {
+    close(ends[0]);
+    serve_as_watchdog(ends[1]);
+  }
+  close(ends[1]);
+  g_watchdog = ends[0];
+}
+
+void watch_group(int group, uint64_t pipe) {
+  tell_watchdog({group, pipe});
+}
+
+void forget_group(int group) {
+  tell_watchdog({group});
+}
+
+void end_group(int group, uint64_t pipe) {
+  kill(-group, SIGTERM);
+  kill(-group, SIGCONT);
+  constexpr int k_grace_ms = 1000;
+  for (int waited_ms = 0; waited_ms < k_grace_ms; ++waited_ms) {
+    waitpid(group, nullptr, WNOHANG);
+    if (kill(-group, 0) != 0) {
+      kill_strays(group, pipe);
+      return;
+    }
+    usleep(1000);
+  }
+  kill(-group, SIGKILL);
+  waitpid(group, nullptr, 0);
+  kill_strays(group, pipe);
+}
+
+}  // namespace ablab

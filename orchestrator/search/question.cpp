@@ -1,0 +1,269 @@
+#include "search/question.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analysis/analyse.hpp"
+#include "analysis/guards.hpp"
+#include "record/names.hpp"
+#include "stats/looks.hpp"
+
+namespace ablab {
+namespace {
+
+/// The error rate for each look of a step that only guides the search. It can be generous, since
+/// a wrong half costs a build and blames no commit.
+constexpr double k_steering_alpha = 0.01;
+/// A remaining range is cleared when it cannot hold this part of the whole difference.
+constexpr double k_negligible_part = 0.25;
+constexpr double k_clearing_alpha = 0.1;
+/// A log ratio beyond this may be what pushes later commits over the timeout.
+constexpr double k_clear_slowdown = 0.1;
+
+/// A log ratio with its confidence interval, signed so that the followed direction is positive.
+struct Bounds {
+  double low = 0;
+  double size = 0;
+  double high = 0;
+};
+
+Bounds bounds_of(const Summary& log_ratio, const FollowedRow& followed, double alpha) {
+  const double size = followed.rises ? log_ratio.mean : -log_ratio.mean;
+  const double half_range = half_width(log_ratio, alpha);
+  return {size - half_range, size, size + half_range};
+}
+
+bool is_look(const Run& run, size_t pairs) {
+  return look_at(pairs, run.measure.min_pairs).pairs == pairs;
+}
+
+/// Whole launches can always be believed, so a clear step need not wait for its turns' guards.
+Pairs steering_pairs(const Run& run, const CellSamples& samples) {
+  const bool trusted = uses_turns(samples) && samples.turns.size() >= run.measure.min_pairs &&
+                       assess_turns(run, 0, samples).trust == Trust::sound;
+  return trusted ? samples.turns : samples.launches;
+}
+
+StepReading read_split(const StepQuestion& question, const FollowedRow& followed, const Run& run,
+                       Pairs pairs) {
+  StepReading reading{.log_ratios = {log_ratios(pairs, {1, followed.metric}),
+                                     log_ratios(pairs, {2, followed.metric, 1})}};
+  if (pairs.size() < run.measure.min_pairs) {
+    return reading;
+  }
+  const Bounds earlier = bounds_of(reading.log_ratios[0], followed, k_steering_alpha);
+  const Bounds later = bounds_of(reading.log_ratios[1], followed, k_steering_alpha);
+  const Bounds whole =
+      bounds_of(log_ratios(pairs, {2, followed.metric}), followed, k_steering_alpha);
+  const Bounds& larger = earlier.size >= later.size ? earlier : later;
+  const double margin = run.measure.margin;
+  if (larger.low > 0 && larger.size > margin) {
+    reading.answer = &larger == &earlier ? Answer::earlier : Answer::later;
+  } else if (whole.low > 0 && whole.size > margin) {
+    const bool small = std::max(earlier.high, later.high) < 2 * margin;
+    reading.answer = small ? Answer::spread : Answer::undecided;
+  } else if (whole.high < std::max(question.expected / 2, margin)) {
+    reading.answer = Answer::same;
+  }
+  return reading;
+}
+
+StepReading read_remaining_range(const StepQuestion& question, const FollowedRow& followed,
+                                 const Run& run, Pairs pairs) {
+  StepReading reading{.log_ratios = {log_ratios(pairs, {1, followed.metric})}};
+  if (pairs.size() < run.measure.min_pairs) {
+    return reading;
+  }
+  const Bounds log_ratio = bounds_of(reading.log_ratios[0], followed, k_steering_alpha);
+  const Bounds likely = bounds_of(reading.log_ratios[0], followed, k_clearing_alpha);
+  const double negligible = std::max(k_negligible_part * question.expected, run.measure.margin);
+  if (log_ratio.low > 0 && log_ratio.size > run.measure.margin) {
+    reading.answer = Answer::differs;
+  } else if (log_ratio.high < 0 && -log_ratio.size > negligible) {
+    // It may have undone the finding, and may hide another culprit.
+    reading.answer = Answer::opposite;
+  } else if (likely.high < negligible && -likely.low < std::max(question.expected, negligible)) {
+    reading.answer = Answer::same;
+  }
+  return reading;
+}
+
+/// The probe has not timed out so far, and was paired with the end that does not.
+StepReading read_hang(const StepQuestion& question, const FollowedRow& followed, const Run& run,
+                      Pairs pairs) {
+  if (pairs.size() < run.measure.min_pairs) {
+    return {};
+  }
+  const bool hangs_first = question.hanging == question.commits[0];
+  const Summary log_ratio = log_ratios(pairs, {1, followed.metric});
+  if (bounds_of(log_ratio, followed, k_steering_alpha).low > k_clear_slowdown) {
+    return {hangs_first ? Answer::later : Answer::earlier,
+            hangs_first ? std::vector{Summary{}, log_ratio} : std::vector{log_ratio},
+            "the probe is slow, though it does not time out"};
+  }
+  for (const Pair& pair : pairs) {
+    if (std::ranges::max(pair.launches, {}, &Launch::wall_s).wall_s > run.measure.timeout_s / 2) {
+      return {Answer::undecided,
+              {},
+              "launches come so near measure.timeout that a timeout may be chance"};
+    }
+  }
+  return {hangs_first ? Answer::earlier : Answer::later, {}, "the probe does not time out"};
+}
+
+Summary log_ratio_of(const Row& row, const Samples& samples) {
+  return log_ratios(deciding_pairs(samples[row.cell]), {row.arm, row.metric});
+}
+
+/// Naming a commit takes an ordinary verdict, with all of its guards.
+StepReading read_verdict(const StepQuestion& question, const FollowedRow& followed, const Run& run,
+                         const Samples& samples) {
+  const Analysis analysis = analyse(run, samples);
+  const Row& row = *std::ranges::find_if(analysis.rows, [&](const Row& one) {
+    return one.cell == followed.cell && one.metric == followed.metric;
+  });
+  StepReading reading{.log_ratios = {log_ratio_of(row, samples)}};
+  if (row.verdict != Verdict::undecided) {
+    const Verdict wanted = followed.is_loss ? Verdict::worse : Verdict::better;
+    reading.answer = row.verdict == wanted ? Answer::differs : Answer::same;
+  } else if (question.kind != StepKind::table && !row.withheld &&
+             row.estimate.pairs >= run.measure.min_pairs) {
+    const Bounds log_ratio = bounds_of(reading.log_ratios[0], followed, k_steering_alpha);
+    if (log_ratio.low <= 0 && log_ratio.high < question.expected / 3) {
+      reading.answer = Answer::same;
+    }
+  }
+  return reading;
+}
+
+bool has_moved(const Row& row) {
+  return row.verdict == Verdict::better || row.verdict == Verdict::worse;
+}
+
+/// A loss comes before any gain, as the user called one end bad. Null if no row moved.
+const Row* clearest(const std::vector<Row>& rows, const Samples& samples) {
+  const auto clarity = [&](const Row& row) {
+    const Summary log_ratio = log_ratio_of(row, samples);
+    return std::tuple(
+        has_moved(row), row.verdict == Verdict::worse,
+        has_moved(row) ? std::abs(log_ratio.mean) / (log_ratio.standard_error() + 1e-6) : 0);
+  };
+  const auto best = std::ranges::max_element(rows, {}, clarity);
+  return best != rows.end() && has_moved(*best) ? &*best : nullptr;
+}
+
+std::vector<Row> changed_speed_rows(const Run& run, const Samples& samples) {
+  Analysis analysis = analyse(run, samples);
+  std::erase_if(analysis.rows,
+                [&](const Row& row) { return row.control || run.metrics[row.metric].side; });
+  if (analysis.status == Status::invalid) {
+    std::ranges::for_each(analysis.rows, [](Row& row) { row.verdict = Verdict::undecided; });
+  }
+  return analysis.rows;
+}
+
+/// The search can start once one row has clearly moved, without waiting for the others to be
+/// decided. If that row is a gain, it waits until no other can be a loss of half its size.
+bool ends_are_settled(const Run& run, const Samples& samples) {
+  const std::vector<Row> rows = changed_speed_rows(run, samples);
+  const Row* best = clearest(rows, samples);
+  if (best == nullptr || !is_look(run, best->estimate.pairs)) {
+    return false;
+  }
+  return std::ranges::all_of(rows, [&](const Row& row) {
+    if (row.estimate.pairs < run.measure.min_pairs) {
+      return false;
+    }
+    const Interval interval = row.estimate.interval.value();
+    const double worst =
+        run.metrics[row.metric].better == Better::higher ? -interval.low : interval.high;
+    return best->verdict == Verdict::worse || worst < std::abs(best->estimate.delta.value()) / 2;
+  });
+}
+
+StepReading read_ends(const Run& run, const Samples& samples) {
+  const std::vector<Row> rows = changed_speed_rows(run, samples);
+  const Row* best = clearest(rows, samples);
+  if (best == nullptr) {
+    const bool same = std::ranges::count(rows, Verdict::same, &Row::verdict) == std::ssize(rows);
+    return {same ? Answer::same : Answer::undecided};
+  }
+  Strings others;
+  for (const Row& row : rows) {
+    if (&row != best && has_moved(row)) {
+      others.push_back(fmt::format("{} is {}", row_name(run, row), name_of(row.verdict)));
+    }
+  }
+  const Summary log_ratio = log_ratio_of(*best, samples);
+  return {Answer::differs,
+          {log_ratio},
+          others.empty() ? "" : "not followed: " + list_some(others, 4),
+          FollowedRow{best->cell, best->metric, row_name(run, *best), log_ratio.mean > 0,
+                      best->verdict == Verdict::worse}};
+}
+
+bool only_steers(const StepQuestion& question) {
+  return question.kind == StepKind::split || question.kind == StepKind::remaining_range;
+}
+
+}  // namespace
+
+std::vector<size_t> StepQuestion::launched() const {
+  std::vector<size_t> arms = commits;
+  std::erase_if(arms, [&](size_t commit_index) { return commit_index == hanging; });
+  return arms;
+}
+
+std::optional<StepReading> read_identities(const StepQuestion& question, const Run& run) {
+  const auto alike = [&](size_t a, size_t b) {
+    return std::ranges::all_of(
+        run.cells, [&](const Cell& cell) { return cell.identities[a] == cell.identities[b]; });
+  };
+  const auto identical = [](Answer answer) { return StepReading{answer, {}, "identical code"}; };
+  if (question.hanging) {
+    return std::nullopt;
+  }
+  if (alike(0, 1)) {
+    return identical(question.kind == StepKind::split ? Answer::later : Answer::same);
+  }
+  if (question.kind == StepKind::split && alike(1, 2)) {
+    return identical(Answer::earlier);
+  }
+  return std::nullopt;
+}
+
+bool is_settled(const StepQuestion& question, const std::optional<FollowedRow>& followed,
+                const Run& run, const Samples& samples, size_t cell) {
+  if (question.hanging) {
+    return samples[cell].launches.size() >= run.measure.min_pairs;
+  }
+  const size_t pairs = only_steers(question) ? steering_pairs(run, samples[cell]).size()
+                                             : deciding_pairs(samples[cell]).size();
+  if (question.kind == StepKind::table || !is_look(run, pairs)) {
+    return false;
+  }
+  return followed ? read_samples(question, followed, run, samples).answer != Answer::undecided
+                  : ends_are_settled(run, samples);
+}
+
+StepReading read_samples(const StepQuestion& question, const std::optional<FollowedRow>& followed,
+                         const Run& run, const Samples& samples) {
+  if (!followed) {
+    return read_ends(run, samples);
+  }
+  FollowedRow sought = *followed;
+  sought.rises = sought.rises != question.reversed;
+  sought.is_loss = sought.is_loss != question.reversed;
+  if (question.hanging) {
+    return read_hang(question, sought, run, samples[0].launches);
+  }
+  if (!only_steers(question)) {
+    return read_verdict(question, sought, run, samples);
+  }
+  const Pairs pairs = steering_pairs(run, samples[0]);
+  return question.kind == StepKind::split ? read_split(question, sought, run, pairs)
+                                          : read_remaining_range(question, sought, run, pairs);
+}
+
+}  // namespace ablab

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+
+#include "search/probe.hpp"
+#include "search/question.hpp"
+
+namespace ablab {
+
+/// Decides what a bisection asks next, from nothing but its steps so far. It builds and launches
+/// nothing, so that real searches, resumed ones and simulations all go through it.
+///
+/// It enters a half only when that half has been seen to differ, which holds for several culprits
+/// as for one. A posterior over the commits would have to assume how many there are.
+class Search {
+public:
+  /// `candidates` has an entry for each commit. `ends` must have found a difference.
+  Search(std::vector<Candidate> candidates, FollowedRow followed, const BisectStep& ends);
+
+  /// Nothing when the search is over.
+  std::optional<StepQuestion> next() const;
+  void record(const BisectStep& step);
+
+  /// If no step is skipped or taken back, and there is no other culprit.
+  size_t steps_left() const;
+  /// How many commits the current range still suspects.
+  size_t suspects() const;
+  std::vector<Finding> findings() const;
+  BisectStatus status() const;
+
+private:
+  struct Range {
+    size_t from = 0;
+    size_t to = 0;
+    std::optional<Summary> log_ratio;
+    /// The size of the log ratio that the next step looks for.
+    double expected = 0;
+  };
+
+  std::optional<size_t> hanging_end(size_t from, size_t to) const;
+  std::optional<StepQuestion> next_proof() const;
+  void begin(size_t from, size_t to, const std::optional<Summary>& log_ratio);
+  void record_narrowing(const BisectStep& step);
+  void record_remaining_range(const BisectStep& step);
+  void record_proof(const BisectStep& step);
+  void enter(const BisectStep& split, Answer half);
+  void go_back();
+  void conclude(FindingKind kind, const std::optional<Summary>& log_ratio);
+  void give_up();
+  void narrow_to_timeout(Finding& finding) const;
+
+  SearchState m_state;
+  FollowedRow m_followed;
+  std::set<size_t> m_hanging;
+  /// Skipped for a timeout in a range whose ends both finish.
+  std::set<size_t> m_passing_hangs;
+  double m_whole = 0;
+  size_t m_steps = 0;
+  /// The range that is being searched, and the ever smaller ones inside it that were entered.
+  Range m_root;
+  std::vector<Range> m_path;
+  size_t m_retreats = 0;
+  bool m_reversed = false;
+  std::deque<Range> m_remaining_ranges;
+  std::vector<Finding> m_findings;
+  /// The log ratios of the ranges that hold no finding; nothing for one that was not measured.
+  std::vector<std::optional<Summary>> m_remainder;
+};
+
+}  // namespace ablab

@@ -1,0 +1,345 @@
+#include "source/sources.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "git/fixes.hpp"
+#include "git/history.hpp"
+#include "git/partial.hpp"
+#include "git/patch.hpp"
+#include "git/publication.hpp"
+#include "git/submodules.hpp"
+#include "git/trees.hpp"
+#include "record/names.hpp"
+#include "source/uncommitted.hpp"
+
+namespace ablab {
+namespace {
+
+Strings run_time_recipe(const ArmSpec& arm) {
+  Strings recipe;
+  if (!arm.prebuilt.empty()) {
+    recipe.push_back(
+        fmt::format("prebuilt in {}",
+                    (arm.prebuilt.parent_path().filename() / arm.prebuilt.filename()).string()));
+  }
+  append(recipe, option_words(arm.cmake));
+  for (const auto& [name, value] : arm.env) {
+    recipe.push_back(fmt::format("{}={}", name, value));
+  }
+  if (arm.device.is_set()) {
+    recipe.push_back(trim(fmt::format("on {} {}", arm.device.backend, arm.device.name)));
+  }
+  if (!arm.args.empty()) {
+    recipe.push_back(shell_words(arm.args));
+  }
+  return recipe;
+}
+
+[[noreturn]] void throw_no_change(const Change& change, const std::string& action) {
+  throw NoChange(fmt::format(
+      "cannot {}: {}, or it touches only excluded paths, so there is nothing to measure. Use "
+      "'{}' instead, or set upstream.ref to a commit {} it.",
+      action,
+      change.direction == Direction::apply ? "it is already in the base" : "it is not in the base",
+      change.direction == Direction::apply ? "revert" : "apply",
+      change.direction == Direction::apply ? "before" : "that has"));
+}
+
+/// A range as an experiment file names it.
+std::string target_of(const git::Repository& clone, const git::CommitRange& range) {
+  return clone.commit(range.to).parents.at(0) == range.from ? range.to
+                                                            : range.from + ".." + range.to;
+}
+
+/// Its files, that is, and not its link.
+bool edits_a_submodule(const Change& change, const git::Repository& clone,
+                       const std::string& tree) {
+  const std::string patch = change.patch.empty() ? "" : read_file(change.patch);
+  return !has_text(patch, "Subproject commit ") &&
+         std::ranges::any_of(git::list_submodules(clone, tree), [&](const std::string& path) {
+           return !search(patch, fmt::format(R"(^(diff|---|\+\+\+) .*{}/)", literal_pattern(path)))
+                       .empty();
+         });
+}
+
+git::Presence find_patch(const PinnedArm& arm, const Change& fix, const Strings& excluded) {
+  try {
+    return {git::patch_tree(*arm.clone, arm.record.tree, fix, excluded) == arm.record.tree,
+            "the patch is not applied there"};
+  } catch (const OperationError&) {
+    return {false, "the patch fits it neither forwards nor backwards"};
+  }
+}
+
+}  // namespace
+
+Sources::Sources(const Experiment& experiment, Strings excluded, git::Upstreams& upstreams)
+    : m_resolved(experiment),
+      m_excluded(std::move(excluded)),
+      m_upstreams(upstreams),
+      m_pins(experiment.allow_unpublished) {
+  UpstreamSpec& upstream = m_resolved.upstream;
+  append(m_excluded, upstream.exclude);
+  if (!experiment.job.folder.empty()) {
+    thaw(experiment.job.folder);
+    return;
+  }
+  const bool needs_upstream = std::ranges::any_of(
+      experiment.arms, [](const ArmSpec& arm) { return arm.prebuilt.empty() && arm.url.empty(); });
+  std::optional<UncommittedFiles> uncommitted;
+  if (needs_upstream) {
+    const std::string base = default_base();
+    if (!base.starts_with(upstream.commit)) {
+      throw Refusal(
+          fmt::format("upstream.commit is {}, but '{}' is commit {} in {}. Check which repository "
+                      "and ref you mean.",
+                      upstream.commit, upstream.ref.empty() ? "HEAD" : upstream.ref, base,
+                      main_upstream().label()));
+    }
+    const auto user = std::ranges::find_if(experiment.arms, starts_at_upstream_ref);
+    if (user != experiment.arms.end()) {
+      m_pins.add(main_upstream(), upstream.ref, base,
+                 static_cast<size_t>(user - experiment.arms.begin()));
+    }
+    upstream.ref = base;
+    m_uncommitted = uncommitted.emplace(experiment, main_upstream(), base, m_excluded).built();
+    m_untracked = uncommitted->untracked();
+    if (uncommitted->patch()) {
+      add_to_base(*uncommitted->patch());
+    }
+  }
+  for_each_change(m_resolved, [&](const Change& change) {
+    if (is_stored_snapshot(change)) {
+      add_unique(m_uncommitted, change.target);
+    }
+  });
+  Strings trees;
+  for (ArmSpec& arm : m_resolved.arms) {
+    m_arms.push_back(pin(arm));
+    compare_with_baseline(m_arms.back());
+    trees.push_back(m_arms.back().record.tree);
+  }
+  append(m_warnings, uncommitted ? uncommitted->review(trees) : Warnings{});
+  for (Change& fix : upstream.contains) {
+    expect_fix(fix);
+  }
+}
+
+void Sources::add_to_base(const Change& patch) {
+  std::vector<Change>& common = m_resolved.upstream.patches;
+  if (std::ranges::all_of(m_resolved.arms, starts_at_upstream_ref)) {
+    common.insert(common.begin(), patch);
+    return;
+  }
+  for (ArmSpec& arm : m_resolved.arms) {
+    if (starts_at_upstream_ref(arm)) {
+      arm.changes.insert(arm.changes.begin(), patch);
+    }
+  }
+}
+
+void Sources::expect_fix(Change& fix) {
+  const std::string name = with_short_ids(fix.target);
+  git::CommitRange range;
+  if (fix.patch.empty()) {
+    range = main_upstream().resolve_change(fix.target);
+    fix.target = target_of(main_upstream().clone(), range);
+    for (const std::string& end : {range.from, range.to}) {
+      git::provide_files(main_upstream(), main_upstream().clone().commit(end).tree, m_excluded);
+    }
+  }
+  for (const PinnedArm& arm : m_arms) {
+    git::Presence presence{false, "it is prebuilt, so its sources are unknown"};
+    if (arm.clone != nullptr && fix.patch.empty()) {
+      arm.clone->borrow_objects(main_upstream().clone());
+      presence = git::find_fix(*arm.clone, range, arm.record.base, arm.record.tree, m_excluded);
+    } else if (arm.clone != nullptr) {
+      presence = find_patch(arm, fix, m_excluded);
+    }
+    if (!presence.contained) {
+      throw Refusal(
+          fmt::format("'{}' lacks {}, which upstream.contains requires: {}. Start from a ref that "
+                      "has it, or add it to upstream.patches.",
+                      arm.record.name, name, presence.reason));
+    }
+  }
+  m_fixes.push_back(name);
+}
+
+std::string Sources::default_base() {
+  git::Upstream& upstream = main_upstream();
+  if (!m_resolved.upstream.ref.empty()) {
+    return upstream.resolve(m_resolved.upstream.ref);
+  }
+  for (const ArmSpec& arm : m_resolved.arms) {
+    for (const Change& change : arm.changes) {
+      if (arm.ref.empty() && arm.url.empty() && change.target.starts_with("pr/")) {
+        const git::CommitRange pull = upstream.resolve_change(change.target);
+        return change.direction == Direction::apply ? pull.from : pull.to;
+      }
+    }
+  }
+  return upstream.resolve("");
+}
+
+std::optional<std::string> Sources::make_change(git::Upstream& upstream, const ArmRecord& arm,
+                                                Change& change) {
+  const std::string& tree = arm.tree;
+  const git::Repository& clone = upstream.clone();
+  const std::string action = fmt::format("{} {}", name_of(change.direction), change.target);
+  const auto look_alike = [&](const std::string& a, const std::string& b) {
+    return git::without_paths(clone, a, m_excluded) == git::without_paths(clone, b, m_excluded);
+  };
+  std::string changed;
+  if (change.patch.empty()) {
+    git::CommitRange range = upstream.resolve_change(change.target);
+    if (change.direction == Direction::apply && upstream.is_branch(change.target)) {
+      // Its last commit alone would be only a part of the change.
+      const std::string parted = git::merge_base(clone, arm.base, {range.to}).value_or(range.to);
+      range.from = parted == range.to ? range.from : parted;
+    }
+    if (const Strings ends = search(change.target, R"(\A(.+?)\.\.\.?(.*)\z)"); !ends.empty()) {
+      m_pins.add(upstream, ends[1], upstream.resolve(ends[1]), m_arms.size());
+      m_pins.add(upstream, ends[2], range.to, m_arms.size());
+    } else {
+      m_pins.add(upstream, change.target, range.to, m_arms.size());
+    }
+    git::TreeChange trees{clone.commit(range.from).tree, clone.commit(range.to).tree};
+    git::provide_files(upstream, trees.from, m_excluded);
+    git::provide_files(upstream, trees.to, m_excluded);
+    if (look_alike(trees.from, trees.to)) {
+      throw OperationError(
+          fmt::format("cannot {}: it is empty, or touches only excluded paths, so there "
+                      "is nothing to measure. In A..B, the older commit comes first.",
+                      action));
+    }
+    if (change.direction == Direction::revert) {
+      std::swap(trees.from, trees.to);
+    }
+    changed = git::merge_change(clone, tree, trees, m_excluded, action);
+    change.target = target_of(clone, range);
+  } else {
+    changed = git::patch_tree(clone, tree, change, m_excluded);
+  }
+  return look_alike(tree, changed) ? std::nullopt : std::optional(changed);
+}
+
+void Sources::inline_submodules(git::Upstream& upstream, ArmRecord& arm) {
+  std::vector<git::Submodule> met;
+  const std::string tree = git::inline_submodules(m_upstreams, upstream, arm.tree, m_excluded, met);
+  for (const git::Submodule& module : met) {
+    if (module.upstream != nullptr) {
+      m_pins.add(*module.upstream, module.commit, module.commit, m_arms.size(), module.path);
+    } else {
+      add_unique(m_warnings,
+                 {"submodules-empty",
+                  fmt::format("The submodule {} stays empty, and no change to it is measured: {} "
+                              "If that is fine, list it in upstream.exclude.",
+                              module.path, module.failure)});
+    }
+  }
+  if (tree != std::exchange(arm.tree, tree)) {
+    arm.commit = upstream.clone().make_commit(tree, {arm.commit}, "ablab: submodules");
+  }
+}
+
+PinnedArm Sources::pin(ArmSpec& arm) {
+  PinnedArm pinned{.record = {.name = arm.name}};
+  ArmRecord& record = pinned.record;
+  if (arm.prebuilt.empty()) {
+    git::Upstream& upstream = m_upstreams.at(arm.url.empty() ? m_resolved.upstream.url : arm.url);
+    pinned.upstream = &upstream;
+    pinned.clone = &upstream.clone();
+    if (!arm.url.empty()) {
+      record.recipe.push_back("from " + upstream.label());
+    }
+    if (!arm.url.empty() || !arm.ref.empty()) {
+      const std::string commit = upstream.resolve(arm.ref);
+      m_pins.add(upstream, std::exchange(arm.ref, commit), commit, m_arms.size());
+    }
+    record.commit = record.base = arm.ref.empty() ? m_resolved.upstream.ref : arm.ref;
+    record.tree = pinned.clone->commit(record.base).tree;
+    git::provide_files(upstream, record.tree, m_excluded);
+    for (std::vector<Change>* changes : {&m_resolved.upstream.patches, &arm.changes}) {
+      for (Change& change : *changes) {
+        const std::string action =
+            fmt::format("{} {}", name_of(change.direction), with_short_ids(change.target));
+        if (edits_a_submodule(change, *pinned.clone, record.tree)) {
+          inline_submodules(upstream, record);
+        }
+        const auto changed = make_change(upstream, record, change);
+        // Among arms of different ages, some may have gained a common patch upstream.
+        if (!changed && changes != &arm.changes && !arm.ref.empty()) {
+          continue;
+        }
+        if (!changed) {
+          throw_no_change(change, action);
+        }
+        record.recipe.push_back(action);
+        record.tree = *changed;
+        record.commit = pinned.clone->make_commit(
+            record.tree, {record.commit}, fmt::format("ablab: {}", name_of(change.direction)));
+      }
+    }
+    inline_submodules(upstream, record);
+    pinned.visible_tree = git::without_paths(*pinned.clone, record.tree, m_excluded);
+  }
+  append(record.recipe, run_time_recipe(arm));
+  return pinned;
+}
+
+void Sources::compare_with_baseline(PinnedArm& arm) const {
+  const PinnedArm& baseline = m_arms[0];
+  if (arm.clone == nullptr || baseline.clone == nullptr) {
+    return;
+  }
+  if (arm.clone != baseline.clone) {
+    arm.clone->borrow_objects(*baseline.clone);
+  }
+  arm.changed_files = git::changed_files(*arm.clone, baseline.visible_tree, arm.visible_tree);
+}
+
+std::string Sources::diff(size_t index) const {
+  const PinnedArm& arm = m_arms[index];
+  const auto shown = [&](const PinnedArm& one) {
+    return git::without_paths(*arm.clone, one.visible_tree, m_untracked);
+  };
+  return arm.changed_files.empty() ? "" : git::diff_text(*arm.clone, shown(m_arms[0]), shown(arm));
+}
+
+std::map<size_t, std::string> Sources::unpublished_diffs() const {
+  if (!m_resolved.job.folder.empty()) {
+    return m_thawed_diffs;
+  }
+  std::map<size_t, std::string> diffs;
+  const bool has_own_commits =
+      std::ranges::count(m_pins.all(), PublicationStatus::unpublished, &Pin::standing) > 0;
+  for (size_t index = 0; (has_own_commits || !m_uncommitted.empty()) && index < m_arms.size();
+       ++index) {
+    const PinnedArm& arm = m_arms[index];
+    if (arm.clone != nullptr) {
+      const std::string start =
+          git::last_published(*arm.upstream, arm.record.base).value_or(arm.record.base);
+      const std::string tree =
+          git::without_paths(*arm.clone, arm.clone->commit(start).tree, m_excluded);
+      diffs[index] = fmt::format("base-commit: {}\n\n{}", start,
+                                 git::diff_text(*arm.clone, tree, arm.visible_tree));
+    }
+  }
+  return diffs;
+}
+
+void Sources::describe(Run& run) const {
+  run.upstream = m_resolved.upstream.ref.empty() ? "" : git::label_of(m_resolved.upstream.url);
+  run.pins = m_pins.all();
+  append(run.pins, m_thawed_pins);
+  run.uncommitted = m_uncommitted;
+  run.fixes = m_fixes;
+  Warnings& warnings = run.warnings;
+  for (const Warnings& more : {m_upstreams.warnings(), m_pins.warnings(), m_warnings}) {
+    append(warnings, more);
+  }
+}
+
+}  // namespace ablab

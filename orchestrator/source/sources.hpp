@@ -1,0 +1,71 @@
+#pragma once
+
+#include "base/error.hpp"
+#include "source/pins.hpp"
+
+namespace ablab {
+
+/// The base has the change already, or lacks what should be reverted.
+class NoChange : public OperationError {
+public:
+  using OperationError::OperationError;
+};
+
+/// An arm's commit. All is empty for a prebuilt arm.
+struct PinnedArm {
+  git::Upstream* upstream = nullptr;
+  const git::Repository* clone = nullptr;
+  ArmRecord record;
+  /// The tree without the excluded paths, which is all that a build can see.
+  std::string visible_tree;
+  Strings changed_files;
+};
+
+/// The first stage: every ref and change of an experiment becomes a commit.
+class Sources {
+public:
+  /// Throws OperationError if a ref is unknown, or a change conflicts or changes nothing, and
+  /// Refusal if a pin does not hold.
+  Sources(const Experiment& experiment, Strings excluded, git::Upstreams& upstreams);
+
+  const std::vector<PinnedArm>& arms() const { return m_arms; }
+  /// From the baseline to this arm. It goes into reports, so untracked files are left out.
+  std::string diff(size_t index) const;
+  /// For each arm that has what is on no remote: the diff from its last published commit.
+  std::map<size_t, std::string> unpublished_diffs() const;
+  const Strings& excluded() const { return m_excluded; }
+  /// The experiment with full commit ids in the place of refs, ranges and pull requests.
+  const Experiment& resolved() const { return m_resolved; }
+  /// Fills in the upstream, pins, uncommitted files, fixes and warnings.
+  void describe(Run& run) const;
+  /// Writes all of this, with the trees, for an experiment whose `job.folder` is `folder`. That one
+  /// then asks no upstream.
+  void freeze(const fs::path& folder) const;
+
+private:
+  void thaw(const fs::path& folder);
+  git::Upstream& main_upstream() { return m_upstreams.at(m_resolved.upstream.url); }
+  std::string default_base();
+  void add_to_base(const Change& patch);
+  void inline_submodules(git::Upstream& upstream, ArmRecord& arm);
+  PinnedArm pin(ArmSpec& arm);
+  /// Nothing if the arm has the change already.
+  std::optional<std::string> make_change(git::Upstream& upstream, const ArmRecord& arm,
+                                         Change& change);
+  void compare_with_baseline(PinnedArm& arm) const;
+  void expect_fix(Change& fix);
+
+  Experiment m_resolved;
+  Strings m_excluded;
+  git::Upstreams& m_upstreams;
+  Pins m_pins;
+  std::vector<PinnedArm> m_arms;
+  Strings m_uncommitted;
+  Strings m_untracked;
+  Strings m_fixes;
+  Warnings m_warnings;
+  std::vector<Pin> m_thawed_pins;
+  std::map<size_t, std::string> m_thawed_diffs;
+};
+
+}  // namespace ablab

@@ -1,0 +1,64 @@
+// Pinned sources as files, for jobs on machines that cannot reach the upstream.
+#include <fmt/format.h>
+
+#include "git/export.hpp"
+#include "git/trees.hpp"
+#include "record/json.hpp"
+#include "source/sources.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr const char* k_objects = "sources/objects.git";
+constexpr const char* k_pins = "sources/pins.json";
+
+}  // namespace
+
+void Sources::freeze(const fs::path& folder) const {
+  Run described;
+  describe(described);
+  Json json{{"pins", described.pins},
+            {"uncommitted", m_uncommitted},
+            {"untracked", m_untracked},
+            {"fixes", m_fixes},
+            {"warnings", described.warnings}};
+  const git::Repository objects = git::Repository::create_bare(folder / k_objects);
+  Strings exported;
+  for (const PinnedArm& arm : m_arms) {
+    json["arms"].push_back(arm.record);
+    if (arm.clone != nullptr && !contains(exported, arm.record.commit)) {
+      exported.push_back(arm.record.commit);
+      git::export_commit(*arm.clone, arm.record.commit, arm.visible_tree, objects);
+    }
+  }
+  // A diff need not be UTF-8.
+  for (const auto& [arm, diff] : unpublished_diffs()) {
+    write_file(folder / fmt::format("sources/{}.patch", arm), diff);
+  }
+  write_file(folder / k_pins, dump(json), Durable::yes);
+}
+
+void Sources::thaw(const fs::path& folder) {
+  const Json json = Json::parse(read_file(folder / k_pins));
+  json.at("pins").get_to(m_thawed_pins);
+  json.at("uncommitted").get_to(m_uncommitted);
+  json.at("untracked").get_to(m_untracked);
+  json.at("fixes").get_to(m_fixes);
+  json.at("warnings").get_to(m_warnings);
+  for_each_url(m_resolved,
+               [](std::string& url) { url = replace_pattern(url, R"(\Afile://)", ""); });
+  for (const Json& record : json.at("arms")) {
+    if (const auto diff = try_read_file(folder / fmt::format("sources/{}.patch", m_arms.size()))) {
+      m_thawed_diffs[m_arms.size()] = *diff;
+    }
+    PinnedArm& arm = m_arms.emplace_back(PinnedArm{.record = record});
+    if (!arm.record.commit.empty()) {
+      arm.upstream = &m_upstreams.at((folder / k_objects).string());
+      arm.clone = &arm.upstream->clone();
+      arm.visible_tree = git::without_paths(*arm.clone, arm.record.tree, m_excluded);
+    }
+    compare_with_baseline(arm);
+  }
+}
+
+}  // namespace ablab
