@@ -4,6 +4,8 @@ project(ablab VERSION 0.1.0 LANGUAGES C CXX)
 option(ABLAB_TESTS "Build the tests and benchmarks" ON)
 option(ABLAB_SANITIZE "Build with ASan and UBSan" OFF)
 option(ABLAB_WERROR "Treat warnings as errors" OFF)
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which is several times quicker" ON)
+option(ABLAB_ALLOW_SKIPS "Let a test be skipped when what it needs is not installed" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -11,6 +11,9 @@ target_link_libraries(
 target_precompile_headers(ablab_core PRIVATE <algorithm> <filesystem> <functional> <map> <optional>
                           <fmt/format.h>)
 
+add_custom_target(ablab_layers COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} -P
+                                       ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+
 file(GLOB demo_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/experiments/demo/*.* ${PROJECT_SOURCE_DIR}/patches/demo-*.patch)
 list(TRANSFORM demo_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE demo_paths)
@@ -24,6 +27,7 @@ add_custom_command(
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(ablab ${cli_sources} demo_files.cpp)
 target_link_libraries(ablab PRIVATE ablab_core CLI11::CLI11)
+add_dependencies(ablab ablab_layers)
 unite_by_folder(ablab_core ablab)
 if(ABLAB_SANITIZE)
   target_sources(ablab_core INTERFACE platform/sanitizers.cpp)

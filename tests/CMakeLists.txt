@@ -34,6 +34,10 @@ target_precompile_headers(ablab_tests PRIVATE support/test.hpp support/sandbox.h
 unite_by_folder(ablab_test_support ablab_benchmark ablab_tests)
 
 include(Catch)
-set(test_properties TIMEOUT 900 SKIP_REGULAR_EXPRESSION "SKIPPED:")
+if(ABLAB_ALLOW_SKIPS)
+  set(test_properties TIMEOUT 900 SKIP_REGULAR_EXPRESSION "SKIPPED:")
+else()
+  set(test_properties TIMEOUT 900 FAIL_REGULAR_EXPRESSION "SKIPPED:")
+endif()
 catch_discover_tests(ablab_tests TEST_SPEC "~[alone]" PROPERTIES ${test_properties})
 catch_discover_tests(ablab_tests TEST_SPEC "[alone]" PROPERTIES ${test_properties} RUN_SERIAL ON)

@@ -182,7 +182,7 @@ Analysis analyse(const Run& run, const Samples& samples) {
   }
   score_predictions(run, analysis.rows);
   review_controls(run, analysis);
-  if (run.kind == BenchKind::llama_server) {
+  if (run.is_server()) {
     review_generation(run, samples, analysis);
   }
   review_conditions(run, samples, analysis);

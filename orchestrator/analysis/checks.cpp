@@ -34,8 +34,8 @@ std::string judge_number(const CheckSpec& check, const CheckRun& run, const std:
   }
   const double expected = reference.number.value_or(number);
   const bool compares = check.tolerance || (!check.at_least && !check.at_most);
-  const double allowed =
-      check.tolerance.value_or(0) * (check.tolerance_is_relative ? std::abs(expected) : 1);
+  const Tolerance tolerance = check.tolerance.value_or(Tolerance{});
+  const double allowed = tolerance.amount * (tolerance.is_relative ? std::abs(expected) : 1);
   // 5.01 - 5.00 is a little over 0.01 in binary.
   if (compares && std::abs(number - expected) > allowed * (1 + 1e-9)) {
     return fmt::format("it reads {} in '{}' and {} in '{}', more than {:.3g} apart", expected,

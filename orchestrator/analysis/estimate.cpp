@@ -55,9 +55,9 @@ Estimate estimate(const Summary& ratios, double alpha) {
   }
   if (ratios.count >= 2) {
     // With two or three pairs, t is so large that the bound would overflow.
-    const double half_range = std::min(half_width(ratios, alpha), 50.0);
+    const double half_width = std::min(ratios.of_mean().half_width(alpha), 50.0);
     result.interval =
-        Interval{std::expm1(ratios.mean - half_range), std::expm1(ratios.mean + half_range)};
+        Interval{std::expm1(ratios.mean - half_width), std::expm1(ratios.mean + half_width)};
   }
   return result;
 }

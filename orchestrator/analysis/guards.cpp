@@ -53,10 +53,10 @@ Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
     return std::clamp(0.0, std::min(by_share, by_time), std::max(by_share, by_time));
   }));
   const double gap = std::abs(extra.mean);
-  if (gap <= run.measure.margin / 4 || gap <= half_width(extra, 0.2)) {
+  if (gap <= run.measure.margin / 4 || gap <= extra.of_mean().half_width(0.2)) {
     return {};
   }
-  return {gap > half_width(extra, 0.002) ? Trust::unsound : Trust::doubtful,
+  return {gap > extra.of_mean().half_width(0.002) ? Trust::unsound : Trust::doubtful,
           fmt::format("'{}' and '{}' sleep or wait for different shares of their time",
                       run.arms[0].name, run.arms[arm].name)};
 }
@@ -124,10 +124,11 @@ Assessment compare_schedules(const Run& run, const CellSamples& samples, Contras
 
   const Summary turns = log_ratios(samples.turns, contrast);
   const Summary whole = log_ratios(samples.launches, contrast);
-  const double gap = std::abs(turns.mean - whole.mean);
-  if (gap > run.measure.margin / 2 && gap > difference_half_width(turns, whole, 0.02)) {
+  const MeanEstimate bias = difference(turns.of_mean(), whole.of_mean());
+  const double gap = std::abs(bias.mean);
+  if (gap > run.measure.margin / 2 && gap > bias.half_width(0.02)) {
     return {
-        gap > difference_half_width(turns, whole, 0.0005) ? Trust::unsound : Trust::doubtful,
+        gap > bias.half_width(0.0005) ? Trust::unsound : Trust::doubtful,
         fmt::format("turns read {} where whole launches read {}",
                     format_change(std::expm1(turns.mean)), format_change(std::expm1(whole.mean)))};
   }
@@ -213,9 +214,9 @@ std::optional<Interval> bias_of_turns(const CellSamples& samples, Contrast contr
   if (turns.count < 2 || whole.count < 2) {
     return std::nullopt;
   }
-  const double gap = turns.mean - whole.mean;
-  const double half_range = difference_half_width(turns, whole, 0.05);
-  return Interval{std::expm1(gap - half_range), std::expm1(gap + half_range)};
+  const MeanEstimate bias = difference(turns.of_mean(), whole.of_mean());
+  const double half_width = bias.half_width(0.05);
+  return Interval{std::expm1(bias.mean - half_width), std::expm1(bias.mean + half_width)};
 }
 
 bool is_single_threaded(const Run& run, Pairs whole) {

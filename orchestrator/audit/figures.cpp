@@ -159,10 +159,10 @@ bool FigurePool::has(const Figure& figure) const {
   if (sizes == m_signs_by_size.end()) {
     return false;
   }
-  const double half_range = figure.rounding * 1.01;
+  const double half_width = figure.rounding * 1.01;
   return std::any_of(
-      sizes->second.lower_bound((std::abs(figure.value) - half_range) * figure.decimal_factor),
-      sizes->second.upper_bound(std::abs(figure.value) + half_range),
+      sizes->second.lower_bound((std::abs(figure.value) - half_width) * figure.decimal_factor),
+      sizes->second.upper_bound(std::abs(figure.value) + half_width),
       [&](const auto& one) { return figure.matches(one.second ? -one.first : one.first); });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 namespace ablab {
@@ -9,7 +10,18 @@ namespace ablab {
 /// step.
 class OperationError : public std::runtime_error {
 public:
-  using std::runtime_error::runtime_error;
+  enum class Cause { other, disk_full };
+
+  explicit OperationError(const std::string& message, Cause its_cause = Cause::other)
+      : std::runtime_error(message), cause(its_cause) {}
+
+  Cause cause;
+};
+
+/// The benchmark's output is not a sample. The message is the cause alone.
+class BadOutput : public OperationError {
+public:
+  using OperationError::OperationError;
 };
 
 /// The command line or the experiment file is wrong.
@@ -30,10 +42,16 @@ public:
   Interrupted() : std::runtime_error("interrupted") {}
 };
 
-/// Whether an error's message, or a child's output, says so. No commit is to blame for that.
-inline bool is_disk_full(std::string_view text) {
-  return text.find("No space left on device") != std::string_view::npos ||
-         text.find("Disk quota exceeded") != std::string_view::npos;
+/// For the message of a library or a child, which tells of a full disk in no other way.
+inline OperationError::Cause cause_in(std::string_view message) {
+  const bool is_full = message.find("No space left on device") != std::string_view::npos ||
+                       message.find("Disk quota exceeded") != std::string_view::npos;
+  return is_full ? OperationError::Cause::disk_full : OperationError::Cause::other;
+}
+
+inline bool is_disk_full(const std::exception& error) {
+  const auto* own = dynamic_cast<const OperationError*>(&error);
+  return (own != nullptr ? own->cause : cause_in(error.what())) == OperationError::Cause::disk_full;
 }
 
 }  // namespace ablab

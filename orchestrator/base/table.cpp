@@ -1,4 +1,5 @@
 #include "base/table.hpp"
+#include <map>
 
 namespace ablab {
 namespace {
@@ -10,7 +11,7 @@ size_t display_width(const std::string& utf8) {
 
 template <typename Keep>
 Table with_columns(const Table& table, const Keep& keep) {
-  Table result{{}, std::vector<Strings>(table.rows.size())};
+  Table result{{}, std::vector<Strings>(table.rows.size()), table.priorities};
   for (size_t column = 0; column < table.columns.size(); ++column) {
     if (keep(column)) {
       result.columns.push_back(table.columns[column]);
@@ -29,6 +30,18 @@ Table without_empty_columns(const Table& table) {
     return std::ranges::any_of(table.rows,
                                [&](const Strings& row) { return !row[column].empty(); });
   });
+}
+
+std::vector<Strings> most_important_rows(const Table& table, size_t count) {
+  std::multimap<int, const Strings*, std::greater<>> by_priority;
+  for (size_t row = 0; row < table.rows.size(); ++row) {
+    by_priority.emplace(table.priorities.empty() ? 0 : table.priorities[row], &table.rows[row]);
+  }
+  std::vector<Strings> rows;
+  for (auto next = by_priority.begin(); next != by_priority.end() && rows.size() < count; ++next) {
+    rows.push_back(*next->second);
+  }
+  return rows;
 }
 
 std::string render_folded(const Table& table, size_t width) {

@@ -22,9 +22,14 @@ struct Column {
 struct Table {
   std::vector<Column> columns;
   std::vector<Strings> rows;
+  /// By row, or empty if all are equal. Where not all rows fit, those with the highest stay.
+  std::vector<int> priorities;
 };
 
 Table without_empty_columns(const Table& table);
+/// The `count` rows of the highest priority, highest first.
+std::vector<Strings> most_important_rows(const Table& table, size_t count);
+
 std::string render_aligned(const Table& table);
 /// As one table if it fits in `width` columns, or else as two.
 std::string render_folded(const Table& table, size_t width);

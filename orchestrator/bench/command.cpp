@@ -1,283 +1,245 @@
-#include "bench/command.hpp"
-
+// `kind: command`: any program, timed by ablab or read from its output.
 #include <fmt/format.h>
 
-#include "base/units.hpp"
-#include "bench/json_output.hpp"
+#include "bench/benchmark.hpp"
+#include "bench/command_keys.hpp"
 #include "bench/numbers.hpp"
-#include "bench/suites.hpp"
 #include "exec/libraries.hpp"
-#include "record/names.hpp"
 
 namespace ablab {
 namespace {
 
 constexpr size_t k_max_cases = 1000;
 
-double read_json_number(const Metric& metric, const ProcessResult& finished) {
-  const nlohmann::json::json_pointer pointer(metric.json);
-  for (const std::string* text : {&finished.out, &finished.err}) {
-    for (const nlohmann::json& value : find_json(*text)) {
-      if (!value.contains(pointer)) {
-        continue;
-      }
-      const nlohmann::json& found = value[pointer];
-      if (const auto number =
-              parse_number(found.is_string() ? found.get<std::string>() : found.dump())) {
-        return *number;
-      }
-    }
+NamedFiles own_files(const Variant& variant) {
+  if (!variant.build) {
+    return files_below(variant.folder(), "");
   }
-  throw BadOutput(fmt::format("no JSON in its output has a number at {}, the path of metric '{}'",
-                              metric.json, metric.name));
-}
-
-double read_metric(const Metric& metric, const ProcessResult& finished) {
-  const double value = metric.json.empty() ? read_number(metric.regex, finished,
-                                                         fmt::format("metric '{}'", metric.name))
-                                           : read_json_number(metric, finished);
-  if (value <= 0) {
-    throw BadOutput(fmt::format("metric '{}' read '{}', and a ratio needs a number above zero",
-                                metric.name, value));
-  }
-  return value;
-}
-
-LoadedFiles own_files(const Arm& arm) {
-  if (!arm.build) {
-    return files_below(arm.folder(), "");
-  }
-  LoadedFiles files;
-  for (const auto& product : arm.build->stamp().products) {
-    files[fs::path(product.first).lexically_relative(arm.folder()).string()] = product.first;
+  NamedFiles files;
+  for (const auto& product : variant.build->stamp().products) {
+    files[fs::path(product.first).lexically_relative(variant.folder()).string()] = product.first;
   }
   return files;
 }
 
-}  // namespace
-
-CommandDriver::CommandDriver(const Bench& bench)
-    : m_bench(bench), m_spec(bench.experiment.bench), m_metrics(m_spec.metrics) {
-  if (!times_itself()) {
-    m_metrics = {{"time", "s", Better::lower}};
+std::vector<Cell> command_cells(const Experiment& experiment) {
+  std::vector<Cell> cells;
+  for (const Options& params : combinations(experiment.bench.params)) {
+    cells.push_back(
+        {.test = fs::path(experiment.bench.run[0]).filename().string(), .params = params});
   }
+  return cells;
 }
 
-std::vector<Cell> CommandDriver::cells(const std::string& tier) const {
-  std::vector<Cell> all;
-  for (const Options& params : combinations(m_spec.params)) {
-    all.push_back(
-        {.tier = tier, .test = fs::path(m_spec.run[0]).filename().string(), .params = params});
-  }
-  return all;
-}
+class CommandBenchmark {
+public:
+  explicit CommandBenchmark(BenchmarkSetup setup)
+      : m_setup(std::move(setup)),
+        m_suite(settings_of<CommandSettings>(m_setup.experiment.bench).suite) {}
 
-void CommandDriver::prepare(Run& run, const fs::path& scratch, const fs::path& log) {
-  for (size_t arm = 0; arm < m_bench.arms.size(); ++arm) {
-    const std::string& name = m_bench.arms[arm].spec.name;
-    if (m_bench.arms[arm].source.empty() && reads_source(arm)) {
+  PreparedArm prepare_arm(const Variant& variant) const {
+    if (variant.source.empty() && reads_source(variant)) {
       throw InputError(fmt::format(
-          "bench.run uses {{source}}, but '{}' is prebuilt and has none. Use {{build}}.", name));
+          "bench.run uses {{source}}, but '{}' is prebuilt and has none. Use {{build}}.",
+          variant.arm.name));
     }
-    if (!find_program(argv(arm)[0], m_bench.arms[arm].spec.env)) {
+    const auto program = find_program(argv(variant)[0], variant.arm.env);
+    if (!program) {
       throw OperationError(
           fmt::format("'{}' has no program {}. One that was built is {{build}}/NAME in "
                       "bench.run; check its name, and build.targets.",
-                      name, argv(arm)[0]));
+                      variant.arm.name, argv(variant)[0]));
     }
+    PreparedArm arm{
+        .arguments = arguments(variant),
+        .settings = declared_settings(
+            fill_each(unfilled_argv(variant), {{"arm", variant.arm.name}}), variant.arm)};
+    const NamedFiles files = reachable_files(variant, *program);
+    for (const Tier& tier : m_setup.tiers) {
+      const Strings unused = m_setup.stager->files_of_other_tiers(variant, *program, tier.name);
+      std::erase_if(arm.loaded_files[tier.name] = files, [&](const auto& file) {
+        return contains(unused, file.second.filename().string());
+      });
+    }
+    return arm;
   }
-  if (m_spec.suite) {
-    learn_cases(run, scratch, log);
-  }
-}
 
-void CommandDriver::learn_cases(Run& run, const fs::path& scratch, const fs::path& log) {
-  Strings names;
-  std::map<std::string, size_t> arms_with;
-  for (size_t arm = 0; arm < m_bench.arms.size(); ++arm) {
-    const ScratchFolder folder(scratch);
-    Command command = stage(run.cells[0], arm, {}, folder.path());
-    command.timeout_s = run.measure.timeout_s;
-    const ProcessResult finished = ablab::run(command);
-    append_file(log, transcript(command, finished));
-    try {
-      for (const auto& one : finished.ok() ? read_suite(m_spec.suite.value(), finished.out)
-                                           : throw BadOutput(finished.failure)) {
+  /// A suite's metrics are the cases that every arm prints in a first launch.
+  std::vector<Metric> metrics(Warnings& warnings) const {
+    const BenchSpec& bench = m_setup.experiment.bench;
+    if (!m_suite) {
+      return times_itself(bench) ? bench.metrics
+                                 : std::vector<Metric>{{"time", "s", Better::lower}};
+    }
+    Strings names;
+    std::map<std::string, size_t> arms_with;
+    for (const Variant& variant : m_setup.variants) {
+      for (const auto& one : probe_cases(variant)) {
         if (++arms_with[one.first] == 1) {
           names.push_back(one.first);
         }
       }
+    }
+    std::vector<Metric> common;
+    Strings partial;
+    for (const std::string& name : names) {
+      if (arms_with[name] == m_setup.variants.size()) {
+        common.push_back({name, unit_of(*m_suite), Better::lower});
+      } else {
+        partial.push_back(name);
+      }
+    }
+    if (common.empty() || common.size() > k_max_cases) {
+      throw OperationError(fmt::format(
+          "the arms have {} in common, and ablab takes 1 to {}. Change the program's filter.",
+          count_of(common.size(), "case"), k_max_cases));
+    }
+    if (!partial.empty()) {
+      warnings.push_back({"case-in-one-arm", fmt::format("Not every arm has {}, which is left out.",
+                                                         list_some(partial, 4))});
+    }
+    return common;
+  }
+
+  Trial make_trial(const TrialRequest& request, const std::vector<Metric>& metrics) const {
+    const Variant& variant = m_setup.variants[request.arm];
+    StagedCommand staged = m_setup.stager->stage(variant, argv(variant, request.cell.params),
+                                                 request.cell.tier, request.folder);
+    // Whole launches are not confined, so they show how many CPUs the program really wants.
+    staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
+    return {staged.command, [this, &metrics, verify = staged.verify](const TimedLaunch& timed,
+                                                                     Warnings& /*warnings*/) {
+              verify(timed.finished);
+              return Launch{.values = read_values(timed.finished, metrics),
+                            .repetitions_s = {timed.finished.wall_s}};
+            }};
+  }
+
+  bool reads_source(const Variant& variant) const {
+    return has_text(join(unfilled_argv(variant), " "), "{source}");
+  }
+
+private:
+  Strings arguments(const Variant& variant) const {
+    Strings all = m_setup.experiment.bench.args;
+    append(all, variant.arm.args);
+    return all;
+  }
+
+  Strings unfilled_argv(const Variant& variant) const {
+    Strings all = m_setup.experiment.bench.run;
+    append(all, arguments(variant));
+    if (m_suite == Suite::google_benchmark) {
+      all.emplace_back("--benchmark_format=json");
+    }
+    return all;
+  }
+
+  /// `values` are more placeholders.
+  Strings argv(const Variant& variant, Options values = {}) const {
+    values.merge(variant.placeholders(m_setup.experiment));
+    return fill_each(unfilled_argv(variant), values);
+  }
+
+  CaseTimes probe_cases(const Variant& variant) const {
+    const ScratchFolder folder(m_setup.scratch);
+    const Tier& tier = *std::ranges::find(m_setup.tiers, "", &Tier::skipped);
+    const Options params = combinations(m_setup.experiment.bench.params)[0];
+    const Command command =
+        m_setup.stager->stage(variant, argv(variant, params), tier.name, folder.path()).command;
+    const ProcessResult finished =
+        run_probe(m_setup, command, m_setup.experiment.measure.timeout_s);
+    try {
+      return finished.ok() ? read_suite(m_suite.value(), finished.out)
+                           : throw BadOutput(finished.failure);
     } catch (const BadOutput& error) {
-      throw child_error(fmt::format("starting '{}'", m_bench.arms[arm].spec.name), error.what(),
-                        command, finished, log);
+      throw child_error(fmt::format("starting '{}'", variant.arm.name), error.what(), command,
+                        finished, m_setup.log);
     }
   }
-  Strings partial;
-  for (const std::string& name : names) {
-    if (arms_with[name] == m_bench.arms.size()) {
-      m_metrics.push_back({name, unit_of(m_spec.suite.value()), Better::lower});
-    } else {
-      partial.push_back(name);
+
+  std::vector<double> read_values(const ProcessResult& finished,
+                                  const std::vector<Metric>& metrics) const {
+    if (!times_itself(m_setup.experiment.bench)) {
+      return {finished.wall_s};
     }
-  }
-  if (m_metrics.empty() || m_metrics.size() > k_max_cases) {
-    throw OperationError(fmt::format(
-        "the arms have {} in common, and ablab takes 1 to {}. Change the program's filter.",
-        count_of(m_metrics.size(), "case"), k_max_cases));
-  }
-  if (!partial.empty()) {
-    run.warnings.push_back(
-        {"case-in-one-arm",
-         fmt::format("Not every arm has {}, which is left out.", list_some(partial, 4))});
-  }
-}
-
-/// Any file within a command's reach may matter, so all count: calling a changed row a control
-/// would make a sound result invalid.
-LoadedFiles CommandDriver::loaded_files(const std::string& /*tier*/, size_t index) const {
-  const Arm& arm = m_bench.arms[index];
-  LoadedFiles files = reaches_own_folder() ? own_files(arm) : LoadedFiles{};
-  if (reads_source(index)) {
-    files.merge(files_below(arm.source, "source/"));
-  }
-  const fs::path program = find_program(argv(index)[0], arm.spec.env).value();
-  if (!is_inside(program, arm.folder()) && !is_inside(program, arm.source)) {
-    files["the program"] = program;
-  }
-  for (const auto& [name, path] : linked_libraries(program, launch_environment(arm.spec))) {
-    if (!path.empty() && !is_inside(fs::canonical(path), fs::canonical(arm.folder()))) {
-      expect_no_own_copy(arm, files, name, path);
-      files[name] = path;
-    }
-  }
-  return files;
-}
-
-Strings CommandDriver::arguments(size_t arm) const {
-  Strings all = m_spec.args;
-  append(all, m_bench.arms[arm].spec.args);
-  return all;
-}
-
-Strings CommandDriver::settings(size_t arm) const {
-  const ArmSpec& spec = m_bench.arms[arm].spec;
-  Strings all = unfilled_words(arm);
-  for (std::string& word : all) {
-    word = fill_placeholders(word, {{"arm", spec.name}});
-  }
-  return declared_settings(all, spec);
-}
-
-std::string CommandDriver::why_no_turns() const {
-  return times_itself() ? "the program reports its own figures" : "";
-}
-
-Command CommandDriver::stage(const Cell& cell, size_t arm, const PairPlan& step,
-                             const fs::path& folder) {
-  const Arm& own = m_bench.arms[arm];
-  StagedCommand staged{{.argv = argv(arm, cell.params),
-                        .environment = launch_environment(own.spec),
-                        .folder = folder},
-                       {}};
-  if (cell.tier != k_only_tier) {
-    staged = stage_in_tier(own, staged.command.argv, cell.tier, folder);
-  }
-  m_verifiers[arm] = staged.verify;
-  // Whole launches are not confined, so they show how many CPUs the program really wants.
-  staged.command.cpus = step.single_threaded ? m_bench.cpus.pick(1) : m_bench.cpus.all();
-  return staged.command;
-}
-
-Launch CommandDriver::read(const Cell& /*cell*/, size_t arm, const PairPlan& /*step*/,
-                           const TimedLaunch& timed, const fs::path& /*folder*/) {
-  if (const auto& verify = m_verifiers.at(arm)) {
-    verify(timed.finished);
-  }
-  Launch launch{.repetitions_s = {timed.finished.wall_s}};
-  if (!times_itself()) {
-    launch.values = launch.repetitions_s;
-  } else if (m_spec.suite) {
-    const CaseTimes times = read_suite(*m_spec.suite, timed.finished.out);
-    for (const Metric& metric : m_metrics) {
+    const CaseTimes times = m_suite ? read_suite(*m_suite, finished.out) : CaseTimes{};
+    std::vector<double> values;
+    for (const Metric& metric : metrics) {
       const auto found = std::ranges::find(times, metric.name, &CaseTimes::value_type::first);
-      launch.values.push_back(
-          found != times.end() ? found->second : throw BadOutput("it did not time " + metric.name));
+      if (m_suite && found == times.end()) {
+        throw BadOutput("it did not time " + metric.name);
+      }
+      values.push_back(m_suite ? found->second : read_metric(metric, finished));
     }
-  } else {
-    for (const Metric& metric : m_metrics) {
-      launch.values.push_back(read_metric(metric, timed.finished));
+    return values;
+  }
+
+  /// Any file that a command can reach may matter, so all count: calling a changed row a control
+  /// would make a sound result invalid.
+  NamedFiles reachable_files(const Variant& variant, const fs::path& program) const {
+    NamedFiles files = are_started_alike() ? NamedFiles{} : own_files(variant);
+    if (reads_source(variant)) {
+      files.merge(files_below(variant.source, "source/"));
     }
-  }
-  return launch;
-}
-
-/// A copied build folder keeps the absolute run path of the original.
-void CommandDriver::expect_no_own_copy(const Arm& arm, const LoadedFiles& own,
-                                       const std::string& name, const fs::path& loaded) const {
-  for (const auto& file : own) {
-    if (file.second.filename() == name && is_inside(file.second, arm.folder()) &&
-        m_bench.cache.digest(file.second) != m_bench.cache.digest(loaded)) {
-      throw Refusal(fmt::format(
-          "'{}' has its own {}, but would load {}. Set LD_LIBRARY_PATH to {} in the arm's env.",
-          arm.spec.name, name, loaded.string(), file.second.parent_path().string()));
+    if (!is_inside(program, variant.folder()) && !is_inside(program, variant.source)) {
+      files["the program"] = program;
     }
-  }
-}
-
-/// If every arm is started in exactly the same way, what was built for each cannot matter.
-bool CommandDriver::reaches_own_folder() const {
-  for (size_t arm = 1; arm < m_bench.arms.size(); ++arm) {
-    if (argv(arm) != argv(0) || m_bench.arms[arm].spec.env != m_bench.arms[0].spec.env) {
-      return true;
+    for (const auto& [name, path] : linked_libraries(program, variant.command())) {
+      if (!path.empty() && !is_inside(fs::canonical(path), fs::canonical(variant.folder()))) {
+        refuse_foreign_library(variant, files, name, path);
+        files[name] = path;
+      }
     }
+    return files;
   }
-  return false;
-}
 
-Strings CommandDriver::unfilled_words(size_t arm) const {
-  Strings all = m_spec.run;
-  append(all, arguments(arm));
-  if (m_spec.suite == Suite::google_benchmark) {
-    all.emplace_back("--benchmark_format=json");
-  }
-  return all;
-}
-
-bool CommandDriver::reads_source(size_t arm) const {
-  return has_text(join(unfilled_words(arm), " "), "{source}");
-}
-
-Strings CommandDriver::argv(size_t arm, Options values) const {
-  values.merge(placeholders_of(m_bench, m_bench.arms[arm]));
-  Strings all = unfilled_words(arm);
-  for (std::string& word : all) {
-    word = fill_placeholders(word, values);
-  }
-  return all;
-}
-
-Options placeholders_of(const Bench& bench, const Arm& arm) {
-  return {{"build", arm.folder().string()},
-          {"source", arm.source.string()},
-          {"experiment", bench.experiment.folder.string()},
-          {"arm", arm.spec.name}};
-}
-
-std::string fill_placeholders(const std::string& text, const Options& values) {
-  std::string filled;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const size_t close = text[at] == '{' ? text.find('}', at) : std::string::npos;
-    const auto value = close == std::string::npos
-                           ? values.end()
-                           : values.find(text.substr(at + 1, close - at - 1));
-    if (value == values.end()) {
-      filled += text[at];
-    } else {
-      filled += value->second;
-      at = close;
+  /// A copied build folder keeps the absolute run path of the original, and loads its libraries.
+  void refuse_foreign_library(const Variant& variant, const NamedFiles& own,
+                              const std::string& name, const fs::path& loaded) const {
+    for (const auto& file : own) {
+      if (file.second.filename() == name && is_inside(file.second, variant.folder()) &&
+          m_setup.cache.digest(file.second) != m_setup.cache.digest(loaded)) {
+        throw Refusal(fmt::format(
+            "'{}' has its own {}, but would load {}. Set LD_LIBRARY_PATH to {} in the arm's env.",
+            variant.arm.name, name, loaded.string(), file.second.parent_path().string()));
+      }
     }
   }
-  return filled;
+
+  /// If every arm is started in exactly the same way, what was built for each cannot matter.
+  bool are_started_alike() const {
+    const Variant& first = m_setup.variants[0];
+    return !reads_source(first) &&
+           std::ranges::all_of(m_setup.variants, [&](const Variant& variant) {
+             return argv(variant) == argv(first) && variant.arm.env == first.arm.env;
+           });
+  }
+
+  BenchmarkSetup m_setup;
+  std::optional<Suite> m_suite;
+};
+
+PreparedBenchmark prepare_command(const BenchmarkSetup& setup) {
+  const auto command = std::make_shared<const CommandBenchmark>(setup);
+  PreparedBenchmark prepared{
+      .tiers = setup.tiers,
+      .no_turns = times_itself(setup.experiment.bench) ? "the program reports its own figures" : "",
+      .reads_sources = command->reads_source(setup.variants[0])};
+  for (const Variant& variant : setup.variants) {
+    prepared.arms.push_back(command->prepare_arm(variant));
+  }
+  prepared.metrics = command->metrics(prepared.warnings);
+  prepared.make_trial = [command, metrics = prepared.metrics](const TrialRequest& request) {
+    return command->make_trial(request, metrics);
+  };
+  return prepared;
+}
+
+}  // namespace
+
+BenchmarkKind command_kind() {
+  return {command_syntax(), command_cells, prepare_command};
 }
 
 }  // namespace ablab

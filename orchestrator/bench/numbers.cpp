@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
-#include "bench/driver.hpp"
+#include "bench/json_output.hpp"
 
 namespace ablab {
 namespace {
 
 /// The capture with what continues it on either side: digits, a fraction, an exponent or a group of
-/// thousands. StepReading the 1 of 1e+06 would turn a loss into a gain.
+/// thousands. Reading the 1 of 1e+06 would turn a loss into a gain.
 std::string number_around(const std::string& before, const std::string& capture,
                           const std::string& after) {
   constexpr size_t k_reach = 40;
@@ -19,6 +19,24 @@ std::string number_around(const std::string& before, const std::string& capture,
       could_be_thousands ? R"([\d.]*\d([.,]|[eE][-+]?)?\z)" : R"([\d.]*\d(\.|[eE][-+]?)?\z)");
   const Strings rest = search(after.substr(0, k_reach), R"(\A(\.?\d+|[eE][-+]?\d+|,\d{3}(?!\d))*)");
   return (lead.empty() ? "" : lead[0]) + capture + rest[0];
+}
+
+double read_json_number(const Metric& metric, const ProcessResult& finished) {
+  const nlohmann::json::json_pointer pointer(metric.json);
+  for (const std::string* text : {&finished.out, &finished.err}) {
+    for (const nlohmann::json& value : find_json(*text)) {
+      if (!value.contains(pointer)) {
+        continue;
+      }
+      const nlohmann::json& found = value[pointer];
+      if (const auto number =
+              parse_number(found.is_string() ? found.get<std::string>() : found.dump())) {
+        return *number;
+      }
+    }
+  }
+  throw BadOutput(fmt::format("no JSON in its output has a number at {}, the path of metric '{}'",
+                              metric.json, metric.name));
 }
 
 }  // namespace
@@ -44,6 +62,17 @@ double read_number(const std::string& regex, const ProcessResult& finished,
     throw BadOutput(fmt::format("{} read '{}', which is no number", owner, printable(match[1])));
   }
   return *value;
+}
+
+double read_metric(const Metric& metric, const ProcessResult& finished) {
+  const double value = metric.json.empty() ? read_number(metric.regex, finished,
+                                                         fmt::format("metric '{}'", metric.name))
+                                           : read_json_number(metric, finished);
+  if (value <= 0) {
+    throw BadOutput(fmt::format("metric '{}' read '{}', and a ratio needs a number above zero",
+                                metric.name, value));
+  }
+  return value;
 }
 
 }  // namespace ablab

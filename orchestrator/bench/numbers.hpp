@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/process.hpp"
+#include "record/experiment.hpp"
 
 namespace ablab {
 
@@ -8,5 +9,8 @@ namespace ablab {
 /// there is none, or it is not one whole number. `owner` is such as "metric 'rate'".
 double read_number(const std::string& regex, const ProcessResult& finished,
                    const std::string& owner);
+
+/// A metric's value, by its regex or its JSON path. Throws BadOutput unless it is above zero.
+double read_metric(const Metric& metric, const ProcessResult& finished);
 
 }  // namespace ablab

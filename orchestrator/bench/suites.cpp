@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "base/units.hpp"
-#include "bench/driver.hpp"
 #include "bench/json_output.hpp"
 #include "stats/summary.hpp"
 
@@ -66,6 +66,11 @@ CaseTimes read_backend_ops(const std::string& text) {
 }
 
 }  // namespace
+
+const Strings& names_of(Suite /*tag*/) {
+  static const Strings k_names{"google-benchmark", "test-backend-ops"};
+  return k_names;
+}
 
 CaseTimes read_suite(Suite suite, const std::string& stdout_text) {
   const bool is_google = suite == Suite::google_benchmark;

@@ -1,8 +1,12 @@
 #pragma once
 
-#include "record/experiment.hpp"
+#include "base/text.hpp"
 
 namespace ablab {
+
+/// A program whose output names its own cases.
+enum class Suite { google_benchmark, backend_ops };
+const Strings& names_of(Suite);
 
 /// A suite's cases in the order printed, each with its time for one run.
 using CaseTimes = std::vector<std::pair<std::string, double>>;

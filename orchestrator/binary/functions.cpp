@@ -66,24 +66,24 @@ Bodies read_bodies(const fs::path& file) {
     }
     code.clear();
   };
-  output_of({"objdump", "--disassemble", "--no-show-raw-insn", file.string()},
-            [&](Stream /*stream*/, std::string_view line) {
-              const size_t colon = line.find(":\t");
-              if (colon == std::string_view::npos) {
-                return;
-              }
-              uint64_t address = 0;
-              std::from_chars(&line[line.find_first_not_of(' ')], &line[colon], address, 16);
-              const auto starts =
-                  std::ranges::lower_bound(functions, address, {}, &FunctionSymbol::address);
-              if (starts != functions.end() && starts->address == address) {
-                finish_function();
-                current = &*starts;
-              }
-              if (current != nullptr && address - current->address < current->bytes) {
-                code.push_back({address, trim(line.substr(colon + 2))});
-              }
-            });
+  tool_output({"objdump", "--disassemble", "--no-show-raw-insn", file.string()},
+              [&](Stream /*stream*/, std::string_view line) {
+                const size_t colon = line.find(":\t");
+                if (colon == std::string_view::npos) {
+                  return;
+                }
+                uint64_t address = 0;
+                std::from_chars(&line[line.find_first_not_of(' ')], &line[colon], address, 16);
+                const auto starts =
+                    std::ranges::lower_bound(functions, address, {}, &FunctionSymbol::address);
+                if (starts != functions.end() && starts->address == address) {
+                  finish_function();
+                  current = &*starts;
+                }
+                if (current != nullptr && address - current->address < current->bytes) {
+                  code.push_back({address, trim(line.substr(colon + 2))});
+                }
+              });
   finish_function();
   return bodies;
 }

@@ -6,7 +6,9 @@
 
 #include "base/hash.hpp"
 #include "build/toolchain.hpp"
+#include "git/trees.hpp"
 #include "git/worktree.hpp"
+#include "platform/machine.hpp"
 #include "record/names.hpp"
 
 namespace ablab::cmake {
@@ -31,33 +33,35 @@ Strings unused_options(const std::string& console) {
   return block.empty() ? Strings{} : split_words(block[1]);
 }
 
+/// What -march=native means here.
+std::string native_cpu() {
+  static const std::string k_cpu = hash_parts({describe_machine().cpu, join(cpu_flags(), " ")});
+  return k_cpu;
+}
+
 }  // namespace
 
-Build::Build(BuildRequest request, const fs::path& builds, CompilerCache compiler_cache,
-             Observer& observer)
+Build::Build(BuildRequest request, const BuildCache& cache, Observer& observer)
     : m_request(std::move(request)),
-      m_compiler_cache(std::move(compiler_cache)),
-      m_observer(observer),
-      m_environment(build_environment()) {
+      m_compiler_cache(cache.objects),
+      m_environment(build_environment()),
+      m_tree(git::without_paths(m_request.clone, m_request.clone.commit(m_request.commit).tree,
+                                m_request.excluded)) {
   const std::string key = hash_parts(
-      {m_request.tree, hash_parts(option_words(m_request.options)), whole_prelude(m_request),
-       hash_parts(m_request.targets), m_request.cpu, hash_parts(option_words(m_environment)),
+      {m_tree, hash_parts(option_words(m_request.options)), whole_prelude(m_request),
+       hash_parts(m_request.targets), native_cpu(), hash_parts(option_words(m_environment)),
        tools_on_path(m_environment, m_request.options), installed_software()});
-  m_root = builds / key.substr(0, 24);
+  m_root = cache.builds / key.substr(0, 24);
   if (!load_if_current()) {
+    observer.note(fmt::format("configuring '{}'", m_request.label));
     configure();
   }
-  link_source();
 }
 
 bool Build::load_if_current() {
   const auto stamp = read_stamp(m_root / k_stamp_file);
-  if (!stamp || !are_unchanged(stamp->inputs) || !are_unchanged(stamp->products)) {
-    return false;
-  }
-  // A project that resolves the link is tied to the worktree that it was configured in.
-  const auto rules = try_read_file(folder() / "build.ninja");
-  if (!rules || (stamp->worktree != m_request.worktree && has_text(*rules, stamp->worktree))) {
+  if (!stamp || !fs::exists(folder() / "build.ninja") || !are_unchanged(stamp->inputs) ||
+      stamp->sources != stamp_sources(source()) || stamp->products != stamp_products(folder())) {
     return false;
   }
   try {
@@ -66,59 +70,53 @@ bool Build::load_if_current() {
     return false;
   }
   m_stamp = *stamp;
-  m_stamp.worktree = m_request.worktree.string();
-  return m_stamp.toolchain == toolchain_digest(m_project, m_environment);
-}
-
-void Build::link_source() const {
-  fs::remove(m_root / "source");
-  fs::create_directory_symlink(m_request.worktree, m_root / "source");
-  write_stamp(m_root / k_stamp_file, m_stamp);
+  return m_stamp.toolchain == toolchain_digest(m_project, command({}));
 }
 
 void Build::configure() {
-  m_observer.note(fmt::format("configuring '{}'", m_request.arm));
   fs::remove_all(m_root);
   write_file(m_root / "prelude.cmake", whole_prelude(m_request));
-  fs::create_directory_symlink(m_request.worktree, m_root / "source");
+  git::unpack(m_request.clone, m_request.commit, m_request.excluded, source());
   request_description(folder());
 
-  Strings argv{"cmake",
-               "-S",
-               (m_root / "source").string(),
-               "-B",
-               folder().string(),
-               "-G",
-               "Ninja",
-               "-DCMAKE_PROJECT_INCLUDE_BEFORE=" + (m_root / "prelude.cmake").string()};
+  Strings argv{"cmake", "-S", source().string(), "-B", folder().string(), "-G", "Ninja"};
+  argv.push_back("-DCMAKE_PROJECT_INCLUDE_BEFORE=" + (m_root / "prelude.cmake").string());
   append(argv, option_words(m_request.options));
-  const ProcessResult finished = run_step("configuring", argv, {});
+  const ProcessResult finished = run_logged("configuring", command(argv), {});
 
   m_project = read_project(folder());
-  m_stamp = {.toolchain = toolchain_digest(m_project, m_environment),
-             .worktree = m_request.worktree.string(),
+  m_stamp = {.toolchain = toolchain_digest(m_project, command({})),
              .unused_options = unused_options(finished.err)};
   for (const fs::path& input : m_project.outside_inputs) {
     m_stamp.inputs[input.string()] = file_stamp(input);
   }
+  write_stamp();
 }
 
-ProcessResult Build::run_step(const std::string& step, Strings argv,
-                              const LineHandler& on_line) const {
-  Command command{.argv = std::move(argv),
-                  .environment = m_environment,
-                  .folder = m_root,
-                  .timeout_s = m_request.timeout_s};
-  command.environment.merge(
-      compiler_cache_environment(m_compiler_cache, m_root,
-                                 {m_stamp.toolchain + m_request.cpu,
-                                  hash_parts({m_request.file_names, installed_software()})}));
-  command.environment.merge(inherit({"TMPDIR"}));
-  // Or git would find the repository that the working folder or the cache happens to be in.
-  command.environment["GIT_CEILING_DIRECTORIES"] = fmt::format(
-      "{}:{}", m_request.worktree.parent_path().string(), m_root.parent_path().string());
+void Build::write_stamp() {
+  m_stamp.sources = stamp_sources(source());
+  m_stamp.products = stamp_products(folder());
+  cmake::write_stamp(m_root / k_stamp_file, m_stamp);
+}
 
-  const git::HiddenHistory hidden(m_request.worktree);
+Command Build::command(Strings argv) const {
+  return {.argv = std::move(argv),
+          .environment = m_environment,
+          .folder = m_root,
+          .executor = m_request.executor};
+}
+
+ProcessResult Build::run_logged(const std::string& action, Command command,
+                                const LineHandler& on_line) const {
+  const std::string file_names = hash_parts(git::list_files(m_request.clone, m_tree));
+  command.timeout_s = m_request.timeout_s;
+  command.environment.merge(compiler_cache_environment(
+      m_compiler_cache, m_root,
+      {m_stamp.toolchain + native_cpu(), hash_parts({file_names, installed_software()})}));
+  command.environment.merge(inherit({"TMPDIR"}));
+  // Otherwise git would find a repository that the cache happens to be in.
+  command.environment["GIT_CEILING_DIRECTORIES"] = m_root.parent_path().string();
+
   append_file(m_request.log, fmt::format("$ {}\n", shell_words(command.argv)));
   size_t logged_bytes = 0;
   ProcessResult finished = run(command, [&](Stream stream, std::string_view line) {
@@ -131,13 +129,11 @@ ProcessResult Build::run_step(const std::string& step, Strings argv,
   });
   expect_room(m_root);
   if (!finished.ok()) {
-    const bool is_full = is_disk_full(finished.out + finished.err);
-    const std::string cause =
-        is_full ? "No space left on device"
-                : finished.failure + (finished.timed_out ? " (build.timeout)" : "");
-    const OperationError error = child_error(fmt::format("{} '{}'", step, m_request.arm), cause,
-                                             command, finished, m_request.log);
-    if (is_full || finished.timed_out) {
+    const OperationError error =
+        child_error(fmt::format("{} '{}'", action, m_request.label),
+                    finished.failure + (finished.timed_out ? " (build.timeout)" : ""), command,
+                    finished, m_request.log);
+    if (is_disk_full(error) || finished.timed_out) {
       throw OperationError(error);
     }
     throw BuildError(error.what());
@@ -162,46 +158,41 @@ bool Build::has_built(const Strings& more_targets) const {
                              [&](const std::string& target) { return contains(built, target); });
 }
 
-CacheUse Build::compile(const Strings& more_targets) {
+CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
   m_stamp = read_stamp(m_root / k_stamp_file).value_or(m_stamp);
   if (has_built(more_targets)) {
     return {};
   }
-  m_stamp.worktree = m_request.worktree.string();
-  link_source();
   // A build that does not finish has no record of what it read, and starts again from ccache.
   fs::remove(m_root / k_stamp_file);
 
   const Strings targets = with_own_targets(more_targets);
-  Strings argv = ninja({"--"});
-  append(argv, targets);
+  Command command = ninja({"--"});
+  append(command.argv, targets);
   const double start_s = now_s();
   const auto show_progress = [&](Stream /*stream*/, std::string_view line) {
     const Strings step = search(std::string(line), R"(\A\[([1-9]\d*)/(\d+)\] )");
     if (!step.empty()) {
-      m_observer.progress(
-          fmt::format("building '{}': step {} of {}", m_request.arm, step[1], step[2]),
+      observer.progress(
+          fmt::format("building '{}': step {} of {}", m_request.label, step[1], step[2]),
           (now_s() - start_s) * (std::stod(step[2]) / std::stod(step[1]) - 1));
     }
   };
   take_cache_use(m_root);
-  run_step("building", argv, show_progress);
+  run_logged("building", command, show_progress);
 
   stamp_outside_inputs();
   append(m_stamp.built_targets, targets);
-  m_stamp.products = stamp_products(folder());
   // After a power cut, a file can have its size and date and not its content.
-  for (const auto& product : m_stamp.products) {
-    flush_to_disk(product.first);
-  }
-  write_stamp(m_root / k_stamp_file, m_stamp);
+  flush_file_system(m_root);
+  write_stamp();
   return take_cache_use(m_root);
 }
 
-Strings Build::ninja(const Strings& arguments) const {
+Command Build::ninja(const Strings& arguments) const {
   Strings argv{m_project.cache.at("CMAKE_MAKE_PROGRAM").value, "-C", folder().string()};
   append(argv, arguments);
-  return argv;
+  return command(argv);
 }
 
 void Build::for_each_dependency(
@@ -225,7 +216,7 @@ void Build::stamp_outside_inputs() {
   }
   for (const std::string& path : paths) {
     const fs::path file = (folder() / path).lexically_normal();
-    if (!is_inside(file, m_root) && !is_inside(file, m_request.worktree)) {
+    if (!is_inside(file, m_root)) {
       m_stamp.inputs[(folder() / path).string()] = file_stamp(folder() / path);
     }
   }

@@ -15,16 +15,21 @@ bool is_version_string(const std::string& assignment) {
               .empty();
 }
 
-std::string neutral(std::string text, const Configuration& configuration) {
-  for (const fs::path& folder : configuration.own_folders) {
-    text = replace_all(text, folder.string(), "<arm>");
-  }
-  return text;
+std::string normalised(const std::string& text, const Configuration& configuration) {
+  return replace_all(text, configuration.root.string(), "<arm>");
 }
 
-std::string neutral(const CacheEntry& entry, const Configuration& configuration) {
+void add_difference(const BuildDifference& difference, const std::string& option, bool is_explained,
+                    Comparison& result) {
+  if (difference.baseline != difference.value) {
+    (is_explained ? result.explained : result.undeclared).push_back(difference);
+    append(result.undeclared_options, is_explained ? Strings{} : Strings{option});
+  }
+}
+
+std::string normalised(const CacheEntry& entry, const Configuration& configuration) {
   if (entry.type != "BOOL") {
-    return neutral(entry.value, configuration);
+    return normalised(entry.value, configuration);
   }
   const std::string word = lower(entry.value);
   const bool off = contains(Strings{"", "0", "off", "no", "false", "n", "ignore"}, word) ||
@@ -50,15 +55,12 @@ void compare_caches(const Configuration& baseline, const Configuration& arm,
         (entry.type != "BOOL" && is_version_string(name + "=" + entry.value))) {
       continue;
     }
-    const BuildDifference difference{arm.arm, "option " + name, neutral(entry, baseline),
-                                     neutral(other->second, arm)};
+    const BuildDifference difference{arm.arm, "option " + name, normalised(entry, baseline),
+                                     normalised(other->second, arm)};
     // Another compiler brings its own tools and libraries, which CMake finds by itself.
     const bool found = declares_toolchain(declared) && entry.advanced;
     const bool follows = entry.type != "BOOL" && (found || name.ends_with("VERSION"));
-    if (difference.baseline != difference.value) {
-      (contains(declared, name) || follows ? result.explained : result.undeclared)
-          .push_back(difference);
-    }
+    add_difference(difference, name, contains(declared, name) || follows, result);
   }
 }
 
@@ -68,7 +70,7 @@ void find_lone_options(const Configuration& one, const Configuration& other,
   for (const auto& [name, entry] : one.project.cache) {
     const bool follows = declares_toolchain(declared) && entry.advanced;
     if (!other.project.cache.contains(name) && !contains(declared, name) && !follows) {
-      lone.push_back(fmt::format("{}={}", name, neutral(entry, one)));
+      lone.push_back(fmt::format("{}={}", name, normalised(entry, one)));
     }
   }
   if (!lone.empty()) {
@@ -88,16 +90,14 @@ void compare_compilers(const Configuration& baseline, const Configuration& arm,
       continue;
     }
     const auto describe = [](const Compiler& one, const Configuration& configuration) {
-      return fmt::format("{} ({})", one.version, neutral(one.path.string(), configuration));
+      return fmt::format("{} ({})", one.version, normalised(one.path.string(), configuration));
     };
     const std::string option = fmt::format("CMAKE_{}_COMPILER", language);
     const BuildDifference difference{arm.arm, "compiler " + option, describe(compiler, baseline),
                                      describe(other->second, arm)};
     const bool allowed = contains(declared, option) || contains(declared, "CMAKE_TOOLCHAIN_FILE") ||
                          (language == "ASM" && declares_toolchain(declared));
-    if (difference.baseline != difference.value) {
-      (allowed ? result.explained : result.undeclared).push_back(difference);
-    }
+    add_difference(difference, option, allowed, result);
   }
 }
 
@@ -122,7 +122,7 @@ std::pair<std::string, std::string> flag_difference(const Strings& before, const
 Strings comparable(const Strings& flags, const Configuration& configuration) {
   Strings result;
   // Joined first, as a folder's name may hold spaces.
-  for (const std::string& flag : split_words(neutral(join(flags, " "), configuration))) {
+  for (const std::string& flag : split_words(normalised(join(flags, " "), configuration))) {
     if (!flag.starts_with("-D") || !is_version_string(flag.substr(2))) {
       result.push_back(replace_pattern(flag, R"(\.so(\.\d+)+\z)", ".so"));
     }

@@ -10,14 +10,16 @@ struct Configuration {
   const Project& project;
   /// The targets that will be built.
   std::vector<const Target*> targets;
-  /// Folders whose names differ between arms by nature.
-  std::vector<fs::path> own_folders;
+  /// The build's folder, whose name differs between arms by nature.
+  fs::path root;
 };
 
 struct Comparison {
   /// Differences that were declared, or that follow from what was.
   std::vector<BuildDifference> explained;
   std::vector<BuildDifference> undeclared;
+  /// The options that build.allow would have to name for those.
+  Strings undeclared_options;
   /// Options that only one of the two has.
   Warnings warnings;
 };

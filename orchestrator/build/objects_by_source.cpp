@@ -5,22 +5,20 @@ namespace ablab::cmake {
 void add_objects_by_source(const Build& build, ObjectsBySource& objects_by_source) {
   const auto add = [&](std::string_view path, const std::string& object) {
     const fs::path file = (build.folder() / path).lexically_normal();
-    for (const fs::path& tree : {build.root() / "source", build.request().worktree}) {
-      if (is_inside(file, tree)) {
-        auto& objects = objects_by_source[file.lexically_relative(tree).string()];
-        if (!object.empty()) {
-          objects.insert(object);
-        }
+    if (is_inside(file, build.source())) {
+      auto& objects = objects_by_source[file.lexically_relative(build.source()).string()];
+      if (!object.empty()) {
+        objects.insert(object);
       }
     }
   };
   build.for_each_dependency(
       [&](const std::string& object, std::string_view path) { add(path, object); });
   for (const std::string& path : build.project().own_inputs) {
-    add((build.root() / "source" / path).string(), "");
+    add((build.source() / path).string(), "");
   }
   // Ninja before 1.11 lacks this tool, and then says nothing.
-  Command listing{.argv = build.ninja({"-t", "inputs"}), .environment = inherit({"PATH"})};
+  Command listing = build.ninja({"-t", "inputs"});
   append(listing.argv, build.stamp().built_targets);
   run(listing, [&](Stream /*stream*/, std::string_view line) {
     add(replace_pattern(std::string(line), R"(\A'(.*)'\z)", "$1"), "");

@@ -6,8 +6,8 @@
 
 namespace ablab::cmake {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stamp, toolchain, worktree, unused_options, inputs,
-                                   built_targets, products)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stamp, toolchain, unused_options, inputs, sources, built_targets,
+                                   products)
 
 std::optional<Stamp> read_stamp(const fs::path& file) {
   try {
@@ -24,6 +24,17 @@ void write_stamp(const fs::path& file, const Stamp& stamp) {
 bool are_unchanged(const FileStamps& files) {
   return std::ranges::all_of(
       files, [](const auto& file) { return file_stamp(file.first) == file.second; });
+}
+
+FileStamps stamp_sources(const fs::path& source_folder) {
+  FileStamps sources;
+  for (std::error_code absent;
+       const auto& entry : fs::recursive_directory_iterator(source_folder, absent)) {
+    if (!entry.is_directory(absent)) {
+      sources[entry.path().string()] = file_stamp(entry.path());
+    }
+  }
+  return sources;
 }
 
 FileStamps stamp_products(const fs::path& build_folder) {

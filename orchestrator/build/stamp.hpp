@@ -14,12 +14,13 @@ using FileStamps = std::map<std::string, std::string>;
 /// What a cached build was made from and what it made, beyond what its key covers.
 struct Stamp {
   std::string toolchain;
-  std::string worktree;
   /// The -D options that CMake did not use. It says so only the first time.
   Strings unused_options;
   /// Files from outside the tree: CMake modules, system headers and libraries.
   FileStamps inputs;
   Strings built_targets;
+  /// Builds and benchmarks may write to both folders.
+  FileStamps sources;
   FileStamps products;
 };
 
@@ -28,6 +29,7 @@ std::optional<Stamp> read_stamp(const fs::path& file);
 void write_stamp(const fs::path& file, const Stamp& stamp);
 bool are_unchanged(const FileStamps& files);
 
+FileStamps stamp_sources(const fs::path& source_folder);
 /// The files in a build folder, less CMake's and Ninja's own.
 FileStamps stamp_products(const fs::path& build_folder);
 

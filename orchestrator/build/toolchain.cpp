@@ -48,13 +48,14 @@ std::string installed_software() {
   return hash_parts(stamps);
 }
 
-std::string toolchain_digest(const Project& project, const Environment& environment) {
+std::string toolchain_digest(const Project& project, Command command) {
   Strings parts;
   for (const auto& entry : project.compilers) {
     const Compiler& compiler = entry.second;
     // Asking also sees through a wrapper script. A compiler that does not know a flag says nothing.
     const auto ask = [&](const std::string& flag) {
-      return trim(run({.argv = {compiler.path.string(), flag}, .environment = environment}).out);
+      command.argv = {compiler.path.string(), flag};
+      return trim(run(command).out);
     };
     parts.push_back(identify_program(compiler.path.string()));
     if (parts.back().empty()) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "build/project.hpp"
-#include "platform/system.hpp"
+#include "exec/executor.hpp"
 
 namespace ablab::cmake {
 
@@ -18,6 +18,7 @@ std::string tools_on_path(const Environment& environment, const Environment& opt
 std::string installed_software();
 
 /// Changes when a compiler does, or the compiler proper, assembler or linker behind it.
-std::string toolchain_digest(const Project& project, const Environment& environment);
+/// `command` gives the environment in which they are asked.
+std::string toolchain_digest(const Project& project, Command command);
 
 }  // namespace ablab::cmake

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/terminal.hpp"
-#include "experiment/experiment.hpp"
 #include "jobs/run.hpp"
+#include "pipeline/kinds.hpp"
 #include "report/report.hpp"
 
 // One function for each subcommand. Each returns the exit code, or throws.

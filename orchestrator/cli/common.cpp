@@ -2,7 +2,6 @@
 
 #include "base/error.hpp"
 #include "cli/commands.hpp"
-#include "experiment/experiment.hpp"
 #include "platform/system.hpp"
 #include "report/report.hpp"
 
@@ -20,7 +19,7 @@ Experiment load_experiment(const Arguments& arguments, Arms arms) {
         "cannot read the experiment file {}. Check the path, or make one with 'ablab init'.",
         file.string()));
   }
-  Experiment experiment = parse_experiment(
+  Experiment experiment = experiment_format().parse(
       {*text,
        file,
        {fs::canonical(fs::absolute(file).parent_path()), environment_value("HOME").value_or("/")},

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "cli/commands.hpp"
-#include "experiment/experiment.hpp"
+#include "experiment/changes.hpp"
 #include "platform/system.hpp"
 
 namespace ablab::cli {
@@ -34,7 +34,8 @@ measure:
 std::string value_for(const std::string& typed, const fs::path& folder) {
   std::error_code not_a_path;
   const bool moves = fs::exists(typed, not_a_path) && folder != fs::current_path();
-  return yaml_scalar(moves ? fs::absolute(typed).lexically_normal().string() : typed);
+  return write_document(
+      Node::of_text(moves ? fs::absolute(typed).lexically_normal().string() : typed));
 }
 
 }  // namespace
@@ -56,11 +57,11 @@ int init_command(const Arguments& arguments, Terminal& terminal) {
       fmt::format(fmt::runtime(k_template), fmt::arg("url", value_for(url, folder)),
                   fmt::arg("ref", arguments.ref.empty()
                                       ? "# ref: master  # default: HEAD; for pr/N, where it applies"
-                                      : "ref: " + yaml_scalar(arguments.ref)),
+                                      : "ref: " + write_document(Node::of_text(arguments.ref))),
                   fmt::arg("direction", arguments.apply.empty() ? "revert" : "apply"),
                   fmt::arg("change", value_for(arguments.apply + arguments.revert, folder)),
                   fmt::arg("model", value_for(arguments.model, folder)));
-  parse_experiment({text, file, {folder, environment_value("HOME").value_or("/")}, {}});
+  experiment_format().parse({text, file, {folder, environment_value("HOME").value_or("/")}, {}});
   write_file(file, text);
   terminal.note(fmt::format("wrote {}. Next: {}", file.string(),
                             shell_words({"ablab", "plan", file.string()})));

@@ -161,6 +161,10 @@ private:
         .add_option("SHELL", m_arguments.shell, "The shell")
         ->required()
         ->check(CLI::IsMember(Strings{"bash", "zsh"}));
+    add("schema", "", [](const Arguments& /*arguments*/, Terminal& terminal) {
+      terminal.print(experiment_format().json_schema());
+      return k_finished;
+    });
     add("man", "", [this](const Arguments& /*arguments*/, Terminal& terminal) {
       terminal.print(man_page(m_app));
       return k_finished;
@@ -199,7 +203,7 @@ private:
 int report_failure(Terminal& terminal, const std::exception& error, int code) {
   // Ctrl-C can surface as the failure of whatever it cut short.
   terminal.error(was_interrupted() ? "interrupted" : error.what());
-  if (is_disk_full(error.what())) {
+  if (is_disk_full(error)) {
     terminal.note(
         "Free some space, as 'ablab clean' does, and add --resume. Stored samples are kept.");
   }

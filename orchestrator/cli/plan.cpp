@@ -3,6 +3,7 @@
 #include "analysis/predictions.hpp"
 #include "base/units.hpp"
 #include "cli/commands.hpp"
+#include "jobs/plan.hpp"
 #include "record/json.hpp"
 #include "report/content.hpp"
 

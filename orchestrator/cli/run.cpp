@@ -11,9 +11,9 @@ namespace {
 
 int run_with_slurm(const Experiment& experiment, const Arguments& arguments, Terminal& terminal) {
   Cache cache;
-  const Gathered gathered = run_on_cluster(experiment, arguments.constraints,
-                                           {working_folder(arguments), cache, terminal},
-                                           arguments.resume ? Start::resume : Start::afresh);
+  const ClusterResults gathered = run_on_cluster(experiment, arguments.constraints,
+                                                 {working_folder(arguments), cache, terminal},
+                                                 arguments.resume ? Start::resume : Start::afresh);
   if (!gathered.results.empty()) {
     terminal.print(render(gathered.results, arguments.format, Listed::always));
     terminal.note("the joint report is in " + shown_path(gathered.folder));

@@ -4,12 +4,10 @@
 
 namespace ablab {
 
-std::map<std::string, fs::path> linked_libraries(const fs::path& file,
-                                                 const Environment& environment) {
+std::map<std::string, fs::path> linked_libraries(const fs::path& file, Command launch) {
   std::map<std::string, fs::path> libraries;
-  const ProcessResult listing =
-      run({.argv = {find_program("ldd").value_or("ldd").string(), file.string()},
-           .environment = environment});
+  launch.argv = {find_program("ldd").value_or("ldd").string(), file.string()};
+  const ProcessResult listing = run(launch);
   for (const std::string& line : split(listing.out, '\n')) {
     const Strings entry = search(line, R"(\A\s*(\S+) => (?:not found|(.*) \(0x[0-9a-f]+\))\z)");
     if (!entry.empty()) {

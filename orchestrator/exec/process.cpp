@@ -13,7 +13,6 @@
 #include <cstring>
 
 #include "base/units.hpp"
-#include "exec/spawn.hpp"
 #include "exec/thread_times.hpp"
 #include "platform/signals.hpp"
 #include "platform/strays.hpp"
@@ -58,7 +57,7 @@ Child::Child(const Command& command, LineHandler on_line)
   throw_if_interrupted();
   const Descriptor out = open_pipe(m_out.pipe);
   const Descriptor err = open_pipe(m_err.pipe);
-  m_pid = spawn(command, out.number(), err.number());
+  m_pid = command.executor->spawn(command, out.number(), err.number());
   m_pipe = pipe_id(err.number());
   watch_group(m_pid, m_pipe);
   m_exit = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, m_pid, 0)));
@@ -188,13 +187,16 @@ ProcessResult run(const Command& command, const LineHandler& on_line) {
   return finished;
 }
 
-std::string output_of(const Strings& argv, const LineHandler& on_line) {
-  const Command command{.argv = argv, .environment = inherit({"PATH", "LD_LIBRARY_PATH"})};
+std::string output_of(const Command& command, const LineHandler& on_line) {
   const ProcessResult finished = run(command, on_line);
   if (!finished.ok()) {
-    throw child_error(argv[0], finished.failure, command, finished, {});
+    throw child_error(command.argv[0], finished.failure, command, finished, {});
   }
   return finished.out;
+}
+
+std::string tool_output(const Strings& argv, const LineHandler& on_line) {
+  return output_of({.argv = argv, .environment = inherit({"PATH", "LD_LIBRARY_PATH"})}, on_line);
 }
 
 std::string transcript(const Command& command, const ProcessResult& finished) {
@@ -212,7 +214,7 @@ OperationError child_error(const std::string& step, const std::string& cause,
   if (!log.empty()) {
     message += fmt::format("log: {}", log.string());
   }
-  return OperationError{trim(message)};
+  return OperationError(trim(message), cause_in(finished.out + finished.err));
 }
 
 }  // namespace ablab

@@ -1,30 +1,14 @@
 #pragma once
 
 #include <functional>
-#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/error.hpp"
-#include "platform/files.hpp"
-#include "platform/system.hpp"
+#include "exec/executor.hpp"
 
 namespace ablab {
-
-constexpr double k_no_timeout = std::numeric_limits<double>::infinity();
-
-struct Command {
-  Strings argv;
-  /// The whole environment: nothing is inherited.
-  Environment environment;
-  /// Empty for ablab's own.
-  fs::path folder;
-  /// Empty for all.
-  std::vector<int> cpus;
-  /// The default is for helper programs, which take seconds.
-  double timeout_s = 3600;
-};
 
 struct ProcessResult {
   /// How the process ended if that was not exit status 0, such as "exit status 1".
@@ -96,9 +80,10 @@ private:
 /// Runs to the end. Throws OperationError only if the program cannot be started.
 ProcessResult run(const Command& command, const LineHandler& on_line = {});
 
-/// Runs a helper program with only PATH set, and returns its output. Throws OperationError if it
-/// fails.
-std::string output_of(const Strings& argv, const LineHandler& on_line = {});
+/// Returns its standard output. Throws OperationError if it fails.
+std::string output_of(const Command& command, const LineHandler& on_line = {});
+/// The same for one of ablab's own tools, with only the search paths set.
+std::string tool_output(const Strings& argv, const LineHandler& on_line = {});
 
 /// The command and its output, as a log keeps them.
 std::string transcript(const Command& command, const ProcessResult& finished);

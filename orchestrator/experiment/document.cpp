@@ -164,7 +164,48 @@ Node& child_to_override(Node& parent, const std::string& key, const std::string&
       Node{.key = key, .path = child_path(parent.path, key), .origin = origin});
 }
 
+void emit(YAML::Emitter& out, const Node& node) {
+  if (node.kind == Node::Kind::map) {
+    out << YAML::BeginMap;
+    for (const Node& entry : node.items) {
+      emit(out << YAML::Key << entry.key << YAML::Value, entry);
+    }
+    out << YAML::EndMap;
+  } else if (node.kind == Node::Kind::list) {
+    out << (node.items[0].kind == Node::Kind::map ? YAML::Block : YAML::Flow) << YAML::BeginSeq;
+    for (const Node& item : node.items) {
+      emit(out, item);
+    }
+    out << YAML::EndSeq;
+  } else {
+    (node.quoted ? out << YAML::DoubleQuoted : out) << node.scalar;
+  }
+}
+
 }  // namespace
+
+Node Node::of_text(const std::string& text) {
+  return {.kind = text.empty() ? Kind::null : Kind::scalar, .scalar = text};
+}
+
+Node Node::of_quoted(const std::string& text) {
+  return {.kind = Kind::scalar, .scalar = text, .quoted = true};
+}
+
+Node Node::of_texts(const Strings& texts) {
+  std::vector<Node> nodes;
+  std::ranges::transform(texts, std::back_inserter(nodes), of_text);
+  return of_list(std::move(nodes));
+}
+
+Node Node::of_list(std::vector<Node> nodes) {
+  return {.kind = nodes.empty() ? Kind::null : Kind::list, .items = std::move(nodes)};
+}
+
+void Node::add(const std::string& name, Node value) {
+  kind = Kind::map;
+  items.emplace_back(std::move(value)).key = name;
+}
 
 void Node::fail(const std::string& message) const {
   throw InputError(printable(fmt::format(
@@ -204,6 +245,10 @@ const std::vector<Node>& Node::entries() const {
   return items;
 }
 
+std::vector<Node> Node::entries_of(const std::string& name) const {
+  return find(name) != nullptr ? at(name).entries() : std::vector<Node>{};
+}
+
 void Node::expect_keys(const Strings& valid) const {
   for (const Node& entry : entries()) {
     if (!contains(valid, entry.key)) {
@@ -215,6 +260,11 @@ void Node::expect_keys(const Strings& valid) const {
 const Node* Node::find(const std::string& name) const {
   const auto found = std::ranges::find(items, name, &Node::key);
   return found == items.end() ? nullptr : &*found;
+}
+
+const Node& Node::at(const std::string& name) const {
+  const Node* found = find(name);
+  return found != nullptr ? *found : *this;
 }
 
 const Node& Node::require(const std::string& name, const std::string& example) const {
@@ -231,6 +281,12 @@ Node parse_document(const std::string& text, const std::string& file_name) {
   }
   return Converter([&](int line) { return fmt::format("{}:{}", file_name, std::max(line, 1)); })
       .parse(text, "");
+}
+
+std::string write_document(const Node& root) {
+  YAML::Emitter out;
+  emit(out, root);
+  return out.c_str();
 }
 
 void apply_override(Node& root, const std::string& assignment) {

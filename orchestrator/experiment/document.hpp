@@ -25,6 +25,16 @@ struct Node {
   /// "file:line", or the --set that gave it.
   std::string origin;
 
+  /// These make values for writing. An empty text or list gives a null node, unless it is quoted.
+  static Node of_text(const std::string& text);
+  static Node of_quoted(const std::string& text);
+  static Node of_texts(const Strings& texts);
+  static Node of_list(std::vector<Node> nodes);
+  /// Makes this a map, and adds an entry.
+  void add(const std::string& name, Node value);
+
+  bool operator==(const Node&) const = default;
+
   [[noreturn]] void fail(const std::string& message) const;
 
   const std::string& text() const;
@@ -33,14 +43,21 @@ struct Node {
   Strings texts() const;
   /// An empty value counts as an empty map.
   const std::vector<Node>& entries() const;
+  /// Those of the map under this key; none if the key is missing.
+  std::vector<Node> entries_of(const std::string& name) const;
   /// Requires a map with none but these keys.
   void expect_keys(const Strings& valid) const;
   const Node* find(const std::string& name) const;
+  /// The entry with this key, or this node if there is none, as the place for an error.
+  const Node& at(const std::string& name) const;
   const Node& require(const std::string& name, const std::string& example) const;
 };
 
 /// Parses one YAML document, with aliases and merge keys resolved. Refuses repeated keys.
 Node parse_document(const std::string& text, const std::string& file_name);
+
+/// YAML that parses to the same value, without a final line break.
+std::string write_document(const Node& root);
 
 /// Applies "dotted.key=YAML". A number selects an item of a list; null removes the key.
 void apply_override(Node& root, const std::string& assignment);

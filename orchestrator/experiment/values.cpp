@@ -18,6 +18,14 @@ uint64_t read_integer(const Node& node, uint64_t min, uint64_t max) {
   return value;
 }
 
+double read_decimal(const Node& node) {
+  const auto number = parse_number(node.text());
+  if (!number) {
+    node.fail(fmt::format("must be a number, such as 12 or 0.05, not '{}'.", node.text()));
+  }
+  return *number;
+}
+
 double read_percent(const Node& node) {
   const auto fraction = parse_percent(node.text());
   if (!fraction || *fraction <= 0) {
@@ -75,7 +83,7 @@ bool read_switch(const Node& node) {
   return contains(Strings{"true", "yes", "on"}, word);
 }
 
-Strings read_command_words(const Node& node, const Folders& folders) {
+Strings read_command(const Node& node, const Folders& folders) {
   Strings words = node.texts();
   if (words.empty() || words[0].empty() ||
       (node.kind == Node::Kind::scalar && has_text(node.text(), " "))) {
@@ -103,6 +111,25 @@ std::string read_number_regex(const Node& node) {
 
 Strings read_arguments(const Node& node) {
   return node.kind == Node::Kind::scalar ? split_words(node.text()) : node.texts();
+}
+
+size_t read_choice(const Node& node, const Strings& names) {
+  const auto found = std::ranges::find(names, lower(node.text()));
+  if (found == names.end()) {
+    node.fail(fmt::format("cannot be '{}'. {}", node.text(), suggest(node.text(), names)));
+  }
+  return static_cast<size_t>(found - names.begin());
+}
+
+void refuse_repeated_names(const Node& list, const std::string& noun) {
+  Strings names;
+  for (const Node& item : list.list()) {
+    const std::string name = read_name(item.at("name"));
+    if (contains(names, name)) {
+      item.fail(fmt::format("repeats the name '{}'. Give each {} its own.", name, noun));
+    }
+    names.push_back(name);
+  }
 }
 
 }  // namespace ablab

@@ -5,7 +5,7 @@
 #include "experiment/document.hpp"
 #include "record/names.hpp"
 
-// ObjectsBySource for single values. Each throws an InputError that points at the node.
+// Readers for single values. Each throws an InputError that points at the node.
 
 namespace ablab {
 
@@ -16,6 +16,7 @@ struct Folders {
 };
 
 uint64_t read_integer(const Node& node, uint64_t min, uint64_t max);
+double read_decimal(const Node& node);
 /// A percentage above zero, as a fraction.
 double read_percent(const Node& node);
 double read_duration(const Node& node);
@@ -30,25 +31,14 @@ std::filesystem::path read_path(const Node& node, const Folders& folders);
 Strings read_arguments(const Node& node);
 
 /// A program and its arguments. A relative path to the program starts at the file's folder.
-Strings read_command_words(const Node& node, const Folders& folders);
+Strings read_command(const Node& node, const Folders& folders);
 /// A regular expression with a group for a number.
 std::string read_number_regex(const Node& node);
 
-template <typename Enum>
-Enum read_choice(const Node& node) {
-  const auto value = from_name<Enum>(lower(node.text()));
-  if (!value) {
-    node.fail("cannot be '" + node.text() + "'. " + suggest(node.text(), names_of(Enum{})));
-  }
-  return *value;
-}
+/// The index of one of these names, in any case.
+size_t read_choice(const Node& node, const Strings& names);
 
-/// Sets `field` if the map has the key.
-template <typename Field, typename Reader>
-void read_optional(const Node& map, const std::string& key, Field& field, const Reader& reader) {
-  if (const Node* node = map.find(key)) {
-    field = reader(*node);
-  }
-}
+/// For a list of maps: throws if two have the same `name`. `noun` is what they are called.
+void refuse_repeated_names(const Node& list, const std::string& noun);
 
 }  // namespace ablab

@@ -96,11 +96,13 @@ Refs fetch(const Repository& clone, const std::string& url, const Strings& refsp
   };
   if (!remote || transfer_refs() < 0) {
     throw_if_interrupted();
-    throw OperationError(fmt::format(
-        "cannot fetch {}: {}. Check the URL and the network, or give the path of a local clone.",
-        transfer.url,
-        transfer.silence.has_passed() ? "no answer for " + format_duration(patience_s)
-                                      : last_error()));
+    throw OperationError(
+        fmt::format("cannot fetch {}: {}. Check the URL and the network, or give the path of a "
+                    "local clone.",
+                    transfer.url,
+                    transfer.silence.has_passed() ? "no answer for " + format_duration(patience_s)
+                                                  : last_error()),
+        cause_in(last_error()));
   }
   return advertised_refs(remote.get());
 }

@@ -39,7 +39,8 @@ std::string last_error() {
 void check(int code, const std::string& action) {
   if (code < 0) {
     throw_if_interrupted();
-    throw OperationError(fmt::format("cannot {}: {}", action, last_error()));
+    throw OperationError(fmt::format("cannot {}: {}", action, last_error()),
+                         cause_in(last_error()));
   }
 }
 

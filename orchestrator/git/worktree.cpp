@@ -11,6 +11,7 @@
 namespace ablab::git {
 namespace {
 
+/// The first release left the link under this name if it was killed during a build.
 constexpr const char* k_hidden_link = ".git-hidden";
 constexpr const char* k_empty_tree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
@@ -138,6 +139,13 @@ void check_out(const Repository& clone, const std::string& commit, const Strings
   worktree.set_ref("HEAD", commit);
 }
 
+void unpack(const Repository& clone, const std::string& commit, const Strings& excluded,
+            const fs::path& folder) {
+  check_out(clone, commit, excluded, folder);
+  fs::remove(folder / ".git");
+  forget_removed_worktrees(clone);
+}
+
 bool can_hold_worktree(const fs::path& folder) {
   const fs::file_status status = fs::symlink_status(folder);
   return !fs::exists(status) || is_ablab_worktree(folder) ||
@@ -149,15 +157,6 @@ bool is_ablab_worktree(const fs::path& folder) {
                            try_read_file(folder / k_hidden_link).value_or("");
   return !fs::is_symlink(folder) &&
          !search(link, R"(\Agitdir: .*/worktrees/ablab-[0-9a-f]{12}/?$)").empty();
-}
-
-HiddenHistory::HiddenHistory(fs::path worktree) : m_worktree(std::move(worktree)) {
-  fs::rename(m_worktree / ".git", m_worktree / k_hidden_link);
-}
-
-HiddenHistory::~HiddenHistory() {
-  std::error_code ignored;
-  fs::rename(m_worktree / k_hidden_link, m_worktree / ".git", ignored);
 }
 
 }  // namespace ablab::git

@@ -4,12 +4,13 @@
 
 #include <cmath>
 
+#include "base/error.hpp"
 #include "base/units.hpp"
 #include "git/working_copy.hpp"
 #include "jobs/audit_pins.hpp"
-#include "pipeline/measuring.hpp"
 #include "platform/lock.hpp"
 #include "platform/signals.hpp"
+#include "platform/system.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
 
@@ -25,8 +26,8 @@ void find_weakest_row(const Result& result, AuditedResult& audited) {
       continue;
     }
     // The floor orders readings that do not vary by their size.
-    const double half_range = (row.estimate.interval->high - row.estimate.interval->low) / 2 + 1e-6;
-    const double strength = std::abs(*row.estimate.delta) / half_range;
+    const double half_width = (row.estimate.interval->high - row.estimate.interval->low) / 2 + 1e-6;
+    const double strength = std::abs(*row.estimate.delta) / half_width;
     if (!audited.strength || strength < *audited.strength) {
       audited.strength = strength;
       audited.weakest_row =

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "audit/documents.hpp"
-#include "jobs/run.hpp"
+#include "jobs/workspace.hpp"
 
 namespace ablab {
 

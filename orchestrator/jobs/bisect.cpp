@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "base/hash.hpp"
 #include "base/units.hpp"
 #include "jobs/bisect_range.hpp"
 #include "jobs/bisect_step.hpp"
-#include "pipeline/inputs.hpp"
+#include "pipeline/fingerprint.hpp"
 #include "pipeline/resume.hpp"
 #include "platform/lock.hpp"
 #include "record/names.hpp"
@@ -25,6 +24,8 @@ public:
     m_next.progress(fmt::format("step {}: {}", step, text), seconds_left);
   }
 
+  Observer& user() const { return m_next; }
+
   size_t step = 1;
 
 private:
@@ -38,6 +39,20 @@ std::vector<ResultFolder> list_named(const std::string& name, const fs::path& re
   return folders;
 }
 
+/// Whether the stored bisection asks the same question, of the same experiment.
+bool is_same_bisection(const Bisection& wanted, const ResultFolder& folder) {
+  const auto question = [](const Bisection& one) {
+    return std::tie(one.history.front().commit, one.history.back().commit, one.paths,
+                    one.timeout_is_slow);
+  };
+  const Bisection stored = folder.load_bisection().value();
+  // One that never measured its ends has nothing that could be mixed up.
+  const ResultFolder ends = folder.step(0);
+  return question(stored) == question(wanted) &&
+         (!ends.has_run() ||
+          stored_fingerprint(ends.path(), ends.load_run()) == wanted.fingerprint);
+}
+
 ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
                             const fs::path& results) {
   std::vector<ResultFolder> folders = list_named(name, results);
@@ -48,7 +63,7 @@ ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
   }
   std::ranges::reverse(folders);
   for (const ResultFolder& folder : folders) {
-    if (folder.load_bisection().value().fingerprint == wanted.fingerprint) {
+    if (is_same_bisection(wanted, folder)) {
       return folder;
     }
   }
@@ -94,19 +109,18 @@ std::string outlook(const Bisection& bisection, const Search& search) {
   return text + " left";
 }
 
-void run_steps(const Experiment& experiment, const BisectRange& range, Bisection& bisection,
-               const ResultFolder& folder, git::Upstreams& upstreams, const Workspace& workspace) {
-  StepProgress progress(workspace.observer);
-  RunLog log(progress);
-  log.write_to(folder.logs() / "run.log");
-  StepRunner runner(experiment, bisection, folder, upstreams, workspace.cache, log);
+void run_steps(const Experiment& experiment, PinnedExperiment ends, const BisectRange& range,
+               Bisection& bisection, const ResultFolder& folder, PipelineContext& context,
+               StepProgress& progress) {
+  Observer& observer = progress.user();
+  context.log.write_to(folder.logs() / "run.log");
   const auto announce = [&] {
     folder.save(bisection);
-    workspace.observer.note(step_line(bisection, bisection.steps.size() - 1));
+    observer.note(step_line(bisection, bisection.steps.size() - 1));
   };
-  workspace.observer.note(fmt::format("{} to search; building and comparing the ends",
-                                      count_of(bisection.history.size() - 1, "commit")));
-  runner.compare_ends();
+  observer.note(fmt::format("{} to search; building and comparing the ends",
+                            count_of(bisection.history.size() - 1, "commit")));
+  StepRunner runner(experiment, std::move(ends), bisection, folder, context);
   announce();
   if (!bisection.followed) {
     bisection.status =
@@ -120,7 +134,7 @@ void run_steps(const Experiment& experiment, const BisectRange& range, Bisection
   }
   while (const auto question = search.next()) {
     progress.step = bisection.steps.size() + 1;
-    workspace.observer.note(outlook(bisection, search));
+    observer.note(outlook(bisection, search));
     bisection.steps.push_back(runner.ask(*question));
     search.record(bisection.steps.back());
     bisection.findings = search.findings();
@@ -155,19 +169,16 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
   if (start == Start::afresh) {
     attempt.begin();
   }
-  git::Upstreams upstreams(workspace.cache.clones(), workspace.observer);
-  const BisectRange range(experiment, request, upstreams.at(experiment.upstream.url),
+  StepProgress progress(workspace.observer);
+  PipelineContext context(workspace.cache, progress);
+  const BisectRange range(experiment, request, context.upstreams.at(experiment.upstream.url),
                           workspace.observer);
   Bisection bisection{.history = range.history(),
                       .paths = request.paths,
                       .timeout_is_slow = request.timeout_is_slow};
-  Strings parts{fingerprint(experiment, {}), bisection.history.front().commit,
-                bisection.history.back().commit, hash_parts(request.paths),
-                request.timeout_is_slow ? "slow" : "skipped"};
-  for (const Change& patch : experiment.upstream.patches) {
-    parts.push_back(patch.patch.empty() ? patch.target : hash_file(patch.patch));
-  }
-  bisection.fingerprint = hash_parts(parts);
+  PinnedExperiment ends = pin_step(
+      experiment, bisection, {StepKind::ends, {0, bisection.history.size() - 1}}, 0, context, {});
+  bisection.fingerprint = ends.run.fingerprint;
   const bool died_early =
       attempt.follows_unfinished() && list_named(experiment.name, workspace.results()).empty();
   const ResultFolder folder = start == Start::resume && !died_early
@@ -180,7 +191,7 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
   attempt.finish();
   std::exception_ptr failure;
   try {
-    run_steps(experiment, range, bisection, folder, upstreams, workspace);
+    run_steps(experiment, std::move(ends), range, bisection, folder, context, progress);
     bisection.finished = true;
   } catch (const std::exception&) {
     if (!folder.step(0).has_run()) {

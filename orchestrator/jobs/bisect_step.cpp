@@ -4,7 +4,7 @@
 
 #include "analysis/checks.hpp"
 #include "analysis/predictions.hpp"
-#include "pipeline/inputs.hpp"
+#include "pipeline/fingerprint.hpp"
 #include "pipeline/launcher.hpp"
 #include "pipeline/resume.hpp"
 #include "platform/signals.hpp"
@@ -19,20 +19,41 @@ std::string first_line(const std::exception& error) {
   return split(error.what(), '\n').at(0);
 }
 
+std::optional<cmake::ObjectsBySource> read_objects_by_source(const PreparedExperiment& prepared) {
+  if (prepared.benchmarks[0].reads_sources) {
+    return std::nullopt;
+  }
+  cmake::ObjectsBySource objects;
+  for (const MatrixEntryBuilds& entry : prepared.entries) {
+    for (const Variant& variant : entry.variants) {
+      cmake::add_objects_by_source(variant.build.value(), objects);
+    }
+  }
+  return objects;
+}
+
+void blame_unequal_work(const StepQuestion& question, const Samples& samples, BisectStep& step) {
+  if (question.kind != StepKind::split) {
+    return;
+  }
+  const size_t probe = question.hanging == question.commits[0] ? 0 : 1;
+  samples[0].for_each_pair([&](const Pair& pair) {
+    if (pair.launches[0].work != pair.launches[1].work) {
+      step.answer = Answer::skipped;
+      step.faulty = question.commits[1];
+      step.log_ratios.clear();
+      step.remark = "it does other work: " + pair.launches[probe].work;
+    }
+  });
+}
+
 }  // namespace
 
-StepRunner::StepRunner(const Experiment& experiment, Bisection& bisection, ResultFolder folder,
-                       git::Upstreams& upstreams, Cache& cache, RunLog& log)
-    : m_experiment(experiment),
-      m_bisection(bisection),
-      m_folder(std::move(folder)),
-      m_upstreams(upstreams),
-      m_cache(cache),
-      m_log(log) {}
-
-Experiment StepRunner::experiment_for(const StepQuestion& question, size_t number) const {
-  const auto commit = [&](size_t commit_index) { return m_bisection.history[commit_index].commit; };
-  Experiment experiment = m_experiment;
+PinnedExperiment pin_step(const Experiment& without_arms, const Bisection& bisection,
+                          const StepQuestion& question, size_t number, PipelineContext& context,
+                          PipelineOptions options) {
+  const auto commit = [&](size_t index) { return bisection.history[index].commit; };
+  Experiment experiment = without_arms;
   for (const size_t commit_index : question.launched()) {
     experiment.arms.push_back(
         {.name = short_id(commit(commit_index)), .ref = commit(commit_index)});
@@ -44,7 +65,7 @@ Experiment StepRunner::experiment_for(const StepQuestion& question, size_t numbe
   if (question.kind == StepKind::revert) {
     experiment.arms[0].changes = {
         {Direction::revert, fmt::format("{}..{}", experiment.arms[0].ref, experiment.arms[1].ref)}};
-    experiment.arms[0].ref = experiment.arms[1].ref = m_bisection.history.back().commit;
+    experiment.arms[0].ref = experiment.arms[1].ref = bisection.history.back().commit;
   }
   experiment.upstream.ref = experiment.arms[0].ref;
   experiment.upstream.commit.clear();
@@ -55,62 +76,61 @@ Experiment StepRunner::experiment_for(const StepQuestion& question, size_t numbe
     measure.min_pairs = std::max(measure.min_pairs, k_pairs_without_hang);
     measure.max_pairs = std::max(measure.max_pairs, measure.min_pairs);
   }
-  return experiment;
+  options.across_commits = true;
+  options.brief = question.kind != StepKind::table;
+  return pin(experiment, context, std::move(options));
 }
 
-void StepRunner::set_up(Lab& lab, const ResultFolder& folder) const {
-  lab.run().id = fmt::format("{}/steps/{}", m_folder.id(), folder.id());
-  lab.run().fingerprint = fingerprint(lab.resolved(), lab.run());
-  lab.configure(lab.scratch() / "worktrees", folder.logs());
-  lab.build();
-  lab.prepare(folder.logs());
-}
-
-void StepRunner::compare_ends() {
-  const StepQuestion question{StepKind::ends, {0, m_bisection.history.size() - 1}};
-  const ResultFolder folder = m_folder.step(0);
+StepRunner::StepRunner(const Experiment& experiment, PinnedExperiment ends, Bisection& bisection,
+                       ResultFolder folder, PipelineContext& context)
+    : m_experiment(experiment),
+      m_bisection(bisection),
+      m_folder(std::move(folder)),
+      m_context(context),
+      m_end_trees(tree_readers(ends.sources)) {
+  const ResultFolder step_folder = m_folder.step(0);
   const double start_s = now_s();
-  Lab lab(experiment_for(question, 0), m_upstreams, m_cache, m_log,
-          {.across_commits = true, .brief = true});
-  set_up(lab, folder);
-  m_recipes = lab.recipes();
-  m_objects_by_source = lab.objects_by_source();
-  if (m_bisection.steps.empty()) {
+  PreparedExperiment prepared = prepare_step(std::move(ends), step_folder);
+  m_objects_by_source = read_objects_by_source(prepared);
+  if (bisection.steps.empty()) {
     const double build_s = now_s() - start_s;
-    m_bisection.steps.push_back(take(question, lab, folder));
-    m_bisection.steps[0].build_s = build_s;
+    bisection.steps.push_back(
+        take({StepKind::ends, {0, bisection.history.size() - 1}}, prepared, step_folder));
+    bisection.steps[0].build_s = build_s;
   } else {
-    lab.run().argument_files = digest_argument_files(lab, 0);
-    expect_same_conditions(folder.load_run(), lab.run());
+    refuse_other_conditions(step_folder.load_run(), prepared, context.cache);
   }
-  if (m_bisection.followed) {
-    m_cell = lab.run().cells.at(m_bisection.followed->cell);
-    m_metric = lab.run().metrics.at(m_bisection.followed->metric).name;
+  if (bisection.followed) {
+    m_cell = prepared.run.cells.at(bisection.followed->cell);
+    m_metric = prepared.run.metrics.at(bisection.followed->metric).name;
   }
+}
+
+PreparedExperiment StepRunner::prepare_step(PinnedExperiment pinned,
+                                            const ResultFolder& folder) const {
+  pinned.run.id = fmt::format("{}/steps/{}", m_folder.id(), folder.id());
+  return make_ready(std::move(pinned), m_context, folder.logs());
 }
 
 BisectStep StepRunner::ask(const StepQuestion& question) {
   const size_t number = m_bisection.steps.size();
   const ResultFolder folder = m_folder.step(number);
-  const bool whole = question.kind == StepKind::table;
   const double start_s = now_s();
-  std::optional<Lab> lab;
+  std::optional<PreparedExperiment> prepared;
   BisectStep step{.kind = question.kind, .commits = question.commits, .answer = Answer::skipped};
   try {
-    lab.emplace(experiment_for(question, number), m_upstreams, m_cache, m_log,
-                LabOptions{.across_commits = true,
-                           .brief = !whole,
-                           .recipes = m_recipes,
-                           .only = whole ? std::nullopt : m_cell});
-    set_up(*lab, folder);
-    followed_in(lab->run());
+    const PipelineOptions options{.reference_trees = m_end_trees,
+                                  .only = question.kind == StepKind::table ? std::nullopt : m_cell};
+    prepared.emplace(prepare_step(
+        pin_step(m_experiment, m_bisection, question, number, m_context, options), folder));
+    followed_in(prepared->run);
   } catch (const std::runtime_error& error) {
-    // The other arms have been built before.
-    if (was_interrupted() || is_disk_full(error.what()) || question.kind == StepKind::confirm ||
+    // Only a new commit can be blamed. These two kinds of step have none.
+    if (was_interrupted() || is_disk_full(error) || question.kind == StepKind::confirm ||
         question.kind == StepKind::remaining_range) {
       throw;
     }
-    m_log.record(error.what());
+    m_context.log.record(error.what());
     step.remark = first_line(error);
     step.faulty =
         question.kind == StepKind::split ? std::optional(question.commits[1]) : std::nullopt;
@@ -121,7 +141,7 @@ BisectStep StepRunner::ask(const StepQuestion& question) {
   }
   const double build_s = now_s() - start_s;
   if (step.remark.empty()) {
-    step = take(question, *lab, folder);
+    step = take(question, prepared.value(), folder);
   }
   step.build_s = build_s;
   return step;
@@ -145,26 +165,29 @@ std::optional<FollowedRow> StepRunner::followed_in(const Run& run) const {
   return followed;
 }
 
-BisectStep StepRunner::take(const StepQuestion& question, Lab& lab, const ResultFolder& folder) {
-  Run& run = lab.run();
-  const bool begun = folder.has_run() && folder.load_run().fingerprint == run.fingerprint;
+BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& prepared,
+                            const ResultFolder& folder) {
+  Run& run = prepared.run;
+  const bool begun =
+      folder.has_run() && stored_fingerprint(folder.path(), folder.load_run()) == run.fingerprint;
   if (!begun) {
     folder.discard_samples();
   }
   std::optional<StepReading> reading = read_identities(question, run);
-  if (!reading && !lab.check(folder.logs())) {
+  if (!reading && !run_checks(prepared, m_context, folder.logs())) {
     reading = {question.kind == StepKind::ends ? Answer::undecided : Answer::skipped,
                {},
                check_warnings(run)[0].message};
   }
   run.status = reading ? Status::complete : Status::partial;
-  open_result(lab, folder, begun ? std::optional(folder) : std::nullopt);
+  const OpenResult opened =
+      open_result(prepared, m_context, folder, begun ? std::optional(folder) : std::nullopt);
 
   BisectStep step{.kind = question.kind, .commits = question.commits};
   const std::optional<FollowedRow> followed = followed_in(run);
   std::exception_ptr failure;
   for (size_t tries = 1; !reading && tries <= k_max_tries; ++tries) {
-    failure = measure(lab, folder, m_log, [&](const Samples& samples, size_t cell) {
+    failure = measure(opened, m_context, [&](const Samples& samples, size_t cell) {
       return is_settled(question, followed, run, samples, cell);
     });
     if (!failure || !may_be_chance(question, failure)) {
@@ -198,7 +221,7 @@ BisectStep StepRunner::take(const StepQuestion& question, Lab& lab, const Result
   return step;
 }
 
-/// A timeout is dear, so it is tried again only for a commit that has been seen to finish.
+/// A timeout is expensive, so it is tried again only for a commit that has been seen to finish.
 bool StepRunner::may_be_chance(const StepQuestion& question,
                                const std::exception_ptr& failure) const {
   try {
@@ -218,7 +241,7 @@ void StepRunner::blame_launch(const StepQuestion& question, const Run& run,
     std::rethrow_exception(failure);
   } catch (const LaunchError& error) {
     const bool slow = error.timed_out && m_bisection.timeout_is_slow;
-    if (was_interrupted() || is_disk_full(error.what()) ||
+    if (was_interrupted() || is_disk_full(error) ||
         (question.kind == StepKind::ends && !error.timed_out)) {
       throw;
     }
@@ -237,22 +260,6 @@ void StepRunner::blame_launch(const StepQuestion& question, const Run& run,
                               is_loss == (run.metrics[0].better == Better::lower), is_loss};
     }
   }
-}
-
-void StepRunner::blame_unequal_work(const StepQuestion& question, const Samples& samples,
-                                    BisectStep& step) const {
-  if (question.kind != StepKind::split) {
-    return;
-  }
-  const size_t probe = question.hanging == question.commits[0] ? 0 : 1;
-  samples[0].for_each_pair([&](const Pair& pair) {
-    if (pair.launches[0].work != pair.launches[1].work) {
-      step.answer = Answer::skipped;
-      step.faulty = question.commits[1];
-      step.log_ratios.clear();
-      step.remark = "it does other work: " + pair.launches[probe].work;
-    }
-  });
 }
 
 }  // namespace ablab

@@ -2,7 +2,6 @@
 
 #include "analysis/analyse.hpp"
 #include "analysis/estimate.hpp"
-#include "pipeline/lab.hpp"
 #include "pipeline/launcher.hpp"
 #include "platform/lock.hpp"
 
@@ -20,7 +19,7 @@ std::vector<ToolCheck> check_tools() {
                                {"objdump", "", false, "lists the changed functions"}};
   for (ToolCheck& tool : tools) {
     if (find_program(tool.name)) {
-      tool.version = trim(split(output_of({tool.name, "--version"}) + " ", '\n')[0]);
+      tool.version = trim(split(tool_output({tool.name, "--version"}) + " ", '\n')[0]);
     }
   }
   return tools;
@@ -29,32 +28,31 @@ std::vector<ToolCheck> check_tools() {
 ScheduleNoise noise_of(Schedule schedule, Pairs pairs) {
   Summary ratios = log_ratios(pairs, {1, 0});
   ratios.count = std::max<size_t>(static_cast<size_t>(60 / mean_wall_s(pairs)), 2);
-  return {schedule, pairs.size(), ratios.sd, half_width(ratios, 0.05)};
+  return {schedule, pairs.size(), ratios.sd, ratios.of_mean().half_width(0.05)};
 }
 
 }  // namespace
 
 Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& workspace) {
   const MachineLock lock(workspace.cache.root(), workspace.observer);
-  const ScratchFolder empty(workspace.cache.scratch());
   Observer silent;
-  git::Upstreams upstreams(workspace.cache.clones(), silent);
-  Lab lab(
-      {.name = "doctor",
-       .arms = {{.name = "a", .prebuilt = empty.path()}, {.name = "b", .prebuilt = empty.path()}},
-       .bench = {.kind = BenchKind::command, .run = workload}},
-      upstreams, workspace.cache, silent);
-  lab.configure(lab.scratch(), lab.scratch());
-  lab.prepare(lab.scratch());
-  Run& run = lab.run();
+  PipelineContext context(workspace.cache, silent);
+  const ScratchFolder empty(context.scratch.path());
+  const Experiment experiment{
+      .name = "doctor",
+      .arms = {{.name = "a", .prebuilt = empty.path()}, {.name = "b", .prebuilt = empty.path()}},
+      .bench = {.kind = "command", .run = workload}};
+  const fs::path& logs = context.scratch.path();
+  PreparedExperiment prepared = make_ready(pin(experiment, context), context, logs);
+  Run& run = prepared.run;
   run.warnings.clear();
 
-  Launcher launcher(lab, lab.scratch() / "launches.log");
+  Launcher launcher(prepared, context.scratch.path(), logs / "launches.log");
   Samples samples(1);
   CellSamples& cell = samples[0];
   const double start_s = now_s();
   const auto take = [&](PairKind kind) {
-    Pair pair = launcher.take_pair(plan_pair(run, 0, cell, kind));
+    Pair pair = launcher.take_pair(plan_pair(run, 0, cell, kind), run.warnings);
     pair.start_s = now_s() - start_s - pair.wall_s;
     cell.add(std::move(pair));
   };

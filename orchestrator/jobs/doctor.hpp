@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jobs/run.hpp"
+#include "jobs/workspace.hpp"
 
 namespace ablab {
 

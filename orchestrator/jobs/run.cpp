@@ -2,18 +2,17 @@
 
 #include <fmt/format.h>
 
-#include "analysis/analyse.hpp"
-#include "pipeline/inputs.hpp"
-#include "pipeline/measuring.hpp"
-#include "pipeline/resume.hpp"
+#include "git/worktree.hpp"
+#include "pipeline/measure.hpp"
 #include "platform/lock.hpp"
 
 namespace ablab {
 namespace {
 
-std::optional<ResultFolder> find_earlier(const Run& run, const Attempt& attempt,
+std::optional<ResultFolder> find_earlier(const PinnedExperiment& pinned, const Attempt& attempt,
                                          const Workspace& workspace) {
-  auto earlier = find_same_run(run, workspace.results());
+  const Run& run = pinned.run;
+  auto earlier = find_same_run(pinned, workspace.results());
   if (!run.job.empty()) {
     return earlier;
   }
@@ -21,19 +20,29 @@ std::optional<ResultFolder> find_earlier(const Run& run, const Attempt& attempt,
     refuse_if_changed(run, workspace.results(), attempt.follows_unfinished());
     workspace.observer.note("the last run had no samples yet, so measuring starts from the first");
   } else {
-    expect_more_to_do(*earlier, run.measure);
+    refuse_spent_budget(*earlier, run.measure);
   }
   return earlier;
 }
 
-}  // namespace
-
-Result load_result(const ResultFolder& folder) {
-  Run run = folder.load_run();
-  Samples samples = folder.load_samples(run);
-  Analysis analysis = analyse(run, samples);
-  return {folder.path(), std::move(run), std::move(samples), std::move(analysis), nullptr};
+/// These are for the user to read and build by hand. Each of ablab's builds has a copy of its own.
+void check_out_worktrees(PinnedExperiment& pinned, const fs::path& worktrees) {
+  const double start_s = now_s();
+  for (size_t index = 0; index < pinned.run.arms.size(); ++index) {
+    if (const PinnedArm& arm = pinned.sources.arms()[index]; arm.clone != nullptr) {
+      fs::path folder =
+          worktrees / fmt::format("{}-{}", slug(pinned.run.name), arm_file_name(pinned.run, index));
+      // A worktree that has lost its link cannot be told from somebody's own folder.
+      while (!git::can_hold_worktree(folder)) {
+        folder += "+";
+      }
+      git::check_out(*arm.clone, arm.record.commit, pinned.sources.excluded(), folder);
+    }
+  }
+  pinned.time_stage("checkout", start_s);
 }
+
+}  // namespace
 
 Result run_experiment(const Experiment& experiment, const Workspace& workspace, Start start) {
   const MachineLock lock(workspace.cache.root(), workspace.observer);
@@ -45,60 +54,45 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   if (start == Start::afresh) {
     attempt.begin();
   }
-  RunLog log(workspace.observer);
-  git::Upstreams upstreams(workspace.cache.clones(), log);
-  Lab lab(experiment, upstreams, workspace.cache, log);
-  Run& run = lab.run();
-  run.fingerprint = fingerprint(lab.resolved(), run);
+  PipelineContext context(workspace.cache, workspace.observer);
+  PinnedExperiment pinned = pin(experiment, context);
   const auto earlier =
-      start == Start::resume ? find_earlier(run, attempt, workspace) : std::nullopt;
+      start == Start::resume ? find_earlier(pinned, attempt, workspace) : std::nullopt;
   // A finished result may have been quoted, so more samples for it go into a new one.
   const ResultFolder folder =
       earlier && !is_finished(*earlier) ? *earlier : attempt.make_folder(start);
-  run.id = folder.id();
-  log.write_to(folder.logs() / "run.log");
-  for (const ArmRecord& arm : run.arms) {
+  pinned.run.id = folder.id();
+  context.log.write_to(folder.logs() / "run.log");
+  for (const ArmRecord& arm : pinned.run.arms) {
     if (!arm.diff.empty()) {
-      log.record(fmt::format("from '{}' to '{}':\n{}", run.arms[0].name, arm.name, arm.diff));
+      context.log.record(
+          fmt::format("from '{}' to '{}':\n{}", pinned.run.arms[0].name, arm.name, arm.diff));
     }
   }
-
-  // Jobs share the working folder, and each has a cache of its own.
-  lab.configure((run.job.empty() ? workspace.folder : lab.scratch()) / "worktrees", folder.logs());
-  lab.build();
-  lab.prepare(folder.logs());
-  const bool checks_met = lab.check(folder.logs());
-  open_result(lab, folder, earlier);
-  if (earlier) {
-    log.note("resuming " + earlier->id());
+  // Batch jobs share the working folder, so they cannot each have worktrees there.
+  if (experiment.job.name.empty()) {
+    check_out_worktrees(pinned, workspace.folder / "worktrees");
   }
 
-  // No verdict can follow an unmet check, so a first look will do.
+  PreparedExperiment prepared = make_ready(std::move(pinned), context, folder.logs());
+  const bool checks_met = run_checks(prepared, context, folder.logs());
+  const OpenResult opened = open_result(prepared, context, folder, earlier);
+  if (earlier) {
+    context.log.note("resuming " + earlier->id());
+  }
+
+  // No verdict can follow an unmet check, so two pairs in each cell will do.
   const auto has_first_look = [&](const Samples& samples, size_t /*cell*/) {
     return std::ranges::all_of(samples,
                                [](const CellSamples& cell) { return cell.launches.size() >= 2; });
   };
   const std::exception_ptr failure =
-      measure(lab, folder, log, checks_met ? StopEarly() : has_first_look);
+      measure(opened, context, checks_met ? StopEarly() : has_first_look);
   Result result = publish(folder);
   attempt.finish();
   result.failure = failure;
   workspace.cache.trim();
   return result;
-}
-
-Plan plan_experiment(const Experiment& experiment, const Workspace& workspace) {
-  const MachineLock lock(workspace.cache.root(), workspace.observer);
-  git::Upstreams upstreams(workspace.cache.clones(), workspace.observer);
-  Lab lab(experiment, upstreams, workspace.cache, workspace.observer);
-  const fs::path logs = workspace.cache.scratch() / "plan-logs";
-  fs::remove_all(logs);
-  lab.configure(lab.scratch() / "worktrees", logs);
-  Plan plan{lab.run(), {}};
-  for (size_t arm = 0; arm < experiment.arms.size(); ++arm) {
-    plan.sources_to_compile.push_back(lab.sources_to_compile(arm));
-  }
-  return plan;
 }
 
 }  // namespace ablab

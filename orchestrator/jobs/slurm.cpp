@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "build/toolchain.hpp"
+#include "pipeline/fingerprint.hpp"
 #include "pipeline/inputs.hpp"
 #include "pipeline/resume.hpp"
 #include "platform/lock.hpp"
@@ -33,14 +34,15 @@ void check_constraints(const Strings& constraints) {
   }
 }
 
-fs::path find_submission(const std::string& name, const std::string& fingerprint,
+fs::path find_submission(const std::string& name, const std::string& wanted,
                          const fs::path& results) {
   fs::path same;
   fs::path namesake;
   for (std::error_code absent; const auto& entry : fs::directory_iterator(results, absent)) {
     const auto stored = try_read_file(entry.path() / k_fingerprint_file);
     if (stored && has_text(entry.path().filename().string(), ResultFolder::id_part(name))) {
-      fs::path& newest = stored == fingerprint ? same : namesake;
+      const Run submitted{.fingerprint = *stored, .arms = frozen_arms(entry.path())};
+      fs::path& newest = stored_fingerprint(entry.path(), submitted) == wanted ? same : namesake;
       newest = std::max(newest, entry.path());
     }
   }
@@ -60,23 +62,19 @@ fs::path find_submission(const std::string& name, const std::string& fingerprint
 /// Leaves all that the jobs need in a folder under results/, and returns that.
 fs::path prepare_submission(const Experiment& experiment, const Workspace& workspace, Start start) {
   const CacheLock lock(workspace.cache.root(), workspace.observer);
-  git::Upstreams upstreams(workspace.cache.clones(), workspace.observer);
-  // measure.cpus is about the nodes, and this machine need not have those.
-  Experiment resolved = experiment;
-  resolved.measure.cpus.clear();
-  Lab lab(resolved, upstreams, workspace.cache, workspace.observer);
-  resolved = lab.resolved();
-  resolved.measure.cpus = experiment.measure.cpus;
+  PipelineContext context(workspace.cache, workspace.observer);
+  const PinnedExperiment pinned = pin(experiment, context);
+  Experiment resolved = pinned.experiment;
   // A path would have to exist on the nodes, and a URL need not.
   for_each_url(resolved,
                [](std::string& url) { url.insert(0, url.starts_with('/') ? "file://" : ""); });
 
   const std::string name = experiment.name + "-slurm";
-  const std::string identity = fingerprint(resolved, lab.run());
+  const std::string identity = fingerprint(resolved, pinned.run);
   fs::path folder = start == Start::resume ? find_submission(name, identity, workspace.results())
                                            : ResultFolder::create(workspace.results(), name).path();
   if (start == Start::afresh) {
-    lab.sources().freeze(folder);
+    pinned.sources.freeze(folder);
   }
   store_experiment(resolved, folder);
   write_file(folder / k_fingerprint_file, identity, Durable::yes);
@@ -157,10 +155,10 @@ std::string name_on(const std::string& name, const std::string& constraint) {
   return fmt::format("{} on {}", name, constraint);
 }
 
-Gathered run_on_cluster(const Experiment& experiment, const Strings& constraints,
-                        const Workspace& workspace, Start start) {
+ClusterResults run_on_cluster(const Experiment& experiment, const Strings& constraints,
+                              const Workspace& workspace, Start start) {
   check_constraints(constraints);
-  Gathered gathered{prepare_submission(experiment, workspace, start)};
+  ClusterResults gathered{prepare_submission(experiment, workspace, start)};
   std::vector<slurm::Job> jobs;
   for (const std::string& constraint : constraints) {
     jobs.push_back(job_for(constraint, gathered.folder, workspace));

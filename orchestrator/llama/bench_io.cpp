@@ -2,18 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "bench/driver.hpp"
+#include "base/error.hpp"
 #include "bench/json_output.hpp"
-#include "record/names.hpp"
 
 namespace ablab::llama {
 namespace {
 
 using Json = nlohmann::json;
-
-bool is_flag(const std::string& word) {
-  return !search(word, R"(\A--?[A-Za-z])").empty();
-}
 
 std::vector<Json> find_records(const std::string& text) {
   std::vector<Json> records;
@@ -58,26 +53,26 @@ BenchRecord read_record(const Json& json) {
 
 }  // namespace
 
-Strings merge_arguments(const Strings& common, const Strings& own) {
-  Strings merged;
-  bool overridden = false;
-  for (const std::string& word : common) {
-    overridden =
-        is_flag(word) ? std::ranges::count(own, short_flag(word), short_flag) > 0 : overridden;
-    if (!overridden) {
-      merged.push_back(word);
-    }
+std::string test_name(const TestShape& test) {
+  Strings parts;
+  if (test.prompt > 0) {
+    parts.push_back(fmt::format("pp{}", test.prompt));
   }
-  append(merged, own);
-  // Older versions accept "-fa on" and take it as off. The digits mean the same everywhere.
-  for (size_t i = 1; i < merged.size(); ++i) {
-    const std::string word = lower(merged[i]);
-    if ((merged[i - 1] == "-fa" || merged[i - 1] == "--flash-attn") && word != "auto") {
-      merged[i] = contains(Strings{"on", "true", "yes"}, word) ? "1" : word;
-      merged[i] = contains(Strings{"off", "false", "no"}, word) ? "0" : merged[i];
-    }
+  if (test.generated > 0) {
+    parts.push_back(fmt::format("tg{}", test.generated));
   }
-  return merged;
+  return join(parts, "+") + (test.depth > 0 ? fmt::format("@d{}", test.depth) : "");
+}
+
+std::optional<TestShape> parse_test_name(const std::string& name) {
+  const Strings parts = search(
+      lower(replace_all(name, " ", "")),
+      R"(\A(?:pp([1-9]\d{0,6})(?:\+(?=tg)|(?!tg)))?(?:tg([1-9]\d{0,6}))?(?:@d(\d{1,7}))?\z)");
+  if (parts.empty() || (parts[1].empty() && parts[2].empty())) {
+    return std::nullopt;
+  }
+  const auto number = [&](size_t part) { return parts[part].empty() ? 0 : std::stoi(parts[part]); };
+  return TestShape{number(1), number(2), number(3)};
 }
 
 Strings test_arguments(const TestShape& test) {

@@ -6,9 +6,17 @@
 
 namespace ablab::llama {
 
-/// `common`, then `own`. llama-bench crosses a repeated flag instead of overriding it, so a flag
-/// in `own` replaces the same in `common`.
-Strings merge_arguments(const Strings& common, const Strings& own);
+/// A llama-bench test, such as pp512+tg128@d4096.
+struct TestShape {
+  int prompt = 0;
+  int generated = 0;
+  int depth = 0;
+
+  bool operator==(const TestShape&) const = default;
+};
+
+std::string test_name(const TestShape& test);
+std::optional<TestShape> parse_test_name(const std::string& name);
 
 /// The flags for exactly one test.
 Strings test_arguments(const TestShape& test);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "llama/synthetic.hpp"
 #include "platform/files.hpp"
-#include "record/synthetic.hpp"
 
 namespace ablab::llama {
 

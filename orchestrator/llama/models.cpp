@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-
-#include "base/error.hpp"
 #include "llama/gguf.hpp"
 
 namespace ablab::llama {
@@ -24,12 +21,6 @@ std::string model_name(const Strings& models, size_t index) {
 
 fs::path provide_model(const std::string& model, Cache& cache, Observer& observer) {
   if (!is_synthetic(model)) {
-    std::string magic(4, '\0');
-    std::ifstream(model, std::ios::binary).read(magic.data(), 4);
-    if (magic != "GGUF") {
-      throw InputError(fmt::format(
-          "bench.model: {} is not a GGUF file. Check that it was downloaded whole.", model));
-    }
     return model;
   }
   const std::string name = fs::path(model).filename().string();

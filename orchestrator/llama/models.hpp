@@ -10,7 +10,6 @@ namespace ablab::llama {
 std::string model_name(const Strings& models, size_t index);
 
 /// The GGUF file of a path or a synthetic name, generated if need be.
-/// Throws InputError for a file that is not GGUF.
 fs::path provide_model(const std::string& model, Cache& cache, Observer& observer);
 
 }  // namespace ablab::llama

@@ -1,33 +1,33 @@
 #pragma once
 
-#include "llama/stage.hpp"
+#include "bench/benchmark.hpp"
+#include "llama/staged_program.hpp"
 
 namespace ablab::llama {
 
-/// Trial launches that measure nothing, to learn what an arm loads and what it can do.
+/// Launches that measure nothing, to learn what an arm's program loads and what it can do.
 class Prober {
 public:
-  /// `program` is llama-bench or llama-server. `arguments` are the experiment's, so that a bad one
-  /// shows at once.
-  Prober(const Arm& arm, std::string program, Strings arguments, fs::path scratch, fs::path log);
+  /// `idle_arguments` make the program load its backends and exit.
+  Prober(const BenchmarkSetup& setup, const Variant& variant, Strings idle_arguments)
+      : m_setup(setup), m_variant(variant), m_idle_arguments(std::move(idle_arguments)) {}
 
-  /// What a launch with this module loads; nothing if the module declines this CPU.
-  /// `module` is null if the CPU backend is linked in.
-  std::optional<LoadedFiles> try_stage(const Stage& stage, const Module* module) const;
+  /// What a launch with this module loads; nothing if the module declines this CPU. `module` is
+  /// null if the CPU backend is linked in. `arguments` are the experiment's, so that a bad one
+  /// shows at once.
+  std::optional<NamedFiles> loaded_files(const StagedProgram& program, const Module* module,
+                                         Strings arguments) const;
   /// What the program prints to stdout for this flag alone.
-  std::string ask(const Stage& stage, const std::string& flag) const;
+  std::string ask(const StagedProgram& program, const std::string& flag) const;
   /// The tier that ggml loads when it has all of these modules.
-  std::string picked_tier(const std::vector<Module>& modules) const;
+  std::string picked_tier(const fs::path& program, const std::vector<Module>& modules) const;
 
 private:
-  Command idle_command(const Stage& stage, const fs::path& folder) const;
-  ProcessResult run_logged(const Command& command) const;
+  ProcessResult launch(const StagedProgram& program, const Strings& arguments) const;
 
-  const Arm& m_arm;
-  std::string m_program;
-  Strings m_arguments;
-  fs::path m_scratch;
-  fs::path m_log;
+  const BenchmarkSetup& m_setup;
+  const Variant& m_variant;
+  Strings m_idle_arguments;
 };
 
 }  // namespace ablab::llama

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
-#include "bench/driver.hpp"
 #include "exec/http.hpp"
 #include "record/json.hpp"
 

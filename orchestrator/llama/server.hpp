@@ -5,6 +5,20 @@
 
 namespace ablab::llama {
 
+struct Message {
+  std::string role;
+  std::string content;
+};
+
+/// A request to a server: a prompt, or else chat messages.
+struct Workload {
+  std::string name;
+  std::string prompt;
+  std::vector<Message> messages;
+  /// How many to generate.
+  size_t tokens = 128;
+};
+
 /// What a server says of one request, and when its first token came.
 struct Completion {
   size_t prompt_tokens = 0;

@@ -44,10 +44,11 @@ Strings features_of(const cmake::Project& project, const cmake::Target& module) 
 }
 
 /// The files that ggml could load as backends, with the targets that make them.
-std::map<fs::path, const cmake::Target*> loadable_files(const Arm& arm, const fs::path& program) {
+std::map<fs::path, const cmake::Target*> loadable_files(const Variant& variant,
+                                                        const fs::path& program) {
   std::map<fs::path, const cmake::Target*> files;
-  if (arm.build) {
-    for (const cmake::Target& target : arm.build->project().targets) {
+  if (variant.build) {
+    for (const cmake::Target& target : variant.build->project().targets) {
       if (target.type == "MODULE_LIBRARY") {
         files[target.artifact] = &target;
       }
@@ -81,30 +82,30 @@ std::string why_skipped(const Tier& tier, const std::vector<std::vector<Module>>
 
 }  // namespace
 
-fs::path find_own_program(const Arm& arm, const std::string& name) {
-  if (arm.build) {
-    const cmake::Target* target = arm.build->project().find(name);
+fs::path find_own_program(const Variant& variant, const std::string& name) {
+  if (variant.build) {
+    const cmake::Target* target = variant.build->project().find(name);
     if (target == nullptr) {
       throw InputError(fmt::format(
           "'{}' has no CMake target {}. For another project, set bench.kind to command.",
-          arm.spec.name, name));
+          variant.arm.name, name));
     }
     return target->artifact;
   }
-  for (const fs::path& place : {arm.folder() / name, arm.folder() / "bin" / name}) {
+  for (const fs::path& place : {variant.folder() / name, variant.folder() / "bin" / name}) {
     if (fs::is_regular_file(place)) {
       return fs::canonical(place);
     }
   }
   throw InputError(
       fmt::format("there is no {} in {}. Correct 'prebuilt' in '{}', or set bench.kind to command.",
-                  name, arm.folder().string(), arm.spec.name));
+                  name, variant.folder().string(), variant.arm.name));
 }
 
-std::vector<Module> find_modules(const Arm& arm, const fs::path& program) {
+std::vector<Module> find_modules(const Variant& variant, const fs::path& program) {
   std::vector<Module> variants;
   std::vector<Module> plain;
-  for (const auto& [file, target] : loadable_files(arm, program)) {
+  for (const auto& [file, target] : loadable_files(variant, program)) {
     const Strings name = search(file.filename().string(), k_cpu_module);
     if (name.empty()) {
       continue;
@@ -112,24 +113,28 @@ std::vector<Module> find_modules(const Arm& arm, const fs::path& program) {
     Module module{.tier = name[1].empty() ? k_only_tier : name[1], .file = file};
     if (target != nullptr) {
       module.target = target->name;
-      module.features = features_of(arm.build->project(), *target);
+      module.features = features_of(variant.build->project(), *target);
     }
     (name[1].empty() ? plain : variants).push_back(module);
   }
   std::ranges::stable_sort(variants, {}, [](const Module& one) { return one.features.size(); });
   // In a package, libggml-cpu.so is as likely to be an ordinary library.
-  return variants.empty() && arm.build ? plain : variants;
+  return variants.empty() && variant.build ? plain : variants;
 }
 
-std::vector<Module> other_backends(const Arm& arm, const fs::path& program) {
+std::vector<Module> other_backends(const Variant& variant, const fs::path& program) {
   std::vector<Module> backends;
-  for (const auto& [file, target] : loadable_files(arm, program)) {
+  for (const auto& [file, target] : loadable_files(variant, program)) {
     const Strings name = search(file.filename().string(), R"(\Alibggml-(?!base|cpu)(.*)\.so\z)");
     if (!name.empty()) {
       backends.push_back({name[1], {}, target != nullptr ? target->name : "", file});
     }
   }
   return backends;
+}
+
+bool is_chosen(const Module& backend, const DeviceSpec& spec) {
+  return spec.is_set() && (spec.backend.empty() || spec.backend == backend.tier);
 }
 
 Strings module_targets(const std::vector<Module>& modules, const std::vector<Tier>& tiers) {

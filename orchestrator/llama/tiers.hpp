@@ -1,6 +1,7 @@
 #pragma once
 
-#include "bench/driver.hpp"
+#include "bench/variant.hpp"
+#include "record/run.hpp"
 
 namespace ablab::llama {
 
@@ -15,14 +16,17 @@ struct Module {
 };
 
 /// An arm's llama-bench or llama-server, which need not be built yet.
-fs::path find_own_program(const Arm& arm, const std::string& name);
+fs::path find_own_program(const Variant& variant, const std::string& name);
 
 /// The CPU modules that an arm has for `program`, plainest first; none if its CPU backend is
 /// linked in.
-std::vector<Module> find_modules(const Arm& arm, const fs::path& program);
+std::vector<Module> find_modules(const Variant& variant, const fs::path& program);
 
 /// Its other backend modules, with names such as "cuda" as their tiers.
-std::vector<Module> other_backends(const Arm& arm, const fs::path& program);
+std::vector<Module> other_backends(const Variant& variant, const fs::path& program);
+
+/// Whether the experiment asks for this one of the other backends.
+bool is_chosen(const Module& backend, const DeviceSpec& spec);
 
 /// What must be built for the tiers that run.
 Strings module_targets(const std::vector<Module>& modules, const std::vector<Tier>& tiers);

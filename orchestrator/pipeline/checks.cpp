@@ -1,58 +1,135 @@
-#include "pipeline/checks.hpp"
+// Runs the experiment's checks. analysis/checks.cpp judges them.
+#include "analysis/checks.hpp"
 
 #include <fmt/format.h>
 
-#include "analysis/checks.hpp"
 #include "base/hash.hpp"
-#include "bench/command.hpp"
 #include "bench/numbers.hpp"
+#include "git/patch.hpp"
+#include "git/worktree.hpp"
+#include "pipeline/stages.hpp"
 
 namespace ablab {
 namespace {
 
-bool names(const CheckSpec& check, const char* placeholder) {
-  return has_text(join(check.run, " "), placeholder);
-}
-
+/// One check under one entry of the matrix.
 class CheckRunner {
 public:
-  CheckRunner(const Bench& bench, const Driver& driver, const CheckSpec& check, fs::path scratch,
-              fs::path log)
-      : m_bench(bench),
-        m_driver(driver),
-        m_check(check),
-        m_scratch(std::move(scratch)),
+  CheckRunner(const CheckSpec& check, const PreparedExperiment& prepared, size_t entry,
+              PipelineContext& context, fs::path log)
+      : m_check(check),
+        m_sources(prepared.sources),
+        m_entry(prepared.entries[entry]),
+        m_benchmark(prepared.benchmarks[entry]),
+        m_context(context),
         m_log(std::move(log)) {}
 
+  /// One for each tier if the check asks for that, with a run for every arm.
+  std::vector<CheckRecord> records() const {
+    std::vector<CheckRecord> all;
+    for (const Tier& tier : m_check.per_tier ? m_entry.tiers : std::vector<Tier>(1)) {
+      if (tier.skipped.empty()) {
+        all.push_back({.name = m_entry.label(m_check.name), .tier = tier.name});
+      }
+    }
+    for (size_t arm = 0; arm < m_entry.variants.size(); ++arm) {
+      const std::optional<Variant> variant = patched_variant(arm);
+      for (CheckRecord& record : all) {
+        record.runs.push_back(variant ? run_in(arm, *variant, record.tier)
+                                      : CheckRun{.failure = "the patched copy does not build"});
+        record.runs.back().should_pass =
+            !contains(m_check.fails_in, m_entry.variants[arm].arm.name);
+      }
+    }
+    return all;
+  }
+
+private:
+  bool uses(const char* placeholder) const { return has_text(join(m_check.run, " "), placeholder); }
+
+  /// The arm with the check's patches on it, built only if the check needs that. Nothing if it
+  /// does not compile.
+  std::optional<Variant> patched_variant(size_t arm) const {
+    Variant variant = m_entry.variants[arm];
+    if (m_check.patches.empty()) {
+      return variant;
+    }
+    cmake::BuildRequest request = variant.build.value().request();
+    std::string tree = m_sources.arms()[arm].record.tree;
+    for (const Change& patch : m_check.patches) {
+      tree = git::patch_tree(request.clone, tree, patch, request.excluded);
+    }
+    request.commit = request.clone.make_commit(tree, {request.commit}, "ablab: check");
+    request.log = m_log;
+    if (!uses("{build}")) {
+      variant.source = m_context.scratch.path() / "checked";
+      git::check_out(request.clone, request.commit, request.excluded, variant.source);
+      return variant;
+    }
+    try {
+      variant.build = open_build(request, m_context);
+      variant.source = variant.build->source();
+      variant.build->compile(m_entry.targets(variant), m_context.log);
+    } catch (const cmake::BuildError& error) {
+      append_file(m_log, fmt::format("# '{}'\n{}\n", m_check.name, error.what()));
+      return std::nullopt;
+    }
+    return variant;
+  }
+
+  Strings argv_for(size_t arm, const Variant& variant, const std::string& tier) const {
+    if (variant.source.empty() && uses("{source}")) {
+      throw InputError(
+          fmt::format("the check '{}' uses {{source}}, but '{}' is prebuilt and has none.",
+                      m_check.name, variant.arm.name));
+    }
+    Options values = variant.placeholders(m_entry.experiment);
+    values.insert(m_benchmark.placeholders.begin(), m_benchmark.placeholders.end());
+    values["tier"] = tier.empty() ? "{tier}" : tier;
+    Strings argv;
+    for (const std::string& word : m_check.run) {
+      append(argv, word == "{args}" ? m_benchmark.arms[arm].arguments : Strings{word});
+    }
+    argv = fill_each(argv, values);
+    if (!find_program(argv.at(0), variant.arm.env)) {
+      throw OperationError(fmt::format(
+          "the check '{}' cannot start in '{}': there is no program {}. If it must be built, list "
+          "it in build.targets.",
+          m_check.name, variant.arm.name, argv[0]));
+    }
+    return argv;
+  }
+
   /// `tier` is empty for a check that runs once.
-  CheckRun run_in(size_t index, const Arm& arm, const std::string& tier) const {
-    const ScratchFolder folder(m_scratch);
-    const StagedCommand staged = stage(arm, words_for(index, arm, tier), tier, folder.path());
+  CheckRun run_in(size_t arm, const Variant& variant, const std::string& tier) const {
+    const ScratchFolder folder(m_context.scratch.path());
+    const StagedCommand staged = m_entry.subject->stager()->stage(
+        variant, argv_for(arm, variant, tier), tier, folder.path());
     Command command = staged.command;
-    command.timeout_s = m_bench.experiment.measure.timeout_s;
-    // An arm's own folders differ by nature.
-    const auto neutral = [&](std::string text) {
-      for (const fs::path& own : {folder.path(), arm.folder(), arm.source}) {
+    command.timeout_s = m_entry.experiment.measure.timeout_s;
+    // The names of an arm's own folders must not make the outputs differ.
+    const auto normalised = [&](std::string text) {
+      for (const fs::path& own : {folder.path(), variant.folder(), variant.source}) {
         text = replace_all(text, own.string(), "<arm>");
       }
       return text;
     };
-    // Line by line, as only the ends of long output are kept.
+    // The output is hashed line by line, as only the ends of a long one are kept.
     std::string digest;
     const ProcessResult finished = run(command, [&](Stream stream, std::string_view line) {
       if (stream == Stream::out && m_check.same_output) {
-        digest = hash_parts({digest, neutral(std::string(line))});
+        digest = hash_parts({digest, normalised(std::string(line))});
       }
     });
-    append_file(m_log, fmt::format("# '{}' in '{}' {}\n{}", m_check.name, arm.spec.name, tier,
+    append_file(m_log, fmt::format("# '{}' in '{}' {}\n{}", m_check.name, variant.arm.name, tier,
                                    transcript(command, finished)));
     CheckRun result{
         .passed = finished.ok(), .failure = finished.failure, .timed_out = finished.timed_out};
     if (m_check.same_output && !finished.out.empty()) {
       result.output =
-          hash_parts({digest, neutral(finished.out.substr(finished.out.rfind('\n') + 1))});
+          hash_parts({digest, normalised(finished.out.substr(finished.out.rfind('\n') + 1))});
     }
-    if (finished.ok() && staged.verify) {
+    if (finished.ok()) {
       staged.verify(finished);
     }
     if (finished.ok() && !m_check.regex.empty()) {
@@ -65,87 +142,36 @@ public:
     return result;
   }
 
-private:
-  Strings words_for(size_t index, const Arm& arm, const std::string& tier) const {
-    if (arm.source.empty() && names(m_check, "{source}")) {
-      throw InputError(
-          fmt::format("the check '{}' uses {{source}}, but '{}' is prebuilt and has none.",
-                      m_check.name, arm.spec.name));
-    }
-    Options values = placeholders_of(m_bench, arm);
-    values.merge(m_driver.placeholders());
-    values["tier"] = tier.empty() ? "{tier}" : tier;
-    Strings argv;
-    for (const std::string& word : m_check.run) {
-      for (const std::string& part : word == "{args}" ? m_driver.arguments(index) : Strings{word}) {
-        argv.push_back(fill_placeholders(part, values));
-      }
-    }
-    return argv;
-  }
-
-  StagedCommand stage(const Arm& arm, const Strings& argv, const std::string& tier,
-                      const fs::path& folder) const {
-    if (!find_program(argv.at(0), arm.spec.env)) {
-      throw OperationError(fmt::format(
-          "the check '{}' cannot start in '{}': there is no program {}. If it must be built, list "
-          "it in build.targets.",
-          m_check.name, arm.spec.name, argv[0]));
-    }
-    if (!tier.empty() && tier != k_only_tier && is_inside(argv[0], arm.folder())) {
-      return m_driver.stage_in_tier(arm, argv, tier, folder);
-    }
-    return {{.argv = argv, .environment = launch_environment(arm.spec), .folder = folder}, {}};
-  }
-
-  const Bench& m_bench;
-  const Driver& m_driver;
   const CheckSpec& m_check;
-  fs::path m_scratch;
+  const Sources& m_sources;
+  const MatrixEntryBuilds& m_entry;
+  const PreparedBenchmark& m_benchmark;
+  PipelineContext& m_context;
   fs::path m_log;
 };
 
-std::vector<CheckRecord> records_for(const CheckSpec& check, const Run& run) {
-  if (!check.per_tier) {
-    return {{.name = check.name}};
-  }
-  std::vector<CheckRecord> records;
-  for (const Tier& tier : run.tiers) {
-    if (tier.skipped.empty()) {
-      records.push_back({.name = check.name, .tier = tier.name});
-    }
-  }
-  return records;
-}
-
 }  // namespace
 
-void run_checks(const Bench& bench, const Driver& driver, const PatchArm& patch_arm,
-                const fs::path& scratch, const fs::path& log, Run& run) {
-  for (const CheckSpec& check : bench.experiment.checks) {
-    bench.observer.note(fmt::format("checking '{}'", check.name));
-    const CheckRunner runner(bench, driver, check, scratch, log);
-    std::vector<CheckRecord> records = records_for(check, run);
-    for (size_t index = 0; index < bench.arms.size(); ++index) {
-      std::optional<Arm> arm;
-      try {
-        arm.emplace(check.patches.empty()
-                        ? bench.arms[index]
-                        : patch_arm(index, check.patches, names(check, "{build}")));
-      } catch (const cmake::BuildError& error) {
-        append_file(log, fmt::format("# '{}'\n{}\n", check.name, error.what()));
-      }
-      for (CheckRecord& record : records) {
-        record.runs.push_back(arm ? runner.run_in(index, *arm, record.tier)
-                                  : CheckRun{.failure = "the patched copy does not build"});
-        record.runs.back().should_pass = !contains(check.fails_in, run.arms[index].name);
+bool run_checks(PreparedExperiment& prepared, PipelineContext& context, const fs::path& logs) {
+  Run& run = prepared.run;
+  const std::vector<CheckSpec>& checks = prepared.experiment.checks;
+  for (size_t entry = 0; !checks.empty() && entry < prepared.entries.size(); ++entry) {
+    const double start_s = now_s();
+    for (const CheckSpec& check : checks) {
+      context.log.note(fmt::format("checking '{}'", check.name));
+      for (CheckRecord record :
+           CheckRunner(check, prepared, entry, context, logs / "checks.log").records()) {
+        record.problem = judge_check(check, record.runs, run.arms);
+        run.checks.push_back(std::move(record));
       }
     }
-    for (CheckRecord& record : records) {
-      record.problem = judge_check(check, record.runs, run.arms);
-    }
-    append(run.checks, records);
+    prepared.time_stage(prepared.entries[entry].label("checks"), start_s);
   }
+  const Warnings unmet = check_warnings(run);
+  for (const Warning& warning : unmet) {
+    context.log.warn(warning.message);
+  }
+  return unmet.empty();
 }
 
 }  // namespace ablab

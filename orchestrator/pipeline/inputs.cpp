@@ -3,34 +3,13 @@
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
-#include "bench/command.hpp"
-#include "experiment/experiment.hpp"
 #include "git/upstream.hpp"
+#include "pipeline/kinds.hpp"
 
 namespace ablab {
-
 namespace {
 
-/// Fit to be stored in another folder than the one that {experiment} meant, and to be passed on.
-Experiment anchored(Experiment experiment) {
-  const auto anchor = [&](Strings& argv) {
-    for (std::string& word : argv) {
-      word = fill_placeholders(word, {{"experiment", experiment.folder.string()}});
-    }
-  };
-  for_each_url(experiment, [](std::string& url) { url = git::without_credentials(url); });
-  anchor(experiment.bench.run);
-  anchor(experiment.bench.args);
-  for (ArmSpec& arm : experiment.arms) {
-    anchor(arm.args);
-  }
-  for (CheckSpec& check : experiment.checks) {
-    anchor(check.run);
-  }
-  return experiment;
-}
-
-/// ObjectsBySource do not have a local clone, but they have its remote.
+/// Those who read the report lack the local clone, but can reach its remote.
 Experiment with_public_url(Experiment experiment, const std::vector<Pin>& pins) {
   Strings sources;
   for (const Pin& pin : pins) {
@@ -46,31 +25,18 @@ Experiment with_public_url(Experiment experiment, const std::vector<Pin>& pins) 
 
 }  // namespace
 
-std::string fingerprint(const Experiment& resolved, const Run& run) {
-  Experiment lasting = resolved;
-  const MeasureSpec defaults;
-  lasting.measure.budget_s = defaults.budget_s;
-  lasting.measure.max_pairs = defaults.max_pairs;
-  lasting.measure.timeout_s = defaults.timeout_s;
-  lasting.bench.startup_s = BenchSpec{}.startup_s;
-  lasting.build.timeout_s = BuildSpec{}.timeout_s;
-  lasting.measure.cross_check.reset();
-  lasting.measure.precision.reset();
-  // The trees say what the changes do, wherever their patch files lie.
-  lasting.upstream.patches.clear();
-  for (ArmSpec& arm : lasting.arms) {
-    arm.changes.clear();
+Experiment portable(Experiment experiment) {
+  const Options folder{{"experiment", experiment.folder.string()}};
+  for_each_url(experiment, [](std::string& url) { url = git::without_credentials(url); });
+  experiment.bench.run = fill_each(experiment.bench.run, folder);
+  experiment.bench.args = fill_each(experiment.bench.args, folder);
+  for (ArmSpec& arm : experiment.arms) {
+    arm.args = fill_each(arm.args, folder);
   }
-  for_each_change(lasting, [](Change& change) {
-    change.patch = change.patch.empty() ? "" : hash_file(change.patch);
-  });
-  Strings parts{to_yaml(anchored(lasting))};
-  std::ranges::transform(run.arms, std::back_inserter(parts), &ArmRecord::tree);
-  // A job that is requeued on another node, or after an upgrade, starts a result of its own.
-  if (!resolved.job.name.empty()) {
-    append(parts, {resolved.job.name, resolved.job.node, run.machine.kernel});
+  for (CheckSpec& check : experiment.checks) {
+    check.run = fill_each(check.run, folder);
   }
-  return hash_parts(parts);
+  return experiment;
 }
 
 Experiment store_experiment(Experiment resolved, const fs::path& folder) {
@@ -82,18 +48,18 @@ Experiment store_experiment(Experiment resolved, const fs::path& folder) {
       change.patch = copy;
     }
   });
-  resolved = anchored(std::move(resolved));
-  write_file(folder / "experiment.yaml", to_yaml(resolved), Durable::yes);
+  resolved = portable(std::move(resolved));
+  write_file(folder / "experiment.yaml", experiment_format().to_yaml(resolved), Durable::yes);
   return resolved;
 }
 
-void store_inputs(Lab& lab, const fs::path& folder) {
-  Run& run = lab.run();
-  const Experiment stored = store_experiment(lab.resolved(), folder);
+void store_inputs(PipelineState& state, const fs::path& folder) {
+  Run& run = state.run;
+  const Experiment stored = store_experiment(state.experiment, folder);
   run.experiment =
       (fs::exists(folder / "patches") ? "# patches/ is in the result's folder.\n" : "") +
-      to_yaml(with_public_url(stored, run.pins));
-  for (const auto& [arm, diff] : lab.sources().unpublished_diffs()) {
+      experiment_format().to_yaml(with_public_url(stored, run.pins));
+  for (const auto& [arm, diff] : state.sources.unpublished_diffs()) {
     write_file(folder / "unpublished" / (arm_file_name(run, arm) + ".patch"), diff);
   }
   for (size_t arm = 1; arm < run.arms.size(); ++arm) {
@@ -106,8 +72,8 @@ void store_inputs(Lab& lab, const fs::path& folder) {
   }
 }
 
-Options digest_argument_files(const Lab& lab, double unchanged_s) {
-  const Experiment experiment = anchored(lab.resolved());
+Options digest_argument_files(const Experiment& resolved, const Cache& cache, double unchanged_s) {
+  const Experiment experiment = portable(resolved);
   Strings argv = experiment.bench.run;
   append(argv, experiment.bench.args);
   for (const Axis& axis : experiment.bench.params) {
@@ -123,7 +89,7 @@ Options digest_argument_files(const Lab& lab, double unchanged_s) {
     if (std::error_code absent; !search(path, R"(\A/(?!proc/|sys/))").empty() &&
                                 fs::is_regular_file(path, absent) &&
                                 file_age_s(path) >= unchanged_s) {
-      digests[hash_parts({path})] = lab.cache().digest(path);
+      digests[hash_parts({path})] = cache.digest(path);
     }
   }
   return digests;

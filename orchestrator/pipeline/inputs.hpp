@@ -1,21 +1,24 @@
 #pragma once
 
-#include "pipeline/lab.hpp"
+#include "pipeline/stages.hpp"
+
+// What a result keeps of its inputs, so that it can be run again and resumed.
 
 namespace ablab {
 
-/// Equal for runs whose samples may be pooled. What only says when to stop does not count.
-std::string fingerprint(const Experiment& resolved, const Run& run);
+/// With {experiment} spelt out and no credentials in URLs, so that it can be stored in another
+/// folder and passed on.
+Experiment portable(Experiment experiment);
 
 /// Writes experiment.yaml and the patch files that it names, and returns what it wrote.
 Experiment store_experiment(Experiment resolved, const fs::path& folder);
 
 /// Writes what a result needs in order to run again: experiment.yaml, the patch files that it
 /// names, the effective diff of each arm, and what is on no remote.
-void store_inputs(Lab& lab, const fs::path& folder);
+void store_inputs(PipelineState& state, const fs::path& folder);
 
 /// For Run::argument_files: scripts, draft models and data. A file that has changed in the last
 /// `unchanged_s` is the benchmark's output.
-Options digest_argument_files(const Lab& lab, double unchanged_s);
+Options digest_argument_files(const Experiment& resolved, const Cache& cache, double unchanged_s);
 
 }  // namespace ablab

@@ -1,22 +1,25 @@
 #pragma once
 
-#include "bench/driver.hpp"
+#include "pipeline/stages.hpp"
 
 // The proof that arms differ only as declared.
 
 namespace ablab {
 
-/// Throws Refusal for a user's option that CMake ignored in every arm.
-void check_options_were_used(const Bench& bench, Run& run);
+/// Throws Refusal for a user's option that CMake ignored in every arm, and warns of one that only
+/// some arms ignored.
+Warnings check_options_were_used(const MatrixEntryBuilds& entry);
 
-/// Before compiling: compares the arms' configurations, and adds what differs to the run.
-/// Returns the differences that nothing declares and that are not `implied`, each as a clause.
-Strings compare_configurations(const Bench& bench, const Driver& driver, const Strings& implied,
-                               Run& run);
+/// Before compiling: adds what differs between the arms' configurations to the run. Throws Refusal
+/// for a difference that is neither declared nor `implied`. Across commits it warns instead, and
+/// adds the differing options to build.allow, so that the stored experiment runs again.
+Warnings compare_configurations(const MatrixEntryBuilds& entry, const Strings& implied,
+                                PipelineState& state);
 
-/// After building: fills in the cells' identities.
-void identify_code(const Bench& bench, const Driver& driver, Run& run);
-/// Lists the files and functions that differ, which takes a disassembly of each.
-void list_changed_code(const Bench& bench, const Driver& driver, Run& run);
+/// After building: a digest of what an arm runs in a tier.
+Identity identify(const PreparedArm& arm, const std::string& tier, const Cache& cache);
+/// The files and functions that differ from the baseline's, which takes a disassembly of each.
+std::vector<FileChange> list_changed_code(const MatrixEntryBuilds& entry,
+                                          const PreparedBenchmark& benchmark, const Cache& cache);
 
 }  // namespace ablab

@@ -5,8 +5,8 @@
 #include <deque>
 
 #include "base/units.hpp"
+#include "pipeline/cells.hpp"
 #include "platform/signals.hpp"
-#include "record/names.hpp"
 
 namespace ablab {
 namespace {
@@ -21,13 +21,12 @@ double idle_share(const ProcessResult& finished, size_t cpus) {
 
 }  // namespace
 
-Launcher::Launcher(Lab& lab, fs::path log) : m_lab(lab), m_run(lab.run()), m_log(std::move(log)) {}
-
-Pair Launcher::take_pair(const PairPlan& step) {
+Pair Launcher::take_pair(const PairPlan& plan, Warnings& warnings) {
+  // A pair during which ablab was stopped, as by Ctrl-Z, has void timings and is taken again.
   while (true) {
     const int before = suspensions();
     try {
-      Pair pair = try_pair(step);
+      Pair pair = try_pair(plan, warnings);
       if (suspensions() == before) {
         return pair;
       }
@@ -39,41 +38,43 @@ Pair Launcher::take_pair(const PairPlan& step) {
   }
 }
 
-Pair Launcher::try_pair(const PairPlan& step) {
+Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   const double start_s = now_s();
-  const Cell& cell = m_run.cells[step.cell];
-  Driver& driver = m_lab.driver_for(cell);
+  const Cell& cell = m_prepared.run.cells[plan.cell];
+  const PreparedBenchmark& benchmark = m_prepared.benchmarks[entry_of(m_prepared.entries, cell)];
   // Everything is staged first, so that nothing but the launches lies between the launches.
   std::deque<ScratchFolder> folders;
-  std::vector<TimeSlicedCommand> commands;
-  for (const size_t arm : step.order) {
-    Command command = driver.stage(cell, arm, step, folders.emplace_back(m_lab.scratch()).path());
-    command.timeout_s = m_run.measure.timeout_s;
-    commands.push_back({command, step.slices_s.empty() ? 0 : step.slices_s[arm]});
+  std::vector<Trial> trials;
+  std::vector<TimeSlicedCommand> sliced;
+  for (const size_t arm : plan.order) {
+    Trial& trial = trials.emplace_back(
+        benchmark.make_trial({cell, arm, plan, folders.emplace_back(m_scratch).path()}));
+    trial.command.timeout_s = m_prepared.run.measure.timeout_s;
+    sliced.push_back({trial.command, plan.slices_s.empty() ? 0 : plan.slices_s[arm]});
   }
 
   std::vector<TimedLaunch> timed;
-  if (step.kind == PairKind::turns) {
-    timed = take_turns(commands, driver.mark_test(), step.random);
+  if (plan.kind == PairKind::turns) {
+    timed = take_turns(sliced, trials[0].is_mark, plan.random);
   }
-  for (size_t place = 0; place < commands.size(); ++place) {
-    if (step.kind != PairKind::turns) {
-      timed.push_back({driver.launch(cell, step.order[place], step, commands[place].command), {}});
+  for (size_t position = 0; position < trials.size(); ++position) {
+    Trial& trial = trials[position];
+    if (plan.kind != PairKind::turns) {
+      timed.push_back({trial.launch(trial.command), {}});
     }
-    const ProcessResult& finished = timed[place].finished;
-    if (!finished.ok()) {
-      fail(step, step.order[place], commands[place].command, finished, finished.failure);
+    if (const ProcessResult& finished = timed[position].finished; !finished.ok()) {
+      fail(plan, plan.order[position], trial.command, finished, finished.failure);
     }
   }
 
-  Pair pair{.cell = step.cell,
-            .kind = step.kind,
-            .cpus = commands[0].command.cpus.size(),
-            .order = step.order,
-            .launches = std::vector<Launch>(step.order.size())};
-  for (size_t place = 0; place < commands.size(); ++place) {
-    pair.launches[step.order[place]] =
-        read(step, step.order[place], commands[place].command, timed[place]);
+  Pair pair{.cell = plan.cell,
+            .kind = plan.kind,
+            .cpus = trials[0].command.cpus.size(),
+            .order = plan.order,
+            .launches = std::vector<Launch>(plan.order.size())};
+  for (size_t position = 0; position < trials.size(); ++position) {
+    const size_t arm = plan.order[position];
+    pair.launches[arm] = read(plan, arm, trials[position], timed[position], warnings);
   }
   // If no arm's peak RSS exceeds what it inherited from ablab, record no memory.
   const bool comparable =
@@ -87,17 +88,17 @@ Pair Launcher::try_pair(const PairPlan& step) {
   return pair;
 }
 
-Launch Launcher::read(const PairPlan& step, size_t arm, const Command& command,
-                      const TimedLaunch& timed) {
+Launch Launcher::read(const PairPlan& plan, size_t arm, const Trial& trial,
+                      const TimedLaunch& timed, Warnings& warnings) const {
+  const Command& command = trial.command;
   const ProcessResult& finished = timed.finished;
   Launch launch;
   try {
-    const Cell& cell = m_run.cells[step.cell];
-    launch = m_lab.driver_for(cell).read(cell, arm, step, timed, command.folder);
+    launch = trial.read(timed, warnings);
   } catch (const BadOutput& error) {
-    fail(step, arm, command, finished, error.what());
+    fail(plan, arm, command, finished, error.what());
   }
-  if (step.kind == PairKind::warm_up) {
+  if (plan.kind == PairKind::warm_up) {
     append_file(m_log, transcript(command, finished));
   }
 
@@ -111,13 +112,13 @@ Launch Launcher::read(const PairPlan& step, size_t arm, const Command& command,
   return launch;
 }
 
-void Launcher::fail(const PairPlan& step, size_t arm, const Command& command,
+void Launcher::fail(const PairPlan& plan, size_t arm, const Command& command,
                     const ProcessResult& finished, const std::string& cause) const {
   append_file(m_log, transcript(command, finished));
-  throw LaunchError(child_error(fmt::format("launching '{}' for {}", m_run.arms[arm].name,
-                                            cell_name(m_run, step.cell)),
+  throw LaunchError(child_error(fmt::format("launching '{}' for {}", m_prepared.run.arms[arm].name,
+                                            cell_name(m_prepared.run, plan.cell)),
                                 cause, command, finished, m_log),
-                    step.cell, arm, finished);
+                    plan.cell, arm, finished);
 }
 
 }  // namespace ablab

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/lab.hpp"
+#include "pipeline/stages.hpp"
 #include "platform/load.hpp"
 
 namespace ablab {
@@ -17,23 +17,25 @@ public:
   bool timed_out;
 };
 
-/// Carries out the planner's steps.
+/// Takes the pairs that the planner asks for.
 class Launcher {
 public:
-  Launcher(Lab& lab, fs::path log);
+  Launcher(const PreparedExperiment& prepared, fs::path scratch, fs::path log)
+      : m_prepared(prepared), m_scratch(std::move(scratch)), m_log(std::move(log)) {}
 
   /// Throws a LaunchError with the command and its output if a launch gives no sample.
   /// The caller fills in `start_s`.
-  Pair take_pair(const PairPlan& step);
+  Pair take_pair(const PairPlan& plan, Warnings& warnings);
 
 private:
-  Pair try_pair(const PairPlan& step);
-  Launch read(const PairPlan& step, size_t arm, const Command& command, const TimedLaunch& timed);
-  [[noreturn]] void fail(const PairPlan& step, size_t arm, const Command& command,
+  Pair try_pair(const PairPlan& plan, Warnings& warnings);
+  Launch read(const PairPlan& plan, size_t arm, const Trial& trial, const TimedLaunch& timed,
+              Warnings& warnings) const;
+  [[noreturn]] void fail(const PairPlan& plan, size_t arm, const Command& command,
                          const ProcessResult& finished, const std::string& cause) const;
 
-  Lab& m_lab;
-  const Run& m_run;
+  const PreparedExperiment& m_prepared;
+  fs::path m_scratch;
   fs::path m_log;
   LoadMeter m_load;
 };

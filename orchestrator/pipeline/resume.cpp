@@ -5,6 +5,8 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/units.hpp"
+#include "pipeline/fingerprint.hpp"
+#include "pipeline/inputs.hpp"
 #include "planner/planner.hpp"
 
 namespace ablab {
@@ -31,9 +33,10 @@ bool is_finished(const ResultFolder& folder) {
   return folder.load_run().status != Status::partial && fs::exists(folder.json_report());
 }
 
-std::optional<ResultFolder> find_same_run(const Run& run, const fs::path& results) {
+std::optional<ResultFolder> find_same_run(const PinnedExperiment& pinned, const fs::path& results) {
+  const Run& run = pinned.run;
   for (const auto& [folder, stored] : runs_named(run.name, results)) {
-    if (stored.fingerprint == run.fingerprint) {
+    if (stored_fingerprint(folder.path(), stored, pinned.experiment.job) == run.fingerprint) {
       return folder;
     }
   }
@@ -56,7 +59,7 @@ void refuse_if_changed(const Run& run, const fs::path& results, bool died_early)
   }
 }
 
-void expect_more_to_do(const ResultFolder& earlier, const MeasureSpec& measure) {
+void refuse_spent_budget(const ResultFolder& earlier, const MeasureSpec& measure) {
   Run run = earlier.load_run();
   const bool only_unsaved = !is_finished(earlier) && run.measure.budget_s == measure.budget_s;
   run.measure = measure;
@@ -68,7 +71,10 @@ void expect_more_to_do(const ResultFolder& earlier, const MeasureSpec& measure) 
   }
 }
 
-void expect_same_conditions(const Run& earlier, const Run& run) {
+void refuse_other_conditions(const Run& earlier, const PreparedExperiment& prepared,
+                             const Cache& cache) {
+  const Run& run = prepared.run;
+  const Options argument_files = digest_argument_files(prepared.experiment, cache, 0);
   const auto refuse_unless = [&](bool same, const char* what) {
     if (!same) {
       throw Refusal(
@@ -88,7 +94,7 @@ void expect_same_conditions(const Run& earlier, const Run& run) {
       "a device has");
   refuse_unless(
       std::ranges::all_of(earlier.argument_files,
-                          [&](const auto& file) { return contains(run.argument_files, file); }),
+                          [&](const auto& file) { return contains(argument_files, file); }),
       "a file that the arguments name has");
   refuse_unless(
       std::ranges::equal(earlier.cells, run.cells, {}, &Cell::identities, &Cell::identities),

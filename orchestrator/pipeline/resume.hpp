@@ -1,26 +1,30 @@
 #pragma once
 
-#include "jobs/run.hpp"
+#include "pipeline/stages.hpp"
+#include "store/result.hpp"
 
 // Which stored run --resume continues, and whether it may.
 
 namespace ablab {
 
+enum class Start { afresh, resume };
+
 /// Whether its measuring ended and its reports were written.
 bool is_finished(const ResultFolder& folder);
 
 /// The newest run with this one's fingerprint.
-std::optional<ResultFolder> find_same_run(const Run& run, const fs::path& results);
+std::optional<ResultFolder> find_same_run(const PinnedExperiment& pinned, const fs::path& results);
 
-/// For when there is none: throws Refusal if a run has the same name, and else InputError unless
-/// the last one died before its first sample.
+/// For when there is no such run. Throws Refusal if one has the same name, so that it must have
+/// changed. Otherwise throws InputError, unless the last run died before its first sample.
 void refuse_if_changed(const Run& run, const fs::path& results, bool died_early);
 
 /// Throws InputError if cells are open and the new budget is spent already.
-void expect_more_to_do(const ResultFolder& earlier, const MeasureSpec& measure);
+void refuse_spent_budget(const ResultFolder& earlier, const MeasureSpec& measure);
 
 /// Throws Refusal if the machine, a model or a program has changed.
-void expect_same_conditions(const Run& earlier, const Run& run);
+void refuse_other_conditions(const Run& earlier, const PreparedExperiment& prepared,
+                             const Cache& cache);
 
 /// Notes that a run is under way, so that --resume knows of one that died before its first sample.
 class Attempt {

@@ -9,6 +9,7 @@
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <set>
 
 #include "base/error.hpp"
 
@@ -37,7 +38,8 @@ Descriptor::~Descriptor() {
 }
 
 void throw_system_error(const std::string& what) {
-  throw OperationError(fmt::format("{}: {}", what, std::strerror(errno)));
+  const std::string reason = std::strerror(errno);
+  throw OperationError(fmt::format("{}: {}", what, reason), cause_in(reason));
 }
 
 std::optional<std::string> try_read_file(const fs::path& file, size_t max_bytes) {
@@ -67,6 +69,12 @@ void flush_to_disk(const fs::path& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   // Some file systems cannot flush a folder.
   if (fsync(file.number()) != 0 && errno != EINVAL) {
+    throw_system_error(fmt::format("cannot write {}", path.string()));
+  }
+}
+
+void flush_file_system(const fs::path& path) {
+  if (syncfs(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).number()) != 0) {
     throw_system_error(fmt::format("cannot write {}", path.string()));
   }
 }
@@ -135,9 +143,28 @@ void expect_room(const fs::path& folder) {
   // Some network file systems report no size at all.
   if (const fs::space_info space = fs::space(folder);
       space.capacity > 0 && space.available < k_min_bytes) {
-    throw OperationError(
-        fmt::format("cannot work in {}: No space left on device", folder.string()));
+    throw OperationError(fmt::format("cannot work in {}: No space left on device", folder.string()),
+                         OperationError::Cause::disk_full);
   }
+}
+
+NamedFiles files_below(const fs::path& folder, const std::string& prefix) {
+  NamedFiles files;
+  auto entry =
+      fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied |
+                                                   fs::directory_options::follow_directory_symlink);
+  std::set<fs::path> visited{fs::canonical(folder)};
+  for (; entry != end(entry); ++entry) {
+    std::error_code unreadable;
+    const bool loops =
+        entry->is_directory(unreadable) && !visited.insert(fs::canonical(entry->path())).second;
+    if (loops || entry->path().filename() == ".git") {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file(unreadable)) {
+      files[prefix + entry->path().lexically_relative(folder).string()] = entry->path();
+    }
+  }
+  return files;
 }
 
 bool is_inside(const fs::path& path, const fs::path& folder) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,17 +32,19 @@ private:
 /// Throws a OperationError that adds errno's text to `what`.
 [[noreturn]] void throw_system_error(const std::string& what);
 
-/// StepReading stops soon after `max_bytes`.
+/// Reading stops soon after `max_bytes`.
 std::optional<std::string> try_read_file(const fs::path& file, size_t max_bytes = SIZE_MAX);
 std::string read_file(const fs::path& file);
 /// Whether a write must have reached the disk when it returns, so that it outlasts a power cut.
 enum class Durable { no, yes };
 
-/// ObjectsBySource see the old content or the new, never a part. Makes the folder if need be.
+/// Readers see the old content or the new, never a part. Makes the folder if need be.
 void write_file(const fs::path& file, std::string_view content, Durable durable = Durable::no);
 void append_file(const fs::path& file, std::string_view content, Durable durable = Durable::no);
 /// Waits until a file, or a folder's list of names, is on the disk.
 void flush_to_disk(const fs::path& path);
+/// The same for all files of the file system that holds `path`, which is quicker for many files.
+void flush_file_system(const fs::path& path);
 
 /// Changes whenever the file is written, replaced or removed, even if its date is set back.
 std::string file_stamp(const fs::path& file);
@@ -52,6 +55,11 @@ uint64_t disk_usage(const fs::path& path);
 /// Throws OperationError if the disk is all but full. Children then fail in ways that hide the
 /// cause, or seem to succeed: CMake takes a test that it cannot compile for a missing feature.
 void expect_room(const fs::path& folder);
+
+/// By a name that is the same in every arm, such as a relative path.
+using NamedFiles = std::map<std::string, fs::path>;
+/// The regular files at or below `folder`, named by `prefix` and their relative path.
+NamedFiles files_below(const fs::path& folder, const std::string& prefix);
 
 /// Compares the paths as written.
 bool is_inside(const fs::path& path, const fs::path& folder);

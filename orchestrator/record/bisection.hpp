@@ -110,7 +110,7 @@ struct Finding {
 enum class BisectStatus { undecided, none, range, found };
 
 struct Bisection {
-  /// That of the run that compares the ends. --resume finds the bisection by it.
+  /// That of the run that compares the ends.
   std::string fingerprint;
   /// From good to bad, each a parent of the next.
   std::vector<HistoryCommit> history;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -87,53 +88,21 @@ struct Metric {
   std::string json;
 };
 
-/// A llama-bench test, such as pp512+tg128@d4096.
-struct TestShape {
-  int prompt = 0;
-  int generated = 0;
-  int depth = 0;
-
-  bool operator==(const TestShape&) const = default;
-};
-
-struct Message {
-  std::string role;
-  std::string content;
-};
-
-/// A request to a server: a prompt, or else chat messages.
-struct Workload {
-  std::string name;
-  std::string prompt;
-  std::vector<Message> messages;
-  /// To generate.
-  size_t tokens = 128;
-};
-
-/// A program whose output names its own cases.
-enum class Suite { google_benchmark, backend_ops };
-
-enum class BenchKind { llama_bench, command, llama_server };
-
 struct BenchSpec {
-  BenchKind kind = BenchKind::llama_bench;
-  /// Absolute paths, or names that start with "synthetic/".
+  std::string kind;
+  /// The axes of a tier's cells. A kind leaves empty those that it does not have.
   Strings models;
-  std::vector<TestShape> tests;
-  /// Empty for one thread per physical core.
+  Strings tests;
   std::vector<int> threads;
-  Strings args;
   std::vector<Axis> params;
-  DeviceSpec device;
-
+  /// The program and its first arguments, unless the kind has a program of its own.
   Strings run;
+  Strings args;
+  DeviceSpec device;
+  /// Those that are known before the benchmark has run.
   std::vector<Metric> metrics;
-  std::optional<Suite> suite;
-
-  std::vector<Workload> workloads;
-  /// More fields for each request.
-  Options request;
-  double startup_s = 10 * 60;
+  /// The values of the keys that only this kind has. See settings_of().
+  std::any settings;
 };
 
 enum class Effect { none, gain, loss };
@@ -171,6 +140,11 @@ struct MeasureSpec {
   Schedule schedule = Schedule::automatic;
 };
 
+struct Tolerance {
+  double amount = 0;
+  bool is_relative = false;
+};
+
 struct CheckSpec {
   std::string name;
   /// For a scratch copy of each arm.
@@ -182,8 +156,7 @@ struct CheckSpec {
   bool same_output = false;
   /// Finds a number. With no bound and no tolerance, it must be the same in every arm.
   std::string regex;
-  std::optional<double> tolerance;
-  bool tolerance_is_relative = false;
+  std::optional<Tolerance> tolerance;
   std::optional<double> at_least;
   std::optional<double> at_most;
 };
@@ -218,8 +191,12 @@ struct Experiment {
   BatchJob job;
 };
 
+inline bool needs_upstream(const ArmSpec& arm) {
+  return arm.prebuilt.empty() && arm.url.empty();
+}
+
 inline bool starts_at_upstream_ref(const ArmSpec& arm) {
-  return arm.prebuilt.empty() && arm.url.empty() && arm.ref.empty();
+  return needs_upstream(arm) && arm.ref.empty();
 }
 
 template <typename Visit>

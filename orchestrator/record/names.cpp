@@ -10,10 +10,8 @@ const Strings k_answers{"differs", "same",    "undecided", "earlier",  "later",
 const Strings k_bisect_statuses{"undecided", "none", "range", "found"};
 const Strings k_finding_kinds{"commit", "range", "spread", "unresolved", "offset", "undone"};
 const Strings k_publication_statuses{"unpublished", "local", "other-ref", "default-branch"};
-const Strings k_suites{"google-benchmark", "test-backend-ops"};
 const Strings k_step_kinds{"ends", "split", "confirm", "rest", "revert", "table"};
 const Strings k_better{"higher", "lower"};
-const Strings k_bench_kinds{"llama-bench", "command", "llama-server"};
 const Strings k_directions{"apply", "revert"};
 const Strings k_effects{"none", "gain", "loss"};
 const Strings k_outcomes{"unresolved", "confirmed", "refuted"};
@@ -29,10 +27,8 @@ const Strings& names_of(Answer /*tag*/) { return k_answers; }
 const Strings& names_of(BisectStatus /*tag*/) { return k_bisect_statuses; }
 const Strings& names_of(FindingKind /*tag*/) { return k_finding_kinds; }
 const Strings& names_of(PublicationStatus /*tag*/) { return k_publication_statuses; }
-const Strings& names_of(Suite /*tag*/) { return k_suites; }
 const Strings& names_of(StepKind /*tag*/) { return k_step_kinds; }
 const Strings& names_of(Better /*tag*/) { return k_better; }
-const Strings& names_of(BenchKind /*tag*/) { return k_bench_kinds; }
 const Strings& names_of(Direction /*tag*/) { return k_directions; }
 const Strings& names_of(Effect /*tag*/) { return k_effects; }
 const Strings& names_of(Outcome /*tag*/) { return k_outcomes; }
@@ -41,47 +37,6 @@ const Strings& names_of(Schedule /*tag*/) { return k_schedules; }
 const Strings& names_of(Status /*tag*/) { return k_statuses; }
 const Strings& names_of(Verdict /*tag*/) { return k_verdicts; }
 // clang-format on
-
-std::string test_name(const TestShape& test) {
-  Strings parts;
-  if (test.prompt > 0) {
-    parts.push_back(fmt::format("pp{}", test.prompt));
-  }
-  if (test.generated > 0) {
-    parts.push_back(fmt::format("tg{}", test.generated));
-  }
-  return join(parts, "+") + (test.depth > 0 ? fmt::format("@d{}", test.depth) : "");
-}
-
-std::optional<TestShape> parse_test_name(const std::string& name) {
-  const Strings parts = search(
-      lower(replace_all(name, " ", "")),
-      R"(\A(?:pp([1-9]\d{0,6})(?:\+(?=tg)|(?!tg)))?(?:tg([1-9]\d{0,6}))?(?:@d(\d{1,7}))?\z)");
-  if (parts.empty() || (parts[1].empty() && parts[2].empty())) {
-    return std::nullopt;
-  }
-  const auto number = [&](size_t part) { return parts[part].empty() ? 0 : std::stoi(parts[part]); };
-  return TestShape{number(1), number(2), number(3)};
-}
-
-std::string flag_of(const std::string& parameter) {
-  if (parameter.starts_with('-')) {
-    return parameter;
-  }
-  const bool is_long =
-      !search(parameter, R"([-_]|\A(poll|numa|prio|delay|mmap|rpc|.{6,})\z)").empty();
-  return (is_long ? "--" : "-") + replace_all(parameter, "_", "-");
-}
-
-std::string short_flag(const std::string& word) {
-  static const Options k_short{
-      {"--batch-size", "-b"},     {"--ubatch-size", "-ub"},   {"--flash-attn", "-fa"},
-      {"--cache-type-k", "-ctk"}, {"--cache-type-v", "-ctv"}, {"--ctx-size", "-c"},
-      {"--threads-batch", "-tb"}, {"--n-gpu-layers", "-ngl"}, {"--gpu-layers", "-ngl"},
-      {"--n-cpu-moe", "-ncmoe"},  {"--cpu-mask", "-C"},       {"--model-draft", "-md"},
-      {"--parallel", "-np"},      {"--split-mode", "-sm"},    {"--no-kv-offload", "-nkvo"}};
-  return k_short.contains(word) ? k_short.at(word) : word;
-}
 
 std::vector<Options> combinations(const std::vector<Axis>& axes) {
   std::vector<Options> all(1);
@@ -156,6 +111,13 @@ std::string row_name(const Run& run, const Row& row) {
     parts.push_back(fmt::format("in {}", run.arms[row.arm].name));
   }
   return join(parts, " ");
+}
+
+std::string arm_file_name(const Run& run, size_t arm) {
+  const auto safe_name = [](const ArmRecord& record) { return slug(record.name); };
+  const std::string name = safe_name(run.arms[arm]);
+  return std::ranges::count(run.arms, name, safe_name) == 1 ? name
+                                                            : fmt::format("{}.{}", name, arm + 1);
 }
 
 std::string pin_name(const Pin& pin) {

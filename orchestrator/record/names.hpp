@@ -15,8 +15,6 @@ const Strings& names_of(BisectStatus);
 const Strings& names_of(FindingKind);
 const Strings& names_of(PublicationStatus);
 const Strings& names_of(StepKind);
-const Strings& names_of(Suite);
-const Strings& names_of(BenchKind);
 const Strings& names_of(Direction);
 const Strings& names_of(Effect);
 const Strings& names_of(Outcome);
@@ -38,13 +36,6 @@ std::optional<Enum> from_name(const std::string& name) {
                               : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
-std::string test_name(const TestShape& test);
-std::optional<TestShape> parse_test_name(const std::string& name);
-
-/// The flag for a key of bench.params: "ub" gives -ub, and "cpu_strict" gives --cpu-strict.
-std::string flag_of(const std::string& parameter);
-/// The short spelling of one of llama.cpp's common flags; any other word as it is.
-std::string short_flag(const std::string& word);
 /// Each way to take one value from every axis; the last axis varies fastest.
 std::vector<Options> combinations(const std::vector<Axis>& axes);
 /// Their number, which may be far too large to list them.
@@ -62,6 +53,9 @@ std::string cell_name(const Run& run, size_t cell);
 std::string workload_name(const Run& run, size_t cell);
 /// The cell's name, with the arm and the metric where there are several.
 std::string row_name(const Run& run, const Row& row);
+
+/// A name for an arm's folder or log that no other arm of the run has.
+std::string arm_file_name(const Run& run, size_t arm);
 
 /// Such as "b9892 (0123456789ab)".
 std::string pin_name(const Pin& pin);

@@ -162,7 +162,8 @@ struct Run {
   std::vector<BuildDifference> build_differences;
   std::vector<StageTime> stage_times;
   Warnings warnings;
-  BenchKind kind = BenchKind::llama_bench;
+  /// bench.kind. The first results were stored without it.
+  std::string kind = "llama-bench";
   std::vector<MatrixEntry> matrix;
   /// The name of the Slurm job that made it, if one did.
   std::string job;
@@ -182,6 +183,9 @@ struct Run {
   std::vector<Correction> corrections;
   /// Never stored, and taken out of all that is.
   Strings secrets;
+
+  /// Whether its launches record generated tokens and drafts, for which reports have columns.
+  bool is_server() const { return kind == "llama-server"; }
 
   bool is_reproducible() const {
     return uncommitted.empty() &&

@@ -48,6 +48,7 @@ Table compact_table(const Run& run, const Analysis& analysis) {
   for (const Row& row : speed_rows(run, analysis)) {
     const Cell& cell = run.cells[row.cell];
     const Metric& metric = run.metrics[row.metric];
+    table.priorities.push_back(priority_of(row));
     table.rows.push_back(
         {cell.model, cell.tier == k_only_tier ? "" : cell.tier,
          many_parameters ? parameters_text(cell) : "", cell.test,
@@ -64,7 +65,7 @@ Table compact_table(const Run& run, const Analysis& analysis) {
 }
 
 Table arms_table(const Run& run, const Analysis& analysis) {
-  if (run.kind != BenchKind::llama_server) {
+  if (!run.is_server()) {
     return {};
   }
   const Metric& metric = run.metrics[0];

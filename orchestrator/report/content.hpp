@@ -59,6 +59,8 @@ std::string step_line(const Bisection& bisection, size_t index);
 std::string pull_request_of(const std::string& subject);
 
 std::vector<Row> speed_rows(const Run& run, const Analysis& analysis);
+/// For Table::priorities: losses first, then gains.
+int priority_of(const Row& row);
 bool has_pairs(const Analysis& analysis);
 /// A bisection may have needed no pairs.
 bool shows_table(const Run& run, const Analysis& analysis);

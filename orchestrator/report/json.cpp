@@ -42,7 +42,7 @@ Json row_json(const Run& run, const Row& row) {
             {"more_time_s", row.more_time_s},
             {"prediction", row.prediction ? Json(row.prediction->effect) : Json()},
             {"outcome", row.outcome}};
-  if (run.kind == BenchKind::llama_server) {
+  if (run.is_server()) {
     json.update({{"acceptance", row.acceptance},
                  {"baseline_acceptance", row.baseline_acceptance},
                  {"tokens_compared", row.tokens_compared},

@@ -60,17 +60,13 @@ private:
     return text + "\n";
   }
 
-  /// Rows that are left out are those that did not move, as far as there are any.
   std::string table(Table grid) const {
     if (grid.rows.empty()) {
       return {};
     }
     const size_t left_out = grid.rows.size() - std::min(grid.rows.size(), m_max_rows);
     if (left_out > 0) {
-      std::ranges::stable_sort(grid.rows, {}, [](const Strings& row) {
-        return std::pair(!contains(row, "worse"), !contains(row, "better"));
-      });
-      grid.rows.resize(m_max_rows);
+      grid.rows = most_important_rows(grid, m_max_rows);
     }
     Strings titles;
     std::string rule = "|";

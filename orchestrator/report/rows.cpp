@@ -162,6 +162,10 @@ bool shows_table(const Run& run, const Analysis& analysis) {
   return !run.bisection || has_pairs(analysis);
 }
 
+int priority_of(const Row& row) {
+  return row.verdict == Verdict::worse ? 2 : (row.verdict == Verdict::better ? 1 : 0);
+}
+
 bool has_pairs(const Analysis& analysis) {
   return std::ranges::any_of(analysis.rows, [](const Row& row) { return row.estimate.pairs > 0; });
 }
@@ -210,6 +214,7 @@ Table result_table(const Run& run, const Analysis& analysis) {
     if (metric.name == k_peak_memory) {
       continue;
     }
+    table.priorities.push_back(priority_of(row));
     table.rows.push_back(
         {cell.tier == k_only_tier ? "" : cell.tier, run.models.size() > 1 ? cell.model : "",
          cell.test, many_threads ? std::to_string(cell.threads) : "", settings_text(cell.params),

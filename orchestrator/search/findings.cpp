@@ -22,12 +22,12 @@ void add_shares(std::vector<Finding>& findings, std::vector<std::optional<Summar
       return;
     }
     whole += part->mean;
-    variance += std::pow(part->standard_error(), 2);
+    variance += std::pow(part->of_mean().standard_error, 2);
     fewest_pairs = std::min(fewest_pairs, part->count);
   }
   for (Finding& finding : findings) {
     const double share = finding.log_ratio->mean / whole;
-    const double own = std::pow(finding.log_ratio->standard_error(), 2);
+    const double own = std::pow(finding.log_ratio->of_mean().standard_error, 2);
     const double error =
         std::sqrt(std::pow(1 - share, 2) * own + share * share * std::max(variance - own, 0.0));
     if (std::isfinite(share) && share > 0) {

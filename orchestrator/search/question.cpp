@@ -30,8 +30,8 @@ struct Bounds {
 
 Bounds bounds_of(const Summary& log_ratio, const FollowedRow& followed, double alpha) {
   const double size = followed.rises ? log_ratio.mean : -log_ratio.mean;
-  const double half_range = half_width(log_ratio, alpha);
-  return {size - half_range, size, size + half_range};
+  const double half_width = log_ratio.of_mean().half_width(alpha);
+  return {size - half_width, size, size + half_width};
 }
 
 bool is_look(const Run& run, size_t pairs) {
@@ -145,9 +145,10 @@ bool has_moved(const Row& row) {
 const Row* clearest(const std::vector<Row>& rows, const Samples& samples) {
   const auto clarity = [&](const Row& row) {
     const Summary log_ratio = log_ratio_of(row, samples);
-    return std::tuple(
-        has_moved(row), row.verdict == Verdict::worse,
-        has_moved(row) ? std::abs(log_ratio.mean) / (log_ratio.standard_error() + 1e-6) : 0);
+    return std::tuple(has_moved(row), row.verdict == Verdict::worse,
+                      has_moved(row)
+                          ? std::abs(log_ratio.mean) / (log_ratio.of_mean().standard_error + 1e-6)
+                          : 0);
   };
   const auto best = std::ranges::max_element(rows, {}, clarity);
   return best != rows.end() && has_moved(*best) ? &*best : nullptr;

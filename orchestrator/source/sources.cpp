@@ -85,10 +85,8 @@ Sources::Sources(const Experiment& experiment, Strings excluded, git::Upstreams&
     thaw(experiment.job.folder);
     return;
   }
-  const bool needs_upstream = std::ranges::any_of(
-      experiment.arms, [](const ArmSpec& arm) { return arm.prebuilt.empty() && arm.url.empty(); });
   std::optional<UncommittedFiles> uncommitted;
-  if (needs_upstream) {
+  if (std::ranges::any_of(experiment.arms, needs_upstream)) {
     const std::string base = default_base();
     if (!base.starts_with(upstream.commit)) {
       throw Refusal(

@@ -21,7 +21,7 @@ struct PinnedArm {
   Strings changed_files;
 };
 
-/// The first stage: every ref and change of an experiment becomes a commit.
+/// An experiment's refs and changes, each resolved to a commit.
 class Sources {
 public:
   /// Throws OperationError if a ref is unknown, or a change conflicts or changes nothing, and
@@ -67,5 +67,8 @@ private:
   std::vector<Pin> m_thawed_pins;
   std::map<size_t, std::string> m_thawed_diffs;
 };
+
+/// The arms that Sources::freeze() wrote to this folder.
+std::vector<ArmRecord> frozen_arms(const fs::path& folder);
 
 }  // namespace ablab

@@ -38,6 +38,12 @@ void Sources::freeze(const fs::path& folder) const {
   write_file(folder / k_pins, dump(json), Durable::yes);
 }
 
+std::vector<ArmRecord> frozen_arms(const fs::path& folder) {
+  const Json json = Json::parse(try_read_file(folder / k_pins).value_or(""), nullptr, false);
+  return json.contains("arms") ? json["arms"].get<std::vector<ArmRecord>>()
+                               : std::vector<ArmRecord>{};
+}
+
 void Sources::thaw(const fs::path& folder) {
   const Json json = Json::parse(read_file(folder / k_pins));
   json.at("pins").get_to(m_thawed_pins);

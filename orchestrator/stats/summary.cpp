@@ -7,8 +7,21 @@
 
 namespace ablab {
 
-double Summary::standard_error() const {
-  return sd / std::sqrt(static_cast<double>(count));
+double MeanEstimate::half_width(double alpha) const {
+  return standard_error == 0 ? 0 : critical_t(degrees_of_freedom, alpha) * standard_error;
+}
+
+MeanEstimate difference(const MeanEstimate& a, const MeanEstimate& b) {
+  const double first = a.standard_error * a.standard_error;
+  const double second = b.standard_error * b.standard_error;
+  return {a.mean - b.mean, std::sqrt(first + second),
+          std::pow(first + second, 2) /
+              (first * first / a.degrees_of_freedom + second * second / b.degrees_of_freedom)};
+}
+
+MeanEstimate Summary::of_mean() const {
+  const auto values = static_cast<double>(count);
+  return {mean, sd / std::sqrt(values), values - 1};
 }
 
 double sum(const std::vector<double>& values) {
@@ -53,22 +66,6 @@ double critical_t(double degrees_of_freedom, double alpha) {
   using InDouble = math::policies::policy<math::policies::promote_double<false>>;
   const math::students_t_distribution<double, InDouble> student(degrees_of_freedom);
   return math::quantile(math::complement(student, alpha / 2));
-}
-
-double half_width(const Summary& summary, double alpha) {
-  return critical_t(static_cast<double>(summary.count - 1), alpha) * summary.standard_error();
-}
-
-double difference_half_width(const Summary& a, const Summary& b, double alpha) {
-  const double first = std::pow(a.standard_error(), 2);
-  const double second = std::pow(b.standard_error(), 2);
-  if (first + second == 0) {
-    return 0;
-  }
-  const double degrees =
-      std::pow(first + second, 2) / (first * first / static_cast<double>(a.count - 1) +
-                                     second * second / static_cast<double>(b.count - 1));
-  return critical_t(degrees, alpha) * std::sqrt(first + second);
 }
 
 }  // namespace ablab

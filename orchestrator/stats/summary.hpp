@@ -5,13 +5,27 @@
 
 namespace ablab {
 
+/// What a confidence interval, and so a verdict, rests on.
+struct MeanEstimate {
+  double mean = 0;
+  double standard_error = 0;
+  double degrees_of_freedom = 0;
+
+  /// Of Student's interval that misses with probability `alpha`.
+  double half_width(double alpha) const;
+};
+
+/// Of two independent means, with Welch's degrees of freedom.
+MeanEstimate difference(const MeanEstimate& a, const MeanEstimate& b);
+
 struct Summary {
   size_t count = 0;
   double mean = 0;
   /// The sample standard deviation; 0 for fewer than two values.
   double sd = 0;
 
-  double standard_error() const;
+  /// Takes the values to be independent. An interval needs two.
+  MeanEstimate of_mean() const;
 };
 
 Summary summarise(const std::vector<double>& values);
@@ -23,9 +37,4 @@ double geometric_mean(const std::vector<double>& values);
 
 /// The t that a Student variable exceeds in magnitude with probability `alpha`.
 double critical_t(double degrees_of_freedom, double alpha);
-/// The half-width of the mean's interval that misses with probability `alpha`. Needs two values.
-double half_width(const Summary& summary, double alpha);
-/// The same for the difference of two independent means, by Welch's approximation.
-double difference_half_width(const Summary& a, const Summary& b, double alpha);
-
 }  // namespace ablab

@@ -34,7 +34,9 @@ uint64_t find_limit() {
 
 }  // namespace
 
-Cache::Cache() : m_root(find_root()), m_limit_bytes(find_limit()) {}
+Cache::Cache() : Cache(find_root()) {}
+
+Cache::Cache(fs::path root) : m_root(std::move(root)), m_limit_bytes(find_limit()) {}
 
 const Strings& Cache::parts() {
   static const Strings k_parts{"builds", "objects", "models",  "clones",

@@ -13,6 +13,7 @@ class Cache {
 public:
   /// Throws InputError if the environment gives no place, or a bad limit.
   Cache();
+  explicit Cache(fs::path root);
 
   const fs::path& root() const { return m_root; }
   fs::path clones() const { return m_root / "clones"; }

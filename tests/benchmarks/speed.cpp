@@ -26,7 +26,7 @@ double plain_projection_s(const Scatter& noise) {
 /// Under the stopping rule that turns have to satisfy, but without waiting for a look.
 double like_for_like_projection_s(const Scatter& noise) {
   Summary ratios{6, 0, noise.sd};
-  while (half_width(ratios, 0.045 * look_at(ratios.count, 6).share) > 0.01) {
+  while (ratios.of_mean().half_width(0.045 * look_at(ratios.count, 6).share) > 0.01) {
     ++ratios.count;
   }
   return noise.pair_s * static_cast<double>(ratios.count);

@@ -28,6 +28,7 @@ target_link_libraries(bench part)
     write("upstream/second/rate.h", "#ifndef RATE\n#define RATE 100\n#endif\n");
     write("upstream/main.c", R"(#include <stdio.h>
 #include "rate.h"
+#include "support/subject.hpp"
 const char* part(void);
 int main(void) { printf("rate=%d %s\n", RATE, part()); }
 )");
@@ -286,6 +287,21 @@ tiers: )" + demo_tiers().plain);
   const std::string modules = box.run_program({"find", "cache", "-name", "libggml-cpu*.so"}).out;
   CHECK(split(modules, '\n').size() == 2);
   CHECK_FALSE(has_text(modules, demo_tiers().best));
+}
+
+TEST_CASE("matrix entries that write into the source folder each have their own") {
+  const Subject subject;
+  subject.put("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+project(subject NONE)
+file(WRITE ${CMAKE_SOURCE_DIR}/generated "rate=${RATE}")
+)");
+  subject.describe("", "matrix: {RATE: [100, 200]}");
+  subject.edit("e.yaml", "{source}/rate", "{source}/generated");
+  for (int run = 0; run < 2; ++run) {
+    const std::vector<Json> rows = subject.call("run").rows();
+    CHECK(rows.at(0)["baseline"].get<double>() == Approx(100));
+    CHECK(rows.at(1)["baseline"].get<double>() == Approx(200));
+  }
 }
 
 }  // namespace ablab::test

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "support/golden.hpp"
 #include "support/subject.hpp"
 #include "support/test.hpp"
 
@@ -33,6 +34,10 @@ std::set<std::string> offered(const Subject& subject, const std::string& assignm
 
 }  // namespace
 
+TEST_CASE("the schema in the manual is the one that the keys declare") {
+  check_golden("docs/experiment.schema.json", Sandbox().ablab({"schema"}).out);
+}
+
 TEST_CASE("the schema has just the parser's keys and choices and the manual has every key") {
   const Subject subject;
   const Json schema = Json::parse(read_file(k_schema));
@@ -42,18 +47,18 @@ TEST_CASE("the schema has just the parser's keys and choices and the manual has 
   }
   const std::map<std::string, std::string> places{
       {"", "X=1"},
-      {"/properties/upstream", "upstream.X=1"},
-      {"/properties/build", "build.X=1"},
-      {"/properties/bench", "bench.X=1"},
-      {"/properties/measure", "measure.X=1"},
+      {"/$defs/upstream", "upstream.X=1"},
+      {"/$defs/build", "build.X=1"},
+      {"/$defs/bench", "bench.X=1"},
+      {"/$defs/measure", "measure.X=1"},
       {"/$defs/arm", "arms.0.X=1"},
       {"/$defs/metric", "bench.metrics.X=1"},
       {"/$defs/workload", "bench={kind: llama-server, workloads: {X: 1}}"},
       {"/$defs/entry", "matrix=[{X: 1}]"},
       {"/$defs/prediction", "predict.X=1"},
       {"/$defs/check", "checks.X=1"},
-      {"/properties/bench/properties/kind", "bench.kind=X"},
-      {"/properties/measure/properties/schedule", "measure.schedule=X"},
+      {"/$defs/bench/properties/kind", "bench.kind=X"},
+      {"/$defs/measure/properties/schedule", "measure.schedule=X"},
       {"/$defs/metric/properties/better", "bench.metrics.better=X"},
       {"/$defs/prediction/properties/effect", "predict.effect=X"}};
   for (const auto& place : places) {

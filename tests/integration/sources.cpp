@@ -4,8 +4,8 @@
 
 #include <deque>
 
-#include "experiment/experiment.hpp"
 #include "git/worktree.hpp"
+#include "pipeline/kinds.hpp"
 #include "support/sandbox.hpp"
 #include "support/test.hpp"
 
@@ -42,8 +42,9 @@ public:
   std::unique_ptr<Sources> pin(const std::string& rest, const std::string& more = "") {
     const std::string yaml = fmt::format("upstream: {{url: '{}', {}}}\n{}", url, more, rest);
     git::Upstreams& upstreams = m_upstreams.emplace_back(path("clones"), m_observer);
-    return std::make_unique<Sources>(parse_experiment({yaml, "e.yaml", {path(), path()}, {}}),
-                                     Strings{"docs"}, upstreams);
+    return std::make_unique<Sources>(
+        experiment_format().parse({yaml, "e.yaml", {path(), path()}, {}}), Strings{"docs"},
+        upstreams);
   }
 
   Strings trees(const std::string& rest, const std::string& more = "") {

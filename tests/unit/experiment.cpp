@@ -1,6 +1,7 @@
-#include "experiment/experiment.hpp"
 #include "base/error.hpp"
 #include "base/units.hpp"
+#include "llama/bench_io.hpp"
+#include "pipeline/kinds.hpp"
 #include "platform/files.hpp"
 #include "support/test.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 const std::string k_head = "upstream: {url: 'https://example.invalid/x'}\nchange: {apply: pr/1}\n";
 
 Experiment parse(const std::string& yaml, const Strings& overrides = {}) {
-  return parse_experiment(
+  return experiment_format().parse(
       {yaml, "e.yaml", {ABLAB_SOURCE_DIR, ABLAB_SOURCE_DIR "/patches"}, overrides});
 }
 
@@ -27,7 +28,7 @@ TEST_CASE("an upstream and a change are enough") {
   CHECK(experiment.arms[0].changes.empty());
   CHECK(experiment.arms[1].changes.at(0).target == "pr/1");
   CHECK(experiment.bench.models == Strings{"synthetic/135m-q4_0"});
-  CHECK(experiment.bench.tests == std::vector<TestShape>{{512, 0, 0}, {0, 128, 0}});
+  CHECK(experiment.bench.tests == Strings{"pp512", "tg128"});
   CHECK(experiment.measure.margin == 0.01);
 }
 
@@ -37,7 +38,8 @@ TEST_CASE("every shipped experiment is valid and survives being written") {
   for (const auto& entry : fs::directory_iterator(folder)) {
     if (entry.path().extension() == ".yaml") {
       const auto rewritten = [&](const std::string& yaml) {
-        return to_yaml(parse_experiment({yaml, entry.path(), {folder, folder}, {}}));
+        return experiment_format().to_yaml(
+            experiment_format().parse({yaml, entry.path(), {folder, folder}, {}}));
       };
       const std::string written = rewritten(read_file(entry.path()));
       CHECK(rewritten(written) == written);
@@ -134,7 +136,7 @@ bench: {tests: tg128 @ d4096, threads: 08, args: -fa 1}
 build:
 measure: {margin: 0.5 %, budget: 1h 30min, cpus: 0-2})",
                                                          "\n", "\r\n");
-  CHECK(to_yaml(parse(typed)) == to_yaml(parse(clean)));
+  CHECK(experiment_format().to_yaml(parse(typed)) == experiment_format().to_yaml(parse(clean)));
 }
 
 TEST_CASE("an experiment survives being written and read") {
@@ -147,8 +149,8 @@ bench: {kind: command, run: ['{build}/x'], metrics: [{name: r, regex: 'r=(\d+)',
 predict: [{effect: gain, at_least: 2.5%, why: "two\nlines"}]
 measure: {precision: 0.1%, budget: 1ms, seed: 18446744073709551615}
 )");
-  const Experiment second = parse(to_yaml(first));
-  CHECK(to_yaml(second) == to_yaml(first));
+  const Experiment second = parse(experiment_format().to_yaml(first));
+  CHECK(experiment_format().to_yaml(second) == experiment_format().to_yaml(first));
   CHECK(second.arms[0].env == Options{{"A", "yes"}, {"B", ""}});
   CHECK(second.arms[1].args == Strings{"{arm}", "#", "", "~"});
   CHECK(second.measure.budget_s == 0.001);
@@ -166,12 +168,12 @@ TEST_CASE("overrides replace and add and remove keys") {
 TEST_CASE("units are read whole or not at all") {
   CHECK(parse_duration("1m30s") == 90);
   CHECK(parse_size("1.5 GB") == 3U << 29U);
-  CHECK(parse_test_name("pp512+tg128@d4") == TestShape{512, 128, 4});
+  CHECK(llama::parse_test_name("pp512+tg128@d4") == llama::TestShape{512, 128, 4});
   for (const char* text : {"", "1,5", "nan", "1x", "1m2", "pp1tg2", "pp1+", "@d4"}) {
     CAPTURE(text);
     CHECK_FALSE(parse_duration(text));
     CHECK_FALSE(parse_percent(text + std::string("%")));
-    CHECK_FALSE(parse_test_name(text));
+    CHECK_FALSE(llama::parse_test_name(text));
   }
 }
 

@@ -1,6 +1,6 @@
-#include "bench/command.hpp"
 #include "bench/json_output.hpp"
 #include "llama/bench_io.hpp"
+#include "llama/flags.hpp"
 #include "llama/tiers.hpp"
 #include "support/test.hpp"
 

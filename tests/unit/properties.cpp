@@ -2,13 +2,13 @@
 #include <fmt/format.h>
 
 #include "audit/documents.hpp"
+#include "base/error.hpp"
 #include "base/random.hpp"
 #include "base/units.hpp"
-#include "bench/driver.hpp"
 #include "bench/numbers.hpp"
 #include "bench/suites.hpp"
-#include "experiment/experiment.hpp"
 #include "llama/bench_io.hpp"
+#include "pipeline/kinds.hpp"
 #include "support/test.hpp"
 
 namespace ablab::test {
@@ -51,7 +51,8 @@ std::string mutated(std::string text, Random& random) {
 }
 
 Experiment parse_as_example(const std::string& yaml, const Strings& overrides = {}) {
-  return parse_experiment({yaml, "e.yaml", {ABLAB_SOURCE_DIR "/experiments", "/"}, overrides});
+  return experiment_format().parse(
+      {yaml, "e.yaml", {ABLAB_SOURCE_DIR "/experiments", "/"}, overrides});
 }
 
 }  // namespace
@@ -70,13 +71,13 @@ TEST_CASE("a mangled experiment is refused with its place or survives being writ
     CAPTURE(yaml, assignments);
     std::string written;
     try {
-      written = to_yaml(parse_as_example(yaml, assignments));
+      written = experiment_format().to_yaml(parse_as_example(yaml, assignments));
     } catch (const InputError& error) {
       REQUIRE_FALSE(search(error.what(), R"(\A(e\.yaml|--set|prompts/))").empty());
       return;
     }
     ++accepted;
-    REQUIRE(to_yaml(parse_as_example(written)) == written);
+    REQUIRE(experiment_format().to_yaml(parse_as_example(written)) == written);
   });
   CHECK(accepted > 300);
 }
@@ -115,10 +116,11 @@ TEST_CASE("units and test names are read as they were written") {
                             minutes, one_of({"m", "min"}, random))) == 3600 * hours + 60 * minutes);
     const double percent = random.uniform() * 100;
     REQUIRE(parse_percent(fmt::format("{}{}%", percent, gap)) == percent / 100);
-    const TestShape test{number(2) * number(9999), 1 + number(9999), number(2) * number(99999)};
-    REQUIRE(parse_test_name(test_name(test)) == test);
-    const auto other = parse_test_name(mutated(test_name(test), random));
-    REQUIRE((!other || parse_test_name(test_name(*other)) == other));
+    const llama::TestShape test{number(2) * number(9999), 1 + number(9999),
+                                number(2) * number(99999)};
+    REQUIRE(llama::parse_test_name(llama::test_name(test)) == test);
+    const auto other = llama::parse_test_name(mutated(llama::test_name(test), random));
+    REQUIRE((!other || llama::parse_test_name(llama::test_name(*other)) == other));
     REQUIRE(std::isfinite(parse_duration(mutated("1h30m", random)).value_or(0)));
   });
 }

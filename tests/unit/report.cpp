@@ -4,6 +4,7 @@
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "report/content.hpp"
+#include "support/golden.hpp"
 #include "support/records.hpp"
 #include "support/test.hpp"
 
@@ -44,24 +45,15 @@ std::vector<Result> analysed(const Run& run, const Samples& samples) {
   return {{"", run, samples, analyse(run, samples)}};
 }
 
-/// Set ABLAB_UPDATE_GOLDEN to accept a new rendering.
-void check_golden(const std::string& name, const std::string& text) {
-  const fs::path file = fs::path(ABLAB_SOURCE_DIR "/tests/golden") / name;
-  if (environment_value("ABLAB_UPDATE_GOLDEN")) {
-    write_file(file, text);
-  }
-  CHECK(text == read_file(file));
-}
-
 }  // namespace
 
 TEST_CASE("reports match their golden files") {
   const auto [run, samples] = mixed_result();
   const std::vector<Result> results = analysed(run, samples);
-  check_golden("report.txt", render_text(results));
-  check_golden("report-narrow.txt", render_text(results, 100));
-  check_golden("report.md", render_markdown(results));
-  check_golden("report.csv", render_csv(results));
+  check_golden("tests/golden/report.txt", render_text(results));
+  check_golden("tests/golden/report-narrow.txt", render_text(results, 100));
+  check_golden("tests/golden/report.md", render_markdown(results));
+  check_golden("tests/golden/report.csv", render_csv(results));
 }
 
 TEST_CASE("the summary leads with the loss and says what was covered") {

@@ -1,0 +1,22 @@
+#include "bench/benchmark.hpp"
+
+#include <fmt/format.h>
+
+namespace ablab {
+
+Strings declared_settings(const Strings& arguments, const ArmSpec& arm) {
+  Strings settings = arguments;
+  for (const auto& [name, value] : arm.env) {
+    settings.push_back(fmt::format("environment {}={}", name, value));
+  }
+  return settings;
+}
+
+ProcessResult run_probe(const BenchmarkSetup& setup, Command command, double timeout_s) {
+  command.timeout_s = timeout_s;
+  ProcessResult finished = run(command);
+  append_file(setup.log, transcript(command, finished));
+  return finished;
+}
+
+}  // namespace ablab

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "bench/subject.hpp"
+#include "bench/trial.hpp"
+#include "experiment/kind.hpp"
+#include "platform/machine.hpp"
+#include "store/cache.hpp"
+
+namespace ablab {
+
+/// What a benchmark is prepared from: the built variants of one matrix entry.
+struct BenchmarkSetup {
+  Experiment experiment;
+  /// By arm.
+  std::vector<Variant> variants;
+  std::vector<Tier> tiers;
+  std::shared_ptr<const Stager> stager;
+  CpuPool cpus;
+  Cache& cache;
+  Observer& observer;
+  /// For launches that only find out what a program loads or can do, and for their log.
+  fs::path scratch;
+  fs::path log;
+};
+
+struct PreparedArm {
+  /// The experiment's arguments for this arm, which checks get as {args}.
+  Strings arguments;
+  /// All but its code by which its launches may differ from another arm's.
+  Strings settings;
+  /// The description of its GPU or other device, if it has one.
+  std::string device;
+  /// By tier, the files that a launch loads. Arms with equal files and settings are controls.
+  std::map<std::string, NamedFiles> loaded_files;
+};
+
+/// A benchmark that is ready to launch.
+struct PreparedBenchmark {
+  /// The setup's, with those marked that turned out not to load.
+  std::vector<Tier> tiers;
+  /// Without peak memory, which every kind gets.
+  std::vector<Metric> metrics;
+  std::vector<PreparedArm> arms;
+  /// Why turns cannot be used; empty if they can.
+  std::string no_turns;
+  std::vector<Model> models;
+  /// Which of the tiers the program loads when it has them all.
+  std::string picked_tier;
+  /// For checks, beyond those that every variant has.
+  Options placeholders;
+  /// Whether launches read the variants' source folders.
+  bool reads_sources = false;
+  Warnings warnings;
+  std::function<Trial(const TrialRequest&)> make_trial;
+};
+
+/// One value of bench.kind. pipeline/kinds.cpp lists them.
+struct BenchmarkKind {
+  KindSyntax syntax;
+  /// The cells of one tier, which is filled in later. They are known before anything is built.
+  std::vector<Cell> (*cells)(const Experiment&) = nullptr;
+  PreparedBenchmark (*prepare)(const BenchmarkSetup&) = nullptr;
+  /// Null for a kind that suits any project.
+  std::unique_ptr<Subject> (*make_subject)(const Experiment&) = nullptr;
+};
+
+/// An arm's arguments and variables, for PreparedArm::settings.
+Strings declared_settings(const Strings& arguments, const ArmSpec& arm);
+
+/// Runs a command of the setup that measures nothing, and logs its output.
+ProcessResult run_probe(const BenchmarkSetup& setup, Command command, double timeout_s);
+
+}  // namespace ablab

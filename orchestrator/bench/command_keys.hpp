@@ -1,0 +1,17 @@
+#pragma once
+
+#include "bench/suites.hpp"
+#include "experiment/kind.hpp"
+
+namespace ablab {
+
+struct CommandSettings {
+  std::optional<Suite> suite;
+};
+
+KindSyntax command_syntax();
+
+/// Whether the figures come from the program's output, and not from ablab's clock.
+bool times_itself(const BenchSpec& bench);
+
+}  // namespace ablab

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "bench/variant.hpp"
+
+namespace ablab {
+
+struct StagedCommand {
+  Command command;
+  /// Throws Refusal if the process ran other code than was staged.
+  std::function<void(const ProcessResult&)> verify = [](const ProcessResult& /*finished*/) {};
+};
+
+/// Sets a program up to run in one tier. This one, for a subject without tiers, runs it in place.
+class Stager {
+public:
+  virtual ~Stager() = default;
+
+  /// `folder` is empty, and becomes the command's working folder.
+  virtual StagedCommand stage(const Variant& variant, const Strings& argv,
+                              const std::string& /*tier*/, const fs::path& folder) const {
+    return {variant.command(argv, folder)};
+  }
+  /// The names of the variant's files that only other tiers of `program` load.
+  virtual Strings files_of_other_tiers(const Variant& /*variant*/, const fs::path& /*program*/,
+                                       const std::string& /*tier*/) const {
+    return {};
+  }
+};
+
+}  // namespace ablab

@@ -1,0 +1,45 @@
+#include "bench/variant.hpp"
+
+namespace ablab {
+
+Command Variant::command(Strings argv, const fs::path& working_folder) const {
+  Environment environment = arm.env;
+  environment.merge(inherit({"PATH", "HOME"}));
+  return {.argv = std::move(argv),
+          .environment = environment,
+          .folder = working_folder,
+          .executor = executor};
+}
+
+Options Variant::placeholders(const Experiment& experiment) const {
+  return {{"build", folder().string()},
+          {"source", source.string()},
+          {"experiment", experiment.folder.string()},
+          {"arm", arm.name}};
+}
+
+std::string fill_placeholders(const std::string& text, const Options& values) {
+  std::string filled;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const size_t close = text[at] == '{' ? text.find('}', at) : std::string::npos;
+    const auto value = close == std::string::npos
+                           ? values.end()
+                           : values.find(text.substr(at + 1, close - at - 1));
+    if (value == values.end()) {
+      filled += text[at];
+    } else {
+      filled += value->second;
+      at = close;
+    }
+  }
+  return filled;
+}
+
+Strings fill_each(Strings texts, const Options& values) {
+  for (std::string& text : texts) {
+    text = fill_placeholders(text, values);
+  }
+  return texts;
+}
+
+}  // namespace ablab

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "build/build.hpp"
+
+namespace ablab {
+
+/// The unit that is built and launched: one arm under one entry of the matrix.
+struct Variant {
+  ArmSpec arm;
+  /// Nothing for a prebuilt arm.
+  std::optional<cmake::Build> build;
+  /// What {source} names; empty for a prebuilt arm.
+  fs::path source;
+  /// The files in which its source differs from the baseline's.
+  Strings changed_files;
+  const Executor* executor = &local_executor();
+
+  /// What {build} names.
+  fs::path folder() const { return build ? build->folder() : arm.prebuilt; }
+  /// A command that runs its code, with only PATH, HOME and the arm's own variables.
+  Command command(Strings argv = {}, const fs::path& working_folder = {}) const;
+  /// The values of {build}, {source}, {arm} and {experiment}.
+  Options placeholders(const Experiment& experiment) const;
+};
+
+/// Fills in {name} for each of the values, in one pass. Other braces are left alone.
+std::string fill_placeholders(const std::string& text, const Options& values);
+Strings fill_each(Strings texts, const Options& values);
+
+}  // namespace ablab

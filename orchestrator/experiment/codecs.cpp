@@ -1,0 +1,143 @@
+#include "experiment/codecs.hpp"
+
+#include <fmt/format.h>
+
+#include "experiment/changes.hpp"
+
+namespace ablab::codec {
+namespace {
+
+Schema text_schema() {
+  return define("text", {R"({"type": ["string", "number", "boolean"]})"});
+}
+
+Schema texts_schema() {
+  return define("texts", one_or_many(text_schema()));
+}
+
+template <typename Value>
+Reader<Value> without_folders(Value (*read)(const Node&)) {
+  return [read](const Node& node, const Folders& /*folders*/) { return read(node); };
+}
+
+/// A file shows the number times `scale`, with its unit. A fingerprint holds the number itself.
+Codec<double> quantity(const Schema& schema, double (*read)(const Node&), double scale,
+                       const char* unit) {
+  return {schema, without_folders(read), [=](double value, Purpose purpose) {
+            return Node::of_text(purpose == Purpose::file
+                                     ? fmt::format("{:.12g}{}", value * scale, unit)
+                                     : fmt::format("{:.12g}", value));
+          }};
+}
+
+}  // namespace
+
+Codec<std::string> text(const Reader<std::string>& read) {
+  return {text_schema(), read,
+          [](const std::string& value, Purpose /*purpose*/) { return Node::of_text(value); }};
+}
+
+Codec<std::string> text(std::string (*read)(const Node&)) {
+  return text(without_folders(read));
+}
+
+Codec<std::string> name() {
+  return text(read_name);
+}
+
+Codec<std::string> verbatim() {
+  return {text_schema(), [](const Node& node, const Folders& /*folders*/) { return node.text(); },
+          [](const std::string& value, Purpose /*purpose*/) { return Node::of_quoted(value); }};
+}
+
+Codec<Strings> texts(const Reader<Strings>& read) {
+  return {texts_schema(), read,
+          [](const Strings& values, Purpose /*purpose*/) { return Node::of_texts(values); }};
+}
+
+Codec<Strings> texts(Strings (*read)(const Node&)) {
+  return texts(without_folders(read));
+}
+
+Codec<Strings> names() {
+  return texts(read_names);
+}
+
+Codec<Options> options(Options (*read)(const Node&)) {
+  const Schema values = texts_schema();
+  return {define("options",
+                 {fmt::format(R"({{"type": ["object", "null"], "additionalProperties": {}}})",
+                              values.json),
+                  values.definitions}),
+          without_folders(read), [](const Options& all, Purpose /*purpose*/) {
+            Node map;
+            for (const auto& [option, value] : all) {
+              map.add(option, Node::of_quoted(value));
+            }
+            return map;
+          }};
+}
+
+Codec<bool> boolean() {
+  return {{R"({"type": ["boolean", "string"]})"},
+          without_folders(read_switch),
+          [](bool value, Purpose /*purpose*/) { return Node::of_text(value ? "true" : ""); }};
+}
+
+Codec<uint64_t> integer(uint64_t min, uint64_t max) {
+  return {
+      {fmt::format(R"({{"type": "integer", "minimum": {}, "maximum": {}}})", min, max)},
+      [=](const Node& node, const Folders& /*folders*/) { return read_integer(node, min, max); },
+      [](uint64_t value, Purpose /*purpose*/) { return Node::of_text(std::to_string(value)); }};
+}
+
+Codec<std::vector<int>> integers(const Schema& schema, std::vector<int> (*read)(const Node&)) {
+  return {schema, without_folders(read), [](const std::vector<int>& values, Purpose /*purpose*/) {
+            Strings all;
+            for (const int value : values) {
+              all.push_back(std::to_string(value));
+            }
+            return Node::of_texts(all);
+          }};
+}
+
+Codec<double> decimal() {
+  return {
+      {R"({"type": "number"})"},
+      without_folders(read_decimal),
+      [](double value, Purpose /*purpose*/) { return Node::of_text(fmt::format("{}", value)); }};
+}
+
+Codec<double> percent() {
+  return quantity(
+      define("percent", {R"({"type": "string", "pattern": "^\\s*\\+?[0-9.eE-]+\\s*%\\s*$"})"}),
+      read_percent, 100, "%");
+}
+
+Codec<double> duration() {
+  return quantity(define("duration", {R"({"type": ["string", "number"], "exclusiveMinimum": 0,
+                      "pattern": "^\\s*([0-9.]+\\s*([hmsHMS][a-zA-Z]*)?\\s*)+$"})"}),
+                  read_duration, 1, "s");
+}
+
+Codec<std::vector<Change>> changes(Direction direction) {
+  return {texts_schema(),
+          [=](const Node& node, const Folders& folders) {
+            return read_changes(node, direction, folders);
+          },
+          [=](const std::vector<Change>& all, Purpose /*purpose*/) {
+            Strings targets;
+            for (const Change& change : all) {
+              if (change.direction == direction) {
+                targets.push_back(change.patch.empty() ? change.target : change.patch.string());
+              }
+            }
+            return Node::of_texts(targets);
+          }};
+}
+
+Schema enum_schema(const Strings& names) {
+  return {fmt::format(R"({{"enum": ["{}"]}})", join(names, R"(",")"))};
+}
+
+}  // namespace ablab::codec

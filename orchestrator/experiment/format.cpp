@@ -1,0 +1,134 @@
+#include "experiment/format.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/hash.hpp"
+#include "experiment/changes.hpp"
+#include "experiment/sections.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_max_cells_per_tier = 1000;
+
+void check_matrix(const Node& root, const Experiment& experiment) {
+  for (const MatrixEntry& entry : experiment.matrix) {
+    for (const ArmSpec& arm : experiment.arms) {
+      if (!arm.prebuilt.empty()) {
+        root.at("matrix").fail(
+            fmt::format("cannot change '{}', which is prebuilt. Use arms instead.", arm.name));
+      }
+      for (const auto& option : entry.cmake) {
+        if (arm.cmake.contains(option.first)) {
+          root.at("matrix").fail(
+              fmt::format("sets {}, and so does '{}'. Keep one of them.", option.first, arm.name));
+        }
+      }
+    }
+  }
+}
+
+void check_cells(const Node& root, const Experiment& experiment) {
+  const BenchSpec& bench = experiment.bench;
+  for (const Axis& axis : bench.params) {
+    if (search(axis.name, R"(\A(?!(matrix|threads|build|source|experiment|arm)\z)[\w-]+\z)")
+            .empty()) {
+      root.at("bench").at("params").at(axis.name).fail(
+          "cannot be a parameter. Use a flag's name, such as ub.");
+    }
+  }
+  double cells = count_combinations(bench.params);
+  for (const size_t count :
+       {bench.models.size(), bench.tests.size(), bench.threads.size(), experiment.matrix.size()}) {
+    cells *= static_cast<double>(std::max<size_t>(count, 1));
+  }
+  if (cells > k_max_cells_per_tier) {
+    root.at("bench").fail(
+        fmt::format("crosses models, tests, threads, parameters and the matrix into more than {} "
+                    "cells a tier. Split the experiment.",
+                    k_max_cells_per_tier));
+  }
+}
+
+std::string digest_of(const Node& node) {
+  Strings parts{node.key, node.scalar};
+  std::ranges::transform(node.items, std::back_inserter(parts), digest_of);
+  return hash_parts(parts);
+}
+
+}  // namespace
+
+ExperimentFormat::ExperimentFormat(KindSyntaxes kinds)
+    : m_kinds(std::move(kinds)),
+      m_keys{key("name", &Experiment::name, codec::name(), {"The file's stem by default"}),
+             key("upstream", &Experiment::upstream, upstream_section()),
+             change_key(),
+             key("arms", &Experiment::arms, arms_section(), {"The first is the baseline"}),
+             key("build", &Experiment::build, build_section()),
+             key("bench", &Experiment::bench, bench_section(m_kinds)),
+             key("matrix", &Experiment::matrix, matrix_section(),
+                 {"CMake settings under each of which the comparison is repeated"}),
+             key("tiers", &Experiment::tiers, codec::names(), {"The CPU variants to run, or all"}),
+             key("predict", &Experiment::predictions, predict_section(m_kinds)),
+             key("measure", &Experiment::measure, measure_section()),
+             key("checks", &Experiment::checks, checks_section())} {}
+
+Experiment ExperimentFormat::parse(const ExperimentText& text) const {
+  Node root = parse_document(text.yaml, text.file.string());
+  for (const std::string& assignment : text.overrides) {
+    apply_override(root, assignment);
+  }
+  check_key_names(root, describe(m_keys));
+  if (text.arms == Arms::ignored) {
+    std::erase_if(root.items, [](const Node& entry) {
+      return contains(Strings{"change", "arms", "predict"}, entry.key);
+    });
+  } else if (root.find("arms") == nullptr) {
+    root.require("change", "{apply: pr/123}");
+  }
+  if (root.find("bench") == nullptr) {
+    root.add("bench", {.path = "bench", .origin = root.origin});
+  }
+
+  Experiment experiment{.name = text.file.stem().string(), .folder = text.folders.experiment};
+  read_keys(root, m_keys, {text.folders, experiment}, experiment);
+  if (text.arms == Arms::ignored) {
+    // A check that must fail in one arm is about one change, and a bisection has none.
+    std::erase_if(experiment.checks,
+                  [](const CheckSpec& check) { return !check.fails_in.empty(); });
+  }
+  if (experiment.arms.empty() || std::ranges::any_of(experiment.arms, needs_upstream)) {
+    root.require("upstream", "{url: https://github.com/ggml-org/llama.cpp}");
+  }
+  if (const auto check = find_kind(m_kinds, experiment.bench.kind).check) {
+    check(root, experiment);
+  }
+  check_matrix(root, experiment);
+  check_cells(root, experiment);
+  check_pull_urls(root, experiment.upstream.url);
+  return experiment;
+}
+
+std::string ExperimentFormat::to_yaml(const Experiment& experiment) const {
+  return write_document(write_keys(experiment, m_keys, Purpose::file)) + "\n";
+}
+
+std::string ExperimentFormat::digest(const Experiment& experiment) const {
+  return digest_of(write_keys(experiment, m_keys, Purpose::fingerprint));
+}
+
+std::string ExperimentFormat::json_schema() const {
+  const Schema root = map_schema(describe(m_keys));
+  nlohmann::json schema = nlohmann::json::parse(root.json);
+  schema["$schema"] = "https://json-schema.org/draft/2020-12/schema";
+  schema["title"] = "ablab experiment";
+  schema["not"]["required"] = {"change", "arms"};
+  for (const auto& [name, definition] : root.definitions) {
+    schema["$defs"][name] = nlohmann::json::parse(definition);
+  }
+  return schema.dump(2) + "\n";
+}
+
+}  // namespace ablab

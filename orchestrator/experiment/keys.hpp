@@ -1,0 +1,179 @@
+#pragma once
+
+#include <functional>
+
+#include "experiment/values.hpp"
+
+// A key of the experiment file is declared once, as a Key. Reading it, writing it, its JSON Schema
+// and its part in a run's fingerprint all follow from that declaration.
+
+namespace ablab {
+
+struct ReadContext : Folders {
+  /// The top-level keys that have been read so far, in the order of their declaration.
+  const Experiment& parsed;
+};
+
+enum class Purpose {
+  /// For an experiment file that reads back to the same values.
+  file,
+  /// Only the values that affect samples, in a form that no change of layout or spelling alters.
+  fingerprint,
+};
+
+struct Schema {
+  /// A JSON Schema, as text.
+  std::string json;
+  /// The schemas that it refers to, by their name under $defs.
+  Options definitions;
+};
+
+/// Stores `schema` under $defs, and gives a reference to it.
+Schema define(const std::string& name, Schema schema);
+Schema any_of(const std::vector<Schema>& choices);
+/// `item`, a list of them, or an empty value.
+Schema one_or_many(const Schema& item);
+
+/// How one type of value is read, written and described. codecs.hpp has the common ones.
+template <typename Value>
+struct Codec {
+  Schema schema;
+  std::function<Value(const Node&, const ReadContext&)> read;
+  /// A null node leaves the key out.
+  std::function<Node(const Value&, Purpose)> write;
+};
+
+struct KeyTraits {
+  /// For the schema, from which editors show it.
+  std::string help;
+  /// Makes the key required. The error for a missing key shows this value.
+  std::string required_as;
+  /// False for a key that --resume may change, such as one that only says when to stop.
+  bool in_fingerprint = true;
+};
+
+struct KeyDescription {
+  std::string name;
+  Schema schema;
+  KeyTraits traits;
+};
+
+/// One key of a map that is read into a `Spec`. Most are made by key().
+template <typename Spec>
+struct Key {
+  KeyDescription description;
+  std::function<void(const Node&, const ReadContext&, Spec&)> read;
+  /// Empty for a shorthand that another key writes out.
+  std::function<Node(const Spec&, Purpose)> write;
+};
+
+template <typename Spec>
+using Keys = std::vector<Key<Spec>>;
+
+/// A key that holds the value of one field. The field's initial value is the default.
+template <typename Spec, typename Value>
+Key<Spec> key(const char* name, Value Spec::*field, const Codec<Value>& codec,
+              const KeyTraits& traits = {}) {
+  return {{name, codec.schema, traits},
+          [field, read = codec.read](const Node& node, const ReadContext& context, Spec& spec) {
+            spec.*field = read(node, context);
+          },
+          [field, write = codec.write](const Spec& spec, Purpose purpose) {
+            return write(spec.*field, purpose);
+          }};
+}
+
+/// The keys of a struct inside a `Spec`, as keys of the spec's own map.
+template <typename Spec, typename Part>
+Keys<Spec> keys_of_part(Part& (*part_of)(Spec&), const Keys<Part>& keys) {
+  Keys<Spec> lifted;
+  for (const Key<Part>& one : keys) {
+    lifted.push_back(
+        {one.description,
+         [=](const Node& node, const ReadContext& context, Spec& spec) {
+           one.read(node, context, part_of(spec));
+         },
+         [=](Spec spec, Purpose purpose) { return one.write(part_of(spec), purpose); }});
+  }
+  return lifted;
+}
+
+template <typename Spec>
+std::vector<KeyDescription> describe(const Keys<Spec>& keys) {
+  std::vector<KeyDescription> descriptions;
+  for (const Key<Spec>& one : keys) {
+    descriptions.push_back(one.description);
+  }
+  return descriptions;
+}
+
+Schema map_schema(const std::vector<KeyDescription>& keys);
+/// Throws InputError if the map has an unknown key, or lacks a required one.
+void check_key_names(const Node& map, const std::vector<KeyDescription>& keys);
+/// Adds a key to a map that is being written, unless `purpose` leaves it out.
+void add_entry(Node& map, const KeyDescription& key, Node value, const Node& default_value,
+               Purpose purpose);
+
+template <typename Spec>
+void read_keys(const Node& map, const Keys<Spec>& keys, const ReadContext& context, Spec& spec) {
+  check_key_names(map, describe(keys));
+  for (const Key<Spec>& one : keys) {
+    if (const Node* node = map.find(one.description.name)) {
+      one.read(*node, context, spec);
+    }
+  }
+}
+
+template <typename Spec>
+Node write_keys(const Spec& spec, const Keys<Spec>& keys, Purpose purpose) {
+  Node map;
+  for (const Key<Spec>& one : keys) {
+    if (one.write) {
+      add_entry(map, one.description, one.write(spec, purpose), one.write(Spec{}, purpose),
+                purpose);
+    }
+  }
+  return map;
+}
+
+/// A map with these keys, which the schema calls `name`. `finish` checks them against each other.
+template <typename Spec>
+Codec<Spec> map_of(const std::string& name, const Keys<Spec>& keys,
+                   void (*finish)(const Node&, const ReadContext&, Spec&) = nullptr) {
+  return {define(name, map_schema(describe(keys))),
+          [=](const Node& node, const ReadContext& context) {
+            Spec spec;
+            read_keys(node, keys, context, spec);
+            if (finish != nullptr) {
+              finish(node, context, spec);
+            }
+            return spec;
+          },
+          [=](const Spec& spec, Purpose purpose) { return write_keys(spec, keys, purpose); }};
+}
+
+/// A list, for which a single item may stand. With a `noun`, no two items may share a name.
+template <typename Item>
+Codec<std::vector<Item>> list_of(const Codec<Item>& item, const std::string& noun = "") {
+  return {one_or_many(item.schema),
+          [=](const Node& node, const ReadContext& context) {
+            std::vector<Item> items;
+            for (const Node& one : node.list()) {
+              items.push_back(item.read(one, context));
+            }
+            if (!noun.empty()) {
+              refuse_repeated_names(node, noun);
+            }
+            return items;
+          },
+          [=](const std::vector<Item>& items, Purpose purpose) {
+            std::vector<Node> nodes;
+            nodes.reserve(items.size());
+            for (const Item& one : items) {
+              nodes.push_back(item.write(one, purpose));
+            }
+            return Node::of_list(std::move(nodes));
+          }};
+}
+
+}  // namespace ablab

@@ -1,0 +1,139 @@
+// The keys of the bench section that every kind of benchmark has, and the choice of the kind.
+#include <fmt/format.h>
+
+#include "experiment/sections.hpp"
+
+namespace ablab {
+namespace {
+
+std::string read_backend(const Node& node) {
+  std::string backend = lower(read_name(node));
+  if (search(backend, R"(\A[a-z]*\z)").empty()) {
+    node.fail("must be a backend's name, such as cuda, vulkan, hip, blas or cpu.");
+  }
+  return backend;
+}
+
+std::string read_device_name(const Node& node) {
+  std::string name = read_name(node);
+  if (!search(lower(name), R"(\A(cuda|vulkan|rocm|sycl|musa|gpu)?:?\d\d?\z)").empty()) {
+    node.fail(
+        "is an index, and those can swap. Give a part of the device's description, such as 'RTX "
+        "4090', as --list-devices prints it.");
+  }
+  return name;
+}
+
+Codec<std::vector<Axis>> axes() {
+  return {codec::options(nullptr).schema,
+          [](const Node& node, const Folders& /*folders*/) {
+            std::vector<Axis> all;
+            for (const Node& entry : node.entries()) {
+              all.push_back({entry.key, read_names(entry)});
+            }
+            return all;
+          },
+          [](const std::vector<Axis>& all, Purpose /*purpose*/) {
+            Node map;
+            for (const Axis& axis : all) {
+              map.add(axis.name, Node::of_texts(axis.values));
+            }
+            return map;
+          }};
+}
+
+Strings kind_names(const KindSyntaxes& kinds) {
+  Strings names;
+  std::ranges::transform(kinds, std::back_inserter(names), &KindSyntax::name);
+  return names;
+}
+
+Keys<BenchSpec> bench_keys(const KindSyntax& kind) {
+  Keys<BenchSpec> keys{key("kind", &BenchSpec::kind,
+                           codec::text([](const Node& node) { return lower(node.text()); }))};
+  append(keys, kind.keys);
+  keys.push_back(key("args", &BenchSpec::args, codec::texts(read_arguments)));
+  append(keys, keys_of_part(
+                   +[](BenchSpec& bench) -> DeviceSpec& { return bench.device; }, device_keys()));
+  keys.push_back(key("params", &BenchSpec::params, axes(), {"More axes, each with its values"}));
+  return keys;
+}
+
+/// The keys of all kinds together. None is required, as only its own kind needs it.
+std::vector<KeyDescription> describe_all_kinds(const KindSyntaxes& kinds) {
+  std::vector<KeyDescription> all;
+  for (const KindSyntax* kind : kinds) {
+    for (const KeyDescription& one : describe(bench_keys(*kind))) {
+      const auto known = std::ranges::find(all, one.name, &KeyDescription::name);
+      if (known == all.end()) {
+        all.push_back({one.name, one.schema, {one.traits.help}});
+      } else {
+        known->schema = any_of({known->schema, one.schema});
+      }
+    }
+  }
+  all[0].schema = codec::enum_schema(kind_names(kinds));
+  return all;
+}
+
+void refuse_keys_of_other_kinds(const Node& node, const KindSyntax& own,
+                                const KindSyntaxes& kinds) {
+  for (const Node& entry : node.entries()) {
+    Strings owners;
+    for (const KindSyntax* kind : kinds) {
+      if (std::ranges::count(describe(kind->keys), entry.key, &KeyDescription::name) > 0) {
+        owners.push_back(kind->name);
+      }
+    }
+    if (!owners.empty() && !contains(owners, own.name)) {
+      entry.fail(fmt::format("belongs to 'kind: {}'. Remove it, or set bench.kind.",
+                             join(owners, "' or '")));
+    }
+  }
+}
+
+}  // namespace
+
+const KindSyntax& find_kind(const KindSyntaxes& kinds, const std::string& name) {
+  const auto found = std::ranges::find(kinds, name, &KindSyntax::name);
+  return *(found == kinds.end() ? kinds.at(0) : *found);
+}
+
+void refuse_turns(const Node& root, const Experiment& experiment) {
+  if (experiment.measure.schedule == Schedule::turns) {
+    root.at("measure")
+        .at("schedule")
+        .fail(
+            "cannot be 'turns' with bench.metrics or a server: a program's own clock runs on while "
+            "it "
+            "is paused. Use 'auto', or remove the metrics and let ablab do the timing.");
+  }
+}
+
+Keys<DeviceSpec> device_keys() {
+  return {key("backend", &DeviceSpec::backend, codec::text(read_backend),
+              {"Such as cuda, vulkan or cpu"}),
+          key("device", &DeviceSpec::name, codec::text(read_device_name),
+              {"A part of the device's description"})};
+}
+
+Codec<BenchSpec> bench_section(const KindSyntaxes& kinds) {
+  const std::vector<KeyDescription> all = describe_all_kinds(kinds);
+  return {define("bench", map_schema(all)),
+          [=](const Node& node, const ReadContext& context) {
+            check_key_names(node, all);
+            const Node* named = node.find("kind");
+            const KindSyntax& kind =
+                *kinds[named != nullptr ? read_choice(*named, kind_names(kinds)) : 0];
+            refuse_keys_of_other_kinds(node, kind, kinds);
+            BenchSpec bench = kind.defaults;
+            bench.kind = kind.name;
+            read_keys(node, bench_keys(kind), context, bench);
+            return bench;
+          },
+          [=](const BenchSpec& bench, Purpose purpose) {
+            return write_keys(bench, bench_keys(find_kind(kinds, bench.kind)), purpose);
+          }};
+}
+
+}  // namespace ablab

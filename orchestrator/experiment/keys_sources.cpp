@@ -1,0 +1,249 @@
+// The sections that say what is built: upstream, change, arms, build and matrix.
+#include <fmt/format.h>
+
+#include "experiment/changes.hpp"
+#include "experiment/sections.hpp"
+
+namespace ablab {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* k_change_help = "A patch file, a commit, A..B, pr/N or a pull request's URL";
+
+std::string read_url(const Node& node, const Folders& folders) {
+  std::string text = read_name(node);
+  if (!search(text, R"(\A([a-z+]+://|[^/]+@[^/]+:))").empty()) {
+    return text;
+  }
+  const fs::path path = read_path(node, folders);
+  if (!fs::is_directory(path)) {
+    node.fail(
+        fmt::format("is not a URL, and there is no folder {}. Give a repository's URL or path.",
+                    path.string()));
+  }
+  return path.string();
+}
+
+Options read_variables(const Node& node) {
+  Options options;
+  for (const Node& entry : node.entries()) {
+    if (search(entry.key, R"(\A[A-Za-z_][\w.+-]*\z)").empty()) {
+      entry.fail("is not a variable's name. Write 'NAME: value', without -D, = or a type.");
+    }
+    options[entry.key] = entry.kind == Node::Kind::list ? join(entry.texts(), ";") : entry.text();
+  }
+  return options;
+}
+
+std::string read_cmake_value(const Node& node, const std::string& text) {
+  const std::string word = node.quoted ? "" : lower(node.scalar);
+  if (word == "on" || word == "yes" || word == "true") {
+    return "ON";
+  }
+  return word == "off" || word == "no" || word == "false" ? "OFF" : text;
+}
+
+Options read_cmake_options(const Node& node) {
+  Options options = read_variables(node);
+  for (const Node& entry : node.entries()) {
+    if (entry.key == "CMAKE_PROJECT_INCLUDE_BEFORE") {
+      entry.fail("is set by ablab itself. Use CMAKE_PROJECT_INCLUDE.");
+    }
+    options[entry.key] = read_cmake_value(entry, options[entry.key]);
+  }
+  return options;
+}
+
+Strings read_excluded_paths(const Node& node) {
+  Strings paths;
+  for (const Node& item : node.list()) {
+    const fs::path path = (fs::path(read_name(item)) / "").lexically_normal().parent_path();
+    if (path.empty() || path.is_absolute() || *path.begin() == ".." || path == "." ||
+        has_text(path.string(), "*")) {
+      item.fail("must be a file or folder inside the repository, such as 'media', with no *.");
+    }
+    paths.push_back(path.string());
+  }
+  return paths;
+}
+
+std::string read_commit_id(const Node& node) {
+  std::string id = lower(read_name(node));
+  if (search(id, R"(\A[0-9a-f]{7,40}\z)").empty()) {
+    node.fail("must be 7 to 40 hex digits. A tag or branch goes in 'ref'.");
+  }
+  return id;
+}
+
+/// Unlike an arm's, the upstream's lists of changes may be empty.
+Codec<std::vector<Change>> optional_changes() {
+  Codec<std::vector<Change>> changes = codec::changes(Direction::apply);
+  changes.read = [](const Node& node, const Folders& folders) {
+    return node.list().empty() ? std::vector<Change>{}
+                               : read_changes(node, Direction::apply, folders);
+  };
+  return changes;
+}
+
+/// `revert` and `apply` fill one list. The arm's tree stands for them in a fingerprint.
+Key<ArmSpec> changes_key(Direction direction) {
+  Key<ArmSpec> changes =
+      key(name_of(direction).c_str(), &ArmSpec::changes, codec::changes(direction),
+          {.help = k_change_help, .in_fingerprint = false});
+  changes.read = [direction](const Node& node, const Folders& folders, ArmSpec& arm) {
+    append(arm.changes, read_changes(node, direction, folders));
+  };
+  return changes;
+}
+
+Codec<fs::path> prebuilt_folder() {
+  return {
+      codec::name().schema,
+      [](const Node& node, const Folders& folders) {
+        fs::path folder = read_path(node, folders);
+        if (!fs::is_directory(folder)) {
+          node.fail(fmt::format("must be the folder that holds the program; {} is not a folder.",
+                                folder.string()));
+        }
+        return folder;
+      },
+      [](const fs::path& folder, Purpose /*purpose*/) { return Node::of_text(folder.string()); }};
+}
+
+void finish_arm(const Node& node, const ReadContext& /*context*/, ArmSpec& arm) {
+  for (const char* name : {"url", "ref", "apply", "revert", "cmake"}) {
+    if (const Node* needless = node.find(name); needless != nullptr && !arm.prebuilt.empty()) {
+      needless->fail("cannot go with 'prebuilt', as nothing is built. Remove one of them.");
+    }
+  }
+}
+
+/// Reads the short form of a matrix, such as {GGML_OPENMP: [ON, OFF]}. Gives nothing if it has too
+/// many combinations.
+std::vector<MatrixEntry> read_combinations(const Node& node) {
+  read_cmake_options(node);
+  std::vector<Axis> axes;
+  for (const Node& option : node.entries()) {
+    read_names(option);
+    axes.push_back({option.key, {}});
+    for (const Node& value : option.list()) {
+      add_unique(axes.back().values, read_cmake_value(value, value.text()));
+    }
+  }
+  std::vector<MatrixEntry> entries;
+  if (count_combinations(axes) <= k_max_arms) {
+    for (const Options& options : combinations(axes)) {
+      entries.push_back({settings_text(options), options});
+    }
+  }
+  return entries;
+}
+
+}  // namespace
+
+Codec<UpstreamSpec> upstream_section() {
+  using Spec = UpstreamSpec;
+  return map_of<Spec>(
+      "upstream",
+      {
+          key("url", &Spec::url, codec::text(read_url),
+              {"A git URL or a local repository", "https://github.com/ggml-org/llama.cpp"}),
+          key("ref", &Spec::ref, codec::name(), {"A tag, branch or commit"}),
+          key("commit", &Spec::commit, codec::text(read_commit_id), {"ref must resolve to this"}),
+          key("contains", &Spec::contains, optional_changes(), {"Fixes that every arm must have"}),
+          key("patches", &Spec::patches, optional_changes(),
+              {.help = "Changes for every arm", .in_fingerprint = false}),
+          key("exclude", &Spec::exclude, codec::texts(read_excluded_paths),
+              {"Paths that are not checked out"}),
+      });
+}
+
+Key<Experiment> change_key() {
+  const Keys<ArmSpec> keys{changes_key(Direction::apply), changes_key(Direction::revert)};
+  Schema schema = map_schema(describe(keys));
+  schema.json.insert(1, R"("minProperties": 1, "maxProperties": 1,)");
+  return {
+      {"change", define("change", schema)},
+      [keys](const Node& node, const ReadContext& context, Experiment& experiment) {
+        check_key_names(node, describe(keys));
+        if (node.entries().size() != 1) {
+          node.fail("needs either 'apply' or 'revert', with a patch file, a commit, A..B or pr/N.");
+        }
+        experiment.arms = {{.name = "without"}, {.name = "with"}};
+        read_keys(node, keys, context, experiment.arms[node.find("apply") != nullptr ? 1 : 0]);
+      }};
+}
+
+Codec<std::vector<ArmSpec>> arms_section() {
+  Keys<ArmSpec> keys{
+      key("name", &ArmSpec::name, codec::name(), {.required_as = "stock"}),
+      key("url", &ArmSpec::url, codec::text(read_url), {"Another repository"}),
+      key("ref", &ArmSpec::ref, codec::name(), {"Another starting point"}),
+      changes_key(Direction::revert),
+      changes_key(Direction::apply),
+      key("cmake", &ArmSpec::cmake, codec::options(read_cmake_options),
+          {"Options that add to or replace build.cmake"}),
+      key("args", &ArmSpec::args, codec::texts(read_arguments), {"Arguments after bench.args"}),
+      key("env", &ArmSpec::env, codec::options(read_variables), {"Variables for the launches"}),
+      key("prebuilt", &ArmSpec::prebuilt, prebuilt_folder(), {"A folder that holds the program"}),
+  };
+  append(keys, keys_of_part(
+                   +[](ArmSpec& arm) -> DeviceSpec& { return arm.device; }, device_keys()));
+  const Codec<ArmSpec> arm = map_of("arm", keys, finish_arm);
+  const auto list = list_of(arm, "arm");
+  return {
+      {fmt::format(R"({{"type": "array", "minItems": 2, "maxItems": {}, "items": {}}})", k_max_arms,
+                   arm.schema.json),
+       arm.schema.definitions},
+      [list](const Node& node, const ReadContext& context) {
+        if (!context.parsed.arms.empty()) {
+          node.fail("cannot go with 'change', which is shorthand for two arms. Keep one of them.");
+        }
+        if (node.kind != Node::Kind::list || node.items.size() < 2 ||
+            node.items.size() > k_max_arms) {
+          node.fail(fmt::format("must list 2 to {} arms. The first is the baseline.", k_max_arms));
+        }
+        return list.read(node, context);
+      },
+      list.write};
+}
+
+Codec<BuildSpec> build_section() {
+  return map_of<BuildSpec>(
+      "build", {
+                   key("cmake", &BuildSpec::cmake, codec::options(read_cmake_options),
+                       {"Options for all arms"}),
+                   key("targets", &BuildSpec::targets, codec::names()),
+                   key("allow", &BuildSpec::allow,
+                       codec::texts([](const Node& node) { return node.texts(); }),
+                       {.help = "Options that may differ between arms", .in_fingerprint = false}),
+                   key("timeout", &BuildSpec::timeout_s, codec::duration(),
+                       {.help = "For configuring or building one arm; 6h by default",
+                        .in_fingerprint = false}),
+               });
+}
+
+Codec<std::vector<MatrixEntry>> matrix_section() {
+  const Codec<Options> options = codec::options(read_cmake_options);
+  const auto list = list_of(
+      map_of<MatrixEntry>("entry",
+                          {key("name", &MatrixEntry::name, codec::name(), {.required_as = "clang"}),
+                           key("cmake", &MatrixEntry::cmake, options)}),
+      "entry");
+  return {any_of({list.schema, options.schema}),
+          [list](const Node& node, const ReadContext& context) {
+            const bool is_short = node.kind == Node::Kind::map && node.find("name") == nullptr;
+            auto entries = is_short ? read_combinations(node) : list.read(node, context);
+            if (entries.empty() || entries[0].name.empty() || entries.size() > k_max_arms) {
+              node.fail(
+                  fmt::format("must have 1 to {} entries, as in [{{name: gcc}}, {{name: clang, "
+                              "cmake: {{...}}}}] or {{GGML_OPENMP: [ON, OFF]}}.",
+                              k_max_arms));
+            }
+            return entries;
+          },
+          list.write};
+}
+
+}  // namespace ablab

@@ -1,0 +1,235 @@
+// `kind: llama-bench`.
+#include <fmt/format.h>
+
+#include "llama/bench_io.hpp"
+#include "llama/flags.hpp"
+#include "llama/keys.hpp"
+#include "llama/programs.hpp"
+#include "llama/subject.hpp"
+#include "planner/timing.hpp"
+#include "stats/summary.hpp"
+
+namespace ablab::llama {
+namespace {
+
+constexpr const char* k_gpu_keeps_running = "a GPU works on while its process is paused";
+
+Strings read_tests(const Node& node) {
+  read_names(node);
+  Strings tests;
+  for (const Node& item : node.list()) {
+    const auto test = parse_test_name(item.text());
+    if (!test) {
+      item.fail(fmt::format("cannot be '{}'. Write pp512, tg128, pp512+tg128 or tg128@d4096.",
+                            item.text()));
+    }
+    add_unique(tests, test_name(*test));
+  }
+  return tests;
+}
+
+KindSyntax bench_syntax() {
+  Keys<BenchSpec> keys = program_keys();
+  keys.push_back(key("tests", &BenchSpec::tests, codec::texts(read_tests),
+                     {"Such as pp512, tg128, pp512+tg128 or tg128@d4096"}));
+  return {"llama-bench",
+          {.models = {k_default_model},
+           .tests = {"pp512", "tg128"},
+           .metrics = {{"t/s", "t/s", Better::higher}}},
+          keys,
+          [](const Node& root, const Experiment& experiment) {
+            check_flags(root, experiment,
+                        {{"-p|--n-prompt|-n|--n-gen|-pg|-gp|-d|--n-depth", "Use bench.tests."},
+                         {"-r|--repetitions|-oe?|--output(-err)?|--progress", "Remove it."}});
+          },
+          read_tests};
+}
+
+std::vector<Cell> bench_cells(const Experiment& experiment) {
+  std::vector<Cell> cells = model_cells(experiment);
+  for (Cell& cell : cells) {
+    cell.repeats = true;
+  }
+  return cells;
+}
+
+/// Whether the experiment sets the threads' affinity in any way. ablab then leaves it alone, since
+/// binding threads in every arm would erase the very difference that is asked about.
+bool sets_affinity(const Experiment& experiment) {
+  Strings words = experiment.bench.args;
+  for (const Axis& axis : experiment.bench.params) {
+    words.push_back(flag_of(axis.name));
+  }
+  for (const ArmSpec& arm : experiment.arms) {
+    append(words, arm.args);
+    for (const Options* options : {&arm.env, &arm.cmake}) {
+      for (const auto& option : *options) {
+        words.push_back(option.first);
+      }
+    }
+  }
+  return !search(join(words, "\n"), R"(^(-C$|--cpu-|--numa|G?OMP_|KMP_|GGML_OPENMP))").empty();
+}
+
+std::string why_no_turns(const BenchRecord& record, const std::string& stderr_text) {
+  if (record.on_gpu) {
+    return k_gpu_keeps_running;
+  }
+  const auto marks = std::ranges::count_if(split(stderr_text, '\n'), is_repetition_mark);
+  return std::cmp_equal(marks, record.samples_ns.size() * marks_per_repetition(record.test))
+             ? ""
+             : "its --progress lines do not match its samples";
+}
+
+std::vector<double> without_pauses(const std::vector<double>& spans_s, Timeline timeline,
+                                   const TestShape& test) {
+  timeline.marks_s = keep_first_parts(timeline.marks_s, test);
+  if (timeline.marks_s.size() != spans_s.size()) {
+    throw BadOutput(
+        "its --progress lines do not match its samples. Set measure.schedule to launches");
+  }
+  std::vector<double> times_s = granted_times(timeline, spans_s);
+  if (std::ranges::min(times_s) <= 0) {
+    throw BadOutput("its samples do not match the clock. Set measure.schedule to launches");
+  }
+  return times_s;
+}
+
+class LlamaBench {
+public:
+  explicit LlamaBench(const BenchmarkSetup& setup)
+      : m_programs(setup, {"-p", "0", "-n", "0", "-o", "json"}),
+        m_binds_threads(!sets_affinity(setup.experiment)),
+        m_findings(m_programs.findings()) {
+    for (const ProbedArm& arm : m_programs.arms()) {
+      // A device's driver has threads of its own.
+      m_binds_threads &= !arm.device;
+      if (m_findings.no_turns.empty() && (arm.device || !has_text(arm.help, "--progress"))) {
+        m_findings.no_turns =
+            arm.device ? k_gpu_keeps_running : "this llama-bench has no --progress";
+      }
+    }
+    std::ranges::for_each(setup.variants, [&](const Variant& one) { warn_if_edited(one); });
+  }
+
+  const PreparedBenchmark& findings() const { return m_findings; }
+
+  Trial make_trial(const TrialRequest& request) {
+    Strings arguments{"-r", std::to_string(request.plan.repetitions), "-o", "json"};
+    append(arguments, test_arguments(parse_test_name(request.cell.test).value()));
+    append(arguments, m_findings.no_turns.empty() ? Strings{"--progress"} : Strings{});
+    // Only with -v does it say where the layers went.
+    append(arguments, m_programs.arms()[request.arm].device ? Strings{"-v"} : Strings{});
+    Command command = m_programs.command(request, arguments);
+    if (const auto threads = static_cast<size_t>(request.cell.threads); m_binds_threads) {
+      command.cpus = m_programs.setup().cpus.pick(threads);
+      if (threads > 1 && threads == command.cpus.size()) {
+        // Unbound, two threads often wake on one CPU after a pause.
+        command.environment["OMP_PROC_BIND"] = "true";
+      }
+    }
+    return {command,
+            [this, request](const TimedLaunch& timed, Warnings& warnings) {
+              return read(request, timed, warnings);
+            },
+            is_repetition_mark};
+  }
+
+private:
+  const std::string& arm_name(size_t arm) const {
+    return m_programs.setup().variants[arm].arm.name;
+  }
+
+  void warn_if_edited(const Variant& variant) {
+    const auto edited = std::ranges::find_if(variant.changed_files, [](const std::string& file) {
+      return !search(file, R"(llama-bench[^/]*(/.*)?\.(c|cpp|h|hpp)\z)").empty();
+    });
+    if (edited != variant.changed_files.end()) {
+      m_findings.warnings.push_back(
+          {"benchmark-changed",
+           fmt::format("'{}' changes the benchmark's own source ({}), so the arms "
+                       "may not measure the same thing. Read the diff.",
+                       variant.arm.name, *edited)});
+    }
+  }
+
+  Launch read(const TrialRequest& request, const TimedLaunch& timed, Warnings& warnings) {
+    const PairPlan& plan = request.plan;
+    m_programs.verify(request, timed.finished);
+    const BenchRecord record = parse_bench_output(timed.finished.out);
+    if (record.samples_ns.size() != plan.repetitions) {
+      throw BadOutput(fmt::format("it gave {} for {}", count_of(record.samples_ns.size(), "sample"),
+                                  count_of(plan.repetitions, "repetition")));
+    }
+    std::vector<double> times_s = record.samples_ns;
+    for (double& time : times_s) {
+      time /= 1e9;
+    }
+    if (plan.kind == PairKind::turns) {
+      times_s = without_pauses(times_s, timed.timeline, record.test);
+    }
+    times_s.erase(times_s.begin(), times_s.begin() + static_cast<ptrdiff_t>(plan.discarded));
+
+    m_echoed_settings[plan.cell][request.arm] = record.settings;
+    compare_settings(m_echoed_settings[plan.cell], warnings);
+    if (record.on_gpu && !m_programs.arms()[request.arm].wanted_device.is_set()) {
+      add_unique(warnings,
+                 {"device-not-verified",
+                  fmt::format("'{}' may run on a GPU that the experiment does not name. Set "
+                              "bench.device to have it verified, or bench.backend to cpu.",
+                              arm_name(request.arm))});
+    }
+    const double tokens = record.test.prompt + record.test.generated;
+    return {.values = {tokens / summarise(times_s).mean},
+            .repetitions_s = times_s,
+            .samples_ns = record.samples_ns,
+            .work = record.work,
+            .no_turns = why_no_turns(record, timed.finished.err)};
+  }
+
+  /// Arms that were asked for the same settings should report the same.
+  void compare_settings(const std::map<size_t, Options>& by_arm, Warnings& warnings) const {
+    const auto asked = [&](size_t index) {
+      const ProbedArm& arm = m_programs.arms()[index];
+      return std::tie(arm.arguments, arm.wanted_device.backend, arm.wanted_device.name);
+    };
+    for (const auto& [arm, echoed] : by_arm) {
+      if (!by_arm.contains(0) || asked(arm) != asked(0)) {
+        continue;
+      }
+      for (const auto& [field, value] : by_arm.at(0)) {
+        if (echoed.contains(field) && echoed.at(field) != value) {
+          add_unique(warnings,
+                     {"setting-differs",
+                      fmt::format("llama-bench reports {} as {} in '{}' and {} in '{}'. "
+                                  "Pin it in bench.args, unless that is the change.",
+                                  field, value, arm_name(0), echoed.at(field), arm_name(arm))});
+        }
+      }
+    }
+  }
+
+  Programs m_programs;
+  bool m_binds_threads;
+  PreparedBenchmark m_findings;
+  /// By cell and arm.
+  std::map<size_t, std::map<size_t, Options>> m_echoed_settings;
+};
+
+PreparedBenchmark prepare_bench(const BenchmarkSetup& setup) {
+  const auto bench = std::make_shared<LlamaBench>(setup);
+  PreparedBenchmark prepared = bench->findings();
+  prepared.make_trial = [bench](const TrialRequest& request) { return bench->make_trial(request); };
+  return prepared;
+}
+
+}  // namespace
+}  // namespace ablab::llama
+
+namespace ablab {
+
+BenchmarkKind llama_bench_kind() {
+  return {llama::bench_syntax(), llama::bench_cells, llama::prepare_bench, llama::make_subject};
+}
+
+}  // namespace ablab

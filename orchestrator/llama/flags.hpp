@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/text.hpp"
+
+// The command-line flags that llama.cpp's programs share.
+
+namespace ablab::llama {
+
+/// The flag for a key of bench.params: "ub" gives -ub, and "cpu_strict" gives --cpu-strict.
+std::string flag_of(const std::string& parameter);
+/// The short spelling of one of the common flags; any other word as it is.
+std::string short_flag(const std::string& word);
+
+/// `common`, then `own`. llama-bench crosses a repeated flag instead of overriding it, so a flag
+/// in `own` replaces the same in `common`.
+Strings merge_arguments(const Strings& common, const Strings& own);
+
+}  // namespace ablab::llama

@@ -1,0 +1,207 @@
+#include "llama/programs.hpp"
+
+#include <fmt/format.h>
+
+#include "llama/flags.hpp"
+#include "llama/models.hpp"
+#include "llama/synthetic.hpp"
+
+namespace ablab::llama {
+namespace {
+
+Strings arguments_of(const BenchmarkSetup& setup, const ArmSpec& arm) {
+  Strings arguments = merge_arguments(setup.experiment.bench.args, arm.args);
+  for (std::string& word : arguments) {
+    word = contains(synthetic_model_names(), word)
+               ? provide_model(word, setup.cache, setup.observer).string()
+               : fill_placeholders(word, {{"experiment", setup.experiment.folder.string()}});
+  }
+  return arguments;
+}
+
+std::vector<fs::path> modules_to_stage(const ProbedArm& arm, const std::string& tier) {
+  const Module* cpu = module_for(arm.cpu_modules, tier);
+  if (cpu == nullptr) {
+    return {};
+  }
+  std::vector<fs::path> files{cpu->file};
+  for (const Module& backend : arm.other_backends) {
+    if (is_chosen(backend, arm.wanted_device)) {
+      files.push_back(backend.file);
+    }
+  }
+  return files;
+}
+
+void warn_of_unstaged_backends(const ProbedArm& arm, Warnings& warnings) {
+  if (arm.cpu_modules.empty() || arm.wanted_device.backend == "cpu") {
+    return;
+  }
+  for (const Module& backend : arm.other_backends) {
+    if (!is_chosen(backend, arm.wanted_device)) {
+      add_unique(warnings, {"module-not-staged",
+                            fmt::format("{} is built but never staged. To measure it, set "
+                                        "bench.backend to {}.",
+                                        backend.file.filename().string(), backend.tier)});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Cell> model_cells(const Experiment& experiment) {
+  const BenchSpec& bench = experiment.bench;
+  const std::vector all_cores{static_cast<int>(CpuPool(experiment.measure.cpus).physical_cores())};
+  std::vector<Cell> cells;
+  for (size_t model = 0; model < bench.models.size(); ++model) {
+    for (const int threads : bench.threads.empty() ? all_cores : bench.threads) {
+      for (const Options& params : combinations(bench.params)) {
+        for (const std::string& test : bench.tests) {
+          cells.push_back({.model = model_name(bench.models, model),
+                           .test = test,
+                           .threads = threads,
+                           .params = params});
+        }
+      }
+    }
+  }
+  return cells;
+}
+
+Programs::Programs(BenchmarkSetup setup, const Strings& idle_arguments)
+    : m_setup(std::move(setup)),
+      m_findings{.tiers = m_setup.tiers, .metrics = m_setup.experiment.bench.metrics} {
+  provide_models();
+  for (const Variant& variant : m_setup.variants) {
+    probe_arm(variant, Prober(m_setup, variant, idle_arguments));
+    warn_of_unstaged_backends(m_arms.back(), m_findings.warnings);
+  }
+
+  std::vector<Module> measured;
+  for (const Tier& tier : m_findings.tiers) {
+    if (const Module* module = module_for(m_arms[0].cpu_modules, tier.name);
+        module != nullptr && tier.skipped.empty()) {
+      measured.push_back(*module);
+    }
+  }
+  if (measured.size() > 1 && m_arms[0].cpu_modules.size() > 1) {
+    m_findings.picked_tier = Prober(m_setup, m_setup.variants[0], idle_arguments)
+                                 .picked_tier(m_arms[0].program, measured);
+  }
+
+  const std::vector<int>& threads = m_setup.experiment.bench.threads;
+  const size_t cpus = m_setup.cpus.all().size();
+  if (!threads.empty() && std::cmp_greater(std::ranges::max(threads), cpus)) {
+    m_findings.warnings.push_back(
+        {"too-many-threads",
+         fmt::format("bench.threads asks for more threads than the {} here, which "
+                     "measures the scheduler. Lower it.",
+                     count_of(cpus, "CPU"))});
+  }
+}
+
+void Programs::provide_models() {
+  const Strings& models = m_setup.experiment.bench.models;
+  for (size_t index = 0; index < models.size(); ++index) {
+    const std::string name = model_name(models, index);
+    const fs::path file = provide_model(models[index], m_setup.cache, m_setup.observer);
+    m_model_files[name] = file;
+    m_findings.models.push_back(
+        {name, is_synthetic(models[index]), fs::file_size(file), m_setup.cache.digest(file)});
+    m_findings.placeholders.try_emplace("model", file.string());
+  }
+}
+
+void Programs::probe_arm(const Variant& variant, const Prober& prober) {
+  const BenchSpec& bench = m_setup.experiment.bench;
+  const fs::path program = find_own_program(variant, bench.kind);
+  ProbedArm& arm = m_arms.emplace_back(
+      ProbedArm{program, find_modules(variant, program), other_backends(variant, program),
+                arguments_of(m_setup, variant.arm), device_spec_of(bench, variant.arm)});
+  PreparedArm& prepared = m_findings.arms.emplace_back(
+      PreparedArm{arm.arguments, declared_settings(arm.arguments, variant.arm)});
+
+  const StagedProgram* working = nullptr;
+  for (Tier& tier : m_findings.tiers) {
+    if (!tier.skipped.empty()) {
+      continue;
+    }
+    const StagedProgram& staged =
+        arm.by_tier.try_emplace(tier.name, variant, program, modules_to_stage(arm, tier.name))
+            .first->second;
+    if (const auto files =
+            prober.loaded_files(staged, module_for(arm.cpu_modules, tier.name), arm.arguments)) {
+      prepared.loaded_files[tier.name] = *files;
+      working = &staged;
+    } else {
+      tier.skipped = "not supported here, as its module declines this CPU";
+    }
+  }
+  if (working == nullptr) {
+    return;
+  }
+
+  arm.help = prober.ask(*working, "--help");
+  const DeviceSpec& wanted = arm.wanted_device;
+  if (wanted.is_set() && wanted.backend != "cpu") {
+    if (!has_text(arm.help, "--list-devices")) {
+      throw Refusal(
+          fmt::format("the {} of '{}' has no --list-devices, so no device can be chosen "
+                      "or verified. Use a newer one.",
+                      bench.kind, variant.arm.name));
+    }
+    const Device device =
+        choose_device(wanted, prober.ask(*working, "--list-devices"), variant.arm.name);
+    prepared.device = device.description;
+    arm.device = offloads(wanted) ? std::optional(device) : std::nullopt;
+  }
+  if (wanted.is_set()) {
+    prepared.settings.push_back(arm.device ? arm.device->id : wanted.backend);
+  }
+}
+
+Strings Programs::cell_arguments(const Cell& cell, const ProbedArm& arm) const {
+  Strings arguments;
+  for (const Axis& axis : m_setup.experiment.bench.params) {
+    append(arguments, {flag_of(axis.name), cell.params.at(axis.name)});
+  }
+  arguments = merge_arguments(arm.arguments, arguments);
+  if (!arm.wanted_device.is_set()) {
+    return arguments;
+  }
+  Strings device;
+  if (has_text(arm.help, "--device") && arm.wanted_device.backend != "blas") {
+    device = {"-dev", arm.device ? arm.device->id : "none"};
+  }
+  if (search(join(arguments, "\n"), "^(-ngl|--(n-)?gpu-layers)$").empty()) {
+    append(device, {"-ngl", arm.device ? "999" : "0"});
+  }
+  append(device, arguments);
+  return device;
+}
+
+Command Programs::command(const TrialRequest& request, const Strings& own_arguments) const {
+  const ProbedArm& arm = m_arms[request.arm];
+  Command command = arm.by_tier.at(request.cell.tier).set_up(request.folder);
+  fs::path model = m_model_files.at(request.cell.model);
+  if (has_text(model.string(), ",")) {
+    // llama-bench would split the path there.
+    fs::create_symlink(std::exchange(model, "model.gguf"), request.folder / "model.gguf");
+  }
+  append(command.argv, {"-m", model.string(), "-t", std::to_string(request.cell.threads)});
+  append(command.argv, own_arguments);
+  append(command.argv, cell_arguments(request.cell, arm));
+  command.cpus = m_setup.cpus.all();
+  return command;
+}
+
+void Programs::verify(const TrialRequest& request, const ProcessResult& finished) const {
+  const ProbedArm& arm = m_arms[request.arm];
+  arm.by_tier.at(request.cell.tier).verify(request.folder, finished.err);
+  if (arm.device) {
+    verify_offload(*arm.device, cell_arguments(request.cell, arm), finished.out + finished.err,
+                   m_setup.variants[request.arm].arm.name);
+  }
+}
+
+}  // namespace ablab::llama

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "llama/devices.hpp"
+#include "llama/probe.hpp"
+
+namespace ablab::llama {
+
+/// A cell for each model, thread count, combination of parameters and test.
+std::vector<Cell> model_cells(const Experiment& experiment);
+
+/// What probing has shown of one arm's llama-bench or llama-server.
+struct ProbedArm {
+  fs::path program;
+  std::vector<Module> cpu_modules;
+  std::vector<Module> other_backends;
+  /// With the paths of generated models filled in.
+  Strings arguments;
+  DeviceSpec wanted_device;
+  /// Set if the model's layers move to a device.
+  std::optional<Device> device;
+  std::string help;
+  std::map<std::string, StagedProgram> by_tier;
+};
+
+/// The arms' llama-bench or llama-server with their models, probed in every tier.
+class Programs {
+public:
+  /// `idle_arguments` make the program load its backends and exit.
+  Programs(BenchmarkSetup setup, const Strings& idle_arguments);
+  Programs(const Programs&) = delete;
+  Programs& operator=(const Programs&) = delete;
+
+  /// All that does not depend on the kind of benchmark.
+  const PreparedBenchmark& findings() const { return m_findings; }
+  const BenchmarkSetup& setup() const { return m_setup; }
+  const std::vector<ProbedArm>& arms() const { return m_arms; }
+
+  /// The staged program with the cell's model and threads, then `own_arguments`, then all that the
+  /// experiment asks for.
+  Command command(const TrialRequest& request, const Strings& own_arguments) const;
+  /// Throws Refusal if the launch ran other code, or on another device, than was asked for.
+  void verify(const TrialRequest& request, const ProcessResult& finished) const;
+
+private:
+  void provide_models();
+  void probe_arm(const Variant& variant, const Prober& prober);
+  Strings cell_arguments(const Cell& cell, const ProbedArm& arm) const;
+
+  BenchmarkSetup m_setup;
+  PreparedBenchmark m_findings;
+  std::vector<ProbedArm> m_arms;
+  /// By the name that reports use.
+  std::map<std::string, fs::path> m_model_files;
+};
+
+}  // namespace ablab::llama

@@ -1,0 +1,167 @@
+#include "llama/subject.hpp"
+
+#include "llama/devices.hpp"
+#include "llama/staged_program.hpp"
+#include "platform/machine.hpp"
+
+namespace ablab::llama {
+namespace {
+
+/// ggml depends on every variant, so that building llama-bench would build them all.
+constexpr const char* k_prelude = R"(
+function(add_dependencies target)
+  set(kept ${ARGN})
+  list(FILTER kept EXCLUDE REGEX "^ggml-cpu-[^-]+$")
+  if(kept)
+    _add_dependencies(${target} ${kept})
+  endif()
+endfunction()
+)";
+
+bool offers_variants(const TreeReader& read) {
+  return has_text(read("ggml/CMakeLists.txt") + read("CMakeLists.txt"), "GGML_CPU_ALL_VARIANTS");
+}
+
+bool rules_out_variants(const Options& options) {
+  const auto is = [&](const char* name, const Strings& values) {
+    return options.contains(name) && contains(values, options.at(name));
+  };
+  const Strings off{"OFF", "0"};
+  return is("GGML_CPU_ALL_VARIANTS", off) || is("GGML_BACKEND_DL", off) ||
+         is("BUILD_SHARED_LIBS", off) || is("GGML_NATIVE", {"ON", "1"}) ||
+         options.contains("GGML_CPU_ARM_ARCH");
+}
+
+/// Stages a program of the variant with one CPU module.
+class ModuleStager : public Stager {
+public:
+  StagedCommand stage(const Variant& variant, const Strings& argv, const std::string& tier,
+                      const fs::path& folder) const override {
+    if (tier.empty() || tier == k_only_tier || !is_inside(argv[0], variant.folder())) {
+      return Stager::stage(variant, argv, tier, folder);
+    }
+    const std::vector<Module> modules = find_modules(variant, argv[0]);
+    const Module* module = module_for(modules, tier);
+    const StagedProgram program(
+        variant, argv[0], module != nullptr ? std::vector{module->file} : std::vector<fs::path>{});
+    Command command = program.set_up(folder);
+    command.argv.insert(command.argv.end(), argv.begin() + 1, argv.end());
+    return {command, [program, folder](const ProcessResult& finished) {
+              program.verify(folder, finished.err);
+            }};
+  }
+
+  Strings files_of_other_tiers(const Variant& variant, const fs::path& program,
+                               const std::string& tier) const override {
+    const std::vector<Module> modules = find_modules(variant, program);
+    Strings names;
+    for (const Module& module : modules) {
+      if (&module != module_for(modules, tier)) {
+        names.push_back(module.file.filename().string());
+      }
+    }
+    return names;
+  }
+};
+
+class GgmlSubject : public Subject {
+public:
+  explicit GgmlSubject(Experiment experiment)
+      : m_experiment(std::move(experiment)),
+        m_own_program(m_experiment.bench.run.empty() ? m_experiment.bench.kind : "") {}
+
+  Strings excluded_paths() const override {
+    return m_own_program.empty() ? Strings{} : Strings{"models", "docs"};
+  }
+
+  /// The smallest build of the program that downloads nothing, with the backends that are named,
+  /// and with a module for each CPU variant if every tree has them.
+  BuildDefaults build_defaults(const ArmSpec& arm,
+                               const std::vector<TreeReader>& trees) const override {
+    BuildDefaults defaults{.prelude = k_prelude};
+    // Trees of other ages lack some of these, which is harmless.
+    for (const std::string& name : split_words(
+             "LLAMA_BUILD_APP LLAMA_BUILD_UI LLAMA_USE_PREBUILT_UI LLAMA_BUILD_WEBUI "
+             "LLAMA_USE_PREBUILT_WEBUI LLAMA_CURL LLAMA_OPENSSL GGML_CCACHE LLAMA_CCACHE")) {
+      defaults.options[name] = "OFF";
+    }
+    if (!m_own_program.empty()) {
+      defaults.targets = {m_own_program};
+      defaults.options["LLAMA_BUILD_TESTS"] = "OFF";
+      defaults.options["LLAMA_BUILD_SERVER"] = m_own_program == "llama-server" ? "ON" : "OFF";
+    }
+    for (const ArmSpec& any : m_experiment.arms) {
+      if (const std::string backend = device_spec_of(m_experiment.bench, any).backend;
+          !backend.empty() && backend != "cpu") {
+        defaults.options[replace_pattern(backend, ".+", R"(GGML_\U$&)")] = "ON";
+      }
+    }
+    if (rules_out_variants(m_experiment.build.cmake) ||
+        !std::ranges::all_of(trees, offers_variants)) {
+      return defaults;
+    }
+    if (rules_out_variants(arm.cmake)) {
+      // The defaults of the CPU features follow GGML_NATIVE.
+      defaults.implied_differences = split_words(
+          "BUILD_SHARED_LIBS GGML_BACKEND_DL GGML_CPU_ALL_VARIANTS GGML_NATIVE GGML_SSE42 GGML_AVX "
+          "GGML_AVX2 GGML_BMI2 GGML_F16C GGML_FMA GGML_VXE");
+    } else {
+      defaults.options.insert({{"BUILD_SHARED_LIBS", "ON"},
+                               {"GGML_BACKEND_DL", "ON"},
+                               {"GGML_CPU_ALL_VARIANTS", "ON"},
+                               {"GGML_NATIVE", "OFF"}});
+    }
+    return defaults;
+  }
+
+  std::vector<Tier> tiers(const std::vector<Variant>& variants) const override {
+    std::vector<std::vector<Module>> modules;
+    bool all_offload = true;
+    for (const Variant& variant : variants) {
+      modules.push_back(find_modules(variant, program_of(variant)));
+      all_offload &= offloads(device_spec_of(m_experiment.bench, variant.arm));
+    }
+    std::vector<Tier> selected = select_tiers(modules, m_experiment.tiers, cpu_flags());
+    if (all_offload && m_experiment.tiers.empty()) {
+      // The CPU has little left to do, so the tier with the most features stands for all.
+      std::erase_if(selected, [](const Tier& tier) { return !tier.skipped.empty(); });
+      if (!selected.empty() && selected.back().features_known) {
+        selected = {selected.back()};
+      }
+    }
+    return selected;
+  }
+
+  Strings tier_targets(const Variant& variant, const std::vector<Tier>& tiers) const override {
+    const fs::path program = program_of(variant);
+    Strings targets = m_own_program.empty() ? Strings{} : Strings{m_own_program};
+    append(targets, module_targets(find_modules(variant, program), tiers));
+    for (const Module& backend : other_backends(variant, program)) {
+      if (is_chosen(backend, device_spec_of(m_experiment.bench, variant.arm))) {
+        targets.push_back(backend.target);
+      }
+    }
+    return targets;
+  }
+
+  std::shared_ptr<const Stager> stager() const override { return std::make_shared<ModuleStager>(); }
+
+private:
+  fs::path program_of(const Variant& variant) const {
+    return m_own_program.empty() ? fs::path(fill_placeholders(m_experiment.bench.run[0],
+                                                              variant.placeholders(m_experiment)))
+                                 : find_own_program(variant, m_own_program);
+  }
+
+  Experiment m_experiment;
+  /// llama-bench or llama-server; empty if the experiment names the program.
+  std::string m_own_program;
+};
+
+}  // namespace
+
+std::unique_ptr<Subject> make_subject(const Experiment& experiment) {
+  return std::make_unique<GgmlSubject>(experiment);
+}
+
+}  // namespace ablab::llama

@@ -1,0 +1,52 @@
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "pipeline/stages.hpp"
+
+namespace ablab {
+namespace {
+
+Warnings warn_if_uncached(const cmake::CacheUse& use) {
+  if (use.refusals.size() <= use.reused + use.compiled) {
+    return {};
+  }
+  Strings reasons;
+  for (const std::string& reason : use.refusals) {
+    add_unique(reasons, reason);
+  }
+  return {{"compiler-cache-unused",
+           fmt::format("ccache is on but could not cache this build: {}. The result "
+                       "is right, but every build will be slow until that is mended.",
+                       join(reasons, ", "))}};
+}
+
+}  // namespace
+
+BuiltExperiment build(ConfiguredExperiment configured, PipelineContext& context) {
+  std::vector<MatrixEntryBuilds> entries = std::move(configured.entries);
+  BuiltExperiment built{std::move(configured), std::move(entries)};
+  for (MatrixEntryBuilds& entry : built.entries) {
+    for (Variant& variant : entry.variants) {
+      if (!variant.build) {
+        continue;
+      }
+      const double start_s = now_s();
+      const Strings targets = entry.targets(variant);
+      const bool built_before = variant.build->has_built(targets);
+      context.log.note(
+          fmt::format(fmt::runtime(built_before ? "'{}' was built before" : "building '{}'"),
+                      variant.build->request().label));
+      const cmake::CacheUse use = variant.build->compile(targets, context.log);
+      if (use.compiled + use.reused > 0) {
+        context.log.note(fmt::format("compiled {} and reused {} in {}",
+                                     count_of(use.compiled, "source"), use.reused,
+                                     format_duration(now_s() - start_s)));
+      }
+      built.warn(warn_if_uncached(use), context.log);
+      built.time_stage(entry.label(fmt::format("build '{}'", variant.arm.name)), start_s);
+    }
+  }
+  return built;
+}
+
+}  // namespace ablab

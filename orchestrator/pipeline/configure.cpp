@@ -1,0 +1,134 @@
+#include <fmt/format.h>
+
+#include "analysis/predictions.hpp"
+#include "pipeline/cells.hpp"
+#include "pipeline/isolation.hpp"
+#include "pipeline/kinds.hpp"
+
+namespace ablab {
+namespace {
+
+void check_targets(const cmake::Build& build) {
+  Strings known{"all"};
+  std::ranges::transform(build.project().targets, std::back_inserter(known), &cmake::Target::name);
+  for (const std::string& target : build.request().targets) {
+    if (!contains(known, target)) {
+      throw InputError(fmt::format("build.targets names '{}', which '{}' does not have. {}", target,
+                                   build.request().label, suggest(target, known)));
+    }
+  }
+}
+
+/// The first of these to name an option wins.
+Options merged_options(const ArmSpec& arm, const Experiment& experiment,
+                       const BuildDefaults& defaults) {
+  Options options = arm.cmake;
+  options.insert(experiment.build.cmake.begin(), experiment.build.cmake.end());
+  options.insert(defaults.options.begin(), defaults.options.end());
+  options.insert({{"CMAKE_BUILD_TYPE", "Release"}, {"CMAKE_BUILD_RPATH_USE_ORIGIN", "ON"}});
+  return options;
+}
+
+MatrixEntryBuilds configure_entry(const MatrixEntry& matrix_entry, PipelineState& state,
+                                  PipelineContext& context, const fs::path& logs) {
+  const double start_s = now_s();
+  MatrixEntryBuilds entry{
+      .name = matrix_entry.name,
+      .experiment = state.experiment,
+      .logs = matrix_entry.name.empty() ? logs : logs / slug(matrix_entry.name)};
+  for (const auto& [name, value] : matrix_entry.cmake) {
+    entry.experiment.build.cmake[name] = value;
+  }
+  entry.subject = make_subject(entry.experiment);
+  const BuildSpec& spec = entry.experiment.build;
+  const PipelineOptions& options = state.options;
+  const std::vector<TreeReader> trees =
+      options.reference_trees.empty() ? tree_readers(state.sources) : options.reference_trees;
+
+  Strings implied;
+  for (size_t index = 0; index < state.experiment.arms.size(); ++index) {
+    const ArmSpec& arm = state.experiment.arms[index];
+    const PinnedArm& pinned = state.sources.arms()[index];
+    Variant& variant = entry.variants.emplace_back(
+        Variant{.arm = arm, .changed_files = pinned.changed_files, .executor = &context.executor});
+    if (pinned.clone == nullptr) {
+      continue;
+    }
+    const BuildDefaults defaults = entry.subject->build_defaults(arm, trees);
+    append(implied, defaults.implied_differences);
+    variant.build = open_build(
+        {.label = entry.name.empty() ? arm.name : fmt::format("{}, {}", arm.name, entry.name),
+         .clone = *pinned.clone,
+         .commit = pinned.record.commit,
+         .excluded = state.sources.excluded(),
+         .options = merged_options(arm, entry.experiment, defaults),
+         .prelude = defaults.prelude,
+         .targets = spec.targets.empty() ? defaults.targets : spec.targets,
+         .log = entry.logs / fmt::format("build-{}.log", arm_file_name(state.run, index)),
+         .timeout_s = spec.timeout_s,
+         .executor = &context.executor},
+        context);
+    variant.source = variant.build->source();
+    if (!spec.targets.empty()) {
+      check_targets(*variant.build);
+    }
+  }
+
+  entry.tiers = entry.subject->tiers(entry.variants);
+  if (options.only) {
+    std::erase_if(entry.tiers, [&](const Tier& tier) { return tier.name != options.only->tier; });
+  }
+  if (options.reference_trees.empty()) {
+    state.warn(check_options_were_used(entry), context.log);
+  }
+  state.warn(compare_configurations(entry, implied, state), context.log);
+  state.time_stage(entry.label("configure"), start_s);
+  return entry;
+}
+
+/// An arm's record has the compilers of all entries, and the options that they share.
+void describe_builds(const std::vector<MatrixEntryBuilds>& entries, size_t arm, ArmRecord& record) {
+  Strings versions;
+  for (const MatrixEntryBuilds& entry : entries) {
+    const std::optional<cmake::Build>& build = entry.variants[arm].build;
+    if (!build) {
+      return;
+    }
+    for (const auto& [language, compiler] : build->project().compilers) {
+      if (language != "ASM") {
+        add_unique(versions, compiler.version);
+      }
+    }
+    const Options& options = build->request().options;
+    if (&entry == entries.data()) {
+      record.cmake = options;
+    }
+    std::erase_if(record.cmake, [&](const auto& option) { return !contains(options, option); });
+  }
+  record.compiler = join(versions, " and ");
+}
+
+}  // namespace
+
+ConfiguredExperiment configure(PinnedExperiment pinned, PipelineContext& context,
+                               const fs::path& logs) {
+  ConfiguredExperiment configured{std::move(pinned)};
+  Run& run = configured.run;
+  // A CPU that does not exist should be refused before the builds.
+  const CpuPool checked(run.measure.cpus);
+  for (const MatrixEntry& entry : run.matrix.empty() ? std::vector<MatrixEntry>(1) : run.matrix) {
+    const std::optional<Cell>& only = configured.options.only;
+    if (!only || matrix_entry_of(*only) == entry.name) {
+      configured.entries.push_back(configure_entry(entry, configured, context, logs));
+    }
+  }
+  for (size_t arm = 0; arm < run.arms.size(); ++arm) {
+    describe_builds(configured.entries, arm, run.arms[arm]);
+  }
+  list_cells(configured.entries, configured);
+  run.metrics = with_peak_memory(configured.experiment.bench.metrics);
+  configured.warn(find_idle_predictions(run), context.log);
+  return configured;
+}
+
+}  // namespace ablab

@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "binary/functions.hpp"
+#include "pipeline/isolation.hpp"
+#include "record/json.hpp"
+
+namespace ablab {
+namespace {
+
+/// Beyond this, as between two releases, a list of functions tells nothing.
+constexpr size_t k_max_compared_files = 40;
+
+class CodeComparer {
+public:
+  explicit CodeComparer(const Cache& cache) : m_cache(cache) {}
+
+  const std::vector<FileChange>& changes() const { return m_changes; }
+
+  void list_changes(const std::string& tier, const std::string& arm, const NamedFiles& baseline,
+                    const NamedFiles& files) {
+    NamedFiles either = baseline;
+    either.insert(files.begin(), files.end());
+    for (const auto& entry : either) {
+      const std::string& name = entry.first;
+      const fs::path before = baseline.contains(name) ? baseline.at(name) : fs::path();
+      const fs::path after = files.contains(name) ? files.at(name) : fs::path();
+      if (digest(before) == digest(after)) {
+        continue;
+      }
+      const Strings key{arm, name, digest(before), digest(after)};
+      if (!m_listed.contains(key)) {
+        m_listed[key] = m_changes.size();
+        m_changes.push_back(describe({.arm = arm, .file = name}, before, after));
+      }
+      m_changes[m_listed[key]].tiers.push_back(tier);
+    }
+  }
+
+private:
+  const std::string& digest(const fs::path& file) {
+    if (!m_digests.contains(file)) {
+      m_digests[file] = file.empty() ? "" : m_cache.digest(file);
+    }
+    return m_digests[file];
+  }
+
+  FileChange describe(FileChange change, const fs::path& before, const fs::path& after) {
+    if (before.empty() || after.empty()) {
+      change.remark = before.empty() ? "the baseline does not have it" : "only the baseline has it";
+      return change;
+    }
+    if (++m_compared > k_max_compared_files) {
+      change.remark = "functions are not listed, as too many files differ";
+      return change;
+    }
+    try {
+      change.functions =
+          Json::parse(m_cache.remember({"functions", ABLAB_VERSION, digest(before), digest(after)},
+                                       [&] { return dump(changed_functions(before, after)); }));
+      change.remark =
+          change.functions.empty() ? "no named function changed: data or layout differs" : "";
+    } catch (const OperationError& error) {
+      change.remark =
+          fmt::format("its functions cannot be compared: {}", split(error.what(), '\n')[0]);
+    }
+    return change;
+  }
+
+  const Cache& m_cache;
+  std::vector<FileChange> m_changes;
+  std::map<fs::path, std::string> m_digests;
+  std::map<Strings, size_t> m_listed;
+  size_t m_compared = 0;
+};
+
+}  // namespace
+
+Identity identify(const PreparedArm& arm, const std::string& tier, const Cache& cache) {
+  Strings parts;
+  for (const auto& [name, path] : arm.loaded_files.at(tier)) {
+    append(parts, {name, cache.digest(path)});
+  }
+  return {hash_parts(parts), hash_parts(arm.settings)};
+}
+
+std::vector<FileChange> list_changed_code(const MatrixEntryBuilds& entry,
+                                          const PreparedBenchmark& benchmark, const Cache& cache) {
+  CodeComparer comparer(cache);
+  for (const Tier& tier : entry.tiers) {
+    for (size_t arm = 1; tier.skipped.empty() && arm < entry.variants.size(); ++arm) {
+      comparer.list_changes(tier.name, entry.variants[arm].arm.name,
+                            benchmark.arms[0].loaded_files.at(tier.name),
+                            benchmark.arms[arm].loaded_files.at(tier.name));
+    }
+  }
+  std::vector<FileChange> changes = comparer.changes();
+  for (FileChange& change : changes) {
+    change.file = entry.label(change.file);
+  }
+  return changes;
+}
+
+}  // namespace ablab

@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include "build/compare.hpp"
+#include "pipeline/isolation.hpp"
+
+namespace ablab {
+namespace {
+
+void check_option_was_used(const MatrixEntryBuilds& entry, const std::string& option,
+                           Warnings& warnings) {
+  Strings ignored_by;
+  Strings known;
+  bool used = false;
+  for (const Variant& variant : entry.variants) {
+    const bool given =
+        entry.experiment.build.cmake.contains(option) || variant.arm.cmake.contains(option);
+    if (!variant.build || !given) {
+      continue;
+    }
+    if (!contains(variant.build->stamp().unused_options, option)) {
+      used = true;
+      continue;
+    }
+    ignored_by.push_back(fmt::format("'{}'", variant.arm.name));
+    for (const auto& [name, cached] : variant.build->project().cache) {
+      if (cached.type != "UNINITIALIZED" && !cached.advanced) {
+        add_unique(known, name);
+      }
+    }
+  }
+  if (ignored_by.empty()) {
+    return;
+  }
+  if (!used) {
+    throw Refusal(
+        fmt::format("CMake ignored the option {} in {}: it is misspelt, or was renamed. {}", option,
+                    join(ignored_by, " and "), suggest(option, known)));
+  }
+  add_unique(warnings, {"option-in-one-arm", fmt::format("The option {} does not exist in {}.",
+                                                         option, join(ignored_by, " and "))});
+}
+
+cmake::Configuration configuration_of(const MatrixEntryBuilds& entry, const Variant& variant) {
+  const cmake::Build& build = variant.build.value();
+  return {variant.arm.name, build.project(), build.needed_targets(entry.targets(variant)),
+          build.root()};
+}
+
+}  // namespace
+
+Warnings check_options_were_used(const MatrixEntryBuilds& entry) {
+  Options given = entry.experiment.build.cmake;
+  for (const Variant& variant : entry.variants) {
+    given.insert(variant.arm.cmake.begin(), variant.arm.cmake.end());
+  }
+  Warnings warnings;
+  for (const auto& option : given) {
+    check_option_was_used(entry, option.first, warnings);
+  }
+  return warnings;
+}
+
+Warnings compare_configurations(const MatrixEntryBuilds& entry, const Strings& implied,
+                                PipelineState& state) {
+  const Variant* reference = nullptr;
+  Warnings warnings;
+  Strings undeclared;
+  for (const Variant& variant : entry.variants) {
+    if (!variant.build || reference == nullptr) {
+      reference = variant.build ? &variant : reference;
+      continue;
+    }
+    Strings declared = implied;
+    append(declared, entry.experiment.build.allow);
+    for (const Options* options : {&reference->arm.cmake, &variant.arm.cmake}) {
+      for (const auto& option : *options) {
+        declared.push_back(option.first);
+      }
+    }
+    cmake::Comparison comparison = cmake::compare(configuration_of(entry, *reference),
+                                                  configuration_of(entry, variant), declared);
+    append(warnings, comparison.warnings);
+    for (const std::string& option : comparison.undeclared_options) {
+      add_unique(state.experiment.build.allow, option);
+    }
+    for (const BuildDifference& difference : comparison.undeclared) {
+      undeclared.push_back(printable(
+          fmt::format("{} is '{}' in '{}' and '{}' in '{}'", difference.subject,
+                      difference.baseline, reference->arm.name, difference.value, difference.arm)));
+    }
+    // Reports give differences against the baseline, and a prebuilt one has no configuration.
+    if (reference != entry.variants.data()) {
+      comparison.explained.clear();
+    }
+    append(comparison.explained, comparison.undeclared);
+    for (BuildDifference& difference : comparison.explained) {
+      difference.subject = entry.label(difference.subject);
+      state.run.build_differences.push_back(difference);
+    }
+  }
+  if (undeclared.empty()) {
+    return warnings;
+  }
+  if (!state.options.across_commits) {
+    throw Refusal(fmt::format(
+        "the arms are configured differently, and no arm declares it:\n  {}\nSet each in "
+        "build.cmake to make the arms agree, or name it in build.allow if it is part of the "
+        "change.",
+        join(undeclared, "\n  ")));
+  }
+  warnings.push_back(
+      {"configuration-differs",
+       fmt::format(
+           "The commits are configured differently: {}. Set that in build.cmake to look past it.",
+           list_some(undeclared, 6))});
+  return warnings;
+}
+
+}  // namespace ablab

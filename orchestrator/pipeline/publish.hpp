@@ -1,0 +1,14 @@
+#pragma once
+
+#include "record/result.hpp"
+#include "store/result.hpp"
+
+namespace ablab {
+
+/// Reads a stored run, and analyses its samples.
+Result load_result(const ResultFolder& folder);
+
+/// Loads the result, and writes its reports beside its samples.
+Result publish(const ResultFolder& folder);
+
+}  // namespace ablab

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/observer.hpp"
+#include "platform/files.hpp"
+
+namespace ablab {
+
+/// Passes messages on, and keeps them for the result's log.
+class RunLog : public Observer {
+public:
+  explicit RunLog(Observer& next) : m_next(next) {}
+
+  void note(const std::string& text) override;
+  void warn(const std::string& text) override;
+  void progress(const std::string& text, std::optional<double> seconds_left) override;
+
+  void record(const std::string& text);
+  /// What came before is written now.
+  void write_to(const fs::path& file);
+
+private:
+  Observer& m_next;
+  fs::path m_file;
+  std::string m_unwritten;
+};
+
+}  // namespace ablab

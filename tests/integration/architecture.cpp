@@ -1,0 +1,74 @@
+// The rules of docs/architecture.md that a change could break unnoticed.
+
+#include "pipeline/kinds.hpp"
+#include "pipeline/measure.hpp"
+#include "support/subject.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+namespace {
+
+static_assert(!std::is_invocable_v<decltype(build), PinnedExperiment, PipelineContext&>);
+static_assert(!std::is_invocable_v<decltype(prepare), ConfiguredExperiment, PipelineContext&>);
+static_assert(!std::is_constructible_v<OpenResult, BuiltExperiment&, ResultFolder>);
+
+class RecordingExecutor : public Executor {
+public:
+  int spawn(const Command& command, int out, int err) const override {
+    add_unique(programs, fs::path(command.argv[0]).filename().string());
+    return local_executor().spawn(command, out, err);
+  }
+
+  mutable Strings programs;
+};
+
+Experiment parse_in(const Sandbox& box, const std::string& yaml) {
+  return experiment_format().parse({yaml, box.path("e.yaml"), {box.path(), box.path("home")}});
+}
+
+}  // namespace
+
+TEST_CASE("the build refuses an include from a folder that is not below") {
+  const Sandbox box;
+  const Strings check{"cmake", "-DROOT=" + box.path("code").string(), "-P",
+                      ABLAB_SOURCE_DIR "/orchestrator/layers.cmake"};
+  box.write("code/jobs/run.cpp", "#include \"jobs/run.hpp\"\n#include \"exec/process.hpp\"\n");
+  CHECK(box.run_program(check).code == 0);
+  box.write("code/report/text.cpp", "#include \"platform/files.hpp\"\n");
+  const Reply refused = box.run_program(check);
+  CHECK(refused.code != 0);
+  check_mentions(refused.err, {"report/text.cpp must not include platform/"});
+}
+
+TEST_CASE("the pipeline's executor starts every process that runs the subject's code") {
+  const Subject subject;
+  subject.describe("", "checks: {run: [head, '{source}/rate']}");
+  Cache cache(subject.path("cache"));
+  Observer observer;
+  const RecordingExecutor executor;
+  PipelineContext context(cache, observer, executor);
+  const ResultFolder folder = ResultFolder::create(subject.path("results"), "e");
+
+  PreparedExperiment prepared =
+      make_ready(pin(parse_in(subject, subject.read("e.yaml")), context), context, folder.logs());
+  CHECK(run_checks(prepared, context, folder.logs()));
+  CHECK_FALSE(measure(open_result(prepared, context, folder, {}), context));
+  check_mentions(join(executor.programs, " "), {"cmake", "ninja", "head", "cat"});
+}
+
+TEST_CASE("an experiment's digest follows its values and not its text") {
+  const Sandbox box;
+  const auto digest = [&](const std::string& more) {
+    return experiment_format().digest(
+        parse_in(box, "upstream: {url: 'https://example.org/a'}\nchange: {apply: pr/1}\n" + more));
+  };
+  // Stored runs resume only while this holds, whatever keys are added.
+  CHECK(digest("") == "2f84d15b99a095fb4610ee35618a0f9ab323e4e6a8f8ef7343d75bd4da0b427f");
+  CHECK(digest("measure: {margin: 1.0%, seed: 1, budget: 2h}\nbench: {kind: llama-bench}") ==
+        digest(""));
+  CHECK(digest("build: {cmake: {A: x, B: y}}") == digest("build:\n cmake: {B: 'y', A: x}"));
+  CHECK(digest("measure: {margin: 2%}") != digest(""));
+  CHECK(digest("bench: {tests: tg64}") != digest(""));
+}
+
+}  // namespace ablab::test
