@@ -156,7 +156,7 @@ std::optional<FollowedRow> StepRunner::followed_in(const Run& run) const {
   });
   FollowedRow followed = m_bisection.followed.value();
   followed.cell = static_cast<size_t>(cell - run.cells.begin());
-  // A suite's cases come and go.
+  // A suite's metrics differ between commits, so the metric is found by its name.
   followed.metric = static_cast<size_t>(std::ranges::find(run.metrics, m_metric, &Metric::name) -
                                         run.metrics.begin());
   if (followed.cell == run.cells.size() || followed.metric == run.metrics.size()) {

@@ -22,7 +22,8 @@ struct ProbedArm {
   std::map<std::string, StagedProgram> by_tier;
 };
 
-/// The arms' llama-bench or llama-server with their models, probed in every tier.
+/// Each arm's llama-bench or llama-server, with the models. The constructor starts each program in
+/// every tier, to check that it loads.
 class Programs {
 public:
   /// `idle_arguments` make the program load its backends and exit.

@@ -14,7 +14,7 @@ Experiment portable(Experiment experiment);
 Experiment store_experiment(Experiment resolved, const fs::path& folder);
 
 /// Writes what a result needs in order to run again: experiment.yaml, the patch files that it
-/// names, the effective diff of each arm, and what is on no remote.
+/// names, the effective diff of each arm, and the local commits and edits that no git remote has.
 void store_inputs(PipelineState& state, const fs::path& folder);
 
 /// For Run::argument_files: scripts, draft models and data. A file that has changed in the last

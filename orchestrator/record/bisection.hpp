@@ -56,7 +56,7 @@ struct BisectStep {
   /// Oldest first. For a revert, the culprit's parent and the culprit.
   std::vector<size_t> commits;
   Answer answer = Answer::undecided;
-  /// From each of the commits to the next; none if nothing was measured.
+  /// Element i compares commits[i + 1] with commits[i]. Empty if nothing was measured.
   std::vector<Summary> log_ratios;
   /// The commit that failed or timed out.
   std::optional<size_t> faulty;

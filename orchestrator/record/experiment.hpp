@@ -130,7 +130,7 @@ struct MeasureSpec {
   double margin = 0.01;
   double budget_s = 20 * 60;
   std::optional<double> precision;
-  /// The bias of turns that whole launches should go on until they exclude.
+  /// Whole launches go on until the interval for the bias of turns lies within this of zero.
   std::optional<double> cross_check;
   size_t min_pairs = 6;
   size_t max_pairs = 2048;

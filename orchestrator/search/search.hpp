@@ -63,7 +63,8 @@ private:
   bool m_reversed = false;
   std::deque<Range> m_remaining_ranges;
   std::vector<Finding> m_findings;
-  /// The log ratios of the ranges that hold no finding; nothing for one that was not measured.
+  /// The log ratio across each range that is searched no further, if it was measured. A finding's
+  /// share of the whole change is computed with these.
   std::vector<std::optional<Summary>> m_remainder;
 };
 
