@@ -3,6 +3,7 @@ project(ablab VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ABLAB_TESTS "Build the tests and benchmarks" ON)
 option(ABLAB_SANITIZE "Build with ASan and UBSan" OFF)
+option(ABLAB_FUZZ "Instrument for libFuzzer, which needs Clang" OFF)
 option(ABLAB_WERROR "Treat warnings as errors" OFF)
 option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which is several times quicker" ON)
 option(ABLAB_ALLOW_SKIPS "Let a test be skipped when what it needs is not installed" ON)
@@ -35,6 +36,10 @@ if(ABLAB_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers}>")
   add_link_options("$<$<LINK_LANGUAGE:CXX>:${sanitizers}>")
+endif()
+
+if(ABLAB_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS filesystem)

@@ -13,7 +13,7 @@ tiers: [haswell]
 checks:
   - name: perplexity
     run: ["{build}/bin/llama-perplexity", -m, "{model}", -f, "{experiment}/prompts/long-copy.txt",
-          -c, "64", "{args}"]
+          -c, "32", "{args}"]
     per_tier: true
     regex: 'PPL = ([0-9.]+)'
     tolerance: 0.5%

@@ -33,6 +33,15 @@ target_compile_options(ablab_tests PRIVATE -O0)
 target_precompile_headers(ablab_tests PRIVATE support/test.hpp support/sandbox.hpp)
 unite_by_folder(ablab_test_support ablab_benchmark ablab_tests)
 
+# Without ABLAB_FUZZ it is only compiled, so that it keeps up with the code.
+add_library(ablab_fuzz_entry OBJECT fuzz/fuzz.cpp)
+target_link_libraries(ablab_fuzz_entry PUBLIC ablab_core)
+target_compile_definitions(ablab_fuzz_entry PRIVATE ABLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(ABLAB_FUZZ)
+  add_executable(ablab_fuzz)
+  target_link_libraries(ablab_fuzz PRIVATE ablab_fuzz_entry -fsanitize=fuzzer)
+endif()
+
 include(Catch)
 if(ABLAB_ALLOW_SKIPS)
   set(test_properties TIMEOUT 900 SKIP_REGULAR_EXPRESSION "SKIPPED:")

@@ -6,6 +6,7 @@
 
 #include "analysis/checks.hpp"
 #include "analysis/conditions.hpp"
+#include "analysis/faults.hpp"
 #include "analysis/generation.hpp"
 #include "analysis/guards.hpp"
 #include "analysis/predictions.hpp"
@@ -55,7 +56,7 @@ void add_other_schedule(const CellSamples& samples, Row& row) {
 }
 
 Row make_row(const Run& run, size_t cell, const CellSamples& samples, Contrast contrast) {
-  const std::vector<Pair>& pairs = deciding_pairs(samples);
+  const Pairs pairs = deciding_pairs(samples);
   const Summary ratios = log_ratios(pairs, contrast);
   Row row{.cell = cell,
           .arm = contrast.arm,
@@ -70,6 +71,9 @@ Row make_row(const Run& run, size_t cell, const CellSamples& samples, Contrast c
     return row;
   }
   add_other_schedule(samples, row);
+  if (run.rules > k_first_rules && is_favourable(row.verdict) && !row.control) {
+    row.unexcluded_bad_launches = 1 - std::pow(0.05, 1 / static_cast<double>(ratios.count));
+  }
   if (row.verdict == Verdict::undecided && ratios.count >= 2) {
     if (const auto needed = pairs_to_reach(run, ratios, row.metric, Goal::decided)) {
       row.more_time_s = static_cast<double>(*needed - ratios.count) * mean_wall_s(pairs);
@@ -89,6 +93,7 @@ void withhold_untrusted(const Run& run, size_t cell, const CellSamples& samples,
   for (Row& row : rows) {
     if (assessment.trust != Trust::sound && !run.metrics[row.metric].side) {
       row.withheld = true;
+      row.unexcluded_bad_launches.reset();
       withheld |= std::exchange(row.verdict, Verdict::undecided) != Verdict::undecided;
     }
   }
@@ -100,12 +105,6 @@ void withhold_untrusted(const Run& run, size_t cell, const CellSamples& samples,
                      assessment.trust == Trust::unsound ? "Set measure.schedule to auto."
                                                         : "Give it more time.")});
   }
-}
-
-void withhold(Row& row) {
-  row.verdict = Verdict::undecided;
-  row.withheld = true;
-  row.more_time_s.reset();
 }
 
 /// An arm that does less work has not won.
@@ -131,6 +130,19 @@ bool withhold_unequal_work(const Run& run, size_t cell, const CellSamples& sampl
     });
   }
   return found;
+}
+
+void warn_of_rounding(const Run& run, const CellSamples& samples, const std::vector<Row>& rows,
+                      Warnings& warnings) {
+  for (const Row& row : rows) {
+    const Summary ratios = log_ratios(deciding_pairs(samples), {row.arm, row.metric});
+    if (row.verdict == Verdict::undecided && ratios.rounding > run.measure.margin / 2) {
+      add_unique(warnings, {"figure-rounded",
+                            fmt::format("Metric '{}' is printed with too few digits to decide it. "
+                                        "Print more, or give the program more work.",
+                                        run.metrics[row.metric].name)});
+    }
+  }
 }
 
 void review_controls(const Run& run, Analysis& analysis) {
@@ -172,6 +184,8 @@ Analysis analyse(const Run& run, const Samples& samples) {
       }
     }
     withhold_untrusted(run, cell, samples[cell], rows, analysis.warnings);
+    review_faults(run, cell, samples[cell], rows, analysis.warnings);
+    warn_of_rounding(run, samples[cell], rows, analysis.warnings);
     if (checks_failed) {
       std::ranges::for_each(rows, withhold);
     }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <limits>
+#include <utility>
 #include "record/names.hpp"
 #include "stats/looks.hpp"
 
@@ -19,6 +21,39 @@ double row_alpha(const Run& run, size_t metric) {
   const bool is_side = run.metrics[metric].side;
   const size_t rows = run.cells.size() * (run.arms.size() - 1) * (is_side ? side : speed);
   return k_table_alpha * (is_side ? side_share : 1 - side_share) / static_cast<double>(rows);
+}
+
+/// As a share of the smaller figure, so that neighbouring figures never differ for certain.
+double rounding_of(Pairs pairs, Contrast contrast) {
+  double bias = 0;
+  double smallest = std::numeric_limits<double>::infinity();
+  for (const size_t arm : {contrast.baseline, contrast.arm}) {
+    std::vector<double> values;
+    // A program may drop trailing zeros, so the finest resolution is the true one.
+    double resolution = std::numeric_limits<double>::infinity();
+    for (const Pair& pair : pairs) {
+      if (const Launch& launch = pair.launches[arm]; contrast.metric < launch.notations.size()) {
+        values.push_back(launch.values[contrast.metric]);
+        resolution = std::min(resolution, launch.notations[contrast.metric].resolution);
+      }
+    }
+    if (values.empty()) {
+      return 0;
+    }
+    bias += rounding_bias(values, resolution);
+    smallest = std::min(smallest, median(values));
+  }
+  return bias / smallest;
+}
+
+Interval widened_by_rounding(Interval interval, double rounding) {
+  // An end that is exactly on zero or the margin must not miss it by the last bit.
+  const auto scaled = [](double delta, double factor) {
+    return std::round(((1 + delta) * std::max(factor, 0.0) - 1) * 1e12) / 1e12;
+  };
+  return rounding == 0
+             ? interval
+             : Interval{scaled(interval.low, 1 - rounding), scaled(interval.high, 1 + rounding)};
 }
 
 }  // namespace
@@ -45,7 +80,9 @@ Summary log_ratios(Pairs pairs, Contrast contrast) {
       ratios.push_back(std::log(value / baseline));
     }
   }
-  return summarise(ratios);
+  Summary summary = summarise(ratios);
+  summary.rounding = rounding_of(pairs, contrast);
+  return summary;
 }
 
 Estimate estimate(const Summary& ratios, double alpha) {
@@ -55,9 +92,10 @@ Estimate estimate(const Summary& ratios, double alpha) {
   }
   if (ratios.count >= 2) {
     // With two or three pairs, t is so large that the bound would overflow.
-    const double half_width = std::min(ratios.of_mean().half_width(alpha), 50.0);
-    result.interval =
-        Interval{std::expm1(ratios.mean - half_width), std::expm1(ratios.mean + half_width)};
+    const double half_width = std::min(ratios.of_mean().half_width(alpha) - ratios.rounding, 50.0);
+    result.interval = widened_by_rounding(
+        {std::expm1(ratios.mean - half_width), std::expm1(ratios.mean + half_width)},
+        ratios.rounding);
   }
   return result;
 }
@@ -81,6 +119,13 @@ Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric) {
     return (*estimate.delta > 0) == higher_is_better ? Verdict::better : Verdict::worse;
   }
   return Verdict::undecided;
+}
+
+bool is_limited_by_rounding(const Run& run, Summary ratios, size_t metric) {
+  const double rounding = std::exchange(ratios.rounding, 0);
+  const auto interval = table_estimate(run, ratios, metric).interval;
+  return rounding > 0 && interval && ratios.count >= run.measure.min_pairs &&
+         std::log((1 + interval->high) / (1 + interval->low)) < rounding / 2;
 }
 
 double wanted_precision(const MeasureSpec& measure, double delta) {

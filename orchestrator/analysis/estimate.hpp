@@ -36,6 +36,14 @@ Estimate table_estimate(const Run& run, const Summary& ratios, size_t metric);
 
 Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric);
 
+/// Whether a script that wants the change would take the verdict as a yes.
+inline bool is_favourable(Verdict verdict) {
+  return verdict == Verdict::better || verdict == Verdict::same;
+}
+
+/// Whether the interval is mostly the rounding of printed figures, which more pairs cannot narrow.
+bool is_limited_by_rounding(const Run& run, Summary ratios, size_t metric);
+
 enum class Goal { decided, decided_and_precise };
 
 bool reaches(const Run& run, const Summary& ratios, size_t metric, Goal goal);

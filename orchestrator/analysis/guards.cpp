@@ -161,8 +161,8 @@ bool is_lasting_doubt(const Run& run, size_t cell, const CellSamples& samples) {
     const Pairs last = pairs.last(std::min(pairs.size(), k_pairs_to_lift_doubt));
     return std::vector(last.begin(), last.end());
   };
-  return samples.launches.size() >= k_pairs_to_lift_doubt &&
-         (samples.launches.size() >= run.measure.max_pairs ||
+  return samples.launches.size() >= run.measure.max_pairs ||
+         (samples.launches.size() >= k_pairs_to_lift_doubt &&
           cross_check(run, cell, {{}, latest(samples.launches), latest(samples.turns)}).trust !=
               Trust::sound);
 }
@@ -204,8 +204,9 @@ bool uses_turns(const CellSamples& samples) {
   return samples.fallback.empty() && !samples.turns.empty();
 }
 
-const std::vector<Pair>& deciding_pairs(const CellSamples& samples) {
-  return uses_turns(samples) ? samples.turns : samples.launches;
+Pairs deciding_pairs(const CellSamples& samples) {
+  return uses_turns(samples) ? samples.turns
+                             : Pairs(samples.launches).subspan(samples.spent_launches);
 }
 
 std::optional<Interval> bias_of_turns(const CellSamples& samples, Contrast contrast) {

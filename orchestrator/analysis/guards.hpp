@@ -34,7 +34,7 @@ bool only_whole_launches(const Run& run, size_t cell, const CellSamples& samples
 /// Whether the cell's rows come from its turns.
 bool uses_turns(const CellSamples& samples);
 /// The pairs that the cell's rows come from.
-const std::vector<Pair>& deciding_pairs(const CellSamples& samples);
+Pairs deciding_pairs(const CellSamples& samples);
 
 /// The range of turns' delta less the whole launches', at 95%. Needs two pairs of each.
 std::optional<Interval> bias_of_turns(const CellSamples& samples, Contrast contrast);

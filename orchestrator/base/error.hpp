@@ -24,6 +24,13 @@ public:
   using OperationError::OperationError;
 };
 
+/// A figure in the output could mean more than one thing. Leaving out just those launches would
+/// bias the rest.
+class AmbiguousFigure : public BadOutput {
+public:
+  using BadOutput::BadOutput;
+};
+
 /// The command line or the experiment file is wrong.
 class InputError : public std::runtime_error {
 public:

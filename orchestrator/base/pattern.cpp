@@ -36,12 +36,17 @@ std::string literal_pattern(const std::string& text) {
   return replace_pattern(text, R"([.^$|()\[\]{}*+?\\])", R"(\\$&)");
 }
 
-Strings split_at_capture(const std::string& text, const std::string& pattern) {
-  boost::smatch match;
-  if (!boost::regex_search(text, match, compiled(pattern))) {
-    return {};
+std::vector<Capture> find_captures(const std::string& text, const std::string& pattern) {
+  const auto offset = [&](auto place) { return static_cast<size_t>(place - text.begin()); };
+  std::vector<Capture> captures;
+  for (boost::sregex_iterator match(text.begin(), text.end(), compiled(pattern));
+       match != boost::sregex_iterator(); ++match) {
+    if (const auto& group = (*match)[1]; group.matched) {
+      captures.push_back({offset((*match)[0].first), offset(group.first), offset(group.second),
+                          offset((*match)[0].second)});
+    }
   }
-  return {{text.begin(), match[1].first}, match[1], {match[1].second, text.end()}};
+  return captures;
 }
 
 std::string replace_pattern(const std::string& text, const std::string& pattern,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <iconv.h>
 #include <cctype>
 #include <numeric>
 #include <sstream>
@@ -149,10 +150,30 @@ std::string shell_words(const Strings& words) {
 }
 
 std::string printable(std::string_view text) {
-  std::string result(text);
+  std::string result = printable_lines(std::string(text));
   std::ranges::replace_if(
-      result, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+      result, [](char letter) { return letter == '\n' || letter == '\t'; }, ' ');
   return result;
+}
+
+std::string printable_lines(const std::string& text) {
+  return replace_pattern(text, R"([\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f])", " ");
+}
+
+std::string without_byte_order_mark(const std::string& bytes) {
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+    std::string utf16 = bytes;
+    std::string utf8(2 * bytes.size(), '\0');
+    char* in = utf16.data();
+    char* out = utf8.data();
+    size_t in_left = utf16.size();
+    size_t out_left = utf8.size();
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    iconv(converter, &in, &in_left, &out, &out_left);
+    iconv_close(converter);
+    return in_left == 0 ? utf8.erase(utf8.size() - out_left) : bytes;
+  }
+  return bytes.starts_with("\xef\xbb\xbf") ? bytes.substr(3) : bytes;
 }
 
 std::string slug(std::string_view text) {

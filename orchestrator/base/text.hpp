@@ -29,8 +29,14 @@ Strings search(const std::string& text, const std::string& pattern);
 std::vector<Strings> search_all(const std::string& text, const std::string& pattern);
 /// A pattern that matches just this text.
 std::string literal_pattern(const std::string& text);
-/// The text before, of and after the first group of the first match; empty when nothing matches.
-Strings split_at_capture(const std::string& text, const std::string& pattern);
+/// Where in a text a match lies, and its first group.
+struct Capture {
+  size_t match_start = 0;
+  size_t start = 0;
+  size_t end = 0;
+  size_t match_end = 0;
+};
+std::vector<Capture> find_captures(const std::string& text, const std::string& pattern);
 std::string replace_pattern(const std::string& text, const std::string& pattern,
                             const std::string& replacement);
 
@@ -51,6 +57,10 @@ std::string shell_words(const Strings& words);
 /// Control characters become spaces, so that foreign text cannot break a line or steer a terminal.
 std::string printable(std::string_view text);
 
+/// The same, but line breaks and tabs stay.
+std::string printable_lines(const std::string& text);
+/// As UTF-8, if the mark says that it is UTF-16.
+std::string without_byte_order_mark(const std::string& bytes);
 /// A name that is safe as one component of a path.
 std::string slug(std::string_view text);
 

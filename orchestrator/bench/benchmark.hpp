@@ -44,6 +44,8 @@ struct PreparedBenchmark {
   /// Why turns cannot be used; empty if they can.
   std::string no_turns;
   std::vector<Model> models;
+  /// Those that launches read besides their code, such as models.
+  std::vector<fs::path> input_files;
   /// Which of the tiers the program loads when it has them all.
   std::string picked_tier;
   /// For checks, beyond those that every variant has.

@@ -3,24 +3,14 @@
 
 #include "bench/benchmark.hpp"
 #include "bench/command_keys.hpp"
+#include "bench/complaints.hpp"
 #include "bench/numbers.hpp"
-#include "exec/libraries.hpp"
+#include "bench/reachable_files.hpp"
 
 namespace ablab {
 namespace {
 
 constexpr size_t k_max_cases = 1000;
-
-NamedFiles own_files(const Variant& variant) {
-  if (!variant.build) {
-    return files_below(variant.folder(), "");
-  }
-  NamedFiles files;
-  for (const auto& product : variant.build->stamp().products) {
-    files[fs::path(product.first).lexically_relative(variant.folder()).string()] = product.first;
-  }
-  return files;
-}
 
 std::vector<Cell> command_cells(const Experiment& experiment) {
   std::vector<Cell> cells;
@@ -43,7 +33,7 @@ public:
           "bench.run uses {{source}}, but '{}' is prebuilt and has none. Use {{build}}.",
           variant.arm.name));
     }
-    const auto program = find_program(argv(variant)[0], variant.arm.env);
+    const auto program = find_program(argv(variant)[0], variant.environment);
     if (!program) {
       throw OperationError(
           fmt::format("'{}' has no program {}. One that was built is {{build}}/NAME in "
@@ -73,12 +63,29 @@ public:
     }
     Strings names;
     std::map<std::string, size_t> arms_with;
+    std::vector<SuiteReport> reports;
     for (const Variant& variant : m_setup.variants) {
-      for (const auto& one : probe_cases(variant)) {
+      for (const auto& one : reports.emplace_back(probe_cases(variant)).times) {
         if (++arms_with[one.first] == 1) {
           names.push_back(one.first);
         }
       }
+    }
+    Strings broken;
+    for (size_t arm = 0; arm < reports.size(); ++arm) {
+      for (const auto& [name, message] : reports[arm].errors) {
+        if (arms_with[name] > 0) {
+          throw OperationError(printable(fmt::format(
+              "the case {} fails in '{}' but not in every arm: {}. Mend it, or leave it out with "
+              "--benchmark_filter.",
+              name, m_setup.variants[arm].arm.name, message)));
+        }
+        add_unique(broken, fmt::format("{} ({})", name, message));
+      }
+    }
+    if (!broken.empty()) {
+      warnings.push_back({"case-failed", fmt::format("No arm can run {}, which is left out.",
+                                                     list_some(broken, 4))});
     }
     std::vector<Metric> common;
     Strings partial;
@@ -107,16 +114,18 @@ public:
                                                  request.cell.tier, request.folder);
     // Whole launches are not confined, so they show how many CPUs the program really wants.
     staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
-    return {staged.command, [this, &metrics, verify = staged.verify](const TimedLaunch& timed,
-                                                                     Warnings& /*warnings*/) {
+    return {staged.command,
+            [this, &metrics, verify = staged.verify](const TimedLaunch& timed, Warnings& warnings) {
               verify(timed.finished);
-              return Launch{.values = read_values(timed.finished, metrics),
-                            .repetitions_s = {timed.finished.wall_s}};
+              Launch launch{.repetitions_s = {timed.finished.wall_s},
+                            .complaints = find_complaints(timed.finished)};
+              read_values(timed.finished, metrics, launch, warnings);
+              return launch;
             }};
   }
 
   bool reads_source(const Variant& variant) const {
-    return has_text(join(unfilled_argv(variant), " "), "{source}");
+    return has_text(join(declared_settings(unfilled_argv(variant), variant.arm), " "), "{source}");
   }
 
 private:
@@ -141,7 +150,7 @@ private:
     return fill_each(unfilled_argv(variant), values);
   }
 
-  CaseTimes probe_cases(const Variant& variant) const {
+  SuiteReport probe_cases(const Variant& variant) const {
     const ScratchFolder folder(m_setup.scratch);
     const Tier& tier = *std::ranges::find(m_setup.tiers, "", &Tier::skipped);
     const Options params = combinations(m_setup.experiment.bench.params)[0];
@@ -158,53 +167,47 @@ private:
     }
   }
 
-  std::vector<double> read_values(const ProcessResult& finished,
-                                  const std::vector<Metric>& metrics) const {
-    if (!times_itself(m_setup.experiment.bench)) {
-      return {finished.wall_s};
-    }
-    const CaseTimes times = m_suite ? read_suite(*m_suite, finished.out) : CaseTimes{};
-    std::vector<double> values;
-    for (const Metric& metric : metrics) {
-      const auto found = std::ranges::find(times, metric.name, &CaseTimes::value_type::first);
-      if (m_suite && found == times.end()) {
-        throw BadOutput("it did not time " + metric.name);
+  void read_values(const ProcessResult& finished, const std::vector<Metric>& metrics,
+                   Launch& launch, Warnings& warnings) const {
+    if (m_suite) {
+      const SuiteReport report = read_suite(*m_suite, finished.out);
+      for (const Metric& metric : metrics) {
+        launch.values.push_back(report.time_of(metric.name));
       }
-      values.push_back(m_suite ? found->second : read_metric(metric, finished));
+    } else if (times_itself(m_setup.experiment.bench)) {
+      for (const Metric& metric : metrics) {
+        const PrintedFigure figure = read_metric(metric, finished, warnings);
+        launch.values.push_back(figure.value);
+        launch.notations.push_back(figure.notation);
+      }
+    } else {
+      launch.values = {finished.wall_s};
     }
-    return values;
   }
 
-  /// Any file that a command can reach may matter, so all count: calling a changed row a control
-  /// would make a sound result invalid.
   NamedFiles reachable_files(const Variant& variant, const fs::path& program) const {
     NamedFiles files = are_started_alike() ? NamedFiles{} : own_files(variant);
     if (reads_source(variant)) {
       files.merge(files_below(variant.source, "source/"));
     }
-    if (!is_inside(program, variant.folder()) && !is_inside(program, variant.source)) {
-      files["the program"] = program;
-    }
-    for (const auto& [name, path] : linked_libraries(program, variant.command())) {
-      if (!path.empty() && !is_inside(fs::canonical(path), fs::canonical(variant.folder()))) {
-        refuse_foreign_library(variant, files, name, path);
-        files[name] = path;
-      }
-    }
+    add_outside_code(files, variant, program, m_setup.cache);
+    Strings distinct = words_of(variant);
+    std::erase_if(distinct, [&](const std::string& word) {
+      return std::ranges::all_of(
+          m_setup.variants, [&](const Variant& other) { return contains(words_of(other), word); });
+    });
+    add_named_code(files, variant, distinct);
     return files;
   }
 
-  /// A copied build folder keeps the absolute run path of the original, and loads its libraries.
-  void refuse_foreign_library(const Variant& variant, const NamedFiles& own,
-                              const std::string& name, const fs::path& loaded) const {
-    for (const auto& file : own) {
-      if (file.second.filename() == name && is_inside(file.second, variant.folder()) &&
-          m_setup.cache.digest(file.second) != m_setup.cache.digest(loaded)) {
-        throw Refusal(fmt::format(
-            "'{}' has its own {}, but would load {}. Set LD_LIBRARY_PATH to {} in the arm's env.",
-            variant.arm.name, name, loaded.string(), file.second.parent_path().string()));
-      }
+  /// Those of its arguments and variables, split as a shell would split them.
+  Strings words_of(const Variant& variant) const {
+    Strings texts = argv(variant);
+    texts.erase(texts.begin());
+    for (const auto& variable : variant.environment) {
+      texts.push_back(variable.second);
     }
+    return split_words(replace_pattern(join(texts, " "), R"([;|&()<>"'`=])", " "));
   }
 
   /// If every arm is started in exactly the same way, what was built for each cannot matter.
@@ -212,7 +215,7 @@ private:
     const Variant& first = m_setup.variants[0];
     return !reads_source(first) &&
            std::ranges::all_of(m_setup.variants, [&](const Variant& variant) {
-             return argv(variant) == argv(first) && variant.arm.env == first.arm.env;
+             return argv(variant) == argv(first) && variant.environment == first.environment;
            });
   }
 

@@ -40,6 +40,8 @@ Key<BenchSpec> metrics_key() {
                   {"A path such as results.0.rate"}),
               key("better", &Metric::better, codec::choice<Better>(), {.required_as = "higher"}),
               key("unit", &Metric::unit, codec::name()),
+              key("match", &Metric::match, codec::optional(codec::choice<Match>()),
+                  {"Which match of the regex counts"}),
           },
           finish_metric),
       "metric");

@@ -2,77 +2,151 @@
 
 #include <fmt/format.h>
 
-#include "base/units.hpp"
+#include "base/error.hpp"
 #include "bench/json_output.hpp"
 
 namespace ablab {
 namespace {
 
-/// The capture with what continues it on either side: digits, a fraction, an exponent or a group of
-/// thousands. Reading the 1 of 1e+06 would turn a loss into a gain.
-std::string number_around(const std::string& before, const std::string& capture,
-                          const std::string& after) {
-  constexpr size_t k_reach = 40;
-  const bool could_be_thousands = !search(capture, R"(\A\d{3}(?!\d))").empty();
-  const Strings lead = search(
-      before.substr(before.size() - std::min(before.size(), k_reach)),
-      could_be_thousands ? R"([\d.]*\d([.,]|[eE][-+]?)?\z)" : R"([\d.]*\d(\.|[eE][-+]?)?\z)");
-  const Strings rest = search(after.substr(0, k_reach), R"(\A(\.?\d+|[eE][-+]?\d+|,\d{3}(?!\d))*)");
-  return (lead.empty() ? "" : lead[0]) + capture + rest[0];
+/// How far a number can reach beyond the part that a regex took.
+constexpr size_t k_reach = 40;
+
+bool is_digit_at(const std::string& text, size_t place) {
+  return place < text.size() && std::isdigit(static_cast<unsigned char>(text[place])) != 0;
 }
 
-double read_json_number(const Metric& metric, const ProcessResult& finished) {
-  const nlohmann::json::json_pointer pointer(metric.json);
-  for (const std::string* text : {&finished.out, &finished.err}) {
-    for (const nlohmann::json& value : find_json(*text)) {
-      if (!value.contains(pointer)) {
+/// Whether text[start, end), which holds the capture, is rather several fields than one number.
+bool is_a_list(const std::string& text, const Capture& capture, size_t start, size_t end) {
+  const std::string more =
+      text.substr(start, capture.start - start) + text.substr(capture.end, end - capture.end);
+  const std::string before =
+      text.substr(start - std::min<size_t>(start, 1), std::min<size_t>(start, 1));
+  if (start < capture.start && !search(more, "[,: ]").empty() && !search(before, R"(\w)").empty()) {
+    return true;
+  }
+  const bool is_in_the_regex = start >= capture.match_start && end <= capture.match_end;
+  const bool has_more_commas = before == "," || !search(text.substr(end, 2), R"(\A,\S)").empty();
+  return (has_text(more, ",") && (is_in_the_regex || has_more_commas)) ||
+         (is_in_the_regex && search(more, R"([^\d ])").empty() && has_text(more, " "));
+}
+
+/// The longest figure of another value that the capture is a part of. Reading the 1 of 1e+06, or
+/// the 2.5 of 1m2.5s, would turn a loss into a gain.
+std::optional<std::string> longer_figure(const std::string& text, const Capture& capture,
+                                         double value) {
+  for (size_t start = capture.start - std::min(capture.start, k_reach); start <= capture.start;
+       ++start) {
+    const bool is_a_fraction =
+        text[start] == '.' &&
+        search(text.substr(start - std::min<size_t>(start, 1), 2), R"([\w.]\.)").empty();
+    if (start < capture.start && !is_a_fraction &&
+        (!is_digit_at(text, start) || is_digit_at(text, start - 1))) {
+      continue;
+    }
+    for (size_t end = std::min(capture.end + k_reach, text.size()); end >= capture.end; --end) {
+      if (end > capture.end && (!is_digit_at(text, end - 1) || is_digit_at(text, end))) {
         continue;
       }
-      const nlohmann::json& found = value[pointer];
-      if (const auto number =
-              parse_number(found.is_string() ? found.get<std::string>() : found.dump())) {
-        return *number;
+      const std::string longer = text.substr(start, end - start);
+      const auto figure = parse_figure(longer);
+      if (figure && figure->value != value && !is_a_list(text, capture, start, end)) {
+        return longer;
       }
     }
   }
-  throw BadOutput(fmt::format("no JSON in its output has a number at {}, the path of metric '{}'",
-                              metric.json, metric.name));
+  return std::nullopt;
+}
+
+PrintedFigure read_capture(const std::string& text, const Capture& capture,
+                           const std::string& owner) {
+  const std::string taken = text.substr(capture.start, capture.end - capture.start);
+  auto figure = parse_figure(taken);
+  if (!figure) {
+    throw AmbiguousFigure(
+        fmt::format("{} read '{}', which is no number", owner, printable(taken.substr(0, 200))));
+  }
+  if (const auto longer = longer_figure(text, capture, figure->value)) {
+    throw AmbiguousFigure(
+        fmt::format("the regex of {} takes only '{}' of the number '{}'. Put all of it in the "
+                    "group, as ([0-9.,:eE+-]+) does; if those are two numbers, match the other "
+                    "outside the group",
+                    owner, taken, printable(*longer)));
+  }
+  if (figure->notation.unit.empty()) {
+    figure->notation.unit = unit_at_start(text.substr(capture.end, k_reach));
+  }
+  return *figure;
+}
+
+/// The stream that has matches, and those.
+std::pair<const std::string&, std::vector<Capture>> find_matches(const std::string& regex,
+                                                                 const ProcessResult& finished,
+                                                                 const std::string& owner) {
+  for (const std::string* text : {&finished.out, &finished.err}) {
+    if (std::vector<Capture> captures = find_captures(*text, regex); !captures.empty()) {
+      return {*text, std::move(captures)};
+    }
+  }
+  throw BadOutput(fmt::format("nothing in its output matches '{}', the regex of {}", regex, owner));
+}
+
+PrintedFigure read_by_regex(const Metric& metric, const ProcessResult& finished,
+                            Warnings& warnings) {
+  const std::string owner = fmt::format("metric '{}'", metric.name);
+  const auto [text, captures] = find_matches(metric.regex, finished, owner);
+  if (captures.size() > 1 && !metric.match) {
+    add_unique(warnings, {"several-matches",
+                          fmt::format("The regex of {} matches more than once, and the first match "
+                                      "counts. If those are progress lines, give it 'match: last'; "
+                                      "otherwise 'match: first'.",
+                                      owner)});
+  }
+  return read_capture(text, metric.match == Match::last ? captures.back() : captures[0], owner);
+}
+
+PrintedFigure read_by_path(const Metric& metric, const ProcessResult& finished) {
+  using nlohmann::json;
+  const json::json_pointer pointer(metric.json);
+  std::optional<PrintedFigure> figure;
+  for (const std::string* text : {&finished.out, &finished.err}) {
+    for (const json& value : figure ? std::vector<json>{} : find_json(*text)) {
+      if (!value.contains(pointer) || (figure && metric.match != Match::last)) {
+        continue;
+      }
+      const json& found = value[pointer];
+      figure = parse_figure(found.is_string() ? found.get<std::string>() : found.dump());
+      const json& parent = value[pointer.parent_pointer()];
+      for (const char* key : {"unit", "units", "time_unit"}) {
+        if (figure && figure->notation.unit.empty() && parent.contains(key) &&
+            parent[key].is_string()) {
+          figure->notation.unit = unit_at_start(parent[key]);
+        }
+      }
+    }
+  }
+  if (!figure) {
+    throw BadOutput(fmt::format("no JSON in its output has a number at {}, the path of metric '{}'",
+                                metric.json, metric.name));
+  }
+  return *figure;
 }
 
 }  // namespace
 
 double read_number(const std::string& regex, const ProcessResult& finished,
                    const std::string& owner) {
-  Strings match = split_at_capture(finished.out, regex);
-  if (match.empty()) {
-    match = split_at_capture(finished.err, regex);
-  }
-  if (match.empty()) {
-    throw BadOutput(
-        fmt::format("nothing in its output matches '{}', the regex of {}", regex, owner));
-  }
-  if (const std::string number = number_around(match[0], match[1], match[2]); number != match[1]) {
-    throw BadOutput(
-        fmt::format("the regex of {} takes only '{}' of the number '{}'. Match all of it, as "
-                    "([0-9.eE+-]+) does, and print it without commas",
-                    owner, match[1], number));
-  }
-  const auto value = parse_number(match[1]);
-  if (!value) {
-    throw BadOutput(fmt::format("{} read '{}', which is no number", owner, printable(match[1])));
-  }
-  return *value;
+  const auto [text, captures] = find_matches(regex, finished, owner);
+  return read_capture(text, captures[0], owner).value;
 }
 
-double read_metric(const Metric& metric, const ProcessResult& finished) {
-  const double value = metric.json.empty() ? read_number(metric.regex, finished,
-                                                         fmt::format("metric '{}'", metric.name))
-                                           : read_json_number(metric, finished);
-  if (value <= 0) {
-    throw BadOutput(fmt::format("metric '{}' read '{}', and a ratio needs a number above zero",
-                                metric.name, value));
+PrintedFigure read_metric(const Metric& metric, const ProcessResult& finished, Warnings& warnings) {
+  PrintedFigure figure = metric.json.empty() ? read_by_regex(metric, finished, warnings)
+                                             : read_by_path(metric, finished);
+  if (figure.value <= 0) {
+    throw AmbiguousFigure(fmt::format(
+        "metric '{}' read '{}', and a ratio needs a number above zero", metric.name, figure.value));
   }
-  return value;
+  return figure;
 }
 
 }  // namespace ablab

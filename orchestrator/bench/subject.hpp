@@ -16,6 +16,8 @@ struct BuildDefaults {
   Strings targets;
   /// The options in which this arm differs from the others as a result of its own.
   Strings implied_differences;
+  /// Whether the project may ask git for its version.
+  bool needs_git = true;
 };
 
 /// Gives the content of a file in one arm's tree; empty if there is none.
@@ -26,8 +28,6 @@ class Subject {
 public:
   virtual ~Subject() = default;
 
-  /// Paths that need not be checked out.
-  virtual Strings excluded_paths() const { return {}; }
   /// `trees` are those of all arms, which must be built alike.
   virtual BuildDefaults build_defaults(const ArmSpec& /*arm*/,
                                        const std::vector<TreeReader>& /*trees*/) const {

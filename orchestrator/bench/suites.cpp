@@ -13,14 +13,14 @@ namespace {
 using Json = nlohmann::json;
 
 /// Repetitions of a case are averaged; with --benchmark_report_aggregates_only, its mean stands in.
-CaseTimes read_google_benchmark(const Json& cases) {
+CaseTimes read_google_benchmark(const Json& cases, Options& errors) {
   const std::map<std::string, double> nanoseconds{{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
   Strings names;
   std::map<std::string, std::vector<double>> times;
   for (const Json& one : cases) {
     const std::string name = one.value("run_name", one.at("name").get<std::string>());
     if (one.value("error_occurred", false)) {
-      throw BadOutput(fmt::format("its case {} failed: {}", name, one.value("error_message", "")));
+      errors[name] = one.value("error_message", "");
     }
     const bool counts = one.value("run_type", "") != "aggregate" ||
                         (one.value("aggregate_name", "") == "mean" && !times.contains(name));
@@ -32,19 +32,19 @@ CaseTimes read_google_benchmark(const Json& cases) {
   }
   CaseTimes means;
   for (const std::string& name : names) {
-    means.emplace_back(name, summarise(times[name]).mean);
+    if (!errors.contains(name)) {
+      means.emplace_back(name, summarise(times[name]).mean);
+    }
   }
   return means;
 }
 
-CaseTimes read_google_benchmark_output(const std::string& text) {
+CaseTimes read_google_benchmark_output(const std::string& text, Options& errors) {
   for (const Json& value : find_json(text)) {
     try {
       if (value.contains("benchmarks")) {
-        return read_google_benchmark(value["benchmarks"]);
+        return read_google_benchmark(value["benchmarks"], errors);
       }
-    } catch (const BadOutput&) {
-      throw;
     } catch (const std::exception& error) {
       throw BadOutput(fmt::format("its JSON is not Google Benchmark's: {}", error.what()));
     }
@@ -72,11 +72,22 @@ const Strings& names_of(Suite /*tag*/) {
   return k_names;
 }
 
-CaseTimes read_suite(Suite suite, const std::string& stdout_text) {
+double SuiteReport::time_of(const std::string& name) const {
+  const auto found = std::ranges::find(times, name, &CaseTimes::value_type::first);
+  if (found == times.end()) {
+    throw BadOutput(errors.contains(name)
+                        ? fmt::format("its case {} failed: {}", name, errors.at(name))
+                        : "it did not time " + name);
+  }
+  return found->second;
+}
+
+SuiteReport read_suite(Suite suite, const std::string& stdout_text) {
   const bool is_google = suite == Suite::google_benchmark;
-  CaseTimes times =
-      is_google ? read_google_benchmark_output(stdout_text) : read_backend_ops(stdout_text);
-  if (times.empty()) {
+  Options errors;
+  const CaseTimes times =
+      is_google ? read_google_benchmark_output(stdout_text, errors) : read_backend_ops(stdout_text);
+  if (times.empty() && errors.empty()) {
     throw BadOutput(is_google
                         ? "it timed no case. Check --benchmark_filter"
                         : "it timed no case. Give it 'perf -b CPU' or another backend's name, "
@@ -87,7 +98,7 @@ CaseTimes read_suite(Suite suite, const std::string& stdout_text) {
       throw BadOutput(fmt::format("its case {} took no time, and a ratio needs some", name));
     }
   }
-  return times;
+  return {times, errors};
 }
 
 std::string unit_of(Suite suite) {

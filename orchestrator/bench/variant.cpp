@@ -3,12 +3,16 @@
 namespace ablab {
 
 Command Variant::command(Strings argv, const fs::path& working_folder) const {
-  Environment environment = arm.env;
-  environment.merge(inherit({"PATH", "HOME"}));
-  return {.argv = std::move(argv),
-          .environment = environment,
-          .folder = working_folder,
-          .executor = executor};
+  Environment all = environment;
+  all.merge(inherit({"PATH", "HOME"}));
+  return {
+      .argv = std::move(argv), .environment = all, .folder = working_folder, .executor = executor};
+}
+
+void Variant::fill_environment(const Experiment& experiment) {
+  for (const auto& [name, value] : arm.env) {
+    environment[name] = fill_placeholders(value, placeholders(experiment));
+  }
 }
 
 Options Variant::placeholders(const Experiment& experiment) const {

@@ -13,12 +13,16 @@ struct Variant {
   fs::path source;
   /// The files in which its source differs from the baseline's.
   Strings changed_files;
+  /// Those of bench.env and the arm, with placeholders filled in.
+  Environment environment;
   const Executor* executor = &local_executor();
 
   /// What {build} names.
   fs::path folder() const { return build ? build->folder() : arm.prebuilt; }
   /// A command that runs its code, with only PATH, HOME and the arm's own variables.
   Command command(Strings argv = {}, const fs::path& working_folder = {}) const;
+  /// Call it once the folders are known.
+  void fill_environment(const Experiment& experiment);
   /// The values of {build}, {source}, {arm} and {experiment}.
   Options placeholders(const Experiment& experiment) const;
 };

@@ -15,6 +15,8 @@ namespace ablab::cmake {
 namespace {
 
 constexpr const char* k_stamp_file = "stamp.json";
+/// The date of every source file and of every build, so that none is compiled into a difference.
+constexpr int64_t k_build_epoch_s = 946684800;
 constexpr size_t k_max_logged_bytes = size_t{32} << 20U;
 
 constexpr const char* k_prelude = R"(include_guard(GLOBAL)
@@ -41,21 +43,69 @@ std::string native_cpu() {
 
 }  // namespace
 
-Build::Build(BuildRequest request, const BuildCache& cache, Observer& observer)
+Build::Build(BuildRequest request, const BuildCache& cache, std::string batch)
     : m_request(std::move(request)),
       m_compiler_cache(cache.objects),
+      m_batch(std::move(batch)),
       m_environment(build_environment()),
       m_tree(git::without_paths(m_request.clone, m_request.clone.commit(m_request.commit).tree,
                                 m_request.excluded)) {
-  const std::string key = hash_parts(
-      {m_tree, hash_parts(option_words(m_request.options)), whole_prelude(m_request),
-       hash_parts(m_request.targets), native_cpu(), hash_parts(option_words(m_environment)),
-       tools_on_path(m_environment, m_request.options), installed_software()});
-  m_root = cache.builds / key.substr(0, 24);
-  if (!load_if_current()) {
-    observer.note(fmt::format("configuring '{}'", m_request.label));
-    configure();
+  Strings key{m_tree,
+              hash_parts(option_words(m_request.options)),
+              whole_prelude(m_request),
+              hash_parts(m_request.targets),
+              native_cpu(),
+              hash_parts(option_words(m_environment)),
+              tools_on_path(m_environment, m_request.options),
+              installed_software(),
+              m_request.tags ? hash_parts(*m_request.tags) : ""};
+  for (const auto& file : m_request.lfs_files) {
+    key.push_back(file.first);
   }
+  m_root = cache.builds / hash_parts(key).substr(0, 24);
+}
+
+std::vector<Build> Build::open_together(const std::vector<BuildRequest>& requests,
+                                        const BuildCache& cache, const Batch& batch,
+                                        Observer& observer) {
+  std::vector<Build> builds;
+  std::vector<Strings> histories;
+  for (const BuildRequest& request : requests) {
+    Build& build = builds.emplace_back(Build(request, cache, batch.id));
+    histories.push_back(build.load_if_current() ? build.m_stamp.history : Strings{});
+  }
+  const bool are_twins = std::ranges::all_of(
+      histories, [&](const Strings& history) { return history == histories[0]; });
+  const auto is_fresh = [&](const std::string& event) {
+    return event.starts_with(batch.fresh_prefix);
+  };
+  std::vector<Build*> stale;
+  std::vector<LoggedCommand> jobs;
+  for (size_t index = 0; index < builds.size(); ++index) {
+    Build& build = builds[index];
+    const bool is_usable =
+        !histories[index].empty() && (are_twins || std::ranges::all_of(histories[index], is_fresh));
+    if (!is_usable && std::ranges::count(stale, build.root(), &Build::root) == 0) {
+      observer.note(fmt::format("configuring '{}'", build.m_request.label));
+      const Command command = build.start_afresh();
+      stale.push_back(&build);
+      jobs.push_back({command, build.logger(command)});
+    }
+  }
+  // CMake uses one CPU, so the arms configure side by side.
+  const std::vector<ProcessResult> results = run_side_by_side(jobs);
+  for (size_t index = 0; index < stale.size(); ++index) {
+    stale[index]->expect_success("configuring", jobs[index].command, results[index]);
+    stale[index]->finish_configuring(results[index]);
+  }
+  for (Build& build : builds) {
+    const auto made = std::ranges::find(stale, build.root(), &Build::root);
+    if (made != stale.end() && *made != &build) {
+      build.m_project = (*made)->m_project;
+      build.m_stamp = (*made)->m_stamp;
+    }
+  }
+  return builds;
 }
 
 bool Build::load_if_current() {
@@ -73,19 +123,32 @@ bool Build::load_if_current() {
   return m_stamp.toolchain == toolchain_digest(m_project, command({}));
 }
 
-void Build::configure() {
+Command Build::start_afresh() {
   fs::remove_all(m_root);
+  m_stamp = {};
   write_file(m_root / "prelude.cmake", whole_prelude(m_request));
   git::unpack(m_request.clone, m_request.commit, m_request.excluded, source());
+  for (const auto& [path, content] : m_request.lfs_files) {
+    const fs::perms mode = fs::status(source() / path).permissions();
+    fs::copy_file(content, source() / path, fs::copy_options::overwrite_existing);
+    fs::permissions(source() / path, mode);
+  }
+  set_file_times(source(), k_build_epoch_s);
+  if (m_request.tags) {
+    git::Repository::create_placeholder(source(), *m_request.tags);
+  }
   request_description(folder());
 
   Strings argv{"cmake", "-S", source().string(), "-B", folder().string(), "-G", "Ninja"};
   argv.push_back("-DCMAKE_PROJECT_INCLUDE_BEFORE=" + (m_root / "prelude.cmake").string());
   append(argv, option_words(m_request.options));
-  const ProcessResult finished = run_logged("configuring", command(argv), {});
+  return working_command(argv);
+}
 
+void Build::finish_configuring(const ProcessResult& finished) {
   m_project = read_project(folder());
-  m_stamp = {.toolchain = toolchain_digest(m_project, command({})),
+  m_stamp = {.history = {m_batch + " configured"},
+             .toolchain = toolchain_digest(m_project, command({})),
              .unused_options = unused_options(finished.err)};
   for (const fs::path& input : m_project.outside_inputs) {
     m_stamp.inputs[input.string()] = file_stamp(input);
@@ -106,39 +169,47 @@ Command Build::command(Strings argv) const {
           .executor = m_request.executor};
 }
 
-ProcessResult Build::run_logged(const std::string& action, Command command,
-                                const LineHandler& on_line) const {
+Command Build::working_command(Strings argv) const {
+  Command working = command(std::move(argv));
   const std::string file_names = hash_parts(git::list_files(m_request.clone, m_tree));
-  command.timeout_s = m_request.timeout_s;
-  command.environment.merge(compiler_cache_environment(
+  working.timeout_s = m_request.timeout_s;
+  working.environment.merge(compiler_cache_environment(
       m_compiler_cache, m_root,
       {m_stamp.toolchain + native_cpu(), hash_parts({file_names, installed_software()})}));
-  command.environment.merge(inherit({"TMPDIR"}));
+  working.environment.merge(inherit({"TMPDIR"}));
+  working.environment["SOURCE_DATE_EPOCH"] = std::to_string(k_build_epoch_s);
   // Otherwise git would find a repository that the cache happens to be in.
-  command.environment["GIT_CEILING_DIRECTORIES"] = m_root.parent_path().string();
+  working.environment["GIT_CEILING_DIRECTORIES"] = m_root.parent_path().string();
+  return working;
+}
 
+LineHandler Build::logger(const Command& command, const LineHandler& on_line) const {
   append_file(m_request.log, fmt::format("$ {}\n", shell_words(command.argv)));
-  size_t logged_bytes = 0;
-  ProcessResult finished = run(command, [&](Stream stream, std::string_view line) {
+  return [log = m_request.log, on_line, logged_bytes = size_t{0}](Stream stream,
+                                                                  std::string_view line) mutable {
     if ((logged_bytes += line.size() + 1) < k_max_logged_bytes) {
-      append_file(m_request.log, fmt::format("{}\n", line));
+      append_file(log, fmt::format("{}\n", line));
     }
     if (on_line) {
       on_line(stream, line);
     }
-  });
+  };
+}
+
+void Build::expect_success(const std::string& action, const Command& command,
+                           const ProcessResult& finished) const {
   expect_room(m_root);
-  if (!finished.ok()) {
-    const OperationError error =
-        child_error(fmt::format("{} '{}'", action, m_request.label),
-                    finished.failure + (finished.timed_out ? " (build.timeout)" : ""), command,
-                    finished, m_request.log);
-    if (is_disk_full(error) || finished.timed_out) {
-      throw OperationError(error);
-    }
-    throw BuildError(error.what());
+  if (finished.ok()) {
+    return;
   }
-  return finished;
+  const OperationError error =
+      child_error(fmt::format("{} '{}'", action, m_request.label),
+                  finished.failure + (finished.timed_out ? " (build.timeout)" : ""), command,
+                  finished, m_request.log);
+  if (is_disk_full(error) || finished.timed_out) {
+    throw OperationError(error);
+  }
+  throw BuildError(error.what());
 }
 
 Strings Build::with_own_targets(const Strings& more_targets) const {
@@ -167,7 +238,7 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
   fs::remove(m_root / k_stamp_file);
 
   const Strings targets = with_own_targets(more_targets);
-  Command command = ninja({"--"});
+  Command command = working_command(ninja({"--"}).argv);
   append(command.argv, targets);
   const double start_s = now_s();
   const auto show_progress = [&](Stream /*stream*/, std::string_view line) {
@@ -179,9 +250,18 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
     }
   };
   take_cache_use(m_root);
-  run_logged("building", command, show_progress);
-
-  stamp_outside_inputs();
+  expect_success("building", command, run(command, logger(command, show_progress)));
+  const ObjectsBySource dependencies = read_dependencies();
+  if (const Strings objects = objects_with_assembler_inputs(dependencies, folder());
+      !objects.empty()) {
+    for (const std::string& object : objects) {
+      fs::remove(folder() / object);
+    }
+    command.environment["CCACHE_DISABLE"] = "1";
+    expect_success("building", command, run(command, logger(command, show_progress)));
+  }
+  stamp_outside_inputs(dependencies);
+  m_stamp.history.push_back(m_batch + " compiled");
   append(m_stamp.built_targets, targets);
   // After a power cut, a file can have its size and date and not its content.
   flush_file_system(m_root);
@@ -195,22 +275,26 @@ Command Build::ninja(const Strings& arguments) const {
   return command(argv);
 }
 
-void Build::for_each_dependency(
-    const std::function<void(const std::string& object, std::string_view path)>& visit) const {
+ObjectsBySource Build::read_dependencies() const {
+  ObjectsBySource dependencies;
+  Command listing = ninja({"-t", "deps"});
+  listing.keeps_all_output = true;
   std::string object;
-  output_of(ninja({"-t", "deps"}), [&](Stream /*stream*/, std::string_view line) {
+  for (const std::string& line : split(output_of(listing), '\n')) {
     if (line.starts_with("    ")) {
-      visit(object, line.substr(4));
+      dependencies[line.substr(4)].insert(object);
     } else {
       object = line.substr(0, line.find(": #deps"));
     }
-  });
+  }
+  return dependencies;
 }
 
-void Build::stamp_outside_inputs() {
+void Build::stamp_outside_inputs(const ObjectsBySource& dependencies) {
   std::set<std::string> paths;
-  for_each_dependency(
-      [&](const std::string& /*object*/, std::string_view path) { paths.emplace(path); });
+  for (const auto& file : dependencies) {
+    paths.insert(file.first);
+  }
   for (const Target& target : m_project.targets) {
     paths.merge(files_named_by_flags(target, m_environment));
   }

@@ -21,6 +21,11 @@ struct BuildRequest {
   git::Repository clone;
   std::string commit;
   Strings excluded;
+  /// By path, the content of the files that the tree keeps in Git LFS.
+  NamedFiles lfs_files;
+  /// If set, the sources are a git repository with one empty commit and these tags. That gives
+  /// `git describe` an answer which does not depend on the change.
+  std::optional<Strings> tags;
   Options options;
   /// CMake code to run before the project's.
   std::string prelude;
@@ -37,13 +42,26 @@ struct BuildCache {
   CompilerCache objects;
 };
 
+/// Names one go of building. A build records each batch that has worked on it.
+struct Batch {
+  std::string id;
+  /// Builds whose batches all start with this count as fresh.
+  std::string fresh_prefix;
+};
+
 /// The one place that builds a tree. Each build has a folder in the cache, named by a digest of
 /// its inputs, that holds its own copy of the sources in source/ and its products in build/.
-/// The compiler records only relative paths, so equal sources give equal bytes.
+/// The compiler records only relative paths and a fixed date, so equal sources give equal bytes.
 class Build {
 public:
-  /// Unpacks and configures, unless an earlier configuration still holds.
-  Build(BuildRequest request, const BuildCache& cache, Observer& observer);
+  /// Configures builds that will be compared with each other.
+  ///
+  /// A build can read anything, even the network, so no list of its inputs is complete. Cached
+  /// builds are therefore used only if all were made in the same batches, and so saw the same
+  /// world. Otherwise all are made again, from the compiler cache.
+  static std::vector<Build> open_together(const std::vector<BuildRequest>& requests,
+                                          const BuildCache& cache, const Batch& batch,
+                                          Observer& observer);
 
   /// Whether the request's targets and these have been made.
   bool has_built(const Strings& more_targets) const;
@@ -52,9 +70,8 @@ public:
   /// The request's targets and these, with all that they depend on.
   std::vector<const Target*> needed_targets(const Strings& more_targets) const;
 
-  /// Visits each file that the compiler read, with the object that it was making.
-  void for_each_dependency(
-      const std::function<void(const std::string& object, std::string_view path)>& visit) const;
+  /// Each file that the compiler read, by its path from folder().
+  ObjectsBySource read_dependencies() const;
   /// The command that runs Ninja here.
   Command ninja(const Strings& arguments) const;
 
@@ -66,17 +83,25 @@ public:
   fs::path folder() const { return m_root / "build"; }
 
 private:
+  Build(BuildRequest request, const BuildCache& cache, std::string batch);
+
   bool load_if_current();
-  void configure();
+  /// Unpacks the sources, and gives the command that configures them.
+  Command start_afresh();
+  void finish_configuring(const ProcessResult& finished);
   Command command(Strings argv) const;
   Strings with_own_targets(const Strings& more_targets) const;
-  ProcessResult run_logged(const std::string& action, Command command,
-                           const LineHandler& on_line) const;
-  void stamp_outside_inputs();
+  /// With the limits and variables of configuring and compiling.
+  Command working_command(Strings argv) const;
+  LineHandler logger(const Command& command, const LineHandler& on_line = {}) const;
+  void expect_success(const std::string& action, const Command& command,
+                      const ProcessResult& finished) const;
+  void stamp_outside_inputs(const ObjectsBySource& dependencies);
   void write_stamp();
 
   BuildRequest m_request;
   CompilerCache m_compiler_cache;
+  std::string m_batch;
   Environment m_environment;
   /// The id of the tree without the excluded paths.
   std::string m_tree;

@@ -40,6 +40,18 @@ Environment compiler_cache_environment(const CompilerCache& cache, const fs::pat
   };
 }
 
+Strings objects_with_assembler_inputs(const ObjectsBySource& dependencies, const fs::path& folder) {
+  std::set<std::string> objects;
+  for (const auto& [path, readers] : dependencies) {
+    const std::string text = try_read_file(folder / path).value_or("");
+    if ((has_text(text, ".inc") || has_text(text, ".INC")) &&
+        !search(text, R"((?i)\.incbin\b|(\\[nt]|[^\w\])])\.include\b(?!\s*=))").empty()) {
+      objects.insert(readers.begin(), readers.end());
+    }
+  }
+  return {objects.begin(), objects.end()};
+}
+
 CacheUse take_cache_use(const fs::path& root) {
   CacheUse use;
   for (const std::string& line : split(try_read_file(root / k_statistics).value_or(""), '\n')) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <set>
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 
@@ -25,6 +26,13 @@ struct CacheSalt {
 /// Makes the compilations of builds in different `root` folders look alike to ccache.
 Environment compiler_cache_environment(const CompilerCache& cache, const fs::path& root,
                                        const CacheSalt& salt);
+
+/// By a file's path, the objects that are compiled from it.
+using ObjectsBySource = std::map<std::string, std::set<std::string>>;
+
+/// Those whose inline assembly may read a file, with .include or .incbin. ccache sees only what the
+/// preprocessor reads, so its copy of such an object may be another arm's.
+Strings objects_with_assembler_inputs(const ObjectsBySource& dependencies, const fs::path& folder);
 
 struct CacheUse {
   size_t reused = 0;

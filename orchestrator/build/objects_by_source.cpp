@@ -12,8 +12,11 @@ void add_objects_by_source(const Build& build, ObjectsBySource& objects_by_sourc
       }
     }
   };
-  build.for_each_dependency(
-      [&](const std::string& object, std::string_view path) { add(path, object); });
+  for (const auto& [path, objects] : build.read_dependencies()) {
+    for (const std::string& object : objects) {
+      add(path, object);
+    }
+  }
   for (const std::string& path : build.project().own_inputs) {
     add((build.source() / path).string(), "");
   }

@@ -6,8 +6,8 @@
 
 namespace ablab::cmake {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stamp, toolchain, unused_options, inputs, sources, built_targets,
-                                   products)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stamp, history, toolchain, unused_options, inputs, sources,
+                                   built_targets, products)
 
 std::optional<Stamp> read_stamp(const fs::path& file) {
   try {
@@ -28,25 +28,21 @@ bool are_unchanged(const FileStamps& files) {
 
 FileStamps stamp_sources(const fs::path& source_folder) {
   FileStamps sources;
-  for (std::error_code absent;
-       const auto& entry : fs::recursive_directory_iterator(source_folder, absent)) {
-    if (!entry.is_directory(absent)) {
-      sources[entry.path().string()] = file_stamp(entry.path());
-    }
+  for (const auto& file :
+       fs::exists(source_folder) ? files_below(source_folder, "") : NamedFiles{}) {
+    sources[file.second.string()] = file_stamp(file.second);
   }
   return sources;
 }
 
 FileStamps stamp_products(const fs::path& build_folder) {
   const std::string bookkeeping =
-      R"(\A(CMakeFiles|Testing|CMakeCache\.txt|compile_commands\.json|DartConfiguration\.tcl|)"
-      R"(\.ninja_.*|.*\.(cmake|ninja))\z)";
+      R"((\A|/)(CMakeFiles|Testing|CMakeCache\.txt|compile_commands\.json|DartConfiguration\.tcl|)"
+      R"(\.ninja_[^/]*|[^/]*\.(cmake|ninja))(/|\z))";
   FileStamps products;
-  for (auto entry = fs::recursive_directory_iterator(build_folder); entry != end(entry); ++entry) {
-    if (!search(entry->path().filename().string(), bookkeeping).empty()) {
-      entry.disable_recursion_pending();
-    } else if (entry->is_regular_file()) {
-      products[entry->path().string()] = file_stamp(entry->path());
+  for (const auto& [name, path] : files_below(build_folder, "")) {
+    if (search(name, bookkeeping).empty()) {
+      products[path.string()] = file_stamp(path);
     }
   }
   return products;

@@ -13,6 +13,8 @@ using FileStamps = std::map<std::string, std::string>;
 
 /// What a cached build was made from and what it made, beyond what its key covers.
 struct Stamp {
+  /// What was done to it, each with the id of its batch.
+  Strings history;
   std::string toolchain;
   /// The -D options that CMake did not use. It says so only the first time.
   Strings unused_options;
@@ -30,7 +32,8 @@ void write_stamp(const fs::path& file, const Stamp& stamp);
 bool are_unchanged(const FileStamps& files);
 
 FileStamps stamp_sources(const fs::path& source_folder);
-/// The files in a build folder, less CMake's and Ninja's own.
+/// The files in a build folder, and in the folders that it links to, less CMake's and
+/// Ninja's own.
 FileStamps stamp_products(const fs::path& build_folder);
 
 /// What no dependency file lists: libraries, linker scripts and profile data. A place where -l

@@ -6,7 +6,7 @@
 namespace ablab::cli {
 
 int bisect_command(const Arguments& arguments, Terminal& terminal) {
-  const Experiment experiment = load_experiment(arguments, Arms::ignored);
+  const Experiment experiment = load_experiment(arguments, terminal, Arms::ignored);
   Cache cache;
   const Result result = bisect_experiment(
       experiment, {arguments.good, arguments.bad, arguments.paths, arguments.timeout_is_slow},

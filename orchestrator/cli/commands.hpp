@@ -75,7 +75,8 @@ int workload_command(const Arguments& arguments, Terminal& terminal);
 int job_command(const Arguments& arguments, Terminal& terminal);
 
 ResultFolder find_result(const Arguments& arguments, const std::string& name);
-Experiment load_experiment(const Arguments& arguments, Arms arms = Arms::required);
+Experiment load_experiment(const Arguments& arguments, Terminal& terminal,
+                           Arms arms = Arms::required);
 fs::path working_folder(const Arguments& arguments);
 /// Relative to the current folder if it lies inside.
 std::string shown_path(const fs::path& path);

@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "platform/system.hpp"
 #include "report/report.hpp"
+#include "store/privacy.hpp"
 
 namespace ablab::cli {
 
@@ -11,7 +12,7 @@ ResultFolder find_result(const Arguments& arguments, const std::string& name) {
   return ResultFolder::find(working_folder(arguments) / "results", name);
 }
 
-Experiment load_experiment(const Arguments& arguments, Arms arms) {
+Experiment load_experiment(const Arguments& arguments, Terminal& terminal, Arms arms) {
   const fs::path file = arguments.file;
   const auto text = try_read_file(file, k_max_document_bytes);
   if (!text) {
@@ -25,6 +26,7 @@ Experiment load_experiment(const Arguments& arguments, Arms arms) {
        {fs::canonical(fs::absolute(file).parent_path()), environment_value("HOME").value_or("/")},
        arguments.overrides,
        arms});
+  terminal.hide(secrets_of(experiment));
   experiment.allow_unpublished = arguments.allow_unpublished;
   experiment.own_paths = {experiment.folder / file.filename(),
                           working_folder(arguments) / "results",

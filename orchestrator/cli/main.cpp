@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include <fmt/format.h>
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/manual.hpp"
@@ -224,6 +225,14 @@ int main(int count, char** argv) {
     return cli::report_failure(terminal, error, cli::k_bad_input);
   } catch (const Refusal& error) {
     return cli::report_failure(terminal, error, cli::k_refused);
+  } catch (const fs::filesystem_error& error) {
+    const OperationError plain(
+        fmt::format(
+            "cannot use {}: {}. Check its permissions, or name another place with --workdir "
+            "or XDG_CACHE_HOME.",
+            error.path1().string(), error.code().message()),
+        cause_in(error.what()));
+    return cli::report_failure(terminal, plain, cli::k_operation_failed);
   } catch (const std::exception& error) {
     return cli::report_failure(terminal, error, cli::k_operation_failed);
   }

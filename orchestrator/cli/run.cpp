@@ -29,7 +29,7 @@ int run_with_slurm(const Experiment& experiment, const Arguments& arguments, Ter
 }  // namespace
 
 int job_command(const Arguments& arguments, Terminal& terminal) {
-  Experiment experiment = load_experiment(arguments);
+  Experiment experiment = load_experiment(arguments, terminal);
   experiment.name = name_on(experiment.name, arguments.constraints.at(0));
   experiment.job = {arguments.job, environment_value("SLURMD_NODENAME").value_or(""),
                     experiment.folder};
@@ -41,7 +41,7 @@ int job_command(const Arguments& arguments, Terminal& terminal) {
 }
 
 int run_command(const Arguments& arguments, Terminal& terminal) {
-  const Experiment experiment = load_experiment(arguments);
+  const Experiment experiment = load_experiment(arguments, terminal);
   if (!arguments.constraints.empty()) {
     return run_with_slurm(experiment, arguments, terminal);
   }

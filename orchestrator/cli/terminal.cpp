@@ -18,9 +18,16 @@ void Terminal::clear_progress() {
   }
 }
 
+std::string Terminal::without_secrets(std::string text) const {
+  for (const std::string& secret : m_secrets) {
+    text = replace_all(std::move(text), secret, "<hidden>");
+  }
+  return text;
+}
+
 void Terminal::note(const std::string& text) {
   clear_progress();
-  std::cerr << printable(text) << '\n';
+  std::cerr << printable(without_secrets(text)) << '\n';
   m_last_output_s = now_s();
 }
 
@@ -41,7 +48,8 @@ void Terminal::progress(const std::string& text, std::optional<double> seconds_l
   }
   // A line that wraps cannot be redrawn. The estimate is the part to keep.
   const size_t room = *m_width - std::min(*m_width, estimate.size() + 1);
-  std::cerr << fmt::format("\r{}{}\x1b[K", printable(text).substr(0, room), estimate);
+  std::cerr << fmt::format("\r{}{}\x1b[K", printable(without_secrets(text)).substr(0, room),
+                           estimate);
   m_progress_shown = true;
   m_last_output_s = now_s();
 }
@@ -55,7 +63,7 @@ void Terminal::print(const std::string& text) {
 
 void Terminal::error(const std::string& text) {
   clear_progress();
-  std::cerr << "ablab: " << text << '\n';
+  std::cerr << "ablab: " << printable_lines(without_secrets(text)) << '\n';
 }
 
 }  // namespace ablab::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/observer.hpp"
+#include "base/text.hpp"
 
 namespace ablab::cli {
 
@@ -18,10 +19,15 @@ public:
   void print(const std::string& text);
   void error(const std::string& text);
 
+  /// Keeps these out of all later messages, which often end in a public log.
+  void hide(const Strings& secrets) { append(m_secrets, secrets); }
+
 private:
+  std::string without_secrets(std::string text) const;
   void clear_progress();
 
   std::optional<size_t> m_width;
+  Strings m_secrets;
   bool m_progress_shown = false;
   double m_last_output_s;
 };

@@ -36,6 +36,8 @@ struct Command {
   std::vector<int> cpus;
   /// The default is for helper programs, which take seconds.
   double timeout_s = 3600;
+  /// Otherwise only the start and the end of a long output are kept.
+  bool keeps_all_output = false;
   const Executor* executor = &local_executor();
 };
 

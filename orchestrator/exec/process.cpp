@@ -15,7 +15,6 @@
 #include "base/units.hpp"
 #include "exec/thread_times.hpp"
 #include "platform/signals.hpp"
-#include "platform/strays.hpp"
 
 namespace ablab {
 namespace {
@@ -53,13 +52,16 @@ std::string describe_status(int status) {
 }  // namespace
 
 Child::Child(const Command& command, LineHandler on_line)
-    : m_on_line(std::move(on_line)), m_timeout_s(command.timeout_s) {
+    : m_on_line(std::move(on_line)),
+      m_timeout_s(command.timeout_s),
+      m_keeps_all_output(command.keeps_all_output) {
   throw_if_interrupted();
   const Descriptor out = open_pipe(m_out.pipe);
   const Descriptor err = open_pipe(m_err.pipe);
+  const NewLineage lineage;
+  m_lineage = lineage.value();
   m_pid = command.executor->spawn(command, out.number(), err.number());
-  m_pipe = pipe_id(err.number());
-  watch_group(m_pid, m_pipe);
+  watch_group(m_pid, m_lineage);
   m_exit = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, m_pid, 0)));
   if (m_exit.number() < 0) {
     kill(-m_pid, SIGKILL);
@@ -69,7 +71,7 @@ Child::Child(const Command& command, LineHandler on_line)
 
 Child::~Child() {
   if (m_pid != 0) {
-    end_group(m_pid, m_pipe);
+    end_group(m_pid, m_lineage);
     forget_group(m_pid);
   }
 }
@@ -86,7 +88,7 @@ bool Child::read_from(Stream stream) {
   }
   const std::string_view bytes(block.data(), static_cast<size_t>(count));
   output.text += bytes;
-  if (output.text.size() > 3 * k_kept_bytes) {
+  if (!m_keeps_all_output && output.text.size() > 3 * k_kept_bytes) {
     output.text.replace(k_kept_bytes, k_kept_bytes, "\n[...]\n");
   }
   if (m_on_line) {
@@ -146,7 +148,10 @@ void Child::resume() const {
 }
 
 bool Child::has_strays() const {
-  return !find_strays(m_pid, m_pipe).empty();
+  return std::ranges::any_of(find_descendants(m_lineage), [&](int id) {
+    const int group = getpgid(id);
+    return group >= 0 && group != m_pid;
+  });
 }
 
 ProcessResult Child::finish() {
@@ -158,10 +163,8 @@ ProcessResult Child::finish() {
   rusage usage{};
   wait4(m_pid, &status, 0, &usage);
   const int group = std::exchange(m_pid, 0);
+  kill_descendants(m_lineage);
   drain();
-  if (m_err.pipe.number() >= 0) {
-    kill_strays(group, m_pipe);
-  }
   forget_group(group);
 
   finished.timed_out = m_alive;
@@ -185,6 +188,33 @@ ProcessResult run(const Command& command, const LineHandler& on_line) {
   ProcessResult finished = child.finish();
   finished.wall_s = wall_s;
   return finished;
+}
+
+std::vector<ProcessResult> run_side_by_side(const std::vector<LoggedCommand>& jobs) {
+  constexpr double k_poll_s = 0.002;
+  struct Running {
+    explicit Running(const LoggedCommand& job)
+        : child(job.command, job.on_line), deadline_s(now_s() + job.command.timeout_s) {}
+    Child child;
+    double deadline_s;
+  };
+  std::vector<ProcessResult> results(jobs.size());
+  std::map<size_t, Running> running;
+  const size_t max_running = allowed_cpus().size();
+  for (size_t next = 0; next < jobs.size() || !running.empty();) {
+    for (; next < jobs.size() && running.size() < max_running; ++next) {
+      running.try_emplace(next, jobs[next]);
+    }
+    for (auto one = running.begin(); one != running.end();) {
+      if (one->second.child.poll(now_s() + k_poll_s) && now_s() < one->second.deadline_s) {
+        ++one;
+      } else {
+        results[one->first] = one->second.child.finish();
+        one = running.erase(one);
+      }
+    }
+  }
+  return results;
 }
 
 std::string output_of(const Command& command, const LineHandler& on_line) {

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "exec/executor.hpp"
+#include "platform/descendants.hpp"
 
 namespace ablab {
 
@@ -36,7 +37,8 @@ struct ProcessResult {
 enum class Stream { out, err };
 using LineHandler = std::function<void(Stream, std::string_view line)>;
 
-/// A running process in a process group of its own, which ends with this object.
+/// A running process in a process group of its own. It and all its descendants end with this
+/// object.
 class Child {
 public:
   Child(const Command& command, LineHandler on_line);
@@ -53,6 +55,7 @@ public:
   /// Returns when the leader has stopped.
   void pause() const;
   void resume() const;
+  /// Whether a descendant has left the group, where pausing does not reach it.
   bool has_strays() const;
   /// Collects the process; one that is still alive is killed and reported as timed out.
   /// The caller fills in `wall_s`.
@@ -72,13 +75,22 @@ private:
   Output m_err;
   Descriptor m_exit;
   int m_pid = 0;
-  uint64_t m_pipe = 0;
+  Lineage m_lineage = 0;
   bool m_alive = true;
   double m_timeout_s;
+  bool m_keeps_all_output;
 };
 
 /// Runs to the end. Throws OperationError only if the program cannot be started.
 ProcessResult run(const Command& command, const LineHandler& on_line = {});
+
+struct LoggedCommand {
+  Command command;
+  LineHandler on_line;
+};
+
+/// As run() for each, with as many at a time as there are CPUs. They are not timed.
+std::vector<ProcessResult> run_side_by_side(const std::vector<LoggedCommand>& jobs);
 
 /// Returns its standard output. Throws OperationError if it fails.
 std::string output_of(const Command& command, const LineHandler& on_line = {});

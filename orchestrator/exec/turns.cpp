@@ -6,6 +6,7 @@
 #include <deque>
 #include <optional>
 
+#include <bit>
 #include "exec/thread_times.hpp"
 
 namespace ablab {
@@ -87,9 +88,8 @@ private:
     const double used_s = m_turn_end_s - start_s - stolen_s;
     m_launch.timeline.turns.push_back({start_s, m_turn_end_s, stolen_s});
     m_granted_s += used_s;
-    // Looking takes milliseconds, so it is done twice only. llama-bench starts no other process.
-    if (const size_t turn = m_launch.timeline.turns.size();
-        m_is_mark == nullptr && (turn == 8 || turn == 64)) {
+    // Looking takes a while, so it is done ever more rarely. llama-bench starts no other process.
+    if (m_is_mark == nullptr && (!alive || std::has_single_bit(m_launch.timeline.turns.size()))) {
       m_has_strays |= m_child->has_strays();
     }
     if (!alive || m_turn_end_s - start_s >= time_left_s) {

@@ -5,6 +5,22 @@
 namespace ablab {
 namespace {
 
+/// Those that `git format-patch -o` wrote to a folder, in the order in which they must be made.
+std::vector<Change> patches_in(const std::filesystem::path& folder, Direction direction) {
+  std::vector<Change> patches;
+  for (std::error_code no_folder;
+       const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
+    if (entry.path().extension() == ".patch" || entry.path().extension() == ".diff") {
+      patches.push_back({direction, entry.path().filename().string(), entry.path()});
+    }
+  }
+  std::ranges::sort(patches, {}, &Change::target);
+  if (direction == Direction::revert) {
+    std::ranges::reverse(patches);
+  }
+  return patches;
+}
+
 Change read_change(const Node& node, Direction direction, const Folders& folders) {
   const std::string text = read_name(node);
   const Strings pull =
@@ -38,7 +54,12 @@ std::vector<Change> read_changes(const Node& node, Direction direction, const Fo
   }
   std::vector<Change> changes;
   for (const Node& item : node.list()) {
-    changes.push_back(read_change(item, direction, folders));
+    const std::filesystem::path path = read_path(item, folders);
+    const std::vector<Change> patches = patches_in(path, direction);
+    if (!patches.empty() && std::filesystem::exists(path / "series")) {
+      item.fail("has a 'series' file, whose order ablab does not read. List its patches instead.");
+    }
+    append(changes, patches.empty() ? std::vector{read_change(item, direction, folders)} : patches);
   }
   return changes;
 }

@@ -53,6 +53,8 @@ Keys<BenchSpec> bench_keys(const KindSyntax& kind) {
                            codec::text([](const Node& node) { return lower(node.text()); }))};
   append(keys, kind.keys);
   keys.push_back(key("args", &BenchSpec::args, codec::texts(read_arguments)));
+  keys.push_back(key("env", &BenchSpec::env, codec::options(read_variables),
+                     {"Variables for the launches of all arms"}));
   append(keys, keys_of_part(
                    +[](BenchSpec& bench) -> DeviceSpec& { return bench.device; }, device_keys()));
   keys.push_back(key("params", &BenchSpec::params, axes(), {"More axes, each with its values"}));

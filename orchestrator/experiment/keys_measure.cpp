@@ -95,7 +95,7 @@ Codec<MeasureSpec> measure_section() {
           key("cpus", &Spec::cpus, codec::integers(codec::names().schema, read_cpus),
               {"Such as 0-3,8"}),
           key("seed", &Spec::seed, codec::integer(0, UINT64_MAX)),
-          key("schedule", &Spec::schedule, codec::choice<Schedule>()),
+          key("schedule", &Spec::schedule, codec::choice<Schedule>(), {.in_fingerprint = false}),
       },
       finish_measure);
 }

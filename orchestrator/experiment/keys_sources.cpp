@@ -25,17 +25,6 @@ std::string read_url(const Node& node, const Folders& folders) {
   return path.string();
 }
 
-Options read_variables(const Node& node) {
-  Options options;
-  for (const Node& entry : node.entries()) {
-    if (search(entry.key, R"(\A[A-Za-z_][\w.+-]*\z)").empty()) {
-      entry.fail("is not a variable's name. Write 'NAME: value', without -D, = or a type.");
-    }
-    options[entry.key] = entry.kind == Node::Kind::list ? join(entry.texts(), ";") : entry.text();
-  }
-  return options;
-}
-
 std::string read_cmake_value(const Node& node, const std::string& text) {
   const std::string word = node.quoted ? "" : lower(node.scalar);
   if (word == "on" || word == "yes" || word == "true") {
@@ -141,6 +130,17 @@ std::vector<MatrixEntry> read_combinations(const Node& node) {
 }
 
 }  // namespace
+
+Options read_variables(const Node& node) {
+  Options options;
+  for (const Node& entry : node.entries()) {
+    if (search(entry.key, R"(\A[A-Za-z_][\w.+-]*\z)").empty()) {
+      entry.fail("is not a variable's name. Write 'NAME: value', without -D, = or a type.");
+    }
+    options[entry.key] = entry.kind == Node::Kind::list ? join(entry.texts(), ";") : entry.text();
+  }
+  return options;
+}
 
 Codec<UpstreamSpec> upstream_section() {
   using Spec = UpstreamSpec;

@@ -20,6 +20,7 @@ Codec<MeasureSpec> measure_section();
 Codec<std::vector<CheckSpec>> checks_section();
 
 /// `backend` and `device`, which both bench and an arm have.
+Options read_variables(const Node& node);
 Keys<DeviceSpec> device_keys();
 
 }  // namespace ablab

@@ -40,6 +40,19 @@ bool is_reachable(const Repository& repository, const std::string& commit, const
   return found;
 }
 
+Strings nearest_tags(const Repository& repository, const std::string& commit, const Refs& tags) {
+  std::map<std::string, Strings> by_commit;
+  for (const auto& [name, id] : tags) {
+    by_commit[id].push_back(name);
+  }
+  Strings names;
+  walk_history(repository, tags.empty() ? Strings{} : Strings{commit}, [&](const Commit& one) {
+    names = by_commit[one.id];
+    return names.empty();
+  });
+  return names;
+}
+
 std::set<std::string> history_of(const Repository& repository, const Strings& tips) {
   std::set<std::string> ids;
   walk_history(repository, tips,

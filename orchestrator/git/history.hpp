@@ -16,6 +16,9 @@ void walk_history(const Repository& repository, const Strings& tips,
 /// Whether `commit` is one of the tips or an ancestor of one.
 bool is_reachable(const Repository& repository, const std::string& commit, const Strings& tips);
 
+/// The names of the tags on the newest commit that has any, from `commit` back.
+Strings nearest_tags(const Repository& repository, const std::string& commit, const Refs& tags);
+
 /// The tips and all their ancestors.
 std::set<std::string> history_of(const Repository& repository, const Strings& tips);
 

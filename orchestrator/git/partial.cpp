@@ -12,19 +12,7 @@ namespace {
 constexpr size_t k_ids_per_call = 1000;
 
 std::optional<std::string> promisor_url(const Upstream& upstream) {
-  if (!upstream.local()) {
-    return std::nullopt;
-  }
-  const auto config =
-      get("read the clone's settings", git_repository_config_snapshot, upstream.local()->handle());
-  for (const auto& [name, url] : upstream.local()->remote_urls()) {
-    int promises = 0;
-    git_config_get_bool(&promises, config.get(), fmt::format("remote.{}.promisor", name).c_str());
-    if (promises != 0) {
-      return url;
-    }
-  }
-  return std::nullopt;
+  return upstream.local() ? upstream.local()->promisor_url() : std::nullopt;
 }
 
 void fetch_objects(const Repository& clone, const std::string& url, Strings ids) {
@@ -49,8 +37,9 @@ void fetch_objects(const Repository& clone, const std::string& url, Strings ids)
       ids.pop_back();
     }
     const ProcessResult fetched = run_git(
-        clone, argv, clone.git_folder(),
+        clone.git_folder(), argv, clone.git_folder(),
         inherit(split_words("HOME SSH_AUTH_SOCK http_proxy https_proxy HTTPS_PROXY no_proxy")));
+    expect_room(clone.git_folder());
     if (!fetched.ok()) {
       throw OperationError(fmt::format(
           "the clone is partial, and what it lacks cannot be fetched from {}:\n{}Check the "

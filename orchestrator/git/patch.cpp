@@ -3,7 +3,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include "git/libgit2.hpp"
+#include "git/patch_file.hpp"
 #include "git/program.hpp"
 #include "git/trees.hpp"
 #include "record/names.hpp"
@@ -13,148 +15,18 @@ namespace {
 
 constexpr int k_max_stripped = 12;
 
-/// A patch and a scratch index to try it on.
-class PatchApplier {
+/// The patch does not fit the tree. The message has a line for each reason.
+class Misfit : public OperationError {
 public:
-  PatchApplier(const Repository& repository, std::string tree, const Strings& excluded)
-      : m_repository(repository),
-        m_tree(std::move(tree)),
-        m_excluded(excluded),
-        m_scratch(repository.git_folder() / "scratch") {}
-
-  /// Returns false if git finds no patch in the text.
-  bool load(const std::string& text) {
-    write_file(m_scratch.path() / "patch", text);
-    const auto level = strip_level(text);
-    m_options = {fmt::format("-p{}", level.value_or(1))};
-    if (search(text, R"(^@@ .*\n(?:[-+\\].*\n)* )").empty()) {
-      m_options.emplace_back("--unidiff-zero");
-    }
-    return level.has_value();
-  }
-
-  /// The new tree, or nothing with the reason in errors().
-  std::optional<std::string> apply(Direction direction, const Strings& more_options = {}) {
-    Strings argv{"apply", "--cached", "--whitespace=nowarn"};
-    append(argv, m_options);
-    append(argv, more_options);
-    if (direction == Direction::revert) {
-      argv.emplace_back("--reverse");
-    }
-    for (const std::string& path : m_excluded) {
-      append(argv, {"--exclude=" + path, "--exclude=" + path + "/*"});
-    }
-    argv.emplace_back("patch");
-
-    git({"read-tree", m_tree});
-    const ProcessResult applied = git(argv);
-    m_errors = applied.err;
-    if (!applied.ok()) {
-      return std::nullopt;
-    }
-    const auto index = get("read the patched index", git_index_open, index_file().c_str());
-    git_oid tree;
-    check(git_index_write_tree_to(&tree, index.get(), m_repository.handle()), "write a tree");
-    return to_id(&tree);
-  }
-
-  const std::string& errors() const { return m_errors; }
-
-private:
-  /// The paths that the loaded patch names; nothing if git cannot read it at this level.
-  std::optional<Strings> patched_paths(int level) const {
-    const ProcessResult listing =
-        git({"apply", "--recount", "--numstat", "-z", fmt::format("-p{}", level), "patch"});
-    Strings paths;
-    for (const std::string& record : split(listing.out, '\0')) {
-      paths.push_back(record.substr(record.rfind('\t') + 1));
-    }
-    return listing.ok() ? std::optional(paths) : std::nullopt;
-  }
-
-  /// How many leading folders to drop from the patch's paths. Trying levels until one applies
-  /// could put a new file, or a hunk, in the wrong folder, so the tree's own paths decide.
-  std::optional<int> strip_level(const std::string& text) const {
-    const bool usual_prefixes =
-        !search(text, R"(^(--- "?a/|\+\+\+ "?b/))").empty() &&
-        search(text, R"(^diff --git (.+) \1$|^--- "?b/|^\+\+\+ "?a/)").empty();
-    if (usual_prefixes) {
-      return patched_paths(1) ? std::optional(1) : std::nullopt;
-    }
-    const Strings files = list_files(m_repository, m_tree);
-    std::optional<int> best;
-    std::pair<int, int> best_score;
-    for (int level = 0; level <= k_max_stripped; ++level) {
-      const auto paths = patched_paths(level);
-      std::pair<int, int> files_and_folders;
-      for (const std::string& path : paths.value_or(Strings{})) {
-        const std::string folder = path.substr(0, path.rfind('/') + 1);
-        const auto in_folder = [&](const std::string& file) { return file.starts_with(folder); };
-        files_and_folders.first += contains(files, path) ? 1 : 0;
-        files_and_folders.second +=
-            !folder.empty() && std::ranges::any_of(files, in_folder) ? 1 : 0;
-      }
-      if (paths && (!best || files_and_folders > best_score)) {
-        best = level;
-        best_score = files_and_folders;
-      }
-      // With -p0, "diff --git x x" can only mean x.
-      if (best == 0 && !search(text, R"(^diff --git (.+) \1$)").empty()) {
-        break;
-      }
-    }
-    return best;
-  }
-
-  fs::path index_file() const { return m_scratch.path() / "index"; }
-
-  ProcessResult git(const Strings& arguments) const {
-    return run_git(m_repository, arguments, m_scratch.path(),
-                   {{"GIT_INDEX_FILE", index_file().string()}});
-  }
-
-  const Repository& m_repository;
-  std::string m_tree;
-  const Strings& m_excluded;
-  ScratchFolder m_scratch;
-  Strings m_options;
-  std::string m_errors;
+  using OperationError::OperationError;
 };
 
-/// The ways to read the file, the likeliest first. If its headers end in CRLF, an editor converted
-/// it, and the files that it patches may or may not have CRLF themselves.
-Strings readings_of(std::string text) {
-  text = replace_pattern(text, "\\A\xef\xbb\xbf", "");
-  // Copied from a terminal, every line is padded.
-  if (!search(text, R"(^\+\+\+ .* $)").empty()) {
-    text = replace_pattern(text, " +$", "");
+std::string text_of(const PatchStep& diffs) {
+  std::string text;
+  for (const FileDiff& diff : diffs) {
+    text += diff.text;
   }
-  if (search(text, R"(^(@@ .*@@|\+\+\+ |diff --git )[^\r\n]*\r\n)").empty() ||
-      !search(text, R"(^(\+\+\+ |diff --git )[^\r\n]*\n)").empty()) {
-    return {text.ends_with('\n') ? text : text + "\n"};
-  }
-  text += text.ends_with('\n') ? "" : "\r\n";
-  return {replace_all(text, "\r\n", "\n"),
-          replace_pattern(text, R"(^((?:diff |index |--- |\+\+\+ |@@ )[^\r\n]*)\r\n)", "$1\n")};
-}
-
-/// Editors drop blank lines at the end of a file, and with them a patch's last lines of context.
-/// A patch that was cut off anywhere else must not be applied.
-bool lost_only_context(const std::string& patch) {
-  const Strings last = search(patch, R"(^@@ -\d+,(\d+) \+\d+,(\d+) .*\n((?:[-+ \\].*\n|\n)*)\z)");
-  if (last.empty()) {
-    return false;
-  }
-  const Strings lines = split(last[3], '\n');
-  const auto lacking = [&](const std::string& declared, char foreign_sign) {
-    return std::stol(declared) - std::ranges::count_if(lines, [&](const std::string& line) {
-             return !line.starts_with(foreign_sign);
-           });
-  };
-  constexpr long k_context_lines = 3;
-  const long lost = lacking(last[1], '+');
-  return lost == lacking(last[2], '-') && lost < k_context_lines && !lines.empty() &&
-         lines.back().starts_with(' ');
+  return text;
 }
 
 /// git names the line at which a failed hunk starts; the hunk's header is easier to look up.
@@ -170,11 +42,232 @@ std::string explain(const std::string& errors, const std::string& patch, Directi
                              direction == Direction::apply ? "-" : R"(\S+ \+)", failed[2]));
       text += fmt::format("  {}, hunk at line {}: {}\n", failed[1], failed[2],
                           header.empty() ? "" : printable(header[0]));
+    } else if (has_text(line, "without full index line")) {
+      text += fmt::format("  {}: use 'git diff --binary'\n", printable(line));
     } else if (!line.ends_with("patch does not apply")) {
       text += fmt::format("  {}\n", printable(replace_all(line, "in index", "in the base")));
     }
   }
   return text;
+}
+
+/// How a patch's paths become the tree's.
+struct Placement {
+  int stripped_folders = 1;
+  /// Empty, or ending in a slash: where `git diff --relative` was run.
+  std::string folder;
+};
+
+/// A series, and a scratch index to try it on.
+class PatchApplier {
+public:
+  PatchApplier(const Repository& repository, std::string tree, PatchSeries series,
+               const Strings& excluded)
+      : m_repository(repository),
+        m_tree(std::move(tree)),
+        m_series(std::move(series)),
+        m_excluded(excluded),
+        m_scratch(repository.git_folder() / "scratch") {
+    for (const PatchStep& step : m_series.steps) {
+      append(m_diffs, step);
+    }
+    write_file(m_scratch.path() / "series", text_of(m_diffs));
+    const Strings files = list_files(m_repository, m_tree);
+    m_files.insert(files.begin(), files.end());
+    m_placement.stripped_folders = strip_level();
+    const Strings paths =
+        patched_paths(m_placement.stripped_folders).value_or(Strings(m_diffs.size()));
+    size_t index = 0;
+    for (PatchStep& step : m_series.steps) {
+      for (FileDiff& diff : step) {
+        diff.path = m_diffs[index].path = paths[index];
+        ++index;
+      }
+    }
+    m_placement.folder = relative_folder();
+  }
+
+  /// Applies the steps one after the other, as `git am` does. Throws Misfit.
+  std::string apply(Direction direction) const {
+    std::vector<PatchStep> steps = m_series.steps;
+    if (direction == Direction::revert) {
+      std::ranges::reverse(steps);
+    }
+    std::string tree = m_tree;
+    git({"read-tree", tree});
+    for (const PatchStep& step : steps) {
+      const std::string before = std::exchange(tree, apply_step(step, direction));
+      for (const FileDiff& diff : step) {
+        expect_known_place(diff, direction, before, tree);
+      }
+    }
+    return tree;
+  }
+
+private:
+  std::string apply_step(const PatchStep& step, Direction direction) const {
+    write_file(m_scratch.path() / "step", text_of(step));
+    Strings argv{"apply", "--cached", "--whitespace=nowarn", "--directory=" + m_placement.folder,
+                 fmt::format("-p{}", m_placement.stripped_folders)};
+    if (search(text_of(step), R"(^@@ .*\n(?:[-+\\].*\n)* )").empty()) {
+      argv.emplace_back("--unidiff-zero");
+    }
+    if (direction == Direction::revert) {
+      argv.emplace_back("--reverse");
+    }
+    for (const std::string& path : m_excluded) {
+      append(argv, {"--exclude=" + path, "--exclude=" + path + "/*"});
+    }
+    argv.emplace_back("step");
+    if (const ProcessResult applied = git(argv); !applied.ok()) {
+      throw Misfit(explain(applied.err, text_of(step), direction));
+    }
+    const auto index = get("read the patched index", git_index_open, index_file().c_str());
+    git_oid tree;
+    check(git_index_write_tree_to(&tree, index.get(), m_repository.handle()), "write a tree");
+    return to_id(&tree);
+  }
+
+  /// git puts a hunk without context at its line number, whatever is there now. That is right only
+  /// in the very file that it was made from, or if the lines that it replaces occur once.
+  void expect_known_place(const FileDiff& diff, Direction direction, const std::string& before,
+                          const std::string& after) const {
+    const bool forwards = direction == Direction::apply;
+    const std::string& made_from = forwards ? diff.old_blob : diff.new_blob;
+    const auto is_its_base = [&](const std::string& path) {
+      return !made_from.empty() && id_at(m_repository, before, path).starts_with(made_from);
+    };
+    const std::string path = m_placement.folder + diff.path;
+    if (diff.bare_hunks.empty() || is_its_base(path) || (!diff.in_place && !diff.is_moved) ||
+        (diff.is_moved &&
+         std::ranges::any_of(changed_files(m_repository, before, after), is_its_base))) {
+      return;
+    }
+    const std::string content =
+        read_blob(m_repository, id_at(m_repository, before, path)).value_or("");
+    const std::string lines = "\n" + content + "\n";
+    for (const BareHunk& hunk : diff.bare_hunks) {
+      const std::string replaced = "\n" + (forwards ? hunk.removed : hunk.added);
+      if (diff.is_moved || (!content.empty() && lines.find(replaced) != lines.rfind(replaced))) {
+        throw Misfit(
+            fmt::format("  {}: a hunk without context could go in several places: leave out -U0\n",
+                        printable(path)));
+      }
+    }
+  }
+
+  /// The path of each diff; nothing if git cannot read them at this level.
+  std::optional<Strings> patched_paths(int level) const {
+    const ProcessResult listing =
+        git({"apply", "--numstat", "-z", fmt::format("-p{}", level), "series"});
+    Strings paths;
+    for (const std::string& record : split(listing.out, '\0')) {
+      paths.push_back(replace_pattern(record, R"(\A\S+\t\S+\t)", ""));
+    }
+    return listing.ok() && paths.size() == m_diffs.size() ? std::optional(paths) : std::nullopt;
+  }
+
+  /// How many leading folders to drop from the patch's paths. Trying levels until one applies
+  /// could put a new file, or a hunk, in the wrong folder, so the tree's own paths decide.
+  int strip_level() const {
+    const std::string text = text_of(m_diffs);
+    // With no prefix, "diff --git x x" can only mean x.
+    if (!search(text, R"(^diff --git (.+) \1$)").empty()) {
+      return 0;
+    }
+    if (!m_series.compares_folders && search(text, R"(^--- "?b/|^\+\+\+ "?a/)").empty() &&
+        !search(text, R"(^((---|diff --git) "?a/|\+\+\+ "?b/))").empty()) {
+      return 1;
+    }
+    int best = 1;
+    std::pair<int, int> best_score{-1, 0};
+    for (int level = 0; level <= k_max_stripped; ++level) {
+      const auto paths = patched_paths(level);
+      std::pair<int, int> files_and_folders;
+      for (const std::string& path : paths.value_or(Strings{})) {
+        const std::string folder = path.substr(0, path.rfind('/') + 1);
+        const auto next = m_files.lower_bound(folder);
+        files_and_folders.first += m_files.contains(path) ? 1 : 0;
+        files_and_folders.second +=
+            !folder.empty() && next != m_files.end() && next->starts_with(folder) ? 1 : 0;
+      }
+      if (paths && files_and_folders > best_score) {
+        best = level;
+        best_score = files_and_folders;
+      }
+    }
+    return best;
+  }
+
+  /// The top of the tree, unless another folder has the very files that were diffed.
+  std::string relative_folder() const {
+    struct Fit {
+      size_t same_names = 0;
+      size_t same_contents = 0;
+    };
+    std::map<std::string, Fit> fits;
+    for (const FileDiff& diff : m_diffs) {
+      for (const std::string& file : m_files) {
+        if (file == diff.path || (diff.in_place && file.ends_with("/" + diff.path))) {
+          const std::string blob = id_at(m_repository, m_tree, file);
+          Fit& fit = fits[file.substr(0, file.size() - diff.path.size())];
+          ++fit.same_names;
+          fit.same_contents += !diff.old_blob.empty() &&
+                               (blob.starts_with(diff.old_blob) || blob.starts_with(diff.new_blob));
+        }
+      }
+    }
+    const Fit top = fits[""];
+    Strings folders;
+    for (const auto& [folder, fit] : fits) {
+      if (fit.same_contents > top.same_contents && fit.same_names >= top.same_names) {
+        folders.push_back(folder);
+      }
+    }
+    if (folders.size() > 1 || (!folders.empty() && fits[folders[0]].same_names == top.same_names)) {
+      throw Misfit(
+          fmt::format("  its paths could start at the top or in {}: make it at the top, "
+                      "without --relative\n",
+                      printable(list_some(folders, 4))));
+    }
+    return folders.empty() ? "" : folders[0];
+  }
+
+  fs::path index_file() const { return m_scratch.path() / "index"; }
+
+  ProcessResult git(const Strings& arguments) const {
+    ProcessResult finished = run_git(m_repository.git_folder(), arguments, m_scratch.path(),
+                                     {{"GIT_INDEX_FILE", index_file().string()}});
+    expect_room(m_scratch.path());
+    return finished;
+  }
+
+  const Repository& m_repository;
+  std::string m_tree;
+  PatchSeries m_series;
+  const Strings& m_excluded;
+  ScratchFolder m_scratch;
+  /// Those of all steps.
+  PatchStep m_diffs;
+  std::set<std::string> m_files;
+  Placement m_placement;
+};
+
+PatchSeries read_series(const std::string& text, const Change& change) {
+  PatchSeries series;
+  try {
+    series = parse_patch(text);
+  } catch (const std::runtime_error& error) {
+    throw OperationError(fmt::format("cannot {} {}: {}", name_of(change.direction),
+                                     change.patch.string(), error.what()));
+  }
+  if (series.steps.empty()) {
+    throw OperationError(
+        fmt::format("{} holds no patch. Save the raw output of 'git diff' or 'diff -u' without "
+                    "colour, not a web page that shows it.",
+                    change.patch.string()));
+  }
+  return series;
 }
 
 }  // namespace
@@ -190,38 +283,22 @@ std::string patch_tree(const Repository& repository, const std::string& tree, co
   }
   const Direction opposite =
       change.direction == Direction::apply ? Direction::revert : Direction::apply;
-  PatchApplier applier(repository, tree, excluded);
-  std::string conflicts;
+  Strings misfits;
   for (const std::string& text : readings_of(content)) {
-    if (!applier.load(text)) {
-      continue;
-    }
-    if (const auto patched = applier.apply(change.direction)) {
-      return *patched;
-    }
-    const bool miscounted = has_text(applier.errors(), "corrupt patch");
-    if (conflicts.empty()) {
-      conflicts = explain(applier.errors(), text, change.direction);
-    }
-    if (miscounted && lost_only_context(text)) {
-      if (const auto patched = applier.apply(change.direction, {"--recount"})) {
-        return *patched;
+    for (const Direction direction : {change.direction, opposite}) {
+      try {
+        const std::string patched =
+            PatchApplier(repository, tree, read_series(text, change), excluded).apply(direction);
+        return direction == opposite ? tree : patched;
+      } catch (const Misfit& misfit) {
+        misfits.emplace_back(misfit.what());
       }
     }
-    if (applier.apply(opposite)) {
-      return tree;
-    }
-  }
-  if (conflicts.empty()) {
-    throw OperationError(
-        fmt::format("{} holds no patch. Save the raw output of 'git diff' or 'diff -u' "
-                    "as UTF-8 text without colour, not a web page that shows it.",
-                    change.patch.string()));
   }
   throw OperationError(fmt::format(
       "cannot {} {}: it does not fit the base.\n{}Set upstream.ref to the commit that the patch "
       "was made for, or make the patch again.",
-      name_of(change.direction), change.target, conflicts));
+      name_of(change.direction), change.target, misfits[0]));
 }
 
 }  // namespace ablab::git

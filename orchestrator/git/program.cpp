@@ -2,17 +2,18 @@
 
 namespace ablab::git {
 
-ProcessResult run_git(const Repository& repository, const Strings& arguments,
-                      const fs::path& folder, Environment environment) {
+ProcessResult run_git(const fs::path& git_folder, const Strings& arguments, const fs::path& folder,
+                      Environment environment) {
   environment.merge(inherit({"PATH"}));
-  environment.insert({{"GIT_DIR", repository.git_folder().string()},
+  environment.insert({{"GIT_DIR", git_folder.string()},
                       {"GIT_CONFIG_NOSYSTEM", "1"},
                       {"GIT_TERMINAL_PROMPT", "0"}});
-  Command command{.argv = {"git"}, .environment = std::move(environment), .folder = folder};
+  Command command{.argv = {"git"},
+                  .environment = std::move(environment),
+                  .folder = folder,
+                  .keeps_all_output = true};
   append(command.argv, arguments);
-  ProcessResult finished = run(command);
-  expect_room(folder);
-  return finished;
+  return run(command);
 }
 
 }  // namespace ablab::git

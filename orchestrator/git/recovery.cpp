@@ -55,8 +55,7 @@ bool has_whole_refs(const Repository& clone, const Strings& loose_names) {
 
 bool recover_clone(const fs::path& folder) {
   const auto clone = Repository::open(folder);
-  if (!clone || !clone->work_folder().empty() ||
-      !read_file(folder / "HEAD").starts_with("ref: refs/")) {
+  if (!clone || !clone->is_bare() || !read_file(folder / "HEAD").starts_with("ref: refs/")) {
     return false;
   }
   fs::remove_all(folder / "scratch");

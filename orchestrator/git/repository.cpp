@@ -12,6 +12,15 @@
 namespace ablab::git {
 namespace {
 
+constexpr const char* k_signature = "ablab <ablab@invalid> 946684800 +0000";
+
+std::string write_object(const Repository& repository, git_object_t type, const std::string& text) {
+  const auto database = get("open the objects", git_repository_odb, repository.handle());
+  git_oid id;
+  check(git_odb_write(&id, database.get(), text.data(), text.size(), type), "write an object");
+  return to_id(&id);
+}
+
 void start_library() {
   [[maybe_unused]] static const bool k_started = [] {
     git_libgit2_init();
@@ -19,8 +28,6 @@ void start_library() {
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
     // The check guards against a stranger's hooks and config, and libgit2 runs neither.
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
-    std::array extensions{"partialclone", "worktreeconfig"};
-    git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions.data(), extensions.size());
     // The defaults let a long history take gigabytes.
     git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, size_t{8} << 20U);
     git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, size_t{32} << 20U);
@@ -65,6 +72,11 @@ Handle<git_tree> load_tree(const Repository& repository, const std::string& id) 
   return get("read a tree", git_tree_lookup, repository.handle(), &oid);
 }
 
+void throw_ambiguous(const std::string& revision) {
+  throw OperationError(fmt::format(
+      "'{}' is ambiguous: more than one id starts that way. Give more of its digits.", revision));
+}
+
 Repository::Repository(git_repository* handle) : m_handle(handle, git_repository_free) {}
 
 std::optional<Repository> Repository::open(const fs::path& path) {
@@ -102,6 +114,22 @@ void Repository::create_from(const fs::path& folder, const std::string& message)
   check(git_repository_set_head(handle, "refs/heads/main"), "set HEAD");
 }
 
+void Repository::create_placeholder(const fs::path& folder, const Strings& tags) {
+  git_repository* handle = nullptr;
+  check(git_repository_init(&handle, folder.c_str(), 0), "create " + folder.string());
+  const Repository repository(handle);
+  const std::string commit =
+      repository.make_commit(write_object(repository, GIT_OBJECT_TREE, ""), {}, "Placeholder");
+  repository.set_ref("refs/heads/main", commit);
+  check(git_repository_set_head(handle, "refs/heads/main"), "set HEAD");
+  for (const std::string& tag : tags) {
+    // Without --tags, `git describe` sees only annotated ones.
+    const std::string text = fmt::format("object {}\ntype commit\ntag {}\ntagger {}\n\n", commit,
+                                         replace_pattern(tag, R"(\Arefs/tags/)", ""), k_signature);
+    repository.set_ref(tag, write_object(repository, GIT_OBJECT_TAG, text));
+  }
+}
+
 fs::path Repository::git_folder() const {
   return git_repository_path(handle());
 }
@@ -110,30 +138,8 @@ fs::path Repository::objects_folder() const {
   return fs::path(git_repository_commondir(handle())) / "objects";
 }
 
-fs::path Repository::work_folder() const {
-  const char* folder = git_repository_workdir(handle());
-  return folder != nullptr ? folder : "";
-}
-
-std::string Repository::current_branch() const {
-  const auto head = try_get(git_repository_head, handle());
-  return head && git_reference_is_branch(head.get()) != 0 ? git_reference_shorthand(head.get())
-                                                          : "";
-}
-
-std::map<std::string, std::string> Repository::remote_urls() const {
-  git_strarray names{};
-  check(git_remote_list(&names, handle()), "list the remotes");
-  std::map<std::string, std::string> urls;
-  for (const char* name : std::span(names.strings, names.count)) {
-    const auto remote = try_get(git_remote_lookup, handle(), name);
-    if (const char* url = remote ? git_remote_url(remote.get()) : nullptr) {
-      const fs::path top = work_folder().empty() ? git_folder() : work_folder();
-      urls[name] = has_text(url, ":") ? url : (top / url).lexically_normal().string();
-    }
-  }
-  git_strarray_dispose(&names);
-  return urls;
+bool Repository::is_bare() const {
+  return git_repository_is_bare(handle()) != 0;
 }
 
 Refs Repository::refs(const std::string& glob) const {
@@ -153,7 +159,12 @@ Refs Repository::refs(const std::string& glob) const {
 }
 
 std::optional<std::string> Repository::resolve(const std::string& revision) const {
-  const auto object = try_get(git_revparse_single, handle(), revision.c_str());
+  git_object* found = nullptr;
+  if (git_revparse_single(&found, handle(), revision.c_str()) == GIT_EAMBIGUOUS &&
+      !search(revision, R"(\A[[:xdigit:]]{4})").empty()) {
+    throw_ambiguous(revision);
+  }
+  const Handle<git_object> object(found);
   const auto peeled = object ? try_get(git_object_peel, object.get(), GIT_OBJECT_COMMIT) : nullptr;
   return peeled ? std::optional(to_id(git_object_id(peeled.get()))) : std::nullopt;
 }
@@ -180,13 +191,8 @@ std::string Repository::make_commit(const std::string& tree, const Strings& pare
   for (const std::string& parent : parents) {
     text += fmt::format("parent {}\n", parent);
   }
-  text += fmt::format("author {0}\ncommitter {0}\n\n{1}\n", "ablab <ablab@invalid> 946684800 +0000",
-                      message);
-  const auto database = get("open the objects", git_repository_odb, handle());
-  git_oid id;
-  check(git_odb_write(&id, database.get(), text.data(), text.size(), GIT_OBJECT_COMMIT),
-        "write a commit");
-  return to_id(&id);
+  text += fmt::format("author {0}\ncommitter {0}\n\n{1}\n", k_signature, message);
+  return write_object(*this, GIT_OBJECT_COMMIT, text);
 }
 
 void Repository::set_ref(const std::string& name, const std::string& id) const {

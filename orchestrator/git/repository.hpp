@@ -26,6 +26,9 @@ struct Commit {
 /// By full name, with tags peeled to their commits.
 using Refs = std::map<std::string, std::string>;
 
+[[noreturn]] void throw_ambiguous(const std::string& revision);
+
+/// One of ablab's own repositories.
 class Repository {
 public:
   /// Nothing if `path` is not itself a repository or the top of a work tree.
@@ -34,18 +37,18 @@ public:
   /// Makes `folder` a repository with one commit of all that it holds.
   static void create_from(const fs::path& folder, const std::string& message);
 
+  /// Makes `folder` a repository whose one commit is empty and has these tags, by their full names.
+  static void create_placeholder(const fs::path& folder, const Strings& tags);
+
   git_repository* handle() const { return m_handle.get(); }
   fs::path git_folder() const;
   fs::path objects_folder() const;
-  /// Empty for a bare repository.
-  fs::path work_folder() const;
-  /// Empty if HEAD is detached.
-  std::string current_branch() const;
-  /// By name, with relative paths made absolute.
-  std::map<std::string, std::string> remote_urls() const;
+  bool is_bare() const;
+
   Refs refs(const std::string& glob) const;
 
-  /// The commit that a ref, an id or an expression such as main~2 names.
+  /// The commit that a ref, an id or an expression such as main~2 names. Throws OperationError
+  /// for an abbreviation that fits several ids.
   std::optional<std::string> resolve(const std::string& revision) const;
   Commit commit(const std::string& id) const;
 

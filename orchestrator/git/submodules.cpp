@@ -30,7 +30,7 @@ Options read_modules_file(const Repository& clone, const std::string& tree) {
 std::string url_of(const Upstream& parent, const Options& settings, const Submodule& module) {
   if (const auto& local = parent.local(); local && !local->work_folder().empty()) {
     const fs::path folder = local->work_folder() / module.path;
-    if (const auto copy = Repository::open(folder); copy && copy->resolve(module.commit)) {
+    if (const auto copy = LocalRepository::open(folder); copy && copy->resolve(module.commit)) {
       return folder.string();
     }
   }

@@ -17,15 +17,15 @@ constexpr const char* k_remote_head = "refs/ablab/default";
 const Strings k_branches_and_tags{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
 
 /// A checkout that has remotes of its own is somebody's working clone, and publishes nothing.
-std::optional<Repository> open_working_clone(const std::string& url) {
+std::optional<LocalRepository> open_working_clone(const std::string& url) {
   const std::string path = replace_pattern(url, R"(\Afile://|/\.git/*\z)", "");
-  auto repository = path.starts_with('/') ? Repository::open(path) : std::nullopt;
+  auto repository = path.starts_with('/') ? LocalRepository::open(path) : std::nullopt;
   const bool is_one =
       repository && !repository->work_folder().empty() && !repository->remote_urls().empty();
   return is_one ? repository : std::nullopt;
 }
 
-void add_remotes_of(const Repository& holder, std::vector<fs::path>& visited,
+void add_remotes_of(const LocalRepository& holder, std::vector<fs::path>& visited,
                     std::vector<Remote>& remotes) {
   visited.push_back(holder.git_folder());
   for (const auto& [name, url] : holder.remote_urls()) {
@@ -37,11 +37,11 @@ void add_remotes_of(const Repository& holder, std::vector<fs::path>& visited,
   }
 }
 
-std::optional<Repository> open_local(const std::string& url) {
+std::optional<LocalRepository> open_local(const std::string& url) {
   if (!url.starts_with('/')) {
     return open_working_clone(url);
   }
-  auto repository = Repository::open(url);
+  auto repository = LocalRepository::open(url);
   if (!repository) {
     throw InputError(fmt::format(
         "{} is not a git repository. Give the top folder of a clone as the upstream's url.", url));
@@ -50,7 +50,7 @@ std::optional<Repository> open_local(const std::string& url) {
 }
 
 Repository open_clone(const std::string& url, const fs::path& clones,
-                      const std::optional<Repository>& local, Observer& observer) {
+                      const std::optional<LocalRepository>& local, Observer& observer) {
   const std::string plain = replace_pattern(without_credentials(url), R"((\.git)?/*\z)", "");
   const std::string identity = local ? local->objects_folder().string() : plain;
   const fs::path folder =
@@ -67,10 +67,6 @@ Repository open_clone(const std::string& url, const fs::path& clones,
     write_file(folder / "objects/info/alternates", identity + "\n");
   }
   return Repository::open(folder).value();
-}
-
-std::string pull_ref(const std::string& number) {
-  return fmt::format("refs/pull/{}/head", number);
 }
 
 }  // namespace
@@ -104,14 +100,22 @@ Warnings Upstreams::warnings() const {
 
 bool Upstream::is_on_a_local_ref(const std::string& commit) const {
   Strings tips{find("").value_or("")};
-  for (const auto& ref : m_local.value().refs("refs/*")) {
+  for (const auto& ref : m_local.value().refs("refs/")) {
     tips.push_back(ref.second);
   }
   return is_reachable(m_clone, commit, tips);
 }
 
 std::optional<std::string> Upstream::find_tag(const std::string& name) const {
-  return (m_local ? *m_local : m_clone).resolve("refs/tags/" + name);
+  return find_exactly("refs/tags/" + name);
+}
+
+Refs Upstream::tags() const {
+  return m_local ? m_local->refs("refs/tags/") : m_clone.refs("refs/tags/*");
+}
+
+std::optional<std::string> Upstream::find_exactly(const std::string& name) const {
+  return m_local ? m_local->resolve(name) : m_clone.resolve(name);
 }
 
 void Upstream::fall_back_on_known_refs(Remote& remote, const std::exception& error) {
@@ -119,12 +123,13 @@ void Upstream::fall_back_on_known_refs(Remote& remote, const std::exception& err
   remote.refs.merge(m_clone.refs("refs/pull/*"));
   const std::string branches =
       m_local ? fmt::format("refs/remotes/{}/", remote.name) : "refs/heads/";
-  const Repository& known = remote.holder ? *remote.holder : m_clone;
-  for (const auto& [name, id] : known.refs(branches + "*")) {
+  for (const auto& [name, id] :
+       remote.holder ? remote.holder->refs(branches) : m_clone.refs(branches + "*")) {
     remote.refs["known " + name] = id;
   }
   remote.refs.merge(m_local ? Refs{} : m_clone.refs("refs/tags/*"));
-  if (const auto head = known.resolve(m_local ? branches + "HEAD" : k_remote_head)) {
+  if (const auto head = remote.holder ? remote.holder->resolve(branches + "HEAD")
+                                      : m_clone.resolve(k_remote_head)) {
     remote.refs["HEAD"] = *head;
   }
   add_unique(
@@ -228,76 +233,10 @@ std::string Upstream::resolve(const std::string& ref) {
   return *id;
 }
 
-std::optional<std::string> Upstream::pull_head(const std::string& number) {
-  if (m_local) {
-    for (const std::string& name : {pull_ref(number), "pr/" + number}) {
-      if (auto id = find(name)) {
-        return id;
-      }
-    }
-    // Tells the remote what need not be sent.
-    m_clone.set_ref("refs/ablab/local", resolve(""));
-  }
-  refresh({fmt::format("+{0}:{0}", pull_ref(number))});
-  return m_clone.resolve(pull_ref(number));
-}
-
-std::optional<CommitRange> Upstream::find_merge(const std::string& number,
-                                                const std::optional<std::string>& head) const {
-  const std::string squashed = fmt::format("(#{})", number);
-  const std::string merged = fmt::format("Merge pull request #{} ", number);
-  // A fork's history also holds the numbers of the project that it came from. A pull request
-  // cannot have been merged before its last commit was made.
-  const int64_t earliest = head ? m_clone.commit(*head).time - int64_t{24} * 3600 : 0;
-  for (const char* tip : {"HEAD", "origin/HEAD"}) {
-    for (auto id = find(tip); id && m_clone.resolve(*id);) {
-      const Commit commit = m_clone.commit(*id);
-      if (commit.parents.empty()) {
-        break;
-      }
-      const bool named = commit.subject.ends_with(squashed) || commit.subject.starts_with(merged);
-      if ((named && commit.time >= earliest) ||
-          (commit.parents.size() > 1 && commit.parents[1] == head)) {
-        return CommitRange{commit.parents[0], commit.id};
-      }
-      id = commit.parents[0];
-    }
-  }
-  return std::nullopt;
-}
-
-CommitRange Upstream::resolve_pull(const std::string& number) {
-  // A merged pull request no longer moves, so its head need not be fetched again.
-  const auto known_head = m_local ? find(pull_ref(number)) : m_clone.resolve(pull_ref(number));
-  if (const auto merge = known_head || m_local ? find_merge(number, known_head) : std::nullopt) {
-    return *merge;
-  }
-  const std::string tip = resolve("");
-  const auto head = pull_head(number);
-  if (const auto merge = find_merge(number, head)) {
-    return *merge;
-  }
-  if (!head) {
-    throw OperationError(fmt::format(
-        "cannot find pr/{0} in {1}: no commit merges it, and {2} could not be had. Check the "
-        "number and the network, or give the change as a patch file.",
-        number, label(), pull_ref(number)));
-  }
-  const auto start = merge_base(m_clone, tip, {*head});
-  if (!start || start == head) {
-    throw OperationError(
-        fmt::format("cannot tell where pr/{} starts, as {}. Give its commits as A..B.", number,
-                    start ? "it is part of the default branch"
-                          : "it shares no history with the default branch"));
-  }
-  return {*start, *head};
-}
-
 bool Upstream::is_branch(const std::string& name) const {
-  const Repository& refs = m_local ? *m_local : m_clone;
   return name.find_first_of("~^@") == std::string::npos && !name.ends_with("HEAD") &&
-         (refs.resolve("refs/heads/" + replace_pattern(name, R"(\Aorigin/)", "")) ||
-          refs.resolve("refs/remotes/" + name) || refs.resolve("refs/remotes/origin/" + name));
+         (find_exactly("refs/heads/" + replace_pattern(name, R"(\Aorigin/)", "")) ||
+          find_exactly("refs/remotes/" + name) || find_exactly("refs/remotes/origin/" + name));
 }
 
 CommitRange Upstream::resolve_change(const std::string& target) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/observer.hpp"
+#include "git/local_repository.hpp"
 #include "git/repository.hpp"
 #include "record/run.hpp"
 
@@ -19,7 +20,7 @@ struct Remote {
   /// If not, `refs` holds what was last known.
   bool rechecked = false;
   /// The local clone whose remote it is.
-  std::optional<Repository> holder;
+  std::optional<LocalRepository> holder;
 };
 
 /// A repository that arms are made from, and ablab's own clone of it, where they are made.
@@ -31,7 +32,7 @@ public:
   const std::string& url() const { return m_url; }
   const Repository& clone() const { return m_clone; }
   /// The user's own repository, if the upstream is one.
-  const std::optional<Repository>& local() const { return m_local; }
+  const std::optional<LocalRepository>& local() const { return m_local; }
   /// The URL without credentials, or a local repository's name.
   std::string label() const;
   const Warnings& warnings() const { return m_warnings; }
@@ -43,6 +44,7 @@ public:
   bool is_branch(const std::string& name) const;
   bool is_on_a_local_ref(const std::string& commit) const;
   std::optional<std::string> find_tag(const std::string& name) const;
+  Refs tags() const;
 
   /// The URL itself, or a local repository's remotes with `upstream` and `origin` first. Each is
   /// asked once.
@@ -52,6 +54,7 @@ public:
 
 private:
   std::optional<std::string> find(const std::string& ref) const;
+  std::optional<std::string> find_exactly(const std::string& name) const;
   /// A failure is only a warning, and the last fetch's answer stands.
   void refresh(const Strings& refspecs);
   void fall_back_on_known_refs(Remote& remote, const std::exception& error);
@@ -62,7 +65,7 @@ private:
 
   std::string m_url;
   Observer& m_observer;
-  std::optional<Repository> m_local;
+  std::optional<LocalRepository> m_local;
   Repository m_clone;
   std::vector<Strings> m_refreshed;
   std::optional<std::vector<Remote>> m_remotes;

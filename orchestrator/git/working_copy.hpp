@@ -1,6 +1,6 @@
 #pragma once
 
-#include "git/repository.hpp"
+#include "git/local_repository.hpp"
 
 // A user's own checkout, which is only ever read.
 
@@ -15,10 +15,11 @@ struct Uncommitted {
 };
 
 /// Without what lies in `passed_over`, whose paths are absolute or start at the top.
-Uncommitted list_uncommitted(const Repository& checkout, const std::vector<fs::path>& passed_over);
+Uncommitted list_uncommitted(const LocalRepository& checkout,
+                             const std::vector<fs::path>& passed_over);
 
 /// `tree` with these files as they are in the checkout now, written to `clone`.
-std::string snapshot(const Repository& checkout, const Strings& files, const Repository& clone,
+std::string snapshot(const LocalRepository& checkout, const Strings& files, const Repository& clone,
                      const std::string& tree);
 
 /// The tracked files at or below `folder`; nothing if it lies in no checkout.

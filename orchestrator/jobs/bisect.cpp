@@ -15,7 +15,7 @@
 namespace ablab {
 namespace {
 
-/// Shows only the progress of each step's run. Its notes and warnings go to the log alone.
+/// Shows the progress of each step's run, and the warnings of the first. The rest goes to the log.
 class StepProgress : public Observer {
 public:
   explicit StepProgress(Observer& next) : m_next(next) {}
@@ -24,6 +24,11 @@ public:
     m_next.progress(fmt::format("step {}: {}", step, text), seconds_left);
   }
 
+  void warn(const std::string& text) override {
+    if (step == 1) {
+      m_next.warn(text);
+    }
+  }
   Observer& user() const { return m_next; }
 
   size_t step = 1;
@@ -76,20 +81,25 @@ ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
 }
 
 /// Takes the stored steps into `bisection`. A finished one may have been quoted, so it goes on in
-/// a copy, from the step whose budget ran out or whose proven commit failed.
+/// a copy. It goes on from the first step whose budget ran out or whose commit failed, since the
+/// cause, such as the network, may have passed.
 ResultFolder reopen(Bisection& bisection, const std::string& name, const fs::path& results) {
   ResultFolder folder = find_bisection(bisection, name, results);
   bisection = folder.load_bisection().value();
-  const auto open = std::ranges::find_if(bisection.steps, [](const BisectStep& step) {
+  refuse_corrected(folder);
+  const auto open = std::ranges::find_if(bisection.steps, [&](const BisectStep& step) {
     const bool is_probe = step.kind == StepKind::split && step.faulty == step.commits[1];
-    return step.answer == Answer::undecided ||
-           (step.answer == Answer::skipped && step.faulty && !is_probe);
+    const bool has_failed = step.answer == Answer::skipped && step.faulty &&
+                            !(is_probe && bisection.status == BisectStatus::found);
+    return has_failed || (bisection.finished && step.answer == Answer::undecided);
   });
-  if (!bisection.finished || open == bisection.steps.end()) {
+  if (open == bisection.steps.end()) {
     return folder;
   }
   bisection.steps.erase(open, bisection.steps.end());
-  bisection.finished = false;
+  if (!std::exchange(bisection.finished, false)) {
+    return folder;
+  }
   ResultFolder copy = ResultFolder::create(results, name + "-bisect");
   fs::copy(folder.path() / "steps", copy.path() / "steps", fs::copy_options::recursive);
   return copy;
@@ -121,6 +131,7 @@ void run_steps(const Experiment& experiment, PinnedExperiment ends, const Bisect
   observer.note(fmt::format("{} to search; building and comparing the ends",
                             count_of(bisection.history.size() - 1, "commit")));
   StepRunner runner(experiment, std::move(ends), bisection, folder, context);
+  context.cache.trim();
   announce();
   if (!bisection.followed) {
     bisection.status =
@@ -138,6 +149,7 @@ void run_steps(const Experiment& experiment, PinnedExperiment ends, const Bisect
     bisection.steps.push_back(runner.ask(*question));
     search.record(bisection.steps.back());
     bisection.findings = search.findings();
+    context.cache.trim();
     announce();
   }
   bisection.status = search.status();
@@ -203,7 +215,6 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
   folder.save(bisection);
   Result result = publish(folder);
   result.failure = failure;
-  workspace.cache.trim();
   return result;
 }
 

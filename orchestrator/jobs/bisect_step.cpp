@@ -77,6 +77,8 @@ PinnedExperiment pin_step(const Experiment& without_arms, const Bisection& bisec
     measure.max_pairs = std::max(measure.max_pairs, measure.min_pairs);
   }
   options.across_commits = true;
+  options.only_steers =
+      question.kind == StepKind::split || question.kind == StepKind::remaining_range;
   options.brief = question.kind != StepKind::table;
   return pin(experiment, context, std::move(options));
 }
@@ -221,17 +223,18 @@ BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& pr
   return step;
 }
 
-/// A timeout is expensive, so it is tried again only for a commit that has been seen to finish.
+/// Other failures have been tried again already. A timeout is expensive, so it is tried again only
+/// for a commit that has been seen to finish.
 bool StepRunner::may_be_chance(const StepQuestion& question,
                                const std::exception_ptr& failure) const {
   try {
     std::rethrow_exception(failure);
   } catch (const LaunchError& error) {
-    const bool is_new =
-        question.kind == StepKind::ends ||
-        (question.kind == StepKind::split && question.launched()[error.arm] == question.commits[1]);
+    const bool is_new = question.kind == StepKind::ends ||
+                        (question.kind == StepKind::split &&
+                         question.launched()[error.pair.arms[0]] == question.commits[1]);
     const bool is_expected = question.kind == StepKind::confirm && m_bisection.timeout_is_slow;
-    return !was_interrupted() && !(error.timed_out && (is_new || is_expected));
+    return !was_interrupted() && error.pair.timed_out && !is_new && !is_expected;
   }
 }
 
@@ -240,9 +243,9 @@ void StepRunner::blame_launch(const StepQuestion& question, const Run& run,
   try {
     std::rethrow_exception(failure);
   } catch (const LaunchError& error) {
-    const bool slow = error.timed_out && m_bisection.timeout_is_slow;
+    const bool slow = error.pair.timed_out && m_bisection.timeout_is_slow;
     if (was_interrupted() || is_disk_full(error) ||
-        (question.kind == StepKind::ends && !error.timed_out)) {
+        (question.kind == StepKind::ends && !error.pair.timed_out)) {
       throw;
     }
     if (question.kind == StepKind::ends && !slow) {
@@ -252,11 +255,11 @@ void StepRunner::blame_launch(const StepQuestion& question, const Run& run,
                       error.what()));
     }
     step.answer = slow ? Answer::timed_out : Answer::skipped;
-    step.faulty = question.launched()[error.arm];
+    step.faulty = question.launched()[error.pair.arms[0]];
     step.remark = first_line(error);
     if (question.kind == StepKind::ends) {
-      const bool is_loss = error.arm == 1;
-      m_bisection.followed = {error.cell, 0, cell_name(run, error.cell),
+      const bool is_loss = error.pair.arms[0] == 1;
+      m_bisection.followed = {error.pair.cell, 0, cell_name(run, error.pair.cell),
                               is_loss == (run.metrics[0].better == Better::lower), is_loss};
     }
   }

@@ -2,17 +2,25 @@
 
 #include "pipeline/stages.hpp"
 #include "platform/lock.hpp"
+#include "store/result.hpp"
 
 namespace ablab {
 
 Plan plan_experiment(const Experiment& experiment, const Workspace& workspace) {
-  const MachineLock lock(workspace.cache.root(), workspace.observer);
+  // Only configuring changes the cache, or disturbs another ablab's measuring.
+  std::optional<MachineLock> lock;
+  if (std::ranges::any_of(experiment.arms,
+                          [](const ArmSpec& arm) { return arm.prebuilt.empty(); })) {
+    lock.emplace(workspace.cache.root(), workspace.observer);
+  }
   PipelineContext context(workspace.cache, workspace.observer);
   const fs::path logs = workspace.cache.scratch() / "plan-logs";
-  fs::remove_all(logs);
+  if (lock) {
+    fs::remove_all(logs);
+  }
   const ConfiguredExperiment configured = configure(pin(experiment, context), context, logs);
 
-  Plan plan{configured.run, std::vector<size_t>(experiment.arms.size())};
+  Plan plan{without_private_names(configured.run), std::vector<size_t>(experiment.arms.size())};
   for (const MatrixEntryBuilds& entry : configured.entries) {
     for (size_t arm = 0; arm < entry.variants.size(); ++arm) {
       const Variant& variant = entry.variants[arm];

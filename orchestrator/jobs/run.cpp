@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "git/worktree.hpp"
 #include "pipeline/measure.hpp"
 #include "platform/lock.hpp"
@@ -13,6 +14,9 @@ std::optional<ResultFolder> find_earlier(const PinnedExperiment& pinned, const A
                                          const Workspace& workspace) {
   const Run& run = pinned.run;
   auto earlier = find_same_run(pinned, workspace.results());
+  if (earlier) {
+    refuse_corrected(*earlier);
+  }
   if (!run.job.empty()) {
     return earlier;
   }
@@ -76,7 +80,17 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
 
   PreparedExperiment prepared = make_ready(std::move(pinned), context, folder.logs());
   const bool checks_met = run_checks(prepared, context, folder.logs());
-  const OpenResult opened = open_result(prepared, context, folder, earlier);
+  const OpenResult opened = [&] {
+    try {
+      return open_result(prepared, context, folder, earlier);
+    } catch (const Refusal&) {
+      // The copy that was begun for a finished result holds nothing yet.
+      if (!folder.has_run()) {
+        fs::remove_all(folder.path());
+      }
+      throw;
+    }
+  }();
   if (earlier) {
     context.log.note("resuming " + earlier->id());
   }

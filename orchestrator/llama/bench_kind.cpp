@@ -62,7 +62,7 @@ bool sets_affinity(const Experiment& experiment) {
   }
   for (const ArmSpec& arm : experiment.arms) {
     append(words, arm.args);
-    for (const Options* options : {&arm.env, &arm.cmake}) {
+    for (const Options* options : {&experiment.bench.env, &arm.env, &arm.cmake}) {
       for (const auto& option : *options) {
         words.push_back(option.first);
       }

@@ -19,6 +19,18 @@ std::string model_name(const Strings& models, size_t index) {
              : fmt::format("{} ({})", file_name(model), index + 1);
 }
 
+std::vector<fs::path> shards_of(const fs::path& file) {
+  const Strings parts = search(file.string(), R"(\A(.*)-\d{5}(-of-(\d{5})\.gguf)\z)");
+  std::vector<fs::path> shards{file};
+  for (int number = 1; !parts.empty() && number <= std::stoi(parts[3]); ++number) {
+    if (const fs::path shard = fmt::format("{}-{:05}{}", parts[1], number, parts[2]);
+        fs::exists(shard)) {
+      add_unique(shards, shard);
+    }
+  }
+  return shards;
+}
+
 fs::path provide_model(const std::string& model, Cache& cache, Observer& observer) {
   if (!is_synthetic(model)) {
     return model;

@@ -18,16 +18,18 @@ ProcessResult Prober::launch(const StagedProgram& program, const Strings& argume
 }
 
 std::optional<NamedFiles> Prober::loaded_files(const StagedProgram& program, const Module* module,
-                                               Strings arguments) const {
+                                               Strings arguments, const std::string& help) const {
   const ScratchFolder folder(m_setup.scratch);
   Command command = program.set_up(folder.path());
-  append(arguments, m_idle_arguments);
+  // A server that is too old to list its devices links its backends, so any start loads them.
+  const bool lists_devices = contains(m_idle_arguments, "--list-devices");
+  const bool is_too_old = lists_devices && module == nullptr && !has_text(help, "--list-devices");
+  append(arguments, is_too_old ? Strings{"--version"} : m_idle_arguments);
   append(command.argv, arguments);
   ProcessResult finished = run_probe(m_setup, command, k_probe_timeout_s);
   std::string cause = finished.failure;
   // A server lists its devices even if the CPU is not among them.
-  const bool may_lack_cpu = finished.ok() ? contains(m_idle_arguments, "--list-devices") &&
-                                                !announced_module(finished.err)
+  const bool may_lack_cpu = finished.ok() ? lists_devices && !announced_module(finished.err)
                                           : has_text(finished.err, "CPU backend is not loaded");
   if (module != nullptr && may_lack_cpu) {
     // ggml passes over a module in silence, unless it is asked for by name.

@@ -16,7 +16,7 @@ public:
   /// null if the CPU backend is linked in. `arguments` are the experiment's, so that a bad one
   /// shows at once.
   std::optional<NamedFiles> loaded_files(const StagedProgram& program, const Module* module,
-                                         Strings arguments) const;
+                                         Strings arguments, const std::string& help) const;
   /// What the program prints to stdout for this flag alone.
   std::string ask(const StagedProgram& program, const std::string& flag) const;
   /// The tier that ggml loads when it has all of these modules.

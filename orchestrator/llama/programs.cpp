@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/hash.hpp"
 #include "llama/flags.hpp"
 #include "llama/models.hpp"
 #include "llama/synthetic.hpp"
@@ -106,8 +107,14 @@ void Programs::provide_models() {
     const std::string name = model_name(models, index);
     const fs::path file = provide_model(models[index], m_setup.cache, m_setup.observer);
     m_model_files[name] = file;
-    m_findings.models.push_back(
-        {name, is_synthetic(models[index]), fs::file_size(file), m_setup.cache.digest(file)});
+    Model& model = m_findings.models.emplace_back(Model{name, is_synthetic(models[index])});
+    Strings digests;
+    for (const fs::path& shard : shards_of(file)) {
+      model.bytes += fs::file_size(shard);
+      digests.push_back(m_setup.cache.digest(shard));
+      m_findings.input_files.push_back(shard);
+    }
+    model.sha256 = digests.size() == 1 ? digests[0] : hash_parts(digests);
     m_findings.placeholders.try_emplace("model", file.string());
   }
 }
@@ -129,8 +136,9 @@ void Programs::probe_arm(const Variant& variant, const Prober& prober) {
     const StagedProgram& staged =
         arm.by_tier.try_emplace(tier.name, variant, program, modules_to_stage(arm, tier.name))
             .first->second;
-    if (const auto files =
-            prober.loaded_files(staged, module_for(arm.cpu_modules, tier.name), arm.arguments)) {
+    arm.help = arm.help.empty() ? prober.ask(staged, "--help") : arm.help;
+    if (const auto files = prober.loaded_files(staged, module_for(arm.cpu_modules, tier.name),
+                                               arm.arguments, arm.help)) {
       prepared.loaded_files[tier.name] = *files;
       working = &staged;
     } else {
@@ -141,7 +149,6 @@ void Programs::probe_arm(const Variant& variant, const Prober& prober) {
     return;
   }
 
-  arm.help = prober.ask(*working, "--help");
   const DeviceSpec& wanted = arm.wanted_device;
   if (wanted.is_set() && wanted.backend != "cpu") {
     if (!has_text(arm.help, "--list-devices")) {
@@ -186,7 +193,13 @@ Command Programs::command(const TrialRequest& request, const Strings& own_argume
   fs::path model = m_model_files.at(request.cell.model);
   if (has_text(model.string(), ",")) {
     // llama-bench would split the path there.
-    fs::create_symlink(std::exchange(model, "model.gguf"), request.folder / "model.gguf");
+    const auto link_name = [](const fs::path& file) {
+      return replace_all(file.filename().string(), ",", "_");
+    };
+    for (const fs::path& shard : shards_of(model)) {
+      fs::create_symlink(shard, request.folder / link_name(shard));
+    }
+    model = link_name(model);
   }
   append(command.argv, {"-m", model.string(), "-t", std::to_string(request.cell.threads)});
   append(command.argv, own_arguments);

@@ -47,7 +47,7 @@ void StagedProgram::add_libraries_of(const fs::path& file) {
     if (path.empty()) {
       throw OperationError(fmt::format(
           "{} of '{}' needs the library {}, which was not found. Install it, or give its folder "
-          "as LD_LIBRARY_PATH in the arm's env.",
+          "as LD_LIBRARY_PATH in bench.env or the arm's env.",
           file.filename().string(), m_variant.arm.name, name));
     }
     const bool is_llama = name.starts_with("libggml") || name.starts_with("libllama");

@@ -70,15 +70,11 @@ public:
       : m_experiment(std::move(experiment)),
         m_own_program(m_experiment.bench.run.empty() ? m_experiment.bench.kind : "") {}
 
-  Strings excluded_paths() const override {
-    return m_own_program.empty() ? Strings{} : Strings{"models", "docs"};
-  }
-
   /// The smallest build of the program that downloads nothing, with the backends that are named,
   /// and with a module for each CPU variant if every tree has them.
   BuildDefaults build_defaults(const ArmSpec& arm,
                                const std::vector<TreeReader>& trees) const override {
-    BuildDefaults defaults{.prelude = k_prelude};
+    BuildDefaults defaults{.prelude = k_prelude, .needs_git = false};
     // Trees of other ages lack some of these, which is harmless.
     for (const std::string& name : split_words(
              "LLAMA_BUILD_APP LLAMA_BUILD_UI LLAMA_USE_PREBUILT_UI LLAMA_BUILD_WEBUI "
@@ -159,6 +155,27 @@ private:
 };
 
 }  // namespace
+
+Strings unneeded_paths(const Experiment& experiment,
+                       const std::function<bool(const std::string&)>& tree_has) {
+  const BenchSpec& bench = experiment.bench;
+  if (!bench.run.empty() && !tree_has("include/llama.h") && !tree_has("llama.h")) {
+    return {};
+  }
+  Strings words = bench.run;
+  append(words, bench.args);
+  for (const ArmSpec& arm : experiment.arms) {
+    append(words, arm.args);
+  }
+  for (const CheckSpec& check : experiment.checks) {
+    append(words, check.run);
+  }
+  Strings paths{"models", "docs"};
+  std::erase_if(paths, [&](const std::string& path) {
+    return !bench.run.empty() && has_text(join(words, " "), "{source}/" + path);
+  });
+  return paths;
+}
 
 std::unique_ptr<Subject> make_subject(const Experiment& experiment) {
   return std::make_unique<GgmlSubject>(experiment);

@@ -8,4 +8,9 @@ namespace ablab::llama {
 /// first word of bench.run, or else the one that bench.kind is named after.
 std::unique_ptr<Subject> make_subject(const Experiment& experiment);
 
+/// llama.cpp's large folders that no build reads, unless a command names them or the tree is
+/// another project's.
+Strings unneeded_paths(const Experiment& experiment,
+                       const std::function<bool(const std::string&)>& tree_has);
+
 }  // namespace ablab::llama

@@ -61,19 +61,22 @@ private:
     }
     request.commit = request.clone.make_commit(tree, {request.commit}, "ablab: check");
     request.log = m_log;
+    // The patched tree may be another arm's, whose measured build must be left alone.
+    request.prelude += "# For a check.\n";
     if (!uses("{build}")) {
       variant.source = m_context.scratch.path() / "checked";
       git::check_out(request.clone, request.commit, request.excluded, variant.source);
       return variant;
     }
     try {
-      variant.build = open_build(request, m_context);
+      variant.build = open_builds({request}, m_context, {}).at(0);
       variant.source = variant.build->source();
       variant.build->compile(m_entry.targets(variant), m_context.log);
     } catch (const cmake::BuildError& error) {
       append_file(m_log, fmt::format("# '{}'\n{}\n", m_check.name, error.what()));
       return std::nullopt;
     }
+    variant.fill_environment(m_entry.experiment);
     return variant;
   }
 
@@ -91,7 +94,7 @@ private:
       append(argv, word == "{args}" ? m_benchmark.arms[arm].arguments : Strings{word});
     }
     argv = fill_each(argv, values);
-    if (!find_program(argv.at(0), variant.arm.env)) {
+    if (!find_program(argv.at(0), variant.environment)) {
       throw OperationError(fmt::format(
           "the check '{}' cannot start in '{}': there is no program {}. If it must be built, list "
           "it in build.targets.",

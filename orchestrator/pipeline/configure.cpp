@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include "analysis/predictions.hpp"
+#include "git/history.hpp"
+#include "git/lfs.hpp"
 #include "pipeline/cells.hpp"
 #include "pipeline/isolation.hpp"
 #include "pipeline/kinds.hpp"
@@ -29,9 +31,31 @@ Options merged_options(const ArmSpec& arm, const Experiment& experiment,
   return options;
 }
 
-MatrixEntryBuilds configure_entry(const MatrixEntry& matrix_entry, PipelineState& state,
-                                  PipelineContext& context, const fs::path& logs) {
-  const double start_s = now_s();
+/// The content of those of the arm's LFS files that can be had. The others get a warning.
+NamedFiles stored_lfs_files(const PinnedArm& arm, Warnings& warnings) {
+  NamedFiles stored;
+  Strings missing;
+  for (const auto& [path, content] : git::find_lfs_files(*arm.upstream, arm.visible_tree)) {
+    if (content.empty()) {
+      missing.push_back(path);
+    } else {
+      stored[path] = content;
+    }
+  }
+  if (!missing.empty()) {
+    warnings.push_back(
+        {"lfs-pointer",
+         fmt::format("The sources have only Git LFS pointers for {}. If the build or the benchmark "
+                     "reads them, run 'git lfs fetch' in a clone and give its path as the url.",
+                     list_some(missing, 5))});
+  }
+  return stored;
+}
+
+/// Adds a request for each variant that is built from sources.
+MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, PipelineState& state,
+                                 PipelineContext& context, const fs::path& logs,
+                                 std::vector<cmake::BuildRequest>& requests) {
   MatrixEntryBuilds entry{
       .name = matrix_entry.name,
       .experiment = state.experiment,
@@ -45,35 +69,46 @@ MatrixEntryBuilds configure_entry(const MatrixEntry& matrix_entry, PipelineState
   const std::vector<TreeReader> trees =
       options.reference_trees.empty() ? tree_readers(state.sources) : options.reference_trees;
 
-  Strings implied;
   for (size_t index = 0; index < state.experiment.arms.size(); ++index) {
     const ArmSpec& arm = state.experiment.arms[index];
     const PinnedArm& pinned = state.sources.arms()[index];
     Variant& variant = entry.variants.emplace_back(
         Variant{.arm = arm, .changed_files = pinned.changed_files, .executor = &context.executor});
+    variant.arm.env.insert(state.experiment.bench.env.begin(), state.experiment.bench.env.end());
     if (pinned.clone == nullptr) {
       continue;
     }
     const BuildDefaults defaults = entry.subject->build_defaults(arm, trees);
-    append(implied, defaults.implied_differences);
-    variant.build = open_build(
+    append(entry.implied_differences, defaults.implied_differences);
+    Warnings warnings;
+    requests.push_back(
         {.label = entry.name.empty() ? arm.name : fmt::format("{}, {}", arm.name, entry.name),
          .clone = *pinned.clone,
          .commit = pinned.record.commit,
          .excluded = state.sources.excluded(),
+         .lfs_files = stored_lfs_files(pinned, warnings),
+         .tags = defaults.needs_git
+                     ? std::optional(git::nearest_tags(*pinned.clone, pinned.record.base,
+                                                       pinned.upstream->tags()))
+                     : std::nullopt,
          .options = merged_options(arm, entry.experiment, defaults),
          .prelude = defaults.prelude,
          .targets = spec.targets.empty() ? defaults.targets : spec.targets,
          .log = entry.logs / fmt::format("build-{}.log", arm_file_name(state.run, index)),
          .timeout_s = spec.timeout_s,
-         .executor = &context.executor},
-        context);
-    variant.source = variant.build->source();
-    if (!spec.targets.empty()) {
+         .executor = &context.executor});
+    state.warn(warnings, context.log);
+  }
+  return entry;
+}
+
+void review_entry(MatrixEntryBuilds& entry, PipelineState& state, PipelineContext& context) {
+  const PipelineOptions& options = state.options;
+  for (const Variant& variant : entry.variants) {
+    if (variant.build && !entry.experiment.build.targets.empty()) {
       check_targets(*variant.build);
     }
   }
-
   entry.tiers = entry.subject->tiers(entry.variants);
   if (options.only) {
     std::erase_if(entry.tiers, [&](const Tier& tier) { return tier.name != options.only->tier; });
@@ -81,9 +116,7 @@ MatrixEntryBuilds configure_entry(const MatrixEntry& matrix_entry, PipelineState
   if (options.reference_trees.empty()) {
     state.warn(check_options_were_used(entry), context.log);
   }
-  state.warn(compare_configurations(entry, implied, state), context.log);
-  state.time_stage(entry.label("configure"), start_s);
-  return entry;
+  state.warn(compare_configurations(entry, state), context.log);
 }
 
 /// An arm's record has the compilers of all entries, and the options that they share.
@@ -116,12 +149,27 @@ ConfiguredExperiment configure(PinnedExperiment pinned, PipelineContext& context
   Run& run = configured.run;
   // A CPU that does not exist should be refused before the builds.
   const CpuPool checked(run.measure.cpus);
+  const double start_s = now_s();
+  std::vector<cmake::BuildRequest> requests;
   for (const MatrixEntry& entry : run.matrix.empty() ? std::vector<MatrixEntry>(1) : run.matrix) {
     const std::optional<Cell>& only = configured.options.only;
     if (!only || matrix_entry_of(*only) == entry.name) {
-      configured.entries.push_back(configure_entry(entry, configured, context, logs));
+      configured.entries.push_back(describe_entry(entry, configured, context, logs, requests));
     }
   }
+  const std::vector<cmake::Build> builds = open_builds(requests, context, configured.options);
+  auto next_build = builds.begin();
+  for (MatrixEntryBuilds& entry : configured.entries) {
+    for (Variant& variant : entry.variants) {
+      if (variant.arm.prebuilt.empty()) {
+        variant.build = *next_build++;
+        variant.source = variant.build->source();
+      }
+      variant.fill_environment(entry.experiment);
+    }
+    review_entry(entry, configured, context);
+  }
+  configured.time_stage("configure", start_s);
   for (size_t arm = 0; arm < run.arms.size(); ++arm) {
     describe_builds(configured.entries, arm, run.arms[arm]);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/format.h>
 #include "exec/executor.hpp"
 #include "git/upstream.hpp"
 #include "pipeline/run_log.hpp"
@@ -23,6 +24,9 @@ struct PipelineContext {
   const Executor& executor;
   git::Upstreams upstreams;
   ScratchFolder scratch;
+  /// Starts the id of each batch of builds.
+  const std::string id = fmt::format("{}-{}", utc_now("%FT%T"), scratch.path().filename().string());
+  size_t batches = 0;
 };
 
 }  // namespace ablab

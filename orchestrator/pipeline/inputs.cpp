@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "git/upstream.hpp"
+#include "llama/models.hpp"
 #include "pipeline/kinds.hpp"
 
 namespace ablab {
@@ -27,11 +28,18 @@ Experiment with_public_url(Experiment experiment, const std::vector<Pin>& pins) 
 
 Experiment portable(Experiment experiment) {
   const Options folder{{"experiment", experiment.folder.string()}};
+  const auto fill_values = [&](Options& variables) {
+    for (auto& variable : variables) {
+      variable.second = fill_placeholders(variable.second, folder);
+    }
+  };
+  fill_values(experiment.bench.env);
   for_each_url(experiment, [](std::string& url) { url = git::without_credentials(url); });
   experiment.bench.run = fill_each(experiment.bench.run, folder);
   experiment.bench.args = fill_each(experiment.bench.args, folder);
   for (ArmSpec& arm : experiment.arms) {
     arm.args = fill_each(arm.args, folder);
+    fill_values(arm.env);
   }
   for (CheckSpec& check : experiment.checks) {
     check.run = fill_each(check.run, folder);
@@ -72,7 +80,7 @@ void store_inputs(PipelineState& state, const fs::path& folder) {
   }
 }
 
-Options digest_argument_files(const Experiment& resolved, const Cache& cache, double unchanged_s) {
+std::vector<fs::path> argument_files(const Experiment& resolved) {
   const Experiment experiment = portable(resolved);
   Strings argv = experiment.bench.run;
   append(argv, experiment.bench.args);
@@ -82,14 +90,23 @@ Options digest_argument_files(const Experiment& resolved, const Cache& cache, do
   for (const ArmSpec& arm : experiment.arms) {
     append(argv, arm.args);
   }
-  Options digests;
+  std::vector<fs::path> files;
   for (const std::string& word : argv) {
     const std::string path = replace_pattern(word, R"(\A--?[\w-]+=)", "");
     // Files in /proc and /sys change without being written.
-    if (std::error_code absent; !search(path, R"(\A/(?!proc/|sys/))").empty() &&
-                                fs::is_regular_file(path, absent) &&
-                                file_age_s(path) >= unchanged_s) {
-      digests[hash_parts({path})] = cache.digest(path);
+    if (std::error_code absent;
+        !search(path, R"(\A/(?!proc/|sys/))").empty() && fs::is_regular_file(path, absent)) {
+      append(files, llama::shards_of(path));
+    }
+  }
+  return files;
+}
+
+Options digest_argument_files(const Experiment& resolved, const Cache& cache, double unchanged_s) {
+  Options digests;
+  for (const fs::path& file : argument_files(resolved)) {
+    if (file_age_s(file) >= unchanged_s) {
+      digests[hash_parts({file.string()})] = cache.digest(file);
     }
   }
   return digests;

@@ -17,7 +17,10 @@ Experiment store_experiment(Experiment resolved, const fs::path& folder);
 /// names, the effective diff of each arm, and the local commits and edits that no git remote has.
 void store_inputs(PipelineState& state, const fs::path& folder);
 
-/// For Run::argument_files: scripts, draft models and data. A file that has changed in the last
+/// The files that the arguments name: scripts, draft models and data.
+std::vector<fs::path> argument_files(const Experiment& resolved);
+
+/// For Run::argument_files. A file that has changed in the last
 /// `unchanged_s` is the benchmark's output.
 Options digest_argument_files(const Experiment& resolved, const Cache& cache, double unchanged_s);
 

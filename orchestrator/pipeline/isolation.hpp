@@ -13,8 +13,7 @@ Warnings check_options_were_used(const MatrixEntryBuilds& entry);
 /// Before compiling: adds what differs between the arms' configurations to the run. Throws Refusal
 /// for a difference that is neither declared nor `implied`. Across commits it warns instead, and
 /// adds the differing options to build.allow, so that the stored experiment runs again.
-Warnings compare_configurations(const MatrixEntryBuilds& entry, const Strings& implied,
-                                PipelineState& state);
+Warnings compare_configurations(const MatrixEntryBuilds& entry, PipelineState& state);
 
 /// After building: a digest of what an arm runs in a tier.
 Identity identify(const PreparedArm& arm, const std::string& tier, const Cache& cache);

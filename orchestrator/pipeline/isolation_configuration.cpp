@@ -60,8 +60,7 @@ Warnings check_options_were_used(const MatrixEntryBuilds& entry) {
   return warnings;
 }
 
-Warnings compare_configurations(const MatrixEntryBuilds& entry, const Strings& implied,
-                                PipelineState& state) {
+Warnings compare_configurations(const MatrixEntryBuilds& entry, PipelineState& state) {
   const Variant* reference = nullptr;
   Warnings warnings;
   Strings undeclared;
@@ -70,7 +69,7 @@ Warnings compare_configurations(const MatrixEntryBuilds& entry, const Strings& i
       reference = variant.build ? &variant : reference;
       continue;
     }
-    Strings declared = implied;
+    Strings declared = entry.implied_differences;
     append(declared, entry.experiment.build.allow);
     for (const Options* options : {&reference->arm.cmake, &variant.arm.cmake}) {
       for (const auto& option : *options) {

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include <span>
 #include "base/units.hpp"
 #include "pipeline/cells.hpp"
 #include "platform/signals.hpp"
@@ -57,24 +58,39 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   if (plan.kind == PairKind::turns) {
     timed = take_turns(sliced, trials[0].is_mark, plan.random);
   }
-  for (size_t position = 0; position < trials.size(); ++position) {
-    Trial& trial = trials[position];
-    if (plan.kind != PairKind::turns) {
-      timed.push_back({trial.launch(trial.command), {}});
-    }
-    if (const ProcessResult& finished = timed[position].finished; !finished.ok()) {
-      fail(plan, plan.order[position], trial.command, finished, finished.failure);
-    }
+  // The others are launched after a failure too, to learn whether they fail as well.
+  while (timed.size() < trials.size() && (timed.empty() || !timed.back().finished.timed_out)) {
+    Trial& trial = trials[timed.size()];
+    timed.push_back({trial.launch(trial.command), {}});
   }
-
   Pair pair{.cell = plan.cell,
             .kind = plan.kind,
             .cpus = trials[0].command.cpus.size(),
             .order = plan.order,
             .launches = std::vector<Launch>(plan.order.size())};
-  for (size_t position = 0; position < trials.size(); ++position) {
+  const bool was_abandoned =
+      plan.kind == PairKind::turns &&
+      std::ranges::any_of(timed, [](const TimedLaunch& one) { return !one.finished.ok(); });
+  std::vector<LaunchError> errors;
+  for (size_t position = 0; position < timed.size(); ++position) {
     const size_t arm = plan.order[position];
-    pair.launches[arm] = read(plan, arm, trials[position], timed[position], warnings);
+    try {
+      if (!was_abandoned || !timed[position].finished.ok()) {
+        pair.launches[arm] = read(plan, trials[position], timed[position], warnings);
+      }
+    } catch (const BadOutput& error) {
+      errors.push_back(
+          error_for(plan, arm, trials[position].command, timed[position].finished, error));
+    }
+  }
+  if (!errors.empty()) {
+    LaunchError& first = errors[0];
+    first.pair.wall_s = now_s() - start_s;
+    for (const LaunchError& other : std::span(errors).subspan(1)) {
+      append(first.pair.arms, other.pair.arms);
+      first.is_final |= other.is_final;
+    }
+    throw LaunchError(first);
   }
   // If no arm's peak RSS exceeds what it inherited from ablab, record no memory.
   const bool comparable =
@@ -88,16 +104,14 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   return pair;
 }
 
-Launch Launcher::read(const PairPlan& plan, size_t arm, const Trial& trial,
-                      const TimedLaunch& timed, Warnings& warnings) const {
+Launch Launcher::read(const PairPlan& plan, const Trial& trial, const TimedLaunch& timed,
+                      Warnings& warnings) const {
   const Command& command = trial.command;
   const ProcessResult& finished = timed.finished;
-  Launch launch;
-  try {
-    launch = trial.read(timed, warnings);
-  } catch (const BadOutput& error) {
-    fail(plan, arm, command, finished, error.what());
+  if (!finished.ok()) {
+    throw BadOutput(finished.failure);
   }
+  Launch launch = trial.read(timed, warnings);
   if (plan.kind == PairKind::warm_up) {
     append_file(m_log, transcript(command, finished));
   }
@@ -112,13 +126,20 @@ Launch Launcher::read(const PairPlan& plan, size_t arm, const Trial& trial,
   return launch;
 }
 
-void Launcher::fail(const PairPlan& plan, size_t arm, const Command& command,
-                    const ProcessResult& finished, const std::string& cause) const {
+LaunchError Launcher::error_for(const PairPlan& plan, size_t arm, const Command& command,
+                                const ProcessResult& finished, const BadOutput& error) const {
   append_file(m_log, transcript(command, finished));
-  throw LaunchError(child_error(fmt::format("launching '{}' for {}", m_prepared.run.arms[arm].name,
-                                            cell_name(m_prepared.run, plan.cell)),
-                                cause, command, finished, m_log),
-                    plan.cell, arm, finished);
+  const std::string last_words = trim(indented_tail(finished.err, 1));
+  return {child_error(fmt::format("launching '{}' for {}", m_prepared.run.arms[arm].name,
+                                  cell_name(m_prepared.run, plan.cell)),
+                      error.what(), command, finished, m_log),
+          {.cell = plan.cell,
+           .kind = plan.kind,
+           .arms = {arm},
+           .cause = last_words.empty() ? error.what()
+                                       : fmt::format("{} after '{}'", error.what(), last_words),
+           .timed_out = finished.timed_out},
+          dynamic_cast<const AmbiguousFigure*>(&error) != nullptr};
 }
 
 }  // namespace ablab

@@ -5,16 +5,15 @@
 
 namespace ablab {
 
-/// A launch gave no sample.
+/// A pair gave no sample. The message tells of the first launch that failed.
 class LaunchError : public OperationError {
 public:
-  LaunchError(const OperationError& error, size_t its_cell, size_t its_arm,
-              const ProcessResult& finished)
-      : OperationError(error), cell(its_cell), arm(its_arm), timed_out(finished.timed_out) {}
+  LaunchError(const OperationError& error, FailedPair its_pair, bool its_is_final)
+      : OperationError(error), pair(std::move(its_pair)), is_final(its_is_final) {}
 
-  size_t cell;
-  size_t arm;
-  bool timed_out;
+  FailedPair pair;
+  /// Whether going on without this pair would bias the result.
+  bool is_final;
 };
 
 /// Takes the pairs that the planner asks for.
@@ -29,10 +28,11 @@ public:
 
 private:
   Pair try_pair(const PairPlan& plan, Warnings& warnings);
-  Launch read(const PairPlan& plan, size_t arm, const Trial& trial, const TimedLaunch& timed,
+  /// Throws BadOutput if the launch failed or gave no sample.
+  Launch read(const PairPlan& plan, const Trial& trial, const TimedLaunch& timed,
               Warnings& warnings) const;
-  [[noreturn]] void fail(const PairPlan& plan, size_t arm, const Command& command,
-                         const ProcessResult& finished, const std::string& cause) const;
+  LaunchError error_for(const PairPlan& plan, size_t arm, const Command& command,
+                        const ProcessResult& finished, const BadOutput& error) const;
 
   const PreparedExperiment& m_prepared;
   fs::path m_scratch;

@@ -2,54 +2,128 @@
 
 #include <fmt/format.h>
 
+#include "bench/figures.hpp"
 #include "pipeline/inputs.hpp"
 #include "pipeline/launcher.hpp"
 #include "pipeline/resume.hpp"
+#include "pipeline/watched_files.hpp"
 #include "planner/planner.hpp"
 #include "platform/signals.hpp"
+#include "store/privacy.hpp"
 
 namespace ablab {
 namespace {
 
 constexpr const char* k_launch_failed = "launch-failed";
 
-void take_pairs(const OpenResult& result, PipelineContext& context, const StopEarly& stop_early) {
-  const auto& [prepared, folder] = result;
-  Run& run = prepared.run;
-  Planner planner(run, folder.load_samples(run));
-  Launcher launcher(prepared, context.scratch.path(), folder.logs() / "launches.log");
-  context.log.note(fmt::format("measuring {}", count_of(run.cells.size(), "cell")));
-  bool is_first = true;
-  // File times come from a coarse clock.
-  const double start_s = now_s() - 0.02;
-  while (const auto plan = planner.next_pair()) {
-    const std::string cell = cell_name(run, plan->cell);
-    context.log.progress(fmt::format("measuring {}: {} of {} finished", cell,
-                                     planner.finished_cells(), count_of(run.cells.size(), "cell")),
-                         planner.seconds_left());
-    Warnings warnings;
-    Pair pair = launcher.take_pair(*plan, warnings);
-    pair.start_s = planner.spent_s();
-    const auto fallback = planner.add(pair);
-    folder.append(pair, fallback);
-    if (std::exchange(is_first, false) && run.argument_files.empty()) {
-      run.argument_files =
-          digest_argument_files(prepared.experiment, context.cache, now_s() - start_s);
-      folder.save(run);
+/// Takes and stores the pairs that the planner asks for.
+class Measurement {
+public:
+  Measurement(const OpenResult& result, PipelineContext& context)
+      : m_prepared(result.prepared),
+        m_run(result.prepared.run),
+        m_folder(result.folder),
+        m_context(context),
+        m_planner(m_run, m_folder.load_samples(m_run)),
+        m_launcher(m_prepared, context.scratch.path(), m_folder.logs() / "launches.log"),
+        m_watched(m_prepared, context.cache),
+        m_scrub(m_run) {}
+
+  void run(const StopEarly& stop_early) {
+    const std::string cells = count_of(m_run.cells.size(), "cell");
+    m_context.log.note("measuring " + cells);
+    while (const auto plan = m_planner.next_pair()) {
+      m_context.log.progress(
+          fmt::format("measuring {}: {} of {} finished", cell_name(m_run, plan->cell),
+                      m_planner.finished_cells(), cells),
+          m_planner.seconds_left());
+      try {
+        take(*plan);
+      } catch (const LaunchError& error) {
+        record(error);
+        continue;
+      }
+      if (stop_early && stop_early(m_planner.samples(), plan->cell)) {
+        break;
+      }
     }
-    if (fallback) {
-      context.log.note(fmt::format("{} uses whole launches: {}", cell, *fallback));
-    }
-    // Later launches could only repeat a warning, perhaps with other figures each time.
-    if (plan->kind == PairKind::warm_up && !warnings.empty()) {
-      prepared.warn(warnings, context.log);
-      folder.save(run);
-    }
-    if (stop_early && stop_early(planner.samples(), plan->cell)) {
-      return;
+    // A cell in which no arm can run is only named, unless there is no other.
+    for (const LaunchError& error : m_given_up) {
+      if (error.pair.arms.size() < m_run.arms.size() || m_given_up.size() == m_run.cells.size()) {
+        throw LaunchError(error);
+      }
     }
   }
-}
+
+private:
+  void take(const PairPlan& plan) {
+    Warnings warnings;
+    Pair pair = m_launcher.take_pair(plan, warnings);
+    m_watched.check_after(plan.kind);
+    pair.start_s = m_planner.spent_s();
+    align_figures(pair, m_planner.samples()[plan.cell], m_run.metrics);
+    for (Launch& launch : pair.launches) {
+      std::ranges::transform(launch.complaints, launch.complaints.begin(), m_scrub);
+      // Identical code rounds alike in every arm.
+      for (Notation& notation : launch.notations) {
+        notation.resolution = m_run.cells[plan.cell].is_all_controls() ? 0 : notation.resolution;
+      }
+    }
+    const auto fallback = m_planner.add(pair);
+    m_folder.append(pair, fallback);
+    announce(fallback);
+    if (std::exchange(m_is_first, false) && m_run.argument_files.empty()) {
+      m_run.argument_files =
+          digest_argument_files(m_prepared.experiment, m_context.cache, now_s() - m_start_s);
+      m_folder.save(m_run);
+    }
+    // Later launches could only repeat a warning, perhaps with other figures each time.
+    if (plan.kind == PairKind::warm_up && !warnings.empty()) {
+      m_prepared.warn(warnings, m_context.log);
+      m_folder.save(m_run);
+    }
+  }
+
+  /// Throws the error again if measuring cannot go on.
+  void record(const LaunchError& error) {
+    if (was_interrupted() || is_disk_full(error) || error.is_final) {
+      throw LaunchError(error);
+    }
+    m_watched.check_after(error.pair.kind);
+    FailedPair failure = error.pair;
+    failure.cause = m_scrub(failure.cause);
+    const auto fallback = m_planner.add(failure);
+    m_folder.append(failure, fallback);
+    m_context.log.note(split(error.what(), '\n').at(0));
+    announce(fallback);
+    if (failure.timed_out && m_prepared.options.across_commits) {
+      throw LaunchError(error);
+    }
+    if (m_planner.has_given_up(failure.cell)) {
+      m_given_up.push_back(error);
+    }
+  }
+
+  void announce(const std::optional<Fallback>& fallback) {
+    if (fallback) {
+      m_context.log.note(fmt::format("{} uses whole launches: {}", cell_name(m_run, fallback->cell),
+                                     fallback->reason));
+    }
+  }
+
+  PreparedExperiment& m_prepared;
+  Run& m_run;
+  const ResultFolder& m_folder;
+  PipelineContext& m_context;
+  Planner m_planner;
+  Launcher m_launcher;
+  WatchedFiles m_watched;
+  Scrubber m_scrub;
+  std::vector<LaunchError> m_given_up;
+  bool m_is_first = true;
+  /// File times come from a coarse clock.
+  double m_start_s = now_s() - 0.02;
+};
 
 }  // namespace
 
@@ -60,6 +134,8 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
     const Run before = earlier->load_run();
     refuse_other_conditions(before, prepared, context.cache);
     run.argument_files = before.argument_files;
+    run.rules = before.rules;
+    run.continues = earlier->path() == folder.path() ? before.continues : earlier->id();
     for (const Warning& warning : before.warnings) {
       if (warning.code != k_launch_failed) {
         add_unique(run.warnings, warning);
@@ -79,7 +155,7 @@ std::exception_ptr measure(const OpenResult& result, PipelineContext& context,
   std::exception_ptr failure;
   std::erase_if(run.warnings, [](const Warning& one) { return one.code == k_launch_failed; });
   try {
-    take_pairs(result, context, stop_early);
+    Measurement(result, context).run(stop_early);
     run.status = Status::complete;
   } catch (const std::exception& error) {
     failure = std::current_exception();

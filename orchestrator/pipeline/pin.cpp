@@ -1,5 +1,5 @@
+#include "llama/subject.hpp"
 #include "pipeline/fingerprint.hpp"
-#include "pipeline/kinds.hpp"
 #include "pipeline/stages.hpp"
 #include "store/privacy.hpp"
 
@@ -8,7 +8,8 @@ namespace ablab {
 PinnedExperiment pin(const Experiment& experiment, PipelineContext& context,
                      PipelineOptions options) {
   const double start_s = now_s();
-  Sources sources(experiment, make_subject(experiment)->excluded_paths(), context.upstreams);
+  Sources sources(experiment, std::bind_front(llama::unneeded_paths, experiment),
+                  context.upstreams);
   Run run{.name = experiment.name,
           .started = utc_now("%Y-%m-%dT%H:%M:%SZ"),
           .version = ABLAB_VERSION,
@@ -18,6 +19,7 @@ PinnedExperiment pin(const Experiment& experiment, PipelineContext& context,
           .kind = experiment.bench.kind,
           .matrix = experiment.matrix,
           .job = experiment.job.name,
+          .rules = k_current_rules,
           .secrets = secrets_of(experiment)};
   sources.describe(run);
   for (size_t arm = 0; arm < experiment.arms.size(); ++arm) {

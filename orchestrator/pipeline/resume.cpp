@@ -59,6 +59,15 @@ void refuse_if_changed(const Run& run, const fs::path& results, bool died_early)
   }
 }
 
+void refuse_corrected(const ResultFolder& earlier) {
+  if (earlier.has_run() && !earlier.load_run().corrections.empty()) {
+    throw Refusal(
+        fmt::format("cannot resume {}: it was retracted or superseded. Run without "
+                    "--resume to start again.",
+                    earlier.id()));
+  }
+}
+
 void refuse_spent_budget(const ResultFolder& earlier, const MeasureSpec& measure) {
   Run run = earlier.load_run();
   const bool only_unsaved = !is_finished(earlier) && run.measure.budget_s == measure.budget_s;
@@ -84,6 +93,10 @@ void refuse_other_conditions(const Run& earlier, const PreparedExperiment& prepa
     }
   };
   const auto identify = [](const Machine& one) { return std::tie(one.cpu, one.cpus, one.kernel); };
+  // Choosing a schedule by its result would be a second try at the same error rate.
+  refuse_unless(run.measure.schedule == earlier.measure.schedule ||
+                    run.measure.schedule == Schedule::launches,
+                "measure.schedule has");
   refuse_unless(identify(earlier.machine) == identify(run.machine), "the machine has");
   refuse_unless(std::ranges::equal(earlier.models, run.models, {}, &Model::sha256, &Model::sha256),
                 "a model has");

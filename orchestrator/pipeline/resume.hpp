@@ -19,6 +19,9 @@ std::optional<ResultFolder> find_same_run(const PinnedExperiment& pinned, const 
 /// changed. Otherwise throws InputError, unless the last run died before its first sample.
 void refuse_if_changed(const Run& run, const fs::path& results, bool died_early);
 
+/// Throws Refusal if its samples have been declared wrong or replaced.
+void refuse_corrected(const ResultFolder& earlier);
+
 /// Throws InputError if cells are open and the new budget is spent already.
 void refuse_spent_budget(const ResultFolder& earlier, const MeasureSpec& measure);
 

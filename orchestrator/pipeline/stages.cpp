@@ -40,13 +40,17 @@ std::vector<TreeReader> tree_readers(const Sources& sources) {
   return readers;
 }
 
-cmake::Build open_build(cmake::BuildRequest request, PipelineContext& context) {
+std::vector<cmake::Build> open_builds(const std::vector<cmake::BuildRequest>& requests,
+                                      PipelineContext& context, const PipelineOptions& options) {
   Cache& cache = context.cache;
-  cmake::Build opened(std::move(request),
-                      {cache.builds(), {cache.objects(), cache.objects_limit_bytes()}},
-                      context.log);
-  cache.use(opened.root());
-  return opened;
+  const std::string batch = fmt::format("{} #{};", context.id, ++context.batches);
+  std::vector<cmake::Build> builds = cmake::Build::open_together(
+      requests, {cache.builds(), {cache.objects(), cache.objects_limit_bytes()}},
+      {batch, options.only_steers ? context.id : batch}, context.log);
+  for (const cmake::Build& build : builds) {
+    cache.use(build.root());
+  }
+  return builds;
 }
 
 }  // namespace ablab

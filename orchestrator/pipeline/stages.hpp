@@ -11,10 +11,13 @@ namespace ablab {
 
 /// How the steps of a bisection depart from an ordinary run.
 struct PipelineOptions {
-  /// Differences in configuration are reported and not refused, since one may be the cause.
+  /// Differences in configuration are reported and not refused, since one may be the cause. A
+  /// timeout ends the measuring, since it may be the answer.
   bool across_commits = false;
   /// Leaves out the diff and the changed functions, which are slow to find between distant commits.
   bool brief = false;
+  /// The result blames no commit, so any builds of this context may be compared.
+  bool only_steers = false;
   /// The trees that decide the subject's default options, if not the arms' own. The user's options
   /// have been checked against those, and are not checked again.
   std::vector<TreeReader> reference_trees;
@@ -32,6 +35,8 @@ struct MatrixEntryBuilds {
   std::vector<Variant> variants;
   std::vector<Tier> tiers;
   fs::path logs;
+  /// The options in which the arms differ as a result of those that they declare.
+  Strings implied_differences;
 
   /// `text`, with the entry's name if it has one.
   std::string label(const std::string& text) const;
@@ -93,7 +98,8 @@ bool run_checks(PreparedExperiment& prepared, PipelineContext& context, const fs
 
 /// Those of the arms that are built from sources.
 std::vector<TreeReader> tree_readers(const Sources& sources);
-/// Configures a build in the cache, unless it is there already.
-cmake::Build open_build(cmake::BuildRequest request, PipelineContext& context);
+/// Configures builds that will be compared, unless the cache has them all from one batch.
+std::vector<cmake::Build> open_builds(const std::vector<cmake::BuildRequest>& requests,
+                                      PipelineContext& context, const PipelineOptions& options);
 
 }  // namespace ablab

@@ -10,6 +10,12 @@ namespace {
 
 constexpr size_t k_turns_per_whole_pair = 8;
 constexpr size_t k_control_pairs = 48;
+/// So many pairs miss a launch that goes wrong one time in ten in under 1% of runs. Where launches
+/// are dear, the report names the rate that was not excluded instead.
+constexpr size_t k_pairs_to_show_bad_launches = 48;
+constexpr double k_time_to_show_bad_launches_s = 20;
+constexpr size_t k_failures_to_give_up_turns = 2;
+constexpr size_t k_failures_to_give_up_cell = 3;
 
 Goal goal_of(const Run& run, size_t cell, size_t arm) {
   return run.cells[cell].is_control(arm) && !run.measure.precision ? Goal::decided
@@ -20,11 +26,22 @@ bool is_enough(const Run& run, size_t cell, Pairs pairs) {
   if (pairs.size() >= run.measure.max_pairs) {
     return true;
   }
+  const bool may_miss_bad_launches =
+      run.rules > k_first_rules && pairs.size() < k_pairs_to_show_bad_launches &&
+      mean_wall_s(pairs) * static_cast<double>(pairs.size()) < k_time_to_show_bad_launches_s;
+  const auto is_finished = [&](Contrast contrast) {
+    const Summary ratios = log_ratios(pairs, contrast);
+    const Verdict verdict =
+        verdict_of(run, table_estimate(run, ratios, contrast.metric), contrast.metric);
+    if (may_miss_bad_launches && is_favourable(verdict) &&
+        !run.cells[cell].is_control(contrast.arm)) {
+      return false;
+    }
+    return reaches(run, ratios, contrast.metric, goal_of(run, cell, contrast.arm)) ||
+           is_limited_by_rounding(run, ratios, contrast.metric);
+  };
   return look_at(pairs.size(), run.measure.min_pairs).pairs == pairs.size() &&
-         std::ranges::all_of(speed_contrasts(run), [&](Contrast contrast) {
-           return reaches(run, log_ratios(pairs, contrast), contrast.metric,
-                          goal_of(run, cell, contrast.arm));
-         });
+         std::ranges::all_of(speed_contrasts(run), is_finished);
 }
 
 /// Whether whole launches are on course for the wanted precision by twice the minimum count.
@@ -50,7 +67,9 @@ bool wants_finer_cross_check(const Run& run, size_t cell, const CellSamples& sam
 }
 
 CellPlan plan_whole_launches(const Run& run, size_t cell, const CellSamples& samples) {
-  return is_enough(run, cell, samples.launches) ? CellPlan{} : CellPlan{PairKind::launches};
+  return is_enough(run, cell, Pairs(samples.launches).subspan(samples.spent_launches))
+             ? CellPlan{}
+             : CellPlan{PairKind::launches};
 }
 
 CellPlan plan_turns(const Run& run, size_t cell, const CellSamples& samples, Trust trust) {
@@ -74,6 +93,9 @@ CellPlan plan_cell(const Run& run, size_t cell, const CellSamples& samples) {
   if (samples.warm_ups.empty()) {
     return {PairKind::warm_up};
   }
+  if (run.measure.schedule == Schedule::launches && uses_turns(samples)) {
+    return {PairKind::launches, "measure.schedule was changed"};
+  }
   if (only_whole_launches(run, cell, samples)) {
     return plan_whole_launches(run, cell, samples);
   }
@@ -83,6 +105,9 @@ CellPlan plan_cell(const Run& run, size_t cell, const CellSamples& samples) {
   }
 
   const bool automatic = run.measure.schedule == Schedule::automatic;
+  if (automatic && run.measure.max_pairs < k_round_robin_pairs && samples.turns.empty()) {
+    return plan_whole_launches(run, cell, samples);
+  }
   const Assessment assessment = assess_turns(run, cell, samples);
   if (automatic && assessment.trust == Trust::unsound) {
     return {plan_whole_launches(run, cell, samples).next, assessment.reason};
@@ -97,28 +122,56 @@ CellPlan plan_cell(const Run& run, size_t cell, const CellSamples& samples) {
 }
 
 Planner::Planner(const Run& run, Samples samples)
-    : m_run(run),
-      m_samples(std::move(samples)),
-      m_next(run.cells.size()),
-      m_spent_s(run.cells.size()) {
+    : m_run(run), m_samples(std::move(samples)), m_cells(run.cells.size()) {
   m_samples.resize(run.cells.size());
   for (size_t cell = 0; cell < m_samples.size(); ++cell) {
-    m_samples[cell].for_each_pair([&](const Pair& pair) { m_spent_s[cell] += pair.wall_s; });
-    m_next[cell] = plan_cell(run, cell, m_samples[cell]).next;
+    m_samples[cell].for_each_pair([&](const Pair& pair) { m_cells[cell].spent_s += pair.wall_s; });
+    for (const FailedPair& failure : m_samples[cell].failures) {
+      m_cells[cell].spent_s += failure.wall_s;
+    }
+    m_cells[cell].next = plan_cell(run, cell, m_samples[cell]).next;
   }
 }
 
-std::optional<std::string> Planner::add(Pair pair) {
+std::optional<Fallback> Planner::add(Pair pair) {
   const size_t cell = pair.cell;
-  m_spent_s[cell] += pair.wall_s;
+  CellState& state = m_cells[cell];
+  state.spent_s += pair.wall_s;
+  state.is_warm = true;
+  state.failures_in_a_row = 0;
   m_samples[cell].add(std::move(pair));
   const CellPlan plan = plan_cell(m_run, cell, m_samples[cell]);
-  m_next[cell] = plan.next;
-  if (plan.fallback.empty()) {
-    return std::nullopt;
+  state.next = plan.next;
+  return plan.fallback.empty() ? std::nullopt
+                               : std::optional(fall_back(cell, plan.fallback, false));
+}
+
+std::optional<Fallback> Planner::add(const FailedPair& failure) {
+  CellState& state = m_cells[failure.cell];
+  state.spent_s += failure.wall_s;
+  m_samples[failure.cell].failures.push_back(failure);
+  ++state.failures_in_a_row;
+  if (failure.kind == PairKind::turns && state.failures_in_a_row >= k_failures_to_give_up_turns) {
+    state.failures_in_a_row = 0;
+    return fall_back(failure.cell,
+                     "launches fail when the arms take turns, as if they shared a file, a lock or "
+                     "a port (" +
+                         failure.cause + ")",
+                     true);
   }
-  m_samples[cell].fallback = plan.fallback;
-  return plan.fallback;
+  // A timeout is too dear to repeat in a cell that has never worked.
+  state.has_given_up = state.failures_in_a_row >= k_failures_to_give_up_cell ||
+                       (failure.timed_out && m_samples[failure.cell].warm_ups.empty());
+  return std::nullopt;
+}
+
+Fallback Planner::fall_back(size_t cell, const std::string& reason, bool excuses_failures) {
+  CellSamples& samples = m_samples[cell];
+  Fallback decision{cell, reason, m_run.rules > k_first_rules && !samples.turns.empty(),
+                    excuses_failures};
+  samples.add(decision);
+  m_cells[cell].next = plan_cell(m_run, cell, samples).next;
+  return decision;
 }
 
 std::vector<size_t> Planner::open_cells() const {
@@ -135,7 +188,7 @@ std::vector<size_t> Planner::open_cells() const {
     const bool served = control_limit && !m_run.measure.precision &&
                         m_run.cells[cell].is_all_controls() &&
                         deciding_pairs(m_samples[cell]).size() >= *control_limit;
-    if (m_next[cell] && !served) {
+    if (m_cells[cell].next && !has_given_up(cell) && !served) {
       open.push_back(cell);
     }
   }
@@ -151,15 +204,20 @@ std::optional<PairPlan> Planner::next_pair() const {
   const size_t cell = std::ranges::min(open, {}, [&](size_t candidate) {
     const CellSamples& samples = m_samples[candidate];
     const size_t round =
-        samples.warm_ups.size() + std::min(samples.launches.size(), k_round_robin_pairs);
+        m_cells[candidate].is_warm ? 1 + std::min(samples.launches.size(), k_round_robin_pairs) : 0;
     const size_t pairs = std::min(deciding_pairs(samples).size(), m_run.measure.min_pairs);
-    return std::tuple(round, pairs, m_spent_s[candidate]);
+    return std::tuple(round, pairs, m_cells[candidate].spent_s);
   });
-  return plan_pair(m_run, cell, m_samples[cell], m_next[cell].value());
+  return plan_pair(m_run, cell, m_samples[cell],
+                   m_cells[cell].is_warm ? m_cells[cell].next.value() : PairKind::warm_up);
 }
 
 double Planner::spent_s() const {
-  return sum(m_spent_s);
+  double total_s = 0;
+  for (const CellState& cell : m_cells) {
+    total_s += cell.spent_s;
+  }
+  return total_s;
 }
 
 size_t Planner::finished_cells() const {

@@ -22,8 +22,11 @@ public:
 
   /// Nothing when every cell is finished or the budget is spent.
   std::optional<PairPlan> next_pair() const;
-  /// Returns the reason if this pair makes its cell give up turns, for the caller to store.
-  std::optional<std::string> add(Pair pair);
+  /// Each returns the decision if it makes the cell give up turns, for the caller to store.
+  std::optional<Fallback> add(Pair pair);
+  std::optional<Fallback> add(const FailedPair& failure);
+  /// Whether the cell has failed too often to get more pairs.
+  bool has_given_up(size_t cell) const { return m_cells[cell].has_given_up; }
 
   const Samples& samples() const { return m_samples; }
   double spent_s() const;
@@ -32,12 +35,21 @@ public:
   std::optional<double> seconds_left() const;
 
 private:
+  struct CellState {
+    std::optional<PairKind> next;
+    double spent_s = 0;
+    /// A resumed run starts cold again.
+    bool is_warm = false;
+    size_t failures_in_a_row = 0;
+    bool has_given_up = false;
+  };
+
   std::vector<size_t> open_cells() const;
+  Fallback fall_back(size_t cell, const std::string& reason, bool excuses_failures);
 
   const Run& m_run;
   Samples m_samples;
-  std::vector<std::optional<PairKind>> m_next;
-  std::vector<double> m_spent_s;
+  std::vector<CellState> m_cells;
 };
 
 }  // namespace ablab

@@ -112,6 +112,13 @@ std::string file_stamp(const fs::path& file) {
                      status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
+void set_file_times(const fs::path& folder, int64_t time_s) {
+  const std::array<timespec, 2> times{{{time_s, 0}, {time_s, 0}}};
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    utimensat(AT_FDCWD, entry.path().c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
+  }
+}
+
 double file_age_s(const fs::path& file) {
   struct stat status {};
   if (stat(file.c_str(), &status) != 0) {

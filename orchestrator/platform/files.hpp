@@ -48,6 +48,8 @@ void flush_file_system(const fs::path& path);
 
 /// Changes whenever the file is written, replaced or removed, even if its date is set back.
 std::string file_stamp(const fs::path& file);
+/// Sets the modification time of all at or below `folder`, in seconds since 1970.
+void set_file_times(const fs::path& folder, int64_t time_s);
 /// Seconds since the file last changed in any way.
 double file_age_s(const fs::path& file);
 /// Bytes in the regular files at or below `path`.

@@ -11,7 +11,6 @@
 
 #include "base/error.hpp"
 #include "platform/files.hpp"
-#include "platform/strays.hpp"
 
 namespace ablab {
 namespace {
@@ -30,24 +29,26 @@ void handle(int signal, void (*handler)(int)) {
 struct Message {
   int64_t group = 0;
   /// 0 to forget the group.
-  uint64_t pipe = 0;
+  Lineage lineage = 0;
 };
 
 [[noreturn]] void serve_as_watchdog(int socket) {
   setpgid(0, 0);
+  // It must outlive ablab, also when another ablab ends that one.
+  leave_lineage();
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     close(stream);
   }
-  std::map<int, uint64_t> pipes;
+  std::map<int, uint64_t> lineages;
   for (Message message; recv(socket, &message, sizeof(message), 0) > 0;) {
-    if (message.pipe != 0) {
-      pipes[static_cast<int>(message.group)] = message.pipe;
+    if (message.lineage != 0) {
+      lineages[static_cast<int>(message.group)] = message.lineage;
     } else {
-      pipes.erase(static_cast<int>(message.group));
+      lineages.erase(static_cast<int>(message.group));
     }
   }
-  for (const auto& [group, pipe] : pipes) {
-    end_group(group, pipe);
+  for (const auto& [group, lineage] : lineages) {
+    end_group(group, lineage);
   }
   _exit(0);
 }
@@ -75,6 +76,9 @@ void catch_signals() {
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) {
     handle(SIGHUP, interrupt);
   }
+  // A reader that has gone must not stop ablab from tidying up. Unlike SIG_IGN, children do not
+  // inherit a handler.
+  handle(SIGPIPE, [](int) {});
   handle(SIGCONT, [](int) { ++g_suspensions; });
 }
 
@@ -116,29 +120,29 @@ void start_watchdog() {
   g_watchdog = ends[0];
 }
 
-void watch_group(int group, uint64_t pipe) {
-  tell_watchdog({group, pipe});
+void watch_group(int group, Lineage lineage) {
+  tell_watchdog({group, lineage});
 }
 
 void forget_group(int group) {
   tell_watchdog({group});
 }
 
-void end_group(int group, uint64_t pipe) {
+void end_group(int group, Lineage lineage) {
   kill(-group, SIGTERM);
   kill(-group, SIGCONT);
   constexpr int k_grace_ms = 1000;
   for (int waited_ms = 0; waited_ms < k_grace_ms; ++waited_ms) {
     waitpid(group, nullptr, WNOHANG);
     if (kill(-group, 0) != 0) {
-      kill_strays(group, pipe);
+      kill_descendants(lineage);
       return;
     }
     usleep(1000);
   }
   kill(-group, SIGKILL);
   waitpid(group, nullptr, 0);
-  kill_strays(group, pipe);
+  kill_descendants(lineage);
 }
 
 }  // namespace ablab

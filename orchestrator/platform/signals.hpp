@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include "platform/descendants.hpp"
 
 namespace ablab {
 
@@ -18,12 +19,11 @@ int suspensions();
 /// Starts a process that ends the watched process groups when ablab dies, even by SIGKILL.
 /// Call it before opening files: the watchdog keeps a copy of what is open.
 void start_watchdog();
-/// `pipe` is the pipe_id() of its standard error.
-void watch_group(int group, uint64_t pipe);
+void watch_group(int group, Lineage lineage);
 void forget_group(int group);
 
-/// Ends a process group, stopped or not. SIGTERM comes first, because Ninja keeps its compilers
-/// in groups of their own and must pass it on.
-void end_group(int group, uint64_t pipe);
+/// Ends a process group, stopped or not, and all of its lineage. SIGTERM comes first, so that it
+/// can tidy up.
+void end_group(int group, Lineage lineage);
 
 }  // namespace ablab

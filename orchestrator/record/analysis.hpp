@@ -50,6 +50,10 @@ struct Row {
   bool withheld = false;
   /// For an undecided row, the measuring time that would decide it if its figures held.
   std::optional<double> more_time_s;
+  /// Failed launches in its cell, by arm.
+  std::vector<size_t> failures;
+  /// For `better` and `same`: the share of bad launches that so many pairs miss one time in 20.
+  std::optional<double> unexcluded_bad_launches;
   std::optional<Prediction> prediction;
   std::optional<Outcome> outcome;
 

@@ -77,6 +77,8 @@ struct Axis {
 
 enum class Better { higher, lower };
 
+enum class Match { first, last };
+
 struct Metric {
   std::string name;
   std::string unit;
@@ -86,6 +88,8 @@ struct Metric {
   /// One of these finds the value in a command's output. The second is a JSON pointer.
   std::string regex;
   std::string json;
+  /// Which of the regex's matches counts. If it is not set, the first does.
+  std::optional<Match> match;
 };
 
 struct BenchSpec {
@@ -98,6 +102,7 @@ struct BenchSpec {
   /// The program and its first arguments, unless the kind has a program of its own.
   Strings run;
   Strings args;
+  Options env;
   DeviceSpec device;
   /// Those that are known before the benchmark has run.
   std::vector<Metric> metrics;

@@ -14,6 +14,7 @@ const Strings k_step_kinds{"ends", "split", "confirm", "rest", "revert", "table"
 const Strings k_better{"higher", "lower"};
 const Strings k_directions{"apply", "revert"};
 const Strings k_effects{"none", "gain", "loss"};
+const Strings k_matches{"first", "last"};
 const Strings k_outcomes{"unresolved", "confirmed", "refuted"};
 const Strings k_pair_kinds{"warm-up", "launches", "turns"};
 const Strings k_schedules{"auto", "turns", "launches"};
@@ -31,6 +32,7 @@ const Strings& names_of(StepKind /*tag*/) { return k_step_kinds; }
 const Strings& names_of(Better /*tag*/) { return k_better; }
 const Strings& names_of(Direction /*tag*/) { return k_directions; }
 const Strings& names_of(Effect /*tag*/) { return k_effects; }
+const Strings& names_of(Match /*tag*/) { return k_matches; }
 const Strings& names_of(Outcome /*tag*/) { return k_outcomes; }
 const Strings& names_of(PairKind /*tag*/) { return k_pair_kinds; }
 const Strings& names_of(Schedule /*tag*/) { return k_schedules; }

@@ -17,6 +17,7 @@ const Strings& names_of(PublicationStatus);
 const Strings& names_of(StepKind);
 const Strings& names_of(Direction);
 const Strings& names_of(Effect);
+const Strings& names_of(Match);
 const Strings& names_of(Outcome);
 const Strings& names_of(PairKind);
 const Strings& names_of(Schedule);

@@ -13,6 +13,10 @@ namespace ablab {
 /// The version of result.json, of --format json and of the stored files.
 constexpr int k_format_version = 1;
 
+/// The rules by which runs stop and are judged. A stored run keeps those that it began with.
+constexpr int k_first_rules = 1;
+constexpr int k_current_rules = 2;
+
 /// The tier of a build without variant modules.
 constexpr const char* k_only_tier = "default";
 
@@ -135,6 +139,12 @@ struct StageTime {
   double seconds = 0;
 };
 
+/// The start of samples.jsonl, as it was when run.json was last written.
+struct SamplesSeal {
+  size_t lines = 0;
+  std::string sha256;
+};
+
 enum class Status { complete, partial, invalid };
 
 /// All that is known of a run besides its samples. Stored before the first sample.
@@ -178,6 +188,11 @@ struct Run {
   /// The text of experiment.yaml, as readers can run it.
   std::string experiment;
 
+  int rules = k_first_rules;
+  /// The id of the finished result whose samples it began with, if it did.
+  std::string continues;
+  /// Set when the run is loaded.
+  std::optional<SamplesSeal> samples_seal;
   /// Each stored in a file of its own.
   std::optional<Bisection> bisection;
   std::vector<Correction> corrections;

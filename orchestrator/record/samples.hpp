@@ -5,6 +5,16 @@
 
 namespace ablab {
 
+/// How a program printed a figure.
+struct Notation {
+  /// The value of its last digit; 0 if it is exact.
+  double resolution = 0;
+  /// The word that follows it.
+  std::string unit;
+  /// "." or ",", if it shows which.
+  std::string decimal_mark;
+};
+
 /// One process of one arm.
 struct Launch {
   /// One per metric of the run; 0 where there is no reading.
@@ -27,6 +37,10 @@ struct Launch {
   size_t drafted = 0;
   size_t accepted = 0;
   std::vector<int> tokens;
+  /// For the first of `values`, if the program printed them.
+  std::vector<Notation> notations;
+  /// The lines of its output that read like errors, without their numbers and paths.
+  std::vector<std::string> complaints;
 };
 
 /// What else the machine did during a pair.
@@ -57,6 +71,28 @@ struct Pair {
   Load load;
 };
 
+/// A pair that gave no sample.
+struct FailedPair {
+  size_t cell = 0;
+  PairKind kind = PairKind::launches;
+  double wall_s = 0;
+  /// Those whose launch failed, and how the first one did.
+  std::vector<size_t> arms;
+  std::string cause;
+  bool timed_out = false;
+};
+
+/// A cell's decision to give up turns for good.
+struct Fallback {
+  size_t cell = 0;
+  std::string reason;
+  /// The whole launches so far led to this decision, so using them again would spend their error
+  /// rate twice.
+  bool starts_afresh = false;
+  /// The arms cannot run at the same time, so their failures under turns are no fault.
+  bool excuses_failures = false;
+};
+
 /// All that was measured and decided in one cell.
 struct CellSamples {
   std::vector<Pair> warm_ups;
@@ -64,6 +100,17 @@ struct CellSamples {
   std::vector<Pair> turns;
   /// Why the cell gave up turns for good; empty if it has not.
   std::string fallback;
+  /// How many of the first whole launches have no part in the verdict.
+  size_t spent_launches = 0;
+  std::vector<FailedPair> failures;
+
+  void add(const Fallback& decision) {
+    fallback = decision.reason;
+    spent_launches = decision.starts_afresh ? launches.size() : 0;
+    std::erase_if(failures, [&](const FailedPair& failure) {
+      return decision.excuses_failures && failure.kind == PairKind::turns;
+    });
+  }
 
   const std::vector<Pair>& of(PairKind kind) const { return this->*list_of(kind); }
   void add(Pair pair) { (this->*list_of(pair.kind)).push_back(std::move(pair)); }

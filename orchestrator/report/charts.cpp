@@ -119,7 +119,7 @@ std::string sample_chart(const Result& result, const Row& row) {
 }  // namespace
 
 std::string escape_html(const std::string& text) {
-  std::string escaped = replace_pattern(text, R"([\x00-\x08\x0b-\x1f\x7f])", " ");
+  std::string escaped = printable_lines(text);
   for (const auto& [plain, entity] :
        {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
     escaped = replace_all(escaped, plain, entity);

@@ -52,6 +52,11 @@ std::string render_csv(Results results) {
   for (const Result& result : results) {
     Strings remarks = caveats(result.run);
     append(remarks, bisection_section(result.run).lines);
+    for (const Warning& warning : result.analysis.warnings) {
+      if (contains(Strings{"launches-failed", "cell-failed", "error-in-one-arm"}, warning.code)) {
+        remarks.push_back(warning.message);
+      }
+    }
     for (const Row& row : result.analysis.rows) {
       text += line_for(result, row, remarks);
     }

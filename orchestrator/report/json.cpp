@@ -40,8 +40,12 @@ Json row_json(const Run& run, const Row& row) {
             {"control", row.control},
             {"verdict", row.verdict},
             {"more_time_s", row.more_time_s},
+            {"unexcluded_bad_launches", row.unexcluded_bad_launches},
             {"prediction", row.prediction ? Json(row.prediction->effect) : Json()},
             {"outcome", row.outcome}};
+  for (size_t arm = 0; arm < row.failures.size(); ++arm) {
+    json["failures"][run.arms[arm].name] = row.failures[arm];
+  }
   if (run.is_server()) {
     json.update({{"acceptance", row.acceptance},
                  {"baseline_acceptance", row.baseline_acceptance},

@@ -113,7 +113,8 @@ private:
     while (has_text(code, fence)) {
       fence += '`';
     }
-    return fmt::format("{0}{1}\n{2}{0}\n\n", fence, language, code);
+    return fmt::format("{0}{1}\n{2}{0}\n\n", fence, language,
+                       printable_lines(replace_all(code, "\r\n", "\n")));
   }
 
   std::string changes(const Run& run) const {

@@ -10,6 +10,8 @@
 namespace ablab {
 namespace {
 
+constexpr double k_noteworthy_bad_launches = 0.1;
+
 std::string delta_text(const Estimate& estimate) {
   return estimate.delta ? format_change(*estimate.delta) : "-";
 }
@@ -281,6 +283,16 @@ Strings table_notes(const Run& run, const Analysis& analysis) {
   if (std::ranges::any_of(rows, [](const Row& row) { return row.tokens_compared > 0; }) &&
       std::ranges::none_of(rows, [](const Row& row) { return row.diverges_at.has_value(); })) {
     notes.emplace_back("At temperature 0, all arms generated the same tokens in every pair.");
+  }
+  double unexcluded = 0;
+  for (const Row& row : rows) {
+    unexcluded = std::max(unexcluded, row.unexcluded_bad_launches.value_or(0));
+  }
+  if (unexcluded > k_noteworthy_bad_launches) {
+    notes.push_back(
+        fmt::format("With so few pairs, a slowdown in up to {} of launches could have "
+                    "been missed. Raise measure.min_pairs to exclude it.",
+                    format_percent(unexcluded)));
   }
   add_schedule_notes(run, rows, notes);
   if (shows_table(run, analysis)) {

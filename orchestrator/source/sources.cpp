@@ -7,6 +7,7 @@
 #include "git/history.hpp"
 #include "git/partial.hpp"
 #include "git/patch.hpp"
+#include "git/patch_file.hpp"
 #include "git/publication.hpp"
 #include "git/submodules.hpp"
 #include "git/trees.hpp"
@@ -63,6 +64,15 @@ bool edits_a_submodule(const Change& change, const git::Repository& clone,
          });
 }
 
+/// One that stands alone is kept, so that it is refused as no patch.
+void drop_cover_letters(std::vector<Change>& changes) {
+  if (changes.size() > 1) {
+    std::erase_if(changes, [](const Change& change) {
+      return !change.patch.empty() && git::is_cover_letter(read_file(change.patch));
+    });
+  }
+}
+
 git::Presence find_patch(const PinnedArm& arm, const Change& fix, const Strings& excluded) {
   try {
     return {git::patch_tree(*arm.clone, arm.record.tree, fix, excluded) == arm.record.tree,
@@ -74,20 +84,33 @@ git::Presence find_patch(const PinnedArm& arm, const Change& fix, const Strings&
 
 }  // namespace
 
-Sources::Sources(const Experiment& experiment, Strings excluded, git::Upstreams& upstreams)
-    : m_resolved(experiment),
-      m_excluded(std::move(excluded)),
-      m_upstreams(upstreams),
-      m_pins(experiment.allow_unpublished) {
+Sources::Sources(const Experiment& experiment, const DefaultExclusions& exclusions,
+                 git::Upstreams& upstreams)
+    : m_resolved(experiment), m_upstreams(upstreams), m_pins(experiment.allow_unpublished) {
   UpstreamSpec& upstream = m_resolved.upstream;
-  append(m_excluded, upstream.exclude);
   if (!experiment.job.folder.empty()) {
+    m_excluded = exclusions([](const std::string& /*path*/) { return false; });
+    append(m_excluded, upstream.exclude);
     thaw(experiment.job.folder);
     return;
   }
+  drop_cover_letters(upstream.patches);
+  for (ArmSpec& arm : m_resolved.arms) {
+    drop_cover_letters(arm.changes);
+  }
   std::optional<UncommittedFiles> uncommitted;
-  if (std::ranges::any_of(experiment.arms, needs_upstream)) {
-    const std::string base = default_base();
+  const bool has_base = std::ranges::any_of(experiment.arms, needs_upstream);
+  const std::string base = has_base ? default_base() : "";
+  m_excluded = exclusions([&](const std::string& path) {
+    if (!has_base) {
+      return false;
+    }
+    const std::string tree = main_upstream().clone().commit(base).tree;
+    git::provide_trees(main_upstream(), {tree});
+    return !git::id_at(main_upstream().clone(), tree, path).empty();
+  });
+  append(m_excluded, upstream.exclude);
+  if (has_base) {
     if (!base.starts_with(upstream.commit)) {
       throw Refusal(
           fmt::format("upstream.commit is {}, but '{}' is commit {} in {}. Check which repository "
@@ -103,9 +126,7 @@ Sources::Sources(const Experiment& experiment, Strings excluded, git::Upstreams&
     upstream.ref = base;
     m_uncommitted = uncommitted.emplace(experiment, main_upstream(), base, m_excluded).built();
     m_untracked = uncommitted->untracked();
-    if (uncommitted->patch()) {
-      add_to_base(*uncommitted->patch());
-    }
+    uncommitted->add_to(m_resolved);
   }
   for_each_change(m_resolved, [&](const Change& change) {
     if (is_stored_snapshot(change)) {
@@ -121,19 +142,6 @@ Sources::Sources(const Experiment& experiment, Strings excluded, git::Upstreams&
   append(m_warnings, uncommitted ? uncommitted->review(trees) : Warnings{});
   for (Change& fix : upstream.contains) {
     expect_fix(fix);
-  }
-}
-
-void Sources::add_to_base(const Change& patch) {
-  std::vector<Change>& common = m_resolved.upstream.patches;
-  if (std::ranges::all_of(m_resolved.arms, starts_at_upstream_ref)) {
-    common.insert(common.begin(), patch);
-    return;
-  }
-  for (ArmSpec& arm : m_resolved.arms) {
-    if (starts_at_upstream_ref(arm)) {
-      arm.changes.insert(arm.changes.begin(), patch);
-    }
   }
 }
 

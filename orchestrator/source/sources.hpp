@@ -21,12 +21,16 @@ struct PinnedArm {
   Strings changed_files;
 };
 
+/// The paths to leave out besides upstream.exclude, given a test for a path in the base's tree.
+using DefaultExclusions = std::function<Strings(const std::function<bool(const std::string&)>&)>;
+
 /// An experiment's refs and changes, each resolved to a commit.
 class Sources {
 public:
   /// Throws OperationError if a ref is unknown, or a change conflicts or changes nothing, and
   /// Refusal if a pin does not hold.
-  Sources(const Experiment& experiment, Strings excluded, git::Upstreams& upstreams);
+  Sources(const Experiment& experiment, const DefaultExclusions& exclusions,
+          git::Upstreams& upstreams);
 
   const std::vector<PinnedArm>& arms() const { return m_arms; }
   /// From the baseline to this arm. It goes into reports, so untracked files are left out.
@@ -46,7 +50,6 @@ private:
   void thaw(const fs::path& folder);
   git::Upstream& main_upstream() { return m_upstreams.at(m_resolved.upstream.url); }
   std::string default_base();
-  void add_to_base(const Change& patch);
   void inline_submodules(git::Upstream& upstream, ArmRecord& arm);
   PinnedArm pin(ArmSpec& arm);
   /// Nothing if the arm has the change already.

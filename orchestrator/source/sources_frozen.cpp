@@ -17,11 +17,9 @@ constexpr const char* k_pins = "sources/pins.json";
 void Sources::freeze(const fs::path& folder) const {
   Run described;
   describe(described);
-  Json json{{"pins", described.pins},
-            {"uncommitted", m_uncommitted},
-            {"untracked", m_untracked},
-            {"fixes", m_fixes},
-            {"warnings", described.warnings}};
+  Json json{{"pins", described.pins},   {"uncommitted", m_uncommitted},
+            {"untracked", m_untracked}, {"fixes", m_fixes},
+            {"excluded", m_excluded},   {"warnings", described.warnings}};
   const git::Repository objects = git::Repository::create_bare(folder / k_objects);
   Strings exported;
   for (const PinnedArm& arm : m_arms) {
@@ -49,6 +47,8 @@ void Sources::thaw(const fs::path& folder) {
   json.at("pins").get_to(m_thawed_pins);
   json.at("uncommitted").get_to(m_uncommitted);
   json.at("untracked").get_to(m_untracked);
+  // A job that the first release submitted has only its kind's exclusions to go by.
+  m_excluded = json.value("excluded", m_excluded);
   json.at("fixes").get_to(m_fixes);
   json.at("warnings").get_to(m_warnings);
   for_each_url(m_resolved,

@@ -32,7 +32,21 @@ UncommittedFiles::UncommittedFiles(const Experiment& experiment, const git::Upst
                                    const std::string& base, const Strings& excluded)
     : m_label(upstream.label()), m_base(base) {
   const auto& checkout = upstream.local();
-  if (!checkout || checkout->resolve("HEAD") != base) {
+  const auto head = checkout ? checkout->resolve("HEAD") : std::nullopt;
+  if (!head) {
+    return;
+  }
+  m_branch = checkout->current_branch();
+  const std::string& ref = experiment.upstream.ref;
+  m_is_base = head == base && (ref.empty() || names_checkout(ref)) &&
+              std::ranges::any_of(experiment.arms, starts_at_upstream_ref);
+  const bool is_in_an_arm = std::ranges::any_of(experiment.arms, [&](const ArmSpec& arm) {
+    return position_in(arm, Direction::apply).has_value();
+  });
+  const bool is_reverted = std::ranges::any_of(experiment.arms, [&](const ArmSpec& arm) {
+    return position_in(arm, Direction::revert).has_value();
+  });
+  if (head != base && !is_in_an_arm && !is_reverted) {
     return;
   }
   const git::Uncommitted files =
@@ -40,9 +54,7 @@ UncommittedFiles::UncommittedFiles(const Experiment& experiment, const git::Upst
   m_left_out = files.edited;
   append(m_left_out, files.untracked);
   append(m_left_out, files.submodules);
-  const std::string& ref = experiment.upstream.ref;
-  const bool names_checkout = ref.empty() || ref == "HEAD" || ref == checkout->current_branch();
-  if (!names_checkout || std::ranges::none_of(experiment.arms, starts_at_upstream_ref)) {
+  if (!m_is_base && !(is_in_an_arm && experiment.allow_unpublished)) {
     return;
   }
   if (!files.submodules.empty()) {
@@ -53,7 +65,7 @@ UncommittedFiles::UncommittedFiles(const Experiment& experiment, const git::Upst
                               m_label, list_some(files.submodules, 5), short_id(base))));
   }
   const git::Repository& clone = upstream.clone();
-  const std::string tree = clone.commit(base).tree;
+  const std::string tree = clone.commit(*head).tree;
   const std::string changed = git::snapshot(
       *checkout, experiment.allow_unpublished ? m_left_out : files.edited, clone, tree);
   if (changed == tree) {
@@ -67,6 +79,44 @@ UncommittedFiles::UncommittedFiles(const Experiment& experiment, const git::Upst
   m_untracked = files.untracked;
   m_patch = {Direction::apply, k_snapshot, clone.git_folder() / k_snapshot};
   write_file(m_patch->patch, git::diff_text(clone, tree, changed));
+}
+
+bool UncommittedFiles::names_checkout(const std::string& ref) const {
+  return ref == "HEAD" || ref == "@" ||
+         (!m_branch.empty() && (ref == m_branch || ref == "refs/heads/" + m_branch));
+}
+
+std::optional<size_t> UncommittedFiles::position_in(const ArmSpec& arm, Direction direction) const {
+  if (!needs_upstream(arm)) {
+    return std::nullopt;
+  }
+  for (size_t after = arm.changes.size(); after > 0; --after) {
+    const Change& change = arm.changes[after - 1];
+    const std::string tip = replace_pattern(change.target, R"(\A.*\.\.)", "");
+    if (change.patch.empty() && change.direction == direction &&
+        (tip.empty() || names_checkout(tip))) {
+      return after;
+    }
+  }
+  return names_checkout(arm.ref) ? std::optional(size_t{0}) : std::nullopt;
+}
+
+void UncommittedFiles::add_to(Experiment& experiment) const {
+  if (!m_patch) {
+    return;
+  }
+  if (m_is_base && std::ranges::all_of(experiment.arms, starts_at_upstream_ref)) {
+    experiment.upstream.patches.insert(experiment.upstream.patches.begin(), *m_patch);
+    return;
+  }
+  for (ArmSpec& arm : experiment.arms) {
+    const auto position = m_is_base && starts_at_upstream_ref(arm)
+                              ? std::optional(size_t{0})
+                              : position_in(arm, Direction::apply);
+    if (position) {
+      arm.changes.insert(arm.changes.begin() + static_cast<ptrdiff_t>(*position), *m_patch);
+    }
+  }
 }
 
 Warnings UncommittedFiles::review(const Strings& arm_trees) const {

@@ -15,14 +15,21 @@ public:
   const Strings& built() const { return m_built; }
   /// Those of them that git does not track, and that may be anything.
   const Strings& untracked() const { return m_untracked; }
-  /// The patch that puts them on the base, if there are any.
-  const std::optional<Change>& patch() const { return m_patch; }
-
+  /// Puts them, as a patch, wherever the experiment names the checkout: in the base, in an arm
+  /// that starts from it, or after the change that applies its branch.
+  void add_to(Experiment& experiment) const;
   /// For those that are left out. Throws Refusal if the experiment names the checkout and tracked
   /// files are edited, unless one of the arms' trees has just those edits.
   Warnings review(const Strings& arm_trees) const;
 
 private:
+  bool names_checkout(const std::string& ref) const;
+  /// After how many of the arm's changes it has the checkout's commit, if it names that.
+  std::optional<size_t> position_in(const ArmSpec& arm, Direction direction) const;
+
+  std::string m_branch;
+  /// Whether upstream.ref names the checkout.
+  bool m_is_base = false;
   std::string m_label;
   std::string m_base;
   Strings m_built;

@@ -8,7 +8,8 @@
 namespace ablab {
 
 double MeanEstimate::half_width(double alpha) const {
-  return standard_error == 0 ? 0 : critical_t(degrees_of_freedom, alpha) * standard_error;
+  return max_bias +
+         (standard_error == 0 ? 0 : critical_t(degrees_of_freedom, alpha) * standard_error);
 }
 
 MeanEstimate difference(const MeanEstimate& a, const MeanEstimate& b) {
@@ -16,12 +17,20 @@ MeanEstimate difference(const MeanEstimate& a, const MeanEstimate& b) {
   const double second = b.standard_error * b.standard_error;
   return {a.mean - b.mean, std::sqrt(first + second),
           std::pow(first + second, 2) /
-              (first * first / a.degrees_of_freedom + second * second / b.degrees_of_freedom)};
+              (first * first / a.degrees_of_freedom + second * second / b.degrees_of_freedom),
+          a.max_bias + b.max_bias};
 }
 
 MeanEstimate Summary::of_mean() const {
   const auto values = static_cast<double>(count);
-  return {mean, sd / std::sqrt(values), values - 1};
+  return {mean, sd / std::sqrt(values), values - 1, rounding};
+}
+
+double rounding_bias(const std::vector<double>& values, double resolution) {
+  const auto count = static_cast<double>(values.size());
+  // Only a value that most have matters, and that is the median.
+  const double share = static_cast<double>(std::ranges::count(values, median(values))) / count;
+  return resolution * std::max(share - 0.5, 0.0);
 }
 
 double sum(const std::vector<double>& values) {

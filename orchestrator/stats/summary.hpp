@@ -10,8 +10,10 @@ struct MeanEstimate {
   double mean = 0;
   double standard_error = 0;
   double degrees_of_freedom = 0;
+  /// An error of unknown sign that more values do not shrink.
+  double max_bias = 0;
 
-  /// Of Student's interval that misses with probability `alpha`.
+  /// Of Student's interval that misses with probability `alpha`, widened by `max_bias`.
   double half_width(double alpha) const;
 };
 
@@ -23,12 +25,17 @@ struct Summary {
   double mean = 0;
   /// The sample standard deviation; 0 for fewer than two values.
   double sd = 0;
+  /// How far the rounding of the values may have moved their mean.
+  double rounding = 0;
 
   /// Takes the values to be independent. An interval needs two.
   MeanEstimate of_mean() const;
 };
 
 Summary summarise(const std::vector<double>& values);
+/// For values that were rounded to a multiple of `resolution`. Noise that is wider than that
+/// averages the error out, and the share of the commonest value shows how much of it is left.
+double rounding_bias(const std::vector<double>& values, double resolution);
 double sum(const std::vector<double>& values);
 /// Interpolates between order statistics. `values` must not be empty.
 double quantile(std::vector<double> values, double share);

@@ -99,7 +99,7 @@ void Cache::use(const fs::path& entry) {
   m_in_use.push_back(entry);
 }
 
-void Cache::trim() const {
+void Cache::trim() {
   // ccache keeps to its own share, and its many files are slow to count.
   uint64_t total = objects_limit_bytes() + disk_usage(clones());
   std::vector<std::tuple<fs::file_time_type, fs::path, uint64_t>> by_age;
@@ -116,6 +116,7 @@ void Cache::trim() const {
       total -= bytes;
     }
   }
+  m_in_use.clear();
 }
 
 std::string Cache::remember(const Strings& key, const std::function<std::string()>& compute) const {

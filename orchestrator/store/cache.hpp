@@ -35,8 +35,8 @@ public:
   /// Marks a build's or a model's folder as needed by this run.
   void use(const fs::path& entry);
   /// Removes the builds and models that were used longest ago until the cache is within its limit.
-  /// What this run uses stays.
-  void trim() const;
+  /// What has been used since the last call stays.
+  void trim();
 
   /// Has `make` fill the empty folder, unless it has done so and no file there has changed since.
   static void provide(const fs::path& folder, const std::function<void()>& make);

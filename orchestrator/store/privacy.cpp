@@ -18,14 +18,37 @@ void add_if_secret(const std::string& name, const std::string& value, Strings& s
   }
 }
 
-void add_secret_arguments(const Strings& words, Strings& secrets) {
-  for (size_t index = 0; index < words.size(); ++index) {
-    const Strings flag = search(words[index], R"(\A(--?[\w-]+)(?:=(.*))?\z)");
-    if (!flag.empty()) {
-      const bool has_next = flag[2].empty() && index + 1 < words.size();
-      add_if_secret(flag[1], has_next ? words[index + 1] : flag[2], secrets);
+/// Finds NAME=VALUE and --flag VALUE, also inside a string of flags.
+void add_secret_arguments(const Strings& arguments, Strings& secrets) {
+  for (const Strings& words : {arguments, split_words(join(arguments, " "))}) {
+    for (size_t index = 0; index < words.size(); ++index) {
+      for (const Strings& setting :
+           search_all(words[index], R"(([\w-]+)=(?=[\\"']*([^"';\\]*)))")) {
+        add_if_secret(setting[1], setting[2], secrets);
+      }
+      if (index + 1 < words.size() && !search(words[index], R"(\A--?[\w-]+\z)").empty()) {
+        add_if_secret(words[index], words[index + 1], secrets);
+      }
     }
   }
+}
+
+/// The words of the run's own labels.
+Strings labels_of(const Run& run) {
+  Strings labels;
+  std::ranges::transform(run.tiers, std::back_inserter(labels), &Tier::name);
+  std::ranges::transform(run.arms, std::back_inserter(labels), &ArmRecord::name);
+  for (const Metric& metric : run.metrics) {
+    append(labels, {metric.name, metric.unit, metric.regex, metric.json});
+  }
+  for (const Cell& cell : run.cells) {
+    add_unique(labels, cell.test);
+    for (const auto& [name, value] : cell.params) {
+      add_unique(labels, name);
+      add_unique(labels, has_text(value, "/") ? "" : value);
+    }
+  }
+  return labels;
 }
 
 }  // namespace
@@ -33,6 +56,7 @@ void add_secret_arguments(const Strings& words, Strings& secrets) {
 Scrubber::Scrubber(const Run& run) : m_secrets(run.secrets) {
   for (const auto& [name, value] : own_environment()) {
     add_if_secret(name, value, m_secrets);
+    add_secret_arguments({value}, m_secrets);
   }
   // These name nobody, and are ordinary words.
   Strings kept = split_words(
@@ -48,29 +72,38 @@ Scrubber::Scrubber(const Run& run) : m_secrets(run.secrets) {
   m_replacements.emplace_back(R"((://)[^/\s]+@)", "$1");
   m_replacements.emplace_back(R"(([?&][\w-]*(?:token|key|secret|password|sig)=)[^&\s"']+)",
                               "$1<hidden>");
+  const std::string labels = join(labels_of(run), " ");
   const PrivateNames own = own_private_names();
   for (const std::string& home : own.homes) {
     if (home.size() > 1) {
-      m_replacements.emplace_back(fmt::format(R"((?<![\w.]){}(?![\w.-]))", literal_pattern(home)),
-                                  "~");
+      m_replacements.emplace_back(
+          fmt::format(R"((?<![\w.])(-[A-Za-z]+)?{}(?![\w.-]))", literal_pattern(home)), "$1~");
     }
   }
-  m_replacements.emplace_back(R"((?<![\w.~])/home/[\w.-]+)", "/home/<user>");
+  m_replacements.emplace_back(R"((?<![\w.~])(-[A-Za-z]+)?/home/[\w.-]+)", "$1/home/<user>");
   for (const auto& [names, mask] :
        {std::pair(own.hosts, "<host>"), std::pair(own.users, "<user>")}) {
     for (const std::string& name : names) {
+      if (name.size() < 3 || contains(kept, lower(name))) {
+        continue;
+      }
+      // In an absolute path or an address, it can be nothing but the name.
+      const std::string pattern = literal_pattern(name);
+      m_replacements.emplace_back(
+          fmt::format(
+              R"(((?<![\w.:/*)\]])(?:-[A-Za-z]+)?/(?:[\w.-]+/){{1,16}}[\w.-]*?|\w@)(?<![[:alnum:]]){0}(?![[:alnum:]])|\b{0}(?=@\w))",
+              pattern),
+          fmt::format("$1{}", mask));
       // A fork's public URL is what others need in order to repeat the run.
-      if (name.size() >= 3 && !contains(kept, lower(name))) {
-        m_replacements.emplace_back(
-            fmt::format(R"((?<!github\.com/)(?<![[:alnum:]<]){}(?![[:alnum:]]|_\w+:))",
-                        literal_pattern(name)),
-            mask);
+      if (!has_word(labels, name)) {
+        m_word_replacements.emplace_back(
+            fmt::format(R"((?<!github\.com/)(?<![\w<]){}(?!\w))", pattern), mask);
       }
     }
   }
 }
 
-std::string Scrubber::operator()(std::string text) const {
+std::string Scrubber::in_code(std::string text) const {
   for (const std::string& secret : m_secrets) {
     text = replace_all(std::move(text), secret, "<hidden>");
   }
@@ -80,9 +113,22 @@ std::string Scrubber::operator()(std::string text) const {
   return text;
 }
 
+std::string Scrubber::operator()(std::string text) const {
+  text = in_code(std::move(text));
+  for (const auto& [pattern, replacement] : m_word_replacements) {
+    text = replace_pattern(text, pattern, replacement);
+  }
+  return text;
+}
+
 Strings secrets_of(const Experiment& experiment) {
   Strings secrets;
-  std::vector<Options> settings{experiment.build.cmake};
+  std::vector<Options> settings{experiment.build.cmake, experiment.bench.env};
+  for (const Axis& axis : experiment.bench.params) {
+    for (const std::string& value : axis.values) {
+      settings.push_back({{axis.name, value}});
+    }
+  }
   add_secret_arguments(experiment.bench.run, secrets);
   add_secret_arguments(experiment.bench.args, secrets);
   for (const ArmSpec& arm : experiment.arms) {
@@ -98,6 +144,7 @@ Strings secrets_of(const Experiment& experiment) {
   for (const Options& options : settings) {
     for (const auto& [name, value] : options) {
       add_if_secret(name, value, secrets);
+      add_secret_arguments({value}, secrets);
     }
   }
   return secrets;

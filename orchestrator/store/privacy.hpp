@@ -12,11 +12,14 @@ public:
   explicit Scrubber(const Run& run = {});
 
   std::string operator()(std::string text) const;
+  /// Leaves the names where they stand as plain words: a user may be called max.
+  std::string in_code(std::string text) const;
 
 private:
   /// Longest first, as one may hold another.
   Strings m_secrets;
   std::vector<std::pair<std::string, std::string>> m_replacements;
+  std::vector<std::pair<std::string, std::string>> m_word_replacements;
 };
 
 /// The values of the experiment's variables, options and arguments whose names mark them as secret.

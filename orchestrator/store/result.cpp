@@ -5,20 +5,20 @@
 #include "base/error.hpp"
 #include "platform/system.hpp"
 #include "record/json.hpp"
+#include "store/damage.hpp"
 #include "store/privacy.hpp"
 
 namespace ablab {
 
-ABLAB_JSON(Metric, name, unit, better, side, regex, json)
+ABLAB_JSON(Metric, name, unit, better, side, regex, json, match)
+ABLAB_JSON(SamplesSeal, lines, sha256)
 ABLAB_JSON(Identity, code, settings)
 ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
-           kind, matrix, job, argument_files)
-ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
-           no_turns, drafted, accepted, tokens)
-ABLAB_JSON(Summary, count, mean, sd)
+           kind, matrix, job, argument_files, rules, continues, samples_seal)
+ABLAB_JSON(Summary, count, mean, sd, rounding)
 ABLAB_JSON(HistoryCommit, commit, subject, is_merge)
 ABLAB_JSON(BisectStep, kind, commits, answer, log_ratios, faulty, remark, launches, build_s,
            measure_s)
@@ -26,31 +26,29 @@ ABLAB_JSON(FollowedRow, cell, metric, name, rises, is_loss)
 ABLAB_JSON(Finding, kind, from, to, log_ratio, share, share_half_width, revert, table_step)
 ABLAB_JSON(Bisection, fingerprint, history, paths, timeout_is_slow, followed, steps, finished,
            status, findings)
-ABLAB_JSON(Load, other_cpus, steal, busiest)
-ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load)
 
 namespace {
 
 constexpr const char* k_run_file = "run.json";
-constexpr const char* k_samples_file = "samples.jsonl";
-
 constexpr const char* k_bisection_file = "bisect.json";
 
 constexpr const char* k_corrections_file = "corrections.json";
 
 /// Reports derive from these files, so what they lack cannot be shared by mistake.
-Json scrubbed(Json json, const Scrubber& scrub) {
+Json scrubbed(Json json, const Scrubber& scrub, bool is_code = false) {
   if (json.is_string()) {
-    return scrub(json);
+    return is_code ? scrub.in_code(json) : scrub(json);
   }
   // These hold ablab's own words and digests, which a user's name or secret may happen to match.
   static const Strings k_own_keys = split_words(
       "id superseded_by job version started date status kind answer revert standing better effect "
       "schedule code settings commit tree base tag_commit fingerprint sha256 output "
-      "argument_files");
+      "argument_files continues match");
+  static const Strings k_code_keys{"diff", "functions"};
   for (auto item = json.begin(); json.is_structured() && item != json.end(); ++item) {
     if (!json.is_object() || !contains(k_own_keys, item.key())) {
-      *item = scrubbed(std::move(*item), scrub);
+      const bool holds_code = json.is_object() && contains(k_code_keys, item.key());
+      *item = scrubbed(std::move(*item), scrub, is_code || holds_code);
     }
   }
   return json;
@@ -90,41 +88,11 @@ std::vector<fs::path> folders_with(const fs::path& results, const char* file) {
   return folders;
 }
 
-std::string whole_lines(const fs::path& file) {
-  std::string text = try_read_file(file).value_or("");
-  return text.erase(text.rfind('\n') + 1);
-}
-
-void expect(bool condition, const char* complaint) {
-  if (!condition) {
-    throw std::runtime_error(complaint);
-  }
-}
-
-void add_line(const Json& line, const Run& run, Samples& samples) {
-  CellSamples& cell = samples.at(line.at("cell"));
-  if (line.contains("fallback")) {
-    cell.fallback = line.at("fallback");
-    return;
-  }
-  Pair pair = line.get<Pair>();
-  const auto is_whole = [&](const Launch& launch) {
-    return launch.values.size() == run.metrics.size() && !launch.repetitions_s.empty();
-  };
-  expect(pair.launches.size() == run.arms.size() && std::ranges::all_of(pair.launches, is_whole),
-         "it does not fit the run's arms and metrics");
-  expect(pair.kind == PairKind::warm_up || !cell.warm_ups.empty(), "its cell has no warm-up");
-  cell.add(std::move(pair));
-}
-
-[[noreturn]] void throw_damaged(const std::string& place, const std::exception& error) {
-  throw OperationError(
-      fmt::format("{} is damaged: {}. Copy the result's folder again, or run its "
-                  "experiment.yaml.",
-                  place, printable(error.what())));
-}
-
 }  // namespace
+
+Run without_private_names(const Run& run) {
+  return scrubbed(run, Scrubber(run));
+}
 
 std::string ResultFolder::id_part(const std::string& name) {
   return slug(Scrubber()(name));
@@ -186,6 +154,7 @@ ResultFolder ResultFolder::find(const fs::path& results, const std::string& fold
 
 void ResultFolder::save(const Run& run) const {
   Json json = scrubbed(run, Scrubber(run));
+  json["samples_seal"] = seal_samples();
   json["format"] = k_format_version;
   write_file(m_path / k_run_file, dump(json, 1), Durable::yes);
 }
@@ -202,6 +171,9 @@ void ResultFolder::adopt(const ResultFolder& step) const {
   run.fingerprint.clear();
   // The ends are a part of the claim, and may be unpublished where the culprit is not.
   const ResultFolder ends = this->step(0);
+  for (const Warning& warning : ends.load_run().warnings) {
+    add_unique(run.warnings, warning);
+  }
   for (const Pin& pin : ends.load_run().pins) {
     if (std::ranges::count(run.pins, pin.commit, &Pin::commit) == 0) {
       run.pins.push_back(pin);
@@ -234,8 +206,19 @@ std::vector<Correction> ResultFolder::load_corrections() const {
   }
 }
 
+std::vector<Correction> ResultFolder::inherited_retractions(const Run& run) const {
+  const ResultFolder earlier(m_path.parent_path() / fs::path(run.continues).filename());
+  // Ids start with the time, so a chain of earlier ones ends.
+  if (run.continues.empty() || earlier.id() >= id() || !earlier.has_run()) {
+    return {};
+  }
+  std::vector<Correction> retractions = earlier.load_run().corrections;
+  std::erase_if(retractions, [](const Correction& one) { return !one.superseded_by.empty(); });
+  return retractions;
+}
+
 void ResultFolder::discard_samples() const {
-  fs::remove(m_path / k_samples_file);
+  fs::remove(samples_file());
 }
 
 std::optional<Bisection> ResultFolder::load_bisection() const {
@@ -264,15 +247,6 @@ std::optional<Bisection> ResultFolder::load_bisection() const {
   }
 }
 
-void ResultFolder::append(const Pair& pair, const std::optional<std::string>& fallback) const {
-  const std::string decision = fallback ? dump({{"cell", pair.cell}, {"fallback", *fallback}}) : "";
-  append_file(m_path / k_samples_file, dump(pair) + decision, Durable::yes);
-}
-
-void ResultFolder::continue_from(const ResultFolder& earlier) const {
-  write_file(m_path / k_samples_file, whole_lines(earlier.m_path / k_samples_file), Durable::yes);
-}
-
 Run ResultFolder::load_run() const {
   const fs::path file = m_path / k_run_file;
   const std::string text = read_file(file);
@@ -293,6 +267,7 @@ Run ResultFolder::load_run() const {
       }
       run.bisection = bisection;
       run.corrections = corrections;
+      ablab::append(run.corrections, inherited_retractions(run));
       const auto covers_arms = [&](const Cell& cell) {
         return cell.identities.size() == run.arms.size();
       };
@@ -311,21 +286,6 @@ Run ResultFolder::load_run() const {
   throw OperationError(
       fmt::format("{} has format {}, and this ablab reads up to {}. Upgrade ablab.",
                   m_path.string(), format, k_format_version));
-}
-
-Samples ResultFolder::load_samples(const Run& run) const {
-  const fs::path file = m_path / k_samples_file;
-  Samples samples(run.cells.size());
-  size_t number = 0;
-  for (const std::string& line : split(whole_lines(file), '\n')) {
-    ++number;
-    try {
-      add_line(Json::parse(line), run, samples);
-    } catch (const std::exception& error) {
-      throw_damaged(fmt::format("{}:{}", file.string(), number), error);
-    }
-  }
-  return samples;
 }
 
 }  // namespace ablab

@@ -6,6 +6,9 @@
 
 namespace ablab {
 
+/// The run as it is stored and reported.
+Run without_private_names(const Run& run);
+
 /// One run's folder under results/. Reports derive from run.json and samples.jsonl alone.
 class ResultFolder {
 public:
@@ -38,8 +41,9 @@ public:
   void adopt(const ResultFolder& step) const;
   void discard_samples() const;
   void add_correction(const Correction& correction) const;
-  /// `fallback` is the reason if this pair makes its cell give up turns.
-  void append(const Pair& pair, const std::optional<std::string>& fallback = {}) const;
+  /// `fallback` is set if the pair makes its cell give up turns.
+  void append(const Pair& pair, const std::optional<Fallback>& fallback = {}) const;
+  void append(const FailedPair& failure, const std::optional<Fallback>& fallback) const;
   /// Readies the folder for more samples after those of `earlier`, which may be itself.
   void continue_from(const ResultFolder& earlier) const;
 
@@ -50,6 +54,10 @@ public:
   Samples load_samples(const Run& run) const;
 
 private:
+  fs::path samples_file() const { return m_path / "samples.jsonl"; }
+  SamplesSeal seal_samples() const;
+  /// Those of the result whose samples this one holds.
+  std::vector<Correction> inherited_retractions(const Run& run) const;
   std::vector<Correction> load_corrections() const;
 
   fs::path m_path;

@@ -13,6 +13,10 @@ void benchmark_verdicts(size_t tables) {
       {"drift, sd 3%", {.noise = Noise::drift, .sd = 0.03}},
       {"replay", {.noise = Noise::replay}},
       {"replay, auto", {.noise = Noise::replay, .turns_noise = 0.1}},
+      {"rounded to 8%, sd 0.3%", {.sd = 0.003, .resolution = 0.08}},
+      {"effect 4%, rounded to 8%", {.sd = 0.003, .effect = 0.04, .resolution = 0.08}},
+      {"effect 3%, 0.1 s", {.effect = 0.03, .launch_s = 0.1}},
+      {"the same, 1 in 10 is 2x", {.effect = 0.03, .launch_s = 0.1, .bad_launches = 0.1}},
       {"effect 2%, sd 1%", {.effect = 0.02}},
       {"effect 2%, replay, auto", {.noise = Noise::replay, .effect = 0.02, .turns_noise = 0.1}}};
   const auto percent = [](size_t part, size_t whole) {

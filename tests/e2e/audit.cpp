@@ -129,7 +129,7 @@ TEST_CASE("an audit reads figures as people write them and tables by column") {
       {fmt::format("It gains 310% in {}-plot.png", id), 1},
       {replace_all(report, "| 120.0 | 1.200 |", "| 120.0 | 0.833 |"), 1},
       {replace_all(report, "| 100.0 | 120.0 | 1.2", "| 120.0 | 100.0 | 1.2"), 1},
-      {replace_all(report, "1.200] | better", "1.200] | **worse**"), 1},
+      {replace_all(report, "1.212] | better", "1.212] | **worse**"), 1},
       {"llama.cpp 1" + replace_all(std::string(100000, 'x'), "x", ",000"), 0}};
   subject.write("docs/own.csv", subject.ablab({"report", id, "--format=csv"}).out);
   for (const auto& [text, count] : pages) {

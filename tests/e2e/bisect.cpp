@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "support/sandbox.hpp"
+#include "support/subject.hpp"
 #include "support/test.hpp"
 
 namespace ablab::test {
@@ -354,6 +354,30 @@ TEST_CASE("a bisection's steps share its unpublished ends and its retraction") {
   project.ablab({"retract", result["id"], "--reason", "a warm day"});
   check_mentions(project.ablab({"report", project.last_result() + "/steps/02"}).out,
                  {"a warm day"});
+}
+
+TEST_CASE("a commit whose build failed by chance is tried again on resuming") {
+  const Subject subject;
+  const std::string cmake = subject.read("upstream/CMakeLists.txt");
+  subject.write("upstream/rate", "rate=50\n");
+  const std::string slow = subject.put(
+      "CMakeLists.txt", cmake + "file(READ " + subject.path("network").string() + " up)\n");
+  subject.put("CMakeLists.txt", cmake);
+  const Strings ends{"--good", subject.first, "--bad", "main"};
+  CHECK(subject.call("bisect", ends).json()["status"] == "range");
+  subject.write("network", "up");
+  CHECK(subject.call("bisect", {"--good", subject.first, "--bad", "main", "--resume"})
+            .json()["culprits"] == Json{slow});
+}
+
+TEST_CASE("a bisection across a renamed option says so") {
+  const Subject subject;
+  subject.write("upstream/rate", "rate=50\n");
+  subject.put("CMakeLists.txt",
+              subject.read("upstream/CMakeLists.txt") + "option(FAST \"\" OFF)\n");
+  const Reply reply = subject.call(
+      "bisect", {"--good", subject.first, "--bad", "main", "--set", "build.cmake.FAST=ON"});
+  check_mentions(reply.warning("option-in-one-arm"), {"FAST does not exist"});
 }
 
 }  // namespace ablab::test

@@ -1,7 +1,7 @@
 // What was built, and what need not be built again.
 #include <fmt/format.h>
 
-#include "support/sandbox.hpp"
+#include "support/subject.hpp"
 #include "support/test.hpp"
 
 namespace ablab::test {
@@ -28,7 +28,6 @@ target_link_libraries(bench part)
     write("upstream/second/rate.h", "#ifndef RATE\n#define RATE 100\n#endif\n");
     write("upstream/main.c", R"(#include <stdio.h>
 #include "rate.h"
-#include "support/subject.hpp"
 const char* part(void);
 int main(void) { printf("rate=%d %s\n", RATE, part()); }
 )");
@@ -82,7 +81,7 @@ TEST_CASE("twins are identical when the change compiles nothing") {
   CHECK(reply.rows().at(0)["code"] == "identical");
   CHECK(reply.rows().at(0)["outcome"] == "refuted");
   CHECK(reply.json()["build_differences"].empty());
-  CHECK(reply.err.find("Every row is a control") < reply.err.find("measuring 1 cell"));
+  CHECK_FALSE(search(reply.err, "(?s)Every row is a control.*measuring 1 cell").empty());
 }
 
 TEST_CASE("a command that never reaches the builds is a control") {

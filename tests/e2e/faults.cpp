@@ -50,6 +50,7 @@ public:
     publish();
     edit("e.yaml", "url: upstream", "url: 'file://" + path("origin.git").string() + "'");
     edit("e.yaml", R"(cat, "{source}/rate")", R"("{build}/bench")");
+    append_file(path("e.yaml"), "measure: {max_pairs: 6}\n");
   }
 
   /// Runs ablab so that it is killed at this system call of its own, counted from 1.
@@ -202,7 +203,8 @@ TEST_CASE("a build that hangs times out and one that never stops printing does t
 TEST_CASE("a descendant that leaves its group is ended and rules out turns", "[alone]") {
   const Subject subject;
   subject.write_script("spin", "while ((i++ < $1)); do :; done");
-  subject.write_script("wrapper", R"script(timeout 600 "$(dirname "$0")/spin" "$1"; true)script");
+  subject.write_script("wrapper",
+                       R"script(timeout 600 "$(dirname "$0")/spin" "$1" 2>&1; true)script");
   const auto run = [&](const std::string& count, const std::string& measure) {
     return subject.call(
         "run", {"--set", "bench={kind: command, run: [./wrapper, " + count + ", '{source}']}",
@@ -216,6 +218,7 @@ TEST_CASE("a descendant that leaves its group is ended and rules out turns", "[a
 
 TEST_CASE("a run is not resumed after a file that it reads has changed") {
   const Subject subject;
+  subject.describe("", "measure: {max_pairs: 6}");
   subject.write("bench.sh", R"(echo >> "$2"; cat "$1")");
   subject.edit("e.yaml", R"(cat, "{source}/rate")",
                R"(sh, "{experiment}/bench.sh", "{source}/rate", "{experiment}/log")");
@@ -228,14 +231,32 @@ TEST_CASE("a run is not resumed after a file that it reads has changed") {
   check_mentions(refused.err, {"a file that the arguments name"});
 }
 
-TEST_CASE("two ablabs that share only a cache take turns") {
-  BuiltSubject subject;
-  Child other(subject.command({"env", "ABLAB_LOCK=" + subject.path("other").string(), ABLAB_PROGRAM,
-                               "run", "e.yaml"}),
-              {});
-  check_right(subject.call("run"));
-  eventually([&] { return !other.poll(0); });
-  CHECK(other.finish().ok());
+TEST_CASE("an ablab waits for one that shares only its cache and says whose it is") {
+  const Subject subject;
+  Observer silent;
+  std::optional<CacheLock> other(std::in_place, subject.path("cache/ablab"), silent);
+  std::string waiting;
+  Child ablab(subject.command({ABLAB_PROGRAM, "run", "e.yaml"}),
+              [&](Stream /*stream*/, std::string_view line) { waiting += line; });
+  REQUIRE(eventually([&] { return ablab.poll(0) && !waiting.empty(); }));
+  check_mentions(waiting,
+                 {"with this cache", fmt::format("process {}, ", own_process_id()), " ago)"});
+  CHECK_FALSE(fs::exists(subject.path("cache/ablab/builds")));
+  other.reset();
+  eventually([&] { return !ablab.poll(0); });
+  CHECK(ablab.finish().ok());
+}
+
+TEST_CASE("a build that times out leaves no compiler running") {
+  const Subject subject;
+  subject.write_script("slow", "touch $0-began; while true; do sleep 1; done");
+  subject.put("CMakeLists.txt",
+              fmt::format("project(subject NONE)\nadd_custom_target(slow ALL {})\n",
+                          subject.path("slow").string()));
+  check_mentions(subject.call("run", {"--set", "build.timeout=5s"}).err,
+                 {"building 'without' failed: timed out"});
+  CHECK(fs::exists(subject.path("slow-began")));
+  CHECK(eventually([&] { return processes_with(subject.path("slow").string()).empty(); }));
 }
 
 TEST_CASE("clean leaves what somebody else put in the cache") {
@@ -281,6 +302,7 @@ TEST_CASE("no name or ref or path is run or leads out of ablab's folders") {
   subject.describe(fmt::format("ref: '{}'", branch), R"(
 name: ../../escaped
 arms: [{name: ../../../escaped}, {name: '$(touch ran)', apply: '-é $(touch ran).patch'}]
+measure: {max_pairs: 6}
 matrix: [{name: ../../escaped}])");
   check_right(subject.call("run", {"--set", "change=null", "--workdir", "a/b"}));
   for (const fs::path& file : files_in(subject.path())) {

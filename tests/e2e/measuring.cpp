@@ -142,8 +142,9 @@ TEST_CASE("a failed launch is never a sample and earlier samples are kept") {
       {"sleep 100", "timed out"}};
   for (const auto& [fault, cause] : faults) {
     const Sandbox box;
-    const Reply reply = run_scripts(box, "", "if ((count >= 6)); then " + fault + "; fi",
-                                    {"--set", "measure.timeout=3s"});
+    const Reply reply = run_scripts(
+        box, "", "if ((count >= 6)); then " + fault + "; fi",
+        {"--set", has_text(fault, "sleep") ? "measure.timeout=2s" : "measure.timeout=1h"});
     CHECK(reply.code == 1);
     check_mentions(reply.err,
                    {"launching 'b' for pp100 failed", cause, "command: ", "launches.log"});
@@ -157,7 +158,7 @@ TEST_CASE("a command gets its words as they are and a minimal environment") {
   Sandbox box;
   box.environment["GITHUB_TOKEN"] = "secret";
   box.write_script("bench", fmt::format(R"(printf '%s\n' "$1" "$GITHUB_TOKEN" > '{}'
-echo "rate=$RATE"0; echo "delay=$RATE" >&2)",
+echo "rate=$RATE"00; echo "delay=$RATE.00" >&2)",
                                         box.path("seen").string()));
   const Reply reply = box.run_yaml(R"yaml(
 arms:
@@ -169,7 +170,7 @@ bench:
   run: [./bench, "$(touch x); {other}"]
   metrics:
     - {name: rate, regex: 'rate=(\d+)', better: higher, unit: ops/s}
-    - {name: delay, regex: 'delay=(\d+)', better: lower}
+    - {name: delay, regex: 'delay=(\S+)', better: lower}
 )yaml");
   CHECK(box.read("seen") == "$(touch x); {other}\n\n");
   Strings summary;
@@ -214,11 +215,21 @@ bench: {{kind: command, run: [tool], metrics: {{name: n, regex: '(\d+)', better:
 TEST_CASE("an added sleep is measured with whole launches", "[alone]") {
   const Sandbox box;
   const Reply reply =
-      box.run_yaml(workloads(box, "spin 100", "spin 100 sleep 200", "max_pairs: 6"));
+      box.run_yaml(workloads(box, "spin 100", "spin 100 sleep 500", "max_pairs: 12"));
   const Json row = reply.rows().at(0);
   CHECK(row["schedule"] == "launches");
   check_mentions(row["schedule_reason"], {"sleeps or waits"});
-  CHECK(row["verdict"] != "same");
+  CHECK(row["verdict"] == "worse");
+}
+
+TEST_CASE("real turns read a known effect", "[alone]") {
+  const Sandbox box;
+  const Json row = box.run_yaml(workloads(box, "spin 100", "spin 130",
+                                          "schedule: turns, min_pairs: 12, max_pairs: 12"))
+                       .rows()
+                       .at(0);
+  CHECK(row["schedule"] == "turns");
+  CHECK(row["delta"].get<double>() == Approx(0.3).margin(0.1));
 }
 
 TEST_CASE("peak memory is a row beside speed") {
@@ -272,7 +283,7 @@ TEST_CASE("more time for a finished result goes into a new one") {
       {"measure.budget includes"});
   CHECK(second.json()["id"] != first["id"]);
   CHECK(second.rows().at(0)["pairs"] == 3);
-  CHECK(trim(box.read("launch-count")) == "8");
+  CHECK(trim(box.read("launch-count")) == "10");
   CHECK(box.ablab({"report", first["path"], "--format=json"}).json() == first);
 }
 

@@ -214,4 +214,44 @@ TEST_CASE("a name or secret that is an ordinary word leaves the result whole") {
   CHECK(search(report, "abcdefgh|ijklmnop|bob|swordfish").empty());
 }
 
+TEST_CASE("edits on a branch that is applied are built or named") {
+  const Subject subject;
+  subject.git({"checkout", "-q", "-b", "feat"});
+  subject.put("rate", "rate=120\n");
+  subject.write("upstream/rate", "rate=150\n");
+  subject.describe("ref: main");
+  const Reply left_out = subject.call("run", {"--set", "change.apply=feat"});
+  check_mentions(left_out.warning("uncommitted-left-out"), {"rate"});
+  const Reply built = subject.call("run", {"--set", "change.apply=feat", "--allow-unpublished"});
+  CHECK(built.rows().at(0)["delta"].get<double>() == Approx(0.5));
+  CHECK(built.json()["reproducible"] == false);
+}
+
+TEST_CASE("private names are found inside flags and code is left as it is") {
+  Subject subject;
+  subject.environment["USER"] = "max";
+  const std::string code = "soft_max(max, a/max); /* \x1b[2J */";
+  subject.write("faster.patch", "--- /dev/null\n+++ b/max.c\n@@ -0,0 +1 @@\n+" + code + "\n");
+  subject.describe("", fmt::format(R"(
+build: {{cmake: {{CMAKE_C_FLAGS: '-I{}/x -L/data/max/lib -DAPI_TOKEN=\"s3cr3t-one\"'}}}})",
+                                   subject.path("home").string()));
+  subject.edit("upstream/CMakeLists.txt", "NONE", "C");
+  subject.commit("Use C");
+  subject.edit("e.yaml", R"(run: [cat, "{source}/rate"])",
+               R"(run: [sh, -c, 'cat $0', "{source}/rate", "{api_key}"]
+  params: {api_key: [s3cr3t-two, s3cr3t-three]})");
+  subject.edit("e.yaml", "name: rate", "name: max rate");
+  const Reply ran = subject.ablab({"run", "e.yaml", "--format=markdown"});
+  const Reply planned = subject.call("plan");
+  for (const std::string& text : {ran.out, ran.err, planned.out}) {
+    for (const std::string& secret :
+         Strings{"s3cr3t", "/data/max", subject.path("home").string(), "\x1b"}) {
+      INFO(secret << " in " << text);
+      CHECK_FALSE(has_text(text, secret));
+    }
+  }
+  check_mentions(ran.out, {"soft_max(max, a/max);", "-I~/x", "name: max rate"});
+  CHECK(subject.call("run", {"--resume"}).code == 0);
+}
+
 }  // namespace ablab::test

@@ -16,6 +16,7 @@ Reply run_with_fault(const Sandbox& box, const std::string& fault, const Strings
 arms:
   - {{name: sound, prebuilt: fake, env: {{REQUESTS: '{0}/sound'}}}}
   - {{name: other, prebuilt: fake, env: {{REQUESTS: '{0}/other', FAULT: {1}}}}}
+measure: {{max_pairs: 6}}
 bench:
   kind: llama-server
   model: synthetic/tiny-q4_0

@@ -25,6 +25,7 @@ if (($(wc -l < "count-$class") >= 7)); then
 fi
 cat "$1")script");
     edit("e.yaml", "[cat,", "[./bench,");
+    append_file(path("e.yaml"), "measure: {max_pairs: 6}\n");
   }
 
   Strings argv(const Strings& more = {}) const {
@@ -81,7 +82,8 @@ TEST_CASE("Slurm jobs need no upstream and a requeued one keeps its samples") {
   REQUIRE(finished.ok());
   const Json results = Json::parse(finished.out);
   check_whole(results);
-  CHECK(subject.launches("beta") == subject.launches("alpha") + 1);
+  // The launch that was cut short, and a second warm-up.
+  CHECK(subject.launches("beta") == subject.launches("alpha") + 3);
   CHECK(results[1]["pins"] == plan["pins"]);
   CHECK(results[1]["arms"][1]["commit"] == plan["arms"][1]["commit"]);
   check_mentions(finished.err, {"alpha: pending", "beta: completed"});
@@ -114,7 +116,7 @@ TEST_CASE("a failed Slurm job costs no other and Ctrl-C cancels and both resume"
   {
     // A killed ablab leaves its job running, and the next one takes it over.
     Child killed(subject.command(subject.argv({"--resume"})), {});
-    REQUIRE(eventually([&] { return subject.launches("beta") == 8; }));
+    REQUIRE(eventually([&] { return subject.launches("beta") == 13; }));
     kill(killed.id(), SIGKILL);
   }
   bool watching = false;

@@ -29,10 +29,13 @@ TEST_CASE("endless output keeps its start and its end") {
   CHECK(finished.out.ends_with("last\n"));
 }
 
-TEST_CASE("what a child leaves behind ends with it") {
+TEST_CASE("what a child leaves behind ends with it wherever it hides") {
   const Sandbox box;
   const std::string tag = box.path("left").string();
-  run(box.command({"sh", "-c", R"("$0" sleep 100000 log "$1" x &)", ABLAB_WORKLOAD, tag}));
+  const std::string start = GENERATE("", "timeout 600", "setsid -f env -i");
+  run(box.command({"sh", "-c", start + R"( "$0" log "$1" x sleep 100000 >/dev/null 2>&1 &
+                                          until [ -s "$1" ]; do sleep 0.01; done)",
+                   ABLAB_WORKLOAD, tag}));
   CHECK(eventually([&] { return processes_with(tag).empty(); }));
 }
 

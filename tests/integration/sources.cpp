@@ -1,80 +1,7 @@
-#include "source/sources.hpp"
-
-#include <fmt/format.h>
-
-#include <deque>
-
 #include "git/worktree.hpp"
-#include "pipeline/kinds.hpp"
-#include "support/sandbox.hpp"
-#include "support/test.hpp"
+#include "support/history.hpp"
 
 namespace ablab::test {
-namespace {
-
-std::string numbered_lines(int first, int last) {
-  std::string text;
-  for (int line = first; line <= last; ++line) {
-    text += fmt::format("line {}\n", line);
-  }
-  return text;
-}
-
-class History : public Sandbox {
-public:
-  History() {
-    write("upstream/src/a.txt", numbered_lines(1, 40));
-    write("upstream/a.txt", numbered_lines(1, 40));
-    write("upstream/docs/guide.txt", "guide\n");
-    first = commit("Start");
-  }
-
-  std::string change_line(int line, const std::string& message = "Change") const {
-    edit("upstream/src/a.txt", fmt::format("line {}\n", line), fmt::format("changed {}\n", line));
-    return commit(message);
-  }
-
-  std::string tree(const std::string& commit) const {
-    return git({"rev-parse", commit + "^{tree}"});
-  }
-
-  /// `more` continues the upstream's map.
-  std::unique_ptr<Sources> pin(const std::string& rest, const std::string& more = "") {
-    const std::string yaml = fmt::format("upstream: {{url: '{}', {}}}\n{}", url, more, rest);
-    git::Upstreams& upstreams = m_upstreams.emplace_back(path("clones"), m_observer);
-    return std::make_unique<Sources>(
-        experiment_format().parse({yaml, "e.yaml", {path(), path()}, {}}), Strings{"docs"},
-        upstreams);
-  }
-
-  Strings trees(const std::string& rest, const std::string& more = "") {
-    const auto sources = pin(rest, more);
-    Strings ids;
-    for (const PinnedArm& arm : sources->arms()) {
-      ids.push_back(arm.record.tree);
-    }
-    return ids;
-  }
-
-  Warnings warnings(const std::string& rest, const std::string& more = "") {
-    Run run;
-    pin(rest, more)->describe(run);
-    return run.warnings;
-  }
-
-  std::string failure(const std::string& rest, const std::string& more = "") {
-    return error_of<OperationError>([&] { pin(rest, more); });
-  }
-
-  std::string first;
-  std::string url = "upstream";
-
-private:
-  Observer m_observer;
-  std::deque<git::Upstreams> m_upstreams;
-};
-
-}  // namespace
 
 TEST_CASE("commits and ranges are applied and reverted on a base that has moved on") {
   History history;
@@ -138,70 +65,6 @@ TEST_CASE("a pull request is measured where it applies or was merged") {
   check_mentions(history.pin("change: {apply: pr/1}", "ref: main")->diff(1),
                  {"+changed 3\n", "+changed 4\n"});
   check_mentions(history.failure("change: {apply: pr/99}"), {"cannot find pr/99"});
-}
-
-TEST_CASE("patches work as people have them") {
-  History history;
-  history.write("upstream/src/new file.txt", "new\n");
-  history.change_line(10);
-  history.change_line(30);
-  const auto raw = [&](const std::string& command) {
-    return history.run_program({"sh", "-c", command}, "upstream").out;
-  };
-  const std::string plain = raw("git diff main~2 main");
-  const std::map<std::string, std::string> forms{
-      {"git diff", plain},
-      {"format-patch", raw("git format-patch --stdout main~2")},
-      {"no prefix", raw("git diff --no-prefix main~2 main")},
-      {"diff -ruN", raw("mkdir ../old ../new; git archive main~2 | tar xC ../old; "
-                        "git archive main | tar xC ../new; cd ..; diff -ruN old new")},
-      {"absolute paths", raw("cd ..; diff -ruN $PWD/old $PWD/new")},
-      {"CRLF", replace_all(plain, "\n", "\r\n")},
-      {"no last newline", plain.substr(0, plain.size() - 1)},
-      {"CRLF and no last newline", trim(replace_all(plain, "\n", "\r\n"))},
-      {"padded lines", replace_all(plain, "\n", "   \n")},
-      {"byte order mark", "\xef\xbb\xbf" + plain}};
-
-  const auto shifted = [&](const std::string& commit) {
-    history.git({"checkout", "-q", "--detach", commit});
-    history.write("upstream/src/a.txt",
-                  numbered_lines(100, 107) + history.read("upstream/src/a.txt"));
-    return history.commit("Move the lines");
-  };
-  const std::string before = shifted("main~2");
-  const std::string after = shifted("main");
-  const Strings expected{history.tree(before), history.tree(after)};
-  for (const auto& form : forms) {
-    CAPTURE(form.first);
-    history.write("x.patch", form.second);
-    CHECK(history.trees("change: {apply: x.patch}", "ref: " + before) == expected);
-    CHECK(history.trees("change: {revert: x.patch}", "ref: " + after) == expected);
-  }
-}
-
-TEST_CASE("a patch of one file lands on that file") {
-  History history;
-  const auto patched = [&](const std::string& patch) {
-    history.write("x.patch", patch);
-    return history.pin("change: {apply: x.patch}")->arms()[1].changed_files;
-  };
-  const std::string hunk = "@@ -1,3 +1,3 @@\n line 1\n-line 2\n+two\n line 3\n";
-  CHECK(patched("--- src/a.txt.orig\n+++ src/a.txt\n" + hunk) == Strings{"src/a.txt"});
-  CHECK(patched("--- a/a.txt\n+++ b/a.txt\n" + hunk) == Strings{"a.txt"});
-  CHECK(patched("diff --git src/b.txt src/b.txt\nnew file mode 100644\n--- /dev/null\n"
-                "+++ src/b.txt\n@@ -0,0 +1 @@\n+b\n") == Strings{"src/b.txt"});
-  CHECK(patched("--- /dev/null\n+++ b/fresh/src/a.txt\n@@ -0,0 +1 @@\n+b\n") ==
-        Strings{"fresh/src/a.txt"});
-
-  history.write("upstream/dos.txt", "one\r\ntwo\r\n");
-  history.write("upstream/gap.txt", "one\ntwo\nthree\n\nfive\n");
-  history.commit("Add more");
-  const std::string dos = "--- a/dos.txt\n+++ b/dos.txt\n@@ -1,2 +1,2 @@\n one\r\n-two\r\n+2\r\n";
-  CHECK(patched(dos) == Strings{"dos.txt"});
-  CHECK(patched(replace_all(replace_all(dos, "\r", ""), "\n", "\r\n")) == Strings{"dos.txt"});
-  // An editor has dropped the blank line of context at the end.
-  CHECK(patched("--- a/gap.txt\n+++ b/gap.txt\n@@ -1,4 +1,4 @@\n one\n-two\n+2\n three\n") ==
-        Strings{"gap.txt"});
 }
 
 TEST_CASE("a change that cannot be measured says why") {
@@ -300,6 +163,49 @@ TEST_CASE("arms become real worktrees without the excluded blobs") {
                                   history.path("v"));
                  }),
                  {"docs/guide.txt", "upstream.exclude"});
+}
+
+TEST_CASE("a fork's pull request is not taken for an inherited commit with its number") {
+  History history;
+  const bool is_inherited_later = GENERATE(false, true);
+  const std::string base =
+      is_inherited_later ? history.first : history.change_line(5, "Theirs (#7)");
+  history.git({"checkout", "-q", "--detach"});
+  const std::string head = history.change_line(25);
+  history.git({"checkout", "-q", "main"});
+  if (is_inherited_later) {
+    history.change_line(5, "Theirs (#7)");
+  }
+  history.git({"clone", "-q", ".", "../clone"});
+  history.url = "clone";
+  check_mentions(history.warnings("change: {apply: pr/7}").at(0).message,
+                 {"Theirs", "subject alone"});
+  history.git({"update-ref", "refs/pull/7/head", head});
+  CHECK(history.trees("change: {apply: pr/7}") == Strings{history.tree(base), history.tree(head)});
+}
+
+TEST_CASE("a clone is read whatever the format of its index") {
+  History history;
+  history.change_line(5);
+  history.shell(GENERATE("git update-index --split-index",
+                         "git sparse-checkout set --cone --sparse-index src",
+                         "git -c index.skipHash=true update-index --index-version 4"));
+  CHECK(history.trees("change: {revert: main}")[1] == history.tree("main"));
+  history.write("upstream/src/a.txt", numbered_lines(1, 4) + "changed 5\n" + numbered_lines(6, 41));
+  check_mentions(error_of<Refusal>([&] { history.pin("change: {revert: main}"); }), {"src/a.txt"});
+}
+
+TEST_CASE("an abbreviation that fits two commits is called ambiguous") {
+  History history;
+  history.shell(
+      "for n in $(seq 900); do printf 'commit refs/heads/many\ncommitter a <a@invalid> 1 +0000\n"
+      "data <<E\n%s\nE\n' $n; done | git fast-import");
+  const std::string prefix =
+      trim(history.shell("git rev-list many | cut -c-4 | sort | uniq -d | head -1"));
+  if (GENERATE(false, true)) {
+    history.url = "file://" + history.path("upstream").string();
+  }
+  check_mentions(history.failure("change: {revert: '" + prefix + "'}"), {"is ambiguous"});
 }
 
 }  // namespace ablab::test

@@ -81,6 +81,9 @@ Analysis simulate_table(const Scenario& scenario, uint64_t seed) {
                  .max_pairs = scenario.max_pairs,
                  .seed = seed,
                  .schedule = scenario.turns_noise ? Schedule::automatic : Schedule::launches};
+  run.rules = k_current_rules;
+  Random chance = Random(seed).branch(1001);
+  const double offset = chance.uniform() * scenario.resolution;
   NoisyMachine machine(scenario, Random(seed).branch(1000));
   Planner planner(run, {});
   while (const auto step = planner.next_pair()) {
@@ -95,8 +98,16 @@ Analysis simulate_table(const Scenario& scenario, uint64_t seed) {
         log = std::lerp(shared, log, scenario.turns_noise.value());
       }
     }
-    planner.add(make_pair(step->cell, step->kind, std::exp(logs[0]),
-                          std::exp(logs[1]) / (1 + scenario.effect)));
+    const double spoilt = chance.uniform() < scenario.bad_launches ? 2 : 1;
+    Pair pair = make_pair(step->cell, step->kind, scenario.launch_s * std::exp(logs[0]),
+                          scenario.launch_s * spoilt * std::exp(logs[1]) / (1 + scenario.effect));
+    for (Launch& launch : pair.launches) {
+      if (const double unit = scenario.resolution / scenario.launch_s; unit > 0) {
+        launch.values[0] = std::round(launch.values[0] * (1 + offset) / unit) * unit;
+        launch.notations = {{unit}};
+      }
+    }
+    planner.add(pair);
   }
   return analyse(run, planner.samples());
 }

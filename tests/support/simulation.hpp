@@ -27,6 +27,12 @@ struct Scenario {
   size_t max_pairs = 192;
   /// If set, the schedule is `auto`, and turns have this fraction of the noise.
   std::optional<double> turns_noise;
+  /// The baseline's time for a launch.
+  double launch_s = 1;
+  /// The share of the other arm's launches that take twice as long.
+  double bad_launches = 0;
+  /// If above 0, speeds are printed rounded to this share of the baseline's, from a random offset.
+  double resolution = 0;
 };
 
 struct Tally {

@@ -205,4 +205,37 @@ TEST_CASE("a simulated effect of twice the margin is found in few pairs") {
   CHECK(tally.median_pairs <= 24);
 }
 
+TEST_CASE("a simulated gain with a bad launch in ten is rarely a win") {
+  const Tally spoilt =
+      simulate({.effect = 0.03, .cells = 1, .launch_s = 0.1, .bad_launches = 0.1}, 200);
+  CHECK(spoilt.better + spoilt.same <= 10);
+  CHECK(simulate({.effect = 0.03, .cells = 1, .launch_s = 0.1}, 100).better >= 95);
+}
+
+TEST_CASE("simulated rounded readings give no false verdict") {
+  CHECK(simulate({.sd = 0.003, .cells = 1, .resolution = 0.08}, 200).with_a_change <= 10);
+  const Tally tally = simulate({.sd = 0.003, .effect = 0.04, .cells = 1, .resolution = 0.08}, 200);
+  CHECK(tally.same == 0);
+  CHECK(tally.covered >= 190);
+}
+
+TEST_CASE("launches that ended a cell's turns have no part in its verdict") {
+  Run run = make_run({"t"});
+  run.rules = k_current_rules;
+  const Samples samples = play(run, noisy(1.4, 1, 1));
+  CHECK(samples[0].spent_launches >= 6);
+  CHECK(analyse(run, samples).rows.at(0).estimate.pairs ==
+        samples[0].launches.size() - samples[0].spent_launches);
+}
+
+TEST_CASE("max_pairs holds under auto and a resumed cell is warmed up again") {
+  Run run = make_run({"t"});
+  run.measure.min_pairs = run.measure.max_pairs = 2;
+  const Samples samples = play(run, noisy(1.4, 1, 1));
+  CHECK(samples[0].launches.size() + samples[0].turns.size() == 2);
+  run.measure.max_pairs = 12;
+  run.measure.precision = 1e-6;
+  CHECK(Planner(run, samples).next_pair().value().kind == PairKind::warm_up);
+}
+
 }  // namespace ablab::test

@@ -144,7 +144,7 @@ TEST_CASE("a benchmark's output gives its own numbers or no sample") {
         [&] {
           return read_suite(Suite::backend_ops,
                             mutated("  ADD(n=1): 9 runs - 2.50 us/run\n", random))
-              .at(0)
+              .times.at(0)
               .second;
         },
         [&] {
@@ -153,7 +153,7 @@ TEST_CASE("a benchmark's output gives its own numbers or no sample") {
                      mutated(
                          R"({"benchmarks": [{"name": "a", "real_time": 2.5, "time_unit": "us"}]})",
                          random))
-              .at(0)
+              .times.at(0)
               .second;
         },
         [&] {

@@ -1,0 +1,28 @@
+#include "bench/complaints.hpp"
+
+namespace ablab {
+
+Strings find_complaints(const ProcessResult& finished) {
+  constexpr size_t k_searched_bytes = 65536;
+  constexpr size_t k_max_complaints = 8;
+  constexpr size_t k_max_line_bytes = 160;
+  const std::string trouble =
+      R"(\b(error|fatal|fail(ed|ure)|cannot|can't|could ?n[o']t|unable to|no such|not found|denied|)"
+      R"(invalid|unsupported|not supported|unknown option|unrecogni[sz]ed|usage:|exception|)"
+      R"(traceback|panic(ked)?|abort(ed|ing))(?!\w|\s*[:=]?\s*[-+]?(\d+[.e]|0\b)))";
+  Strings complaints;
+  // Standard output may be the program's data, so there the word must lead its line.
+  for (const auto& [text, lead] : {std::pair(&finished.err, R"((?i)(?<!\b0 )(?<!\bno ))"),
+                                   std::pair(&finished.out, R"((?i)\A\W*([\w./-]+: )?)")}) {
+    for (const std::string& whole :
+         split(std::string_view(*text).substr(0, k_searched_bytes), '\n')) {
+      const std::string line = whole.substr(0, k_max_line_bytes);
+      if (complaints.size() < k_max_complaints && !search(line, lead + trouble).empty()) {
+        add_unique(complaints, printable(trim(replace_pattern(line, R"(\S*[/\d]\S*)", "…"))));
+      }
+    }
+  }
+  return complaints;
+}
+
+}  // namespace ablab

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "record/experiment.hpp"
+#include "record/samples.hpp"
+
+// Numbers as programs print them for people: with separators, units and clock times.
+
+namespace ablab {
+
+struct PrintedFigure {
+  double value = 0;
+  Notation notation;
+};
+
+/// Reads all of `text`: 1.5e3, 18,000, 1.234,5, 0,25, 1:02.5 or 1m2.5s, perhaps with a unit.
+/// A clock time is in seconds. One comma before three digits separates thousands.
+std::optional<PrintedFigure> parse_figure(const std::string& text);
+
+/// The word at the start of the text that follows a number; empty if there is none.
+std::string unit_at_start(const std::string& text);
+
+/// Brings a figure to the unit of an earlier one of the same metric. Throws AmbiguousFigure if
+/// their units or their decimal marks conflict.
+void align_figure(PrintedFigure& figure, const Notation& earlier, const std::string& metric);
+
+/// Does that for all figures of a pair, against the cell's earlier pairs or the metrics' own units.
+void align_figures(Pair& pair, const CellSamples& earlier, const std::vector<Metric>& metrics);
+
+}  // namespace ablab

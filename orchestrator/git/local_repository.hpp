@@ -1,0 +1,43 @@
+#pragma once
+
+#include "git/repository.hpp"
+
+namespace ablab::git {
+
+/// A user's own repository, which is only ever read. The git program does the reading, since
+/// libgit2 lacks the newer formats of the index and the refs.
+class LocalRepository {
+public:
+  /// Nothing if `path` is not itself a repository or the top of a work tree.
+  static std::optional<LocalRepository> open(const fs::path& path);
+
+  const fs::path& git_folder() const { return m_git_folder; }
+  const fs::path& objects_folder() const { return m_objects_folder; }
+  /// Empty for a bare repository.
+  const fs::path& work_folder() const { return m_work_folder; }
+  /// Empty if HEAD is detached.
+  std::string current_branch() const;
+  /// By name, with relative paths made absolute.
+  const std::map<std::string, std::string>& remote_urls() const { return m_remote_urls; }
+  /// For a partial clone, the remote that has what it lacks.
+  const std::optional<std::string>& promisor_url() const { return m_promisor_url; }
+
+  /// Those whose names start with `folder`, which ends in a slash.
+  Refs refs(const std::string& folder) const;
+  /// As Repository::resolve().
+  std::optional<std::string> resolve(const std::string& revision) const;
+  /// The NUL-separated output of a command that only reads. Throws OperationError if it fails.
+  Strings list(const Strings& arguments) const;
+
+private:
+  void read_remotes();
+  std::optional<std::string> try_git(const Strings& arguments, std::string* errors = nullptr) const;
+
+  fs::path m_git_folder;
+  fs::path m_objects_folder;
+  fs::path m_work_folder;
+  std::map<std::string, std::string> m_remote_urls;
+  std::optional<std::string> m_promisor_url;
+};
+
+}  // namespace ablab::git

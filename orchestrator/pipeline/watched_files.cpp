@@ -1,0 +1,45 @@
+#include "pipeline/watched_files.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "pipeline/inputs.hpp"
+
+namespace ablab {
+
+WatchedFiles::WatchedFiles(const PreparedExperiment& prepared, const Cache& cache) {
+  std::vector<fs::path> files = argument_files(prepared.experiment);
+  for (const PreparedBenchmark& benchmark : prepared.benchmarks) {
+    append(files, benchmark.input_files);
+    for (const PreparedArm& arm : benchmark.arms) {
+      for (const auto& tier : arm.loaded_files) {
+        for (const auto& file : tier.second) {
+          files.push_back(file.second);
+        }
+      }
+    }
+  }
+  for (const fs::path& file : files) {
+    if (!is_inside(file, cache.root())) {
+      m_stamps[file] = file_stamp(file);
+    }
+  }
+}
+
+void WatchedFiles::check_after(PairKind kind) {
+  std::erase_if(m_stamps, [&](const auto& watched) {
+    const auto& [file, stamp] = watched;
+    if (file_stamp(file) == stamp) {
+      return false;
+    }
+    if (kind == PairKind::warm_up && !find_program(file.string())) {
+      return true;
+    }
+    throw Refusal(
+        fmt::format("{} changed while it was being measured. The samples from before are kept. "
+                    "Put it back and add --resume, or start again.",
+                    file.string()));
+  });
+}
+
+}  // namespace ablab

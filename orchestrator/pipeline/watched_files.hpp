@@ -1,0 +1,21 @@
+#pragma once
+
+#include "pipeline/stages.hpp"
+
+namespace ablab {
+
+/// The programs, libraries, models and other inputs that lie outside ablab's cache, where anybody
+/// may replace them during a run.
+class WatchedFiles {
+public:
+  WatchedFiles(const PreparedExperiment& prepared, const Cache& cache);
+
+  /// Throws Refusal if one has changed. What is no program and changes in a warm-up is the
+  /// benchmark's own output, and is watched no longer.
+  void check_after(PairKind kind);
+
+private:
+  std::map<fs::path, std::string> m_stamps;
+};
+
+}  // namespace ablab

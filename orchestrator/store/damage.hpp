@@ -1,0 +1,23 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace ablab {
+
+/// For what must hold of a stored file. throw_damaged() adds the file's name.
+inline void expect(bool condition, const char* complaint) {
+  if (!condition) {
+    throw std::runtime_error(complaint);
+  }
+}
+
+[[noreturn]] inline void throw_damaged(const std::string& place, const std::exception& error) {
+  throw OperationError(
+      fmt::format("{} is damaged: {}. Copy the result's folder again, or run its experiment.yaml.",
+                  place, printable(error.what())));
+}
+
+}  // namespace ablab

@@ -1,0 +1,141 @@
+// A result's samples.jsonl.
+
+#include <cmath>
+
+#include <set>
+#include "base/hash.hpp"
+#include "record/json.hpp"
+#include "store/damage.hpp"
+#include "store/result.hpp"
+
+namespace ablab {
+
+ABLAB_JSON(Notation, resolution, unit, decimal_mark)
+ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
+           no_turns, drafted, accepted, tokens, notations, complaints)
+ABLAB_JSON(Load, other_cpus, steal, busiest)
+ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load)
+ABLAB_JSON(FailedPair, cell, kind, wall_s, arms, cause, timed_out)
+
+namespace {
+
+/// A last line that a crash cut short is left out. Line ends and blank lines are an editor's
+/// affair.
+Strings whole_lines(const fs::path& file) {
+  const std::string text = try_read_file(file).value_or("");
+  Strings lines = split(text, '\n');
+  if (!lines.empty() && !text.ends_with('\n') && !Json::accept(lines.back())) {
+    lines.pop_back();
+  }
+  std::ranges::transform(lines, lines.begin(), trim);
+  std::erase(lines, "");
+  return lines;
+}
+
+std::string line_for(const std::optional<Fallback>& fallback) {
+  return !fallback ? ""
+                   : dump({{"cell", fallback->cell},
+                           {"fallback", fallback->reason},
+                           {"starts_afresh", fallback->starts_afresh},
+                           {"excuses_failures", fallback->excuses_failures}});
+}
+
+void add_pair(Pair pair, const Run& run, CellSamples& cell) {
+  const auto is_whole = [&](const Launch& launch) {
+    return launch.values.size() == run.metrics.size() && !launch.repetitions_s.empty() &&
+           launch.notations.size() <= launch.values.size() &&
+           launch.repetitions_s.size() == pair.launches[0].repetitions_s.size();
+  };
+  expect(pair.launches.size() == run.arms.size() && std::ranges::all_of(pair.launches, is_whole),
+         "it does not fit the run's arms and metrics");
+  expect(pair.kind == PairKind::warm_up || !cell.warm_ups.empty(), "its cell has no warm-up");
+  expect(pair.kind != PairKind::turns || !cell.launches.empty(), "its cell has no whole launches");
+  cell.add(std::move(pair));
+}
+
+void add_line(const Json& line, const Run& run, Samples& samples) {
+  const size_t index = line.at("cell");
+  CellSamples& cell = samples.at(index);
+  if (line.contains("fallback")) {
+    cell.add(Fallback{index, line.at("fallback"), line.value("starts_afresh", false),
+                      line.value("excuses_failures", false)});
+  } else if (line.contains("cause")) {
+    const FailedPair& failure = cell.failures.emplace_back(line.get<FailedPair>());
+    expect(!failure.arms.empty() && std::ranges::max(failure.arms) < run.arms.size(),
+           "it does not fit the run's arms");
+  } else {
+    add_pair(line.get<Pair>(), run, cell);
+  }
+}
+
+void expect_sealed(Strings lines, const Run& run) {
+  const SamplesSeal& seal = run.samples_seal.value();
+  expect(lines.size() >= seal.lines, "it is missing, or shorter than it was");
+  expect(lines.size() == seal.lines || run.status == Status::partial, "it is longer than it was");
+  lines.resize(seal.lines);
+  expect(hash_parts(lines) == seal.sha256, "it has been edited");
+}
+
+/// The first release stored no seal, but its report has the time of all pairs.
+void expect_reported_time(const Samples& samples, const fs::path& report) {
+  const Json json = Json::parse(try_read_file(report).value_or(""), nullptr, false);
+  double total_s = 0;
+  for (const CellSamples& cell : samples) {
+    cell.for_each_pair([&](const Pair& pair) { total_s += pair.wall_s; });
+  }
+  if (json.contains("stage_times")) {
+    expect(std::abs(total_s - json["stage_times"].back().at("seconds").get<double>()) < 1e-6,
+           "it does not hold the pairs that were reported");
+  }
+}
+
+}  // namespace
+
+SamplesSeal ResultFolder::seal_samples() const {
+  const Strings lines = whole_lines(samples_file());
+  return {lines.size(), hash_parts(lines)};
+}
+
+void ResultFolder::append(const Pair& pair, const std::optional<Fallback>& fallback) const {
+  append_file(samples_file(), dump(pair) + line_for(fallback), Durable::yes);
+}
+
+void ResultFolder::append(const FailedPair& failure,
+                          const std::optional<Fallback>& fallback) const {
+  append_file(samples_file(), dump(failure) + line_for(fallback), Durable::yes);
+}
+
+void ResultFolder::continue_from(const ResultFolder& earlier) const {
+  // Damage must not get a new seal.
+  earlier.load_samples(earlier.load_run());
+  const Strings lines = whole_lines(earlier.samples_file());
+  write_file(samples_file(), lines.empty() ? "" : join(lines, "\n") + "\n", Durable::yes);
+}
+
+Samples ResultFolder::load_samples(const Run& run) const {
+  const Strings lines = whole_lines(samples_file());
+  Samples samples(run.cells.size());
+  std::set<std::string_view> seen;
+  for (size_t index = 0; index < lines.size(); ++index) {
+    try {
+      const Json line = Json::parse(lines[index]);
+      expect(line.value("start_s", 0.0) == 0 || seen.insert(lines[index]).second,
+             "it repeats an earlier line");
+      add_line(line, run, samples);
+    } catch (const std::exception& error) {
+      throw_damaged(fmt::format("{}:{}", samples_file().string(), index + 1), error);
+    }
+  }
+  try {
+    if (run.samples_seal) {
+      expect_sealed(lines, run);
+    } else if (run.status == Status::complete) {
+      expect_reported_time(samples, json_report());
+    }
+  } catch (const std::exception& error) {
+    throw_damaged(samples_file().string(), error);
+  }
+  return samples;
+}
+
+}  // namespace ablab
