@@ -39,7 +39,7 @@ if(ABLAB_SANITIZE)
 endif()
 
 if(ABLAB_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>)
 endif()
 
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS filesystem)

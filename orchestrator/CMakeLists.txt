@@ -14,18 +14,30 @@ target_precompile_headers(ablab_core PRIVATE <algorithm> <filesystem> <functiona
 add_custom_target(ablab_layers COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} -P
                                        ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 
+# These are preloaded into the programs that are measured.
+add_library(ablab_sampler MODULE profile/sampler.c)
+add_library(ablab_logits MODULE llama/logits.c)
+foreach(library ablab_sampler ablab_logits)
+  target_compile_definitions(${library} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${library} PRIVATE ${CMAKE_DL_LIBS} Threads::Threads rt -s)
+endforeach()
+
 file(GLOB demo_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/experiments/demo/*.* ${PROJECT_SOURCE_DIR}/patches/demo-*.patch)
 list(TRANSFORM demo_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE demo_paths)
 add_custom_command(
-  OUTPUT demo_files.cpp
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${demo_files}"
-          -DOUTPUT=demo_files.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_demo.cmake
-  DEPENDS ${demo_paths} embed_demo.cmake
+  OUTPUT embedded.cpp
+  COMMAND ${CMAKE_COMMAND} "-DNAMES=${demo_files};sampler;logits"
+          "-DFILES=${demo_paths};$<TARGET_FILE:ablab_sampler>;$<TARGET_FILE:ablab_logits>"
+          -DOUTPUT=embedded.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS ${demo_paths} ablab_sampler ablab_logits embed.cmake
   VERBATIM)
+target_sources(ablab_core PRIVATE embedded.cpp)
+set_source_files_properties(embedded.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings
+                                                    SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(ablab ${cli_sources} demo_files.cpp)
+add_executable(ablab ${cli_sources})
 target_link_libraries(ablab PRIVATE ablab_core CLI11::CLI11)
 add_dependencies(ablab ablab_layers)
 unite_by_folder(ablab_core ablab)

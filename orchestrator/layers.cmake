@@ -9,7 +9,7 @@ set(rows
     "pipeline"
     "llama"
     "bench"
-    "source build"
+    "source build profile"
     "git binary store slurm"
     "exec"
     "platform"

@@ -48,5 +48,10 @@ if(ABLAB_ALLOW_SKIPS)
 else()
   set(test_properties TIMEOUT 900 FAIL_REGULAR_EXPRESSION "SKIPPED:")
 endif()
-catch_discover_tests(ablab_tests TEST_SPEC "~[alone]" PROPERTIES ${test_properties})
-catch_discover_tests(ablab_tests TEST_SPEC "[alone]" PROPERTIES ${test_properties} RUN_SERIAL ON)
+# Tests tagged [slow] spend their time in other programs or in repeating themselves, so running them
+# again under the sanitizers would show nothing new.
+if(ABLAB_SANITIZE)
+  set(left_out "~[slow]")
+endif()
+catch_discover_tests(ablab_tests TEST_SPEC "~[alone]${left_out}" PROPERTIES ${test_properties})
+catch_discover_tests(ablab_tests TEST_SPEC "[alone]${left_out}" PROPERTIES ${test_properties} RUN_SERIAL ON)

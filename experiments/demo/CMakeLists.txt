@@ -11,8 +11,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra)
 
 add_library(ggml-base SHARED half.c model.c)
+add_library(llama SHARED llama.c)
 add_executable(llama-bench llama-bench.c backend.c)
-target_link_libraries(llama-bench PRIVATE ggml-base ${CMAKE_DL_LIBS})
+target_link_libraries(llama-bench PRIVATE llama ggml-base ${CMAKE_DL_LIBS})
 
 set(flag_of_AVX -mavx)
 set(flag_of_AVX2 -mavx2)

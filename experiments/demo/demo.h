@@ -43,6 +43,15 @@ typedef void (*MatVec)(const Matrix* matrix, const InputBlock* input, float* out
 int ggml_backend_score(void);
 void mat_vec(const Matrix* matrix, const InputBlock* input, float* output);
 
+typedef struct {
+  const Model* model;
+  float* output;
+  int32_t threads;
+} Context;
+
+void llama_set_n_threads(Context* context, int32_t threads, int32_t batch_threads);
+void llama_synchronize(Context* context);
+
 // The kernel of the best module beside the program or in the current folder, or null.
 MatVec load_backend(void);
 

@@ -13,4 +13,5 @@ predict:
   - {features: [F16C], effect: gain, why: one instruction replaces eight loads from a table}
 measure:
   margin: 5%
+  max_pairs: 12
   budget: 30s

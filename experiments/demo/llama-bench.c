@@ -19,6 +19,7 @@ typedef struct {
 static Model g_model;
 static InputBlock g_input[k_most_row_blocks];
 static float g_output[k_most_rows];
+static Context g_context = {&g_model, g_output, 1};
 
 static int read_option(const char* flag, const char* value, Settings* settings) {
   char* rest = NULL;
@@ -41,20 +42,21 @@ static int read_option(const char* flag, const char* value, Settings* settings) 
 }
 
 static void fill_input(void) {
-  uint32_t state = 1;
   for (size_t block = 0; block < k_most_row_blocks; ++block) {
     for (size_t i = 0; i < k_block; ++i) {
-      state = state * 1664525U + 1013904223U;
-      g_input[block].halves[i] = (uint16_t)(0x3000U | (state >> 16U & 0x8fffU));
+      const uint32_t bits = (uint32_t)rand();  // NOLINT(cert-msc*): as llama-bench draws its tokens
+      g_input[block].halves[i] = (uint16_t)(0x3000U | (bits & 0x8fffU));
     }
   }
 }
 
 static void run_tokens(MatVec kernel, long tokens) {
+  llama_set_n_threads(&g_context, 1, 1);
   for (long token = 0; token < tokens; ++token) {
     for (size_t i = 0; i < g_model.count; ++i) {
       kernel(&g_model.matrices[i], g_input, g_output);
     }
+    llama_synchronize(&g_context);
   }
 }
 

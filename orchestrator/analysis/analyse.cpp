@@ -9,6 +9,8 @@
 #include "analysis/faults.hpp"
 #include "analysis/generation.hpp"
 #include "analysis/guards.hpp"
+#include "analysis/inspections.hpp"
+#include "analysis/layouts.hpp"
 #include "analysis/predictions.hpp"
 #include "analysis/ranking.hpp"
 #include "base/units.hpp"
@@ -153,14 +155,14 @@ void review_controls(const Run& run, Analysis& analysis) {
     const double delta = *row.estimate.delta;
     const Interval floor = analysis.noise_floor.value_or(Interval{delta, delta});
     analysis.noise_floor = Interval{std::min(floor.low, delta), std::max(floor.high, delta)};
-    if (row.verdict == Verdict::better || row.verdict == Verdict::worse) {
+    if (has_moved(row.timing_verdict)) {
       analysis.status = Status::invalid;
       analysis.warnings.push_back(
           {"control-moved",
            fmt::format("The control {} came out {} ({}) although its arms are identical, so no row "
                        "can be trusted. Look for what else differs, such as a file that the "
                        "benchmark reads, and run again.",
-                       row_name(run, row), name_of(row.verdict), format_change(delta))});
+                       row_name(run, row), name_of(row.timing_verdict), format_change(delta))});
     }
   }
 }
@@ -170,6 +172,7 @@ void review_controls(const Run& run, Analysis& analysis) {
 Analysis analyse(const Run& run, const Samples& samples) {
   Analysis analysis{.status = run.status, .warnings = check_warnings(run)};
   const bool checks_failed = !analysis.warnings.empty();
+  append(analysis.warnings, inspection_warnings(run));
   for (const Warning& warning : run.warnings) {
     add_unique(analysis.warnings, warning);
   }
@@ -191,6 +194,12 @@ Analysis analyse(const Run& run, const Samples& samples) {
     }
     if (withhold_unequal_work(run, cell, samples[cell], rows, analysis.warnings) || checks_failed) {
       analysis.status = Status::invalid;
+    }
+    for (Row& row : rows) {
+      row.timing_verdict = row.verdict;
+      apply_inspection(run, samples[cell], row);
+      review_layouts(run, samples[cell], row, analysis.warnings);
+      warn_of_unchanged_functions(run, row, analysis.warnings);
     }
     append(analysis.rows, rows);
   }

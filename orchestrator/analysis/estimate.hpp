@@ -36,6 +36,10 @@ Estimate table_estimate(const Run& run, const Summary& ratios, size_t metric);
 
 Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric);
 
+inline bool has_moved(Verdict verdict) {
+  return verdict == Verdict::better || verdict == Verdict::worse;
+}
+
 /// Whether a script that wants the change would take the verdict as a yes.
 inline bool is_favourable(Verdict verdict) {
   return verdict == Verdict::better || verdict == Verdict::same;

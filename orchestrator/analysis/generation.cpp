@@ -76,6 +76,14 @@ void review_generation(const Run& run, const Samples& samples, Analysis& analysi
     row.acceptance = acceptance(pairs, row.arm);
     row.baseline_acceptance = acceptance(pairs, 0);
     compare_tokens(pairs, row);
+    if (row.tokens_compared > 0 && run.rules > k_first_rules) {
+      row.output =
+          row.diverges_at
+              ? OutputCheck{.state = Output::differs,
+                            .remark = fmt::format("from token {} on, which rounding can cause",
+                                                  *row.diverges_at)}
+              : OutputCheck{Output::identical};
+    }
     if (row.metric != 0) {
       continue;
     }

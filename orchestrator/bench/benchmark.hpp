@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bench/inspection.hpp"
 #include "bench/subject.hpp"
 #include "bench/trial.hpp"
 #include "experiment/kind.hpp"
@@ -53,7 +54,11 @@ struct PreparedBenchmark {
   /// Whether launches read the variants' source folders.
   bool reads_sources = false;
   Warnings warnings;
-  std::function<Trial(const TrialRequest&)> make_trial;
+  MakeTrial make_trial;
+  /// By arm.
+  std::function<std::vector<ArmInspection>(const InspectionRequest&)> inspect = profile_launches;
+  /// Why outputs cannot be compared, if neither `inspect` nor the launches give them.
+  std::string output_remark;
 };
 
 /// One value of bench.kind. pipeline/kinds.cpp lists them.

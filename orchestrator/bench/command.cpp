@@ -114,12 +114,15 @@ public:
                                                  request.cell.tier, request.folder);
     // Whole launches are not confined, so they show how many CPUs the program really wants.
     staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
-    return {staged.command,
-            [this, &metrics, verify = staged.verify](const TimedLaunch& timed, Warnings& warnings) {
+    return {staged.command, [this, &metrics, &variant, folder = request.folder,
+                             verify = staged.verify](const TimedLaunch& timed, Warnings& warnings) {
               verify(timed.finished);
               Launch launch{.repetitions_s = {timed.finished.wall_s},
                             .complaints = find_complaints(timed.finished)};
               read_values(timed.finished, metrics, launch, warnings);
+              if (!m_suite) {
+                launch.output = variant.without_own_folders(timed.finished.out, folder);
+              }
               return launch;
             }};
   }
@@ -229,6 +232,9 @@ PreparedBenchmark prepare_command(const BenchmarkSetup& setup) {
       .tiers = setup.tiers,
       .no_turns = times_itself(setup.experiment.bench) ? "the program reports its own figures" : "",
       .reads_sources = command->reads_source(setup.variants[0])};
+  if (settings_of<CommandSettings>(setup.experiment.bench).suite) {
+    prepared.output_remark = "a suite prints only its timings";
+  }
   for (const Variant& variant : setup.variants) {
     prepared.arms.push_back(command->prepare_arm(variant));
   }

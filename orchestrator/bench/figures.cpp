@@ -142,6 +142,14 @@ std::string unit_at_start(const std::string& text) {
   return word.empty() ? "" : word[1];
 }
 
+bool is_a_unit_of_speed(const std::string& unit) {
+  return !unit.empty() && (std::ranges::any_of(split(unit, '/'),
+                                               [](const std::string& word) {
+                                                 return seconds_in(word).has_value();
+                                               }) ||
+                           !search(lower(unit), R"((flops|fps|bps|hz|cycles|ticks)\z)").empty());
+}
+
 void align_figure(PrintedFigure& figure, const Notation& earlier, const std::string& metric) {
   Notation& own = figure.notation;
   if (const auto factor = conversion(own.unit, earlier.unit)) {

@@ -21,6 +21,9 @@ std::optional<PrintedFigure> parse_figure(const std::string& text);
 /// The word at the start of the text that follows a number; empty if there is none.
 std::string unit_at_start(const std::string& text);
 
+/// A time, or something per time.
+bool is_a_unit_of_speed(const std::string& unit);
+
 /// Brings a figure to the unit of an earlier one of the same metric. Throws AmbiguousFigure if
 /// their units or their decimal marks conflict.
 void align_figure(PrintedFigure& figure, const Notation& earlier, const std::string& metric);

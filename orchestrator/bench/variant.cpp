@@ -9,6 +9,13 @@ Command Variant::command(Strings argv, const fs::path& working_folder) const {
       .argv = std::move(argv), .environment = all, .folder = working_folder, .executor = executor};
 }
 
+std::string Variant::without_own_folders(std::string output, const fs::path& working_folder) const {
+  for (const fs::path& own : {working_folder, folder(), source}) {
+    output = replace_all(std::move(output), own.string(), "<arm>");
+  }
+  return output;
+}
+
 void Variant::fill_environment(const Experiment& experiment) {
   for (const auto& [name, value] : arm.env) {
     environment[name] = fill_placeholders(value, placeholders(experiment));

@@ -21,6 +21,8 @@ struct Variant {
   fs::path folder() const { return build ? build->folder() : arm.prebuilt; }
   /// A command that runs its code, with only PATH, HOME and the arm's own variables.
   Command command(Strings argv = {}, const fs::path& working_folder = {}) const;
+  /// The names of its own folders, and of the one that it ran in, must not make outputs differ.
+  std::string without_own_folders(std::string output, const fs::path& working_folder) const;
   /// Call it once the folders are known.
   void fill_environment(const Experiment& experiment);
   /// The values of {build}, {source}, {arm} and {experiment}.

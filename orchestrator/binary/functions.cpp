@@ -1,18 +1,16 @@
 #include "binary/functions.hpp"
 
-#include <fmt/format.h>
-
-#include <charconv>
 #include <set>
 
 #include "base/hash.hpp"
-#include "exec/process.hpp"
+#include "binary/disassembly.hpp"
 
 namespace ablab {
 namespace {
 
 struct Body {
   std::string digest;
+  std::string constants;
   uint64_t bytes = 0;
 
   bool operator<(const Body& other) const { return digest < other.digest; }
@@ -20,72 +18,37 @@ struct Body {
 
 /// Static functions of different sources can share a name.
 using Bodies = std::map<std::string, std::multiset<Body>>;
+/// Digests by name, which may be shared too.
+using Values = std::map<std::string, std::multiset<std::string>>;
 
-bool is_padding(const std::string& text) {
-  return has_text(text.substr(0, text.find('<')), "nop") || text.starts_with("xchg   %ax,%ax");
-}
-
-/// The compiler numbers its clones and tables in order of appearance.
-std::string without_numbering(const std::string& name) {
-  return has_text(name, ".") ? replace_pattern(name, R"(\.\d+)", "") : name;
-}
-
-/// AArch64 reaches data by a page in a register, and then an offset from that register.
-class PageRegisters {
-public:
-  std::string mask(const std::string& text) {
-    if (text.starts_with("adrp")) {
-      const std::string name = search(text, R"(\s(\w+),)").at(1);
-      m_names.insert(name);
-      return "adrp " + name;
-    }
-    if (m_names.empty()) {
-      return text;
-    }
-    const Strings use =
-        search(text, R"(\A(add\s+\w+, (\w+)), #\w+\z|\A(.*\[(\w+))(?:, #\w+)?\]\z)");
-    return !use.empty() && m_names.contains(use[2] + use[4]) ? use[1] + use[3] : text;
-  }
-
-private:
-  std::set<std::string> m_names;
-};
-
-Bodies read_bodies(const fs::path& file) {
-  const std::vector<FunctionSymbol> functions = read_functions(file);
+Bodies read_bodies(const fs::path& file, const ElfFile& elf) {
   Bodies bodies;
-  if (functions.empty()) {
-    return bodies;
+  if (!elf.functions().empty()) {
+    disassemble(file, elf, [&](const Symbol& function, const Code& code) {
+      bodies[without_numbering(function.name)].insert(
+          {hash_parts(position_free(function, without_line_numbers(code, elf))),
+           hash_parts(constants_in(code, elf)), function.bytes});
+    });
   }
-  const FunctionSymbol* current = nullptr;
-  std::vector<Instruction> code;
-  const auto finish_function = [&] {
-    if (current != nullptr) {
-      bodies[without_numbering(current->name)].insert(
-          {hash_parts(position_free(*current, code)), current->bytes});
-    }
-    code.clear();
-  };
-  tool_output({"objdump", "--disassemble", "--no-show-raw-insn", file.string()},
-              [&](Stream /*stream*/, std::string_view line) {
-                const size_t colon = line.find(":\t");
-                if (colon == std::string_view::npos) {
-                  return;
-                }
-                uint64_t address = 0;
-                std::from_chars(&line[line.find_first_not_of(' ')], &line[colon], address, 16);
-                const auto starts =
-                    std::ranges::lower_bound(functions, address, {}, &FunctionSymbol::address);
-                if (starts != functions.end() && starts->address == address) {
-                  finish_function();
-                  current = &*starts;
-                }
-                if (current != nullptr && address - current->address < current->bytes) {
-                  code.push_back({address, trim(line.substr(colon + 2))});
-                }
-              });
-  finish_function();
   return bodies;
+}
+
+/// The variables, and for the code of each function the constants that it reads.
+Values read_values(const ElfFile& elf, const Bodies& bodies) {
+  Values values;
+  for (const Symbol& variable : elf.variables()) {
+    // These are the names of functions, for assertions.
+    if (!variable.name.starts_with("__func__") &&
+        !variable.name.starts_with("__PRETTY_FUNCTION__")) {
+      values[without_numbering(variable.name)].insert(hash_parts({elf.value_of(variable)}));
+    }
+  }
+  for (const auto& [name, all] : bodies) {
+    for (const Body& body : all) {
+      values[name + body.digest].insert(body.constants);
+    }
+  }
+  return values;
 }
 
 /// The total size of the bodies in `own` that `others` lacks.
@@ -102,53 +65,52 @@ uint64_t unmatched_bytes(const std::multiset<Body>& own, const std::multiset<Bod
 
 }  // namespace
 
-Strings position_free(const FunctionSymbol& function, const std::vector<Instruction>& code) {
-  std::vector<Instruction> real;
-  std::ranges::copy_if(code, std::back_inserter(real),
-                       [](const Instruction& one) { return !is_padding(one.text); });
-  PageRegisters pages;
-  Strings lines;
-  for (const Instruction& instruction : real) {
-    std::string text = pages.mask(instruction.text);
-    // objdump writes every address that it can resolve as "1a2b <symbol+0x10>".
-    const Strings target = has_text(text, " <")
-                               ? search(text, R"(\A(.*?)\b([0-9a-f]+) <(.*?)([-+]0x[0-9a-f]+)?>)")
-                               : Strings{};
-    if (!target.empty()) {
-      const uint64_t address = std::stoull(target[2], nullptr, 16);
-      text = replace_pattern(target[1], R"(-?0x[0-9a-f]+\(%rip\))", "(%rip)");
-      if (address - function.address < function.bytes) {
-        text += std::to_string(std::ranges::lower_bound(real, address, {}, &Instruction::address) -
-                               real.begin());
-      } else if (target[4].empty()) {
-        // With an offset, the symbol is often only the nearest one to some nameless constant.
-        text += without_numbering(target[3]);
-      }
-    }
-    lines.push_back(replace_pattern(text, R"(\s+)", " "));
-  }
-  return lines;
-}
-
-std::vector<FunctionChange> changed_functions(const fs::path& baseline, const fs::path& file) {
-  Bodies before = read_bodies(baseline);
-  Bodies after = read_bodies(file);
+FileChange compare_code(const fs::path& baseline, const fs::path& file) {
+  const ElfFile old_elf(baseline);
+  const ElfFile new_elf(file);
+  Bodies before = read_bodies(baseline, old_elf);
+  Bodies after = read_bodies(file, new_elf);
+  const Values old_values = read_values(old_elf, before);
+  const auto has_changed = [&](const Values::value_type& value) {
+    return old_values.contains(value.first) && old_values.at(value.first) != value.second;
+  };
+  const bool data_differs = std::ranges::any_of(read_values(new_elf, after), has_changed);
   for (const auto& [name, bodies] : after) {
     before.try_emplace(name);
   }
   std::vector<FunctionChange> changes;
   for (const auto& [name, bodies] : before) {
-    const FunctionChange change{demangle(name), unmatched_bytes(bodies, after[name]),
+    const FunctionChange change{"", unmatched_bytes(bodies, after[name]),
                                 unmatched_bytes(after[name], bodies)};
     if (change.baseline_bytes + change.bytes > 0) {
       changes.push_back(change);
+      changes.back().name = shown_name(name);
     }
   }
   std::ranges::stable_sort(changes, std::greater{}, [](const FunctionChange& change) {
     return std::max(change.bytes, change.baseline_bytes) -
            std::min(change.bytes, change.baseline_bytes);
   });
-  return changes;
+  return {.functions = changes,
+          .has_unseen_changes =
+              changes.empty() || data_differs || old_elf.is_stripped() || new_elf.is_stripped()};
+}
+
+std::string listing_of(const fs::path& file, const std::string& function) {
+  const ElfFile elf(file);
+  std::string listing;
+  const auto list = [&](const Symbol& symbol, const Code& code) {
+    // A jump's target is an instruction's number, which every edit before it shifts.
+    listing += replace_pattern(join(position_free(symbol, without_line_numbers(code, elf)), "\n"),
+                               R"(^(j\w+|b\.\w+)\s\d+$)", "$1") +
+               "\n";
+  };
+  for (const Symbol& symbol : elf.functions()) {
+    if (shown_name(symbol.name) == function) {
+      disassemble(file, elf, list, &symbol);
+    }
+  }
+  return listing;
 }
 
 }  // namespace ablab

@@ -1,22 +1,17 @@
 #pragma once
 
-#include "binary/symbols.hpp"
+#include "platform/files.hpp"
 #include "record/run.hpp"
+
+// These throw OperationError if objdump is missing or fails.
 
 namespace ablab {
 
-struct Instruction {
-  uint64_t address = 0;
-  /// As objdump prints it.
-  std::string text;
-};
+/// Fills in which functions differ between two builds of a file, the largest change first, and
+/// whether more may.
+FileChange compare_code(const fs::path& baseline, const fs::path& file);
 
-/// A function's code with all that depends on its place left out: padding, and the addresses of
-/// its own instructions, of other functions and of data. For x86-64 and AArch64.
-Strings position_free(const FunctionSymbol& function, const std::vector<Instruction>& code);
-
-/// The functions whose code differs between two builds of a file, the largest change first.
-/// Throws OperationError if objdump is missing or fails.
-std::vector<FunctionChange> changed_functions(const fs::path& baseline, const fs::path& file);
+/// The code of the functions that have this shown name, as they are compared.
+std::string listing_of(const fs::path& file, const std::string& function);
 
 }  // namespace ablab

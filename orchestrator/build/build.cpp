@@ -269,6 +269,21 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
   return take_cache_use(m_root);
 }
 
+void Build::accept_touched(const std::vector<fs::path>& files) {
+  auto stamp = files.empty() ? std::nullopt : read_stamp(m_root / k_stamp_file);
+  if (!stamp) {
+    return;
+  }
+  for (FileStamps* stamps : {&stamp->sources, &stamp->products}) {
+    for (auto& [path, value] : *stamps) {
+      if (std::error_code absent; contains(files, fs::canonical(path, absent))) {
+        value = file_stamp(path);
+      }
+    }
+  }
+  cmake::write_stamp(m_root / k_stamp_file, *stamp);
+}
+
 Command Build::ninja(const Strings& arguments) const {
   Strings argv{m_project.cache.at("CMAKE_MAKE_PROGRAM").value, "-C", folder().string()};
   append(argv, arguments);

@@ -72,6 +72,11 @@ public:
 
   /// Each file that the compiler read, by its path from folder().
   ObjectsBySource read_dependencies() const;
+  /// Records that these files were moved away and back, which changes their stamps.
+  void accept_touched(const std::vector<fs::path>& files);
+
+  /// With the limits and variables of configuring and compiling.
+  Command working_command(Strings argv) const;
   /// The command that runs Ninja here.
   Command ninja(const Strings& arguments) const;
 
@@ -91,8 +96,6 @@ private:
   void finish_configuring(const ProcessResult& finished);
   Command command(Strings argv) const;
   Strings with_own_targets(const Strings& more_targets) const;
-  /// With the limits and variables of configuring and compiling.
-  Command working_command(Strings argv) const;
   LineHandler logger(const Command& command, const LineHandler& on_line = {}) const;
   void expect_success(const std::string& action, const Command& command,
                       const ProcessResult& finished) const;

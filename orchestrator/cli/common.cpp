@@ -79,6 +79,12 @@ int exit_code_for(const Result& result, const Arguments& arguments, Terminal& te
     terminal.error(fmt::format("{} is invalid; its warnings say why.", result.run.id));
     return k_refused;
   }
+  for (const Warning& warning : result.analysis.warnings) {
+    if (contains(arguments.fail_on, warning.code)) {
+      terminal.error(fmt::format("--fail-on: {}: {}", warning.code, warning.message));
+      return k_gate_matched;
+    }
+  }
   if (result.run.bisection && result.run.bisection->status == BisectStatus::none) {
     return k_finished;
   }

@@ -1,22 +1,24 @@
+#include "base/embedded.hpp"
 #include "base/hash.hpp"
 #include "cli/commands.hpp"
-#include "cli/demo_files.hpp"
 #include "git/repository.hpp"
 #include "platform/lock.hpp"
 
 namespace ablab::cli {
 
 int demo_command(const Arguments& arguments, Terminal& terminal) {
+  auto files = embedded_files();
+  std::erase_if(files, [](const auto& file) { return !has_text(file.first, "/"); });
   Strings contents;
-  for (const auto& [path, content] : demo_files()) {
-    append(contents, {path, content});
+  for (const auto& [path, content] : files) {
+    append(contents, {path, std::string(content)});
   }
   const Cache cache;
   const fs::path folder = cache.root() / "demo" / hash_parts(contents).substr(0, 12);
   {
     const CacheLock lock(cache.root(), terminal);
     Cache::provide(folder, [&] {
-      for (const auto& [path, content] : demo_files()) {
+      for (const auto& [path, content] : files) {
         write_file(folder / path, content);
       }
       git::Repository::create_from(folder / "experiments/demo", "Add the demo");

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/manual.hpp"
 #include "platform/signals.hpp"
+#include "record/names.hpp"
 
 namespace ablab::cli {
 namespace {
@@ -65,10 +66,15 @@ private:
 
   void add_report_options(CLI::App& command) {
     add_format(command, {"text", "markdown", "json", "csv", "html"});
-    command.add_option("--fail-on", m_arguments.fail_on, "Exit with 4 if a row is one of these")
+    Strings conditions{"worse", "undecided", "refuted"};
+    append(conditions, warning_codes());
+    command
+        .add_option("--fail-on", m_arguments.fail_on,
+                    "Exit with 4 for a row that is worse, undecided or refuted, or for a warning "
+                    "with this code")
         ->delimiter(',')
         ->allow_extra_args(false)
-        ->check(CLI::IsMember(Strings{"worse", "undecided", "refuted"}));
+        ->check(CLI::IsMember(conditions));
   }
 
   void add_overrides(CLI::App& command) {

@@ -1,6 +1,7 @@
 // The keys of the bench section that every kind of benchmark has, and the choice of the kind.
 #include <fmt/format.h>
 
+#include "base/units.hpp"
 #include "experiment/sections.hpp"
 
 namespace ablab {
@@ -42,6 +43,22 @@ Codec<std::vector<Axis>> axes() {
           }};
 }
 
+Codec<std::string> output_rule() {
+  const Strings words{"close", "identical", "any"};
+  Codec<std::string> rule = codec::text([=](const Node& node, const Folders& /*folders*/) {
+    const auto error = parse_number(node.text());
+    if (!error) {
+      return words[read_choice(node, words)];
+    }
+    if (*error < 0) {
+      node.fail("cannot be negative. Give the largest error to accept, such as 1e-3.");
+    }
+    return fmt::format("{}", *error);
+  });
+  rule.schema = any_of({codec::enum_schema(words), codec::decimal().schema});
+  return rule;
+}
+
 Strings kind_names(const KindSyntaxes& kinds) {
   Strings names;
   std::ranges::transform(kinds, std::back_inserter(names), &KindSyntax::name);
@@ -55,6 +72,8 @@ Keys<BenchSpec> bench_keys(const KindSyntax& kind) {
   keys.push_back(key("args", &BenchSpec::args, codec::texts(read_arguments)));
   keys.push_back(key("env", &BenchSpec::env, codec::options(read_variables),
                      {"Variables for the launches of all arms"}));
+  keys.push_back(key("output", &BenchSpec::output, output_rule(),
+                     {"How closely the arms' outputs must agree"}));
   append(keys, keys_of_part(
                    +[](BenchSpec& bench) -> DeviceSpec& { return bench.device; }, device_keys()));
   keys.push_back(key("params", &BenchSpec::params, axes(), {"More axes, each with its values"}));

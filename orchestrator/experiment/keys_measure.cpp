@@ -23,6 +23,16 @@ std::vector<int> read_cpus(const Node& node) {
   return cpus;
 }
 
+Codec<std::optional<size_t>> layout_count() {
+  constexpr uint64_t k_max_layouts = 1024;
+  Codec<std::optional<size_t>> count = codec::optional(codec::integer(1, k_max_layouts));
+  count.schema = any_of({codec::enum_schema({"auto"}), count.schema});
+  count.read = [number = count.read](const Node& node, const ReadContext& context) {
+    return lower(node.text()) == "auto" ? std::nullopt : number(node, context);
+  };
+  return count;
+}
+
 void finish_measure(const Node& node, const ReadContext& /*context*/, MeasureSpec& measure) {
   if (measure.margin >= 1) {
     node.at("margin").fail("must be below 100%.");
@@ -94,6 +104,8 @@ Codec<MeasureSpec> measure_section() {
           key("max_pairs", &Spec::max_pairs, codec::integer(2, k_max_pairs), says_when_to_stop("")),
           key("cpus", &Spec::cpus, codec::integers(codec::names().schema, read_cpus),
               {"Such as 0-3,8"}),
+          key("layouts", &Spec::layouts, layout_count(),
+              {"Link layouts: auto, a count, or 1 for the build as it is"}),
           key("seed", &Spec::seed, codec::integer(0, UINT64_MAX)),
           key("schedule", &Spec::schedule, codec::choice<Schedule>(), {.in_fingerprint = false}),
       },

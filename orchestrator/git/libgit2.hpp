@@ -22,6 +22,7 @@ struct Free {
   void operator()(git_odb* database) const { git_odb_free(database); }
   void operator()(git_odb_object* object) const { git_odb_object_free(object); }
   void operator()(git_packbuilder* builder) const { git_packbuilder_free(builder); }
+  void operator()(git_patch* patch) const { git_patch_free(patch); }
   void operator()(git_reference* reference) const { git_reference_free(reference); }
   void operator()(git_remote* remote) const { git_remote_free(remote); }
   void operator()(git_signature* signature) const { git_signature_free(signature); }
@@ -34,6 +35,7 @@ struct Free {
 template <typename Object>
 using Handle = std::unique_ptr<Object, Free>;
 
+void start_library();
 std::string last_error();
 /// Throws a OperationError, "cannot <action>: <libgit2's reason>", for a negative code.
 void check(int code, const std::string& action);

@@ -21,6 +21,8 @@ std::string write_object(const Repository& repository, git_object_t type, const 
   return to_id(&id);
 }
 
+}  // namespace
+
 void start_library() {
   [[maybe_unused]] static const bool k_started = [] {
     git_libgit2_init();
@@ -35,8 +37,6 @@ void start_library() {
     return true;
   }();
 }
-
-}  // namespace
 
 std::string last_error() {
   const git_error* error = git_error_last();

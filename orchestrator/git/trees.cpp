@@ -178,6 +178,15 @@ std::string diff_text(const Repository& repository, const std::string& from,
   return take_text(text);
 }
 
+std::string diff_of_texts(const std::string& name, const std::string& from, const std::string& to) {
+  start_library();
+  const auto patch = get("compare texts", git_patch_from_buffers, from.data(), from.size(),
+                         name.c_str(), to.data(), to.size(), name.c_str(), nullptr);
+  git_buf text{};
+  check(git_patch_to_buf(&text, patch.get()), "compare texts");
+  return take_text(text);
+}
+
 std::string merge_change(const Repository& repository, const std::string& base,
                          const TreeChange& change, const Strings& excluded,
                          const std::string& action) {

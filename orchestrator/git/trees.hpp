@@ -28,6 +28,9 @@ std::map<std::string, std::string> renamed_files(const Repository& repository,
 /// As `git diff --binary` prints it.
 std::string diff_text(const Repository& repository, const std::string& from, const std::string& to);
 
+/// A unified diff of two texts.
+std::string diff_of_texts(const std::string& name, const std::string& from, const std::string& to);
+
 /// What leads from one tree to another.
 struct TreeChange {
   std::string from;

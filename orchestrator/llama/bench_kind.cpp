@@ -1,6 +1,7 @@
 // `kind: llama-bench`.
 #include <fmt/format.h>
 
+#include "llama/bench_inspector.hpp"
 #include "llama/bench_io.hpp"
 #include "llama/flags.hpp"
 #include "llama/keys.hpp"
@@ -113,6 +114,9 @@ public:
   }
 
   const PreparedBenchmark& findings() const { return m_findings; }
+  std::vector<ArmInspection> inspect(const InspectionRequest& request) {
+    return m_inspector.inspect(request);
+  }
 
   Trial make_trial(const TrialRequest& request) {
     Strings arguments{"-r", std::to_string(request.plan.repetitions), "-o", "json"};
@@ -210,6 +214,7 @@ private:
   }
 
   Programs m_programs;
+  BenchInspector m_inspector{m_programs};
   bool m_binds_threads;
   PreparedBenchmark m_findings;
   /// By cell and arm.
@@ -220,6 +225,7 @@ PreparedBenchmark prepare_bench(const BenchmarkSetup& setup) {
   const auto bench = std::make_shared<LlamaBench>(setup);
   PreparedBenchmark prepared = bench->findings();
   prepared.make_trial = [bench](const TrialRequest& request) { return bench->make_trial(request); };
+  prepared.inspect = [bench](const InspectionRequest& request) { return bench->inspect(request); };
   return prepared;
 }
 

@@ -124,6 +124,7 @@ PreparedBenchmark prepare_server(const BenchmarkSetup& setup) {
   const auto server = std::make_shared<LlamaServer>(setup);
   PreparedBenchmark prepared = server->findings();
   prepared.no_turns = "a server times itself";
+  prepared.output_remark = "tokens are compared only at temperature 0";
   prepared.make_trial = [server](const TrialRequest& request) {
     return server->make_trial(request);
   };

@@ -110,12 +110,8 @@ private:
         variant, argv_for(arm, variant, tier), tier, folder.path());
     Command command = staged.command;
     command.timeout_s = m_entry.experiment.measure.timeout_s;
-    // The names of an arm's own folders must not make the outputs differ.
-    const auto normalised = [&](std::string text) {
-      for (const fs::path& own : {folder.path(), variant.folder(), variant.source}) {
-        text = replace_all(text, own.string(), "<arm>");
-      }
-      return text;
+    const auto normalised = [&](const std::string& text) {
+      return variant.without_own_folders(text, folder.path());
     };
     // The output is hashed line by line, as only the ends of a long one are kept.
     std::string digest;

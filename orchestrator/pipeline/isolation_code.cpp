@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
+#include "binary/elf_file.hpp"
 #include "binary/functions.hpp"
 #include "pipeline/isolation.hpp"
 #include "record/json.hpp"
@@ -31,7 +32,9 @@ public:
       const Strings key{arm, name, digest(before), digest(after)};
       if (!m_listed.contains(key)) {
         m_listed[key] = m_changes.size();
-        m_changes.push_back(describe({.arm = arm, .file = name}, before, after));
+        m_changes.push_back(describe(
+            {.arm = arm, .file = name, .baseline_sha256 = digest(before), .sha256 = digest(after)},
+            before, after));
       }
       m_changes[m_listed[key]].tiers.push_back(tier);
     }
@@ -46,18 +49,24 @@ private:
   }
 
   FileChange describe(FileChange change, const fs::path& before, const fs::path& after) {
+    change.is_linked = ElfFile(after.empty() ? before : after).is_linked();
     if (before.empty() || after.empty()) {
       change.remark = before.empty() ? "the baseline does not have it" : "only the baseline has it";
       return change;
     }
-    if (++m_compared > k_max_compared_files) {
+    if (change.is_linked && ++m_compared > k_max_compared_files) {
       change.remark = "functions are not listed, as too many files differ";
       return change;
     }
     try {
-      change.functions =
-          Json::parse(m_cache.remember({"functions", ABLAB_VERSION, digest(before), digest(after)},
-                                       [&] { return dump(changed_functions(before, after)); }));
+      const FileChange compared =
+          !change.is_linked
+              ? FileChange{}
+              : Json::parse(m_cache.remember({"code", ABLAB_VERSION, digest(before), digest(after)},
+                                             [&] { return dump(compare_code(before, after)); }))
+                    .get<FileChange>();
+      change.functions = compared.functions;
+      change.has_unseen_changes = compared.has_unseen_changes;
       change.remark =
           change.functions.empty() ? "no named function changed: data or layout differs" : "";
     } catch (const OperationError& error) {

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "bench/figures.hpp"
+#include "bench/stable_output.hpp"
 #include "pipeline/inputs.hpp"
+#include "pipeline/inspect.hpp"
 #include "pipeline/launcher.hpp"
 #include "pipeline/resume.hpp"
 #include "pipeline/watched_files.hpp"
@@ -16,14 +18,22 @@ namespace {
 
 constexpr const char* k_launch_failed = "launch-failed";
 
+/// The functions' shares of the time are known only from the earlier run's profiles.
+void take_shares(const std::vector<FileChange>& earlier, std::vector<FileChange>& changes) {
+  for (size_t index = 0; earlier.size() == changes.size() && index < changes.size(); ++index) {
+    changes[index].functions = earlier[index].functions;
+  }
+}
+
 /// Takes and stores the pairs that the planner asks for.
 class Measurement {
 public:
-  Measurement(const OpenResult& result, PipelineContext& context)
+  Measurement(const OpenResult& result, PipelineContext& context, Layouts& layouts)
       : m_prepared(result.prepared),
         m_run(result.prepared.run),
         m_folder(result.folder),
         m_context(context),
+        m_layouts(layouts),
         m_planner(m_run, m_folder.load_samples(m_run)),
         m_launcher(m_prepared, context.scratch.path(), m_folder.logs() / "launches.log"),
         m_watched(m_prepared, context.cache),
@@ -58,7 +68,13 @@ public:
 private:
   void take(const PairPlan& plan) {
     Warnings warnings;
+    const double start_s = now_s();
+    m_layouts.use(m_run.cells[plan.cell], plan.layout);
+    const double linking_s = now_s() - start_s;
     Pair pair = m_launcher.take_pair(plan, warnings);
+    pair.layout = plan.layout;
+    pair.wall_s += linking_s;
+    compare_outputs(pair);
     m_watched.check_after(plan.kind);
     pair.start_s = m_planner.spent_s();
     align_figures(pair, m_planner.samples()[plan.cell], m_run.metrics);
@@ -81,6 +97,26 @@ private:
     if (plan.kind == PairKind::warm_up && !warnings.empty()) {
       m_prepared.warn(warnings, m_context.log);
       m_folder.save(m_run);
+    }
+  }
+
+  void compare_outputs(Pair& pair) {
+    if (!pair.launches[0].output) {
+      return;
+    }
+    StableOutput& outputs = m_outputs[pair.cell];
+    outputs.add(pair);
+    Cell& cell = m_run.cells[pair.cell];
+    for (size_t arm = 1; arm < cell.inspections.size(); ++arm) {
+      const OutputCheck check = outputs.check(m_prepared.experiment.bench.output, cell, arm);
+      OutputCheck& stored = cell.inspections[arm].output;
+      // What was found before resuming stands until there is something to replace it.
+      if (stored.state == Output::unchecked || outputs.has_enough_pairs()) {
+        const bool is_news = std::exchange(stored, check).state != check.state;
+        if (is_news && check.state == Output::differs) {
+          m_folder.save(m_run);
+        }
+      }
     }
   }
 
@@ -115,11 +151,13 @@ private:
   Run& m_run;
   const ResultFolder& m_folder;
   PipelineContext& m_context;
+  Layouts& m_layouts;
   Planner m_planner;
   Launcher m_launcher;
   WatchedFiles m_watched;
   Scrubber m_scrub;
   std::vector<LaunchError> m_given_up;
+  std::map<size_t, StableOutput> m_outputs;
   bool m_is_first = true;
   /// File times come from a coarse clock.
   double m_start_s = now_s() - 0.02;
@@ -135,6 +173,12 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
     refuse_other_conditions(before, prepared, context.cache);
     run.argument_files = before.argument_files;
     run.rules = before.rules;
+    for (size_t cell = 0; cell < run.cells.size(); ++cell) {
+      run.cells[cell].inspections = before.cells[cell].inspections;
+    }
+    if (!run.cells[0].inspections.empty()) {
+      take_shares(before.file_changes, run.file_changes);
+    }
     run.continues = earlier->path() == folder.path() ? before.continues : earlier->id();
     for (const Warning& warning : before.warnings) {
       if (warning.code != k_launch_failed) {
@@ -142,6 +186,12 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
       }
     }
     folder.continue_from(*earlier);
+    for (const char* name : {"profiles", "rerun"}) {
+      if (earlier->path() != folder.path() && fs::exists(earlier->path() / name)) {
+        fs::copy(earlier->path() / name, folder.path() / name,
+                 fs::copy_options::overwrite_existing | fs::copy_options::recursive);
+      }
+    }
   }
   fs::remove(folder.json_report());
   store_inputs(prepared, folder.path());
@@ -155,7 +205,9 @@ std::exception_ptr measure(const OpenResult& result, PipelineContext& context,
   std::exception_ptr failure;
   std::erase_if(run.warnings, [](const Warning& one) { return one.code == k_launch_failed; });
   try {
-    Measurement(result, context).run(stop_early);
+    Layouts layouts(result.prepared);
+    inspect(result, context, layouts);
+    Measurement(result, context, layouts).run(stop_early);
     run.status = Status::complete;
   } catch (const std::exception& error) {
     failure = std::current_exception();

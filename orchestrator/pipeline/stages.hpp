@@ -14,7 +14,8 @@ struct PipelineOptions {
   /// Differences in configuration are reported and not refused, since one may be the cause. A
   /// timeout ends the measuring, since it may be the answer.
   bool across_commits = false;
-  /// Leaves out the diff and the changed functions, which are slow to find between distant commits.
+  /// Leaves out the diff and the changed functions, which are slow to find between distant commits,
+  /// and the inspection of the cells.
   bool brief = false;
   /// The result blames no commit, so any builds of this context may be compared.
   bool only_steers = false;

@@ -93,7 +93,8 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
   }
   const Costs costs =
       costs_of(recent(samples.launches.empty() ? samples.warm_ups : samples.launches));
-  if (plan.kind == PairKind::turns || only_whole_launches(run, plan.cell, samples)) {
+  if (plan.kind == PairKind::turns || plan.layout > 0 ||
+      only_whole_launches(run, plan.cell, samples)) {
     plan.repetitions = deciding_repetitions(
         costs, recent(plan.kind == PairKind::turns ? samples.turns : samples.launches));
   } else {
@@ -133,13 +134,15 @@ std::vector<size_t> balanced_order(Random random, size_t arms, size_t pair) {
   return order;
 }
 
-PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, PairKind kind) {
-  const size_t index = samples.of(kind).size();
+PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, PairKind kind,
+                   size_t layout) {
+  const size_t index = layout > 0 ? samples.relinked.size() : samples.of(kind).size();
   const Random random = Random(run.measure.seed).branch(cell).branch(static_cast<uint64_t>(kind));
   PairPlan plan{.cell = cell,
                 .kind = kind,
                 .order = balanced_order(random.branch(0), run.arms.size(), index),
-                .random = random.branch(1).branch(index)};
+                .random = random.branch(layout > 0 ? 2 : 1).branch(index),
+                .layout = layout};
   if (run.cells[cell].repeats) {
     choose_repetitions(run, samples, plan);
   }

@@ -18,12 +18,15 @@ struct PairPlan {
   std::vector<double> slices_s;
   bool single_threaded = false;
   Random random{0};
+  /// As Pair::layout.
+  size_t layout = 0;
 };
 
 /// The arms' order in a cell's numbered pair. Each block of as many pairs as there are arms
 /// rotates one random order, so that every arm takes every position equally often.
 std::vector<size_t> balanced_order(Random random, size_t arms, size_t pair);
 
-PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, PairKind kind);
+PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, PairKind kind,
+                   size_t layout = 0);
 
 }  // namespace ablab

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/guards.hpp"
+#include "analysis/layouts.hpp"
 #include "stats/looks.hpp"
 
 namespace ablab {
@@ -87,9 +88,7 @@ CellPlan plan_turns(const Run& run, size_t cell, const CellSamples& samples, Tru
   return wants_finer_cross_check(run, cell, samples) ? CellPlan{PairKind::launches} : CellPlan{};
 }
 
-}  // namespace
-
-CellPlan plan_cell(const Run& run, size_t cell, const CellSamples& samples) {
+CellPlan plan_as_built(const Run& run, size_t cell, const CellSamples& samples) {
   if (samples.warm_ups.empty()) {
     return {PairKind::warm_up};
   }
@@ -121,6 +120,18 @@ CellPlan plan_cell(const Run& run, size_t cell, const CellSamples& samples) {
   return plan_turns(run, cell, samples, assessment.trust);
 }
 
+}  // namespace
+
+CellPlan plan_cell(const Run& run, size_t cell, const CellSamples& samples) {
+  CellPlan plan = plan_as_built(run, cell, samples);
+  // Layouts come before more precision, so that a short budget still ends in a verdict.
+  if (const size_t layout =
+          plan.fallback.empty() ? next_layout(run, cell, samples, !plan.next) : 0) {
+    return {uses_turns(samples) ? PairKind::turns : PairKind::launches, "", layout};
+  }
+  return plan;
+}
+
 Planner::Planner(const Run& run, Samples samples)
     : m_run(run), m_samples(std::move(samples)), m_cells(run.cells.size()) {
   m_samples.resize(run.cells.size());
@@ -129,7 +140,7 @@ Planner::Planner(const Run& run, Samples samples)
     for (const FailedPair& failure : m_samples[cell].failures) {
       m_cells[cell].spent_s += failure.wall_s;
     }
-    m_cells[cell].next = plan_cell(run, cell, m_samples[cell]).next;
+    m_cells[cell].plan = plan_cell(run, cell, m_samples[cell]);
   }
 }
 
@@ -141,7 +152,7 @@ std::optional<Fallback> Planner::add(Pair pair) {
   state.failures_in_a_row = 0;
   m_samples[cell].add(std::move(pair));
   const CellPlan plan = plan_cell(m_run, cell, m_samples[cell]);
-  state.next = plan.next;
+  state.plan = plan;
   return plan.fallback.empty() ? std::nullopt
                                : std::optional(fall_back(cell, plan.fallback, false));
 }
@@ -170,7 +181,7 @@ Fallback Planner::fall_back(size_t cell, const std::string& reason, bool excuses
   Fallback decision{cell, reason, m_run.rules > k_first_rules && !samples.turns.empty(),
                     excuses_failures};
   samples.add(decision);
-  m_cells[cell].next = plan_cell(m_run, cell, samples).next;
+  m_cells[cell].plan = plan_cell(m_run, cell, samples);
   return decision;
 }
 
@@ -188,7 +199,7 @@ std::vector<size_t> Planner::open_cells() const {
     const bool served = control_limit && !m_run.measure.precision &&
                         m_run.cells[cell].is_all_controls() &&
                         deciding_pairs(m_samples[cell]).size() >= *control_limit;
-    if (m_cells[cell].next && !has_given_up(cell) && !served) {
+    if (m_cells[cell].plan.next && !has_given_up(cell) && !served) {
       open.push_back(cell);
     }
   }
@@ -208,8 +219,8 @@ std::optional<PairPlan> Planner::next_pair() const {
     const size_t pairs = std::min(deciding_pairs(samples).size(), m_run.measure.min_pairs);
     return std::tuple(round, pairs, m_cells[candidate].spent_s);
   });
-  return plan_pair(m_run, cell, m_samples[cell],
-                   m_cells[cell].is_warm ? m_cells[cell].next.value() : PairKind::warm_up);
+  const CellPlan plan = m_cells[cell].is_warm ? m_cells[cell].plan : CellPlan{PairKind::warm_up};
+  return plan_pair(m_run, cell, m_samples[cell], plan.next.value(), plan.layout);
 }
 
 double Planner::spent_s() const {

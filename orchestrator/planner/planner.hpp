@@ -10,6 +10,8 @@ struct CellPlan {
   std::optional<PairKind> next;
   /// Set when the cell must give up turns now.
   std::string fallback;
+  /// As Pair::layout.
+  size_t layout = 0;
 };
 
 CellPlan plan_cell(const Run& run, size_t cell, const CellSamples& samples);
@@ -36,7 +38,7 @@ public:
 
 private:
   struct CellState {
-    std::optional<PairKind> next;
+    CellPlan plan;
     double spent_s = 0;
     /// A resumed run starts cold again.
     bool is_warm = false;

@@ -27,6 +27,16 @@ struct Estimate {
 enum class Verdict { undecided, same, better, worse };
 enum class Outcome { unresolved, confirmed, refuted };
 
+/// A function's own time in one repetition of each arm.
+struct FunctionTime {
+  std::string name;
+  bool changed = false;
+  double baseline_s = 0;
+  double time_s = 0;
+  /// Its part of the difference between the arms.
+  double part = 0;
+};
+
 struct Row {
   /// Indices into the run's lists.
   size_t cell = 0;
@@ -48,6 +58,18 @@ struct Row {
   Verdict verdict = Verdict::undecided;
   /// Whether a guard found that the estimate may not be believed.
   bool withheld = false;
+  /// The verdict before the checks of output and layout, which a bisection follows.
+  Verdict timing_verdict = Verdict::undecided;
+  OutputCheck output;
+  /// The share of its time in changed functions, in the arm where that is larger.
+  std::optional<double> changed_share;
+  /// Those that explain the most of the difference first.
+  std::vector<FunctionTime> functions;
+  /// How many link layouts its interval covers.
+  size_t layouts = 1;
+  /// If other layouts were measured: the estimate as built, and that across them.
+  std::optional<Estimate> as_built;
+  std::optional<Estimate> across_layouts;
   /// For an undecided row, the measuring time that would decide it if its figures held.
   std::optional<double> more_time_s;
   /// Failed launches in its cell, by arm.

@@ -103,6 +103,8 @@ struct BenchSpec {
   Strings run;
   Strings args;
   Options env;
+  /// close, identical, any, or the largest error as a number.
+  std::string output = "close";
   DeviceSpec device;
   /// Those that are known before the benchmark has run.
   std::vector<Metric> metrics;
@@ -143,6 +145,8 @@ struct MeasureSpec {
   std::vector<int> cpus;
   uint64_t seed = 1;
   Schedule schedule = Schedule::automatic;
+  /// How many link layouts to measure; nothing for as many as a verdict needs.
+  std::optional<size_t> layouts;
 };
 
 struct Tolerance {

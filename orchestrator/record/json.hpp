@@ -51,8 +51,9 @@ ABLAB_JSON(Warning, code, message)
 ABLAB_JSON(Tier, name, features, skipped, features_known)
 ABLAB_JSON(Model, name, synthetic, bytes, sha256)
 ABLAB_JSON(Machine, cpu, architecture, kernel, cpus, memory_bytes, available_bytes, governor, turbo)
-ABLAB_JSON(FunctionChange, name, baseline_bytes, bytes)
-ABLAB_JSON(FileChange, arm, tiers, file, functions, remark)
+ABLAB_JSON(FunctionChange, name, baseline_bytes, bytes, share)
+ABLAB_JSON(FileChange, arm, tiers, file, functions, remark, baseline_sha256, sha256, is_linked,
+           has_unseen_changes)
 ABLAB_JSON(BuildDifference, arm, subject, baseline, value)
 ABLAB_JSON(Pin, ref, commit, arm, standing, source, rechecked, tag, tag_commit, foreign_commits,
            submodule)
@@ -65,7 +66,7 @@ ABLAB_JSON(Prediction, arms, tiers, features, lacks, tests, effect, at_least, le
            metrics, params)
 ABLAB_JSON(MatrixEntry, name, cmake)
 ABLAB_JSON(MeasureSpec, margin, budget_s, precision, cross_check, min_pairs, max_pairs, timeout_s,
-           cpus, seed, schedule)
+           cpus, seed, schedule, layouts)
 
 inline Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);

@@ -16,6 +16,7 @@ const Strings k_directions{"apply", "revert"};
 const Strings k_effects{"none", "gain", "loss"};
 const Strings k_matches{"first", "last"};
 const Strings k_outcomes{"unresolved", "confirmed", "refuted"};
+const Strings k_outputs{"unchecked", "identical", "close", "differs"};
 const Strings k_pair_kinds{"warm-up", "launches", "turns"};
 const Strings k_schedules{"auto", "turns", "launches"};
 const Strings k_statuses{"complete", "partial", "invalid"};
@@ -34,11 +35,25 @@ const Strings& names_of(Direction /*tag*/) { return k_directions; }
 const Strings& names_of(Effect /*tag*/) { return k_effects; }
 const Strings& names_of(Match /*tag*/) { return k_matches; }
 const Strings& names_of(Outcome /*tag*/) { return k_outcomes; }
+const Strings& names_of(Output /*tag*/) { return k_outputs; }
 const Strings& names_of(PairKind /*tag*/) { return k_pair_kinds; }
 const Strings& names_of(Schedule /*tag*/) { return k_schedules; }
 const Strings& names_of(Status /*tag*/) { return k_statuses; }
 const Strings& names_of(Verdict /*tag*/) { return k_verdicts; }
 // clang-format on
+
+const Strings& warning_codes() {
+  static const Strings k_codes = split_words(
+      "acceptance-drifts all-controls benchmark-changed case-failed case-in-one-arm cell-failed "
+      "changed-code-not-run check-failed cold-start compiler-cache-unused configuration-differs "
+      "control-moved device-not-verified effect-predicted-on-control error-in-one-arm "
+      "figure-rounded governor launch-failed launches-failed layout-sensitive layouts-unfinished "
+      "lfs-pointer module-not-staged none-predicted-on-changed-code not-rechecked not-upstream "
+      "option-in-one-arm other-load output-differs prediction-unused pull-not-verified "
+      "setting-differs several-matches steal submodules-empty tokens-diverge too-many-threads "
+      "turbo turns-not-trusted uncommitted-left-out work-differs");
+  return k_codes;
+}
 
 std::vector<Options> combinations(const std::vector<Axis>& axes) {
   std::vector<Options> all(1);

@@ -19,6 +19,7 @@ const Strings& names_of(Direction);
 const Strings& names_of(Effect);
 const Strings& names_of(Match);
 const Strings& names_of(Outcome);
+const Strings& names_of(Output);
 const Strings& names_of(PairKind);
 const Strings& names_of(Schedule);
 const Strings& names_of(Status);
@@ -36,6 +37,9 @@ std::optional<Enum> from_name(const std::string& name) {
   return found == names.end() ? std::nullopt
                               : std::optional(static_cast<Enum>(found - names.begin()));
 }
+
+/// Every code that a Warning can have.
+const Strings& warning_codes();
 
 /// Each way to take one value from every axis; the last axis varies fastest.
 std::vector<Options> combinations(const std::vector<Axis>& axes);

@@ -7,6 +7,7 @@
 #include "record/bisection.hpp"
 #include "record/evidence.hpp"
 #include "record/experiment.hpp"
+#include "record/inspection.hpp"
 
 namespace ablab {
 
@@ -88,6 +89,8 @@ struct Cell {
   bool repeats = false;
   /// Those of bench.params, and the matrix entry.
   Options params;
+  /// By arm; the baseline's is blank. Empty if the cell was not inspected.
+  std::vector<Inspection> inspections;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
   bool is_all_controls() const {
@@ -113,6 +116,8 @@ struct FunctionChange {
   /// 0 where the function does not exist.
   uint64_t baseline_bytes = 0;
   uint64_t bytes = 0;
+  /// Its largest share of a cell's time; nothing if no profile saw it.
+  std::optional<double> share;
 };
 
 /// A loaded file that differs between an arm and the baseline.
@@ -123,6 +128,13 @@ struct FileChange {
   std::vector<FunctionChange> functions;
   /// Why no function is listed.
   std::string remark;
+  /// Empty where the file does not exist.
+  std::string baseline_sha256;
+  std::string sha256;
+  /// Whether it is a program or a shared library.
+  bool is_linked = false;
+  /// Whether it may differ in more than `functions`: in data, or in code that has no symbols.
+  bool has_unseen_changes = true;
 };
 
 /// A difference between the configuration of an arm and the baseline's.
@@ -202,6 +214,11 @@ struct Run {
   /// Whether its launches record generated tokens and drafts, for which reports have columns.
   bool is_server() const { return kind == "llama-server"; }
 
+  /// Whether its metrics are several cases that one process times one after the other.
+  bool is_suite() const {
+    return kind == "command" && metrics.size() > 2 && metrics[0].regex.empty() &&
+           metrics[0].json.empty();
+  }
   bool is_reproducible() const {
     return uncommitted.empty() &&
            std::ranges::count(pins, PublicationStatus::unpublished, &Pin::standing) == 0;

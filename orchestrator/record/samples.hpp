@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,8 @@ struct Launch {
   std::vector<Notation> notations;
   /// The lines of its output that read like errors, without their numbers and paths.
   std::vector<std::string> complaints;
+  /// Its standard output, if that is to be compared. It is never stored.
+  std::optional<std::string> output;
 };
 
 /// What else the machine did during a pair.
@@ -69,6 +72,8 @@ struct Pair {
   /// By arm.
   std::vector<Launch> launches;
   Load load;
+  /// The link layout of all arms, counted from 1; 0 as they were built.
+  size_t layout = 0;
 };
 
 /// A pair that gave no sample.
@@ -98,6 +103,8 @@ struct CellSamples {
   std::vector<Pair> warm_ups;
   std::vector<Pair> launches;
   std::vector<Pair> turns;
+  /// Those under other link layouts, of either schedule.
+  std::vector<Pair> relinked;
   /// Why the cell gave up turns for good; empty if it has not.
   std::string fallback;
   /// How many of the first whole launches have no part in the verdict.
@@ -113,11 +120,13 @@ struct CellSamples {
   }
 
   const std::vector<Pair>& of(PairKind kind) const { return this->*list_of(kind); }
-  void add(Pair pair) { (this->*list_of(pair.kind)).push_back(std::move(pair)); }
+  void add(Pair pair) {
+    (pair.layout > 0 ? relinked : this->*list_of(pair.kind)).push_back(std::move(pair));
+  }
 
   template <typename Visit>
   void for_each_pair(const Visit& visit) const {
-    for (const auto* pairs : {&warm_ups, &launches, &turns}) {
+    for (const auto* pairs : {&warm_ups, &launches, &turns, &relinked}) {
       for (const Pair& pair : *pairs) {
         visit(pair);
       }

@@ -22,6 +22,10 @@ Table compact_table(const Run& run, const Analysis& analysis);
 Table arms_table(const Run& run, const Analysis& analysis);
 /// One sentence: losses first, then the rest, then what was covered.
 std::string summary_sentence(const Run& run, const Analysis& analysis);
+/// What a report must say before anything else; usually empty.
+std::string opening_sentence(const Run& run);
+/// The output, the changed code, the cause and the link layouts, or why each was not checked.
+Section inspection_section(const Run& run, const Analysis& analysis);
 /// What a reader needs in order to read the table.
 Strings table_notes(const Run& run, const Analysis& analysis);
 
@@ -40,6 +44,8 @@ std::vector<Section> setup_sections(const Run& run, const Analysis& analysis);
 
 /// What no report may leave out: corrections, and that others cannot build it.
 Strings caveats(const Run& run);
+/// The opening sentence, if there is one, and the caveats.
+Strings leading_lines(const Run& run);
 Strings correction_lines(const Run& run);
 std::string unpublished_line(const Run& run);
 Section pins_section(const Run& run);

@@ -50,10 +50,12 @@ std::string render_csv(Results results) {
       "id,status,cpu,arm,tier,model,test,params,metric,unit,baseline,value,delta,low,high,pairs,"
       "schedule,code,verdict,prediction,outcome,acceptance,remarks\n";
   for (const Result& result : results) {
-    Strings remarks = caveats(result.run);
+    Strings remarks = leading_lines(result.run);
     append(remarks, bisection_section(result.run).lines);
     for (const Warning& warning : result.analysis.warnings) {
-      if (contains(Strings{"launches-failed", "cell-failed", "error-in-one-arm"}, warning.code)) {
+      if (contains(Strings{"launches-failed", "cell-failed", "error-in-one-arm", "output-differs",
+                           "layout-sensitive"},
+                   warning.code)) {
         remarks.push_back(warning.message);
       }
     }

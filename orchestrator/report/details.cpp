@@ -22,7 +22,10 @@ std::string function_line(const FunctionChange& function) {
   if (function.bytes == 0) {
     return fmt::format("{}: gone, was {} bytes", name, function.baseline_bytes);
   }
-  return fmt::format("{}: {} → {} bytes", name, function.baseline_bytes, function.bytes);
+  return fmt::format("{}: {} → {} bytes{}", name, function.baseline_bytes, function.bytes,
+                     function.share > 0
+                         ? fmt::format(", up to {} of the time", format_percent(*function.share))
+                         : "");
 }
 
 std::string changed_code_title(const Run& run, const std::string& files, const std::string& arm) {

@@ -105,7 +105,7 @@ std::string render(const Result& result) {
   std::string text = element("h1", run.name) +
                      element("small", fmt::format("ablab {}, result {} ({})", run.version, run.id,
                                                   name_of(analysis.status)));
-  for (const std::string& caveat : caveats(run)) {
+  for (const std::string& caveat : leading_lines(run)) {
     text += fmt::format(R"(<p class="caveat">{}</p>)", escape_html(caveat));
   }
   text += render({bisection_section(run)});
@@ -114,7 +114,8 @@ std::string render(const Result& result) {
     text += fmt::format(R"(<div class="wide">{}</div>)", forest_plot(result));
     text += render(arms_table(run, analysis));
   }
-  text += render({differences_section(run), warnings_section(analysis), checks_section(run)});
+  text += render({inspection_section(run, analysis), differences_section(run),
+                  warnings_section(analysis), checks_section(run)});
   if (run.bisection) {
     text +=
         element("h2", "Steps") + trail_chart(*run.bisection) + render(trail_table(*run.bisection));

@@ -39,6 +39,14 @@ Json row_json(const Run& run, const Row& row) {
             {"code", cell.same_code(row.arm) ? "identical" : "changed"},
             {"control", row.control},
             {"verdict", row.verdict},
+            {"output", row.output.state},
+            {"output_error", row.output.error},
+            {"output_limit", row.output.limit},
+            {"output_remark", text_or_null(row.output.remark)},
+            {"changed_share", row.changed_share},
+            {"layouts", row.layouts},
+            {"as_built", estimate_json(row.as_built)},
+            {"across_layouts", estimate_json(row.across_layouts)},
             {"more_time_s", row.more_time_s},
             {"unexcluded_bad_launches", row.unexcluded_bad_launches},
             {"prediction", row.prediction ? Json(row.prediction->effect) : Json()},
@@ -55,6 +63,19 @@ Json row_json(const Run& run, const Row& row) {
   }
   json.update(cell_json(cell));
   json.update(estimate_json(row.estimate));
+  return json;
+}
+
+Json profile_json(const Run& run, const Row& row) {
+  Json json = cell_json(run.cells[row.cell]);
+  json.update({{"arm", run.arms[row.arm].name}, {"metric", run.metrics[row.metric].name}});
+  for (const FunctionTime& function : row.functions) {
+    json["functions"].push_back({{"name", function.name},
+                                 {"changed", function.changed},
+                                 {"baseline_s", function.baseline_s},
+                                 {"time_s", function.time_s},
+                                 {"part", function.part}});
+  }
   return json;
 }
 
@@ -146,7 +167,8 @@ Json result_json(const Run& run, const Analysis& analysis, const std::string& pa
             {"name", run.name},
             {"started", run.started},
             {"status", analysis.status},
-            {"summary", summary_sentence(run, analysis)},
+            {"summary", trim(opening_sentence(run) + " " + summary_sentence(run, analysis))},
+            {"profiles", Json::array()},
             {"upstream", text_or_null(run.upstream)},
             {"reproducible", run.is_reproducible()},
             {"pins", run.pins},
@@ -173,6 +195,9 @@ Json result_json(const Run& run, const Analysis& analysis, const std::string& pa
   json["stage_times"].push_back(StageTime{"measure", analysis.measuring_s});
   for (const Row& row : analysis.rows) {
     json["rows"].push_back(row_json(run, row));
+    if (!row.functions.empty()) {
+      json["profiles"].push_back(profile_json(run, row));
+    }
   }
   for (const Ranking& ranking : analysis.rankings) {
     json["rankings"].push_back(ranking_json(run, ranking));

@@ -130,7 +130,7 @@ private:
   std::string report(const Run& run, const Analysis& analysis) const {
     std::string text = fmt::format("### {}\n\nablab {}, result {} ({})\n\n", line(run.name),
                                    line(run.version), line(run.id), name_of(analysis.status));
-    for (const std::string& caveat : caveats(run)) {
+    for (const std::string& caveat : leading_lines(run)) {
       text += fmt::format("> **{}**\n\n", trim(line(caveat)));
     }
     text += sections({bisection_section(run)});
@@ -141,7 +141,8 @@ private:
       text += line(summary_sentence(run, analysis)) + "\n\n";
       figures = table(result_table(run, analysis));
     }
-    text += sections({differences_section(run), warnings_section(analysis), checks_section(run)});
+    text += sections({inspection_section(run, analysis), differences_section(run),
+                      warnings_section(analysis), checks_section(run)});
     text += folded("Steps", run.bisection ? table(trail_table(*run.bisection)) : "");
     text += folded("All figures", figures + bullets(table_notes(run, analysis)));
     text += folded("Commits, flags and machine", sections(setup_sections(run, analysis)));

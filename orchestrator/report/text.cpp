@@ -28,8 +28,9 @@ std::string render(const Run& run, const Analysis& analysis, size_t width) {
                     ranking_section(run, analysis),
                     conditions_section(run, analysis),
                     {"Notes", table_notes(run, analysis)},
+                    inspection_section(run, analysis),
                     warnings_section(analysis)});
-  std::string text;
+  std::string text = opening_sentence(run).empty() ? "" : opening_sentence(run) + "\n\n";
   for (const Section& section : sections) {
     text += render(section);
   }

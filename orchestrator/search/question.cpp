@@ -124,9 +124,9 @@ StepReading read_verdict(const StepQuestion& question, const FollowedRow& follow
     return one.cell == followed.cell && one.metric == followed.metric;
   });
   StepReading reading{.log_ratios = {log_ratio_of(row, samples)}};
-  if (row.verdict != Verdict::undecided) {
+  if (row.timing_verdict != Verdict::undecided) {
     const Verdict wanted = followed.is_loss ? Verdict::worse : Verdict::better;
-    reading.answer = row.verdict == wanted ? Answer::differs : Answer::same;
+    reading.answer = row.timing_verdict == wanted ? Answer::differs : Answer::same;
   } else if (question.kind != StepKind::table && !row.withheld &&
              row.estimate.pairs >= run.measure.min_pairs) {
     const Bounds log_ratio = bounds_of(reading.log_ratios[0], followed, k_steering_alpha);
@@ -138,7 +138,7 @@ StepReading read_verdict(const StepQuestion& question, const FollowedRow& follow
 }
 
 bool has_moved(const Row& row) {
-  return row.verdict == Verdict::better || row.verdict == Verdict::worse;
+  return has_moved(row.verdict);
 }
 
 /// A loss comes before any gain, as the user called one end bad. Null if no row moved.

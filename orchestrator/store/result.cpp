@@ -13,7 +13,11 @@ namespace ablab {
 ABLAB_JSON(Metric, name, unit, better, side, regex, json, match)
 ABLAB_JSON(SamplesSeal, lines, sha256)
 ABLAB_JSON(Identity, code, settings)
-ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params)
+ABLAB_JSON(OutputCheck, state, error, limit, remark, must_agree, can_withhold)
+ABLAB_JSON(FunctionShare, name, changed, baseline, share)
+ABLAB_JSON(ProfileSummary, functions, changed, not_run_below, remark)
+ABLAB_JSON(Inspection, output, profile, relinked_files, layout_remark)
+ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params, inspections)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
@@ -43,10 +47,11 @@ Json scrubbed(Json json, const Scrubber& scrub, bool is_code = false) {
   static const Strings k_own_keys = split_words(
       "id superseded_by job version started date status kind answer revert standing better effect "
       "schedule code settings commit tree base tag_commit fingerprint sha256 output "
-      "argument_files continues match");
+      "argument_files continues match state baseline_sha256 relinked_files");
   static const Strings k_code_keys{"diff", "functions"};
   for (auto item = json.begin(); json.is_structured() && item != json.end(); ++item) {
-    if (!json.is_object() || !contains(k_own_keys, item.key())) {
+    if (!json.is_object() || !contains(k_own_keys, item.key()) ||
+        (item.key() == "output" && item->is_object())) {
       const bool holds_code = json.is_object() && contains(k_code_keys, item.key());
       *item = scrubbed(std::move(*item), scrub, is_code || holds_code);
     }
@@ -180,7 +185,8 @@ void ResultFolder::adopt(const ResultFolder& step) const {
     }
   }
   fs::remove(m_path / k_run_file);
-  for (const std::string name : {"experiment.yaml", "change.patch", "patches", "unpublished"}) {
+  for (const std::string name :
+       {"experiment.yaml", "change.patch", "patches", "unpublished", "profiles", "rerun"}) {
     const fs::path original = (name == "unpublished" ? ends : step).m_path / name;
     fs::remove_all(m_path / name);
     if (fs::exists(original)) {
@@ -269,7 +275,8 @@ Run ResultFolder::load_run() const {
       run.corrections = corrections;
       ablab::append(run.corrections, inherited_retractions(run));
       const auto covers_arms = [&](const Cell& cell) {
-        return cell.identities.size() == run.arms.size();
+        return cell.identities.size() == run.arms.size() &&
+               (cell.inspections.empty() || cell.inspections.size() == run.arms.size());
       };
       expect(run.arms.size() >= 2 && !run.metrics.empty() && !run.cells.empty() &&
                  run.measure.min_pairs >= 2 && std::ranges::all_of(run.cells, covers_arms),

@@ -9,6 +9,7 @@ namespace ablab::test {
 void benchmark_verdicts(size_t tables);
 void benchmark_bisect(size_t runs);
 void benchmark_bias();
+void benchmark_layouts(size_t tables);
 void benchmark_scale();
 void benchmark_traps();
 void benchmark_hyperfine(size_t rounds);

@@ -15,6 +15,8 @@ int main(int count, char** values) {
       test::benchmark_verdicts(std::stoul(words[1]));
     } else if (name == "bisect" && words.size() == 2) {
       test::benchmark_bisect(std::stoul(words[1]));
+    } else if (name == "layouts" && words.size() == 2) {
+      test::benchmark_layouts(std::stoul(words[1]));
     } else if (name == "bias") {
       test::benchmark_bias();
     } else if (name == "scale") {
@@ -29,7 +31,7 @@ int main(int count, char** values) {
       test::benchmark_builds(rest, words[1]);
     } else {
       std::cerr << "usage: ablab_benchmark verdicts TABLES | bisect RUNS | bias | traps | scale | "
-                   "hyperfine ROUNDS\n"
+                   "hyperfine ROUNDS | layouts TABLES\n"
                    "       ablab_benchmark speed ROUNDS FILE [--set KEY=VALUE]...\n"
                    "       ablab_benchmark builds change.apply=OTHER FILE [--set KEY=VALUE]...\n";
       return 2;

@@ -6,7 +6,7 @@
 
 namespace ablab::test {
 
-TEST_CASE("released llama-benches run generated models under both schedules", "[alone]") {
+TEST_CASE("released llama-benches run generated models under both schedules", "[alone][slow]") {
   const Strings folders = releases();
   if (folders.empty()) {
     return;

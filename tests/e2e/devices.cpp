@@ -62,7 +62,7 @@ tiers: )" + demo_tiers().plain);
   CHECK(reply.warning("module-not-staged").empty());
 }
 
-TEST_CASE("released programs are verified on a software Vulkan device") {
+TEST_CASE("released programs are verified on a software Vulkan device", "[slow]") {
   const Strings folders = releases();
   if (folders.empty()) {
     return;

@@ -64,7 +64,8 @@ public:
 
 }  // namespace
 
-TEST_CASE("a run that is killed anywhere loses no sample and leaves no child and resumes") {
+TEST_CASE("a run that is killed anywhere loses no sample and leaves no child and resumes",
+          "[slow]") {
   constexpr size_t k_points = 12;
   const size_t part = GENERATE(0, 1, 2);
   const BuiltSubject subject;
@@ -97,7 +98,7 @@ TEST_CASE("a run that is killed anywhere loses no sample and leaves no child and
   }
 }
 
-TEST_CASE("a full disk is named and the run goes on when there is room") {
+TEST_CASE("a full disk is named and the run goes on when there is room", "[slow]") {
   const BuiltSubject subject;
   if (subject.run_program({"unshare", "-rm", "mount", "-t", "tmpfs", "none", "home"}).code != 0) {
     WARN("SKIPPED: no small file system can be mounted here");
@@ -136,7 +137,7 @@ mount -o remount,size=100m disk
   CHECK(with_samples > 0);
 }
 
-TEST_CASE("damage to a clone or a worktree or a build is mended") {
+TEST_CASE("damage to a clone or a worktree or a build is mended", "[slow]") {
   const std::string place =
       GENERATE("cache/ablab/clones", "worktrees", "cache/ablab/builds", "cache/ablab/notes");
   const BuiltSubject subject;

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "record/names.hpp"
 #include "support/golden.hpp"
 #include "support/subject.hpp"
 #include "support/test.hpp"
@@ -125,6 +126,18 @@ TEST_CASE("the man page renders cleanly and the shells complete commands and opt
   CHECK(offers({"run", "--sl"}) == "--slurm");
   CHECK(offers({"run", "e.yaml", "--format", "m"}) == "markdown");
   CHECK(offers({"run", "exp"}).empty());
+}
+
+TEST_CASE("every warning can fail a run and is in the manual") {
+  const std::string manual = read_file(ABLAB_SOURCE_DIR "/docs/commands.md");
+  std::set<std::string> documented;
+  for (const Strings& line :
+       search_all(manual.substr(manual.find("## Warnings")), R"(^\| (`.*?`) \|)")) {
+    for (const std::string& code : split_words(replace_pattern(line[1], "[`,]", ""))) {
+      documented.insert(code);
+    }
+  }
+  CHECK(documented == std::set(warning_codes().begin(), warning_codes().end()));
 }
 
 }  // namespace ablab::test

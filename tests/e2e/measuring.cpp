@@ -222,7 +222,7 @@ TEST_CASE("an added sleep is measured with whole launches", "[alone]") {
   CHECK(row["verdict"] == "worse");
 }
 
-TEST_CASE("real turns read a known effect", "[alone]") {
+TEST_CASE("real turns read a known effect", "[alone][slow]") {
   const Sandbox box;
   const Json row = box.run_yaml(workloads(box, "spin 100", "spin 130",
                                           "schedule: turns, min_pairs: 12, max_pairs: 12"))
@@ -246,7 +246,7 @@ TEST_CASE("peak memory is a row beside speed") {
   CHECK(from_little.json()["rows"].at(1)["verdict"] == "worse");
 }
 
-TEST_CASE("an ended run leaves no child and can be resumed", "[alone]") {
+TEST_CASE("an ended run leaves no child and can be resumed", "[alone][slow]") {
   const Sandbox box;
   box.write("e.yaml", workloads(box, "fork spin 300", "fork spin 300",
                                 "schedule: turns, min_pairs: 8, max_pairs: 8, margin: 90%"));

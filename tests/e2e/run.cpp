@@ -207,7 +207,7 @@ TEST_CASE("clean frees what ablab made and nothing else") {
   CHECK(box.run_yaml(k_experiment).code == 0);
 }
 
-TEST_CASE("doctor reports tools and the precision of both schedules", "[alone]") {
+TEST_CASE("doctor reports tools and the precision of both schedules", "[alone][slow]") {
   const Sandbox box;
   const Reply reply = box.ablab({"doctor", "--seconds=1", "--format=json"});
   CHECK(reply.code == 0);

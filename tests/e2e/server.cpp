@@ -42,7 +42,7 @@ TEST_CASE("a faulty server gives its cause and its log and is not left running")
   CHECK(processes_with(box.path("fake").string()).empty());
 }
 
-TEST_CASE("a server that is not healthy in time is blamed on the startup limit") {
+TEST_CASE("a server that is not healthy in time is blamed on the startup limit", "[slow]") {
   const Sandbox box;
   const std::string fault = GENERATE("unhealthy", "dies-on-hang-up");
   const Reply reply = run_with_fault(box, fault, {"--set", "bench.startup=3s"});
@@ -77,7 +77,7 @@ TEST_CASE("a trend in draft acceptance is flagged") {
   CHECK(reply.rows().at(0)["acceptance"].get<double>() == Approx(0.36));
 }
 
-TEST_CASE("released llama-servers serve generated models and count their drafts") {
+TEST_CASE("released llama-servers serve generated models and count their drafts", "[slow]") {
   const Strings folders = releases();
   if (folders.empty()) {
     return;

@@ -1,5 +1,6 @@
 #include "binary/functions.hpp"
 
+#include "binary/disassembly.hpp"
 #include "support/sandbox.hpp"
 #include "support/test.hpp"
 
@@ -38,7 +39,7 @@ int retargeted(int x) { return CALLEE(x) + 1; }
   std::map<std::string, FunctionChange> changes;
   Strings names;
   for (const FunctionChange& change :
-       changed_functions(box.path("before.so"), box.path("after.so"))) {
+       compare_code(box.path("before.so"), box.path("after.so")).functions) {
     changes[change.name] = change;
     names.push_back(change.name);
   }
@@ -46,7 +47,35 @@ int retargeted(int x) { return CALLEE(x) + 1; }
   REQUIRE(names == Strings{"kernels::fresh()", "kernels::grows(int)", "kernels::retargeted(int)"});
   CHECK(changes["kernels::fresh()"].baseline_bytes == 0);
   CHECK(changes["kernels::grows(int)"].bytes > changes["kernels::grows(int)"].baseline_bytes);
-  CHECK(changed_functions(box.path("a.cpp"), box.path("a.cpp")).empty());
+  CHECK(compare_code(box.path("a.cpp"), box.path("a.cpp")).functions.empty());
+}
+
+TEST_CASE("line numbers are no change and data is one that cannot be seen") {
+  const Sandbox box;
+  const std::string source = R"(#include <assert.h>
+int cold(void) { return 1; }
+const int table[] = {5, 6};
+int one(int x) { return x + 1; }
+int two(int x) { return x + 2; }
+int (*const pointers[])(int) = {one, two};
+double checked(int x) { assert(x > 0); return x * 2.5; }
+)";
+  const auto compare = [&](const std::string& from, const std::string& to) {
+    const std::string moved =
+        replace_all(source, "return 1;", "\n__asm__(\".skip 99\");\nreturn 1;");
+    for (const auto& [file, text] :
+         {std::pair("a.so", source), {"b.so", replace_all(moved, from, to)}}) {
+      box.write("a.c", text);
+      box.run_program({"cc", "-O2", "-shared", "-fPIC", "a.c", "-o", file});
+    }
+    return compare_code(box.path("a.so"), box.path("b.so"));
+  };
+  const FileChange moved = compare("", "");
+  REQUIRE(moved.functions.size() == 1);
+  CHECK(moved.functions[0].name == "cold");
+  CHECK_FALSE(moved.has_unseen_changes);
+  CHECK(compare("{5, 6}", "{5, 7}").has_unseen_changes);
+  CHECK(compare("{one, two}", "{two, one}").has_unseen_changes);
 }
 
 TEST_CASE("AArch64 code that only moved compares equal") {

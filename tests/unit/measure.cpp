@@ -190,7 +190,7 @@ TEST_CASE("the cross-check goes on until it excludes the bias asked for") {
   CHECK(row.cross_check->pairs > 12);
 }
 
-TEST_CASE("few simulated tables of null cells hold a false verdict") {
+TEST_CASE("few simulated tables of null cells hold a false verdict", "[slow]") {
   const Noise noise = GENERATE(Noise::gaussian, Noise::heavy_tails, Noise::drift, Noise::replay);
   const Tally tally = simulate({.noise = noise, .sd = 0.05, .max_pairs = 48}, 400);
   CAPTURE(noise);
@@ -198,21 +198,21 @@ TEST_CASE("few simulated tables of null cells hold a false verdict") {
   CHECK(tally.covered >= 380);
 }
 
-TEST_CASE("a simulated effect of twice the margin is found in few pairs") {
+TEST_CASE("a simulated effect of twice the margin is found in few pairs", "[slow]") {
   const Tally tally = simulate({.effect = 0.02}, 200);
   CHECK(tally.better * 100 >= tally.cells * 95);
   CHECK(tally.same * 100 <= tally.cells);
   CHECK(tally.median_pairs <= 24);
 }
 
-TEST_CASE("a simulated gain with a bad launch in ten is rarely a win") {
+TEST_CASE("a simulated gain with a bad launch in ten is rarely a win", "[slow]") {
   const Tally spoilt =
       simulate({.effect = 0.03, .cells = 1, .launch_s = 0.1, .bad_launches = 0.1}, 200);
   CHECK(spoilt.better + spoilt.same <= 10);
   CHECK(simulate({.effect = 0.03, .cells = 1, .launch_s = 0.1}, 100).better >= 95);
 }
 
-TEST_CASE("simulated rounded readings give no false verdict") {
+TEST_CASE("simulated rounded readings give no false verdict", "[slow]") {
   CHECK(simulate({.sd = 0.003, .cells = 1, .resolution = 0.08}, 200).with_a_change <= 10);
   const Tally tally = simulate({.sd = 0.003, .effect = 0.04, .cells = 1, .resolution = 0.08}, 200);
   CHECK(tally.same == 0);

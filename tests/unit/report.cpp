@@ -102,7 +102,7 @@ TEST_CASE("users' text stays text") {
   check_mentions(render_json(run, analyse(run, samples), ""), {"\\u001b[2J"});
 }
 
-TEST_CASE("Markdown stays within what GitHub takes and keeps the losses") {
+TEST_CASE("Markdown stays within what GitHub takes and keeps the losses", "[slow]") {
   Strings tiers;
   Samples samples;
   for (size_t cell = 0; cell < 1000; ++cell) {

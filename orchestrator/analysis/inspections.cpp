@@ -1,0 +1,153 @@
+#include "analysis/inspections.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analysis/faults.hpp"
+#include "analysis/guards.hpp"
+#include "base/units.hpp"
+#include "record/names.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_explaining_functions = 8;
+
+/// Each arm's time for one repetition. A profile's own times would carry the noise of one launch,
+/// so only its shares are used, with the times of all pairs.
+std::pair<double, double> repetition_of(const CellSamples& samples, size_t arm) {
+  std::vector<double> baselines;
+  std::vector<double> ratios;
+  for (const Pair& pair : deciding_pairs(samples)) {
+    baselines.push_back(summarise(pair.launches[0].repetitions_s).mean);
+    ratios.push_back(summarise(pair.launches[arm].repetitions_s).mean / baselines.back());
+  }
+  return {geometric_mean(baselines), geometric_mean(baselines) * geometric_mean(ratios)};
+}
+
+std::vector<FunctionTime> explain(const ProfileSummary& profile, const CellSamples& samples,
+                                  size_t arm) {
+  const auto [baseline_s, arm_s] = repetition_of(samples, arm);
+  std::vector<FunctionTime> functions;
+  for (const FunctionShare& one : profile.functions) {
+    FunctionTime& time = functions.emplace_back(
+        FunctionTime{one.name, one.changed, one.baseline * baseline_s, one.share * arm_s});
+    time.part = arm_s == baseline_s ? 0 : (time.time_s - time.baseline_s) / (arm_s - baseline_s);
+  }
+  std::ranges::stable_sort(functions, std::greater{},
+                           [](const FunctionTime& one) { return std::abs(one.part); });
+  functions.resize(std::min(functions.size(), k_explaining_functions));
+  return functions;
+}
+
+}  // namespace
+
+std::optional<double> changed_code_not_run(const Run& run) {
+  std::optional<double> bound;
+  for (const Cell& cell : run.cells) {
+    for (size_t arm = 1; arm < run.arms.size(); ++arm) {
+      if (cell.same_code(arm)) {
+        continue;
+      }
+      if (cell.inspections.empty() || !cell.inspections[arm].profile.not_run_below) {
+        return std::nullopt;
+      }
+      bound = std::max(bound.value_or(0), *cell.inspections[arm].profile.not_run_below);
+    }
+  }
+  return bound;
+}
+
+Warnings inspection_warnings(const Run& run) {
+  Warnings warnings;
+  if (const auto bound = changed_code_not_run(run)) {
+    Strings names;
+    for (const FileChange& change : run.file_changes) {
+      for (const FunctionChange& function : change.functions) {
+        add_unique(names, function.name.substr(0, 80));
+      }
+    }
+    warnings.push_back(
+        {"changed-code-not-run",
+         fmt::format(
+             "The changed code takes no measurable time (under {}) in any row, so this table does "
+             "not test it. Choose a model, test or input that runs {}.",
+             format_percent(*bound), names.empty() ? "it" : list_some(names, 3))});
+  }
+  for (size_t arm = 1; arm < run.arms.size(); ++arm) {
+    Strings places;
+    bool withholds = false;
+    for (size_t cell = 0; cell < run.cells.size(); ++cell) {
+      const std::vector<Inspection>& inspections = run.cells[cell].inspections;
+      const OutputCheck check = inspections.empty() ? OutputCheck{} : inspections[arm].output;
+      if (check.state == Output::differs && check.must_agree) {
+        withholds |= check.can_withhold;
+        places.push_back(fmt::format(
+            "{} ({}{})", cell_name(run, cell), check.remark,
+            check.error
+                ? fmt::format(": error {:.1e}, limit {:.1e}", *check.error, check.limit.value_or(0))
+                : ""));
+      }
+    }
+    if (!places.empty()) {
+      warnings.push_back(
+          {"output-differs",
+           fmt::format(
+               "The output of '{}' differs from that of '{}' in {}.{} If the change is meant to "
+               "alter it, set bench.output to any.",
+               run.arms[arm].name, run.arms[0].name, list_some(places, 4),
+               withholds ? " Those rows cannot be better or the same." : "")});
+    }
+  }
+  return warnings;
+}
+
+void apply_inspection(const Run& run, const CellSamples& samples, Row& row) {
+  const Cell& cell = run.cells[row.cell];
+  if (cell.inspections.empty()) {
+    row.output.remark = "this run did not inspect its cells";
+    return;
+  }
+  const Inspection& inspection = cell.inspections[row.arm];
+  row.output = inspection.output;
+  if (withholds_wins(row.output) && is_favourable(row.verdict)) {
+    withhold(row);
+  }
+  // A profile covers the whole process, and so cannot be split among a suite's cases.
+  if (cell.same_code(row.arm) || inspection.profile.not_run_below) {
+    row.changed_share = 0;
+  } else if (const auto& changed = inspection.profile.changed; changed && !run.is_suite()) {
+    row.changed_share = std::max(changed->baseline, changed->share);
+  }
+  if (!run.is_suite() && !run.metrics[row.metric].side && !deciding_pairs(samples).empty()) {
+    row.functions = explain(inspection.profile, samples, row.arm);
+  }
+}
+
+void warn_of_unchanged_functions(const Run& run, const Row& row, Warnings& warnings) {
+  const Cell& cell = run.cells[row.cell];
+  if (!has_moved(row.verdict) || row.functions.empty() || !row.changed_share ||
+      run.measure.layouts == 1 || !cell.inspections[row.arm].relinked_files.empty() ||
+      cell.same_code(row.arm) || cell.identities[row.arm].settings != cell.identities[0].settings) {
+    return;
+  }
+  Strings names;
+  double unchanged_part = 0;
+  for (const FunctionTime& function : row.functions) {
+    if (!function.changed && !function.name.starts_with('[')) {
+      unchanged_part += function.part;
+      append(names, function.part > 0.1 ? Strings{function.name.substr(0, 80)} : Strings{});
+    }
+  }
+  if (unchanged_part > 0.5) {
+    warnings.push_back(
+        {"layout-sensitive",
+         fmt::format(
+             "Most of the difference in {} lies in functions that did not change ({}), and other "
+             "link layouts cannot be tried, as {}. It may be the luck of where the code landed.",
+             row_name(run, row), list_some(names, 3), cell.inspections[row.arm].layout_remark)});
+  }
+}
+
+}  // namespace ablab

@@ -1,0 +1,209 @@
+#include "analysis/layouts.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analysis/faults.hpp"
+#include "analysis/guards.hpp"
+#include "base/units.hpp"
+#include "record/names.hpp"
+#include "stats/looks.hpp"
+
+namespace ablab {
+namespace {
+
+/// For all rows together. These pairs are fresh, and test another hypothesis than those as built.
+constexpr double k_layout_alpha = 0.05;
+constexpr size_t k_max_relinked_pairs = 96;
+constexpr size_t k_min_blocks = 3;
+
+enum class LayoutFinding { open, holds, absent };
+
+struct LayoutEvidence {
+  size_t layouts = 0;
+  /// Of the log ratio, over all layouts that could have been drawn.
+  MeanEstimate effect;
+  /// Between layouts.
+  double sd = 0;
+  double alpha = 0;
+  LayoutFinding finding = LayoutFinding::open;
+};
+
+bool can_relink(const Cell& cell, size_t arm) {
+  return !cell.inspections.empty() && !cell.inspections[arm].relinked_files.empty();
+}
+
+/// Evidence is weighed after whole rounds: a block, or all of a given number of layouts.
+size_t round_size(const Run& run) {
+  return run.measure.layouts.value_or(k_layouts_in_block);
+}
+
+std::vector<Pair> relinked_pairs(const CellSamples& samples) {
+  std::vector<Pair> pairs = samples.relinked;
+  std::erase_if(pairs, [&](const Pair& pair) {
+    return (pair.kind == PairKind::turns) != uses_turns(samples);
+  });
+  return pairs;
+}
+
+/// The mean log ratio of each group of layouts. More pairs of one layout are no new evidence.
+Summary by_groups_of(size_t group_size, Pairs pairs, Contrast contrast) {
+  std::map<size_t, std::vector<double>> groups;
+  for (size_t index = 0; index < pairs.size(); ++index) {
+    groups[(pairs[index].layout - 1) / group_size].push_back(
+        log_ratios(pairs.subspan(index, 1), contrast).mean);
+  }
+  std::vector<double> means;
+  for (const auto& group : groups) {
+    means.push_back(summarise(group.second).mean);
+  }
+  return summarise(means);
+}
+
+LayoutEvidence weigh(const Run& run, const CellSamples& samples, Contrast contrast) {
+  const std::vector<Pair> all = relinked_pairs(samples);
+  size_t rounds = all.size() / round_size(run);
+  while (rounds > 0 && look_at(rounds, 1).pairs != rounds) {
+    --rounds;
+  }
+  if (rounds == 0) {
+    return {};
+  }
+  const Pairs pairs = Pairs(all).first(rounds * round_size(run));
+  const Summary as_built = log_ratios(deciding_pairs(samples), contrast);
+  const auto with_noise_floor = [&](Summary summary) {
+    summary.rounding = log_ratios(pairs, contrast).rounding;
+    MeanEstimate mean = summary.of_mean();
+    // A few layouts can agree by luck, but cannot be less noisy than the pairs as built.
+    mean.standard_error =
+        std::max(mean.standard_error, as_built.sd / std::sqrt(static_cast<double>(pairs.size())));
+    return mean;
+  };
+  const auto changed_cells =
+      std::ranges::count_if(run.cells, [](const Cell& cell) { return !cell.is_all_controls(); });
+  const Summary layouts = by_groups_of(1, pairs, contrast);
+  LayoutEvidence evidence{layouts.count, with_noise_floor(layouts), layouts.sd,
+                          k_layout_alpha * look_at(rounds, 1).share /
+                              static_cast<double>(changed_cells * speed_contrasts(run).size())};
+  if (const Summary blocks = by_groups_of(k_layouts_in_block, pairs, contrast);
+      blocks.count >= k_min_blocks && layouts.count % k_layouts_in_block == 0) {
+    // Both intervals are valid, so the narrower may be taken at half the error rate.
+    evidence.alpha /= 2;
+    evidence.effect =
+        std::min(evidence.effect, with_noise_floor(blocks), [&](const auto& a, const auto& b) {
+          return a.half_width(evidence.alpha) < b.half_width(evidence.alpha);
+        });
+  }
+  const double size = std::abs(evidence.effect.mean);
+  const bool is_large = size > run.measure.margin || evidence.effect.mean / as_built.mean > 0.5;
+  if (size > evidence.effect.half_width(evidence.alpha) && is_large) {
+    evidence.finding = LayoutFinding::holds;
+  } else if (size + evidence.effect.half_width(0.05) <
+             std::max(run.measure.margin, std::abs(as_built.mean) / 5)) {
+    evidence.finding = LayoutFinding::absent;
+  }
+  return evidence;
+}
+
+Estimate estimate_of(const LayoutEvidence& evidence, double alpha) {
+  const double mean = evidence.effect.mean;
+  const double half_width = std::min(evidence.effect.half_width(alpha), 50.0);
+  return {evidence.layouts, std::expm1(mean),
+          Interval{std::expm1(mean - half_width), std::expm1(mean + half_width)}, evidence.sd};
+}
+
+}  // namespace
+
+size_t next_layout(const Run& run, size_t cell, const CellSamples& samples, bool is_finished) {
+  const Cell& own = run.cells[cell];
+  const Pairs as_built = deciding_pairs(samples);
+  if (own.inspections.empty() ||
+      (!is_finished && look_at(as_built.size(), run.measure.min_pairs).pairs != as_built.size())) {
+    return 0;
+  }
+  const size_t taken = relinked_pairs(samples).size();
+  const size_t round = round_size(run);
+  const size_t rounds = taken / round;
+  const bool is_at_a_look =
+      taken % round == 0 && (rounds == 0 || look_at(rounds, 1).pairs == rounds);
+  const bool has_room = taken < std::min(std::max(run.measure.max_pairs, 2 * k_layouts_in_block),
+                                         k_max_relinked_pairs);
+  const auto needs_a_round = [&](Contrast contrast) {
+    if (!can_relink(own, contrast.arm)) {
+      return false;
+    }
+    const Verdict verdict = verdict_of(
+        run, table_estimate(run, log_ratios(as_built, contrast), contrast.metric), contrast.metric);
+    const bool is_lost =
+        verdict == Verdict::better && withholds_wins(own.inspections[contrast.arm].output);
+    if (!has_moved(verdict) || is_lost || !has_room || taken == 0) {
+      return taken == 0 && (run.measure.layouts || (has_moved(verdict) && !is_lost));
+    }
+    const LayoutEvidence evidence = weigh(run, samples, contrast);
+    const bool is_too_wide =
+        run.measure.precision && evidence.effect.half_width(0.05) > *run.measure.precision;
+    return evidence.finding == LayoutFinding::open ||
+           (evidence.finding == LayoutFinding::holds && is_too_wide);
+  };
+  const bool goes_on =
+      !is_at_a_look ||
+      (std::ranges::any_of(speed_contrasts(run), needs_a_round) &&
+       (!uses_turns(samples) || assess_turns(run, cell, samples).trust == Trust::sound));
+  return goes_on ? 1 + (run.measure.layouts ? taken % round : taken) : 0;
+}
+
+void review_layouts(const Run& run, const CellSamples& samples, Row& row, Warnings& warnings) {
+  if (!can_relink(run.cells[row.cell], row.arm) || run.metrics[row.metric].side) {
+    return;
+  }
+  const LayoutEvidence evidence = weigh(run, samples, {row.arm, row.metric});
+  if (evidence.layouts > 0) {
+    row.layouts = evidence.layouts;
+    row.as_built = row.estimate;
+    row.across_layouts = estimate_of(evidence, 0.05);
+  }
+  if (!has_moved(row.verdict)) {
+    return;
+  }
+  const double delta = row.estimate.delta.value();
+  const Interval across =
+      row.across_layouts ? row.across_layouts->interval.value() : Interval{delta, delta};
+  const Interval own = row.estimate.interval.value();
+  const bool agrees = across.low <= own.high && own.low <= across.high;
+  const bool layouts_matter = !agrees || evidence.sd > 3 * row.estimate.sd + run.measure.margin;
+  if (evidence.finding == LayoutFinding::holds && !layouts_matter &&
+      delta * evidence.effect.mean > 0) {
+    row.estimate.interval = {std::min(own.low, across.low), std::max(own.high, across.high)};
+  } else if (evidence.finding == LayoutFinding::holds) {
+    // The effect is real, but the layout that was built gives it another size.
+    row.estimate = estimate_of(evidence, evidence.alpha);
+    row.value = row.baseline.value_or(0) * (1 + row.estimate.delta.value());
+    row.verdict = (evidence.effect.mean > 0) == (run.metrics[row.metric].better == Better::higher)
+                      ? Verdict::better
+                      : Verdict::worse;
+  } else if (evidence.finding == LayoutFinding::absent || layouts_matter) {
+    withhold(row);
+    row.layouts = 1;
+    warnings.push_back(
+        {"layout-sensitive",
+         fmt::format(
+             "{} reads {} as built, but {} ({} to {}) across {}. That is the luck of where the "
+             "code landed, so it has no verdict. Set measure.layouts to 1 to judge just this "
+             "build.",
+             row_name(run, row), format_change(delta),
+             format_change(std::expm1(evidence.effect.mean)), format_change(across.low),
+             format_change(across.high), count_of(evidence.layouts, "link layout"))});
+  } else {
+    withhold(row);
+    row.layouts = 1;
+    warnings.push_back(
+        {"layouts-unfinished",
+         fmt::format("{} reads {} as built, and {} did not confirm it yet. Raise measure.budget or "
+                     "measure.max_pairs, and add --resume.",
+                     row_name(run, row), format_change(delta),
+                     count_of(evidence.layouts, "other link layout"))});
+  }
+}
+
+}  // namespace ablab

@@ -1,0 +1,86 @@
+#include "bench/inspection.hpp"
+
+#include <cmath>
+
+#include "base/units.hpp"
+
+namespace ablab {
+
+UntimedLaunch::UntimedLaunch(const InspectionRequest& request, Cell cell, size_t arm,
+                             size_t repetitions)
+    : m_request(request),
+      m_cell(std::move(cell)),
+      m_plan{.cell = request.index, .repetitions = repetitions},
+      m_folder(request.scratch),
+      m_trial(request.make_trial({m_cell, arm, m_plan, m_folder.path()})) {
+  m_trial.command.timeout_s = request.timeout_s;
+}
+
+ProcessResult UntimedLaunch::run() {
+  ProcessResult finished = m_trial.launch(m_trial.command);
+  append_file(m_request.log, transcript(m_trial.command, finished));
+  return finished;
+}
+
+ProcessResult UntimedLaunch::run_profiled(Sampling sampling, Profile& profile) {
+  const ScratchFolder samples(m_request.scratch);
+  add_sampler(m_trial.command, samples.path(), sampling);
+  ProcessResult finished = run();
+  m_request.reader.read(samples.path(), finished, sampling, profile);
+  return finished;
+}
+
+std::vector<ArmInspection> profile_launches(const InspectionRequest& request) {
+  constexpr size_t k_wanted_samples = 2000;
+  constexpr size_t k_max_launches = 16;
+  constexpr double k_max_s = 1.5;
+  std::vector<ArmInspection> arms(request.cell.identities.size());
+  for (size_t arm = 0; request.wants_profiles && arm < arms.size(); ++arm) {
+    const auto launch = [&](Sampling sampling, Profile& into) {
+      return UntimedLaunch(request, request.cell, arm, 1).run_profiled(sampling, into);
+    };
+    const double deadline_s = now_s() + k_max_s;
+    const auto add_launches = [&](Sampling sampling, Profile& into) {
+      for (size_t count = 0;
+           count < k_max_launches && into.failure.empty() && into.samples < k_wanted_samples &&
+           (count == 0 || now_s() < deadline_s);
+           ++count) {
+        launch(sampling, into);
+      }
+    };
+    Profile& profile = arms[arm].profile;
+    const ProcessResult first = launch({}, profile);
+    if (!first.ok() || profile.files.empty() || now_s() >= deadline_s) {
+      continue;
+    }
+    // Fine sampling would cut the sleeps of a program that waits, or make it fail.
+    Profile fine;
+    if (std::max(first.cpu_s, first.runnable_s) > 0.9 * first.wall_s) {
+      add_launches({.is_fine = true}, fine);
+    }
+    if (fine.samples > 0 && fine.failure.empty()) {
+      profile = std::move(fine);
+    } else {
+      add_launches({}, profile);
+    }
+  }
+  return arms;
+}
+
+OutputCheck judge_error(const std::string& rule, double error,
+                        const std::function<double()>& calibrate) {
+  if (error == 0 || !std::isfinite(error)) {
+    return error == 0 ? OutputCheck{Output::identical, 0.0} : OutputCheck{Output::differs};
+  }
+  const auto given = rule == "identical" ? std::optional(0.0) : parse_number(rule);
+  const double limit = given ? *given : calibrate();
+  return {error <= limit ? Output::close : Output::differs, error, limit};
+}
+
+bool must_agree(const std::string& rule, const Cell& cell, size_t arm) {
+  // Other arguments, such as the type of the KV cache, rightly give other output.
+  return rule == "close" ? cell.identities[arm].settings == cell.identities[0].settings
+                         : rule != "any";
+}
+
+}  // namespace ablab

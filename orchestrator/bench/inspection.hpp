@@ -1,0 +1,59 @@
+#pragma once
+
+#include "bench/trial.hpp"
+#include "profile/profile.hpp"
+
+// Launches that are not timed, which show where a cell's time goes and what it computes.
+
+namespace ablab {
+
+using MakeTrial = std::function<Trial(const TrialRequest&)>;
+
+struct InspectionRequest {
+  const Cell& cell;
+  size_t index;
+  /// False if no arm's programs or libraries differ from the baseline's.
+  bool wants_profiles;
+  const MakeTrial& make_trial;
+  ProfileReader& reader;
+  fs::path scratch;
+  fs::path log;
+  double timeout_s;
+};
+
+struct ArmInspection {
+  Profile profile;
+  /// Against the baseline.
+  OutputCheck output;
+};
+
+/// One launch of an arm that is staged like a timed one.
+class UntimedLaunch {
+public:
+  UntimedLaunch(const InspectionRequest& request, Cell cell, size_t arm, size_t repetitions);
+
+  Command& command() { return m_trial.command; }
+  const fs::path& folder() const { return m_folder.path(); }
+  ProcessResult run();
+  ProcessResult run_profiled(Sampling sampling, Profile& profile);
+
+private:
+  const InspectionRequest& m_request;
+  Cell m_cell;
+  PairPlan m_plan;
+  ScratchFolder m_folder;
+  Trial m_trial;
+};
+
+/// Profiles whole launches of each arm, for a kind that has no better way.
+std::vector<ArmInspection> profile_launches(const InspectionRequest& request);
+
+/// The check of an arm's output by bench.output, given its worst error. `calibrate` gives the
+/// largest error that rounding explains, and is called only if the rule needs it.
+OutputCheck judge_error(const std::string& rule, double error,
+                        const std::function<double()>& calibrate);
+
+/// Whether bench.output asks that this arm's output be the baseline's.
+bool must_agree(const std::string& rule, const Cell& cell, size_t arm);
+
+}  // namespace ablab

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "platform/files.hpp"
+
+struct Elf;
+
+namespace ablab {
+
+struct Symbol {
+  /// Mangled.
+  std::string name;
+  uint64_t address = 0;
+  uint64_t bytes = 0;
+};
+
+/// A program or shared library. Any other file has no symbols and no segments.
+class ElfFile {
+public:
+  explicit ElfFile(const fs::path& file);
+
+  bool is_linked() const { return !m_segments.empty(); }
+  /// A stripped file names only what it exports.
+  bool is_stripped() const { return m_is_stripped; }
+  /// By address, one for each; of aliases, the first name in the alphabet.
+  const std::vector<Symbol>& functions() const { return m_functions; }
+  const std::vector<Symbol>& variables() const { return m_variables; }
+  /// Null if the address is in none.
+  const Symbol* function_at(uint64_t address) const;
+  /// The address that the byte at this place in the file is loaded to.
+  uint64_t address_of(uint64_t file_offset) const;
+
+  /// Up to `count` bytes that the program cannot change; none if there are none there.
+  std::string_view constant_at(uint64_t address, uint64_t count) const;
+  /// Its first value, with the names of their targets in the place of pointers.
+  std::string value_of(const Symbol& variable) const;
+
+private:
+  struct Segment {
+    uint64_t address = 0;
+    uint64_t file_offset = 0;
+    std::string_view bytes;
+    bool is_writable = false;
+  };
+
+  void read_segments();
+  void read_symbols();
+  void read_relocations();
+  const Segment* segment_at(uint64_t address) const;
+
+  Descriptor m_file;
+  std::shared_ptr<Elf> m_elf;
+  std::vector<Segment> m_segments;
+  std::vector<Symbol> m_functions;
+  std::vector<Symbol> m_variables;
+  /// By the address of each pointer that the loader fills in, what it points at.
+  std::map<uint64_t, std::string> m_pointers;
+  bool m_is_stripped = true;
+};
+
+/// A function's name as reports show it: demangled, and without the number that the compiler gives
+/// to each of its clones in order of appearance.
+std::string shown_name(const std::string& symbol);
+std::string without_numbering(const std::string& symbol);
+
+}  // namespace ablab

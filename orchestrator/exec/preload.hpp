@@ -1,0 +1,10 @@
+#pragma once
+
+#include "exec/executor.hpp"
+
+namespace ablab {
+
+/// Has the command, and all that it starts, load one of ablab's embedded libraries first.
+void preload(Command& command, const std::string& library);
+
+}  // namespace ablab

@@ -1,0 +1,174 @@
+#include "llama/bench_inspector.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <random>
+
+#include "exec/preload.hpp"
+#include "llama/bench_io.hpp"
+#include "llama/flags.hpp"
+
+namespace ablab::llama {
+namespace {
+
+/// It leaves a remainder in every tile of 2 to 32 rows. Its second repetition is a prompt that
+/// follows a generation in the same context.
+constexpr const char* k_odd_test = "pp39+tg3";
+/// An error this small is rounding in any model, and is not worth a launch to calibrate.
+constexpr double k_always_close = 1e-4;
+constexpr double k_limit_over_spread = 4;
+constexpr double k_uncalibrated_limit = 2e-3;
+/// A model that amplifies rounding beyond this would let real faults pass.
+constexpr double k_max_useful_limit = 0.1;
+constexpr double k_wanted_profile_s = 1;
+constexpr double k_max_profile_repetitions = 256;
+
+const OutputCheck& worse_of(const OutputCheck& a, const OutputCheck& b) {
+  const auto rank = [](const OutputCheck& one) {
+    // A test with no logits to compare adds nothing, but one with an unclear error does.
+    const bool is_unclear = one.state == Output::unchecked && one.error;
+    return std::tuple(one.state == Output::differs, is_unclear, one.state, one.error.value_or(1));
+  };
+  return rank(b) > rank(a) ? b : a;
+}
+
+}  // namespace
+
+BenchInspector::BenchInspector(const Programs& programs)
+    : m_programs(programs),
+      // A change cannot be fitted to tokens that are new in every run.
+      m_seed(std::random_device()() | 1U),
+      m_skips_warm_up(std::ranges::all_of(programs.arms(), [](const ProbedArm& arm) {
+        return has_text(arm.help, "--no-warmup");
+      })) {}
+
+std::string BenchInspector::why_unreachable(const std::string& tier) const {
+  for (size_t arm = 0; arm < m_programs.arms().size(); ++arm) {
+    const auto is_llama = [](const auto& file) {
+      return !search(file.first, R"(\Alibllama\.so)").empty();
+    };
+    if (std::ranges::none_of(m_programs.findings().arms[arm].loaded_files.at(tier), is_llama)) {
+      return fmt::format(
+          "the llama-bench of '{}' loads no libllama.so, through which its logits are read",
+          m_programs.setup().variants[arm].arm.name);
+    }
+  }
+  return {};
+}
+
+BenchInspector::Recording BenchInspector::record(const InspectionRequest& request, const Test& test,
+                                                 size_t arm, const Strings& flags,
+                                                 Profile* profile) const {
+  UntimedLaunch launch(request, test.cell, arm, test.repetitions);
+  Command& command = launch.command();
+  command.argv = merge_arguments(command.argv, flags);
+  if (m_skips_warm_up) {
+    add_unique(command.argv, std::string("--no-warmup"));
+  }
+  const TestShape shape = parse_test_name(test.cell.test).value();
+  const size_t warm_up_steps = m_skips_warm_up ? 0 : marks_per_repetition(shape);
+  preload(command, "logits");
+  command.environment.insert(
+      {{"ABLAB_LOGITS", (launch.folder() / "logits").string()},
+       {"ABLAB_TOKEN_SEED", std::to_string(m_seed)},
+       {"ABLAB_UNTIMED_STEPS", std::to_string(warm_up_steps + (shape.depth > 0 ? 1 : 0))}});
+  // A driver's threads may not bear being interrupted.
+  const Sampling sampling{.is_fine = !m_programs.arms()[arm].device, .starts_paused = true};
+  const ProcessResult finished =
+      profile != nullptr ? launch.run_profiled(sampling, *profile) : launch.run();
+  return {read_logits(launch.folder() / "logits"), finished.failure};
+}
+
+double BenchInspector::calibrate(const InspectionRequest& request, const Test& test,
+                                 const Logits& baseline) const {
+  // Each of these has the baseline do the same sums in another way.
+  for (const Strings& flags : {Strings{"-fa", "0"}, Strings{"-fa", "1"}, Strings{"-ub", "7"}}) {
+    const double spread = worst_error(baseline, record(request, test, 0, flags).logits).value_or(0);
+    if (spread > 0 && std::isfinite(spread)) {
+      return std::max(k_limit_over_spread * spread, k_always_close);
+    }
+  }
+  return k_uncalibrated_limit;
+}
+
+std::vector<OutputCheck> BenchInspector::compare(const InspectionRequest& request, const Test& test,
+                                                 std::vector<ArmInspection>* profiled) const {
+  const std::string& rule = m_programs.setup().experiment.bench.output;
+  const auto launch = [&](size_t arm) {
+    return record(request, test, arm, {},
+                  profiled != nullptr ? &(*profiled)[arm].profile : nullptr);
+  };
+  const Recording baseline = launch(0);
+  std::optional<double> limit;
+  std::vector<OutputCheck> checks(m_programs.arms().size());
+  for (size_t arm = 1; arm < checks.size(); ++arm) {
+    const Recording own = launch(arm);
+    const auto error = worst_error(baseline.logits, own.logits);
+    OutputCheck& check = checks[arm];
+    if (!baseline.failure.empty()) {
+      check.remark = fmt::format("the baseline fails in {} ({})", test.cell.test, baseline.failure);
+    } else if (!own.failure.empty()) {
+      check = {.state = Output::differs,
+               .remark = fmt::format("it fails in {} ({})", test.cell.test, own.failure)};
+    } else if (!error) {
+      check.remark = baseline.logits.empty()
+                         ? "this llama-bench gives no logits"
+                         : "the arms' llama-bench do not feed the model the same tokens";
+    } else {
+      check = judge_error(rule, *error, [&] {
+        if (*error <= k_always_close) {
+          return k_always_close;
+        }
+        limit = limit ? limit : calibrate(request, test, baseline.logits);
+        return *limit;
+      });
+      check.remark = fmt::format(
+          "{} in {}", std::isinf(*error) ? "NaN or infinite logits" : "logits", test.cell.test);
+      if (check.state == Output::close && check.limit == limit && *error > k_max_useful_limit) {
+        check.state = Output::unchecked;
+        check.remark = "this model amplifies rounding so much that a fault would look the same";
+      }
+    }
+  }
+  return checks;
+}
+
+std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& request) {
+  const Cell& cell = request.cell;
+  if (const std::string reason = why_unreachable(cell.tier); !reason.empty()) {
+    std::vector<ArmInspection> arms = profile_launches(request);
+    for (ArmInspection& arm : arms) {
+      arm.output.remark = reason;
+    }
+    return arms;
+  }
+  std::vector<ArmInspection> arms(m_programs.arms().size());
+  std::vector<OutputCheck>& odd = m_odd_checks[{cell.tier, cell.model, cell.threads, cell.params}];
+  if (odd.empty()) {
+    Test test{cell, cell.is_all_controls() ? size_t{1} : size_t{2}};
+    test.cell.test = k_odd_test;
+    odd = compare(request, test);
+  }
+  // Identical bytes need no launch at full size.
+  const std::vector<OutputCheck> own =
+      cell.is_all_controls() ? odd
+                             : compare(request, {cell}, request.wants_profiles ? &arms : nullptr);
+  for (size_t arm = 0; arm < arms.size(); ++arm) {
+    OutputCheck& output = arms[arm].output = worse_of(own[arm], odd[arm]);
+    output.must_agree = output.can_withhold =
+        must_agree(m_programs.setup().experiment.bench.output, cell, arm);
+    Profile& profile = arms[arm].profile;
+    if (profile.sampled_s > 0 && profile.sampled_s < k_wanted_profile_s) {
+      const double more =
+          std::min(k_wanted_profile_s / profile.sampled_s, k_max_profile_repetitions);
+      record(request, {cell, static_cast<size_t>(more)}, arm, {}, &profile);
+    }
+    if (m_programs.arms()[arm].device) {
+      profile.failure = "code on a device cannot be profiled";
+    }
+  }
+  return arms;
+}
+
+}  // namespace ablab::llama

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "llama/logits.hpp"
+#include "llama/programs.hpp"
+
+namespace ablab::llama {
+
+/// Compares the logits of the arms' llama-bench in a cell, and profiles its timed part.
+class BenchInspector {
+public:
+  explicit BenchInspector(const Programs& programs);
+
+  std::vector<ArmInspection> inspect(const InspectionRequest& request);
+
+private:
+  struct Test {
+    Cell cell;
+    size_t repetitions = 1;
+  };
+  struct Recording {
+    Logits logits;
+    std::string failure;
+  };
+
+  /// `flags` replace the cell's own. With a `profile`, it is added to.
+  Recording record(const InspectionRequest& request, const Test& test, size_t arm,
+                   const Strings& flags = {}, Profile* profile = nullptr) const;
+  /// By arm. With `profiled`, the same launches are profiled.
+  std::vector<OutputCheck> compare(const InspectionRequest& request, const Test& test,
+                                   std::vector<ArmInspection>* profiled = nullptr) const;
+  /// The largest error that rounding can explain in this test.
+  double calibrate(const InspectionRequest& request, const Test& test,
+                   const Logits& baseline) const;
+  std::string why_unreachable(const std::string& tier) const;
+
+  const Programs& m_programs;
+  uint64_t m_seed;
+  bool m_skips_warm_up;
+  /// Cells that differ only in their test share the check at an odd size.
+  std::map<std::tuple<std::string, std::string, int, Options>, std::vector<OutputCheck>>
+      m_odd_checks;
+};
+
+}  // namespace ablab::llama

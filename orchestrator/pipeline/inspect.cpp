@@ -1,0 +1,173 @@
+#include "pipeline/inspect.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/inspections.hpp"
+#include "binary/functions.hpp"
+#include "git/trees.hpp"
+#include "pipeline/cells.hpp"
+#include "pipeline/rerun_script.hpp"
+#include "profile/attribution.hpp"
+#include "record/names.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_max_listed_functions = 5;
+constexpr size_t k_max_relinked_files = 8;
+
+class CellInspector {
+public:
+  CellInspector(const OpenResult& result, size_t index, Layouts& layouts)
+      : m_run(result.prepared.run),
+        m_folder(result.folder.path()),
+        m_index(index),
+        m_cell(m_run.cells[index]),
+        m_entry(result.prepared.entries[entry_of(result.prepared.entries, m_cell)]),
+        m_benchmark(result.prepared.benchmarks[entry_of(result.prepared.entries, m_cell)]),
+        m_layouts(layouts) {}
+
+  std::vector<Inspection> inspect(ProfileReader& reader, const fs::path& scratch) const {
+    bool wants_profiles = false;
+    for (size_t arm = 1; arm < m_run.arms.size(); ++arm) {
+      wants_profiles |= std::ranges::any_of(changes_of(arm), &FileChange::is_linked);
+    }
+    const InspectionRequest request{m_cell,
+                                    m_index,
+                                    wants_profiles,
+                                    m_benchmark.make_trial,
+                                    reader,
+                                    scratch,
+                                    m_folder / "logs/inspections.log",
+                                    m_run.measure.timeout_s};
+    const std::vector<ArmInspection> arms = m_benchmark.inspect(request);
+    std::vector<Inspection> inspections(arms.size());
+    for (size_t arm = 0; arm < arms.size(); ++arm) {
+      UntimedLaunch staged(request, m_cell, arm, 1);
+      write_file(file_for("rerun", arm, "sh"),
+                 rerun_script(staged.command(), staged.folder(), files_of(arm)));
+      if (arms[arm].profile.samples > 0) {
+        write_file(file_for("profiles", arm, "folded"), folded_stacks(arms[arm].profile));
+      }
+      if (arm > 0) {
+        inspections[arm] = compare(arms[0].profile, arms[arm], arm);
+        write_disassembly(inspections[arm].profile, arm);
+      }
+    }
+    return inspections;
+  }
+
+private:
+  const NamedFiles& files_of(size_t arm) const {
+    return m_benchmark.arms[arm].loaded_files.at(m_cell.tier);
+  }
+
+  /// As the benchmark names it, without the matrix entry.
+  std::string name_of_file(const FileChange& change) const {
+    return change.file.substr(0, change.file.size() - m_entry.label("").size());
+  }
+
+  fs::path file_for(const char* folder, size_t arm, const char* ending) const {
+    return m_folder / folder /
+           fmt::format("{}-{}.{}.{}", m_index + 1, slug(m_cell.tier + " " + m_cell.test),
+                       arm_file_name(m_run, arm), ending);
+  }
+
+  std::vector<FileChange*> changes_of(size_t arm) const {
+    std::vector<FileChange*> changes;
+    for (FileChange& change : m_run.file_changes) {
+      if (change.arm == m_run.arms[arm].name && contains(change.tiers, m_cell.tier) &&
+          change.file.ends_with(m_entry.label(""))) {
+        changes.push_back(&change);
+      }
+    }
+    return changes;
+  }
+
+  Inspection compare(const Profile& baseline, const ArmInspection& own, size_t arm) const {
+    Inspection inspection{own.output};
+    if (inspection.output.state == Output::unchecked && inspection.output.remark.empty()) {
+      inspection.output.remark = m_benchmark.output_remark;
+    }
+    const std::vector<FileChange*> changes = changes_of(arm);
+    if (std::ranges::none_of(changes, &FileChange::is_linked)) {
+      inspection.profile.remark = inspection.layout_remark = "no program or library differs";
+      return inspection;
+    }
+    inspection.profile = summarise_profiles(baseline, own.profile, changes);
+    Strings linked;
+    Strings loaded;
+    for (const FileChange* change : changes) {
+      append(linked, change->is_linked ? Strings{name_of_file(*change)} : Strings{});
+      append(loaded, was_loaded(*change, baseline, own.profile) ? Strings{name_of_file(*change)}
+                                                                : Strings{});
+    }
+    // The profiler does not see a static program being loaded.
+    const Strings& files = loaded.empty() && !inspection.profile.changed ? linked : loaded;
+    if (m_run.measure.layouts == 1) {
+      inspection.layout_remark = "measure.layouts is 1";
+    } else if (files.empty() || (loaded.empty() && files.size() > k_max_relinked_files)) {
+      inspection.layout_remark = "no program or library that differs was seen to be loaded";
+    } else {
+      inspection.layout_remark = m_layouts.obstacle(m_cell, arm, files);
+    }
+    inspection.relinked_files = inspection.layout_remark.empty() ? files : Strings{};
+    return inspection;
+  }
+
+  void write_disassembly(const ProfileSummary& profile, size_t arm) const {
+    std::string diff;
+    size_t listed = 0;
+    for (const FunctionShare& function : profile.functions) {
+      for (const FileChange* change : changes_of(arm)) {
+        if (function.changed && listed < k_max_listed_functions &&
+            std::ranges::count(change->functions, function.name, &FunctionChange::name) > 0) {
+          const std::string file = name_of_file(*change);
+          diff += git::diff_of_texts(function.name, listing_of(files_of(0).at(file), function.name),
+                                     listing_of(files_of(arm).at(file), function.name));
+          ++listed;
+          break;
+        }
+      }
+    }
+    if (!diff.empty()) {
+      write_file(file_for("profiles", arm, "diff"), diff);
+    }
+  }
+
+  Run& m_run;
+  fs::path m_folder;
+  size_t m_index;
+  const Cell& m_cell;
+  const MatrixEntryBuilds& m_entry;
+  const PreparedBenchmark& m_benchmark;
+  Layouts& m_layouts;
+};
+
+}  // namespace
+
+void inspect(const OpenResult& result, PipelineContext& context, Layouts& layouts) {
+  Run& run = result.prepared.run;
+  if (run.rules == k_first_rules || result.prepared.options.brief) {
+    return;
+  }
+  const double start_s = now_s();
+  ProfileReader reader(context.cache);
+  for (size_t cell = 0; cell < run.cells.size(); ++cell) {
+    if (run.cells[cell].inspections.empty()) {
+      context.log.progress("checking and profiling " + cell_name(run, cell), std::nullopt);
+      run.cells[cell].inspections =
+          CellInspector(result, cell, layouts).inspect(reader, context.scratch.path());
+    }
+  }
+  for (FileChange& change : run.file_changes) {
+    std::ranges::stable_sort(change.functions, std::greater{}, &FunctionChange::share);
+  }
+  result.prepared.time_stage("inspect", start_s);
+  result.folder.save(run);
+  for (const Warning& warning : inspection_warnings(run)) {
+    context.log.warn(warning.message);
+  }
+}
+
+}  // namespace ablab

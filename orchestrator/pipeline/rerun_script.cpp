@@ -1,0 +1,46 @@
+#include "pipeline/rerun_script.hpp"
+
+#include <fmt/format.h>
+
+namespace ablab {
+
+std::string rerun_script(const Command& command, const fs::path& folder,
+                         const NamedFiles& originals) {
+  const auto quoted = [&](const std::string& word) {
+    return has_text(word, folder.string())
+               ? replace_all(fmt::format("'{}'", replace_all(word, "'", "'\\''")), folder.string(),
+                             R"('"$folder"')")
+               : shell_words({word});
+  };
+  std::string script = R"(#!/bin/sh
+# Runs one launch as ablab did, for as long as the build is in its cache. Put a tool after it:
+#   sh THIS perf record -g -o /tmp/perf.data
+#   sh THIS gdb --args
+set -e
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+)";
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    const auto original = std::ranges::find_if(originals, [&](const auto& file) {
+      return file.first == name || file.second.filename() == name;
+    });
+    if (entry.is_symlink()) {
+      script += shell_words({"ln", "-s", fs::read_symlink(entry).string(), "./" + name}) + "\n";
+    } else if (original != originals.end()) {
+      script += shell_words({"cp", original->second.string(), "./" + name}) + "\n";
+    }
+  }
+  script += "env -i";
+  for (const auto& [name, value] : command.environment) {
+    script += name.starts_with("LD_DEBUG") ? "" : " " + quoted(fmt::format("{}={}", name, value));
+  }
+  script += " \\\n  \"$@\"";
+  for (const std::string& word : command.argv) {
+    script += " " + quoted(word);
+  }
+  return script + "\n";
+}
+
+}  // namespace ablab

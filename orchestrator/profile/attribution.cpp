@@ -1,0 +1,110 @@
+#include "profile/attribution.hpp"
+
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_min_samples = 100;
+constexpr double k_max_unsampled = 0.2;
+constexpr size_t k_kept_functions = 24;
+
+double unsampled_share(const Profile& profile) {
+  return profile.unsampled_s / (profile.sampled_s + profile.unsampled_s);
+}
+
+/// Why changed code could have run, or changed data have been read, without a sample in it.
+std::string blind_spot(const Profile& baseline, const Profile& profile,
+                       const std::vector<FileChange*>& changes) {
+  if (const double unsampled = std::max(unsampled_share(baseline), unsampled_share(profile));
+      unsampled > k_max_unsampled) {
+    return fmt::format("{} of the time is spent waiting, or where the profiler cannot see",
+                       format_percent(unsampled));
+  }
+  for (const FileChange* change : changes) {
+    // Sources, objects and archives act only through what is linked from them.
+    const bool matters =
+        change->is_linked
+            ? was_loaded(*change, baseline, profile)
+            : search(change->file, R"(\.(a|o|c|cc|cpp|cxx|h|hpp|inc|s|S)( \(.*\))?\z)").empty();
+    if (matters && change->has_unseen_changes) {
+      return fmt::format("{} differs in data, or in code that has no symbols", change->file);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+bool was_loaded(const FileChange& change, const Profile& baseline, const Profile& profile) {
+  return baseline.files.contains(change.baseline_sha256) || profile.files.contains(change.sha256);
+}
+
+ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profile,
+                                  const std::vector<FileChange*>& changes) {
+  for (const Profile* one : {&baseline, &profile}) {
+    if (!one->failure.empty()) {
+      return {.remark = one->failure};
+    }
+    if (one->samples < k_min_samples) {
+      return {.remark = one->files.empty() ? "a statically linked program cannot be profiled"
+                                           : "it uses too little CPU time to be profiled"};
+    }
+  }
+  std::multimap<Frame, FunctionChange*> changed;
+  for (FileChange* change : changes) {
+    for (FunctionChange& function : change->functions) {
+      changed.insert({{{function.name, change->baseline_sha256}, &function},
+                      {{function.name, change->sha256}, &function}});
+    }
+  }
+
+  std::map<std::string, FunctionShare> by_name;
+  FunctionShare total{.changed = true};
+  std::set<FunctionChange*> seen;
+  for (const auto& [one, field] : {std::pair(&baseline, &FunctionShare::baseline),
+                                   std::pair(&profile, &FunctionShare::share)}) {
+    by_name["[not sampled]"].*field = unsampled_share(*one);
+    for (const auto& [stack, seconds] : one->stacks) {
+      const double share = seconds / (one->sampled_s + one->unsampled_s);
+      FunctionShare& function = by_name[stack.back().function];
+      function.*field += share;
+      if (changed.contains(stack.back())) {
+        function.changed = true;
+        total.*field += share;
+      }
+      for (const Frame& frame : stack) {
+        for (auto [found, end] = changed.equal_range(frame); found != end; ++found) {
+          seen.insert(found->second);
+        }
+      }
+    }
+  }
+  const auto larger = [](const FunctionShare& one) { return std::max(one.baseline, one.share); };
+  for (FunctionChange* function : seen) {
+    function->share = std::max(function->share.value_or(0), larger(by_name[function->name]));
+  }
+
+  ProfileSummary summary;
+  for (auto& [name, function] : by_name) {
+    function.name = name;
+    if (larger(function) > 0) {
+      summary.functions.push_back(function);
+    }
+  }
+  std::ranges::stable_sort(summary.functions, std::greater{}, larger);
+  summary.functions.resize(std::min(summary.functions.size(), k_kept_functions));
+  summary.remark = seen.empty() ? blind_spot(baseline, profile, changes) : "";
+  if (summary.remark.empty()) {
+    summary.changed = total;
+  }
+  if (summary.remark.empty() && seen.empty()) {
+    // The rule of three.
+    summary.not_run_below = 3 / static_cast<double>(std::min(baseline.samples, profile.samples));
+  }
+  return summary;
+}
+
+}  // namespace ablab

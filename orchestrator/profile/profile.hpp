@@ -1,0 +1,76 @@
+#pragma once
+
+#include <set>
+
+#include "binary/elf_file.hpp"
+#include "exec/process.hpp"
+#include "store/cache.hpp"
+
+namespace ablab {
+
+struct Frame {
+  /// Its shown name, or its file's name in brackets if it has none.
+  std::string function;
+  std::string file_sha256;
+
+  auto operator<=>(const Frame&) const = default;
+};
+
+/// Where the time of one arm's launches went.
+struct Profile {
+  /// CPU seconds by stack, from the outermost frame in.
+  std::map<std::vector<Frame>, double> stacks;
+  size_t samples = 0;
+  double sampled_s = 0;
+  /// Spent waiting, or in code that the sampler did not reach.
+  double unsampled_s = 0;
+  /// The digests of the programs and libraries that were loaded.
+  std::set<std::string> files;
+  /// Why it cannot be used; empty if it can.
+  std::string failure;
+};
+
+struct Sampling {
+  /// By the wall clock: about 4,000 samples a second and not 250, but it interrupts sleeps.
+  bool is_fine = false;
+  /// Another preloaded library says when to sample.
+  bool starts_paused = false;
+};
+
+/// Makes the command write its samples to the empty `folder`.
+void add_sampler(Command& command, const fs::path& folder, Sampling sampling);
+
+/// Reads samples, and remembers the symbols of the files that it has met.
+class ProfileReader {
+public:
+  explicit ProfileReader(const Cache& cache) : m_cache(cache) {}
+
+  /// Adds a launch's samples. The files that it ran must still be there.
+  void read(const fs::path& folder, const ProcessResult& finished, Sampling sampling,
+            Profile& profile);
+
+private:
+  struct Mapping {
+    uint64_t start = 0;
+    uint64_t file_offset = 0;
+    fs::path file;
+    std::string sha256;
+  };
+  /// By the address after their end.
+  using Mappings = std::map<uint64_t, Mapping>;
+
+  /// Returns the sampler's own time.
+  double read_process(const fs::path& file, Profile& profile);
+  Mappings parse_maps(const std::string& text);
+  Frame frame_at(uint64_t address, const Mappings& mappings);
+
+  const Cache& m_cache;
+  std::map<fs::path, std::string> m_digests;
+  /// By digest.
+  std::map<std::string, ElfFile> m_files;
+};
+
+/// A line for each stack with its microseconds, as flame graph tools take them.
+std::string folded_stacks(const Profile& profile);
+
+}  // namespace ablab

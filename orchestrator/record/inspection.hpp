@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+
+#include "base/text.hpp"
+
+// What ablab learns of a row besides its timings: whether the output is right, whether the changed
+// code ran, and whether its link layout can be varied.
+
+namespace ablab {
+
+enum class Output { unchecked, identical, close, differs };
+
+struct OutputCheck {
+  Output state = Output::unchecked;
+  /// The worst normalised mean squared error, and the largest that counts as close.
+  std::optional<double> error;
+  std::optional<double> limit;
+  /// Why it is unchecked, or what differs.
+  std::string remark;
+  /// Whether a difference is a fault, and whether it then takes a win away.
+  bool must_agree = false;
+  bool can_withhold = false;
+};
+
+inline bool withholds_wins(const OutputCheck& check) {
+  return check.state == Output::differs && check.must_agree && check.can_withhold;
+}
+
+/// A function's own time, without that of its callees, as a share of all in each arm.
+struct FunctionShare {
+  std::string name;
+  bool changed = false;
+  double baseline = 0;
+  double share = 0;
+};
+
+struct ProfileSummary {
+  /// Those with the largest shares. Empty if there is no profile.
+  std::vector<FunctionShare> functions;
+  /// The sum over all changed functions; nothing if it is not known.
+  std::optional<FunctionShare> changed;
+  /// Set if no sample had a changed function anywhere on its stack: the share of the time that so
+  /// many samples would miss one time in 20.
+  std::optional<double> not_run_below;
+  /// Why `changed` is not known.
+  std::string remark;
+};
+
+/// Of one arm against the baseline in one cell.
+struct Inspection {
+  OutputCheck output;
+  ProfileSummary profile;
+  /// The loaded files that are linked again for each layout. If there are none, the reason.
+  Strings relinked_files;
+  std::string layout_remark;
+};
+
+}  // namespace ablab
