@@ -27,6 +27,10 @@ add_executable(ablab_benchmark ${benchmark_sources})
 target_link_libraries(ablab_benchmark PRIVATE ablab_test_support)
 
 file(GLOB test_sources CONFIGURE_DEPENDS unit/*.cpp integration/*.cpp e2e/*.cpp)
+if(ABLAB_SANITIZE)
+  # These mostly repeat the paths of the others, with other git histories and CMake projects.
+  list(FILTER test_sources EXCLUDE REGEX "/e2e/(arms|bisect|builds|checks|faults|pins|twins)\\.cpp$")
+endif()
 add_executable(ablab_tests ${test_sources})
 target_link_libraries(ablab_tests PRIVATE ablab_test_support Catch2::Catch2WithMain)
 target_compile_options(ablab_tests PRIVATE -O0)

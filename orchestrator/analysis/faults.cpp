@@ -56,6 +56,20 @@ std::optional<std::string> own_complaint(const CellSamples& samples, size_t arm,
   return own.empty() ? std::nullopt : std::optional(own[0]);
 }
 
+std::optional<std::string> common_complaint(const CellSamples& samples) {
+  if (samples.launches.empty()) {
+    return std::nullopt;
+  }
+  const std::vector<Launch>& launches = samples.launches[0].launches;
+  for (const std::string& line : launches[0].complaints) {
+    if (std::ranges::all_of(launches,
+                            [&](const Launch& one) { return contains(one.complaints, line); })) {
+      return line;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void withhold(Row& row) {
@@ -83,6 +97,15 @@ void review_faults(const Run& run, size_t cell, const CellSamples& samples, std:
     }
     return line.has_value();
   };
+  if (const auto line = common_complaint(samples)) {
+    add_unique(
+        warnings,
+        {"error-in-all-arms",
+         fmt::format(
+             "Every arm exits with 0 but prints '{}'. Check that it does the work: "
+             "launches start in an empty folder, so paths need {{experiment}} or {{source}}.",
+             *line)});
+  }
   for (size_t arm = 1; arm < run.arms.size(); ++arm) {
     const bool is_suspect = complains(arm, 0) || failures[arm] > failures[0];
     const bool baseline_is_suspect = complains(0, arm);

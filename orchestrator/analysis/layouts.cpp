@@ -55,6 +55,7 @@ Summary by_groups_of(size_t group_size, Pairs pairs, Contrast contrast) {
         log_ratios(pairs.subspan(index, 1), contrast).mean);
   }
   std::vector<double> means;
+  means.reserve(groups.size());
   for (const auto& group : groups) {
     means.push_back(summarise(group.second).mean);
   }
@@ -86,6 +87,10 @@ LayoutEvidence weigh(const Run& run, const CellSamples& samples, Contrast contra
   LayoutEvidence evidence{layouts.count, with_noise_floor(layouts), layouts.sd,
                           k_layout_alpha * look_at(rounds, 1).share /
                               static_cast<double>(changed_cells * speed_contrasts(run).size())};
+  if (layouts.count < k_layouts_in_block) {
+    // So few are no sample of all layouts. The user has asked about just these.
+    evidence.effect.degrees_of_freedom = as_built.of_mean().degrees_of_freedom;
+  }
   if (const Summary blocks = by_groups_of(k_layouts_in_block, pairs, contrast);
       blocks.count >= k_min_blocks && layouts.count % k_layouts_in_block == 0) {
     // Both intervals are valid, so the narrower may be taken at half the error rate.
@@ -199,10 +204,12 @@ void review_layouts(const Run& run, const CellSamples& samples, Row& row, Warnin
     row.layouts = 1;
     warnings.push_back(
         {"layouts-unfinished",
-         fmt::format("{} reads {} as built, and {} did not confirm it yet. Raise measure.budget or "
-                     "measure.max_pairs, and add --resume.",
+         fmt::format("{} reads {} as built, and {} did not confirm it yet. Raise {}.",
                      row_name(run, row), format_change(delta),
-                     count_of(evidence.layouts, "other link layout"))});
+                     count_of(evidence.layouts, "other link layout"),
+                     run.measure.layouts && evidence.layouts > 0
+                         ? "measure.layouts, or set it to auto"
+                         : "measure.budget or measure.max_pairs, and add --resume")});
   }
 }
 

@@ -9,6 +9,7 @@ Strings find_complaints(const ProcessResult& finished) {
   const std::string trouble =
       R"(\b(error|fatal|fail(ed|ure)|cannot|can't|could ?n[o']t|unable to|no such|not found|denied|)"
       R"(invalid|unsupported|not supported|unknown option|unrecogni[sz]ed|usage:|exception|)"
+      R"(segmentation fault|bus error|illegal instruction|core dumped|killed|out of memory|timed out|)"
       R"(traceback|panic(ked)?|abort(ed|ing))(?!\w|\s*[:=]?\s*[-+]?(\d+[.e]|0\b)))";
   Strings complaints;
   // Standard output may be the program's data, so there the word must lead its line.
@@ -18,7 +19,9 @@ Strings find_complaints(const ProcessResult& finished) {
          split(std::string_view(*text).substr(0, k_searched_bytes), '\n')) {
       const std::string line = whole.substr(0, k_max_line_bytes);
       if (complaints.size() < k_max_complaints && !search(line, lead + trouble).empty()) {
-        add_unique(complaints, printable(trim(replace_pattern(line, R"(\S*[/\d]\S*)", "…"))));
+        add_unique(
+            complaints,
+            printable(trim(replace_pattern(line, R"((?<!\S)(?!0\b[^\d.:/])\S*[/\d]\S*)", "…"))));
       }
     }
   }

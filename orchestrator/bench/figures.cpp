@@ -41,9 +41,10 @@ std::optional<PrintedFigure> parse_decimal(const std::string& text) {
 
 std::optional<PrintedFigure> parse_clock(const std::string& text) {
   Strings parts = search(text, R"(\A(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)\z)");
-  if (parts.empty()) {
+  // With a space before its unit, a part must be followed by another that has a unit too.
+  if (parts.empty() && search(text, R"(\d (h|m|min) ?[\d.,]+\z)").empty()) {
     parts = search(text, R"(\A(?=\d+ ?(?:h|m|min) ?\d)(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?)"
-                         R"((?:(\d\d?(?:[.,]\d+)?) ?s?)?\z)");
+                         R"((?:(\d\d?(?:[.,]\d+)?) ?(?:s|sec)?)?\z)");
   }
   if (parts.empty()) {
     return std::nullopt;
@@ -82,7 +83,8 @@ std::optional<double> simple_conversion(const std::string& from, const std::stri
   if (seconds_in(from) && seconds_in(to)) {
     return *seconds_in(from) / *seconds_in(to);
   }
-  const Strings parts = search(from + " " + to, R"(\A([kKMGT]i?)?(\S*) ([kKMGT]i?)?\2\z)");
+  const Strings parts = search(
+      from + " " + to, R"(\A([kKMGT]i?|[mun](?=[JWVA]))?(\S*) ([kKMGT]i?|[mun](?=[JWVA]))?\2\z)");
   if (parts.empty()) {
     return std::nullopt;
   }
@@ -90,7 +92,9 @@ std::optional<double> simple_conversion(const std::string& from, const std::stri
     if (prefix.empty()) {
       return 1;
     }
-    const auto power = static_cast<double>(std::string_view(" kmgt").find(lower(prefix)[0]));
+    const double power =
+        static_cast<double>(std::string_view("num KMGT").find(prefix[0] == 'k' ? 'K' : prefix[0])) -
+        3;
     // A megabyte is a thousand kilobytes to some programs, and 1,024 to others.
     if (prefix.size() == 1 && lower(parts[2]).starts_with('b')) {
       return std::nullopt;
@@ -107,6 +111,13 @@ std::optional<double> conversion(const std::string& from, const std::string& to)
   const auto above = simple_conversion(one[1], other[1]);
   const auto below = simple_conversion(one[2], other[2]);
   return above && below ? std::optional(*above / *below) : std::nullopt;
+}
+
+/// Without colours, and with u for micro and plain spaces.
+std::string plain_letters(const std::string& text) {
+  return replace_all(
+      replace_pattern(replace_pattern(text, R"(\x1b\[[0-9;]*m)", ""), R"(\xc2\xb5|\xce\xbc)", "u"),
+      "\u00a0", " ");
 }
 
 /// The word after a number may be anything, such as the name of the kernel that ran.
@@ -134,12 +145,23 @@ std::optional<PrintedFigure> parse_figure(const std::string& text) {
 }
 
 std::string unit_at_start(const std::string& text) {
-  const std::string plain =
-      replace_pattern(replace_pattern(text, R"(\x1b\[[0-9;]*m)", ""), R"(\xc2\xb5|\xce\xbc)", "u");
-  const Strings word = search(
-      plain,
-      R"(\A(?:[.,]?0*(?:[eE][-+]?0+)?)(?:[ \t]|\xc2\xa0)*(%|[A-Za-z]*/?[A-Za-z]+)(?![\w=:/]))");
-  return word.empty() ? "" : word[1];
+  const std::string plain = plain_letters(text);
+  // Zeros that a regex left out, a spread, and the frame of a table may come first.
+  const Strings word =
+      search(plain, R"(\A[.,]?0*(?:[eE][-+]?0+)?([ \t|(\[]*))"
+                    R"((?:(?:\+/?-|\xc2\xb1) *[\d.,]+[ \t|)\[]*)?)"
+                    R"((%|[A-Za-z]*(?:/[A-Za-z]+)+|[A-Za-z]+)(?![\w=/])(:? *\d(?![\d.,]* ?s))?)");
+  // In "mean 81 min 75", min labels the next number.
+  const bool is_a_label =
+      !word.empty() && !word[1].empty() && !word[3].empty() && lower(word[2]) == "min";
+  return word.empty() || is_a_label ? "" : word[2];
+}
+
+std::string unit_at_end(const std::string& text) {
+  const Strings word =
+      search(plain_letters(text), R"((?:[(\[]([A-Za-z/]+)[)\]]|_([a-z]+))["' \t:=|]*\z)");
+  const std::string unit = word.empty() ? "" : word[1] + word[2];
+  return unit != "min" && is_a_unit(unit) ? unit : "";
 }
 
 bool is_a_unit_of_speed(const std::string& unit) {

@@ -21,6 +21,9 @@ std::optional<PrintedFigure> parse_figure(const std::string& text);
 /// The word at the start of the text that follows a number; empty if there is none.
 std::string unit_at_start(const std::string& text);
 
+/// The unit in a label before a number, as in "time (ms):" or "time_us=".
+std::string unit_at_end(const std::string& text);
+
 /// A time, or something per time.
 bool is_a_unit_of_speed(const std::string& unit);
 

@@ -34,10 +34,15 @@ std::vector<ArmInspection> profile_launches(const InspectionRequest& request) {
   constexpr size_t k_wanted_samples = 2000;
   constexpr size_t k_max_launches = 16;
   constexpr double k_max_s = 1.5;
+  // A shorter launch is mostly the start of its process, which cannot be sampled.
+  constexpr double k_min_cpu_s = 0.003;
   std::vector<ArmInspection> arms(request.cell.identities.size());
   for (size_t arm = 0; request.wants_profiles && arm < arms.size(); ++arm) {
+    double timeout_s = request.timeout_s;
     const auto launch = [&](Sampling sampling, Profile& into) {
-      return UntimedLaunch(request, request.cell, arm, 1).run_profiled(sampling, into);
+      UntimedLaunch untimed(request, request.cell, arm, 1);
+      untimed.command().timeout_s = timeout_s;
+      return untimed.run_profiled(sampling, into);
     };
     const double deadline_s = now_s() + k_max_s;
     const auto add_launches = [&](Sampling sampling, Profile& into) {
@@ -50,11 +55,13 @@ std::vector<ArmInspection> profile_launches(const InspectionRequest& request) {
     };
     Profile& profile = arms[arm].profile;
     const ProcessResult first = launch({}, profile);
-    if (!first.ok() || profile.files.empty() || now_s() >= deadline_s) {
+    if (!first.ok() || profile.files.empty() || first.cpu_s < k_min_cpu_s ||
+        now_s() >= deadline_s) {
       continue;
     }
     // Fine sampling would cut the sleeps of a program that waits, or make it fail.
     Profile fine;
+    timeout_s = std::min(timeout_s, 5 * first.wall_s + 5);
     if (std::max(first.cpu_s, first.runnable_s) > 0.9 * first.wall_s) {
       add_launches({.is_fine = true}, fine);
     }

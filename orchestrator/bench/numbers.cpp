@@ -48,7 +48,9 @@ std::optional<std::string> longer_figure(const std::string& text, const Capture&
         continue;
       }
       const std::string longer = text.substr(start, end - start);
-      const auto figure = parse_figure(longer);
+      const bool ends_in_seconds = !search(text.substr(end, 4), R"(\A ?s(ec|\b))").empty();
+      auto figure = parse_figure(longer);
+      figure = !figure && ends_in_seconds ? parse_figure(longer + "s") : figure;
       if (figure && figure->value != value && !is_a_list(text, capture, start, end)) {
         return longer;
       }
@@ -74,6 +76,11 @@ PrintedFigure read_capture(const std::string& text, const Capture& capture,
   }
   if (figure->notation.unit.empty()) {
     figure->notation.unit = unit_at_start(text.substr(capture.end, k_reach));
+  }
+  if (const size_t lead = std::min(capture.start, k_reach);
+      !is_a_unit_of_speed(figure->notation.unit)) {
+    const std::string labelled = unit_at_end(text.substr(capture.start - lead, lead));
+    figure->notation.unit = labelled.empty() ? figure->notation.unit : labelled;
   }
   return *figure;
 }

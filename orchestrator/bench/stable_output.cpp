@@ -15,23 +15,34 @@ namespace {
 
 /// After so many, a part that only the other arm varies is its fault, as of a race.
 constexpr size_t k_pairs_to_blame_variation = 12;
-/// Beyond this, the output is compared only as a whole.
-constexpr size_t k_split_bytes = 16384;
+/// So many lines at either end are split into parts. The rest, and any long line, counts as a
+/// whole.
+constexpr size_t k_split_lines = 400;
+constexpr size_t k_max_split_bytes = 1000;
 /// Four digits agree.
 constexpr double k_max_rounding_error = 1e-8;
 constexpr double k_mismatch = std::numeric_limits<double>::infinity();
 constexpr const char* k_whole_output = "";
+constexpr const char* k_middle = "\n";
 constexpr const char* k_timing = "<timing>";
 
 /// Speeds are meant to differ, and may be steady within an arm.
 std::string without_timings(const std::string& line, const std::vector<double>& metrics) {
-  std::string rest;
-  size_t done = 0;
+  std::vector<std::pair<Capture, double>> numbers;
+  std::optional<double> metric;
   for (const Capture& number : find_captures(line, R"((\d(?:[\d.,:]*\d)?(?:[eE][-+]?\d+)?))")) {
     const auto figure = parse_figure(line.substr(number.start, number.end - number.start));
-    const std::string unit = unit_at_start(line.substr(number.end, 40));
-    if (number.start >= done &&
-        ((figure && contains(metrics, figure->value)) || is_a_unit_of_speed(unit))) {
+    numbers.emplace_back(number, figure ? figure->value : 0);
+    metric = contains(metrics, numbers.back().second) ? numbers.back().second : metric;
+  }
+  std::string rest;
+  size_t done = 0;
+  for (const auto& [number, value] : numbers) {
+    // Decimals of a metric's size on its line are its minimum, median and the like.
+    const bool is_a_statistic = metric && value > *metric / 4 && value < *metric * 4 &&
+                                has_text(line.substr(number.start, number.end - number.start), ".");
+    if (contains(metrics, value) || is_a_statistic ||
+        is_a_unit_of_speed(unit_at_start(line.substr(number.end, 40)))) {
       rest += line.substr(done, number.start - done) + k_timing;
       done = number.end;
     }
@@ -56,30 +67,34 @@ double error_between(const std::string& expected, const std::string& got) {
 StableOutput::Parts StableOutput::parts_of(const Launch& launch) {
   constexpr const char* k_word_with_digits =
       R"((?:[-+]?\d+\.\d*(?:[eE][-+]?\d+)?|-?[A-Za-z]*\d\w*))";
-  const std::string& text = launch.output.value();
-  const size_t cut =
-      text.size() <= k_split_bytes ? text.size() : text.rfind('\n', k_split_bytes) + 1;
+  const Strings lines = split(launch.output.value(), '\n');
   const std::vector<double> metrics(launch.values.begin(),
                                     launch.values.begin() + std::ssize(launch.notations));
   Parts parts;
-  Strings all{text.substr(cut)};
+  Strings all;
+  Strings middle;
   std::map<std::string, size_t> occurrences;
-  for (const std::string& printed : split(std::string_view(text).substr(0, cut), '\n')) {
-    const std::string& line = all.emplace_back(without_timings(printed, metrics));
+  for (size_t index = 0; index < lines.size(); ++index) {
+    if (std::min(index, lines.size() - 1 - index) >= k_split_lines ||
+        lines[index].size() > k_max_split_bytes) {
+      middle.push_back(lines[index]);
+      continue;
+    }
+    const std::string& line = all.emplace_back(without_timings(lines[index], metrics));
     const std::string shape = replace_pattern(line, k_word_with_digits, "#");
     const std::string key = fmt::format("{}\n{}", shape, ++occurrences[shape]);
     const std::string shown = printable(line.substr(0, 120));
-    // A timing's label says nothing of the work.
-    if (!has_text(line, k_timing) && !trim(line).empty()) {
-      parts[key] = {"", shown};
+    if (!trim(line).empty()) {
+      parts[key] = {.line = shown, .is_label = has_text(line, k_timing) || shape != line};
     }
     size_t position = 0;
     for (const Strings& word : search_all(line, k_word_with_digits)) {
       parts[fmt::format("{}\n{}", key, ++position)] = {word[0], shown};
     }
   }
-  if (!parts.empty() || cut < text.size()) {
-    parts[k_whole_output] = {hash_parts(all)};
+  parts[k_whole_output] = {.text = hash_parts(all), .is_label = true};
+  if (!middle.empty()) {
+    parts[k_middle] = {hash_parts(middle), "a long line, or one far from both ends"};
   }
   return parts;
 }
@@ -116,7 +131,9 @@ std::pair<double, std::string> StableOutput::compare(size_t one, size_t other) c
                                             one == 0 ? "the baseline" : "the arm", part.line)};
     } else if (found->second.repeats == m_pairs && found->second.text != part.text) {
       difference = {error_between(part.text, found->second.text),
-                    fmt::format("'{}' became '{}'", part.line, found->second.line)};
+                    key == k_middle
+                        ? part.line
+                        : fmt::format("'{}' became '{}'", part.line, found->second.line)};
     } else if (found->second.repeats < m_pairs && one == 0 &&
                m_pairs >= k_pairs_to_blame_variation) {
       difference = {k_mismatch,
@@ -138,10 +155,6 @@ OutputCheck StableOutput::check(const std::string& rule, const Cell& cell, size_
   const auto is_stable = [&](const Parts::value_type& part) {
     return part.second.repeats == m_pairs;
   };
-  if (std::ranges::none_of(m_parts[0], is_stable) &&
-      std::ranges::none_of(m_parts[arm], is_stable)) {
-    return {.remark = "the command prints nothing stable besides its timings"};
-  }
   auto worst = compare(0, arm);
   if (const auto reverse = compare(arm, 0); reverse.first > worst.first) {
     worst = reverse;
@@ -151,7 +164,17 @@ OutputCheck StableOutput::check(const std::string& rule, const Cell& cell, size_
     return found != m_parts[index].end() && is_stable(*found) ? found->second.text : "";
   };
   if (worst.first == 0 && !whole(0).empty() && !whole(arm).empty() && whole(0) != whole(arm)) {
-    worst = {k_mismatch, "it differs in the order of its lines, or after its start"};
+    worst = {k_mismatch, "it differs in the order of its lines"};
+  }
+  const auto shows_work = [&](const Parts::value_type& part) {
+    return is_stable(part) && !part.second.is_label;
+  };
+  if (worst.first == 0 && std::ranges::none_of(m_parts[0], shows_work)) {
+    return {.remark = "the command prints nothing stable besides its timings"};
+  }
+  if (const auto middle = m_parts[0].find(k_middle);
+      worst.first == 0 && middle != m_parts[0].end() && !is_stable(*middle)) {
+    return {.remark = "the bulk of the output varies from launch to launch"};
   }
   OutputCheck result = judge_error(rule, worst.first, [] { return k_max_rounding_error; });
   result.remark = worst.second;

@@ -20,6 +20,8 @@ private:
     std::string text;
     /// For messages.
     std::string line;
+    /// Such a part must agree too, but says nothing of the work if it does.
+    bool is_label = false;
     size_t repeats = 0;
   };
   using Parts = std::map<std::string, Part>;

@@ -183,6 +183,22 @@ Code without_line_numbers(Code code, const ElfFile& elf) {
   return code;
 }
 
+Strings tail_calls_in(const Symbol& function, const Code& code) {
+  Strings names;
+  for (const Instruction& instruction : code) {
+    const std::string& text = instruction.text;
+    const auto target =
+        text.starts_with('j') || text.starts_with("b\t") ? target_of(text) : std::nullopt;
+    if (target && *target - function.address >= function.bytes) {
+      const Strings name = search(text, R"(<([^@+>]+)(@[^+>]*)?>)");
+      if (!name.empty() && !name[1].ends_with(".cold")) {
+        add_unique(names, shown_name(name[1]));
+      }
+    }
+  }
+  return names;
+}
+
 Strings constants_in(const Code& code, const ElfFile& elf) {
   Strings constants;
   for (const auto& [address, text] : code) {

@@ -12,6 +12,7 @@ struct Body {
   std::string digest;
   std::string constants;
   uint64_t bytes = 0;
+  Strings tail_calls;
 
   bool operator<(const Body& other) const { return digest < other.digest; }
 };
@@ -27,7 +28,7 @@ Bodies read_bodies(const fs::path& file, const ElfFile& elf) {
     disassemble(file, elf, [&](const Symbol& function, const Code& code) {
       bodies[without_numbering(function.name)].insert(
           {hash_parts(position_free(function, without_line_numbers(code, elf))),
-           hash_parts(constants_in(code, elf)), function.bytes});
+           hash_parts(constants_in(code, elf)), function.bytes, tail_calls_in(function, code)});
     });
   }
   return bodies;
@@ -85,6 +86,13 @@ FileChange compare_code(const fs::path& baseline, const fs::path& file) {
     if (change.baseline_bytes + change.bytes > 0) {
       changes.push_back(change);
       changes.back().name = shown_name(name);
+      for (const std::multiset<Body>* side : {&bodies, &std::as_const(after[name])}) {
+        for (const Body& body : *side) {
+          std::ranges::for_each(body.tail_calls, [&](const std::string& callee) {
+            add_unique(changes.back().tail_calls, callee);
+          });
+        }
+      }
     }
   }
   std::ranges::stable_sort(changes, std::greater{}, [](const FunctionChange& change) {

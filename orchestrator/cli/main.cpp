@@ -74,7 +74,7 @@ private:
                     "with this code")
         ->delimiter(',')
         ->allow_extra_args(false)
-        ->check(CLI::IsMember(conditions));
+        ->check(CLI::IsMember(conditions).description("{worse,undecided,refuted}"));
   }
 
   void add_overrides(CLI::App& command) {

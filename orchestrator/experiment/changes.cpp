@@ -10,7 +10,9 @@ std::vector<Change> patches_in(const std::filesystem::path& folder, Direction di
   std::vector<Change> patches;
   for (std::error_code no_folder;
        const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
-    if (entry.path().extension() == ".patch" || entry.path().extension() == ".diff") {
+    // An empty commit gives an empty file.
+    if ((entry.path().extension() == ".patch" || entry.path().extension() == ".diff") &&
+        !std::filesystem::is_empty(entry.path())) {
       patches.push_back({direction, entry.path().filename().string(), entry.path()});
     }
   }

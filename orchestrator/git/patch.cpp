@@ -179,8 +179,8 @@ private:
         !search(text, R"(^((---|diff --git) "?a/|\+\+\+ "?b/))").empty()) {
       return 1;
     }
-    int best = 1;
-    std::pair<int, int> best_score{-1, 0};
+    int best = patched_paths(1) ? 1 : 0;
+    std::pair<int, int> best_score;
     for (int level = 0; level <= k_max_stripped; ++level) {
       const auto paths = patched_paths(level);
       std::pair<int, int> files_and_folders;

@@ -183,7 +183,8 @@ private:
   /// Diffs that were joined with `cat` have nothing between them, so a new step starts where a
   /// file is touched again.
   void place(FileDiff diff, const std::string& git_header, const std::string& name) {
-    const Strings moved = search(git_header, R"(^(rename|copy) from (.*)\n\w+ to (.*))");
+    const Strings moved =
+        search(git_header, R"re(^(rename|copy) from "?(.*?)"?\r?\n\w+ to "?(.*?)"?$)re");
     const Strings same = search(name, R"re(\Adiff --git (?:"?\w/)?(.*?)"? (?:"?\w/)?\1"?\r?\z)re");
     const std::string to = !moved.empty() ? moved[3] : (same.empty() ? name : same[1]);
     const std::string from = !moved.empty() && moved[1] == "rename" ? moved[2] : to;

@@ -15,6 +15,7 @@ WatchedFiles::WatchedFiles(const PreparedExperiment& prepared, const Cache& cach
       for (const auto& tier : arm.loaded_files) {
         for (const auto& file : tier.second) {
           files.push_back(file.second);
+          m_loaded.insert(file.second);
         }
       }
     }
@@ -32,7 +33,7 @@ void WatchedFiles::check_after(PairKind kind) {
     if (file_stamp(file) == stamp) {
       return false;
     }
-    if (kind == PairKind::warm_up && !find_program(file.string())) {
+    if (kind == PairKind::warm_up && !(m_loaded.contains(file) && find_program(file.string()))) {
       return true;
     }
     throw Refusal(

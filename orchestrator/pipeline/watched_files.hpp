@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include "pipeline/stages.hpp"
 
 namespace ablab {
@@ -10,12 +11,13 @@ class WatchedFiles {
 public:
   WatchedFiles(const PreparedExperiment& prepared, const Cache& cache);
 
-  /// Throws Refusal if one has changed. What is no program and changes in a warm-up is the
+  /// Throws Refusal if one has changed. What is no loaded program and changes in a warm-up is the
   /// benchmark's own output, and is watched no longer.
   void check_after(PairKind kind);
 
 private:
   std::map<fs::path, std::string> m_stamps;
+  std::set<fs::path> m_loaded;
 };
 
 }  // namespace ablab

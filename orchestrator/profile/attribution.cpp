@@ -15,6 +15,19 @@ double unsampled_share(const Profile& profile) {
   return profile.unsampled_s / (profile.sampled_s + profile.unsampled_s);
 }
 
+/// A stripped library, as libc is, does not name the variant of memset that runs.
+bool may_have_run(const std::string& function, const Profile& profile) {
+  double nameless_s = 0;
+  for (const auto& [stack, seconds] : profile.stacks) {
+    nameless_s += stack.back().function.starts_with('[') ? seconds : 0;
+    if (std::ranges::any_of(
+            stack, [&](const Frame& frame) { return has_text(frame.function, function); })) {
+      return true;
+    }
+  }
+  return nameless_s > 0.05 * profile.sampled_s;
+}
+
 /// Why changed code could have run, or changed data have been read, without a sample in it.
 std::string blind_spot(const Profile& baseline, const Profile& profile,
                        const std::vector<FileChange*>& changes) {
@@ -31,6 +44,14 @@ std::string blind_spot(const Profile& baseline, const Profile& profile,
             : search(change->file, R"(\.(a|o|c|cc|cpp|cxx|h|hpp|inc|s|S)( \(.*\))?\z)").empty();
     if (matters && change->has_unseen_changes) {
       return fmt::format("{} differs in data, or in code that has no symbols", change->file);
+    }
+    for (const FunctionChange& function : change->functions) {
+      for (const std::string& callee : function.tail_calls) {
+        if (matters && (may_have_run(callee, baseline) || may_have_run(callee, profile))) {
+          return fmt::format("{} ends in a jump to {}, and so leaves no trace in its samples",
+                             function.name, callee);
+        }
+      }
     }
   }
   return {};

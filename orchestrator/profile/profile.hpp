@@ -13,7 +13,9 @@ struct Frame {
   std::string function;
   std::string file_sha256;
 
-  auto operator<=>(const Frame&) const = default;
+  bool operator<(const Frame& other) const {
+    return std::tie(function, file_sha256) < std::tie(other.function, other.file_sha256);
+  }
 };
 
 /// Where the time of one arm's launches went.

@@ -2,7 +2,7 @@
 // needs no permission and no hardware counter. Each thread has a timer of its own.
 //   ABLAB_SAMPLES         the folder for its files
 //   ABLAB_SAMPLES_FINE    sample by the wall clock, which is far finer than the kernel's tick for
-//                         CPU time, but interrupts a thread that sleeps
+//                         CPU time, but may interrupt a sleep
 //   ABLAB_SAMPLES_PAUSED  wait for ablab_set_sampling()
 #include <dlfcn.h>
 #include <errno.h>
@@ -34,11 +34,12 @@ enum {
 static uint64_t* g_words;
 static uint64_t g_samples;
 static volatile int g_is_sampling;
-static clockid_t g_clock;
+static int g_is_fine;
 static pthread_key_t g_thread_key;
 
 static __thread __attribute__((tls_model("initial-exec"))) struct {
-  timer_t timer;
+  timer_t cpu_timer;
+  timer_t wall_timer;
   uint64_t cpu_ns;
 } g_thread;
 
@@ -67,12 +68,13 @@ static void record_maps(void) {
 }
 
 // Each sample sets the timer for the next, so samples cannot pile up. The wait varies, so that it
-// cannot fall into step with a loop.
-static void arm_timer(void) {
+// cannot fall into step with a loop. A thread that sleeps is left alone until it uses the CPU
+// again.
+static void arm_timer(int is_busy) {
   g_thread.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
   const struct itimerspec wait = {.it_value.tv_nsec = k_period_ns / 2 +
                                                       (long)(g_thread.cpu_ns * 7919 % k_period_ns)};
-  timer_settime(g_thread.timer, 0, &wait, NULL);
+  timer_settime(g_is_fine && is_busy ? g_thread.wall_timer : g_thread.cpu_timer, 0, &wait, NULL);
 }
 
 static void record_stack(uint64_t cpu_ns, const ucontext_t* context) {
@@ -103,7 +105,8 @@ static void take_sample(int signal, siginfo_t* info, void* context) {
   const int saved_errno = errno;
   const uint64_t start_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
   // A thread that has slept has used little more than it takes to wake it.
-  if (g_is_sampling && start_ns - g_thread.cpu_ns > k_period_ns / 8) {
+  const int is_busy = start_ns - g_thread.cpu_ns > k_period_ns / 3;
+  if (g_is_sampling && is_busy) {
     record_stack(start_ns - g_thread.cpu_ns, context);
     // Libraries come and go, and the program may end without running destructors.
     const uint64_t count = __atomic_add_fetch(&g_samples, 1, __ATOMIC_RELAXED);
@@ -111,7 +114,7 @@ static void take_sample(int signal, siginfo_t* info, void* context) {
       record_maps();
     }
   }
-  arm_timer();
+  arm_timer(is_busy);
   __atomic_add_fetch(&g_words[k_overhead_ns], g_thread.cpu_ns - start_ns, __ATOMIC_RELAXED);
   errno = saved_errno;
 }
@@ -119,15 +122,17 @@ static void take_sample(int signal, siginfo_t* info, void* context) {
 static void start_timer(void) {
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
   event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-  if (g_words && timer_create(g_clock, &event, &g_thread.timer) == 0) {
+  if (g_words && timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &g_thread.cpu_timer) == 0 &&
+      timer_create(CLOCK_MONOTONIC, &event, &g_thread.wall_timer) == 0) {
     pthread_setspecific(g_thread_key, &g_thread);
-    arm_timer();
+    arm_timer(1);
   }
 }
 
 static void stop_timer(void* thread) {
   (void)thread;
-  timer_delete(g_thread.timer);
+  timer_delete(g_thread.cpu_timer);
+  timer_delete(g_thread.wall_timer);
 }
 
 static void start_process(void) {
@@ -156,7 +161,7 @@ __attribute__((constructor)) static void start(void) {
   if (!getenv("ABLAB_SAMPLES")) {
     return;
   }
-  g_clock = getenv("ABLAB_SAMPLES_FINE") ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID;
+  g_is_fine = getenv("ABLAB_SAMPLES_FINE") != NULL;
   g_is_sampling = !getenv("ABLAB_SAMPLES_PAUSED");
   // The first call loads the unwinder, which a signal handler must not do.
   void* frame = NULL;

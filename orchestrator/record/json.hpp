@@ -51,7 +51,7 @@ ABLAB_JSON(Warning, code, message)
 ABLAB_JSON(Tier, name, features, skipped, features_known)
 ABLAB_JSON(Model, name, synthetic, bytes, sha256)
 ABLAB_JSON(Machine, cpu, architecture, kernel, cpus, memory_bytes, available_bytes, governor, turbo)
-ABLAB_JSON(FunctionChange, name, baseline_bytes, bytes, share)
+ABLAB_JSON(FunctionChange, name, baseline_bytes, bytes, share, tail_calls)
 ABLAB_JSON(FileChange, arm, tiers, file, functions, remark, baseline_sha256, sha256, is_linked,
            has_unseen_changes)
 ABLAB_JSON(BuildDifference, arm, subject, baseline, value)

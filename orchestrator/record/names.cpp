@@ -47,6 +47,7 @@ const Strings& warning_codes() {
       "acceptance-drifts all-controls benchmark-changed case-failed case-in-one-arm cell-failed "
       "changed-code-not-run check-failed cold-start compiler-cache-unused configuration-differs "
       "control-moved device-not-verified effect-predicted-on-control error-in-one-arm "
+      "error-in-all-arms "
       "figure-rounded governor launch-failed launches-failed layout-sensitive layouts-unfinished "
       "lfs-pointer module-not-staged none-predicted-on-changed-code not-rechecked not-upstream "
       "option-in-one-arm other-load output-differs prediction-unused pull-not-verified "

@@ -118,6 +118,8 @@ struct FunctionChange {
   uint64_t bytes = 0;
   /// Its largest share of a cell's time; nothing if no profile saw it.
   std::optional<double> share;
+  /// The functions that it jumps to in the place of a call, which leaves it off their stacks.
+  Strings tail_calls;
 };
 
 /// A loaded file that differs between an arm and the baseline.

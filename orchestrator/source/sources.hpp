@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include "base/error.hpp"
 #include "source/pins.hpp"
 

@@ -6,7 +6,7 @@
 
 namespace ablab::test {
 
-TEST_CASE("a matrix shows an effect that exists under one compiler alone") {
+TEST_CASE("a matrix shows an effect that exists under one compiler alone", "[slow]") {
   const Sandbox box;
   box.write("upstream/CMakeLists.txt",
             "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(bench main.c)\n");
@@ -55,7 +55,7 @@ measure: {max_pairs: 2}
   check_mentions(box.read("calls"), {"-n 0 -ub 64 --cpu-strict 1 -fa 1\n", "-n 0 -ub 128 "});
 }
 
-TEST_CASE("a static build is compared with a module build and a command can have tiers") {
+TEST_CASE("a static build is compared with a module build and a command can have tiers", "[slow]") {
   const Sandbox box;
   box.use_demo();
   const Reply mixed = box.run_yaml(R"(

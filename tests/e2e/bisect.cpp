@@ -43,7 +43,7 @@ int main(void) {
     write("e.yaml", R"(
 upstream: {url: upstream}
 bench: {kind: command, run: ["{build}/bench"], metrics: [{name: rate, regex: 'rate=(\S+)', better: higher}]}
-measure: {timeout: 3s}
+measure: {timeout: 3s, max_pairs: 24}
 )");
   }
 
@@ -120,7 +120,7 @@ TEST_CASE("a bisection ends in an ordinary result with the culprit and the trail
   CHECK(project.ablab({"run", folder + "/experiment.yaml", "--fail-on=worse"}).code == 4);
 }
 
-TEST_CASE("two commits that each cost five percent are both found and reverted") {
+TEST_CASE("two commits that each cost five percent are both found and reverted", "[slow]") {
   Project project;
   Strings culprits;
   for (const char* name : {"a", "b"}) {
@@ -202,7 +202,7 @@ TEST_CASE("commits that compile nothing are not built and identical code is not 
   }
 }
 
-TEST_CASE("paths guide a bisection and never get an innocent commit blamed") {
+TEST_CASE("paths guide a bisection and never get an innocent commit blamed", "[slow]") {
   Project project;
   project.add_some(5);
   project.define("a", "0.9");
@@ -259,12 +259,17 @@ exec "$1")");
   for (const Json& step : result["steps"]) {
     launches += step["launches"].get<size_t>();
   }
+  for (const auto& [name, file] : files_below(project.path(project.last_result() + "/steps"), "")) {
+    launches +=
+        name.ends_with("inspections.log") ? search_all(read_file(file), R"(^\$ )").size() : 0;
+  }
   // Only the pair that was under way is lost: it had one launch.
   CHECK(project.read("count").size() == launches + 1);
   CHECK(project.bisect({"--resume"}).code == 3);
 }
 
-TEST_CASE("a bisection follows the tier that lost and names a changed benchmark default") {
+TEST_CASE("a bisection follows the tier that lost and names a changed benchmark default",
+          "[slow]") {
   const Sandbox box;
   box.use_demo();
 
@@ -286,7 +291,7 @@ upstream: {{url: upstream}}
 change: {{apply: absent.patch}}
 bench: {{model: synthetic/tiny-q4_0, tests: tg1, threads: 1}}
 tiers: [{}, {}, new]
-measure: {{schedule: launches, min_pairs: 2}}
+measure: {{schedule: launches, min_pairs: 2, max_pairs: 4, layouts: 1}}
 )",
                                   tiers.plain, tiers.best));
   const Reply reply =
@@ -298,7 +303,7 @@ measure: {{schedule: launches, min_pairs: 2}}
       {"The cause may be a setting, and no kernel: llama-bench reports flash_attn as 0"});
 }
 
-TEST_CASE("a loss that was mended later is no culprit and does not hide the real one") {
+TEST_CASE("a loss that was mended later is no culprit and does not hide the real one", "[slow]") {
   Project project;
   for (const char* rate : {"1", "1", "0.7", "0.7", "0.7", "1", "1", "0.9", "0.9"}) {
     project.define("a", rate);
@@ -310,7 +315,7 @@ TEST_CASE("a loss that was mended later is no culprit and does not hide the real
                  {"undone later", "moves it the other way"});
 }
 
-TEST_CASE("a hang that was mended is slow only if the slowness stays") {
+TEST_CASE("a hang that was mended is slow only if the slowness stays", "[slow]") {
   const bool stays = GENERATE(false, true);
   Project project;
   project.add();

@@ -147,7 +147,7 @@ TEST_CASE("a new header that hides another is not a stale hit") {
   check_mentions(reply.err, {"compiled 1 source and reused 1"});
 }
 
-TEST_CASE("a change outside the tree is not a stale hit") {
+TEST_CASE("a change outside the tree is not a stale hit", "[slow]") {
   RateProject subject;
   subject.write("upstream/README", "words");
   CHECK(baseline_of(subject.measure_commit()) == Approx(100));

@@ -5,7 +5,7 @@
 
 namespace ablab::test {
 
-TEST_CASE("an unmet check makes the result invalid and withholds the win") {
+TEST_CASE("an unmet check makes the result invalid and withholds the win", "[slow]") {
   const Subject subject;
   const auto [check, problem] = GENERATE(table<std::string, std::string>(
       {{"run: [grep, '=1', '{source}/rate']", ""},

@@ -162,4 +162,36 @@ TEST_CASE("a folder that cannot be written is named with a next step") {
   check_mentions(reply.err, {"cannot use /proc/none", "--workdir"});
 }
 
+TEST_CASE("a crash inside a wrapper and a count of failures cost the win") {
+  for (const auto& [a, b] : {std::pair("", "sh -c 'kill -SEGV $$'"),
+                             {"echo 0 tests failed >&2", "echo 3 tests failed >&2"}}) {
+    const Reply reply =
+        Scripts(a, fmt::format("{}; rate=200", b)).run({"--set", "measure.max_pairs=6"});
+    CHECK(reply.rows().at(0)["verdict"] == "undecided");
+  }
+  check_mentions(
+      Scripts("echo error: no data", "echo error: no data").run().warning("error-in-all-arms"),
+      {"no data"});
+}
+
+TEST_CASE("a difference in the output is found among timings and at the end") {
+  const auto output = [](const std::string& a, const std::string& b) {
+    return Scripts(a + "; date +%N", b + "; date +%N; rate=120")
+        .run({"--set", "measure.max_pairs=3"})
+        .rows()
+        .at(0)["output"];
+  };
+  CHECK(output("seq 6000; echo sum 111", "seq 6000; echo sum 999") == "differs");
+  CHECK(output("seq 6000", "seq 6000 | sed s/3000/1/") == "differs");
+  CHECK(output("echo PASSED in 3 ms", "echo MISMATCH in 3 ms") == "differs");
+  CHECK(output("echo sum 7 in 3 ms", "echo sum 7 in 2 s") == "identical");
+  CHECK(output("echo mean 100.00 min 95.1", "echo mean 120.00 min 115.1") == "unchecked");
+}
+
+TEST_CASE("a benchmark may write a program that its arguments name") {
+  const Scripts box("cp /bin/true $1", "cp /bin/true $1");
+  box.write_script("a.out", "");
+  CHECK(box.run({"--set", "bench.args=['{experiment}/a.out']"}).code == 0);
+}
+
 }  // namespace ablab::test

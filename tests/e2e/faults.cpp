@@ -173,7 +173,7 @@ TEST_CASE("a clone that has lost its HEAD and its config is made again") {
   check_right(subject.call("run"));
 }
 
-TEST_CASE("a damaged generated model or demo is made again") {
+TEST_CASE("a damaged generated model or demo is made again", "[slow]") {
   const Sandbox box;
   const Strings demo{"demo",  "--format=json",
                      "--set", "measure.max_pairs=2",

@@ -104,7 +104,33 @@ TEST_CASE("what the profiler cannot see is never said not to have run") {
   CHECK(share_for({{"[0] + 0", "[0] + 1000"}}).is_number());
 }
 
-TEST_CASE("a stripped or static program is not known to have run its change") {
+TEST_CASE("a tail call hides no change and the profiler lets a thread sleep") {
+  const CProject project(R"(
+#include <poll.h>
+#include <pthread.h>
+#include <string.h>
+static char g_bytes[1 << 20];
+static volatile int g_is_done;
+KEEP void* clear(char* bytes) { return memset(bytes, 1, 1000000); }
+KEEP void* watch(void* nothing) {
+  while (!g_is_done) while (poll(0, 0, 2) < 0) {}
+  return nothing;
+}
+int main(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, watch, NULL);
+  for (int round = 0; round < 3000; ++round) clear(g_bytes);
+  g_is_done = 1;
+  pthread_join(thread, NULL);
+}
+)",
+                         k_threads);
+  const Reply reply = project.measure({{"1000000", "900000"}}, k_few_pairs);
+  CHECK(reply.warning("changed-code-not-run").empty());
+  CHECK_FALSE(has_text(project.read(project.last_result() + "/logs/inspections.log"), "timed out"));
+}
+
+TEST_CASE("a stripped or static program is not known to have run its change", "[slow]") {
   const CProject project(k_threaded_source, fmt::format("target_link_libraries(bench pthread {})\n",
                                                         GENERATE("-s", "-static")));
   const Reply reply = project.measure({{"111", "222"}}, k_few_pairs);

@@ -37,7 +37,7 @@ TEST_CASE("a change that only moves code has no verdict") {
   check_mentions(as_built.err, {"'without' was built before", "'with' was built before"});
 }
 
-TEST_CASE("a true gain holds whatever luck its layout has") {
+TEST_CASE("a true gain holds whatever luck its layout has", "[slow]") {
   const CProject project(k_placed_source, k_in_order);
   const std::string padding = GENERATE("15", "31", "47", "63");
   const Json row =
@@ -49,10 +49,14 @@ TEST_CASE("a true gain holds whatever luck its layout has") {
 
 TEST_CASE("a given number of layouts is measured and a loss that they confirm stays") {
   const CProject project(k_placed_source, "target_link_options(bench PRIVATE -Wl,--gc-sections)\n");
-  const Json row =
-      project.measure({{"100.0", "110.0"}}, k_cost, {"--set", "measure.layouts=6"}).rows().at(0);
+  const int count = GENERATE(2, 6);
+  const Json row = project
+                       .measure({{"100.0", "110.0"}}, k_cost,
+                                {"--set", "measure.layouts=" + std::to_string(count)})
+                       .rows()
+                       .at(0);
   CHECK(row["verdict"] == "worse");
-  CHECK(row["layouts"] == 6);
+  CHECK(row["layouts"] == count);
 }
 
 TEST_CASE("a program that the build alters after linking is not linked again") {

@@ -49,7 +49,7 @@ TEST_CASE("the demo builds twins and measures every tier", "[alone]") {
   CHECK_FALSE(has_text(reply.err, "\r"));
 }
 
-TEST_CASE("a copied result runs again on the same commits after the branch has moved") {
+TEST_CASE("a copied result runs again on the same commits after the branch has moved", "[slow]") {
   const Sandbox box;
   box.use_demo();
   const Json first = box.run_yaml(k_experiment).json();
@@ -191,7 +191,7 @@ TEST_CASE("bad input exits with 2 before anything is made") {
   CHECK_FALSE(fs::exists(box.path("results")));
 }
 
-TEST_CASE("clean frees what ablab made and nothing else") {
+TEST_CASE("clean frees what ablab made and nothing else", "[slow]") {
   const Sandbox box;
   box.use_demo();
   REQUIRE(box.run_yaml(k_experiment).code == 0);

@@ -101,7 +101,7 @@ TEST_CASE("Slurm jobs need no upstream and a requeued one keeps its samples") {
         subject.read(folder + "/report.md"));
 }
 
-TEST_CASE("a failed Slurm job costs no other and Ctrl-C cancels and both resume") {
+TEST_CASE("a failed Slurm job costs no other and Ctrl-C cancels and both resume", "[slow]") {
   ClusterSubject subject;
   const Cluster cluster(subject);
   subject.write("fail-beta", "");

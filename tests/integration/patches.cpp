@@ -95,6 +95,7 @@ TEST_CASE("a patch of one file lands on that file") {
   CHECK(patched("--- /dev/null\n+++ b/fresh/src/a.txt\n@@ -0,0 +1 @@\n+b\n") ==
         Strings{"fresh/src/a.txt"});
 
+  CHECK(patched("--- old/c.txt\n+++ new/c.txt\n@@ -0,0 +1 @@\n+c\n") == Strings{"c.txt"});
   history.write("upstream/dos.txt", "one\r\ntwo\r\n");
   history.write("upstream/gap.txt", "one\ntwo\nthree\n\nfive\n");
   history.commit("Add more");
@@ -106,7 +107,7 @@ TEST_CASE("a patch of one file lands on that file") {
         Strings{"gap.txt"});
 }
 
-TEST_CASE("a random series gives git's own tree in every form") {
+TEST_CASE("a random series gives git's own tree in every form", "[slow]") {
   const uint64_t seed = GENERATE(range(1, 9));
   Random random(seed);
   History history;

@@ -113,4 +113,17 @@ TEST_CASE("a verdict does not rest on rounding") {
   CHECK(row_for("100", "100").verdict == Verdict::same);
 }
 
+TEST_CASE("a unit is found wherever it is printed and a label is none") {
+  for (const char* output : {"t 9.5 +/- 0.1 ms", "t 9.5 ± 0.1 ms", "t 9.5 ms: ok", "t 9.5 [ms]",
+                             "| t | 9.5 | ms |", "t (ms): 9.5", "t_ms=9.5 size=3"}) {
+    CAPTURE(output);
+    CHECK(figure_in(output, R"((9\.5))").notation.unit == "ms");
+  }
+  const PrintedFigure mean = figure_in("mean 81 min 75 max 90", R"(mean (\d+))");
+  CHECK(mean.value == 81);
+  CHECK(mean.notation.unit.empty());
+  CHECK_THROWS_AS(figure_in("took 1 min 7.5 s", R"(([\d.]+) s)"), AmbiguousFigure);
+  CHECK(*row_for("900.0 mJ", "1.350 J").estimate.delta == Approx(0.5));
+}
+
 }  // namespace ablab::test
