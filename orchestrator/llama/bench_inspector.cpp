@@ -5,9 +5,11 @@
 #include <cmath>
 #include <random>
 
+#include <deque>
 #include "exec/preload.hpp"
 #include "llama/bench_io.hpp"
 #include "llama/flags.hpp"
+#include "platform/machine.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -22,6 +24,8 @@ constexpr double k_uncalibrated_limit = 2e-3;
 /// A model that amplifies rounding beyond this would let real faults pass.
 constexpr double k_max_useful_limit = 0.1;
 constexpr double k_wanted_profile_s = 0.5;
+constexpr double k_profile_slice_s = 0.005;
+constexpr size_t k_max_arms_in_turns = 4;
 constexpr double k_max_profile_repetitions = 256;
 
 const OutputCheck& worse_of(const OutputCheck& a, const OutputCheck& b) {
@@ -57,12 +61,8 @@ std::string BenchInspector::why_unreachable(const std::string& tier) const {
   return {};
 }
 
-BenchInspector::Recording BenchInspector::record(const InspectionRequest& request, const Test& test,
-                                                 size_t arm, const Strings& flags,
-                                                 Profile* profile) const {
-  UntimedLaunch launch(request, test.cell, arm, test.repetitions);
+void BenchInspector::instrument(UntimedLaunch& launch, const Test& test) const {
   Command& command = launch.command();
-  command.argv = merge_arguments(command.argv, flags);
   if (m_skips_warm_up) {
     add_unique(command.argv, std::string("--no-warmup"));
   }
@@ -73,11 +73,52 @@ BenchInspector::Recording BenchInspector::record(const InspectionRequest& reques
       {{"ABLAB_LOGITS", (launch.folder() / "logits").string()},
        {"ABLAB_TOKEN_SEED", std::to_string(m_seed)},
        {"ABLAB_UNTIMED_STEPS", std::to_string(warm_up_steps + (shape.depth > 0 ? 1 : 0))}});
+}
+
+BenchInspector::Recording BenchInspector::record(const InspectionRequest& request, const Test& test,
+                                                 size_t arm, const Strings& flags,
+                                                 Profile* profile) const {
+  UntimedLaunch launch(request, test.cell, arm, test.repetitions);
+  launch.command().argv = merge_arguments(launch.command().argv, flags);
+  instrument(launch, test);
   // A driver's threads may not bear being interrupted.
   const Sampling sampling{.is_fine = !m_programs.arms()[arm].device, .starts_paused = true};
   const ProcessResult finished =
       profile != nullptr ? launch.run_profiled(sampling, *profile) : launch.run();
   return {read_logits(launch.folder() / "logits"), finished.failure};
+}
+
+std::vector<BenchInspector::Recording> BenchInspector::record_in_turns(
+    const InspectionRequest& request, const Test& test,
+    std::vector<ArmInspection>& profiled) const {
+  const uint64_t model_bytes =
+      std::ranges::max(m_programs.findings().models, {}, &Model::bytes).bytes;
+  // An arm may hold a repacked copy of the model beside the file, and its caches.
+  if (!test.cell.no_turns.empty() || profiled.size() > k_max_arms_in_turns ||
+      4 * model_bytes * profiled.size() > describe_machine().available_bytes) {
+    return {};
+  }
+  const Sampling sampling{.is_fine = true, .starts_paused = true};
+  std::deque<UntimedLaunch> launches;
+  std::deque<ScratchFolder> samples;
+  std::vector<TimeSlicedCommand> commands;
+  for (size_t arm = 0; arm < profiled.size(); ++arm) {
+    UntimedLaunch& launch = launches.emplace_back(request, test.cell, arm, test.repetitions);
+    instrument(launch, test);
+    add_sampler(launch.command(), samples.emplace_back(request.scratch).path(), sampling);
+    commands.push_back({launch.command(), k_profile_slice_s});
+  }
+  const std::vector<TimedLaunch> timed = take_turns(commands, is_repetition_mark, Random(m_seed));
+  if (!std::ranges::all_of(timed, [](const TimedLaunch& one) { return one.finished.ok(); })) {
+    return {};
+  }
+  std::vector<Recording> recordings;
+  for (size_t arm = 0; arm < profiled.size(); ++arm) {
+    append_file(request.log, transcript(commands[arm].command, timed[arm].finished));
+    request.reader.read(samples[arm].path(), timed[arm].finished, sampling, profiled[arm].profile);
+    recordings.push_back({read_logits(launches[arm].folder() / "logits")});
+  }
+  return recordings;
 }
 
 double BenchInspector::calibrate(const InspectionRequest& request, const Test& test,
@@ -95,7 +136,12 @@ double BenchInspector::calibrate(const InspectionRequest& request, const Test& t
 std::vector<OutputCheck> BenchInspector::compare(const InspectionRequest& request, const Test& test,
                                                  std::vector<ArmInspection>* profiled) const {
   const std::string& rule = m_programs.setup().experiment.bench.output;
+  std::vector<Recording> together =
+      profiled != nullptr ? record_in_turns(request, test, *profiled) : std::vector<Recording>{};
   const auto launch = [&](size_t arm) {
+    if (!together.empty()) {
+      return std::move(together[arm]);
+    }
     return record(request, test, arm, {},
                   profiled != nullptr ? &(*profiled)[arm].profile : nullptr);
   };
@@ -154,18 +200,21 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
   const std::vector<OutputCheck> own =
       cell.is_all_controls() ? odd
                              : compare(request, {cell}, request.wants_profiles ? &arms : nullptr);
+  if (const double sampled_s = arms[0].profile.sampled_s;
+      sampled_s > 0 && sampled_s < k_wanted_profile_s) {
+    const Test longer{cell, static_cast<size_t>(std::min(k_wanted_profile_s / sampled_s,
+                                                         k_max_profile_repetitions))};
+    const bool took_turns = !record_in_turns(request, longer, arms).empty();
+    for (size_t arm = 0; !took_turns && arm < arms.size(); ++arm) {
+      record(request, longer, arm, {}, &arms[arm].profile);
+    }
+  }
   for (size_t arm = 0; arm < arms.size(); ++arm) {
     OutputCheck& output = arms[arm].output = worse_of(own[arm], odd[arm]);
     output.must_agree = output.can_withhold =
         must_agree(m_programs.setup().experiment.bench.output, cell, arm);
-    Profile& profile = arms[arm].profile;
-    if (profile.sampled_s > 0 && profile.sampled_s < k_wanted_profile_s) {
-      const double more =
-          std::min(k_wanted_profile_s / profile.sampled_s, k_max_profile_repetitions);
-      record(request, {cell, static_cast<size_t>(more)}, arm, {}, &profile);
-    }
     if (m_programs.arms()[arm].device) {
-      profile.failure = "code on a device cannot be profiled";
+      arms[arm].profile.failure = "code on a device cannot be profiled";
     }
   }
   return arms;

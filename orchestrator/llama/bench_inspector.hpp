@@ -22,9 +22,15 @@ private:
     std::string failure;
   };
 
+  /// Makes the launch save its logits.
+  void instrument(UntimedLaunch& launch, const Test& test) const;
   /// `flags` replace the cell's own. With a `profile`, it is added to.
   Recording record(const InspectionRequest& request, const Test& test, size_t arm,
                    const Strings& flags = {}, Profile* profile = nullptr) const;
+  /// Profiles all arms in the same moments, since a busy neighbour slows some functions more than
+  /// others. Empty if they cannot take turns, or one fails.
+  std::vector<Recording> record_in_turns(const InspectionRequest& request, const Test& test,
+                                         std::vector<ArmInspection>& profiled) const;
   /// By arm. With `profiled`, the same launches are profiled.
   std::vector<OutputCheck> compare(const InspectionRequest& request, const Test& test,
                                    std::vector<ArmInspection>* profiled = nullptr) const;

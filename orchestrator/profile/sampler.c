@@ -41,6 +41,7 @@ static __thread __attribute__((tls_model("initial-exec"))) struct {
   timer_t cpu_timer;
   timer_t wall_timer;
   uint64_t cpu_ns;
+  int was_busy;
 } g_thread;
 
 static uint64_t read_clock(clockid_t clock) {
@@ -105,7 +106,7 @@ static void take_sample(int signal, siginfo_t* info, void* context) {
   const int saved_errno = errno;
   const uint64_t start_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
   // A thread that has slept has used little more than it takes to wake it.
-  const int is_busy = start_ns - g_thread.cpu_ns > k_period_ns / 3;
+  const int is_busy = start_ns - g_thread.cpu_ns > k_period_ns / 5;
   if (g_is_sampling && is_busy) {
     record_stack(start_ns - g_thread.cpu_ns, context);
     // Libraries come and go, and the program may end without running destructors.
@@ -114,7 +115,9 @@ static void take_sample(int signal, siginfo_t* info, void* context) {
       record_maps();
     }
   }
-  arm_timer(is_busy);
+  // A pause under turns looks like one sleep, so it takes two in a row.
+  arm_timer(is_busy || g_thread.was_busy);
+  g_thread.was_busy = is_busy;
   __atomic_add_fetch(&g_words[k_overhead_ns], g_thread.cpu_ns - start_ns, __ATOMIC_RELAXED);
   errno = saved_errno;
 }
