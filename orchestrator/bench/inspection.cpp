@@ -62,7 +62,7 @@ std::vector<ArmInspection> profile_launches(const InspectionRequest& request) {
     // Fine sampling would cut the sleeps of a program that waits, or make it fail.
     Profile fine;
     timeout_s = std::min(timeout_s, 5 * first.wall_s + 5);
-    if (std::max(first.cpu_s, first.runnable_s) > 0.9 * first.wall_s) {
+    if (std::max(first.cpu_s, first.runnable_s) > 0.6 * first.wall_s) {
       add_launches({.is_fine = true}, fine);
     }
     if (fine.samples > 0 && fine.failure.empty()) {
