@@ -32,12 +32,19 @@ std::string why_whole_launches(const Run& run, size_t cell, const CellSamples& s
   return samples.launches.size() < run.measure.min_pairs ? "" : "they are precise enough here";
 }
 
-void add_figures(const CellSamples& samples, Row& row) {
+void add_figures(const MeasuredCell& measured, Row& row) {
   std::vector<double> baselines;
-  for (const Pair& pair : samples.launches) {
-    if (const double value = pair.launches[0].values[row.metric]; value > 0) {
-      baselines.push_back(value);
+  const auto add = [&](Pairs pairs) {
+    for (const Pair& pair : pairs) {
+      if (const double value = pair.launches[0].values[row.metric]; value > 0) {
+        baselines.push_back(value);
+      }
     }
+  };
+  add(measured.samples.launches);
+  // Pausing lowers the speed a little, but by less than one or two launches can be off.
+  if (!measured.has_first_rules() && baselines.size() < 3 && uses_turns(measured.samples)) {
+    add(measured.samples.turns);
   }
   if (!baselines.empty() && row.estimate.delta) {
     row.baseline = geometric_mean(baselines);
@@ -45,11 +52,12 @@ void add_figures(const CellSamples& samples, Row& row) {
   }
 }
 
-void add_other_schedule(const CellSamples& samples, Row& row) {
+void add_other_schedule(const MeasuredCell& measured, Row& row) {
+  const CellSamples& samples = measured.samples;
   const Contrast contrast{row.arm, row.metric};
   if (uses_turns(samples)) {
-    row.cross_check = estimate(log_ratios(samples.launches, contrast), 0.05);
-    if (const auto bias = bias_of_turns(samples, contrast)) {
+    row.cross_check = estimate(measured.ratios(samples.launches, contrast), 0.05);
+    if (const auto bias = bias_of_turns(measured, contrast)) {
       row.possible_bias = std::max(-bias->low, bias->high);
     }
   } else if (!samples.turns.empty()) {
@@ -57,44 +65,48 @@ void add_other_schedule(const CellSamples& samples, Row& row) {
   }
 }
 
-Row make_row(const Run& run, size_t cell, const CellSamples& samples, Contrast contrast) {
-  const Pairs pairs = deciding_pairs(samples);
-  const Summary ratios = log_ratios(pairs, contrast);
+Row make_row(const MeasuredCell& measured, Contrast contrast) {
+  const auto& [run, cell, samples, table] = measured;
+  const Summary ratios = row_ratios(measured, contrast);
   Row row{.cell = cell,
           .arm = contrast.arm,
           .metric = contrast.metric,
           .schedule = uses_turns(samples) ? Schedule::turns : Schedule::launches,
           .schedule_reason = uses_turns(samples) ? "" : why_whole_launches(run, cell, samples),
-          .estimate = table_estimate(run, ratios, contrast.metric),
+          .estimate = table_estimate(measured, ratios, contrast),
           .control = run.cells[cell].is_control(contrast.arm)};
   row.verdict = verdict_of(run, row.estimate, row.metric);
-  add_figures(samples, row);
+  add_figures(measured, row);
   if (run.metrics[row.metric].side) {
     return row;
   }
-  add_other_schedule(samples, row);
+  add_other_schedule(measured, row);
+  row.is_on_margin = is_on_margin(measured, row.estimate, row.metric);
   if (run.rules > k_first_rules && is_favourable(row.verdict) && !row.control) {
     row.unexcluded_bad_launches = 1 - std::pow(0.05, 1 / static_cast<double>(ratios.count));
   }
-  if (row.verdict == Verdict::undecided && ratios.count >= 2) {
-    if (const auto needed = pairs_to_reach(run, ratios, row.metric, Goal::decided)) {
-      row.more_time_s = static_cast<double>(*needed - ratios.count) * mean_wall_s(pairs);
+  if (row.verdict == Verdict::undecided && ratios.count >= 2 && !row.is_on_margin &&
+      (!row.control || measured.has_first_rules())) {
+    if (const auto needed = pairs_to_reach(measured, ratios, contrast, Goal::decided)) {
+      row.more_time_s =
+          static_cast<double>(*needed - ratios.count) * mean_wall_s(deciding_pairs(samples));
     }
   }
   return row;
 }
 
 /// Turns that failed their guards, or have not passed them yet, give no verdict.
-void withhold_untrusted(const Run& run, size_t cell, const CellSamples& samples,
-                        std::vector<Row>& rows, Warnings& warnings) {
+void withhold_untrusted(const MeasuredCell& measured, std::vector<Row>& rows, Warnings& warnings) {
+  const auto& [run, cell, samples, table] = measured;
   if (!uses_turns(samples)) {
     return;
   }
-  const Assessment assessment = assess_turns(run, cell, samples);
+  const Assessment assessment = assess_turns(measured);
   bool withheld = false;
   for (Row& row : rows) {
     if (assessment.trust != Trust::sound && !run.metrics[row.metric].side) {
       row.withheld = true;
+      row.is_on_margin = false;
       row.unexcluded_bad_launches.reset();
       withheld |= std::exchange(row.verdict, Verdict::undecided) != Verdict::undecided;
     }
@@ -176,17 +188,19 @@ Analysis analyse(const Run& run, const Samples& samples) {
   for (const Warning& warning : run.warnings) {
     add_unique(analysis.warnings, warning);
   }
+  const TableStatistics table(run, samples);
   for (size_t cell = 0; cell < run.cells.size(); ++cell) {
+    const MeasuredCell measured{run, cell, samples[cell], table};
     std::vector<Row> rows;
     for (size_t arm = 1; arm < run.arms.size(); ++arm) {
       for (size_t metric = 0; metric < run.metrics.size(); ++metric) {
-        Row row = make_row(run, cell, samples[cell], {arm, metric});
+        Row row = make_row(measured, {arm, metric});
         if (!run.metrics[metric].side || row.estimate.pairs > 0) {
           rows.push_back(std::move(row));
         }
       }
     }
-    withhold_untrusted(run, cell, samples[cell], rows, analysis.warnings);
+    withhold_untrusted(measured, rows, analysis.warnings);
     review_faults(run, cell, samples[cell], rows, analysis.warnings);
     warn_of_rounding(run, samples[cell], rows, analysis.warnings);
     if (checks_failed) {
@@ -198,7 +212,7 @@ Analysis analyse(const Run& run, const Samples& samples) {
     for (Row& row : rows) {
       row.timing_verdict = row.verdict;
       apply_inspection(run, samples[cell], row);
-      review_layouts(run, samples[cell], row, analysis.warnings);
+      review_layouts(measured, row, analysis.warnings);
       warn_of_unchanged_functions(run, row, analysis.warnings);
     }
     append(analysis.rows, rows);

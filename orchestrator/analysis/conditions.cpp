@@ -16,7 +16,7 @@ constexpr double k_noticeable_steal = 0.03;
 void review_warm_ups(const Run& run, const Samples& samples, Warnings& warnings) {
   Strings cold;
   for (size_t cell = 0; cell < samples.size(); ++cell) {
-    if (samples[cell].launches.empty()) {
+    if (samples[cell].launches.empty() || samples[cell].warm_ups.empty()) {
       continue;
     }
     for (size_t arm = 0; arm < run.arms.size(); ++arm) {

@@ -1,50 +1,20 @@
 #include "analysis/estimate.hpp"
 
 #include <cmath>
-
-#include <limits>
 #include <utility>
-#include "record/names.hpp"
+
 #include "stats/looks.hpp"
 
 namespace ablab {
 namespace {
 
-constexpr double k_table_alpha = 0.05;
-/// Side metrics vary little, so they can do with a small part of the error rate.
-constexpr double k_side_share = 0.1;
-
-double row_alpha(const Run& run, size_t metric) {
-  const size_t speed = speed_metric_count(run);
-  const size_t side = run.metrics.size() - speed;
-  const double side_share = side > 0 ? k_side_share : 0;
-  const bool is_side = run.metrics[metric].side;
-  const size_t rows = run.cells.size() * (run.arms.size() - 1) * (is_side ? side : speed);
-  return k_table_alpha * (is_side ? side_share : 1 - side_share) / static_cast<double>(rows);
-}
-
-/// As a share of the smaller figure, so that neighbouring figures never differ for certain.
-double rounding_of(Pairs pairs, Contrast contrast) {
-  double bias = 0;
-  double smallest = std::numeric_limits<double>::infinity();
-  for (const size_t arm : {contrast.baseline, contrast.arm}) {
-    std::vector<double> values;
-    // A program may drop trailing zeros, so the finest resolution is the true one.
-    double resolution = std::numeric_limits<double>::infinity();
-    for (const Pair& pair : pairs) {
-      if (const Launch& launch = pair.launches[arm]; contrast.metric < launch.notations.size()) {
-        values.push_back(launch.values[contrast.metric]);
-        resolution = std::min(resolution, launch.notations[contrast.metric].resolution);
-      }
-    }
-    if (values.empty()) {
-      return 0;
-    }
-    bias += rounding_bias(values, resolution);
-    smallest = std::min(smallest, median(values));
-  }
-  return bias / smallest;
-}
+/// The part of a row's error rate that its final interval may use. The rest makes up for stopping
+/// when the variance happens to look small, and is set by simulation.
+constexpr double k_final_share = 0.4;
+/// A row this many margins large needs no more precision once it is decided and has this many
+/// pairs.
+constexpr double k_large_effect = 10;
+constexpr size_t k_pairs_for_large_effect = 24;
 
 Interval widened_by_rounding(Interval interval, double rounding) {
   // An end that is exactly on zero or the margin must not miss it by the last bit.
@@ -56,34 +26,15 @@ Interval widened_by_rounding(Interval interval, double rounding) {
              : Interval{scaled(interval.low, 1 - rounding), scaled(interval.high, 1 + rounding)};
 }
 
+double half_width_of(const Estimate& estimate) {
+  return (estimate.interval.value().high - estimate.interval.value().low) / 2;
+}
+
+double default_precision(const MeasureSpec& measure, double delta) {
+  return std::max(measure.margin, std::abs(delta) / 5);
+}
+
 }  // namespace
-
-std::vector<Contrast> speed_contrasts(const Run& run) {
-  std::vector<Contrast> contrasts;
-  for (size_t arm = 1; arm < run.arms.size(); ++arm) {
-    for (size_t metric = 0; metric < run.metrics.size(); ++metric) {
-      if (!run.metrics[metric].side) {
-        contrasts.push_back({arm, metric});
-      }
-    }
-  }
-  return contrasts;
-}
-
-Summary log_ratios(Pairs pairs, Contrast contrast) {
-  std::vector<double> ratios;
-  ratios.reserve(pairs.size());
-  for (const Pair& pair : pairs) {
-    const double baseline = pair.launches[contrast.baseline].values[contrast.metric];
-    const double value = pair.launches[contrast.arm].values[contrast.metric];
-    if (baseline > 0 && value > 0) {
-      ratios.push_back(std::log(value / baseline));
-    }
-  }
-  Summary summary = summarise(ratios);
-  summary.rounding = rounding_of(pairs, contrast);
-  return summary;
-}
 
 Estimate estimate(const Summary& ratios, double alpha) {
   Estimate result{.pairs = ratios.count, .sd = ratios.sd};
@@ -100,9 +51,17 @@ Estimate estimate(const Summary& ratios, double alpha) {
   return result;
 }
 
-Estimate table_estimate(const Run& run, const Summary& ratios, size_t metric) {
-  return estimate(ratios,
-                  row_alpha(run, metric) * look_at(ratios.count, run.measure.min_pairs).share);
+Estimate table_estimate(const MeasuredCell& measured, const Summary& ratios, Contrast contrast) {
+  const MeasureSpec& measure = measured.run.measure;
+  const double alpha = measured.table.row_alpha(measured.index, contrast);
+  double share = look_at(ratios.count, measure.min_pairs).share;
+  if (!measured.has_first_rules() && ratios.count >= measure.min_pairs) {
+    const Estimate trial = estimate(ratios, alpha * k_final_share);
+    const double width = half_width_of(trial) / default_precision(measure, trial.delta.value());
+    // A row that is narrower than it must be has gone on for a verdict, and pays for those looks.
+    share = width <= 1 ? std::max(share, k_final_share * std::pow(width, 4)) : share;
+  }
+  return estimate(ratios, alpha * share);
 }
 
 Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric) {
@@ -121,46 +80,59 @@ Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric) {
   return Verdict::undecided;
 }
 
-bool is_limited_by_rounding(const Run& run, Summary ratios, size_t metric) {
+bool is_large_effect(const MeasureSpec& measure, double log_ratio) {
+  return std::abs(log_ratio) >= std::log1p(k_large_effect * measure.margin);
+}
+
+bool is_on_margin(const MeasuredCell& measured, const Estimate& estimate, size_t metric) {
+  const MeasureSpec& measure = measured.run.measure;
+  return !measured.has_first_rules() && estimate.pairs >= measure.min_pairs &&
+         verdict_of(measured.run, estimate, metric) == Verdict::undecided &&
+         half_width_of(estimate) <= measure.precision.value_or(measure.margin / 2) &&
+         half_width_of(estimate) <= measure.margin / 2;
+}
+
+bool is_limited_by_rounding(const MeasuredCell& measured, Summary ratios, Contrast contrast) {
   const double rounding = std::exchange(ratios.rounding, 0);
-  const auto interval = table_estimate(run, ratios, metric).interval;
-  return rounding > 0 && interval && ratios.count >= run.measure.min_pairs &&
-         std::log((1 + interval->high) / (1 + interval->low)) < rounding / 2;
+  if (rounding == 0 || ratios.count < measured.run.measure.min_pairs) {
+    return false;
+  }
+  const Interval interval = table_estimate(measured, ratios, contrast).interval.value();
+  return std::log((1 + interval.high) / (1 + interval.low)) < rounding / 2;
 }
 
 double wanted_precision(const MeasureSpec& measure, double delta) {
-  return measure.precision.value_or(std::max(measure.margin, std::abs(delta) / 5));
+  return measure.precision.value_or(default_precision(measure, delta));
 }
 
-bool reaches(const Run& run, const Summary& ratios, size_t metric, Goal goal) {
-  const Estimate result = table_estimate(run, ratios, metric);
-  if (verdict_of(run, result, metric) == Verdict::undecided) {
-    return false;
+bool reaches(const MeasuredCell& measured, const Summary& ratios, Contrast contrast, Goal goal) {
+  const MeasureSpec& measure = measured.run.measure;
+  const Estimate result = table_estimate(measured, ratios, contrast);
+  if (verdict_of(measured.run, result, contrast.metric) == Verdict::undecided) {
+    return is_on_margin(measured, result, contrast.metric);
   }
-  return goal == Goal::decided || (result.interval->high - result.interval->low) / 2 <=
-                                      wanted_precision(run.measure, *result.delta);
+  if (!measured.has_first_rules() && !measure.precision && is_large_effect(measure, ratios.mean) &&
+      ratios.count >= k_pairs_for_large_effect) {
+    return true;
+  }
+  return goal == Goal::decided ||
+         half_width_of(result) <= wanted_precision(measure, result.delta.value());
 }
 
-std::optional<size_t> pairs_to_reach(const Run& run, Summary ratios, size_t metric, Goal goal) {
+std::optional<size_t> pairs_to_reach(const MeasuredCell& measured, Summary ratios,
+                                     Contrast contrast, Goal goal) {
   constexpr size_t k_horizon = 1000000;
+  const size_t min_pairs = measured.run.measure.min_pairs;
   if (ratios.count < 2) {
-    return run.measure.min_pairs;
+    return min_pairs;
   }
   for (; ratios.count < k_horizon; ++ratios.count) {
-    ratios.count = look_at(ratios.count, run.measure.min_pairs).pairs;
-    if (reaches(run, ratios, metric, goal)) {
+    ratios.count = look_at(ratios.count, min_pairs).pairs;
+    if (reaches(measured, ratios, contrast, goal)) {
       return ratios.count;
     }
   }
   return std::nullopt;
-}
-
-double mean_wall_s(Pairs pairs) {
-  double total = 0;
-  for (const Pair& pair : pairs) {
-    total += pair.wall_s;
-  }
-  return pairs.empty() ? 0 : total / static_cast<double>(pairs.size());
 }
 
 }  // namespace ablab

@@ -1,27 +1,8 @@
 #pragma once
 
-#include <span>
-
-#include "record/analysis.hpp"
-#include "record/samples.hpp"
-#include "stats/summary.hpp"
+#include "analysis/measured_cell.hpp"
 
 namespace ablab {
-
-using Pairs = std::span<const Pair>;
-
-/// One metric of one arm against the baseline.
-struct Contrast {
-  size_t arm = 0;
-  size_t metric = 0;
-  size_t baseline = 0;
-};
-
-/// The contrasts that decide when a cell stops.
-std::vector<Contrast> speed_contrasts(const Run& run);
-
-/// log(arm / baseline) of each pair that has both readings.
-Summary log_ratios(Pairs pairs, Contrast contrast);
 
 /// Student's interval around the mean log ratio, which misses with probability `alpha`.
 ///
@@ -30,9 +11,12 @@ Summary log_ratios(Pairs pairs, Contrast contrast);
 /// "same" that ruins one launch in ten.
 Estimate estimate(const Summary& ratios, double alpha);
 
-/// The same, at this row's part of the table's 5% error rate: a Bonferroni share for the row,
-/// of which alpha spending gives a part to the look at this count of pairs.
-Estimate table_estimate(const Run& run, const Summary& ratios, size_t metric);
+/// The same, at this row's part of the table's error rate.
+///
+/// A row stops when its interval is narrow, whatever its mean, so that interval needs no correction
+/// for repeated looks (a fixed-width interval; Chow and Robbins, 1965). One that is not yet narrow
+/// may have been picked by somebody who watched it, and gets only its look's share.
+Estimate table_estimate(const MeasuredCell& measured, const Summary& ratios, Contrast contrast);
 
 Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric);
 
@@ -45,19 +29,24 @@ inline bool is_favourable(Verdict verdict) {
   return verdict == Verdict::better || verdict == Verdict::same;
 }
 
+bool is_large_effect(const MeasureSpec& measure, double log_ratio);
+
+/// Whether a row is precise, yet so near the margin that more pairs might never decide it.
+bool is_on_margin(const MeasuredCell& measured, const Estimate& estimate, size_t metric);
+
 /// Whether the interval is mostly the rounding of printed figures, which more pairs cannot narrow.
-bool is_limited_by_rounding(const Run& run, Summary ratios, size_t metric);
+bool is_limited_by_rounding(const MeasuredCell& measured, Summary ratios, Contrast contrast);
 
 enum class Goal { decided, decided_and_precise };
 
-bool reaches(const Run& run, const Summary& ratios, size_t metric, Goal goal);
+/// A row on the margin reaches either goal.
+bool reaches(const MeasuredCell& measured, const Summary& ratios, Contrast contrast, Goal goal);
 
 /// The next look at which the goal is reached if mean and spread hold; nothing if none is near.
-std::optional<size_t> pairs_to_reach(const Run& run, Summary ratios, size_t metric, Goal goal);
+std::optional<size_t> pairs_to_reach(const MeasuredCell& measured, Summary ratios,
+                                     Contrast contrast, Goal goal);
 
 /// The half-width that a row with this delta must reach.
 double wanted_precision(const MeasureSpec& measure, double delta);
-
-double mean_wall_s(Pairs pairs);
 
 }  // namespace ablab

@@ -21,7 +21,7 @@ std::vector<size_t> failures_by_arm(const Run& run, const CellSamples& samples) 
 Warning describe_failures(const Run& run, size_t cell, const CellSamples& samples) {
   const std::vector<size_t> counts = failures_by_arm(run, samples);
   const std::string& cause = samples.failures.back().cause;
-  if (samples.warm_ups.empty() && std::ranges::min(counts) > 0) {
+  if (!samples.has_pairs() && std::ranges::min(counts) > 0) {
     return {"cell-failed", fmt::format("{} fails in every arm, so it has no figures: {}.",
                                        cell_name(run, cell), cause)};
   }
@@ -75,6 +75,7 @@ std::optional<std::string> common_complaint(const CellSamples& samples) {
 void withhold(Row& row) {
   row.verdict = Verdict::undecided;
   row.withheld = true;
+  row.is_on_margin = false;
   row.more_time_s.reset();
   row.unexcluded_bad_launches.reset();
 }

@@ -16,12 +16,17 @@ constexpr double k_max_slowdown = 1.10;
 constexpr double k_low_quantile = 0.1;
 constexpr double k_max_idle = 0.05;
 constexpr double k_min_s = 0.015;
+/// Pairs that take longer than this are taken as sparingly as the guards allow.
+constexpr double k_dear_pair_s = 2;
+/// A difference in footprint below both of these is not expected to show in the time.
+constexpr double k_min_footprint_bytes = 256 * 1024;
+constexpr double k_min_footprint_share = 0.02;
 
 template <typename Read>
 std::vector<double> per_pair(Pairs pairs, const Read& read) {
   std::vector<double> values;
   for (const Pair& pair : pairs) {
-    values.push_back(read(pair));
+    values.push_back(static_cast<double>(read(pair)));
   }
   return values;
 }
@@ -61,11 +66,23 @@ Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
                       run.arms[0].name, run.arms[arm].name)};
 }
 
+/// A program that waits by reading the clock in a loop waits less the more it is paused.
+std::string polls_clock(const Run& run, Pairs turns) {
+  for (size_t arm = 0; arm < run.arms.size(); ++arm) {
+    const double pauses =
+        sum(per_pair(turns, [&](const Pair& pair) { return pair.launches[arm].pauses; }));
+    const double in_clock =
+        sum(per_pair(turns, [&](const Pair& pair) { return pair.launches[arm].pauses_in_clock; }));
+    if (in_clock >= 2 && in_clock > pauses * run.measure.margin / 4) {
+      return fmt::format("'{}' keeps reading the clock, which runs on while it is paused",
+                         run.arms[arm].name);
+    }
+  }
+  return {};
+}
+
 /// What tells against turns without comparing the schedules.
 std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
-  if (samples.launches.size() < k_opening_pairs) {
-    return {};
-  }
   const auto shortest = [](const Pair& pair) {
     return std::ranges::min(pair.launches, {}, &Launch::wall_s).wall_s;
   };
@@ -85,7 +102,18 @@ std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   if (std::ranges::any_of(samples.turns, confined) && !is_single_threaded(run, samples.launches)) {
     return "it uses more CPUs than its turns had";
   }
-  return waits(run, samples.launches);
+  const std::string waiting = waits(run, samples.launches);
+  return waiting.empty() ? polls_clock(run, samples.turns) : waiting;
+}
+
+/// Whether an arm touches more or less memory than the baseline in every whole pair.
+bool footprints_differ(Pairs whole, size_t arm) {
+  const auto gaps = per_pair(whole, [&](const Pair& pair) {
+    const double baseline = pair.launches[0].touched_bytes;
+    return (pair.launches[arm].touched_bytes - baseline) /
+           std::max(k_min_footprint_bytes, k_min_footprint_share * baseline);
+  });
+  return std::ranges::min(gaps) > 1 || std::ranges::max(gaps) < -1;
 }
 
 /// How much longer an arm's repetitions take under turns than in whole launches.
@@ -96,34 +124,48 @@ struct Slowdown {
   double typical = 1;
   /// The best turns against the worst whole launches.
   double at_least = 1;
+  /// The worst turns against the best whole launches.
+  double at_most = 1;
 };
 
 Slowdown slowdown(const CellSamples& samples, size_t arm) {
-  const std::vector<double> turns = repetition_times(samples.turns, arm);
+  std::vector<double> turns = repetition_times(samples.turns, arm);
+  append(turns, repetition_times(samples.relinked, arm));
   const std::vector<double> whole = repetition_times(samples.launches, arm);
   const double best_s = quantile(turns, k_low_quantile);
   return {best_s / quantile(whole, k_low_quantile), median(turns) / median(whole),
-          best_s / quantile(whole, 1 - k_low_quantile)};
+          best_s / quantile(whole, 1 - k_low_quantile),
+          quantile(turns, 1 - k_low_quantile) / quantile(whole, k_low_quantile)};
 }
 
 bool is_much(double at_best, double typical) {
   return at_best > k_max_slowdown && typical > std::sqrt(k_max_slowdown);
 }
 
-Assessment compare_schedules(const Run& run, const CellSamples& samples, Contrast contrast) {
+Assessment compare_schedules(const MeasuredCell& measured, Contrast contrast) {
+  const Run& run = measured.run;
+  const CellSamples& samples = measured.samples;
   const Slowdown baseline = slowdown(samples, 0);
   const Slowdown other = slowdown(samples, contrast.arm);
   for (const auto& [arm, factor] :
        {std::pair(size_t{0}, baseline), std::pair(contrast.arm, other)}) {
     if (is_much(factor.at_best, factor.typical)) {
-      return {factor.at_least > k_max_slowdown ? Trust::unsound : Trust::doubtful,
+      // A few whole pairs may all have met a quiet moment.
+      const bool is_certain =
+          factor.at_least > k_max_slowdown && samples.launches.size() >= k_cross_check_pairs;
+      return {is_certain ? Trust::unsound : Trust::doubtful,
               fmt::format("pausing slows '{}' by {}", run.arms[arm].name,
                           format_percent(factor.at_best - 1))};
     }
+    if (!measured.has_first_rules() && factor.at_most * k_max_slowdown * k_max_slowdown < 1) {
+      return {Trust::doubtful,
+              fmt::format("'{}' takes less time when it is paused, as if it waited for the clock",
+                          run.arms[arm].name)};
+    }
   }
 
-  const Summary turns = log_ratios(samples.turns, contrast);
-  const Summary whole = log_ratios(samples.launches, contrast);
+  const Summary turns = measured.ratios(samples.turns, contrast);
+  const Summary whole = measured.ratios(samples.launches, contrast);
   const MeanEstimate bias = difference(turns.of_mean(), whole.of_mean());
   const double gap = std::abs(bias.mean);
   if (gap > run.measure.margin / 2 && gap > bias.half_width(0.02)) {
@@ -140,15 +182,49 @@ Assessment compare_schedules(const Run& run, const CellSamples& samples, Contras
   return {};
 }
 
-Assessment cross_check(const Run& run, size_t cell, const CellSamples& samples) {
+/// Turns can shrink, grow or hide what a footprint costs, by less than the cross-check resolves.
+/// Whole launches must therefore find the effect by themselves.
+Assessment compare_footprints(const MeasuredCell& measured, Contrast contrast) {
+  const MeasureSpec& measure = measured.run.measure;
+  const CellSamples& samples = measured.samples;
+  if (measure.schedule != Schedule::automatic ||
+      !footprints_differ(samples.launches, contrast.arm)) {
+    return {};
+  }
+  const MeanEstimate turns = measured.ratios(samples.turns, contrast).of_mean();
+  const MeanEstimate whole = measured.ratios(samples.launches, contrast).of_mean();
+  const bool reads_an_effect = std::abs(turns.mean) > measure.margin;
+  if (reads_an_effect && whole.mean * turns.mean > 0 &&
+      std::abs(whole.mean) > whole.half_width(0.02)) {
+    return {};
+  }
+  return {
+      reads_an_effect || samples.turns.size() < measure.min_pairs ? Trust::doubtful
+                                                                  : Trust::unsound,
+      fmt::format("'{}' and '{}' touch different amounts of memory, and a pause empties the caches",
+                  measured.run.arms[0].name, measured.run.arms[contrast.arm].name)};
+}
+
+/// Whatever pausing does, it then changes neither the verdict nor much of the figure.
+bool agree_on_large_effect(const MeasuredCell& measured, Contrast contrast) {
+  const double turns = log_ratios(measured.samples.turns, contrast).mean;
+  const MeanEstimate whole = measured.ratios(measured.samples.launches, contrast).of_mean();
+  return !measured.has_first_rules() && is_large_effect(measured.run.measure, turns) &&
+         std::abs(whole.mean - turns) < std::abs(turns) / 3 &&
+         std::abs(whole.mean) > whole.half_width(0.2);
+}
+
+Assessment cross_check(const MeasuredCell& measured) {
   Assessment worst;
-  for (const Contrast contrast : speed_contrasts(run)) {
+  for (const Contrast contrast : speed_contrasts(measured.run)) {
     // Whatever pausing does to a control, it does to both of its arms.
-    if (!run.cells[cell].is_control(contrast.arm)) {
-      for (const Assessment& found : {compare_waits(run, samples.turns, contrast.arm),
-                                      compare_schedules(run, samples, contrast)}) {
-        worst = found.trust > worst.trust ? found : worst;
-      }
+    if (measured.cell().is_control(contrast.arm) || agree_on_large_effect(measured, contrast)) {
+      continue;
+    }
+    for (const Assessment& found :
+         {compare_waits(measured.run, measured.samples.turns, contrast.arm),
+          compare_schedules(measured, contrast), compare_footprints(measured, contrast)}) {
+      worst = found.trust > worst.trust ? found : worst;
     }
   }
   return worst;
@@ -156,22 +232,58 @@ Assessment cross_check(const Run& run, size_t cell, const CellSamples& samples) 
 
 /// The checks are repeated after every pair, so a long run meets a passing doubt by chance. A
 /// lasting one also shows in the latest pairs alone.
-bool is_lasting_doubt(const Run& run, size_t cell, const CellSamples& samples) {
+bool is_lasting_doubt(const MeasuredCell& measured) {
+  const CellSamples& samples = measured.samples;
+  if (samples.launches.size() < k_pairs_to_lift_doubt ||
+      samples.launches.size() >= measured.run.measure.max_pairs) {
+    return samples.launches.size() >= measured.run.measure.max_pairs;
+  }
   const auto latest = [](Pairs pairs) {
     const Pairs last = pairs.last(std::min(pairs.size(), k_pairs_to_lift_doubt));
     return std::vector(last.begin(), last.end());
   };
-  return samples.launches.size() >= run.measure.max_pairs ||
-         (samples.launches.size() >= k_pairs_to_lift_doubt &&
-          cross_check(run, cell, {{}, latest(samples.launches), latest(samples.turns)}).trust !=
-              Trust::sound);
+  const CellSamples recent{{}, latest(samples.launches), latest(samples.turns)};
+  return cross_check({measured.run, measured.index, recent, measured.table}).trust != Trust::sound;
+}
+
+bool is_dear(const CellSamples& samples) {
+  return mean_wall_s(samples.launches) > k_dear_pair_s;
 }
 
 }  // namespace
 
+size_t opening_pairs(const MeasuredCell& measured) {
+  if (measured.has_first_rules()) {
+    return 3;
+  }
+  const bool needs_only_a_figure = measured.cell().is_all_controls() && is_dear(measured.samples);
+  return needs_only_a_figure && unfit_for_turns(measured.run, measured.samples).empty() ? 1 : 2;
+}
+
+size_t cross_check_pairs(const MeasuredCell& measured) {
+  if (measured.has_first_rules()) {
+    return k_cross_check_pairs;
+  }
+  if (measured.cell().is_all_controls()) {
+    return opening_pairs(measured);
+  }
+  // Turns that hide an effect read as no effect, so that reading gets the thorough check.
+  const bool reads_no_effect =
+      std::ranges::any_of(speed_contrasts(measured.run), [&](Contrast one) {
+        return !measured.cell().is_control(one.arm) &&
+               std::abs(log_ratios(measured.samples.turns, one).mean) <=
+                   measured.run.measure.margin;
+      });
+  if (is_dear(measured.samples)) {
+    return reads_no_effect ? 4 : 2;
+  }
+  return reads_no_effect ? k_cross_check_pairs : 3;
+}
+
 std::string obstacle_to_turns(const Run& run, const CellSamples& samples) {
   double together = 0;
-  for (const Launch& launch : samples.warm_ups.back().launches) {
+  for (const Launch& launch :
+       (samples.warm_ups.empty() ? samples.launches[0] : samples.warm_ups.back()).launches) {
     if (!launch.no_turns.empty()) {
       return launch.no_turns;
     }
@@ -181,15 +293,19 @@ std::string obstacle_to_turns(const Run& run, const CellSamples& samples) {
   return together > 0.8 * available ? "the arms do not fit in memory together" : "";
 }
 
-Assessment assess_turns(const Run& run, size_t cell, const CellSamples& samples) {
-  if (std::string reason = unfit_for_turns(run, samples); !reason.empty()) {
-    return {Trust::unsound, reason};
+Assessment assess_turns(const MeasuredCell& measured) {
+  const CellSamples& samples = measured.samples;
+  if (samples.launches.size() >= opening_pairs(measured)) {
+    if (std::string reason = unfit_for_turns(measured.run, samples); !reason.empty()) {
+      // One stall of the machine can look like a wait in two launches.
+      return {samples.launches.size() < 3 ? Trust::doubtful : Trust::unsound, reason};
+    }
   }
-  if (samples.launches.size() < k_round_robin_pairs || samples.turns.size() < 2) {
-    return {Trust::doubtful, "the cross-check is not finished"};
+  if (samples.launches.size() < cross_check_pairs(measured) || samples.turns.size() < 2) {
+    return {Trust::unchecked, "the cross-check is not finished"};
   }
-  Assessment found = cross_check(run, cell, samples);
-  if (found.trust == Trust::doubtful && is_lasting_doubt(run, cell, samples)) {
+  Assessment found = cross_check(measured);
+  if (found.trust == Trust::doubtful && is_lasting_doubt(measured)) {
     found.trust = Trust::unsound;
   }
   return found;
@@ -209,9 +325,9 @@ Pairs deciding_pairs(const CellSamples& samples) {
                              : Pairs(samples.launches).subspan(samples.spent_launches);
 }
 
-std::optional<Interval> bias_of_turns(const CellSamples& samples, Contrast contrast) {
-  const Summary turns = log_ratios(samples.turns, contrast);
-  const Summary whole = log_ratios(samples.launches, contrast);
+std::optional<Interval> bias_of_turns(const MeasuredCell& measured, Contrast contrast) {
+  const Summary turns = measured.ratios(measured.samples.turns, contrast);
+  const Summary whole = measured.ratios(measured.samples.launches, contrast);
   if (turns.count < 2 || whole.count < 2) {
     return std::nullopt;
   }

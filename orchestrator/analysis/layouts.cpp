@@ -62,7 +62,22 @@ Summary by_groups_of(size_t group_size, Pairs pairs, Contrast contrast) {
   return summarise(means);
 }
 
-LayoutEvidence weigh(const Run& run, const CellSamples& samples, Contrast contrast) {
+/// Whether the other layouts' pairs look like more pairs as built, in their mean and their spread.
+bool layouts_agree(const MeasuredCell& measured, Pairs relinked, Contrast contrast) {
+  const double margin = measured.run.measure.margin;
+  const Summary as_built = measured.ratios(deciding_pairs(measured.samples), contrast);
+  const Summary others = measured.ratios(relinked, contrast);
+  if (measured.run.measure.layouts || as_built.count < 2 || others.count < k_layouts_in_block) {
+    return false;
+  }
+  const MeanEstimate gap = difference(as_built.of_mean(), others.of_mean());
+  return others.sd <= margin + 2 * std::max(as_built.sd, std::sqrt(as_built.shared.variance)) &&
+         (std::abs(gap.mean) <= margin / 2 || std::abs(gap.mean) <= gap.half_width(0.05));
+}
+
+LayoutEvidence weigh(const MeasuredCell& measured, Contrast contrast) {
+  const Run& run = measured.run;
+  const CellSamples& samples = measured.samples;
   const std::vector<Pair> all = relinked_pairs(samples);
   size_t rounds = all.size() / round_size(run);
   while (rounds > 0 && look_at(rounds, 1).pairs != rounds) {
@@ -73,8 +88,9 @@ LayoutEvidence weigh(const Run& run, const CellSamples& samples, Contrast contra
   }
   const Pairs pairs = Pairs(all).first(rounds * round_size(run));
   const Summary as_built = log_ratios(deciding_pairs(samples), contrast);
+  const Summary relinked = measured.ratios(pairs, contrast);
   const auto with_noise_floor = [&](Summary summary) {
-    summary.rounding = log_ratios(pairs, contrast).rounding;
+    summary.rounding = relinked.rounding;
     MeanEstimate mean = summary.of_mean();
     // A few layouts can agree by luck, but cannot be less noisy than the pairs as built.
     mean.standard_error =
@@ -83,7 +99,10 @@ LayoutEvidence weigh(const Run& run, const CellSamples& samples, Contrast contra
   };
   const auto changed_cells =
       std::ranges::count_if(run.cells, [](const Cell& cell) { return !cell.is_all_controls(); });
-  const Summary layouts = by_groups_of(1, pairs, contrast);
+  Summary layouts = by_groups_of(1, pairs, contrast);
+  if (layouts_agree(measured, pairs, contrast)) {
+    layouts.shared = relinked.shared;
+  }
   LayoutEvidence evidence{layouts.count, with_noise_floor(layouts), layouts.sd,
                           k_layout_alpha * look_at(rounds, 1).share /
                               static_cast<double>(changed_cells * speed_contrasts(run).size())};
@@ -120,11 +139,24 @@ Estimate estimate_of(const LayoutEvidence& evidence, double alpha) {
 
 }  // namespace
 
-size_t next_layout(const Run& run, size_t cell, const CellSamples& samples, bool is_finished) {
-  const Cell& own = run.cells[cell];
-  const Pairs as_built = deciding_pairs(samples);
-  if (own.inspections.empty() ||
-      (!is_finished && look_at(as_built.size(), run.measure.min_pairs).pairs != as_built.size())) {
+Summary row_ratios(const MeasuredCell& measured, Contrast contrast) {
+  const Pairs as_built = deciding_pairs(measured.samples);
+  std::vector<Pair> pairs = relinked_pairs(measured.samples);
+  if (!layouts_agree(measured, pairs, contrast)) {
+    return measured.ratios(as_built, contrast);
+  }
+  pairs.insert(pairs.end(), as_built.begin(), as_built.end());
+  return measured.ratios(pairs, contrast);
+}
+
+size_t next_layout(const MeasuredCell& measured) {
+  const Run& run = measured.run;
+  const CellSamples& samples = measured.samples;
+  const Cell& own = measured.cell();
+  // The first round can count toward the minimum, so it need not wait for that.
+  const size_t as_built = deciding_pairs(samples).size();
+  if (own.inspections.empty() || as_built < 2 ||
+      as_built + (run.measure.layouts ? 0 : k_layouts_in_block) < run.measure.min_pairs) {
     return 0;
   }
   const size_t taken = relinked_pairs(samples).size();
@@ -138,37 +170,46 @@ size_t next_layout(const Run& run, size_t cell, const CellSamples& samples, bool
     if (!can_relink(own, contrast.arm)) {
       return false;
     }
-    const Verdict verdict = verdict_of(
-        run, table_estimate(run, log_ratios(as_built, contrast), contrast.metric), contrast.metric);
-    const bool is_lost =
-        verdict == Verdict::better && withholds_wins(own.inspections[contrast.arm].output);
-    if (!has_moved(verdict) || is_lost || !has_room || taken == 0) {
-      return taken == 0 && (run.measure.layouts || (has_moved(verdict) && !is_lost));
+    const Summary ratios = row_ratios(measured, contrast);
+    const bool is_gain =
+        (ratios.mean > 0) == (run.metrics[contrast.metric].better == Better::higher);
+    const bool is_lost = is_gain && withholds_wins(own.inspections[contrast.arm].output);
+    const bool is_decided =
+        has_moved(verdict_of(run, table_estimate(measured, ratios, contrast), contrast.metric));
+    if (taken == 0) {
+      const bool looks_moved =
+          std::abs(ratios.mean) > std::max(run.measure.margin, ratios.of_mean().half_width(0.02));
+      return run.measure.layouts || ((is_decided || looks_moved) && !is_lost);
     }
-    const LayoutEvidence evidence = weigh(run, samples, contrast);
-    const bool is_too_wide =
-        run.measure.precision && evidence.effect.half_width(0.05) > *run.measure.precision;
+    if (!is_decided || is_lost || !has_room) {
+      return false;
+    }
+    const LayoutEvidence evidence = weigh(measured, contrast);
+    const bool is_too_wide = run.measure.precision && ratios.count == as_built &&
+                             evidence.effect.half_width(0.05) > *run.measure.precision;
     return evidence.finding == LayoutFinding::open ||
            (evidence.finding == LayoutFinding::holds && is_too_wide);
   };
-  const bool goes_on =
-      !is_at_a_look ||
-      (std::ranges::any_of(speed_contrasts(run), needs_a_round) &&
-       (!uses_turns(samples) || assess_turns(run, cell, samples).trust == Trust::sound));
+  const bool goes_on = !is_at_a_look || std::ranges::any_of(speed_contrasts(run), needs_a_round);
   return goes_on ? 1 + (run.measure.layouts ? taken % round : taken) : 0;
 }
 
-void review_layouts(const Run& run, const CellSamples& samples, Row& row, Warnings& warnings) {
+void review_layouts(const MeasuredCell& measured, Row& row, Warnings& warnings) {
+  const Run& run = measured.run;
   if (!can_relink(run.cells[row.cell], row.arm) || run.metrics[row.metric].side) {
     return;
   }
-  const LayoutEvidence evidence = weigh(run, samples, {row.arm, row.metric});
+  const Contrast contrast{row.arm, row.metric};
+  const LayoutEvidence evidence = weigh(measured, contrast);
+  const Summary as_built = measured.ratios(deciding_pairs(measured.samples), contrast);
+  const bool is_pooled = row.estimate.pairs > as_built.count;
   if (evidence.layouts > 0) {
     row.layouts = evidence.layouts;
-    row.as_built = row.estimate;
+    row.as_built = table_estimate(measured, as_built, contrast);
     row.across_layouts = estimate_of(evidence, 0.05);
   }
-  if (!has_moved(row.verdict)) {
+  if (!has_moved(row.verdict) || (is_pooled && evidence.finding == LayoutFinding::holds &&
+                                  row.estimate.delta.value() * evidence.effect.mean > 0)) {
     return;
   }
   const double delta = row.estimate.delta.value();

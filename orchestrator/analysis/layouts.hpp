@@ -11,11 +11,13 @@ namespace ablab {
 /// cancels in the block's mean.
 constexpr size_t k_layouts_in_block = 4;
 
+/// The log ratios that a row rests on: those as built, and those of other layouts if they agree.
+Summary row_ratios(const MeasuredCell& measured, Contrast contrast);
+
 /// The layout for the cell's next pair; 0 if its rows need no other layout now.
-/// `is_finished` tells that it needs no more pairs as built.
-size_t next_layout(const Run& run, size_t cell, const CellSamples& samples, bool is_finished);
+size_t next_layout(const MeasuredCell& measured);
 
 /// Gives a row the verdict and the interval that hold across layouts, or takes its verdict away.
-void review_layouts(const Run& run, const CellSamples& samples, Row& row, Warnings& warnings);
+void review_layouts(const MeasuredCell& measured, Row& row, Warnings& warnings);
 
 }  // namespace ablab

@@ -40,12 +40,15 @@ Outcome judge_greater(const Interval& greater, const Interval& smaller) {
   return greater.high < smaller.low ? Outcome::refuted : Outcome::unresolved;
 }
 
-Outcome judge_direction(const Row& row, Effect effect) {
+Outcome judge_direction(const Run& run, const Row& row, Effect effect) {
   if (row.control && effect != Effect::none) {
     return Outcome::refuted;
   }
   if (row.verdict == Verdict::undecided) {
-    return Outcome::unresolved;
+    // Identical code can have no effect, so it is not given the pairs to show that.
+    const bool is_proven =
+        row.control && !row.withheld && run.rules > k_first_rules && row.estimate.pairs > 0;
+    return is_proven ? Outcome::confirmed : Outcome::unresolved;
   }
   const bool as_predicted = (effect == Effect::none && row.verdict == Verdict::same) ||
                             (effect == Effect::gain && row.verdict == Verdict::better) ||
@@ -55,7 +58,7 @@ Outcome judge_direction(const Row& row, Effect effect) {
 
 Outcome judge(const Run& run, const std::vector<Row>& rows, const Row& row,
               const Prediction& prediction) {
-  const Outcome direction = judge_direction(row, prediction.effect);
+  const Outcome direction = judge_direction(run, row, prediction.effect);
   if (direction != Outcome::confirmed) {
     return direction;
   }

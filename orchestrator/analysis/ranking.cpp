@@ -8,20 +8,36 @@
 namespace ablab {
 namespace {
 
+constexpr size_t k_max_rounds = 6;
+
 std::vector<RankedTier> rank(const Run& run, const Samples& samples,
                              const std::vector<size_t>& cells) {
-  size_t rounds = k_round_robin_pairs;
+  const auto first_pairs = [&](size_t cell) {
+    std::vector<const Pair*> pairs;
+    const CellSamples& own = samples[cell];
+    // A control has few whole pairs, but all cells take their first pairs in step.
+    const bool counts_turns = run.rules > k_first_rules && uses_turns(own);
+    for (const Pairs kind : {Pairs(own.launches), counts_turns ? Pairs(own.turns) : Pairs()}) {
+      for (const Pair& pair : kind) {
+        pairs.push_back(&pair);
+      }
+    }
+    std::ranges::stable_sort(pairs, {}, &Pair::start_s);
+    return pairs;
+  };
+  size_t rounds = k_max_rounds;
   for (const size_t cell : cells) {
-    rounds = std::min(rounds, samples[cell].launches.size());
+    rounds = std::min(rounds, first_pairs(cell).size());
   }
   if (rounds < 2 || cells.size() < 2) {
     return {};
   }
   const auto speeds = [&](size_t cell) {
     std::vector<double> values;
-    for (const Pair& pair : Pairs(samples[cell].launches).first(rounds)) {
+    const std::vector<const Pair*> pairs = first_pairs(cell);
+    for (const Pair* pair : std::span(pairs).first(rounds)) {
       // A time becomes a rate, so that more is always faster.
-      const double value = pair.launches[0].values[0];
+      const double value = pair->launches[0].values[0];
       values.push_back(run.metrics[0].better == Better::higher ? value : 1 / value);
     }
     return values;

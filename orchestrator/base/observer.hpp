@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
+#include "base/table.hpp"
 
 namespace ablab {
 
@@ -15,6 +17,8 @@ public:
   virtual void warn(const std::string& /*text*/) {}
   /// The state of a long operation, which the next call replaces.
   virtual void progress(const std::string& /*text*/, std::optional<double> /*seconds_left*/) {}
+  /// The results so far, for above the next progress. They are only worked out if they are shown.
+  virtual void show_interim(const std::function<Table()>& /*make_table*/) {}
 };
 
 }  // namespace ablab

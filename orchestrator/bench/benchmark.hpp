@@ -55,6 +55,8 @@ struct PreparedBenchmark {
   bool reads_sources = false;
   Warnings warnings;
   MakeTrial make_trial;
+  /// Null if nothing is known of any cell's.
+  FirstRepetition (*first_repetition)(const Cell&) = nullptr;
   /// By arm.
   std::function<std::vector<ArmInspection>(const InspectionRequest&)> inspect = profile_launches;
   /// Why outputs cannot be compared, if neither `inspect` nor the launches give them.

@@ -13,9 +13,22 @@ namespace ablab::cli {
 Terminal::Terminal() : m_width(terminal_width(fileno(stderr))), m_last_output_s(now_s()) {}
 
 void Terminal::clear_progress() {
-  if (std::exchange(m_progress_shown, false)) {
-    std::cerr << "\r\x1b[K";
+  if (const size_t lines = std::exchange(m_lines_shown, 0)) {
+    std::cerr << (lines > 1 ? fmt::format("\x1b[{}A\r\x1b[J", lines - 1) : "\r\x1b[K");
   }
+}
+
+void Terminal::redraw() {
+  Strings lines = m_interim;
+  lines.push_back(m_progress);
+  for (std::string& line : lines) {
+    line = printable(without_secrets(line));
+  }
+  clear_progress();
+  // A line that wraps cannot be redrawn, so wrapping is off meanwhile.
+  std::cerr << fmt::format("\x1b[?7l{}\x1b[?7h", join(lines, "\n"));
+  m_lines_shown = lines.size();
+  m_last_output_s = now_s();
 }
 
 std::string Terminal::without_secrets(std::string text) const {
@@ -46,15 +59,31 @@ void Terminal::progress(const std::string& text, std::optional<double> seconds_l
     note(text + estimate);
     return;
   }
-  // A line that wraps cannot be redrawn. The estimate is the part to keep.
+  // The estimate is the part to keep.
   const size_t room = *m_width - std::min(*m_width, estimate.size() + 1);
-  std::cerr << fmt::format("\r{}{}\x1b[K", printable(without_secrets(text)).substr(0, room),
-                           estimate);
-  m_progress_shown = true;
-  m_last_output_s = now_s();
+  m_progress = without_secrets(text).substr(0, room) + estimate;
+  redraw();
+}
+
+void Terminal::show_interim(const std::function<Table()>& make_table) {
+  const double start_s = now_s();
+  if (!m_width || start_s < m_next_interim_s) {
+    return;
+  }
+  Table table = make_table();
+  // Lines that have scrolled out of sight cannot be redrawn.
+  const size_t room = std::max<size_t>(terminal_height(fileno(stderr)), 4) - 3;
+  if (table.rows.size() > room) {
+    table.rows = most_important_rows(table, room);
+  }
+  m_interim = split(render_aligned(table), '\n');
+  redraw();
+  // A large table must not take the time that is meant for measuring.
+  m_next_interim_s = now_s() + std::max(0.2, 50 * (now_s() - start_s));
 }
 
 void Terminal::print(const std::string& text) {
+  m_interim.clear();
   clear_progress();
   if (!(std::cout << text << std::flush)) {
     throw OperationError("cannot write to standard output. Is the disk full?");

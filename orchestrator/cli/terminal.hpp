@@ -5,8 +5,8 @@
 
 namespace ablab::cli {
 
-/// Writes messages to stderr. On a terminal, progress is one line that is redrawn; elsewhere it is
-/// a plain line now and then.
+/// Writes messages to stderr. On a terminal, progress is a line below the table so far, and both
+/// are redrawn. Elsewhere it is a plain line now and then.
 class Terminal : public Observer {
 public:
   Terminal();
@@ -14,6 +14,7 @@ public:
   void note(const std::string& text) override;
   void warn(const std::string& text) override;
   void progress(const std::string& text, std::optional<double> seconds_left) override;
+  void show_interim(const std::function<Table()>& make_table) override;
 
   /// Writes a command's result to stdout.
   void print(const std::string& text);
@@ -25,10 +26,14 @@ public:
 private:
   std::string without_secrets(std::string text) const;
   void clear_progress();
+  void redraw();
 
   std::optional<size_t> m_width;
   Strings m_secrets;
-  bool m_progress_shown = false;
+  std::string m_progress;
+  Strings m_interim;
+  size_t m_lines_shown = 0;
+  double m_next_interim_s = 0;
   double m_last_output_s;
 };
 

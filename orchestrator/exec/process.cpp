@@ -174,6 +174,7 @@ ProcessResult Child::finish() {
   finished.err = std::move(m_err.text);
   finished.cpu_s = seconds(usage.ru_utime) + seconds(usage.ru_stime);
   finished.peak_bytes = static_cast<double>(usage.ru_maxrss) * 1024;
+  finished.touched_bytes = static_cast<double>(usage.ru_minflt * sysconf(_SC_PAGESIZE));
   finished.peak_is_own = finished.peak_bytes > inherited_bytes();
   return finished;
 }

@@ -30,6 +30,8 @@ struct ProcessResult {
   bool peak_is_own = false;
   /// Under turns: whether a descendant was seen that pausing does not reach.
   bool had_strays = false;
+  /// The memory of its page faults, with that of the children it waited for.
+  double touched_bytes = 0;
 
   bool ok() const { return failure.empty(); }
 };

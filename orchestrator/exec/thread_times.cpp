@@ -24,4 +24,21 @@ std::map<std::string, ThreadTimes> read_thread_times(int pid) {
   return threads;
 }
 
+bool is_reading_clock(int pid) {
+  const auto read = [&](const std::string& name) {
+    return try_read_file(fmt::format("/proc/{}/{}", pid, name)).value_or("");
+  };
+  // Outside a system call, the line holds -1, the stack pointer and the program counter.
+  if (const Strings state = split_words(read("syscall")); state.size() == 3) {
+    const std::string maps = read("maps");
+    const size_t name = maps.rfind("[vdso]");
+    const size_t line = name == std::string::npos ? name : maps.rfind('\n', name) + 1;
+    const auto address = [](const std::string& text) { return std::stoull(text, nullptr, 16); };
+    return line != std::string::npos && address(state[2]) >= address(maps.substr(line)) &&
+           address(state[2]) < address(maps.substr(maps.find('-', line) + 1));
+  }
+  return std::ranges::any_of(split_words(read(fmt::format("task/{}/children", pid))),
+                             [](const std::string& id) { return is_reading_clock(std::stoi(id)); });
+}
+
 }  // namespace ablab

@@ -17,4 +17,8 @@ struct ThreadTimes {
 /// is stopped or has ended.
 std::map<std::string, ThreadTimes> read_thread_times(int pid);
 
+/// Whether a stopped process, or one of its descendants, stands in the vDSO, where programs read
+/// the clock. False where the kernel does not tell.
+bool is_reading_clock(int pid);
+
 }  // namespace ablab

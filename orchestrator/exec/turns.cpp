@@ -88,6 +88,9 @@ private:
     const double used_s = m_turn_end_s - start_s - stolen_s;
     m_launch.timeline.turns.push_back({start_s, m_turn_end_s, stolen_s});
     m_granted_s += used_s;
+    if (m_is_mark == nullptr && alive && is_reading_clock(m_child->id())) {
+      ++m_launch.timeline.pauses_in_clock;
+    }
     // Looking takes a while, so it is done ever more rarely. llama-bench starts no other process.
     if (m_is_mark == nullptr && (!alive || std::has_single_bit(m_launch.timeline.turns.size()))) {
       m_has_strays |= m_child->has_strays();

@@ -1,7 +1,7 @@
 #include "jobs/doctor.hpp"
 
 #include "analysis/analyse.hpp"
-#include "analysis/estimate.hpp"
+#include "analysis/measured_cell.hpp"
 #include "pipeline/launcher.hpp"
 #include "platform/lock.hpp"
 

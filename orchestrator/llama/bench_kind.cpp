@@ -96,6 +96,12 @@ std::vector<double> without_pauses(const std::vector<double>& spans_s, Timeline 
   return times_s;
 }
 
+/// llama-bench warms up with the whole prompt, but with just one generated token.
+FirstRepetition first_repetition_of(const Cell& cell) {
+  return parse_test_name(cell.test).value().prompt > 0 ? FirstRepetition::cold
+                                                       : FirstRepetition::warm;
+}
+
 class LlamaBench {
 public:
   explicit LlamaBench(const BenchmarkSetup& setup)
@@ -110,6 +116,13 @@ public:
             arm.device ? k_gpu_keeps_running : "this llama-bench has no --progress";
       }
     }
+    // Only a GPU has caches that outlast a launch, and it rules out turns.
+    if (m_findings.no_turns.empty() &&
+        std::ranges::all_of(m_programs.arms(), [](const ProbedArm& arm) {
+          return has_text(arm.help, "--no-warmup");
+        })) {
+      m_findings.first_repetition = first_repetition_of;
+    }
     std::ranges::for_each(setup.variants, [&](const Variant& one) { warn_if_edited(one); });
   }
 
@@ -122,6 +135,9 @@ public:
     Strings arguments{"-r", std::to_string(request.plan.repetitions), "-o", "json"};
     append(arguments, test_arguments(parse_test_name(request.cell.test).value()));
     append(arguments, m_findings.no_turns.empty() ? Strings{"--progress"} : Strings{});
+    if (request.cell.first_repetition == FirstRepetition::cold) {
+      arguments.emplace_back("--no-warmup");
+    }
     // Only with -v does it say where the layers went.
     append(arguments, m_programs.arms()[request.arm].device ? Strings{"-v"} : Strings{});
     Command command = m_programs.command(request, arguments);
@@ -172,6 +188,7 @@ private:
     if (plan.kind == PairKind::turns) {
       times_s = without_pauses(times_s, timed.timeline, record.test);
     }
+    const double discarded_s = plan.discarded > 0 ? times_s[0] : 0;
     times_s.erase(times_s.begin(), times_s.begin() + static_cast<ptrdiff_t>(plan.discarded));
 
     m_echoed_settings[plan.cell][request.arm] = record.settings;
@@ -188,7 +205,8 @@ private:
             .repetitions_s = times_s,
             .samples_ns = record.samples_ns,
             .work = record.work,
-            .no_turns = why_no_turns(record, timed.finished.err)};
+            .no_turns = why_no_turns(record, timed.finished.err),
+            .discarded_s = discarded_s};
   }
 
   /// Arms that were asked for the same settings should report the same.

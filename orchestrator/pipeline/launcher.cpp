@@ -112,7 +112,7 @@ Launch Launcher::read(const PairPlan& plan, const Trial& trial, const TimedLaunc
     throw BadOutput(finished.failure);
   }
   Launch launch = trial.read(timed, warnings);
-  if (plan.kind == PairKind::warm_up) {
+  if (plan.is_first) {
     append_file(m_log, transcript(command, finished));
   }
 
@@ -123,6 +123,9 @@ Launch Launcher::read(const PairPlan& plan, const Trial& trial, const TimedLaunc
   launch.cpu_s = finished.cpu_s;
   launch.idle = idle_share(finished, command.cpus.size());
   launch.peak_bytes = finished.peak_bytes;
+  launch.touched_bytes = finished.touched_bytes;
+  launch.pauses = timed.timeline.turns.size();
+  launch.pauses_in_clock = timed.timeline.pauses_in_clock;
   return launch;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/analyse.hpp"
 #include "bench/figures.hpp"
 #include "bench/stable_output.hpp"
 #include "pipeline/inputs.hpp"
@@ -11,6 +12,7 @@
 #include "pipeline/watched_files.hpp"
 #include "planner/planner.hpp"
 #include "platform/signals.hpp"
+#include "report/content.hpp"
 #include "store/privacy.hpp"
 
 namespace ablab {
@@ -47,10 +49,14 @@ public:
           fmt::format("measuring {}: {} of {} finished", cell_name(m_run, plan->cell),
                       m_planner.finished_cells(), cells),
           m_planner.seconds_left());
+      if (!stop_early) {
+        m_context.log.show_interim(
+            [&] { return interim_table(m_run, analyse(m_run, m_planner.samples())); });
+      }
       try {
         take(*plan);
       } catch (const LaunchError& error) {
-        record(error);
+        record(*plan, error);
         continue;
       }
       if (stop_early && stop_early(m_planner.samples(), plan->cell)) {
@@ -75,7 +81,7 @@ private:
     pair.layout = plan.layout;
     pair.wall_s += linking_s;
     compare_outputs(pair);
-    m_watched.check_after(plan.kind);
+    m_watched.check_after(plan);
     pair.start_s = m_planner.spent_s();
     align_figures(pair, m_planner.samples()[plan.cell], m_run.metrics);
     for (Launch& launch : pair.launches) {
@@ -94,7 +100,7 @@ private:
       m_folder.save(m_run);
     }
     // Later launches could only repeat a warning, perhaps with other figures each time.
-    if (plan.kind == PairKind::warm_up && !warnings.empty()) {
+    if (plan.is_first && !warnings.empty()) {
       m_prepared.warn(warnings, m_context.log);
       m_folder.save(m_run);
     }
@@ -121,11 +127,11 @@ private:
   }
 
   /// Throws the error again if measuring cannot go on.
-  void record(const LaunchError& error) {
+  void record(const PairPlan& plan, const LaunchError& error) {
     if (was_interrupted() || is_disk_full(error) || error.is_final) {
       throw LaunchError(error);
     }
-    m_watched.check_after(error.pair.kind);
+    m_watched.check_after(plan);
     FailedPair failure = error.pair;
     failure.cause = m_scrub(failure.cause);
     const auto fallback = m_planner.add(failure);
@@ -175,6 +181,7 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
     run.rules = before.rules;
     for (size_t cell = 0; cell < run.cells.size(); ++cell) {
       run.cells[cell].inspections = before.cells[cell].inspections;
+      run.cells[cell].first_repetition = before.cells[cell].first_repetition;
     }
     if (!run.cells[0].inspections.empty()) {
       take_shares(before.file_changes, run.file_changes);

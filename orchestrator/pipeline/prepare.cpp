@@ -42,6 +42,9 @@ void identify_cells(PreparedExperiment& prepared, const Cache& cache) {
     }
     cell.identities = identities;
     cell.no_turns = benchmark.no_turns;
+    if (benchmark.first_repetition != nullptr) {
+      cell.first_repetition = benchmark.first_repetition(cell);
+    }
   }
 }
 

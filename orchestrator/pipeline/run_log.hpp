@@ -13,6 +13,9 @@ public:
   void note(const std::string& text) override;
   void warn(const std::string& text) override;
   void progress(const std::string& text, std::optional<double> seconds_left) override;
+  void show_interim(const std::function<Table()>& make_table) override {
+    m_next.show_interim(make_table);
+  }
 
   void record(const std::string& text);
   /// What came before is written now.

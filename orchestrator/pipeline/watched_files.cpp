@@ -27,13 +27,13 @@ WatchedFiles::WatchedFiles(const PreparedExperiment& prepared, const Cache& cach
   }
 }
 
-void WatchedFiles::check_after(PairKind kind) {
+void WatchedFiles::check_after(const PairPlan& plan) {
   std::erase_if(m_stamps, [&](const auto& watched) {
     const auto& [file, stamp] = watched;
     if (file_stamp(file) == stamp) {
       return false;
     }
-    if (kind == PairKind::warm_up && !(m_loaded.contains(file) && find_program(file.string()))) {
+    if (plan.is_first && !(m_loaded.contains(file) && find_program(file.string()))) {
       return true;
     }
     throw Refusal(

@@ -13,7 +13,7 @@ public:
 
   /// Throws Refusal if one has changed. What is no loaded program and changes in a warm-up is the
   /// benchmark's own output, and is watched no longer.
-  void check_after(PairKind kind);
+  void check_after(const PairPlan& plan);
 
 private:
   std::map<fs::path, std::string> m_stamps;

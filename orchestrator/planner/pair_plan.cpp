@@ -16,6 +16,8 @@ constexpr double k_max_repetitions = 64;
 constexpr double k_min_timed_s = 0.15;
 constexpr double k_timed_s_to_check = 0.03;
 constexpr size_t k_recent = 24;
+/// As a log ratio. The speed of a shared machine drifts by nearly this between repetitions.
+constexpr double k_max_cold_excess = 0.2;
 
 Pairs recent(Pairs pairs) {
   return pairs.last(std::min(pairs.size(), k_recent));
@@ -73,10 +75,9 @@ size_t deciding_repetitions(const Costs& costs, Pairs earlier) {
   if (const auto ratio = within_over_between(earlier)) {
     count = std::sqrt(costs.overhead_s / costs.repetition_s * *ratio);
   }
-  // Very short launches would use up the early looks, which have most of the error rate.
+  // A very short launch has too few turns to even out the noise.
   count = std::max(count, k_min_timed_s / costs.repetition_s);
-  // Two at least, or the variance within a launch could not be estimated again.
-  return static_cast<size_t>(std::clamp(std::round(count), 2.0, k_max_repetitions));
+  return static_cast<size_t>(std::clamp(std::round(count), 1.0, k_max_repetitions));
 }
 
 /// Whether the benchmark's own warm-up leaves its first repetition cold in every launch.
@@ -86,9 +87,51 @@ bool starts_cold(const CellSamples& samples) {
   });
 }
 
+/// Whether a cold first repetition may compare the arms otherwise than a warm one. Turns time both
+/// precisely enough to show that it does not, which saves a repetition in every later launch.
+bool cold_repetitions_mislead(const Run& run, const CellSamples& samples) {
+  for (size_t arm = 1; arm < run.arms.size(); ++arm) {
+    std::vector<double> gaps;
+    std::vector<double> excesses;
+    for (const Pair& pair : samples.turns) {
+      const auto excess = [&](size_t one) {
+        const Launch& launch = pair.launches[one];
+        return std::log(launch.discarded_s / summarise(launch.repetitions_s).mean);
+      };
+      if (pair.launches[0].discarded_s > 0) {
+        gaps.push_back(excess(arm) - excess(0));
+        excesses.push_back(excess(0));
+      }
+    }
+    if (gaps.empty() || std::abs(summarise(gaps).mean) > run.measure.margin ||
+        summarise(excesses).mean > k_max_cold_excess) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool discards_first(const Run& run, const CellSamples& samples, const PairPlan& plan) {
+  const Cell& cell = run.cells[plan.cell];
+  if (cell.first_repetition != FirstRepetition::cold) {
+    return cell.first_repetition == FirstRepetition::unknown && starts_cold(samples);
+  }
+  if (only_whole_launches(run, plan.cell, samples)) {
+    return true;
+  }
+  // The opening pairs give only a rough figure, and a control's arms are equally cold.
+  const bool is_opening = plan.kind == PairKind::launches && samples.launches.size() < 2;
+  return !is_opening && !cell.is_all_controls() && cold_repetitions_mislead(run, samples);
+}
+
 void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& plan) {
   if (plan.kind == PairKind::warm_up) {
     plan.repetitions = 2;
+    return;
+  }
+  plan.discarded = discards_first(run, samples, plan) ? 1 : 0;
+  if (!samples.has_pairs()) {
+    plan.repetitions = 1 + plan.discarded;
     return;
   }
   const Costs costs =
@@ -101,7 +144,6 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
     plan.repetitions = static_cast<size_t>(
         std::min(std::ceil(k_timed_s_to_check / costs.repetition_s), k_max_repetitions));
   }
-  plan.discarded = starts_cold(samples) ? 1 : 0;
   plan.repetitions += plan.discarded;
 }
 

@@ -20,6 +20,8 @@ struct PairPlan {
   Random random{0};
   /// As Pair::layout.
   size_t layout = 0;
+  /// Whether this process has not launched the cell before.
+  bool is_first = false;
 };
 
 /// The arms' order in a cell's numbered pair. Each block of as many pairs as there are arms

@@ -137,4 +137,9 @@ std::optional<size_t> terminal_width(int descriptor) {
   return size.ws_col > 0 ? size.ws_col : 80;
 }
 
+size_t terminal_height(int descriptor) {
+  winsize size{};
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 ? size.ws_row : 24;
+}
+
 }  // namespace ablab

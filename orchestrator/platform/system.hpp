@@ -54,5 +54,7 @@ Kernel kernel();
 
 /// The width of the terminal on this descriptor; nothing if it is not one.
 std::optional<size_t> terminal_width(int descriptor);
+/// In lines, for a descriptor that is a terminal.
+size_t terminal_height(int descriptor);
 
 }  // namespace ablab

@@ -12,7 +12,7 @@ constexpr double k_max_unsampled = 0.2;
 constexpr size_t k_kept_functions = 24;
 
 double unsampled_share(const Profile& profile) {
-  return profile.unsampled_s / (profile.sampled_s + profile.unsampled_s);
+  return profile.unsampled.value_or(0);
 }
 
 /// A stripped library, as libc is, does not name the variant of memset that runs.
@@ -75,7 +75,12 @@ ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profil
     }
   }
   std::multimap<Frame, FunctionChange*> changed;
+  // All the code of a file that only one arm has is changed.
+  std::set<std::string> unmatched_files;
   for (FileChange* change : changes) {
+    if (change->baseline_sha256.empty() || change->sha256.empty()) {
+      unmatched_files.insert(change->baseline_sha256 + change->sha256);
+    }
     for (FunctionChange& function : change->functions) {
       changed.insert({{{function.name, change->baseline_sha256}, &function},
                       {{function.name, change->sha256}, &function}});
@@ -89,10 +94,10 @@ ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profil
                                    std::pair(&profile, &FunctionShare::share)}) {
     by_name["[not sampled]"].*field = unsampled_share(*one);
     for (const auto& [stack, seconds] : one->stacks) {
-      const double share = seconds / (one->sampled_s + one->unsampled_s);
+      const double share = seconds / one->sampled_s * (1 - unsampled_share(*one));
       FunctionShare& function = by_name[stack.back().function];
       function.*field += share;
-      if (changed.contains(stack.back())) {
+      if (changed.contains(stack.back()) || unmatched_files.contains(stack.back().file_sha256)) {
         function.changed = true;
         total.*field += share;
       }
@@ -117,11 +122,12 @@ ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profil
   }
   std::ranges::stable_sort(summary.functions, std::greater{}, larger);
   summary.functions.resize(std::min(summary.functions.size(), k_kept_functions));
-  summary.remark = seen.empty() ? blind_spot(baseline, profile, changes) : "";
+  const bool has_run = !seen.empty() || larger(total) > 0;
+  summary.remark = has_run ? "" : blind_spot(baseline, profile, changes);
   if (summary.remark.empty()) {
     summary.changed = total;
   }
-  if (summary.remark.empty() && seen.empty()) {
+  if (summary.remark.empty() && !has_run) {
     // The rule of three.
     summary.not_run_below = 3 / static_cast<double>(std::min(baseline.samples, profile.samples));
   }

@@ -50,8 +50,11 @@ void ProfileReader::read(const fs::path& folder, const ProcessResult& finished, 
   }
   if (!sampling.starts_paused) {
     const double waited_s = finished.wall_s - std::max(finished.cpu_s, finished.runnable_s);
-    const double missed_s = finished.cpu_s - overhead_s - (profile.sampled_s - before_s);
-    profile.unsampled_s += std::max(waited_s, 0.0) + std::max(missed_s, 0.0);
+    const double sampled_s = profile.sampled_s - before_s;
+    const double missed_s = finished.cpu_s - overhead_s - sampled_s;
+    const double unsampled_s = std::max(waited_s, 0.0) + std::max(missed_s, 0.0);
+    profile.unsampled = std::min(profile.unsampled.value_or(1),
+                                 sampled_s > 0 ? unsampled_s / (sampled_s + unsampled_s) : 1);
   }
 }
 

@@ -24,8 +24,9 @@ struct Profile {
   std::map<std::vector<Frame>, double> stacks;
   size_t samples = 0;
   double sampled_s = 0;
-  /// Spent waiting, or in code that the sampler did not reach.
-  double unsampled_s = 0;
+  /// The share spent waiting, or in code that the sampler did not reach. Other load only adds to
+  /// it, so it is the least of any launch.
+  std::optional<double> unsampled;
   /// The digests of the programs and libraries that were loaded.
   std::set<std::string> files;
   /// Why it cannot be used; empty if it can.

@@ -58,6 +58,8 @@ struct Row {
   Verdict verdict = Verdict::undecided;
   /// Whether a guard found that the estimate may not be believed.
   bool withheld = false;
+  /// Whether it is undecided although precise, as its delta lies about on the margin.
+  bool is_on_margin = false;
   /// The verdict before the checks of output and layout, which a bisection follows.
   Verdict timing_verdict = Verdict::undecided;
   OutputCheck output;

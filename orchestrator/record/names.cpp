@@ -14,6 +14,7 @@ const Strings k_step_kinds{"ends", "split", "confirm", "rest", "revert", "table"
 const Strings k_better{"higher", "lower"};
 const Strings k_directions{"apply", "revert"};
 const Strings k_effects{"none", "gain", "loss"};
+const Strings k_first_repetitions{"unknown", "warm", "cold"};
 const Strings k_matches{"first", "last"};
 const Strings k_outcomes{"unresolved", "confirmed", "refuted"};
 const Strings k_outputs{"unchecked", "identical", "close", "differs"};
@@ -33,6 +34,7 @@ const Strings& names_of(StepKind /*tag*/) { return k_step_kinds; }
 const Strings& names_of(Better /*tag*/) { return k_better; }
 const Strings& names_of(Direction /*tag*/) { return k_directions; }
 const Strings& names_of(Effect /*tag*/) { return k_effects; }
+const Strings& names_of(FirstRepetition /*tag*/) { return k_first_repetitions; }
 const Strings& names_of(Match /*tag*/) { return k_matches; }
 const Strings& names_of(Outcome /*tag*/) { return k_outcomes; }
 const Strings& names_of(Output /*tag*/) { return k_outputs; }

@@ -13,6 +13,7 @@ const Strings& names_of(Answer);
 const Strings& names_of(Better);
 const Strings& names_of(BisectStatus);
 const Strings& names_of(FindingKind);
+const Strings& names_of(FirstRepetition);
 const Strings& names_of(PublicationStatus);
 const Strings& names_of(StepKind);
 const Strings& names_of(Direction);

@@ -75,6 +75,16 @@ struct Identity {
   bool operator==(const Identity&) const = default;
 };
 
+/// What is known of a launch's first repetition before any launch.
+enum class FirstRepetition {
+  /// It may be cold, and so may all of the cell's first launch.
+  unknown,
+  /// The benchmark warms itself up at little cost.
+  warm,
+  /// The benchmark's own warm-up is a whole repetition, and has been turned off.
+  cold,
+};
+
 struct Cell {
   std::string tier;
   /// Empty, and no threads, for a command.
@@ -91,6 +101,7 @@ struct Cell {
   Options params;
   /// By arm; the baseline's is blank. Empty if the cell was not inspected.
   std::vector<Inspection> inspections;
+  FirstRepetition first_repetition = FirstRepetition::unknown;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
   bool is_all_controls() const {

@@ -42,6 +42,13 @@ struct Launch {
   std::vector<Notation> notations;
   /// The lines of its output that read like errors, without their numbers and paths.
   std::vector<std::string> complaints;
+  /// The time that a discarded first repetition was allowed to run; 0 if none was discarded.
+  double discarded_s = 0;
+  /// The memory of its page faults.
+  double touched_bytes = 0;
+  /// Under turns: how often it was paused, and how often it was reading the clock just then.
+  size_t pauses = 0;
+  size_t pauses_in_clock = 0;
   /// Its standard output, if that is to be compared. It is never stored.
   std::optional<std::string> output;
 };
@@ -119,6 +126,7 @@ struct CellSamples {
     });
   }
 
+  bool has_pairs() const { return !warm_ups.empty() || !launches.empty(); }
   const std::vector<Pair>& of(PairKind kind) const { return this->*list_of(kind); }
   void add(Pair pair) {
     (pair.layout > 0 ? relinked : this->*list_of(pair.kind)).push_back(std::move(pair));

@@ -15,6 +15,8 @@ struct Turn {
 struct Timeline {
   std::vector<Turn> turns;
   std::vector<double> marks_s;
+  /// How many of the turns ended while it was reading the clock.
+  size_t pauses_in_clock = 0;
 };
 
 }  // namespace ablab

@@ -16,6 +16,8 @@ struct Section {
 
 /// A line for each row, with its cell's peak memory beside it.
 Table result_table(const Run& run, const Analysis& analysis);
+/// What fits on a line while the run goes on.
+Table interim_table(const Run& run, const Analysis& analysis);
 /// The same rows in the habit of llama.cpp's maintainers: model, test, t/s of each arm, speedup.
 Table compact_table(const Run& run, const Analysis& analysis);
 /// For a server: a line for each arm and a column for each workload. Otherwise it has no rows.

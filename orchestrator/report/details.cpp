@@ -132,9 +132,9 @@ std::vector<Section> isolation_sections(const Run& run, size_t max_count) {
 
 Section ranking_section(const Run& run, const Analysis& analysis) {
   Section section{
-      fmt::format("Tiers by speed in '{}' ({}, from the first rounds of whole launches)",
-                  run.arms[0].name,
-                  (run.metrics[0].better == Better::higher ? "" : "1/") + run.metrics[0].unit),
+      fmt::format("Tiers by speed in '{}' ({}, from the first rounds{})", run.arms[0].name,
+                  (run.metrics[0].better == Better::higher ? "" : "1/") + run.metrics[0].unit,
+                  run.rules == k_first_rules ? " of whole launches" : ""),
       {}};
   for (const Ranking& ranking : analysis.rankings) {
     section.lines.push_back(ranking_line(run, ranking));

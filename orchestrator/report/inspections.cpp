@@ -96,7 +96,9 @@ std::string cause_line(const Run& run, const Row& row) {
 void add_layouts(const Inspection& inspection, const Row& row, const std::string& name,
                  Clauses& clauses) {
   if (has_moved(row.verdict) && row.across_layouts) {
-    const bool is_as_built = row.as_built->delta == row.estimate.delta;
+    // Only a row whose layouts disagree rests on nothing but them.
+    const bool is_as_built =
+        row.estimate.pairs > row.layouts || row.as_built->delta == row.estimate.delta;
     clauses.add(
         "holds",
         fmt::format("{} ({}{})", name, count_of(row.layouts, "link layout"),

@@ -39,6 +39,7 @@ Json row_json(const Run& run, const Row& row) {
             {"code", cell.same_code(row.arm) ? "identical" : "changed"},
             {"control", row.control},
             {"verdict", row.verdict},
+            {"on_margin", row.is_on_margin},
             {"output", row.output.state},
             {"output_error", row.output.error},
             {"output_limit", row.output.limit},

@@ -110,6 +110,12 @@ void add_undecided_note(const Run& run, const std::vector<Row>& rows, Strings& n
       has_control |= row.control;
       needs.push_back(fmt::format("{} {}", row_name(run, row), format_duration(*row.more_time_s)));
     }
+    if (row.is_on_margin) {
+      notes.push_back(fmt::format(
+          "{} is between {} and {}, too near the margin of {} for a verdict.", row_name(run, row),
+          format_change(row.estimate.interval.value().low),
+          format_change(row.estimate.interval.value().high), format_percent(run.measure.margin)));
+    }
     unmeasured += row.estimate.pairs < 2 ? 1 : 0;
   }
   if (!needs.empty()) {
@@ -229,6 +235,18 @@ Table result_table(const Run& run, const Analysis& analysis) {
          memory_text(run, analysis, row)});
   }
   return without_empty_columns(table);
+}
+
+Table interim_table(const Run& run, const Analysis& analysis) {
+  Table table{
+      {{"so far"}, {"delta", Align::right}, {"interval"}, {"pairs", Align::right}, {"verdict"}}};
+  for (const Row& row : speed_rows(run, analysis)) {
+    table.priorities.push_back(priority_of(row));
+    table.rows.push_back({row_name(run, row), delta_text(row.estimate), interval_text(row.estimate),
+                          std::to_string(row.estimate.pairs),
+                          row.control ? "control" : name_of(row.verdict)});
+  }
+  return table;
 }
 
 std::string summary_sentence(const Run& run, const Analysis& analysis) {

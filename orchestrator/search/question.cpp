@@ -6,6 +6,7 @@
 
 #include "analysis/analyse.hpp"
 #include "analysis/guards.hpp"
+#include "analysis/layouts.hpp"
 #include "record/names.hpp"
 #include "stats/looks.hpp"
 
@@ -40,8 +41,9 @@ bool is_look(const Run& run, size_t pairs) {
 
 /// Whole launches can always be believed, so a clear step need not wait for its turns' guards.
 Pairs steering_pairs(const Run& run, const CellSamples& samples) {
+  const TableStatistics table(run, {});
   const bool trusted = uses_turns(samples) && samples.turns.size() >= run.measure.min_pairs &&
-                       assess_turns(run, 0, samples).trust == Trust::sound;
+                       assess_turns({run, 0, samples, table}).trust == Trust::sound;
   return trusted ? samples.turns : samples.launches;
 }
 
@@ -112,8 +114,9 @@ StepReading read_hang(const StepQuestion& question, const FollowedRow& followed,
   return {hangs_first ? Answer::earlier : Answer::later, {}, "the probe does not time out"};
 }
 
-Summary log_ratio_of(const Row& row, const Samples& samples) {
-  return log_ratios(deciding_pairs(samples[row.cell]), {row.arm, row.metric});
+Summary log_ratio_of(const Run& run, const Row& row, const Samples& samples) {
+  const TableStatistics table(run, {});
+  return row_ratios({run, row.cell, samples[row.cell], table}, {row.arm, row.metric});
 }
 
 /// Naming a commit takes an ordinary verdict, with all of its guards.
@@ -123,7 +126,7 @@ StepReading read_verdict(const StepQuestion& question, const FollowedRow& follow
   const Row& row = *std::ranges::find_if(analysis.rows, [&](const Row& one) {
     return one.cell == followed.cell && one.metric == followed.metric;
   });
-  StepReading reading{.log_ratios = {log_ratio_of(row, samples)}};
+  StepReading reading{.log_ratios = {log_ratio_of(run, row, samples)}};
   if (row.timing_verdict != Verdict::undecided) {
     const Verdict wanted = followed.is_loss ? Verdict::worse : Verdict::better;
     reading.answer = row.timing_verdict == wanted ? Answer::differs : Answer::same;
@@ -142,9 +145,9 @@ bool has_moved(const Row& row) {
 }
 
 /// A loss comes before any gain, as the user called one end bad. Null if no row moved.
-const Row* clearest(const std::vector<Row>& rows, const Samples& samples) {
+const Row* clearest(const Run& run, const std::vector<Row>& rows, const Samples& samples) {
   const auto clarity = [&](const Row& row) {
-    const Summary log_ratio = log_ratio_of(row, samples);
+    const Summary log_ratio = log_ratio_of(run, row, samples);
     return std::tuple(has_moved(row), row.verdict == Verdict::worse,
                       has_moved(row)
                           ? std::abs(log_ratio.mean) / (log_ratio.of_mean().standard_error + 1e-6)
@@ -168,7 +171,7 @@ std::vector<Row> changed_speed_rows(const Run& run, const Samples& samples) {
 /// decided. If that row is a gain, it waits until no other can be a loss of half its size.
 bool ends_are_settled(const Run& run, const Samples& samples) {
   const std::vector<Row> rows = changed_speed_rows(run, samples);
-  const Row* best = clearest(rows, samples);
+  const Row* best = clearest(run, rows, samples);
   if (best == nullptr || !is_look(run, best->estimate.pairs)) {
     return false;
   }
@@ -185,7 +188,7 @@ bool ends_are_settled(const Run& run, const Samples& samples) {
 
 StepReading read_ends(const Run& run, const Samples& samples) {
   const std::vector<Row> rows = changed_speed_rows(run, samples);
-  const Row* best = clearest(rows, samples);
+  const Row* best = clearest(run, rows, samples);
   if (best == nullptr) {
     const bool same = std::ranges::count(rows, Verdict::same, &Row::verdict) == std::ssize(rows);
     return {same ? Answer::same : Answer::undecided};
@@ -196,7 +199,7 @@ StepReading read_ends(const Run& run, const Samples& samples) {
       others.push_back(fmt::format("{} is {}", row_name(run, row), name_of(row.verdict)));
     }
   }
-  const Summary log_ratio = log_ratio_of(*best, samples);
+  const Summary log_ratio = log_ratio_of(run, *best, samples);
   return {Answer::differs,
           {log_ratio},
           others.empty() ? "" : "not followed: " + list_some(others, 4),

@@ -23,7 +23,17 @@ MeanEstimate difference(const MeanEstimate& a, const MeanEstimate& b) {
 
 MeanEstimate Summary::of_mean() const {
   const auto values = static_cast<double>(count);
-  return {mean, sd / std::sqrt(values), values - 1, rounding};
+  const MeanEstimate own{mean, sd / std::sqrt(values), values - 1, rounding};
+  if (shared.degrees_of_freedom == 0) {
+    return own;
+  }
+  const double freedom = own.degrees_of_freedom + shared.degrees_of_freedom;
+  const double variance =
+      std::lerp(sd * sd, std::max(shared.variance, sd * sd), shared.degrees_of_freedom / freedom);
+  const MeanEstimate moderated{mean, std::sqrt(variance / values), freedom, rounding};
+  // A few values can agree by luck, so their own interval must be the narrower far out in the tail.
+  constexpr double k_tail = 0.001;
+  return count > 2 && own.half_width(k_tail) < moderated.half_width(k_tail) ? own : moderated;
 }
 
 double rounding_bias(const std::vector<double>& values, double resolution) {

@@ -20,6 +20,13 @@ struct MeanEstimate {
 /// Of two independent means, with Welch's degrees of freedom.
 MeanEstimate difference(const MeanEstimate& a, const MeanEstimate& b);
 
+/// The variance that other samples of the same kind showed, and how many degrees of freedom that
+/// is worth here.
+struct SharedVariance {
+  double variance = 0;
+  double degrees_of_freedom = 0;
+};
+
 struct Summary {
   size_t count = 0;
   double mean = 0;
@@ -27,8 +34,12 @@ struct Summary {
   double sd = 0;
   /// How far the rounding of the values may have moved their mean.
   double rounding = 0;
+  SharedVariance shared;
 
   /// Takes the values to be independent. An interval needs two.
+  ///
+  /// With a shared variance this is a moderated t (Smyth, 2004) that never lowers the sample's own
+  /// variance. A sample that is far quieter than the others is better off alone, and stays so.
   MeanEstimate of_mean() const;
 };
 

@@ -17,7 +17,8 @@ ABLAB_JSON(OutputCheck, state, error, limit, remark, must_agree, can_withhold)
 ABLAB_JSON(FunctionShare, name, changed, baseline, share)
 ABLAB_JSON(ProfileSummary, functions, changed, not_run_below, remark)
 ABLAB_JSON(Inspection, output, profile, relinked_files, layout_remark)
-ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params, inspections)
+ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params, inspections,
+           first_repetition)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
@@ -47,7 +48,7 @@ Json scrubbed(Json json, const Scrubber& scrub, bool is_code = false) {
   static const Strings k_own_keys = split_words(
       "id superseded_by job version started date status kind answer revert standing better effect "
       "schedule code settings commit tree base tag_commit fingerprint sha256 output "
-      "argument_files continues match state baseline_sha256 relinked_files");
+      "argument_files continues match state baseline_sha256 relinked_files first_repetition");
   static const Strings k_code_keys{"diff", "functions"};
   for (auto item = json.begin(); json.is_structured() && item != json.end(); ++item) {
     if (!json.is_object() || !contains(k_own_keys, item.key()) ||

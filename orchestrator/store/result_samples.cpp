@@ -12,7 +12,8 @@ namespace ablab {
 
 ABLAB_JSON(Notation, resolution, unit, decimal_mark)
 ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
-           no_turns, drafted, accepted, tokens, notations, complaints)
+           no_turns, drafted, accepted, tokens, notations, complaints, discarded_s, touched_bytes,
+           pauses, pauses_in_clock)
 ABLAB_JSON(Load, other_cpus, steal, busiest)
 ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load, layout)
 ABLAB_JSON(FailedPair, cell, kind, wall_s, arms, cause, timed_out)
@@ -48,7 +49,9 @@ void add_pair(Pair pair, const Run& run, CellSamples& cell) {
   };
   expect(pair.launches.size() == run.arms.size() && std::ranges::all_of(pair.launches, is_whole),
          "it does not fit the run's arms and metrics");
-  expect(pair.kind == PairKind::warm_up || !cell.warm_ups.empty(), "its cell has no warm-up");
+  expect(pair.kind == PairKind::warm_up || cell.has_pairs() ||
+             run.cells[pair.cell].first_repetition != FirstRepetition::unknown,
+         "its cell has no warm-up");
   expect(pair.kind != PairKind::turns || !cell.launches.empty(), "its cell has no whole launches");
   cell.add(std::move(pair));
 }

@@ -12,6 +12,10 @@ void benchmark_bias();
 void benchmark_layouts(size_t tables);
 void benchmark_scale();
 void benchmark_traps();
+void benchmark_footprints();
+/// Each of `programs` is an ablab.
+void benchmark_command(const Strings& programs, size_t rounds);
+void benchmark_table(const Strings& programs, const Strings& words);
 void benchmark_hyperfine(size_t rounds);
 /// The words select one cell of an experiment, as in FILE --set tiers=haswell.
 void benchmark_speed(const Strings& words, size_t rounds);
@@ -21,6 +25,10 @@ void benchmark_builds(const Strings& words, const std::string& other_change);
 /// An experiment that times ablab_workload with two lists of steps.
 std::string workload_experiment(const std::string& baseline, const std::string& arm,
                                 const std::string& measure);
+/// The shortest of some launches of ablab_workload.
+double least_seconds(const Sandbox& box, const std::string& steps);
+/// A row's delta and interval.
+std::string figures(const Json& estimate);
 double stage_seconds(const Json& result, const std::string& prefix);
 
 }  // namespace ablab::test

@@ -23,6 +23,12 @@ int main(int count, char** values) {
       test::benchmark_scale();
     } else if (name == "traps") {
       test::benchmark_traps();
+    } else if (name == "footprints") {
+      test::benchmark_footprints();
+    } else if (name == "command" && !rest.empty()) {
+      test::benchmark_command(rest, std::stoul(words[1]));
+    } else if (name == "table" && !rest.empty()) {
+      test::benchmark_table(split(words[1], ','), rest);
     } else if (name == "hyperfine" && words.size() == 2) {
       test::benchmark_hyperfine(std::stoul(words[1]));
     } else if (name == "speed" && !rest.empty()) {
@@ -31,7 +37,9 @@ int main(int count, char** values) {
       test::benchmark_builds(rest, words[1]);
     } else {
       std::cerr << "usage: ablab_benchmark verdicts TABLES | bisect RUNS | bias | traps | scale | "
-                   "hyperfine ROUNDS | layouts TABLES\n"
+                   "hyperfine ROUNDS | layouts TABLES | footprints\n"
+                   "       ablab_benchmark command ROUNDS ABLAB...\n"
+                   "       ablab_benchmark table ABLAB,... FILE [--set KEY=VALUE]...\n"
                    "       ablab_benchmark speed ROUNDS FILE [--set KEY=VALUE]...\n"
                    "       ablab_benchmark builds change.apply=OTHER FILE [--set KEY=VALUE]...\n";
       return 2;

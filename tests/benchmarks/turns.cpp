@@ -1,16 +1,11 @@
 // Whether turns tell the truth, on a program whose effects are known.
 #include <fmt/format.h>
 
+#include <array>
 #include "benchmarks/benchmarks.hpp"
 
 namespace ablab::test {
 namespace {
-
-std::string figures(const Json& estimate) {
-  return fmt::format("{:+.2f}% [{:+.2f}, {:+.2f}]", 100 * estimate.at("delta").get<double>(),
-                     100 * estimate.at("interval")[0].get<double>(),
-                     100 * estimate.at("interval")[1].get<double>());
-}
 
 void compare_schedules(const Sandbox& box, const std::string& name, const std::string& baseline,
                        const std::string& arm) {
@@ -26,6 +21,25 @@ void compare_schedules(const Sandbox& box, const std::string& name, const std::s
 }
 
 }  // namespace
+
+std::string figures(const Json& estimate) {
+  if (estimate.at("interval").is_null()) {
+    return "no interval";
+  }
+  return fmt::format("{:+.2f}% [{:+.2f}, {:+.2f}]", 100 * estimate.at("delta").get<double>(),
+                     100 * estimate.at("interval")[0].get<double>(),
+                     100 * estimate.at("interval")[1].get<double>());
+}
+
+double least_seconds(const Sandbox& box, const std::string& steps) {
+  Strings words{ABLAB_WORKLOAD};
+  append(words, split_words(steps));
+  double seconds = k_no_timeout;
+  for (int launch = 0; launch < 15; ++launch) {
+    seconds = std::min(seconds, run(box.command(words)).wall_s);
+  }
+  return seconds;
+}
 
 std::string workload_experiment(const std::string& baseline, const std::string& arm,
                                 const std::string& measure) {
@@ -47,6 +61,35 @@ void benchmark_bias() {
             .at(0);
     fmt::print("{:3}% more work reads {}: bias {:+.2f} points\n", effect, figures(row),
                100 * row.at("delta").get<double>() - effect);
+  }
+}
+
+void benchmark_footprints() {
+  const Sandbox box;
+  const double spin_s = least_seconds(box, "spin 100") / 100;
+  const double small_s = least_seconds(box, "chase 512 3000") / 3000;
+  const double large_s = least_seconds(box, "chase 2048 3000") / 3000;
+  std::vector<std::array<std::string, 3>> cases;
+  for (const double percent : {3, 5, 10}) {
+    constexpr double k_launch_s = 0.1;
+    const double loads = percent / 100 * k_launch_s / (large_s - small_s);
+    const std::string rest = fmt::format("{:.0f} spin {:.1f}", loads,
+                                         std::max(k_launch_s - loads * small_s, 0.0) / spin_s);
+    cases.push_back({fmt::format("2 MB against 512 KB, about {}%", percent), "chase 512 " + rest,
+                     "chase 2048 " + rest});
+  }
+  cases.push_back({"polls the clock for 10% longer", "poll 100", "poll 110"});
+  for (const auto& [name, baseline, arm] : cases) {
+    fmt::print("{}\n", name);
+    for (const char* measure :
+         {"schedule: launches, min_pairs: 96, max_pairs: 96", "budget: 20s", "budget: 20s"}) {
+      const Json row = box.run_yaml(workload_experiment(baseline, arm, measure)).rows().at(0);
+      fmt::print(
+          "  {:20}{:34}{:11}{} {}, possible bias {}\n", split(measure, ',')[0], figures(row),
+          row.at("verdict").get<std::string>(), row.at("pairs").dump(),
+          row.at("schedule").get<std::string>(),
+          row.at("cross_check").is_null() ? "none" : row["cross_check"]["possible_bias"].dump());
+    }
   }
 }
 

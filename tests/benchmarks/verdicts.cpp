@@ -8,7 +8,17 @@ namespace ablab::test {
 void benchmark_verdicts(size_t tables) {
   const std::vector<std::pair<std::string, Scenario>> scenarios{
       {"Gaussian, sd 1%", {}},
+      {"Gaussian, sd 0.5%", {.sd = 0.005}},
       {"Gaussian, sd 10%", {.sd = 0.1}},
+      {"sd 0.3% to 3%", {.sd_range = 10}},
+      {"sd 0.5%, one cell 2%", {.sd = 0.005, .outlier_sd = 4}},
+      {"one cell, sd 1%", {.cells = 1}},
+      {"effect 1%, sd 1%", {.effect = 0.01}},
+      {"effect 2%, sd 0.3% to 3%", {.effect = 0.02, .sd_range = 10}},
+      {"effect 5%, sd 0.5%", {.sd = 0.005, .effect = 0.05, .launch_s = 3}},
+      {"effect 2%, one cell", {.effect = -0.02, .cells = 1}},
+      {"effect 20%, replay", {.noise = Noise::replay, .effect = -0.2}},
+      {"effect 20%, replay, auto", {.noise = Noise::replay, .effect = -0.2, .turns_noise = 0.1}},
       {"heavy tails, sd 10%", {.noise = Noise::heavy_tails, .sd = 0.1}},
       {"drift, sd 3%", {.noise = Noise::drift, .sd = 0.03}},
       {"replay", {.noise = Noise::replay}},
@@ -22,14 +32,14 @@ void benchmark_verdicts(size_t tables) {
   const auto percent = [](size_t part, size_t whole) {
     return 100.0 * static_cast<double>(part) / static_cast<double>(whole);
   };
-  fmt::print("{:26}{:>18}{:>13}{:>14}{:>12}{:>11}{:>14}\n", "16 cells", "any better/worse",
-             "all covered", "cells better", "cells same", "fell back", "median pairs");
+  fmt::print("{:26}{:>18}{:>13}{:>14}{:>12}{:>11}{:>14}{:>10}\n", "16 cells", "any better/worse",
+             "all covered", "cells better", "cells same", "fell back", "median pairs", "19 in 20");
   for (const auto& [name, scenario] : scenarios) {
     const Tally tally = simulate(scenario, tables);
-    fmt::print("{:26}{:17.1f}%{:12.1f}%{:13.2f}%{:11.2f}%{:10.2f}%{:14}\n", name,
+    fmt::print("{:26}{:17.1f}%{:12.1f}%{:13.2f}%{:11.2f}%{:10.2f}%{:14}{:10.0f}\n", name,
                percent(tally.with_a_change, tables), percent(tally.covered, tables),
                percent(tally.better, tally.cells), percent(tally.same, tally.cells),
-               percent(tally.fell_back, tally.cells), tally.median_pairs);
+               percent(tally.fell_back, tally.cells), tally.median_pairs, tally.most_pairs);
   }
 }
 

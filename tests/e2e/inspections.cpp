@@ -80,7 +80,8 @@ TEST_CASE("a changed function on a worker thread is found and explains the loss"
 
 TEST_CASE("a change that never runs is the report's first sentence and is said before measuring",
           "[alone]") {
-  const CProject project(k_threaded_source, k_threads);
+  // The start of a process cannot be sampled, and must be a small part of a launch.
+  const CProject project(replace_pattern(k_threaded_source, "24000000", "240000000"), k_threads);
   const Reply reply =
       project.measure({{"111", "222"}}, k_few_pairs, {"--fail-on=changed-code-not-run"});
   CHECK(reply.code == 4);
@@ -199,7 +200,8 @@ measure: {{max_pairs: 2}}
   CHECK(rows.at(0)["output"] == "identical");
   CHECK(rows.at(1)["output_error"] < 1e-3);
   CHECK(rows.at(1)["output"] != "unchecked");
-  CHECK(rows.at(1)["changed_share"] > 0);
+  // The releases name their libraries differently.
+  CHECK(rows.at(1)["changed_share"] > 0.1);
   CHECK(rows.at(2)["output_error"] > 1e-3);
   CHECK(reply.warning("output-differs").empty());
 }

@@ -222,6 +222,27 @@ TEST_CASE("an added sleep is measured with whole launches", "[alone]") {
   CHECK(row["verdict"] == "worse");
 }
 
+TEST_CASE("a program that polls the clock is not made to look the same", "[alone][slow]") {
+  const Sandbox box;
+  const Json row =
+      box.run_yaml(workloads(box, "poll 100", "poll 150", "schedule: turns, max_pairs: 6"))
+          .rows()
+          .at(0);
+  CHECK(row["verdict"] == "undecided");
+}
+
+TEST_CASE("a terminal shows the table while it narrows") {
+  const Sandbox box;
+  box.fake_bench("a", "");
+  box.fake_bench("b", "ns=125000000; sleep 0.3");
+  box.write("e.yaml", k_scripted);
+  const Reply reply = box.run_program(
+      {"script", "-qec",
+       "stty cols 100 rows 40; TERM=xterm " + shell_words({ABLAB_PROGRAM, "run", "e.yaml"}),
+       "/dev/null"});
+  CHECK_FALSE(search(reply.out, R"((?s)so far.*20\.0%.* 3 +undecided.*worse)").empty());
+}
+
 TEST_CASE("real turns read a known effect", "[alone][slow]") {
   const Sandbox box;
   const Json row = box.run_yaml(workloads(box, "spin 100", "spin 130",

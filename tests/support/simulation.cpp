@@ -45,7 +45,10 @@ public:
 
   /// The log of the factor by which the next launch is slowed.
   double next(size_t cell) {
-    const double sd = m_scenario.sd / std::numbers::sqrt2;
+    const auto last = static_cast<double>(std::max<size_t>(m_scenario.cells, 2) - 1);
+    const double sd = m_scenario.sd / std::numbers::sqrt2 *
+                      std::pow(m_scenario.sd_range, static_cast<double>(cell) / last - 0.5) *
+                      (cell + 1 == m_scenario.cells ? m_scenario.outlier_sd : 1);
     ++m_launches;
     switch (m_scenario.noise) {
       case Noise::gaussian:
@@ -142,6 +145,7 @@ Tally simulate(const Scenario& scenario, size_t tables) {
     tally.covered += covered ? 1 : 0;
   }
   tally.median_pairs = median(pairs);
+  tally.most_pairs = quantile(pairs, 0.95);
   return tally;
 }
 

@@ -33,6 +33,10 @@ struct Scenario {
   double bad_launches = 0;
   /// If above 0, speeds are printed rounded to this share of the baseline's, from a random offset.
   double resolution = 0;
+  /// The noisiest cell's sd over the quietest one's. The others lie between, at equal ratios.
+  double sd_range = 1;
+  /// If above 1, the last cell alone has this many times the sd.
+  double outlier_sd = 1;
 };
 
 struct Tally {
@@ -46,6 +50,8 @@ struct Tally {
   size_t same = 0;
   size_t fell_back = 0;
   double median_pairs = 0;
+  /// The count that 19 cells in 20 stay within.
+  double most_pairs = 0;
 };
 
 /// The log of the factor by which a recorded launch was slow. Both numbers wrap round.

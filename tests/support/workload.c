@@ -2,6 +2,7 @@
 //   spin N       N million multiplications, four at a time
 //   chase KB N   N thousand dependent loads, over a buffer of that size
 //   sleep MS
+//   poll MS      reads the clock until that much time has passed
 //   touch KB     holds that much memory
 //   fork         a child does the remaining steps too, and is waited for
 //   log FILE ID  2,000 times: appends ID to the file, after a little work
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static volatile uint64_t g_sink;
@@ -52,6 +54,18 @@ static void chase(size_t kilobytes, double thousands) {
   free(next);
 }
 
+static double now_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static void poll_clock(double milliseconds) {
+  const double end = now_ms() + milliseconds;
+  while (now_ms() < end) {
+  }
+}
+
 static void touch(size_t kilobytes) {
   volatile char* bytes = malloc(kilobytes * 1024);
   for (size_t page = 0; page < kilobytes; ++page) {
@@ -76,6 +90,8 @@ int main(int count, char** words) {
       word += 2;
     } else if (strcmp(*word, "sleep") == 0) {
       usleep((useconds_t)(strtod(*++word, NULL) * 1000));
+    } else if (strcmp(*word, "poll") == 0) {
+      poll_clock(strtod(*++word, NULL));
     } else if (strcmp(*word, "touch") == 0) {
       touch(strtoul(*++word, NULL, 10));
     } else if (strcmp(*word, "log") == 0) {

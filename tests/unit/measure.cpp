@@ -11,6 +11,12 @@
 namespace ablab::test {
 namespace {
 
+Run new_run(const Strings& tiers) {
+  Run run = make_run(tiers);
+  run.rules = k_current_rules;
+  return run;
+}
+
 using Script = std::function<Pair(const PairPlan&)>;
 
 Samples play(const Run& run, const Script& script) {
@@ -43,7 +49,7 @@ Script altered(Script script, const std::function<void(Pair&)>& alter) {
 }
 
 Row outcome_of(const Script& script, Schedule schedule = Schedule::automatic) {
-  Run run = make_run({"t"});
+  Run run = new_run({"t"});
   run.measure.schedule = schedule;
   return analyse(run, play(run, script)).rows.at(0);
 }
@@ -80,7 +86,7 @@ TEST_CASE("auto takes turns on a noisy machine and whole launches on a quiet one
   const Row loud = outcome_of(noisy(1.02, 1.03, 1.03 * 1.02));
   CHECK(loud.schedule == Schedule::turns);
   CHECK(loud.verdict == Verdict::worse);
-  CHECK(loud.cross_check->pairs >= 6);
+  CHECK(loud.cross_check->pairs >= 3);
 
   const Row quiet =
       outcome_of([](const PairPlan& step) { return make_pair(0, step.kind, 1, 1.02); });
@@ -119,6 +125,11 @@ TEST_CASE("programs that turns cannot time get whole launches and a reason") {
   check_mentions(reason([](Pair& pair) { pair.launches[0].peak_bytes = 8e9; }), {"memory"});
   check_mentions(reason([](Pair& pair) { pair.launches[0].no_turns = "a GPU"; }), {"GPU"});
   check_mentions(reason([](Pair& pair) { pair.launches[0].wall_s = 0.001; }), {"too short"});
+  check_mentions(reason([](Pair& pair) {
+                   pair.launches[1].pauses = 100;
+                   pair.launches[1].pauses_in_clock = 10;
+                 }),
+                 {"'with' keeps reading the clock"});
 }
 
 TEST_CASE("the same start-up time in a slower arm is no wait") {
@@ -190,6 +201,94 @@ TEST_CASE("the cross-check goes on until it excludes the bias asked for") {
   CHECK(row.cross_check->pairs > 12);
 }
 
+TEST_CASE("turns alone do not decide between arms that touch different amounts of memory") {
+  const Row row = outcome_of(altered(noisy(1.05, 1, 1), [](Pair& pair) {
+    pair.launches[0].touched_bytes = 1e6;
+    pair.launches[1].touched_bytes = 3e6;
+  }));
+  CHECK(row.schedule == Schedule::launches);
+  CHECK(row.verdict != Verdict::same);
+  check_mentions(row.schedule_reason, {"different amounts of memory"});
+}
+
+TEST_CASE("a large effect that both schedules see is decided at the first look") {
+  // Pausing slows both arms by more than the guard allows.
+  const Row row = outcome_of(noisy(2, 1.4, 2.7));
+  CHECK(row.verdict == Verdict::worse);
+  CHECK(row.schedule == Schedule::turns);
+  CHECK(row.estimate.pairs == 6);
+}
+
+TEST_CASE("a precise row on the margin is finished") {
+  Run run = new_run({"t"});
+  run.measure.schedule = Schedule::launches;
+  size_t count = 0;
+  const Samples samples = play(run, [&](const PairPlan& step) {
+    return make_pair(0, step.kind, 1.009 * (++count % 2 == 0 ? 1.003 : 1 / 1.003), 1);
+  });
+  const Row row = analyse(run, samples).rows.at(0);
+  CHECK(row.verdict == Verdict::undecided);
+  CHECK(row.is_on_margin);
+  CHECK(row.estimate.pairs < 24);
+}
+
+TEST_CASE("every row gets a figure whatever the budget") {
+  Run run = new_run({"a", "b", "c"});
+  run.measure.budget_s = 0.1;
+  const Analysis analysis = analyse(run, play(run, noisy(2, 1, 2)));
+  for (const Row& row : analysis.rows) {
+    CHECK(row.estimate.delta.has_value());
+    CHECK(row.verdict == Verdict::undecided);
+  }
+}
+
+TEST_CASE("dear controls stop once they have shown the noise") {
+  Run run = new_run({"changed", "control"});
+  run.cells[1].identities[1] = run.cells[1].identities[0];
+  run.measure.schedule = Schedule::launches;
+  Random random(1);
+  const Samples samples = play(run, [&](const PairPlan& step) {
+    return make_pair(step.cell, step.kind, 1, std::exp(0.06 * (random.uniform() - 0.5)));
+  });
+  CHECK(samples[1].launches.size() >= 3);
+  CHECK(samples[1].launches.size() * 5 < samples[0].launches.size());
+}
+
+TEST_CASE("a cold first repetition counts only where it compares the arms as a warm one does") {
+  const auto last_discards = [](double arm_cold_factor) {
+    Run run = new_run({"t"});
+    run.cells[0].repeats = true;
+    run.cells[0].first_repetition = FirstRepetition::cold;
+    size_t discarded = 0;
+    play(run, [&, script = noisy(1.05, 1, 1.05)](const PairPlan& step) {
+      CHECK(step.kind != PairKind::warm_up);
+      Pair pair = script(step);
+      if (step.discarded > 0) {
+        pair.launches[0].discarded_s = pair.launches[0].wall_s;
+        pair.launches[1].discarded_s = pair.launches[1].wall_s * arm_cold_factor;
+      }
+      discarded = step.kind == PairKind::turns ? step.discarded : discarded;
+      return pair;
+    });
+    return discarded;
+  };
+  CHECK(last_discards(1) == 0);
+  CHECK(last_discards(1.05) == 1);
+}
+
+TEST_CASE("simulated cells of unequal variance keep the table's error rate", "[slow]") {
+  const Tally tally = simulate({.cells = 8, .max_pairs = 96, .sd_range = 10}, 400);
+  CHECK(tally.with_a_change <= 20);
+  CHECK(tally.covered >= 380);
+  CHECK(simulate({.effect = 0.01, .cells = 8}, 400).covered >= 380);
+}
+
+TEST_CASE("a simulated effect of 20% under recorded noise is decided within 24 pairs", "[slow]") {
+  const Tally tally = simulate({.noise = Noise::replay, .effect = 0.2}, 50);
+  CHECK(tally.better * 20 >= tally.cells * 19);
+  CHECK(tally.most_pairs <= 24);
+}
+
 TEST_CASE("few simulated tables of null cells hold a false verdict", "[slow]") {
   const Noise noise = GENERATE(Noise::gaussian, Noise::heavy_tails, Noise::drift, Noise::replay);
   const Tally tally = simulate({.noise = noise, .sd = 0.05, .max_pairs = 48}, 400);
@@ -220,10 +319,9 @@ TEST_CASE("simulated rounded readings give no false verdict", "[slow]") {
 }
 
 TEST_CASE("launches that ended a cell's turns have no part in its verdict") {
-  Run run = make_run({"t"});
-  run.rules = k_current_rules;
+  const Run run = new_run({"t"});
   const Samples samples = play(run, noisy(1.4, 1, 1));
-  CHECK(samples[0].spent_launches >= 6);
+  CHECK(samples[0].spent_launches >= 4);
   CHECK(analyse(run, samples).rows.at(0).estimate.pairs ==
         samples[0].launches.size() - samples[0].spent_launches);
 }

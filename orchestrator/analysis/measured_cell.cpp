@@ -1,0 +1,153 @@
+#include "analysis/measured_cell.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "record/names.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr double k_table_alpha = 0.05;
+/// Side metrics vary little, so they can do with a small part of the error rate.
+constexpr double k_side_share = 0.1;
+/// Controls need no narrow interval. This is a control's weight beside a changed row's 1.
+constexpr double k_control_weight = 0.25;
+/// Cells of one table differ in their standard deviation by a factor of about 1.5. What the others
+/// know is then worth no more than this, however many pairs they have.
+constexpr double k_max_shared_freedom = 4;
+
+/// As a share of the smaller figure, so that neighbouring figures never differ for certain.
+double rounding_of(Pairs pairs, Contrast contrast) {
+  double bias = 0;
+  double smallest = std::numeric_limits<double>::infinity();
+  for (const size_t arm : {contrast.baseline, contrast.arm}) {
+    std::vector<double> values;
+    // A program may drop trailing zeros, so the finest resolution is the true one.
+    double resolution = std::numeric_limits<double>::infinity();
+    for (const Pair& pair : pairs) {
+      if (const Launch& launch = pair.launches[arm]; contrast.metric < launch.notations.size()) {
+        values.push_back(launch.values[contrast.metric]);
+        resolution = std::min(resolution, launch.notations[contrast.metric].resolution);
+      }
+    }
+    if (values.empty()) {
+      return 0;
+    }
+    bias += rounding_bias(values, resolution);
+    smallest = std::min(smallest, median(values));
+  }
+  return bias / smallest;
+}
+
+}  // namespace
+
+std::vector<Contrast> speed_contrasts(const Run& run) {
+  std::vector<Contrast> contrasts;
+  for (size_t arm = 1; arm < run.arms.size(); ++arm) {
+    for (size_t metric = 0; metric < run.metrics.size(); ++metric) {
+      if (!run.metrics[metric].side) {
+        contrasts.push_back({arm, metric});
+      }
+    }
+  }
+  return contrasts;
+}
+
+Summary log_ratios(Pairs pairs, Contrast contrast) {
+  std::vector<double> ratios;
+  ratios.reserve(pairs.size());
+  for (const Pair& pair : pairs) {
+    const double baseline = pair.launches[contrast.baseline].values[contrast.metric];
+    const double value = pair.launches[contrast.arm].values[contrast.metric];
+    if (baseline > 0 && value > 0) {
+      ratios.push_back(std::log(value / baseline));
+    }
+  }
+  Summary summary = summarise(ratios);
+  summary.rounding = rounding_of(pairs, contrast);
+  return summary;
+}
+
+TableStatistics::TableStatistics(const Run& run, const Samples& samples)
+    : m_run(run),
+      m_by_cell(run.cells.size(), SquaresByMetric(2 * run.metrics.size())),
+      m_total(2 * run.metrics.size()) {
+  for (const Cell& cell : run.cells) {
+    m_controls += std::ranges::count(cell.identities, cell.identities[0]) - 1;
+  }
+  for (size_t cell = 0; cell < samples.size(); ++cell) {
+    update(cell, samples[cell]);
+  }
+}
+
+void TableStatistics::update(size_t cell, const CellSamples& samples) {
+  if (m_run.rules == k_first_rules || m_run.cells.size() == 1) {
+    return;
+  }
+  SquaresByMetric fresh(m_total.size());
+  // A cell's arms share their baseline's launches, so together they count as one.
+  const auto arms = static_cast<double>(m_run.arms.size() - 1);
+  for (const Contrast contrast : speed_contrasts(m_run)) {
+    for (const bool is_turns : {false, true}) {
+      const Summary ratios = log_ratios(is_turns ? samples.turns : samples.launches, contrast);
+      const double freedom = std::max(static_cast<double>(ratios.count) - 1, 0.0) / arms;
+      Squares& squares = fresh[2 * contrast.metric + (is_turns ? 1 : 0)];
+      squares.sum += freedom * ratios.sd * ratios.sd;
+      squares.degrees_of_freedom += freedom;
+    }
+  }
+  for (size_t index = 0; index < fresh.size(); ++index) {
+    Squares& own = m_by_cell[cell][index];
+    // The noisiest cells get the most pairs, which must not give them the most weight.
+    const double weight =
+        k_max_shared_freedom / std::max(fresh[index].degrees_of_freedom, k_max_shared_freedom);
+    const Squares next{weight * fresh[index].sum, weight * fresh[index].degrees_of_freedom};
+    m_total[index].sum += next.sum - own.sum;
+    m_total[index].degrees_of_freedom += next.degrees_of_freedom - own.degrees_of_freedom;
+    own = next;
+  }
+}
+
+SharedVariance TableStatistics::shared_variance(size_t cell, PairKind kind, size_t metric) const {
+  const size_t index = 2 * metric + (kind == PairKind::turns ? 1 : 0);
+  const Squares& own = m_by_cell[cell][index];
+  const double freedom = m_total[index].degrees_of_freedom - own.degrees_of_freedom;
+  if (freedom < 0.5) {
+    return {};
+  }
+  return {std::max(m_total[index].sum - own.sum, 0.0) / freedom,
+          std::min(freedom / 2, k_max_shared_freedom)};
+}
+
+double TableStatistics::row_alpha(size_t cell, Contrast contrast) const {
+  const size_t speed = speed_metric_count(m_run);
+  const size_t side = m_run.metrics.size() - speed;
+  const auto pairings = static_cast<double>(m_run.cells.size() * (m_run.arms.size() - 1));
+  if (m_run.metrics[contrast.metric].side) {
+    return k_table_alpha * k_side_share / (pairings * static_cast<double>(side));
+  }
+  const double control_weight = m_run.rules == k_first_rules ? 1 : k_control_weight;
+  const double weight = m_run.cells[cell].is_control(contrast.arm) ? control_weight : 1;
+  const double all = pairings - static_cast<double>(m_controls) * (1 - control_weight);
+  return k_table_alpha * (side > 0 ? 1 - k_side_share : 1) * weight /
+         (all * static_cast<double>(speed));
+}
+
+Summary MeasuredCell::ratios(Pairs pairs, Contrast contrast) const {
+  Summary summary = log_ratios(pairs, contrast);
+  if (!pairs.empty()) {
+    summary.shared = table.shared_variance(index, pairs[0].kind, contrast.metric);
+  }
+  return summary;
+}
+
+double mean_wall_s(Pairs pairs) {
+  double total = 0;
+  for (const Pair& pair : pairs) {
+    total += pair.wall_s;
+  }
+  return pairs.empty() ? 0 : total / static_cast<double>(pairs.size());
+}
+
+}  // namespace ablab

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+
+#include "record/analysis.hpp"
+#include "record/samples.hpp"
+#include "stats/summary.hpp"
+
+namespace ablab {
+
+using Pairs = std::span<const Pair>;
+
+/// One metric of one arm against the baseline.
+struct Contrast {
+  size_t arm = 0;
+  size_t metric = 0;
+  size_t baseline = 0;
+};
+
+/// The contrasts that decide when a cell stops.
+std::vector<Contrast> speed_contrasts(const Run& run);
+
+/// log(arm / baseline) of each pair that has both readings.
+Summary log_ratios(Pairs pairs, Contrast contrast);
+
+/// What the cells of a table share: its error rate, and what they know of the variance.
+class TableStatistics {
+public:
+  TableStatistics(const Run& run, const Samples& samples);
+
+  /// Call it whenever a cell's samples have changed.
+  void update(size_t cell, const CellSamples& samples);
+  /// What the other cells' pairs of this kind say.
+  SharedVariance shared_variance(size_t cell, PairKind kind, size_t metric) const;
+  /// The row's Bonferroni share of the table's 5%.
+  double row_alpha(size_t cell, Contrast contrast) const;
+
+private:
+  struct Squares {
+    double sum = 0;
+    double degrees_of_freedom = 0;
+  };
+  /// By metric, for whole launches and then for turns.
+  using SquaresByMetric = std::vector<Squares>;
+
+  const Run& m_run;
+  /// Among the pairings of a cell and an arm.
+  size_t m_controls = 0;
+  std::vector<SquaresByMetric> m_by_cell;
+  SquaresByMetric m_total;
+};
+
+/// A cell with all that its rows are judged by.
+struct MeasuredCell {
+  const Run& run;
+  size_t index;
+  const CellSamples& samples;
+  const TableStatistics& table;
+
+  const Cell& cell() const { return run.cells[index]; }
+  bool has_first_rules() const { return run.rules == k_first_rules; }
+  /// As log_ratios(), with the variance that the other cells share. The pairs are of one kind.
+  Summary ratios(Pairs pairs, Contrast contrast) const;
+};
+
+double mean_wall_s(Pairs pairs);
+
+}  // namespace ablab

@@ -1,0 +1,50 @@
+// Wall time to a verdict, in turn with another ablab, such as an earlier release.
+#include <fmt/format.h>
+
+#include "benchmarks/benchmarks.hpp"
+#include "stats/summary.hpp"
+
+namespace ablab::test {
+
+void benchmark_table(const Strings& programs, const Strings& words) {
+  Sandbox box;
+  // The user's own cache, so that builds are reused.
+  box.environment = inherit({"PATH", "HOME", "XDG_CACHE_HOME"});
+  for (const std::string& program : programs) {
+    Strings all{program, "run", "--format", "json", "--workdir", box.path().string()};
+    append(all, words);
+    const Reply reply = box.run_program(all, fs::current_path().string());
+    fmt::print("{}: inspected in {:.0f} s, measured in {:.0f} s\n", program,
+               stage_seconds(reply.json(), "inspect"), stage_seconds(reply.json(), "measure"));
+    for (const Json& row : reply.rows()) {
+      fmt::print("  {:14}{:8}{:34}{:11}{} {}{}\n", row.at("tier").get<std::string>(),
+                 row.at("test").get<std::string>(), figures(row),
+                 row.at("verdict").get<std::string>(), row.at("pairs").dump(),
+                 row.at("schedule").get<std::string>(), row.at("control") ? ", control" : "");
+    }
+  }
+}
+
+void benchmark_command(const Strings& programs, size_t rounds) {
+  const Sandbox box;
+  const double millions = 0.13 / least_seconds(box, "spin 100") * 100;
+  box.write("e.yaml", workload_experiment(fmt::format("spin {}", millions),
+                                          fmt::format("spin {}", 1.02 * millions), "budget: 60s"));
+  std::map<std::string, std::vector<double>> seconds;
+  std::map<std::string, size_t> worse;
+  for (size_t round = 0; round < rounds; ++round) {
+    for (const std::string& program : programs) {
+      const double start_s = now_s();
+      const Reply reply = box.run_program({program, "run", "e.yaml", "--format", "json"});
+      seconds[program].push_back(now_s() - start_s);
+      worse[program] += reply.rows().at(0).at("verdict") == "worse" ? 1 : 0;
+    }
+  }
+  for (const auto& [program, times] : seconds) {
+    fmt::print("{}: worse in {} of {}; median {:.1f} s, from {:.1f} to {:.1f} s\n", program,
+               worse[program], rounds, median(times), std::ranges::min(times),
+               std::ranges::max(times));
+  }
+}
+
+}  // namespace ablab::test
