@@ -84,11 +84,9 @@ void benchmark_footprints() {
     for (const char* measure :
          {"schedule: launches, min_pairs: 96, max_pairs: 96", "budget: 20s", "budget: 20s"}) {
       const Json row = box.run_yaml(workload_experiment(baseline, arm, measure)).rows().at(0);
-      fmt::print(
-          "  {:20}{:34}{:11}{} {}, possible bias {}\n", split(measure, ',')[0], figures(row),
-          row.at("verdict").get<std::string>(), row.at("pairs").dump(),
-          row.at("schedule").get<std::string>(),
-          row.at("cross_check").is_null() ? "none" : row["cross_check"]["possible_bias"].dump());
+      fmt::print("  {:20}{:34}{:11}{} {}, possible bias {}\n", split(measure, ',')[0], figures(row),
+                 row.at("verdict").get<std::string>(), row.at("pairs").dump(),
+                 row.at("schedule").get<std::string>(), row.at("possible_bias").dump());
     }
   }
 }
