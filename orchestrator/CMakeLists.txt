@@ -15,11 +15,13 @@ add_custom_target(ablab_layers COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_S
                                        ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 
 # These are preloaded into the programs that are measured.
-add_library(ablab_sampler MODULE profile/sampler.c)
-add_library(ablab_logits MODULE llama/logits.c)
-foreach(library ablab_sampler ablab_logits)
-  target_compile_definitions(${library} PRIVATE _GNU_SOURCE)
-  target_link_libraries(${library} PRIVATE ${CMAKE_DL_LIBS} Threads::Threads rt -s)
+foreach(source profile/sampler.c llama/logits.c llama/ops.c llama/quantizer.c)
+  cmake_path(GET source STEM name)
+  add_library(ablab_${name} MODULE ${source})
+  target_compile_definitions(ablab_${name} PRIVATE _GNU_SOURCE)
+  target_link_libraries(ablab_${name} PRIVATE ${CMAKE_DL_LIBS} Threads::Threads rt -s)
+  list(APPEND preloaded_names ${name})
+  list(APPEND preloaded_files $<TARGET_FILE:ablab_${name}>)
 endforeach()
 
 file(GLOB demo_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
@@ -27,10 +29,10 @@ file(GLOB demo_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
 list(TRANSFORM demo_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE demo_paths)
 add_custom_command(
   OUTPUT embedded.cpp
-  COMMAND ${CMAKE_COMMAND} "-DNAMES=${demo_files};sampler;logits"
-          "-DFILES=${demo_paths};$<TARGET_FILE:ablab_sampler>;$<TARGET_FILE:ablab_logits>"
+  COMMAND ${CMAKE_COMMAND} "-DNAMES=${demo_files};${preloaded_names}"
+          "-DFILES=${demo_paths};${preloaded_files}"
           -DOUTPUT=embedded.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  DEPENDS ${demo_paths} ablab_sampler ablab_logits embed.cmake
+  DEPENDS ${demo_paths} ${preloaded_files} embed.cmake
   VERBATIM)
 target_sources(ablab_core PRIVATE embedded.cpp)
 set_source_files_properties(embedded.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings

@@ -15,6 +15,8 @@ constexpr double k_final_share = 0.4;
 /// pairs.
 constexpr double k_large_effect = 10;
 constexpr size_t k_pairs_for_large_effect = 24;
+/// A row near the margin that has had this long need only be precise, and not twice as precise.
+constexpr double k_time_for_a_close_call_s = 60;
 
 Interval widened_by_rounding(Interval interval, double rounding) {
   // An end that is exactly on zero or the margin must not miss it by the last bit.
@@ -86,10 +88,15 @@ bool is_large_effect(const MeasureSpec& measure, double log_ratio) {
 
 bool is_on_margin(const MeasuredCell& measured, const Estimate& estimate, size_t metric) {
   const MeasureSpec& measure = measured.run.measure;
-  return !measured.has_first_rules() && estimate.pairs >= measure.min_pairs &&
-         verdict_of(measured.run, estimate, metric) == Verdict::undecided &&
-         half_width_of(estimate) <= measure.precision.value_or(measure.margin / 2) &&
-         half_width_of(estimate) <= measure.margin / 2;
+  if (measured.has_first_rules() || estimate.pairs < measure.min_pairs ||
+      verdict_of(measured.run, estimate, metric) != Verdict::undecided) {
+    return false;
+  }
+  const bool is_dear = !measure.precision &&
+                       std::abs(estimate.delta.value()) >= measure.margin / 2 &&
+                       spent_on(measured.samples) >= k_time_for_a_close_call_s;
+  const double width = is_dear ? measure.margin : measure.margin / 2;
+  return half_width_of(estimate) <= std::min(width, measure.precision.value_or(width));
 }
 
 bool is_limited_by_rounding(const MeasuredCell& measured, Summary ratios, Contrast contrast) {

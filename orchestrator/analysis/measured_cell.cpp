@@ -142,6 +142,12 @@ Summary MeasuredCell::ratios(Pairs pairs, Contrast contrast) const {
   return summary;
 }
 
+double spent_on(const CellSamples& samples) {
+  double spent_s = 0;
+  samples.for_each_pair([&](const Pair& pair) { spent_s += pair.wall_s; });
+  return spent_s;
+}
+
 double mean_wall_s(Pairs pairs) {
   double total = 0;
   for (const Pair& pair : pairs) {

@@ -64,5 +64,7 @@ struct MeasuredCell {
 };
 
 double mean_wall_s(Pairs pairs);
+/// The seconds of all its pairs.
+double spent_on(const CellSamples& samples);
 
 }  // namespace ablab

@@ -61,12 +61,19 @@ struct PreparedBenchmark {
   std::function<std::vector<ArmInspection>(const InspectionRequest&)> inspect = profile_launches;
   /// Why outputs cannot be compared, if neither `inspect` nor the launches give them.
   std::string output_remark;
+  /// Those of one tier, if only the built program can list them.
+  std::vector<Cell> cells;
+  /// For `review`, if it can choose this kind's cells: the profiles of one launch of each arm with
+  /// so many repetitions, and the types that generated models can have.
+  std::function<std::vector<Profile>(const InspectionRequest&, size_t)> profile_once;
+  std::function<Strings()> weight_types;
 };
 
 /// One value of bench.kind. pipeline/kinds.cpp lists them.
 struct BenchmarkKind {
   KindSyntax syntax;
-  /// The cells of one tier, which is filled in later. They are known before anything is built.
+  /// The cells of one tier, which is filled in later. They are known before anything is built,
+  /// or stand for those that PreparedBenchmark::cells will list.
   std::vector<Cell> (*cells)(const Experiment&) = nullptr;
   PreparedBenchmark (*prepare)(const BenchmarkSetup&) = nullptr;
   /// Null for a kind that suits any project.

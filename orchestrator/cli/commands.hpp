@@ -18,9 +18,12 @@ enum ExitCode : int {
   k_interrupted = 130,
 };
 
+constexpr const char* k_llama_url = "https://github.com/ggml-org/llama.cpp";
+
 /// What the command line said. Each subcommand reads its own part.
 struct Arguments {
-  std::string workdir = ".";
+  /// Empty if it was not given.
+  std::string workdir;
   std::string format = "text";
   std::string file;
   Strings overrides;
@@ -51,6 +54,11 @@ struct Arguments {
   std::string revert;
   std::string model = "synthetic/135m-q4_0";
 
+  std::string base;
+  Strings models;
+  /// What follows "--".
+  Strings command;
+
   bool dry_run = false;
   Strings parts;
   double seconds = 15;
@@ -58,6 +66,7 @@ struct Arguments {
 };
 
 int run_command(const Arguments& arguments, Terminal& terminal);
+int review_command(const Arguments& given, Terminal& terminal);
 int bisect_command(const Arguments& arguments, Terminal& terminal);
 int demo_command(const Arguments& arguments, Terminal& terminal);
 int plan_command(const Arguments& arguments, Terminal& terminal);
@@ -74,14 +83,27 @@ int workload_command(const Arguments& arguments, Terminal& terminal);
 /// What Slurm starts on a node.
 int job_command(const Arguments& arguments, Terminal& terminal);
 
+/// Oldest first. Without --workdir, those of `review` are among them.
+std::vector<ResultFolder> list_results(const Arguments& arguments);
 ResultFolder find_result(const Arguments& arguments, const std::string& name);
 Experiment load_experiment(const Arguments& arguments, Terminal& terminal,
                            Arms arms = Arms::required);
+/// `origin` is what errors call the text, and its paths start at `folder`.
+Experiment parse_experiment(const std::string& yaml, const fs::path& origin, const fs::path& folder,
+                            const Arguments& arguments, Terminal& terminal,
+                            Arms arms = Arms::required);
+Folders folders_here();
 fs::path working_folder(const Arguments& arguments);
+/// Those that ablab makes in the working folder.
+std::vector<fs::path> own_folders(const Arguments& arguments);
+/// The working folder of the commands that leave nothing in the current one.
+fs::path state_folder();
 /// Relative to the current folder if it lies inside.
 std::string shown_path(const fs::path& path);
 enum class Listed { if_several, always };
 std::string render(Results results, const std::string& format, Listed listed = Listed::if_several);
+/// Prints a new result, and closes it.
+int show_result(const Result& result, const Arguments& arguments, Terminal& terminal);
 /// Says where a new result is, throws what cut it short, and otherwise gives its exit code.
 int close_result(const Result& result, const Arguments& arguments, Terminal& terminal);
 /// 3 for an invalid result, 4 if --fail-on matches a speed row, else 0.

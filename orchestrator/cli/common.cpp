@@ -3,13 +3,31 @@
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "platform/system.hpp"
+#include "report/content.hpp"
 #include "report/report.hpp"
 #include "store/privacy.hpp"
 
 namespace ablab::cli {
 
+std::vector<ResultFolder> list_results(const Arguments& arguments) {
+  std::vector<ResultFolder> results = ResultFolder::list(working_folder(arguments) / "results");
+  if (arguments.workdir.empty() && state_folder() != working_folder(arguments)) {
+    append(results, ResultFolder::list(state_folder() / "results"));
+  }
+  std::ranges::stable_sort(results, {}, &ResultFolder::id);
+  return results;
+}
+
 ResultFolder find_result(const Arguments& arguments, const std::string& name) {
-  return ResultFolder::find(working_folder(arguments) / "results", name);
+  const std::vector<ResultFolder> results = list_results(arguments);
+  if (name == "last" && !results.empty() && !fs::exists(name)) {
+    return results.back();
+  }
+  const auto match = std::ranges::find_if(
+      results, [&](const ResultFolder& folder) { return folder.id().starts_with(name); });
+  return ResultFolder::find(
+      match == results.end() ? working_folder(arguments) / "results" : match->path().parent_path(),
+      name);
 }
 
 Experiment load_experiment(const Arguments& arguments, Terminal& terminal, Arms arms) {
@@ -20,22 +38,39 @@ Experiment load_experiment(const Arguments& arguments, Terminal& terminal, Arms 
         "cannot read the experiment file {}. Check the path, or make one with 'ablab init'.",
         file.string()));
   }
-  Experiment experiment = experiment_format().parse(
-      {*text,
-       file,
-       {fs::canonical(fs::absolute(file).parent_path()), environment_value("HOME").value_or("/")},
-       arguments.overrides,
-       arms});
-  terminal.hide(secrets_of(experiment));
-  experiment.allow_unpublished = arguments.allow_unpublished;
-  experiment.own_paths = {experiment.folder / file.filename(),
-                          working_folder(arguments) / "results",
-                          working_folder(arguments) / "worktrees"};
+  Experiment experiment = parse_experiment(
+      *text, file, fs::canonical(fs::absolute(file).parent_path()), arguments, terminal, arms);
+  experiment.own_paths.push_back(experiment.folder / file.filename());
   return experiment;
 }
 
+Experiment parse_experiment(const std::string& yaml, const fs::path& origin, const fs::path& folder,
+                            const Arguments& arguments, Terminal& terminal, Arms arms) {
+  Experiment experiment = experiment_format().parse(
+      {yaml, origin, {folder, folders_here().home}, arguments.overrides, arms});
+  terminal.hide(secrets_of(experiment));
+  experiment.allow_unpublished = arguments.allow_unpublished;
+  experiment.own_paths = own_folders(arguments);
+  return experiment;
+}
+
+Folders folders_here() {
+  return {fs::current_path(), environment_value("HOME").value_or("/")};
+}
+
+std::vector<fs::path> own_folders(const Arguments& arguments) {
+  return {working_folder(arguments) / "results", working_folder(arguments) / "worktrees"};
+}
+
+fs::path state_folder() {
+  const fs::path home =
+      environment_value("XDG_STATE_HOME").value_or((folders_here().home / ".local/state").string());
+  return fs::weakly_canonical(fs::absolute(home / "ablab"));
+}
+
 fs::path working_folder(const Arguments& arguments) {
-  const fs::path folder = fs::weakly_canonical(fs::absolute(arguments.workdir));
+  const fs::path folder =
+      fs::weakly_canonical(fs::absolute(arguments.workdir.empty() ? "." : arguments.workdir));
   if (fs::exists(folder) && !fs::is_directory(folder)) {
     throw InputError(fmt::format("--workdir {} is not a folder. Name another.", folder.string()));
   }
@@ -64,6 +99,13 @@ std::string render(Results results, const std::string& format, Listed listed) {
     return render_markdown(results);
   }
   return format == "html" ? render_html(results) : render_csv(results);
+}
+
+int show_result(const Result& result, const Arguments& arguments, Terminal& terminal) {
+  if (has_pairs(result.analysis) || !result.failure) {
+    terminal.print(render({&result, 1}, arguments.format));
+  }
+  return close_result(result, arguments, terminal);
 }
 
 int close_result(const Result& result, const Arguments& arguments, Terminal& terminal) {

@@ -52,7 +52,7 @@ int init_command(const Arguments& arguments, Terminal& terminal) {
   const fs::path folder = fs::weakly_canonical(fs::absolute(file)).parent_path();
   std::string url = arguments.url.empty() ? repository_of_pull(arguments.apply + arguments.revert)
                                           : arguments.url;
-  url = url.empty() ? "https://github.com/ggml-org/llama.cpp" : url;
+  url = url.empty() ? k_llama_url : url;
   const std::string text =
       fmt::format(fmt::runtime(k_template), fmt::arg("url", value_for(url, folder)),
                   fmt::arg("ref", arguments.ref.empty()

@@ -25,6 +25,13 @@ public:
   }
 
   int execute(int count, char** argv, Terminal& terminal) {
+    // CLI11 would take the first word after "--" for the change.
+    const Strings words(argv, argv + count);
+    if (const auto dashes = std::ranges::find(words, "--");
+        dashes != words.end() && std::find(words.begin(), dashes, "review") != dashes) {
+      m_arguments.command.assign(dashes + 1, words.end());
+      count = static_cast<int>(dashes - words.begin());
+    }
     try {
       m_app.parse(count, argv);
     } catch (const CLI::Success& success) {
@@ -84,6 +91,7 @@ private:
   }
 
   void add_measuring_commands() {
+    CLI::App& review = add_review();
     CLI::App& demo = add("demo", "Run the bundled offline experiment", demo_command);
     CLI::App& run = add("run", "Build the arms of an experiment and measure them", run_command);
     run.add_option("--supersedes", m_arguments.supersedes,
@@ -96,7 +104,7 @@ private:
         ->allow_extra_args(false)
         ->excludes("--supersedes");
     CLI::App& bisect = add_bisect();
-    for (CLI::App* command : {&demo, &run, &bisect}) {
+    for (CLI::App* command : {&review, &demo, &run, &bisect}) {
       add_overrides(*command);
       add_report_options(*command);
       command->add_flag("--resume", m_arguments.resume, "Go on from this experiment's last run");
@@ -104,11 +112,29 @@ private:
     CLI::App& plan = add("plan", "Check an experiment and list its cells", plan_command);
     add_overrides(plan);
     add_format(plan, {"text", "json"});
-    for (CLI::App* command : {&run, &plan, &bisect}) {
-      command->add_option("FILE", m_arguments.file, "The experiment file")->required();
+    for (CLI::App* command : {&review, &run, &plan, &bisect}) {
+      if (command != &review) {
+        command->add_option("FILE", m_arguments.file, "The experiment file")->required();
+      }
       command->add_flag("--allow-unpublished", m_arguments.allow_unpublished,
                         "Build local commits and uncommitted files, and say so in every report");
     }
+  }
+
+  CLI::App& add_review() {
+    CLI::App& review =
+        add("review", "Judge a change, or this checkout's edits, with no file", review_command);
+    review.add_option("CHANGE", m_arguments.apply,
+                      "pr/N, a commit, A..B, a branch or a patch file");
+    review.add_option("--url", m_arguments.url, "The repository (this checkout, or llama.cpp's)");
+    review.add_option("--base", m_arguments.base, "What to compare with")->type_name("REF");
+    review.add_option("--model", m_arguments.models, "Use only this GGUF path or synthetic model")
+        ->allow_extra_args(false);
+    review.add_flag("--dry-run", m_arguments.dry_run,
+                    "Build, and print the experiment in place of measuring");
+    review.footer(
+        "For another project, end with its benchmark: -- {build}/my-benchmark ARGUMENT...");
+    return review;
   }
 
   CLI::App& add_bisect() {
@@ -141,7 +167,8 @@ private:
 
   void add_other_commands() {
     CLI::App& report = add("report", "Render stored results from their samples", report_command);
-    report.add_option("RESULT", m_arguments.results, "A result's folder or id")->required();
+    report.add_option("RESULT", m_arguments.results, "A result's folder or id, or last")
+        ->required();
     add_report_options(report);
 
     add_format(add("list", "List the stored results", list_command), {"text", "json"});

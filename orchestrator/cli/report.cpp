@@ -17,9 +17,9 @@ int report_command(const Arguments& arguments, Terminal& terminal) {
 }
 
 int list_command(const Arguments& arguments, Terminal& terminal) {
-  Table table{{{"id"}, {"status"}, {"verdicts"}, {"remark"}}, {}};
+  Table table{{{"id"}, {"change"}, {"delta"}, {"status"}, {"verdicts"}, {"remark"}}, {}};
   Json list = Json::array();
-  for (const ResultFolder& folder : ResultFolder::list(working_folder(arguments) / "results")) {
+  for (const ResultFolder& folder : list_results(arguments)) {
     try {
       const Result result = load_result(folder);
       std::map<std::string, size_t> counts;
@@ -36,11 +36,14 @@ int list_command(const Arguments& arguments, Terminal& terminal) {
       append(remarks, result.run.is_reproducible() ? Strings{} : Strings{"not reproducible"});
       append(remarks,
              result.run.bisection ? Strings{bisection_section(result.run).title} : Strings{});
-      table.rows.push_back({folder.id(), name_of(result.analysis.status), join(verdicts, ", "),
-                            join(remarks, "; ")});
+      table.rows.push_back(
+          {folder.id(), change_name(result.run), headline_delta(result.run, result.analysis),
+           name_of(result.analysis.status), join(verdicts, ", "), join(remarks, "; ")});
       list.push_back({{"id", folder.id()},
                       {"path", shown_path(folder.path())},
                       {"name", result.run.name},
+                      {"change", change_name(result.run)},
+                      {"headline", headline_delta(result.run, result.analysis)},
                       {"started", result.run.started},
                       {"status", result.analysis.status},
                       {"corrections", result.run.corrections},

@@ -51,13 +51,10 @@ int run_command(const Arguments& arguments, Terminal& terminal) {
   Cache cache;
   const Result result = run_experiment(experiment, {working_folder(arguments), cache, terminal},
                                        arguments.resume ? Start::resume : Start::afresh);
-  if (has_pairs(result.analysis) || !result.failure) {
-    terminal.print(render({&result, 1}, arguments.format));
-  }
   if (superseded && result.analysis.status == Status::complete) {
     terminal.note("it supersedes " + correct_result(*superseded, "", result.run.id).run.id);
   }
-  return close_result(result, arguments, terminal);
+  return show_result(result, arguments, terminal);
 }
 
 }  // namespace ablab::cli

@@ -32,14 +32,8 @@ void check_matrix(const Node& root, const Experiment& experiment) {
 
 void check_cells(const Node& root, const Experiment& experiment) {
   const BenchSpec& bench = experiment.bench;
-  for (const Axis& axis : bench.params) {
-    if (search(axis.name, R"(\A(?!(matrix|threads|build|source|experiment|arm)\z)[\w-]+\z)")
-            .empty()) {
-      root.at("bench").at("params").at(axis.name).fail(
-          "cannot be a parameter. Use a flag's name, such as ub.");
-    }
-  }
-  double cells = count_combinations(bench.params);
+  std::ranges::for_each(root.at("bench").entries_of("params"), expect_parameter_name);
+  double cells = bench.cells.empty() ? count_combinations(bench.params) : 0;
   for (const size_t count :
        {bench.models.size(), bench.tests.size(), bench.threads.size(), experiment.matrix.size()}) {
     cells *= static_cast<double>(std::max<size_t>(count, 1));

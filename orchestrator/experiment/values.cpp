@@ -113,6 +113,13 @@ Strings read_arguments(const Node& node) {
   return node.kind == Node::Kind::scalar ? split_words(node.text()) : node.texts();
 }
 
+void expect_parameter_name(const Node& entry) {
+  if (search(entry.key, R"(\A(?!(matrix|threads|build|source|experiment|arm)\z)[\w-]+\z)")
+          .empty()) {
+    entry.fail("cannot be a parameter. Use a flag's name, such as ub.");
+  }
+}
+
 size_t read_choice(const Node& node, const Strings& names) {
   const auto found = std::ranges::find(names, lower(node.text()));
   if (found == names.end()) {

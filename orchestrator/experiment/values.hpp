@@ -35,6 +35,9 @@ Strings read_command(const Node& node, const Folders& folders);
 /// A regular expression with a group for a number.
 std::string read_number_regex(const Node& node);
 
+/// For an entry of `params`.
+void expect_parameter_name(const Node& entry);
+
 /// The index of one of these names, in any case.
 size_t read_choice(const Node& node, const Strings& names);
 

@@ -59,15 +59,33 @@ std::string snapshot(const LocalRepository& checkout, const Strings& files, cons
   return result;
 }
 
-std::optional<std::vector<fs::path>> tracked_files(const fs::path& folder) {
+std::optional<LocalRepository> find_checkout(const fs::path& folder) {
   fs::path top = fs::canonical(folder);
   while (!fs::exists(top / ".git") && top.has_relative_path()) {
     top = top.parent_path();
   }
-  const auto checkout = LocalRepository::open(top);
+  return LocalRepository::open(top);
+}
+
+std::optional<std::string> branch_point(const LocalRepository& checkout,
+                                        const std::string& revision) {
+  for (const std::string folder :
+       {"refs/remotes/upstream/", "refs/remotes/origin/", "refs/heads/"}) {
+    for (const char* branch : {"HEAD", "master", "main"}) {
+      if (const auto tip = checkout.resolve(folder + branch)) {
+        return trim(checkout.list({"merge-base", *tip, revision}).at(0));
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<fs::path>> tracked_files(const fs::path& folder) {
+  const auto checkout = find_checkout(folder);
   if (!checkout) {
     return std::nullopt;
   }
+  const fs::path& top = checkout->work_folder();
   const fs::path inside = fs::canonical(folder);
   std::vector<fs::path> files;
   for (const std::string& path : checkout->list({"ls-files", "-z"})) {

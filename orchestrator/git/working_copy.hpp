@@ -22,6 +22,13 @@ Uncommitted list_uncommitted(const LocalRepository& checkout,
 std::string snapshot(const LocalRepository& checkout, const Strings& files, const Repository& clone,
                      const std::string& tree);
 
+/// The checkout that `folder` lies in.
+std::optional<LocalRepository> find_checkout(const fs::path& folder);
+
+/// Where the revision left the default branch of `upstream`, `origin` or the checkout itself.
+std::optional<std::string> branch_point(const LocalRepository& checkout,
+                                        const std::string& revision);
+
 /// The tracked files at or below `folder`; nothing if it lies in no checkout.
 std::optional<std::vector<fs::path>> tracked_files(const fs::path& folder);
 

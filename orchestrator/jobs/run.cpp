@@ -48,7 +48,8 @@ void check_out_worktrees(PinnedExperiment& pinned, const fs::path& worktrees) {
 
 }  // namespace
 
-Result run_experiment(const Experiment& experiment, const Workspace& workspace, Start start) {
+Result run_experiment(const Experiment& experiment, const Workspace& workspace, Start start,
+                      const RunOptions& options) {
   const MachineLock lock(workspace.cache.root(), workspace.observer);
   // Under the lock, all that is there was left by a killed ablab. It may be what fills the disk.
   for (const fs::path& entry : workspace.cache.entries("scratch")) {
@@ -74,11 +75,11 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
     }
   }
   // Batch jobs share the working folder, so they cannot each have worktrees there.
-  if (experiment.job.name.empty()) {
+  if (experiment.job.name.empty() && options.checks_out_worktrees) {
     check_out_worktrees(pinned, workspace.folder / "worktrees");
   }
 
-  PreparedExperiment prepared = make_ready(std::move(pinned), context, folder.logs());
+  PreparedExperiment prepared = options.make_ready(std::move(pinned), context, folder.logs());
   const bool checks_met = run_checks(prepared, context, folder.logs());
   const OpenResult opened = [&] {
     try {

@@ -5,6 +5,14 @@
 
 namespace ablab {
 
-Result run_experiment(const Experiment& experiment, const Workspace& workspace, Start start);
+/// How `review` departs from an ordinary run.
+struct RunOptions {
+  std::function<PreparedExperiment(PinnedExperiment, PipelineContext&, const fs::path& logs)>
+      make_ready = ablab::make_ready;
+  bool checks_out_worktrees = true;
+};
+
+Result run_experiment(const Experiment& experiment, const Workspace& workspace, Start start,
+                      const RunOptions& options = {});
 
 }  // namespace ablab

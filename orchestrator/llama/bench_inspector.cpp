@@ -17,6 +17,7 @@ namespace {
 /// It leaves a remainder in every tile of 2 to 32 rows. Its second repetition is a prompt that
 /// follows a generation in the same context.
 constexpr const char* k_odd_test = "pp39+tg3";
+constexpr const char* k_device_is_unseen = "code on a device cannot be profiled";
 /// An error this small is rounding in any model, and is not worth a launch to calibrate.
 constexpr double k_always_close = 1e-4;
 constexpr double k_limit_over_spread = 4;
@@ -122,15 +123,20 @@ std::vector<BenchInspector::Recording> BenchInspector::record_in_turns(
 }
 
 double BenchInspector::calibrate(const InspectionRequest& request, const Test& test,
-                                 const Logits& baseline) const {
-  // Each of these has the baseline do the same sums in another way.
+                                 const Logits& baseline, double error) const {
+  // Each of these has the baseline do the same sums in another way. Rounding may send a token to
+  // another expert in just one of them, so an error is called a fault only after all were tried.
+  std::optional<double> limit;
   for (const Strings& flags : {Strings{"-fa", "0"}, Strings{"-fa", "1"}, Strings{"-ub", "7"}}) {
+    if (limit >= error) {
+      break;
+    }
     const double spread = worst_error(baseline, record(request, test, 0, flags).logits).value_or(0);
     if (spread > 0 && std::isfinite(spread)) {
-      return std::max(k_limit_over_spread * spread, k_always_close);
+      limit = std::max({limit.value_or(0), k_limit_over_spread * spread, k_always_close});
     }
   }
-  return k_uncalibrated_limit;
+  return limit.value_or(k_uncalibrated_limit);
 }
 
 std::vector<OutputCheck> BenchInspector::compare(const InspectionRequest& request, const Test& test,
@@ -166,7 +172,7 @@ std::vector<OutputCheck> BenchInspector::compare(const InspectionRequest& reques
         if (*error <= k_always_close) {
           return k_always_close;
         }
-        limit = limit ? limit : calibrate(request, test, baseline.logits);
+        limit = limit >= error ? limit : calibrate(request, test, baseline.logits, *error);
         return *limit;
       });
       check.remark = fmt::format(
@@ -178,6 +184,21 @@ std::vector<OutputCheck> BenchInspector::compare(const InspectionRequest& reques
     }
   }
   return checks;
+}
+
+std::vector<Profile> BenchInspector::profile_once(const InspectionRequest& request,
+                                                  size_t repetitions) const {
+  std::vector<Profile> profiles(m_programs.arms().size());
+  for (size_t arm = 0; arm < profiles.size(); ++arm) {
+    if (m_programs.arms()[arm].device) {
+      profiles[arm].failure = k_device_is_unseen;
+    } else if (why_unreachable(request.cell.tier).empty()) {
+      record(request, {request.cell, repetitions}, arm, {}, &profiles[arm]);
+    } else {
+      UntimedLaunch(request, request.cell, arm, repetitions).run_profiled({}, profiles[arm]);
+    }
+  }
+  return profiles;
 }
 
 std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& request) {
@@ -214,7 +235,7 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
     output.must_agree = output.can_withhold =
         must_agree(m_programs.setup().experiment.bench.output, cell, arm);
     if (m_programs.arms()[arm].device) {
-      arms[arm].profile.failure = "code on a device cannot be profiled";
+      arms[arm].profile.failure = k_device_is_unseen;
     }
   }
   return arms;

@@ -11,6 +11,8 @@ public:
   explicit BenchInspector(const Programs& programs);
 
   std::vector<ArmInspection> inspect(const InspectionRequest& request);
+  /// By arm.
+  std::vector<Profile> profile_once(const InspectionRequest& request, size_t repetitions) const;
 
 private:
   struct Test {
@@ -34,9 +36,9 @@ private:
   /// By arm. With `profiled`, the same launches are profiled.
   std::vector<OutputCheck> compare(const InspectionRequest& request, const Test& test,
                                    std::vector<ArmInspection>* profiled = nullptr) const;
-  /// The largest error that rounding can explain in this test.
-  double calibrate(const InspectionRequest& request, const Test& test,
-                   const Logits& baseline) const;
+  /// The largest error that rounding can explain in this test, as far as `error` needs it.
+  double calibrate(const InspectionRequest& request, const Test& test, const Logits& baseline,
+                   double error) const;
   std::string why_unreachable(const std::string& tier) const;
 
   const Programs& m_programs;

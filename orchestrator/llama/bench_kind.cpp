@@ -3,8 +3,8 @@
 
 #include "llama/bench_inspector.hpp"
 #include "llama/bench_io.hpp"
+#include "llama/bench_keys.hpp"
 #include "llama/flags.hpp"
-#include "llama/keys.hpp"
 #include "llama/programs.hpp"
 #include "llama/subject.hpp"
 #include "planner/timing.hpp"
@@ -14,37 +14,6 @@ namespace ablab::llama {
 namespace {
 
 constexpr const char* k_gpu_keeps_running = "a GPU works on while its process is paused";
-
-Strings read_tests(const Node& node) {
-  read_names(node);
-  Strings tests;
-  for (const Node& item : node.list()) {
-    const auto test = parse_test_name(item.text());
-    if (!test) {
-      item.fail(fmt::format("cannot be '{}'. Write pp512, tg128, pp512+tg128 or tg128@d4096.",
-                            item.text()));
-    }
-    add_unique(tests, test_name(*test));
-  }
-  return tests;
-}
-
-KindSyntax bench_syntax() {
-  Keys<BenchSpec> keys = program_keys();
-  keys.push_back(key("tests", &BenchSpec::tests, codec::texts(read_tests),
-                     {"Such as pp512, tg128, pp512+tg128 or tg128@d4096"}));
-  return {"llama-bench",
-          {.models = {k_default_model},
-           .tests = {"pp512", "tg128"},
-           .metrics = {{"t/s", "t/s", Better::higher}}},
-          keys,
-          [](const Node& root, const Experiment& experiment) {
-            check_flags(root, experiment,
-                        {{"-p|--n-prompt|-n|--n-gen|-pg|-gp|-d|--n-depth", "Use bench.tests."},
-                         {"-r|--repetitions|-oe?|--output(-err)?|--progress", "Remove it."}});
-          },
-          read_tests};
-}
 
 std::vector<Cell> bench_cells(const Experiment& experiment) {
   std::vector<Cell> cells = model_cells(experiment);
@@ -60,6 +29,11 @@ bool sets_affinity(const Experiment& experiment) {
   Strings words = experiment.bench.args;
   for (const Axis& axis : experiment.bench.params) {
     words.push_back(flag_of(axis.name));
+  }
+  for (const CellSpec& cell : experiment.bench.cells) {
+    for (const auto& parameter : cell.params) {
+      words.push_back(flag_of(parameter.first));
+    }
   }
   for (const ArmSpec& arm : experiment.arms) {
     append(words, arm.args);
@@ -123,13 +97,18 @@ public:
         })) {
       m_findings.first_repetition = first_repetition_of;
     }
-    std::ranges::for_each(setup.variants, [&](const Variant& one) { warn_if_edited(one); });
+    append(m_findings.warnings, warn_if_edited(setup));
   }
 
   const PreparedBenchmark& findings() const { return m_findings; }
   std::vector<ArmInspection> inspect(const InspectionRequest& request) {
     return m_inspector.inspect(request);
   }
+
+  std::vector<Profile> profile_once(const InspectionRequest& request, size_t repetitions) const {
+    return m_inspector.profile_once(request, repetitions);
+  }
+  Strings weight_types() const { return m_programs.models().weight_types(); }
 
   Trial make_trial(const TrialRequest& request) {
     Strings arguments{"-r", std::to_string(request.plan.repetitions), "-o", "json"};
@@ -158,19 +137,6 @@ public:
 private:
   const std::string& arm_name(size_t arm) const {
     return m_programs.setup().variants[arm].arm.name;
-  }
-
-  void warn_if_edited(const Variant& variant) {
-    const auto edited = std::ranges::find_if(variant.changed_files, [](const std::string& file) {
-      return !search(file, R"(llama-bench[^/]*(/.*)?\.(c|cpp|h|hpp)\z)").empty();
-    });
-    if (edited != variant.changed_files.end()) {
-      m_findings.warnings.push_back(
-          {"benchmark-changed",
-           fmt::format("'{}' changes the benchmark's own source ({}), so the arms "
-                       "may not measure the same thing. Read the diff.",
-                       variant.arm.name, *edited)});
-    }
   }
 
   Launch read(const TrialRequest& request, const TimedLaunch& timed, Warnings& warnings) {
@@ -244,6 +210,8 @@ PreparedBenchmark prepare_bench(const BenchmarkSetup& setup) {
   PreparedBenchmark prepared = bench->findings();
   prepared.make_trial = [bench](const TrialRequest& request) { return bench->make_trial(request); };
   prepared.inspect = [bench](const InspectionRequest& request) { return bench->inspect(request); };
+  prepared.profile_once = std::bind_front(&LlamaBench::profile_once, bench);
+  prepared.weight_types = std::bind_front(&LlamaBench::weight_types, bench);
   return prepared;
 }
 

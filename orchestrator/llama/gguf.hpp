@@ -1,6 +1,8 @@
 #pragma once
 
-#include "llama/synthetic.hpp"
+#include <functional>
+
+#include "llama/architectures.hpp"
 #include "platform/files.hpp"
 
 namespace ablab::llama {
@@ -9,7 +11,8 @@ namespace ablab::llama {
 constexpr int k_generator_version = 2;
 
 /// Writes a GGUF file with seeded random weights and a made-up vocabulary, in constant memory.
-/// The bytes are the same on every machine.
-void write_synthetic_model(const SyntheticModel& model, const fs::path& file);
+/// `on_progress` gets the share that is done.
+void write_synthetic_model(const SyntheticModel& model, const WeightTypes& types,
+                           const fs::path& file, const std::function<void(double)>& on_progress);
 
 }  // namespace ablab::llama

@@ -11,32 +11,6 @@ namespace {
 
 constexpr uint64_t k_max_threads = 1024;
 
-Strings read_models(const Node& node, const Folders& folders) {
-  read_names(node);
-  Strings models;
-  for (const Node& item : node.list()) {
-    const std::string name = lower(read_name(item));
-    const auto path = read_path(item, folders);
-    if (contains(synthetic_model_names(), name)) {
-      add_unique(models, name);
-    } else if (fs::is_regular_file(path)) {
-      if (!try_read_file(path, 4).value_or("").starts_with("GGUF")) {
-        item.fail(
-            fmt::format("names {}, which is not a GGUF file. Check that it was downloaded whole.",
-                        path.string()));
-      }
-      add_unique(models, path.string());
-    } else if (is_synthetic(name)) {
-      item.fail(fmt::format("is not a model that ablab generates. {}",
-                            suggest(name, synthetic_model_names())));
-    } else {
-      item.fail(fmt::format("names no file: {}. Give a GGUF path, or synthetic/135m-q4_0.",
-                            path.string()));
-    }
-  }
-  return models;
-}
-
 std::vector<int> read_threads(const Node& node) {
   read_names(node);
   std::vector<int> threads;
@@ -64,6 +38,31 @@ void check_arm(const Node& root, const BenchSpec& bench, const ArmSpec& arm) {
 
 }  // namespace
 
+Strings read_models(const Node& node, const Folders& folders) {
+  read_names(node);
+  Strings models;
+  for (const Node& item : node.list()) {
+    const std::string name = lower(read_name(item));
+    const auto path = read_path(item, folders);
+    if (parse_synthetic(name)) {
+      add_unique(models, name);
+    } else if (fs::is_regular_file(path)) {
+      if (!try_read_file(path, 4).value_or("").starts_with("GGUF")) {
+        item.fail(
+            fmt::format("names {}, which is not a GGUF file. Check that it was downloaded whole.",
+                        path.string()));
+      }
+      add_unique(models, path.string());
+    } else if (is_synthetic(name)) {
+      item.fail("is not a model that ablab generates. " + synthetic_syntax());
+    } else {
+      item.fail(fmt::format("names no file: {}. Give a GGUF path, or synthetic/135m-q4_0.",
+                            path.string()));
+    }
+  }
+  return models;
+}
+
 Keys<BenchSpec> program_keys() {
   return {key("model", &BenchSpec::models, codec::texts(read_models),
               {"GGUF paths, or names such as synthetic/135m-q4_0"}),
@@ -88,7 +87,11 @@ void check_flags(const Node& root, const Experiment& experiment, Options own_fla
     }
   };
   check_arguments(root.at("bench"), experiment.bench.args);
-  for (const Node& entry : root.at("bench").entries_of("params")) {
+  std::vector<Node> params = root.at("bench").entries_of("params");
+  for (size_t cell = 0; cell < experiment.bench.cells.size(); ++cell) {
+    append(params, root.at("bench").at("cells").list()[cell].entries_of("params"));
+  }
+  for (const Node& entry : params) {
     if (const std::string advice = advice_on(flag_of(entry.key)); !advice.empty()) {
       entry.fail("cannot be a parameter. " + advice);
     }

@@ -8,6 +8,9 @@ namespace ablab::llama {
 
 constexpr const char* k_default_model = "synthetic/135m-q4_0";
 
+/// GGUF paths and synthetic names.
+Strings read_models(const Node& node, const Folders& folders);
+
 /// `model` and `threads`.
 Keys<BenchSpec> program_keys();
 

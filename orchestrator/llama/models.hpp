@@ -1,16 +1,31 @@
 #pragma once
 
-#include "base/observer.hpp"
-#include "record/run.hpp"
-#include "store/cache.hpp"
+#include "bench/benchmark.hpp"
+#include "llama/weights.hpp"
 
 namespace ablab::llama {
 
 /// What reports call the model at this index: its file name, made longer if another shares it.
 std::string model_name(const Strings& models, size_t index);
 
-/// The GGUF file of a path or a synthetic name, generated if need be.
-fs::path provide_model(const std::string& model, Cache& cache, Observer& observer);
+/// Generates models, with the baseline's ggml for the weights that ablab cannot make alone.
+class ModelGenerator {
+public:
+  explicit ModelGenerator(const BenchmarkSetup& setup) : m_setup(setup) {}
+
+  /// The GGUF file of a path or a synthetic name.
+  fs::path provide(const std::string& model) const;
+  /// Empty if the baseline's program has no ggml as a shared library.
+  Strings weight_types() const;
+
+private:
+  /// The output of quantizer.c.
+  std::string ask_ggml(const std::string& type) const;
+  TensorType quantized_type(const std::string& name) const;
+
+  const BenchmarkSetup& m_setup;
+  mutable std::map<std::string, std::string> m_answers;
+};
 
 /// All files of a model that is split as llama-gguf-split does; otherwise just `file`.
 std::vector<fs::path> shards_of(const fs::path& file);

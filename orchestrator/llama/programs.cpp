@@ -10,28 +10,15 @@
 namespace ablab::llama {
 namespace {
 
-Strings arguments_of(const BenchmarkSetup& setup, const ArmSpec& arm) {
+Strings arguments_of(const BenchmarkSetup& setup, const ModelGenerator& models,
+                     const ArmSpec& arm) {
   Strings arguments = merge_arguments(setup.experiment.bench.args, arm.args);
   for (std::string& word : arguments) {
-    word = contains(synthetic_model_names(), word)
-               ? provide_model(word, setup.cache, setup.observer).string()
+    word = parse_synthetic(word)
+               ? models.provide(word).string()
                : fill_placeholders(word, {{"experiment", setup.experiment.folder.string()}});
   }
   return arguments;
-}
-
-std::vector<fs::path> modules_to_stage(const ProbedArm& arm, const std::string& tier) {
-  const Module* cpu = module_for(arm.cpu_modules, tier);
-  if (cpu == nullptr) {
-    return {};
-  }
-  std::vector<fs::path> files{cpu->file};
-  for (const Module& backend : arm.other_backends) {
-    if (is_chosen(backend, arm.wanted_device)) {
-      files.push_back(backend.file);
-    }
-  }
-  return files;
 }
 
 void warn_of_unstaged_backends(const ProbedArm& arm, Warnings& warnings) {
@@ -50,23 +37,72 @@ void warn_of_unstaged_backends(const ProbedArm& arm, Warnings& warnings) {
 
 }  // namespace
 
-std::vector<Cell> model_cells(const Experiment& experiment) {
+std::vector<Cell> cells_for(const Experiment& experiment, const CellSpec& spec) {
   const BenchSpec& bench = experiment.bench;
+  const auto index =
+      static_cast<size_t>(std::ranges::find(bench.models, spec.model) - bench.models.begin());
   const std::vector all_cores{static_cast<int>(CpuPool(experiment.measure.cpus).physical_cores())};
   std::vector<Cell> cells;
-  for (size_t model = 0; model < bench.models.size(); ++model) {
-    for (const int threads : bench.threads.empty() ? all_cores : bench.threads) {
+  for (const int threads : bench.threads.empty() ? all_cores : bench.threads) {
+    cells.push_back(
+        {.tier = spec.tier,
+         .model = index < bench.models.size() ? model_name(bench.models, index) : spec.model,
+         .test = spec.test,
+         .threads = threads,
+         .params = spec.params});
+  }
+  return cells;
+}
+
+std::vector<Cell> model_cells(const Experiment& experiment) {
+  const BenchSpec& bench = experiment.bench;
+  std::vector<Cell> cells;
+  for (const CellSpec& spec : bench.cells) {
+    append(cells, cells_for(experiment, spec));
+  }
+  for (const std::string& model : bench.cells.empty() ? bench.models : Strings{}) {
+    for (Cell cell : cells_for(experiment, {.model = model})) {
       for (const Options& params : combinations(bench.params)) {
         for (const std::string& test : bench.tests) {
-          cells.push_back({.model = model_name(bench.models, model),
-                           .test = test,
-                           .threads = threads,
-                           .params = params});
+          cell.test = test;
+          cell.params = params;
+          cells.push_back(cell);
         }
       }
     }
   }
   return cells;
+}
+
+Warnings warn_if_edited(const BenchmarkSetup& setup) {
+  const std::string pattern = setup.experiment.bench.kind + R"([^/]*(/.*)?\.(c|cpp|h|hpp)\z)";
+  Warnings warnings;
+  for (const Variant& variant : setup.variants) {
+    const auto edited = std::ranges::find_if(variant.changed_files, [&](const std::string& file) {
+      return !search(file, pattern).empty();
+    });
+    if (edited != variant.changed_files.end()) {
+      warnings.push_back({"benchmark-changed",
+                          fmt::format("'{}' changes the benchmark's own source ({}), so the arms "
+                                      "may not measure the same thing. Read the diff.",
+                                      variant.arm.name, *edited)});
+    }
+  }
+  return warnings;
+}
+
+std::vector<fs::path> modules_to_stage(const ProbedArm& arm, const std::string& tier) {
+  const Module* cpu = module_for(arm.cpu_modules, tier);
+  if (cpu == nullptr) {
+    return {};
+  }
+  std::vector<fs::path> files{cpu->file};
+  for (const Module& backend : arm.other_backends) {
+    if (is_chosen(backend, arm.wanted_device)) {
+      files.push_back(backend.file);
+    }
+  }
+  return files;
 }
 
 Programs::Programs(BenchmarkSetup setup, const Strings& idle_arguments)
@@ -105,7 +141,7 @@ void Programs::provide_models() {
   const Strings& models = m_setup.experiment.bench.models;
   for (size_t index = 0; index < models.size(); ++index) {
     const std::string name = model_name(models, index);
-    const fs::path file = provide_model(models[index], m_setup.cache, m_setup.observer);
+    const fs::path file = m_models.provide(models[index]);
     m_model_files[name] = file;
     Model& model = m_findings.models.emplace_back(Model{name, is_synthetic(models[index])});
     Strings digests;
@@ -124,7 +160,7 @@ void Programs::probe_arm(const Variant& variant, const Prober& prober) {
   const fs::path program = find_own_program(variant, bench.kind);
   ProbedArm& arm = m_arms.emplace_back(
       ProbedArm{program, find_modules(variant, program), other_backends(variant, program),
-                arguments_of(m_setup, variant.arm), device_spec_of(bench, variant.arm)});
+                arguments_of(m_setup, m_models, variant.arm), device_spec_of(bench, variant.arm)});
   PreparedArm& prepared = m_findings.arms.emplace_back(
       PreparedArm{arm.arguments, declared_settings(arm.arguments, variant.arm)});
 
@@ -169,8 +205,8 @@ void Programs::probe_arm(const Variant& variant, const Prober& prober) {
 
 Strings Programs::cell_arguments(const Cell& cell, const ProbedArm& arm) const {
   Strings arguments;
-  for (const Axis& axis : m_setup.experiment.bench.params) {
-    append(arguments, {flag_of(axis.name), cell.params.at(axis.name)});
+  for (const auto& [name, value] : cell.params) {
+    append(arguments, name == k_matrix_parameter ? Strings{} : Strings{flag_of(name), value});
   }
   arguments = merge_arguments(arm.arguments, arguments);
   if (!arm.wanted_device.is_set()) {
@@ -190,7 +226,9 @@ Strings Programs::cell_arguments(const Cell& cell, const ProbedArm& arm) const {
 Command Programs::command(const TrialRequest& request, const Strings& own_arguments) const {
   const ProbedArm& arm = m_arms[request.arm];
   Command command = arm.by_tier.at(request.cell.tier).set_up(request.folder);
-  fs::path model = m_model_files.at(request.cell.model);
+  fs::path model = m_model_files.contains(request.cell.model)
+                       ? m_model_files.at(request.cell.model)
+                       : m_models.provide(request.cell.model);
   if (has_text(model.string(), ",")) {
     // llama-bench would split the path there.
     const auto link_name = [](const fs::path& file) {

@@ -1,12 +1,19 @@
 #pragma once
 
 #include "llama/devices.hpp"
+#include "llama/models.hpp"
 #include "llama/probe.hpp"
 
 namespace ablab::llama {
 
-/// A cell for each model, thread count, combination of parameters and test.
+/// One for each thread count.
+std::vector<Cell> cells_for(const Experiment& experiment, const CellSpec& spec);
+/// Those of bench.cells, or else one for each model, thread count, combination of parameters and
+/// test.
 std::vector<Cell> model_cells(const Experiment& experiment);
+
+/// For each arm that changes the source of the program that measures it.
+Warnings warn_if_edited(const BenchmarkSetup& setup);
 
 /// What probing has shown of one arm's llama-bench or llama-server.
 struct ProbedArm {
@@ -22,6 +29,9 @@ struct ProbedArm {
   std::map<std::string, StagedProgram> by_tier;
 };
 
+/// The tier's CPU module, and the other backends that the arm asks for.
+std::vector<fs::path> modules_to_stage(const ProbedArm& arm, const std::string& tier);
+
 /// Each arm's llama-bench or llama-server, with the models. The constructor starts each program in
 /// every tier, to check that it loads.
 class Programs {
@@ -34,6 +44,7 @@ public:
   /// All that does not depend on the kind of benchmark.
   const PreparedBenchmark& findings() const { return m_findings; }
   const BenchmarkSetup& setup() const { return m_setup; }
+  const ModelGenerator& models() const { return m_models; }
   const std::vector<ProbedArm>& arms() const { return m_arms; }
 
   /// The staged program with the cell's model and threads, then `own_arguments`, then all that the
@@ -48,6 +59,7 @@ private:
   Strings cell_arguments(const Cell& cell, const ProbedArm& arm) const;
 
   BenchmarkSetup m_setup;
+  ModelGenerator m_models{m_setup};
   PreparedBenchmark m_findings;
   std::vector<ProbedArm> m_arms;
   /// By the name that reports use.

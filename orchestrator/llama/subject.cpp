@@ -2,6 +2,7 @@
 
 #include "llama/devices.hpp"
 #include "llama/staged_program.hpp"
+#include "llama/synthetic.hpp"
 #include "platform/machine.hpp"
 
 namespace ablab::llama {
@@ -17,6 +18,28 @@ function(add_dependencies target)
   endif()
 endfunction()
 )";
+
+/// test-backend-ops is linked like every test, with all of llama.cpp, though it needs only ggml.
+constexpr const char* k_ops_prelude = R"(
+cmake_language(DEFER CALL set_property TARGET test-backend-ops PROPERTY LINK_LIBRARIES ggml -pthread)
+)";
+
+bool ops_need_only_ggml(const TreeReader& read) {
+  const std::string source = read("tests/test-backend-ops.cpp");
+  return !source.empty() && search(source, R"(#include\s*("(?!ggml)|<llama))").empty();
+}
+
+/// So that a wrong type does not cost a build.
+void check_models(const Strings& models, const TreeReader& read) {
+  Strings names;
+  for (const Strings& name :
+       search_all(read("ggml/src/ggml.c"), R"re(\.type_name\s*=\s*"(\w+)")re")) {
+    names.push_back(name[1]);
+  }
+  for (const std::string& model : names.empty() ? Strings{} : models) {
+    expect_weight_types(model, weight_types_among(names));
+  }
+}
 
 bool offers_variants(const TreeReader& read) {
   return has_text(read("ggml/CMakeLists.txt") + read("CMakeLists.txt"), "GGML_CPU_ALL_VARIANTS");
@@ -75,6 +98,7 @@ public:
   BuildDefaults build_defaults(const ArmSpec& arm,
                                const std::vector<TreeReader>& trees) const override {
     BuildDefaults defaults{.prelude = k_prelude, .needs_git = false};
+    check_models(m_experiment.bench.models, trees.at(0));
     // Trees of other ages lack some of these, which is harmless.
     for (const std::string& name : split_words(
              "LLAMA_BUILD_APP LLAMA_BUILD_UI LLAMA_USE_PREBUILT_UI LLAMA_BUILD_WEBUI "
@@ -83,7 +107,10 @@ public:
     }
     if (!m_own_program.empty()) {
       defaults.targets = {m_own_program};
-      defaults.options["LLAMA_BUILD_TESTS"] = "OFF";
+      const bool is_ops = m_own_program == "test-backend-ops";
+      defaults.options["LLAMA_BUILD_TESTS"] = is_ops ? "ON" : "OFF";
+      defaults.prelude +=
+          is_ops && std::ranges::all_of(trees, ops_need_only_ggml) ? k_ops_prelude : "";
       defaults.options["LLAMA_BUILD_SERVER"] = m_own_program == "llama-server" ? "ON" : "OFF";
     }
     for (const ArmSpec& any : m_experiment.arms) {
@@ -150,7 +177,7 @@ private:
   }
 
   Experiment m_experiment;
-  /// llama-bench or llama-server; empty if the experiment names the program.
+  /// The one that bench.kind names; empty if the experiment names the program.
   std::string m_own_program;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include "base/error.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -15,31 +16,59 @@ constexpr std::array<ModelShape, 6> k_shapes{{
     {"3b", 3072, 8192, 28, 24, 8, 128256, true},
     {"8b", 4096, 14336, 32, 32, 8, 128256, false},
 }};
-constexpr std::array k_quants{"f16", "q8_0", "q4_0", "q4_k_m", "q6_k"};
+constexpr std::array k_own_quants{"f16", "q8_0", "q4_0", "q4_k_m", "q6_k"};
+constexpr const char* k_weight_type = R"(f32|b?f16|[a-z]*q\d_\w+|[a-z]+fp\d\w*)";
 
 }  // namespace
+
+bool SyntheticModel::needs_ggml() const {
+  return architecture != Architecture::dense || !contains(k_own_quants, quant);
+}
 
 bool is_synthetic(const std::string& model) {
   return model.starts_with("synthetic/");
 }
 
-const Strings& synthetic_model_names() {
-  static const Strings k_names = [] {
-    Strings names;
-    for (const ModelShape& shape : k_shapes) {
-      for (const char* quant : k_quants) {
-        names.push_back(fmt::format("synthetic/{}-{}", shape.name, quant));
-      }
+std::optional<SyntheticModel> parse_synthetic(const std::string& name) {
+  const Strings parts =
+      search(name, fmt::format(R"(\Asynthetic/([\w.]+)(?:-(moe|hybrid))?-({})\z)", k_weight_type));
+  for (const ModelShape& shape : k_shapes) {
+    if (!parts.empty() && parts[1] == shape.name) {
+      const Architecture other = parts[2] == "moe" ? Architecture::moe : Architecture::hybrid;
+      return SyntheticModel{shape, parts[2].empty() ? Architecture::dense : other, parts[3]};
     }
-    return names;
-  }();
-  return k_names;
+  }
+  return std::nullopt;
 }
 
-SyntheticModel synthetic_model(const std::string& name) {
-  const Strings& names = synthetic_model_names();
-  const auto index = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
-  return {k_shapes.at(index / k_quants.size()), k_quants.at(index % k_quants.size())};
+std::string synthetic_syntax() {
+  Strings shapes;
+  std::ranges::transform(k_shapes, std::back_inserter(shapes), &ModelShape::name);
+  return fmt::format(
+      "Write synthetic/<shape>[-moe|-hybrid]-<type>, as in synthetic/135m-q4_0. The shapes are {}, "
+      "and the type is q4_k_m or any weight type of ggml.",
+      join(shapes, ", "));
+}
+
+Strings weight_types_among(const Strings& names) {
+  Strings types;
+  for (const std::string& name : names) {
+    // Only activations have the two that are left out.
+    if (!search(lower(name), fmt::format(R"(\A(?!q8_[1k])({})\z)", k_weight_type)).empty()) {
+      add_unique(types, lower(name));
+    }
+  }
+  return types;
+}
+
+void expect_weight_types(const std::string& model, const Strings& types) {
+  const auto parsed = parse_synthetic(model);
+  if (parsed && parsed->needs_ggml() && !contains(types, parsed->usual_type())) {
+    throw InputError(fmt::format(
+        "cannot generate {}, as the baseline's ggml has no weight type {}. Choose from: "
+        "{}, q4_k_m.",
+        model, parsed->usual_type(), join(types, ", ")));
+  }
 }
 
 }  // namespace ablab::llama

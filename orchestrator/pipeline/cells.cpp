@@ -21,6 +21,14 @@ void add_tiers(std::vector<Tier>& all, const std::vector<Tier>& tiers) {
 }
 
 std::vector<Cell> cells_of(const MatrixEntryBuilds& entry, const std::optional<Cell>& only) {
+  Strings names{""};
+  std::ranges::transform(entry.tiers, std::back_inserter(names), &Tier::name);
+  for (const CellSpec& spec : only ? std::vector<CellSpec>{} : entry.experiment.bench.cells) {
+    if (!contains(names, spec.tier)) {
+      throw InputError(fmt::format("bench.cells names the tier '{}'. Choose from:{}.", spec.tier,
+                                   join(names, ", ").substr(1)));
+    }
+  }
   std::vector<Cell> cells;
   Strings reasons;
   for (const Tier& tier : entry.tiers) {
@@ -28,7 +36,12 @@ std::vector<Cell> cells_of(const MatrixEntryBuilds& entry, const std::optional<C
       reasons.push_back(fmt::format("  {}: {}", tier.name, tier.skipped));
       continue;
     }
-    for (Cell cell : benchmark_kind(entry.experiment).cells(entry.experiment)) {
+    for (Cell cell : entry.listed_cells.empty()
+                         ? benchmark_kind(entry.experiment).cells(entry.experiment)
+                         : entry.listed_cells) {
+      if (!cell.tier.empty() && cell.tier != tier.name) {
+        continue;
+      }
       cell.tier = tier.name;
       if (!entry.name.empty()) {
         cell.params[k_matrix_parameter] = entry.name;

@@ -6,7 +6,8 @@
 #define ABLAB_FOR_EACH_KIND(USE) \
   USE(llama_bench_kind)          \
   USE(command_kind)              \
-  USE(llama_server_kind)
+  USE(llama_server_kind)         \
+  USE(backend_ops_kind)
 
 namespace ablab {
 

@@ -179,6 +179,7 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
     refuse_other_conditions(before, prepared, context.cache);
     run.argument_files = before.argument_files;
     run.rules = before.rules;
+    run.survey = before.survey;
     for (size_t cell = 0; cell < run.cells.size(); ++cell) {
       run.cells[cell].inspections = before.cells[cell].inspections;
       run.cells[cell].first_repetition = before.cells[cell].first_repetition;

@@ -11,11 +11,8 @@ namespace {
 void prepare_entry(MatrixEntryBuilds& entry, PreparedExperiment& prepared,
                    PipelineContext& context) {
   const double start_s = now_s();
-  const PreparedBenchmark& benchmark = prepared.benchmarks.emplace_back(
-      benchmark_kind(entry.experiment)
-          .prepare({entry.experiment, entry.variants, entry.tiers, entry.subject->stager(),
-                    CpuPool(entry.experiment.measure.cpus), context.cache, context.log,
-                    context.scratch.path(), entry.logs / "probes.log"}));
+  const PreparedBenchmark& benchmark =
+      prepared.benchmarks.emplace_back(prepare_benchmark(entry, context));
   if (!std::ranges::equal(benchmark.metrics, prepared.benchmarks[0].metrics, {}, &Metric::name,
                           &Metric::name)) {
     throw Refusal(
@@ -24,6 +21,7 @@ void prepare_entry(MatrixEntryBuilds& entry, PreparedExperiment& prepared,
                     entry.name, prepared.entries[0].name));
   }
   entry.tiers = benchmark.tiers;
+  entry.listed_cells = benchmark.cells;
   prepared.warn(benchmark.warnings, context.log);
   if (!prepared.options.brief) {
     append(prepared.run.file_changes, list_changed_code(entry, benchmark, context.cache));
@@ -59,6 +57,13 @@ Warnings warn_if_all_controls(const Run& run) {
 }
 
 }  // namespace
+
+PreparedBenchmark prepare_benchmark(const MatrixEntryBuilds& entry, PipelineContext& context) {
+  return benchmark_kind(entry.experiment)
+      .prepare({entry.experiment, entry.variants, entry.tiers, entry.subject->stager(),
+                CpuPool(entry.experiment.measure.cpus), context.cache, context.log,
+                context.scratch.path(), entry.logs / "probes.log"});
+}
 
 PreparedExperiment prepare(BuiltExperiment built, PipelineContext& context) {
   std::vector<MatrixEntryBuilds> entries = std::move(built.entries);

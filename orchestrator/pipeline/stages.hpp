@@ -38,6 +38,8 @@ struct MatrixEntryBuilds {
   fs::path logs;
   /// The options in which the arms differ as a result of those that they declare.
   Strings implied_differences;
+  /// As PreparedBenchmark::cells.
+  std::vector<Cell> listed_cells;
 
   /// `text`, with the entry's name if it has one.
   std::string label(const std::string& text) const;
@@ -88,6 +90,9 @@ ConfiguredExperiment configure(PinnedExperiment pinned, PipelineContext& context
 BuiltExperiment build(ConfiguredExperiment configured, PipelineContext& context);
 /// Tries the program in every tier, and compares the code that the arms load.
 PreparedExperiment prepare(BuiltExperiment built, PipelineContext& context);
+
+/// The first part of prepare(), for one entry.
+PreparedBenchmark prepare_benchmark(const MatrixEntryBuilds& entry, PipelineContext& context);
 
 /// Configures, builds and prepares.
 PreparedExperiment make_ready(PinnedExperiment pinned, PipelineContext& context,

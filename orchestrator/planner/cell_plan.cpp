@@ -30,8 +30,7 @@ bool has_enough_pairs(const MeasuredCell& measured) {
   if (measured.has_first_rules() && look_at(as_built, run.measure.min_pairs).pairs != as_built) {
     return false;
   }
-  double spent_s = 0;
-  measured.samples.for_each_pair([&](const Pair& pair) { spent_s += pair.wall_s; });
+  const double spent_s = spent_on(measured.samples);
   return std::ranges::all_of(speed_contrasts(run), [&](Contrast contrast) {
     const Summary ratios = row_ratios(measured, contrast);
     if (ratios.count >= run.measure.max_pairs) {
@@ -156,6 +155,14 @@ bool has_shown_the_noise(const MeasuredCell& measured) {
            return std::abs(ratio.mean) >
                   std::max(measured.run.measure.margin, ratio.half_width(0.05));
          });
+}
+
+bool is_precise(const MeasuredCell& measured) {
+  return std::ranges::all_of(speed_contrasts(measured.run), [&](Contrast contrast) {
+    const Estimate result = table_estimate(measured, row_ratios(measured, contrast), contrast);
+    return result.interval && result.interval->high - result.interval->low <=
+                                  2 * wanted_precision(measured.run.measure, result.delta.value());
+  });
 }
 
 double seconds_to_finish(const MeasuredCell& measured) {

@@ -10,6 +10,8 @@ constexpr size_t k_control_pairs = 48;
 /// this, or all controls together have had less than this share of the changed cells' time.
 constexpr double k_control_s = 6;
 constexpr double k_controls_share = 0.1;
+/// A cell that can wait gets this many times less time than one that cannot.
+constexpr double k_waiting_factor = 4;
 constexpr size_t k_failures_to_give_up_turns = 2;
 constexpr size_t k_failures_to_give_up_cell = 3;
 
@@ -22,7 +24,7 @@ Planner::Planner(const Run& run, Samples samples)
       m_cells(run.cells.size()) {
   m_samples.resize(run.cells.size());
   for (size_t cell = 0; cell < m_samples.size(); ++cell) {
-    m_samples[cell].for_each_pair([&](const Pair& pair) { m_cells[cell].spent_s += pair.wall_s; });
+    m_cells[cell].spent_s = spent_on(m_samples[cell]);
     for (const FailedPair& failure : m_samples[cell].failures) {
       m_cells[cell].spent_s += failure.wall_s;
     }
@@ -32,6 +34,8 @@ Planner::Planner(const Run& run, Samples samples)
 
 void Planner::plan(size_t cell) {
   m_cells[cell].plan = plan_cell(measured(cell));
+  m_cells[cell].can_wait = m_run.rules > k_first_rules && m_cells[cell].plan.layout == 0 &&
+                           m_cells[cell].plan.next == PairKind::turns && is_precise(measured(cell));
   m_cells[cell].has_shown_the_noise =
       m_run.cells[cell].is_all_controls() && has_shown_the_noise(measured(cell));
 }
@@ -128,7 +132,8 @@ std::optional<PairPlan> Planner::next_pair() const {
     const size_t pairs = samples.launches.size() + samples.turns.size() + samples.relinked.size();
     const size_t round =
         m_cells[candidate].is_warm ? 1 + std::min(pairs, m_run.measure.min_pairs + 2) : 0;
-    return std::pair(round, m_cells[candidate].spent_s);
+    const CellState& state = m_cells[candidate];
+    return std::pair(round, state.spent_s * (state.can_wait ? k_waiting_factor : 1));
   });
   const bool needs_warming =
       !m_cells[cell].is_warm && m_run.cells[cell].first_repetition == FirstRepetition::unknown;

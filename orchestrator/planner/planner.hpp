@@ -33,6 +33,8 @@ private:
     bool is_warm = false;
     size_t failures_in_a_row = 0;
     bool has_given_up = false;
+    /// Whether it goes on only for a verdict on a close call.
+    bool can_wait = false;
     /// For a cell of controls.
     bool has_shown_the_noise = false;
   };

@@ -92,6 +92,17 @@ struct Metric {
   std::optional<Match> match;
 };
 
+/// One case that is measured, in place of all combinations of the axes.
+struct CellSpec {
+  /// Empty for every tier.
+  std::string tier;
+  std::string model;
+  std::string test;
+  Options params;
+
+  bool operator==(const CellSpec&) const = default;
+};
+
 struct BenchSpec {
   std::string kind;
   /// The axes of a tier's cells. A kind leaves empty those that it does not have.
@@ -110,6 +121,18 @@ struct BenchSpec {
   std::vector<Metric> metrics;
   /// The values of the keys that only this kind has. See settings_of().
   std::any settings;
+  /// If there are any, `models` and `tests` hold those that they name.
+  std::vector<CellSpec> cells;
+
+  void set_cells(std::vector<CellSpec> chosen) {
+    cells = std::move(chosen);
+    models.clear();
+    tests.clear();
+    for (const CellSpec& cell : cells) {
+      add_unique(models, cell.model);
+      add_unique(tests, cell.test);
+    }
+  }
 };
 
 enum class Effect { none, gain, loss };
@@ -195,6 +218,8 @@ struct Experiment {
 
   // From the command line.
   bool allow_unpublished = false;
+  /// Without upstream.ref, a commit or a range is made where it starts, as a pull request is.
+  bool starts_where_change_does = false;
   /// The file itself, and where ablab writes. They are no uncommitted part of a local upstream.
   std::vector<std::filesystem::path> own_paths;
   BatchJob job;

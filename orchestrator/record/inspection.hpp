@@ -56,4 +56,18 @@ struct Inspection {
   std::string layout_remark;
 };
 
+/// How `review` chose the cells.
+struct Survey {
+  /// How many it profiled.
+  size_t cases = 0;
+  /// The changed functions that none of those ran.
+  Strings unreached;
+  /// Cases that ran changed code and are not measured.
+  Strings held_back;
+  /// Tiers that run here, and were not built or have changed code and no row.
+  Strings untested_tiers;
+  /// Why it is a standard set, if it is.
+  std::string remark;
+};
+
 }  // namespace ablab

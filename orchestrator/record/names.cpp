@@ -98,7 +98,7 @@ std::string parameters_text(const Cell& cell) {
 }
 
 bool parameters_vary(const Run& run) {
-  return varies(run, &Cell::threads) || !run.cells[0].params.empty();
+  return varies(run, &Cell::threads) || varies(run, &Cell::params) || !run.cells[0].params.empty();
 }
 
 std::string workload_name(const Run& run, size_t cell) {

@@ -218,6 +218,7 @@ struct Run {
   std::string continues;
   /// Set when the run is loaded.
   std::optional<SamplesSeal> samples_seal;
+  std::optional<Survey> survey;
   /// Each stored in a file of its own.
   std::optional<Bisection> bisection;
   std::vector<Correction> corrections;

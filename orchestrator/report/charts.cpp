@@ -7,6 +7,7 @@
 #include "base/units.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
+#include "report/sweeps.hpp"
 
 namespace ablab {
 namespace {
@@ -116,6 +117,37 @@ std::string sample_chart(const Result& result, const Row& row) {
       format_change(height.high), format_change(height.low), format_duration(time.high));
 }
 
+/// The points are evenly spaced, as sweeps mostly double.
+std::string sweep_chart(const Run& run, const Sweep& sweep) {
+  const Scale across{-0.4, static_cast<double>(sweep.points.size()) - 0.6};
+  Scale height{0, 0};
+  for (const auto& [number, row] : sweep.points) {
+    height.low = std::max({height.low, 1.2 * row.baseline.value(), 1.2 * row.value.value()});
+  }
+  std::string marks;
+  for (size_t index = 0; index < sweep.points.size(); ++index) {
+    const auto& [number, row] = sweep.points[index];
+    const size_t before = std::max<size_t>(index, 1) - 1;
+    const std::string x = across.at(static_cast<double>(index));
+    for (const auto& [style, figure] :
+         {std::pair("before", &Row::baseline), {"after", &Row::value}}) {
+      marks += fmt::format(
+          R"(<g class="{0}"><line x1="{1}" y1="{2}" x2="{3}" y2="{4}"/><circle cx="{3}" cy="{4}" r="3"><title>{5}</title></circle></g>)",
+          style, across.at(static_cast<double>(before)),
+          height.at((sweep.points[before].second.*figure).value()), x,
+          height.at((row.*figure).value()), figure_text(row, row.*figure));
+    }
+    marks += fmt::format(
+        R"(<g text-anchor="middle"><text x="{0}" y="{1}" dy="-8">{2}</text><text x="{0}" y="100%" dy="-4">{3}</text></g>)",
+        x, height.at(std::max(row.baseline.value(), row.value.value())),
+        format_change(row.estimate.delta.value()), number);
+  }
+  return fmt::format(
+      R"(<figure class="sweep"><figcaption>{}</figcaption><svg>{}</svg><small>{} from 0 to {}, by {}</small></figure>)",
+      escape_html(sweep.title), marks, escape_html(run.metrics[sweep.points[0].second.metric].unit),
+      figure_text(sweep.points[0].second, height.low), escape_html(sweep.axis));
+}
+
 }  // namespace
 
 std::string escape_html(const std::string& text) {
@@ -158,6 +190,19 @@ std::string sample_charts(const Result& result) {
       "launches. The coloured line is the row's estimate.{}</small></p>\n",
       text,
       rows.size() > k_max_charts ? fmt::format(" Only {} rows are drawn.", k_max_charts) : "");
+}
+
+std::string sweep_charts(const Result& result) {
+  const std::vector<Sweep> sweeps = find_sweeps(result.run, result.analysis);
+  std::string text;
+  for (size_t index = 0; index < std::min(sweeps.size(), k_max_charts); ++index) {
+    text += sweep_chart(result.run, sweeps[index]) + "\n";
+  }
+  return text.empty()
+             ? ""
+             : fmt::format(
+                   R"(<div class="charts">{}</div><p><small>The dashed curve is before the change, and the solid one after it.</small></p>)",
+                   text);
 }
 
 std::string trail_chart(const Bisection& bisection) {

@@ -13,6 +13,8 @@ std::string escape_html(const std::string& text);
 std::string forest_plot(const Result& result);
 /// Each pair's ratio against the time at which it was taken, for the first rows.
 std::string sample_charts(const Result& result);
+/// Both arms' figures along each sweep; empty if there is none.
+std::string sweep_charts(const Result& result);
 /// The span and the probe of each step.
 std::string trail_chart(const Bisection& bisection);
 

@@ -24,6 +24,10 @@ Table compact_table(const Run& run, const Analysis& analysis);
 Table arms_table(const Run& run, const Analysis& analysis);
 /// One sentence: losses first, then the rest, then what was covered.
 std::string summary_sentence(const Run& run, const Analysis& analysis);
+/// A few words that tell this run's change from another's.
+std::string change_name(const Run& run);
+/// The row that says the most, such as "+6.1% haswell tg128".
+std::string headline_delta(const Run& run, const Analysis& analysis);
 /// What a report must say before anything else; usually empty.
 std::string opening_sentence(const Run& run);
 /// The output, the changed code, the cause and the link layouts, or why each was not checked.

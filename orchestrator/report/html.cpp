@@ -39,6 +39,8 @@ svg text { fill: var(--faint); font-size: 12px } circle { fill: currentColor }
 .hollow { fill: var(--page); stroke: currentColor; stroke-width: 1.5 }
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(15rem, 1fr)); gap: 1rem }
 figure { margin: 0 } figure svg { height: 7rem; outline: 1px solid var(--rule) }
+.sweep svg { height: 11rem } .sweep line { stroke: currentColor; stroke-width: 2 }
+.before line { stroke-dasharray: 4 3 } .after { color: var(--ink) }
 summary { cursor: pointer; font-weight: 600; margin-top: 1rem }
 </style>
 )";
@@ -112,7 +114,7 @@ std::string render(const Result& result) {
   if (shows_table(run, analysis)) {
     text += element("p", summary_sentence(run, analysis));
     text += fmt::format(R"(<div class="wide">{}</div>)", forest_plot(result));
-    text += render(arms_table(run, analysis));
+    text += sweep_charts(result) + render(arms_table(run, analysis));
   }
   text += render({inspection_section(run, analysis), differences_section(run),
                   warnings_section(analysis), checks_section(run)});

@@ -128,12 +128,32 @@ void add_unsampled_functions(const Run& run, Strings& lines) {
   }
 }
 
+void add_survey(const Survey& survey, Strings& lines) {
+  lines.push_back(
+      survey.remark.empty()
+          ? fmt::format("Choice: these rows spent the most time in the changed code, of {} tried.",
+                        count_of(survey.cases, "case"))
+          : fmt::format("Choice: these rows are a standard set, as {}.", survey.remark));
+  Strings names;
+  std::ranges::transform(survey.unreached, std::back_inserter(names), short_name);
+  for (const auto& [title, items] :
+       {std::pair("Changed, and run by no case", names),
+        {"Also run the changed code, and were not measured", survey.held_back},
+        {"Tiers that were not measured", survey.untested_tiers}}) {
+    append(lines,
+           items.empty() ? Strings{} : Strings{fmt::format("{}: {}.", title, list_some(items, 5))});
+  }
+}
+
 }  // namespace
 
 std::string opening_sentence(const Run& run) {
-  return changed_code_not_run(run) ? "The changed code takes no measurable time in any row, so "
-                                     "this table does not test it."
-                                   : "";
+  const auto edit = std::ranges::find(run.warnings, "benchmark-changed", &Warning::code);
+  return trim((edit == run.warnings.end() ? "" : edit->message) +
+              (changed_code_not_run(run)
+                   ? " The changed code takes no measurable time in any row, so "
+                     "this table does not test it."
+                   : ""));
 }
 
 Strings leading_lines(const Run& run) {
@@ -180,6 +200,9 @@ Section inspection_section(const Run& run, const Analysis& analysis) {
   }
   layouts.append_to(section.lines, "Layout");
   add_unsampled_functions(run, section.lines);
+  if (run.survey) {
+    add_survey(*run.survey, section.lines);
+  }
   return section;
 }
 

@@ -203,6 +203,9 @@ Json result_json(const Run& run, const Analysis& analysis, const std::string& pa
   for (const Ranking& ranking : analysis.rankings) {
     json["rankings"].push_back(ranking_json(run, ranking));
   }
+  if (run.survey) {
+    json["survey"] = *run.survey;
+  }
   if (run.bisection) {
     json["bisect"] = bisection_json(*run.bisection);
   }

@@ -180,7 +180,10 @@ std::string Sources::default_base() {
   }
   for (const ArmSpec& arm : m_resolved.arms) {
     for (const Change& change : arm.changes) {
-      if (arm.ref.empty() && arm.url.empty() && change.target.starts_with("pr/")) {
+      const bool has_own_base = change.target.starts_with("pr/") ||
+                                (m_resolved.starts_where_change_does && change.patch.empty() &&
+                                 !upstream.is_branch(change.target));
+      if (arm.ref.empty() && arm.url.empty() && has_own_base) {
         const git::CommitRange pull = upstream.resolve_change(change.target);
         return change.direction == Direction::apply ? pull.from : pull.to;
       }

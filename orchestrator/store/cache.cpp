@@ -47,7 +47,7 @@ const Strings& Cache::parts() {
 std::vector<fs::path> Cache::entries(const std::string& part) const {
   const std::map<std::string, std::string> names{
       {"builds", "[0-9a-f]{24}"},
-      {"models", R"([\w.]+-\w+-v\d+)"},
+      {"models", R"([\w.]+-[\w-]+-v\d+)"},
       {"clones", R"(.*-[0-9a-f]{12}\.git)"},
       {"notes", "[0-9a-f]{64}.*"},
       {"demo", "[0-9a-f]{12}"},

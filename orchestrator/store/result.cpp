@@ -22,7 +22,7 @@ ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, para
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
-           kind, matrix, job, argument_files, rules, continues, samples_seal)
+           kind, matrix, job, argument_files, rules, continues, samples_seal, survey)
 ABLAB_JSON(Summary, count, mean, sd, rounding)
 ABLAB_JSON(HistoryCommit, commit, subject, is_merge)
 ABLAB_JSON(BisectStep, kind, commits, answer, log_ratios, faulty, remark, launches, build_s,

@@ -1,0 +1,58 @@
+#include "jobs/review.hpp"
+
+#include "pipeline/inputs.hpp"
+#include "pipeline/kinds.hpp"
+#include "pipeline/survey.hpp"
+#include "platform/lock.hpp"
+
+namespace ablab {
+namespace {
+
+PreparedExperiment make_review_ready(const Review& review, PinnedExperiment pinned,
+                                     PipelineContext& context, const fs::path& logs) {
+  if (review.is_of_checkout && pinned.sources.arms().at(1).changed_files.empty()) {
+    throw NoChange("no changes, but in paths that are left out of the builds.");
+  }
+  return review.steering
+             ? survey_and_prepare(std::move(pinned), context, logs, *review.steering,
+                                  review.is_of_checkout ? FirstTiers::richest : FirstTiers::all)
+             : make_ready(std::move(pinned), context, logs);
+}
+
+/// A second survey might choose otherwise.
+void take_earlier_cells(Review& review, const fs::path& results) {
+  for (const ResultFolder& folder : ResultFolder::list(results)) {
+    const fs::path file = folder.path() / "experiment.yaml";
+    if (folder.id().find("-" + ResultFolder::id_part(review.experiment.name)) !=
+            std::string::npos &&
+        folder.load_run().name == review.experiment.name && folder.load_run().survey) {
+      const Experiment earlier =
+          experiment_format().parse({read_file(file), file, {folder.path(), "/"}});
+      review.experiment.bench.set_cells(earlier.bench.cells);
+      review.experiment.bench.params.clear();
+      review.experiment.tiers = earlier.tiers;
+      review.steering.reset();
+    }
+  }
+}
+
+}  // namespace
+
+Result run_review(Review review, const Workspace& workspace, Start start) {
+  if (start == Start::resume && review.steering) {
+    take_earlier_cells(review, workspace.results());
+  }
+  return run_experiment(review.experiment, workspace, start,
+                        {std::bind_front(make_review_ready, review), false});
+}
+
+Experiment plan_review(const Review& review, const Workspace& workspace) {
+  const MachineLock lock(workspace.cache.root(), workspace.observer);
+  PipelineContext context(workspace.cache, workspace.observer);
+  const fs::path logs = workspace.cache.scratch() / "plan-logs";
+  fs::remove_all(logs);
+  return portable(
+      make_review_ready(review, pin(review.experiment, context), context, logs).experiment);
+}
+
+}  // namespace ablab

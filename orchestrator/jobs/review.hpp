@@ -1,0 +1,21 @@
+#pragma once
+
+#include "jobs/run.hpp"
+#include "llama/candidates.hpp"
+
+namespace ablab {
+
+struct Review {
+  Experiment experiment;
+  /// Nothing if the experiment has its cells already.
+  std::optional<llama::Steering> steering;
+  /// Whether it judges a checkout as it stands, for somebody who waits after each edit.
+  bool is_of_checkout = false;
+};
+
+Result run_review(Review review, const Workspace& workspace, Start start);
+
+/// The experiment that run_review() would measure. It takes the builds to know.
+Experiment plan_review(const Review& review, const Workspace& workspace);
+
+}  // namespace ablab

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "llama/synthetic.hpp"
+#include "llama/weights.hpp"
+
+// The tensors and keys that llama.cpp expects of each architecture.
+
+namespace ablab::llama {
+
+struct WeightTypes {
+  TensorType usual;
+  /// For the output layer, and for the value and down projections of every second layer.
+  TensorType sensitive;
+};
+
+struct Tensor {
+  std::string name;
+  /// Which of ModelLayout::types it has.
+  size_t type;
+  /// The length of a row comes first.
+  std::vector<uint64_t> dimensions;
+};
+
+struct ModelLayout {
+  /// llama.cpp's name for the architecture, with which the keys below start.
+  std::string architecture;
+  std::vector<std::pair<std::string, uint32_t>> counts;
+  /// Empty unless it has multimodal positions.
+  std::vector<int32_t> rope_sections;
+  std::vector<TensorType> types;
+  std::vector<Tensor> tensors;
+};
+
+ModelLayout lay_out(const SyntheticModel& model, const WeightTypes& types);
+
+}  // namespace ablab::llama

@@ -1,0 +1,114 @@
+#include "llama/candidates.hpp"
+
+#include <fmt/format.h>
+
+#include "llama/keys.hpp"
+#include "record/names.hpp"
+
+namespace ablab::llama {
+namespace {
+
+constexpr size_t k_max_hinted_types = 3;
+
+/// Short, since a verdict needs many launches and not long ones.
+const Strings k_short_tests{"tg32", "pp128"};
+
+/// Attention at a depth, each type of KV cache, and the kernels for small batches.
+const std::vector<CellSpec> k_settings{
+    {.test = "tg32@d1024", .params = {{"fa", "1"}}},
+    {.test = "pp128@d1024", .params = {{"fa", "1"}}},
+    {.test = "tg32@d1024", .params = {{"fa", "0"}}},
+    {.test = "pp128@d1024", .params = {{"fa", "0"}}},
+    {.test = "tg32@d1024", .params = {{"fa", "1"}, {"ctk", "q8_0"}, {"ctv", "q8_0"}}},
+    {.test = "tg32@d1024", .params = {{"fa", "1"}, {"ctk", "q4_0"}, {"ctv", "q4_0"}}},
+    {.test = "pp64", .params = {{"ub", "4"}}}};
+
+Strings hinted_types(const Strings& types, const Strings& functions) {
+  Strings hinted;
+  for (const std::string& function : functions) {
+    // A kernel's name has the type of the weights before that of the activations.
+    const Strings name =
+        search(lower(function), fmt::format("(?<![a-z])(?!f32)({})(?![a-z])", join(types, "|")));
+    if (!types.empty() && !name.empty() && hinted.size() < k_max_hinted_types) {
+      add_unique(hinted, name[1]);
+    }
+  }
+  return hinted;
+}
+
+class CandidateList {
+public:
+  explicit CandidateList(const Steering& steering) : m_steering(steering) {}
+
+  const std::vector<CellSpec>& cells() const { return m_cells; }
+
+  void add(const CellSpec& cell) {
+    for (Options params : combinations(m_steering.params)) {
+      params.insert(cell.params.begin(), cell.params.end());
+      add_unique(m_cells, {.model = cell.model, .test = cell.test, .params = params});
+    }
+  }
+
+  void add_models(const Strings& models) {
+    for (const std::string& model : m_steering.models.empty() ? models : m_steering.models) {
+      for (const std::string& test : m_steering.tests.empty() ? k_short_tests : m_steering.tests) {
+        add({.model = model, .test = test});
+      }
+    }
+  }
+
+  void add_types(const Strings& types) {
+    for (const std::string& type : types) {
+      add_models({"synthetic/135m-" + type});
+    }
+  }
+
+  void add_settings(size_t count) {
+    for (size_t index = 0; m_steering.tests.empty() && index < count; ++index) {
+      CellSpec cell = k_settings[index];
+      // Filling the context of a larger model would take most of the time.
+      cell.model = has_text(cell.test, "@") ? "synthetic/tiny-q4_0" : k_default_model;
+      cell.model = m_steering.models.empty() ? cell.model : m_steering.models[0];
+      add(cell);
+    }
+  }
+
+private:
+  const Steering& m_steering;
+  std::vector<CellSpec> m_cells;
+};
+
+}  // namespace
+
+Candidates list_candidates(const Steering& steering, const Strings& weight_types,
+                           const Strings& changed_functions) {
+  const Strings hinted = hinted_types(weight_types, changed_functions);
+  // Without ggml, ablab can make only dense models of a few types.
+  const bool has_ggml = !weight_types.empty();
+  CandidateList list(steering);
+  list.add_models({k_default_model});
+  list.add_types(hinted);
+  Candidates candidates{.common = list.cells().at(0), .likely = list.cells().size()};
+  if (steering.tests.empty()) {
+    candidates.common.test = "pp64+tg16";
+  }
+
+  CandidateList standard = list;
+  standard.add_settings(1);
+  standard.add_models({has_ggml ? "synthetic/135m-moe-q4_k_m" : "synthetic/135m-q4_k_m"});
+  candidates.standard = standard.cells();
+
+  list.add_types(has_ggml ? Strings{"moe-" + (hinted.empty() ? "q4_0" : hinted[0]), "hybrid-q4_0"}
+                          : Strings{});
+  list.add_settings(k_settings.size());
+  list.add_types(has_ggml ? weight_types : Strings{"q8_0", "q4_k_m", "q6_k", "f16"});
+  candidates.all = list.cells();
+  return candidates;
+}
+
+CellSpec smallest_form(CellSpec cell) {
+  cell.model = replace_pattern(cell.model, R"(\Asynthetic/[^-]+)", "synthetic/tiny");
+  return cell;
+}
+
+}  // namespace ablab::llama

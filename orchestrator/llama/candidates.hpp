@@ -1,0 +1,35 @@
+#pragma once
+
+#include "record/experiment.hpp"
+
+// The cases of llama-bench among which `review` looks for those that run a change.
+
+namespace ablab::llama {
+
+/// The axes that the user has fixed. The others are empty.
+struct Steering {
+  Strings models;
+  Strings tests;
+  std::vector<Axis> params;
+};
+
+/// Their tiers are empty.
+struct Candidates {
+  /// What most people run. It shows harm that a change does elsewhere.
+  CellSpec common;
+  /// The likeliest come first.
+  std::vector<CellSpec> all;
+  /// How many of those are always tried.
+  size_t likely = 0;
+  /// For a change that profiles cannot see.
+  std::vector<CellSpec> standard;
+};
+
+/// `changed_functions` only sets the order: a name does not tell which kernels a model runs.
+Candidates list_candidates(const Steering& steering, const Strings& weight_types,
+                           const Strings& changed_functions);
+
+/// The same case with the smallest generated model, which runs the same kernels.
+CellSpec smallest_form(CellSpec cell);
+
+}  // namespace ablab::llama

@@ -1,0 +1,302 @@
+// `kind: test-backend-ops`.
+#include <fmt/format.h>
+
+#include "exec/preload.hpp"
+#include "llama/ops_output.hpp"
+#include "llama/programs.hpp"
+#include "llama/subject.hpp"
+#include "planner/timing.hpp"
+#include "stats/summary.hpp"
+
+namespace ablab::llama {
+namespace {
+
+constexpr const char* k_ops_program = "test-backend-ops";
+constexpr size_t k_max_cases = 1000;
+/// In GFLOP or GB. Most CPUs take some tens of milliseconds for it.
+constexpr double k_repetition_work = 1;
+constexpr size_t k_profiled_repetitions = 8;
+
+struct OpsSettings {
+  std::string filter;
+};
+
+Strings read_ops(const Node& node) {
+  Strings ops;
+  for (const std::string& name : read_names(node)) {
+    if (search(name, R"(\A\w+\z)").empty()) {
+      node.fail(
+          fmt::format("cannot hold '{}'. List names such as MUL_MAT, and choose among their "
+                      "cases with bench.filter.",
+                      name));
+    }
+    add_unique(ops, replace_pattern(name, ".+", R"(\U$&)"));
+  }
+  return ops;
+}
+
+void check_ops(const Node& root, const Experiment& experiment) {
+  if (!experiment.bench.params.empty()) {
+    root.at("bench").at("params").fail("has no meaning here. Choose cases with bench.filter.");
+  }
+}
+
+KindSyntax ops_syntax() {
+  Keys<BenchSpec> keys{key("ops", &BenchSpec::tests, codec::texts(read_ops),
+                           {"The operations of test-backend-ops", "[MUL_MAT]"})};
+  append(keys, keys_of_part(mutable_settings<OpsSettings>,
+                            {key("filter", &OpsSettings::filter, codec::name(),
+                                 {"A pattern for the cases' parameters, such as type_a=q4_0"})}));
+  return {k_ops_program,
+          {.metrics = {{"GFLOPS", "GFLOPS", Better::higher}}},
+          keys,
+          check_ops,
+          read_ops};
+}
+
+std::vector<Cell> cell_for_each_op(const Experiment& experiment) {
+  std::vector<Cell> cells;
+  for (const std::string& op : experiment.bench.tests) {
+    cells.push_back({.test = op});
+  }
+  return cells;
+}
+
+bool is_ops_mark(std::string_view line) {
+  return line == "ablab: repetition";
+}
+
+class BackendOps {
+public:
+  explicit BackendOps(BenchmarkSetup setup)
+      : m_setup(std::move(setup)),
+        m_findings{.tiers = m_setup.tiers,
+                   .warnings = warn_if_edited(m_setup),
+                   .first_repetition = [](const Cell&) { return FirstRepetition::warm; },
+                   .output_remark = "test-backend-ops perf gives no output to compare"} {
+    for (size_t arm = 0; arm < m_setup.variants.size(); ++arm) {
+      probe_arm(arm);
+    }
+    const auto tier = std::ranges::find(m_findings.tiers, "", &Tier::skipped);
+    Strings units;
+    if (tier != m_findings.tiers.end()) {
+      find_common_cases(tier->name);
+    }
+    for (const OpCase& one : m_cases) {
+      add_unique(units, one.unit);
+    }
+    m_findings.metrics = {{join(units, " or "), join(units, " or "), Better::higher}};
+    m_findings.cells = op_cells(m_cases);
+  }
+
+  const PreparedBenchmark& findings() const { return m_findings; }
+
+  Trial make_trial(const TrialRequest& request) const {
+    const auto cell = std::ranges::find_if(m_findings.cells, [&](const Cell& listed) {
+      return listed.test == request.cell.test &&
+             std::ranges::includes(request.cell.params, listed.params) &&
+             request.cell.params.size() ==
+                 listed.params.size() + request.cell.params.count(k_matrix_parameter);
+    });
+    const OpCase& one = m_cases.at(static_cast<size_t>(cell - m_findings.cells.begin()));
+    Command command = perf(
+        request.arm, request.cell.tier, request.folder,
+        {"-o", one.op, "-p", "^" + replace_pattern(one.variables, R"([^\w,=-])", R"(\\$&)") + "$"});
+    command.environment["ABLAB_REPETITIONS"] = std::to_string(request.plan.repetitions);
+    command.environment["ABLAB_RUNS"] = fmt::format("{:.0f}", k_repetition_work / one.work);
+    return {command,
+            [this, request, &one](const TimedLaunch& timed, Warnings& /*warnings*/) {
+              return read(request, one, timed);
+            },
+            is_ops_mark};
+  }
+
+  std::vector<ArmInspection> inspect(const InspectionRequest& request) const {
+    std::vector<ArmInspection> arms(m_arms.size());
+    for (size_t arm = 0; request.wants_profiles && arm < arms.size(); ++arm) {
+      if (m_arms[arm].device == "CPU") {
+        UntimedLaunch(request, request.cell, arm, k_profiled_repetitions)
+            .run_profiled({.is_fine = true, .starts_paused = true}, arms[arm].profile);
+      } else {
+        arms[arm].profile.failure = "code on a device cannot be profiled";
+      }
+    }
+    return arms;
+  }
+
+private:
+  struct OpsArm {
+    std::map<std::string, StagedProgram> by_tier;
+    /// Its name for -b.
+    std::string device;
+    Strings arguments;
+  };
+
+  void probe_arm(size_t index) {
+    const Variant& variant = m_setup.variants[index];
+    const DeviceSpec wanted = device_spec_of(m_setup.experiment.bench, variant.arm);
+    OpsArm& arm = m_arms.emplace_back(OpsArm{.arguments = m_setup.experiment.bench.args});
+    append(arm.arguments, variant.arm.args);
+    PreparedArm& prepared = m_findings.arms.emplace_back(
+        PreparedArm{arm.arguments, declared_settings(arm.arguments, variant.arm)});
+    const fs::path program = find_own_program(variant, k_ops_program);
+    const ProbedArm modules{
+        program, find_modules(variant, program), other_backends(variant, program), {}, wanted};
+    Strings devices;
+    for (Tier& tier : m_findings.tiers) {
+      if (!tier.skipped.empty()) {
+        continue;
+      }
+      const StagedProgram& staged =
+          arm.by_tier.try_emplace(tier.name, variant, program, modules_to_stage(modules, tier.name))
+              .first->second;
+      const ScratchFolder folder(m_setup.scratch);
+      Command command = staged.set_up(folder.path());
+      append(command.argv, {"perf", "-b", "none"});
+      const Strings listed = parse_op_devices(ask(command, variant));
+      if (contains(listed, "CPU")) {
+        devices = listed;
+        prepared.loaded_files[tier.name] = staged.loaded_files(folder.path());
+      } else {
+        tier.skipped = "not supported here, as its module declines this CPU";
+      }
+    }
+    std::erase_if(devices,
+                  [&](const std::string& name) { return (name == "CPU") == offloads(wanted); });
+    if (offloads(wanted) && (devices.size() != 1 || !wanted.name.empty())) {
+      throw Refusal(
+          fmt::format("the test-backend-ops of '{}' finds {} besides the CPU. Set bench.backend to "
+                      "one that has "
+                      "a single device here, or hide the others with a variable in bench.env, and "
+                      "remove bench.device.",
+                      variant.arm.name, count_of(devices.size(), "device")));
+    }
+    arm.device = offloads(wanted) ? devices[0] : "CPU";
+    if (offloads(wanted)) {
+      prepared.settings.push_back(prepared.device = arm.device);
+      m_findings.no_turns = "a GPU works on while its process is paused";
+    }
+  }
+
+  std::string ask(const Command& command, const Variant& variant) const {
+    const ProcessResult finished =
+        run_probe(m_setup, command, m_setup.experiment.measure.timeout_s);
+    if (!finished.ok()) {
+      throw child_error(fmt::format("starting '{}'", variant.arm.name), finished.failure, command,
+                        finished, m_setup.log);
+    }
+    return finished.out;
+  }
+
+  Command perf(size_t arm, const std::string& tier, const fs::path& folder,
+               const Strings& selection) const {
+    Command command = m_arms[arm].by_tier.at(tier).set_up(folder);
+    append(command.argv, {"perf", "-b", m_arms[arm].device});
+    append(command.argv, m_arms[arm].arguments);
+    append(command.argv, selection);
+    preload(command, "ops");
+    command.cpus = m_setup.cpus.all();
+    // Unbound, two threads often wake on one CPU after a pause.
+    command.environment.try_emplace("OMP_PROC_BIND", "true");
+    return command;
+  }
+
+  std::vector<OpCase> list_cases(size_t arm, const std::string& tier) const {
+    const std::string filter = settings_of<OpsSettings>(m_setup.experiment.bench).filter;
+    const Variant& variant = m_setup.variants[arm];
+    std::vector<OpCase> cases;
+    for (const std::string& op : m_setup.experiment.bench.tests) {
+      m_setup.observer.progress("listing the cases of " + op, std::nullopt);
+      const ScratchFolder folder(m_setup.scratch);
+      const std::vector<OpCase> own = parse_op_cases(
+          ask(perf(arm, tier, folder.path(), {"-o", op, "-p", filter.empty() ? "^" : filter}),
+              variant));
+      if (own.empty()) {
+        throw InputError(fmt::format(
+            "the test-backend-ops of '{}' times no case of {}{} on {}. Check bench.ops and "
+            "bench.filter.",
+            variant.arm.name, op, filter.empty() ? "" : fmt::format(" that matches '{}'", filter),
+            m_arms[arm].device));
+      }
+      append(cases, own);
+    }
+    return cases;
+  }
+
+  void find_common_cases(const std::string& tier) {
+    const auto name_of_case = [](const OpCase& one) {
+      return fmt::format("{}({})", one.op, one.variables);
+    };
+    std::map<std::string, size_t> counts;
+    for (size_t arm = m_arms.size(); arm-- > 0;) {
+      m_cases = list_cases(arm, tier);
+      for (const OpCase& one : m_cases) {
+        ++counts[name_of_case(one)];
+      }
+    }
+    Strings left_out;
+    for (const auto& [name, count] : counts) {
+      append(left_out, count < m_arms.size() ? Strings{name} : Strings{});
+    }
+    std::erase_if(m_cases,
+                  [&](const OpCase& one) { return counts[name_of_case(one)] < m_arms.size(); });
+    if (m_cases.empty() || m_cases.size() > k_max_cases) {
+      throw InputError(
+          fmt::format("the arms share {}, and a table holds from 1 to {}. Change bench.filter.",
+                      count_of(m_cases.size(), "case"), k_max_cases));
+    }
+    if (!left_out.empty()) {
+      m_findings.warnings.push_back(
+          {"case-in-one-arm",
+           fmt::format("Not every arm has {}, so that is left out.", list_some(left_out, 3))});
+    }
+  }
+
+  Launch read(const TrialRequest& request, const OpCase& one, const TimedLaunch& timed) const {
+    m_arms[request.arm].by_tier.at(request.cell.tier).verify(request.folder, timed.finished.err);
+    Launch launch;
+    for (const Strings& line :
+         search_all(timed.finished.err, R"(^ablab: (\d+) runs in (\d+) ns)")) {
+      launch.work = line[1] + " runs";
+      launch.samples_ns.push_back(std::stod(line[2]));
+      launch.repetitions_s.push_back(launch.samples_ns.back() / 1e9);
+    }
+    if (launch.samples_ns.size() != request.plan.repetitions) {
+      throw BadOutput(
+          "it timed nothing. It must load ggml as a shared library, and support the case");
+    }
+    if (request.plan.kind == PairKind::turns) {
+      launch.repetitions_s = granted_times(timed.timeline, launch.repetitions_s);
+    }
+    if (std::ranges::min(launch.repetitions_s) <= 0) {
+      throw BadOutput("its samples do not match the clock. Set measure.schedule to launches");
+    }
+    launch.values = {one.work * std::stod(launch.work) / summarise(launch.repetitions_s).mean};
+    return launch;
+  }
+
+  BenchmarkSetup m_setup;
+  PreparedBenchmark m_findings;
+  std::vector<OpsArm> m_arms;
+  /// By the findings' cells.
+  std::vector<OpCase> m_cases;
+};
+
+PreparedBenchmark prepare_ops(const BenchmarkSetup& setup) {
+  const auto ops = std::make_shared<BackendOps>(setup);
+  PreparedBenchmark prepared = ops->findings();
+  prepared.make_trial = std::bind_front(&BackendOps::make_trial, ops);
+  prepared.inspect = std::bind_front(&BackendOps::inspect, ops);
+  return prepared;
+}
+
+}  // namespace
+}  // namespace ablab::llama
+
+namespace ablab {
+
+BenchmarkKind backend_ops_kind() {
+  return {llama::ops_syntax(), llama::cell_for_each_op, llama::prepare_ops, llama::make_subject};
+}
+
+}  // namespace ablab

@@ -1,0 +1,290 @@
+#include "pipeline/survey.hpp"
+
+#include <fmt/format.h>
+
+#include "llama/bench_io.hpp"
+#include "llama/programs.hpp"
+#include "pipeline/fingerprint.hpp"
+#include "pipeline/isolation.hpp"
+#include "planner/choice.hpp"
+#include "profile/attribution.hpp"
+#include "record/names.hpp"
+
+namespace ablab {
+namespace {
+
+/// After this, only the likely cases are tried.
+constexpr double k_survey_s = 75;
+/// A case with this share ends the search, once every changed function has been seen.
+constexpr double k_telling_share = 0.1;
+constexpr size_t k_cases_in_other_tiers = 2;
+/// So many tokens of the smallest model give some hundreds of samples.
+constexpr int k_profiled_tokens = 128;
+
+/// The cold part of a function is for its errors.
+std::string whole_function(const FunctionChange& function) {
+  return replace_pattern(function.name, R"(\.cold\b.*| \[clone \.cold.*)", "");
+}
+
+std::string case_name(const CellSpec& cell) {
+  return trim(fmt::format("{} {} {} {}", cell.tier == k_only_tier ? "" : cell.tier,
+                          fs::path(cell.model).filename().string(), cell.test,
+                          settings_text(cell.params)));
+}
+
+/// Looks at the first entry of the matrix and the first change.
+class Surveyor {
+public:
+  Surveyor(const MatrixEntryBuilds& entry, PipelineContext& context,
+           const llama::Steering& steering)
+      : m_entry(entry),
+        m_context(context),
+        m_benchmark(prepare_benchmark(entry, context)),
+        m_changes(list_changed_code(entry, m_benchmark, context.cache)),
+        m_reader(context.cache) {
+    for (const Tier& tier : m_benchmark.tiers) {
+      if (tier.skipped.empty()) {
+        m_tiers.insert(m_tiers.begin(), tier.name);
+      }
+    }
+    std::ranges::stable_partition(
+        m_tiers, [&](const std::string& tier) { return tier == m_benchmark.picked_tier; });
+    m_candidates = llama::list_candidates(steering, m_benchmark.weight_types(), unreached(""));
+    for (const std::string& tier : changed_tiers()) {
+      search_tier(tier);
+    }
+  }
+
+  bool has_found_code() const { return !m_sightings.empty(); }
+
+  /// The richest first.
+  Strings changed_tiers() const {
+    Strings tiers = m_tiers;
+    std::erase_if(tiers, [&](const std::string& tier) {
+      return std::ranges::none_of(
+          m_changes, [&](const FileChange& change) { return contains(change.tiers, tier); });
+    });
+    return tiers;
+  }
+
+  std::vector<CellSpec> cells() const {
+    std::vector<CellSpec> chosen = choose_cells(m_sightings);
+    CellSpec common = m_candidates.common;
+    common.tier = m_tiers.empty() ? "" : m_tiers[0];
+    for (CellSpec cell : is_blind() ? m_candidates.standard : std::vector<CellSpec>{}) {
+      if (!contains(m_failed, cell)) {
+        cell.tier = changed_tiers().at(0);
+        chosen.push_back(cell);
+      }
+    }
+    if (std::ranges::none_of(chosen, [&](const CellSpec& cell) {
+          return std::tie(cell.tier, cell.model, cell.params) ==
+                 std::tie(common.tier, common.model, common.params);
+        })) {
+      chosen.push_back(common);
+    }
+    return chosen;
+  }
+
+  Survey record() const {
+    Survey survey{.cases = m_cases, .remark = is_blind() ? m_blind_spot : ""};
+    survey.unreached = is_blind() ? Strings{} : unreached("");
+    const std::vector<CellSpec> chosen = cells();
+    for (const Sighting& one : m_sightings) {
+      append(survey.held_back,
+             contains(chosen, one.cell) ? Strings{} : Strings{case_name(one.cell)});
+    }
+    return survey;
+  }
+
+private:
+  bool is_blind() const { return m_sightings.empty() && !m_blind_spot.empty(); }
+
+  /// In any tier, if `tier` is empty.
+  Strings unreached(const std::string& tier) const {
+    Strings names;
+    std::set<std::string> known = m_reached;
+    for (const FileChange& change : m_changes) {
+      for (const FunctionChange& function : change.functions) {
+        if ((tier.empty() || contains(change.tiers, tier)) &&
+            known.insert(whole_function(function)).second) {
+          names.push_back(whole_function(function));
+        }
+      }
+    }
+    return names;
+  }
+
+  void search_tier(const std::string& tier) {
+    if (has_found_code()) {
+      std::vector<CellSpec> best = choose_cells(m_sightings);
+      best.resize(std::min(best.size(), k_cases_in_other_tiers));
+      for (const CellSpec& cell : best) {
+        try_case(cell, tier);
+      }
+      return;
+    }
+    for (size_t index = 0; index < m_candidates.all.size() && m_can_profile; ++index) {
+      const bool is_settled =
+          unreached(tier).empty() && std::ranges::any_of(m_sightings, [](const Sighting& one) {
+            return one.share >= k_telling_share;
+          });
+      if (index >= m_candidates.likely && (is_settled || now_s() > m_deadline_s)) {
+        break;
+      }
+      try_case(m_candidates.all[index], tier);
+    }
+  }
+
+  std::vector<Profile> profile(const CellSpec& spec) {
+    Cell cell = llama::cells_for(m_entry.experiment, llama::smallest_form(spec)).at(0);
+    const llama::TestShape test = llama::parse_test_name(cell.test).value();
+    // A trained model is slow enough as it is, and older versions fill the depth for each
+    // repetition.
+    const int repetitions = cell.model.starts_with("synthetic/") && test.depth == 0
+                                ? k_profiled_tokens / (test.generated + test.prompt / 2 + 1) + 1
+                                : 2;
+    try {
+      return m_benchmark.profile_once(
+          {cell, 0, true, m_benchmark.make_trial, m_reader, m_context.scratch.path(),
+           m_entry.logs / "survey.log", m_entry.experiment.measure.timeout_s},
+          static_cast<size_t>(repetitions));
+    } catch (const OperationError& error) {
+      if (is_disk_full(error)) {
+        throw;
+      }
+      return std::vector(2, Profile{.failure = error.what()});
+    }
+  }
+
+  void try_case(CellSpec spec, const std::string& tier) {
+    const CellSpec in_any_tier{"", spec.model, spec.test, spec.params};
+    spec.tier = tier;
+    m_context.log.progress("looking for the changed code in " + case_name(spec), std::nullopt);
+    const std::vector<Profile> profiles = profile(spec);
+    std::vector<FileChange> changes = m_changes;
+    std::vector<FileChange*> loaded;
+    for (FileChange& change : changes) {
+      if (change.arm == m_entry.variants[1].arm.name && contains(change.tiers, tier)) {
+        loaded.push_back(&change);
+      }
+    }
+    const ProfileSummary summary = summarise_profiles(profiles[0], profiles[1], loaded);
+    if (profiles[0].samples == 0) {
+      // An older tree lacks some architectures and flags, but the first case runs in all.
+      m_can_profile = m_cases > 0;
+      m_blind_spot = m_can_profile ? m_blind_spot : summary.remark;
+      append(m_failed, m_can_profile ? std::vector{in_any_tier} : std::vector<CellSpec>{});
+      return;
+    }
+    ++m_cases;
+    Sighting sighting{spec};
+    for (const FileChange* change : loaded) {
+      for (const FunctionChange& function : change->functions) {
+        if (function.share) {
+          sighting.functions.insert(whole_function(function));
+        }
+      }
+    }
+    if (!profiles[1].failure.empty()) {
+      // Only the changed arm fails here, which its author must learn.
+      sighting.share = 1;
+    } else if (summary.changed) {
+      sighting.share = std::max(summary.changed->baseline, summary.changed->share);
+    } else if (m_cases == 1) {
+      m_blind_spot = summary.remark;
+    }
+    if (sighting.share > 0 || !sighting.functions.empty()) {
+      m_reached.insert(sighting.functions.begin(), sighting.functions.end());
+      m_sightings.push_back(sighting);
+    }
+  }
+
+  const MatrixEntryBuilds& m_entry;
+  PipelineContext& m_context;
+  PreparedBenchmark m_benchmark;
+  std::vector<FileChange> m_changes;
+  ProfileReader m_reader;
+  /// Those that run, with ggml's own pick first.
+  Strings m_tiers;
+  llama::Candidates m_candidates;
+  double m_deadline_s = now_s() + k_survey_s;
+  size_t m_cases = 0;
+  std::vector<Sighting> m_sightings;
+  std::set<std::string> m_reached;
+  /// The candidates that the baseline cannot run.
+  std::vector<CellSpec> m_failed;
+  bool m_can_profile = true;
+  std::string m_blind_spot;
+};
+
+void keep_tiers(std::vector<MatrixEntryBuilds>& entries, const Strings& names) {
+  for (MatrixEntryBuilds& entry : entries) {
+    std::erase_if(entry.tiers, [&](const Tier& tier) { return !contains(names, tier.name); });
+  }
+}
+
+/// `unexamined` are the tiers that were not built.
+PreparedExperiment prepare_chosen(BuiltExperiment built, const Surveyor& surveyor,
+                                  const Strings& unexamined, PipelineContext& context) {
+  const std::vector<CellSpec> cells = surveyor.cells();
+  Survey& survey = built.run.survey.emplace(surveyor.record());
+  Strings tiers;
+  for (const CellSpec& cell : cells) {
+    add_unique(tiers, cell.tier);
+  }
+  survey.untested_tiers = surveyor.changed_tiers();
+  append(survey.untested_tiers, unexamined);
+  std::erase_if(survey.untested_tiers,
+                [&](const std::string& tier) { return contains(tiers, tier); });
+
+  const auto adopt = [&](Experiment& experiment) {
+    experiment.bench.set_cells(cells);
+    experiment.bench.params.clear();
+    experiment.tiers = tiers;
+  };
+  // With no tier that runs, the next stage says why.
+  if (!contains(tiers, "")) {
+    adopt(built.experiment);
+    for (MatrixEntryBuilds& entry : built.entries) {
+      adopt(entry.experiment);
+    }
+    keep_tiers(built.entries, tiers);
+  }
+  built.run.fingerprint = fingerprint(built.experiment, built.run);
+  return prepare(std::move(built), context);
+}
+
+}  // namespace
+
+PreparedExperiment survey_and_prepare(PinnedExperiment pinned, PipelineContext& context,
+                                      const fs::path& logs, const llama::Steering& steering,
+                                      FirstTiers first_tiers) {
+  const ConfiguredExperiment configured = configure(std::move(pinned), context, logs);
+  Strings running;
+  for (const Tier& tier : configured.entries[0].tiers) {
+    append(running, tier.skipped.empty() ? Strings{tier.name} : Strings{});
+  }
+  // Tiers are listed with the plainest first.
+  Strings unexamined(running.begin(), running.end() - 1);
+  if (first_tiers == FirstTiers::all || !configured.experiment.tiers.empty()) {
+    unexamined.clear();
+  }
+  while (true) {
+    ConfiguredExperiment attempt = configured;
+    keep_tiers(attempt.entries, unexamined.empty() ? running : Strings{running.back()});
+    BuiltExperiment built = build(std::move(attempt), context);
+    const double start_s = now_s();
+    const MatrixEntryBuilds entry = built.entries[0];
+    const Surveyor surveyor(entry, context, steering);
+    built.time_stage("survey", start_s);
+    if (unexamined.empty() || surveyor.has_found_code() || !surveyor.record().remark.empty()) {
+      return prepare_chosen(std::move(built), surveyor, unexamined, context);
+    }
+    context.log.note(fmt::format("no case runs the changed code in {}, so the other tiers follow",
+                                 running.back()));
+    unexamined.clear();
+  }
+}
+
+}  // namespace ablab

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "llama/candidates.hpp"
+#include "pipeline/stages.hpp"
+
+namespace ablab {
+
+enum class FirstTiers {
+  all,
+  /// The others are built only if this one does not run the changed code.
+  richest,
+};
+
+/// In place of make_ready(): finds the cases that spend time in the changed code, by short
+/// profiled launches, and makes a few of them the experiment's cells.
+PreparedExperiment survey_and_prepare(PinnedExperiment pinned, PipelineContext& context,
+                                      const fs::path& logs, const llama::Steering& steering,
+                                      FirstTiers first_tiers);
+
+}  // namespace ablab

@@ -1,0 +1,45 @@
+#include "planner/choice.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_max_cells_in_first_tier = 3;
+constexpr size_t k_max_other_tiers = 2;
+/// A case that runs no new function is measured only with this part of the largest share.
+constexpr double k_worthwhile_part = 0.4;
+
+}  // namespace
+
+std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings) {
+  if (sightings.empty()) {
+    return {};
+  }
+  const std::string first_tier = sightings[0].cell.tier;
+  std::ranges::stable_sort(sightings, std::greater{}, [&](const Sighting& one) {
+    return std::pair(one.cell.tier == first_tier, one.share);
+  });
+  std::vector<CellSpec> chosen;
+  std::set<std::string> covered;
+  for (const bool wants_new_functions : {true, false}) {
+    for (const Sighting& one : sightings) {
+      const bool is_worthwhile =
+          wants_new_functions ? chosen.empty() || !std::ranges::includes(covered, one.functions)
+                              : one.share > k_worthwhile_part * sightings[0].share;
+      if (one.cell.tier == first_tier && is_worthwhile &&
+          chosen.size() < k_max_cells_in_first_tier) {
+        add_unique(chosen, one.cell);
+        covered.insert(one.functions.begin(), one.functions.end());
+      }
+    }
+  }
+  Strings tiers{first_tier};
+  for (const Sighting& one : sightings) {
+    if (!contains(tiers, one.cell.tier) && tiers.size() <= k_max_other_tiers) {
+      tiers.push_back(one.cell.tier);
+      chosen.push_back(one.cell);
+    }
+  }
+  return chosen;
+}
+
+}  // namespace ablab
