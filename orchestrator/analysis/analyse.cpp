@@ -86,7 +86,7 @@ Row make_row(const MeasuredCell& measured, Contrast contrast) {
     row.unexcluded_bad_launches = 1 - std::pow(0.05, 1 / static_cast<double>(ratios.count));
   }
   if (row.verdict == Verdict::undecided && ratios.count >= 2 && !row.is_on_margin &&
-      (!row.control || measured.has_first_rules())) {
+      !measured.cell().is_quick && (!row.control || measured.has_first_rules())) {
     if (const auto needed = pairs_to_reach(measured, ratios, contrast, Goal::decided)) {
       row.more_time_s =
           static_cast<double>(*needed - ratios.count) * mean_wall_s(deciding_pairs(samples));
@@ -113,11 +113,12 @@ void withhold_untrusted(const MeasuredCell& measured, std::vector<Row>& rows, Wa
   }
   if (withheld || assessment.trust == Trust::unsound) {
     warnings.push_back(
-        {"turns-not-trusted",
-         fmt::format("{} has no verdict, as its turns cannot be trusted: {}. {}",
-                     cell_name(run, cell), assessment.reason,
-                     assessment.trust == Trust::unsound ? "Set measure.schedule to auto."
-                                                        : "Give it more time.")});
+        {"turns-not-trusted", fmt::format("{} has no verdict. Its sides ran in alternate time "
+                                          "slices, which may distort it: {}. {}",
+                                          cell_name(run, cell), assessment.reason,
+                                          assessment.trust == Trust::unsound
+                                              ? "Set measure.schedule to auto."
+                                              : "Add --resume with a larger measure.budget.")});
   }
 }
 
@@ -136,10 +137,10 @@ bool withhold_unequal_work(const Run& run, size_t cell, const CellSamples& sampl
       if (!std::exchange(found, true)) {
         warnings.push_back(
             {"work-differs",
-             fmt::format("In {} the arms did different work: '{}' reports {}, and '{}' reports {}. "
-                         "Make them do the same before comparing their speed.",
-                         cell_name(run, cell), run.arms[0].name, expected, run.arms[row.arm].name,
-                         done)});
+             fmt::format(
+                 "In {} the sides did different work: '{}' reports {}, and '{}' reports {}. "
+                 "Make them do the same before comparing their speed.",
+                 cell_name(run, cell), run.arms[0].name, expected, run.arms[row.arm].name, done)});
       }
     });
   }
@@ -171,7 +172,7 @@ void review_controls(const Run& run, Analysis& analysis) {
       analysis.status = Status::invalid;
       analysis.warnings.push_back(
           {"control-moved",
-           fmt::format("The control {} came out {} ({}) although its arms are identical, so no row "
+           fmt::format("{} came out {} ({}) although both sides are the same binary, so no row "
                        "can be trusted. Look for what else differs, such as a file that the "
                        "benchmark reads, and run again.",
                        row_name(run, row), name_of(row.timing_verdict), format_change(delta))});

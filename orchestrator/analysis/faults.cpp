@@ -22,7 +22,7 @@ Warning describe_failures(const Run& run, size_t cell, const CellSamples& sample
   const std::vector<size_t> counts = failures_by_arm(run, samples);
   const std::string& cause = samples.failures.back().cause;
   if (!samples.has_pairs() && std::ranges::min(counts) > 0) {
-    return {"cell-failed", fmt::format("{} fails in every arm, so it has no figures: {}.",
+    return {"cell-failed", fmt::format("{} fails on every side, so it has no figures: {}.",
                                        cell_name(run, cell), cause)};
   }
   size_t tries = samples.failures.size();
@@ -33,8 +33,8 @@ Warning describe_failures(const Run& run, size_t cell, const CellSamples& sample
   }
   return {
       "launches-failed",
-      fmt::format("In {}, launches failed in {} of {}: {}. The last: {}. An arm that fails more "
-                  "than the baseline cannot be better or the same. See logs/launches.log.",
+      fmt::format("In {}, launches failed in {} of {}: {}. The last: {}. A side that fails more "
+                  "often than the first cannot be better or the same. See logs/launches.log.",
                   cell_name(run, cell), samples.failures.size(), count_of(tries, "pair"),
                   join(parts, ", "), cause)};
 }
@@ -103,7 +103,7 @@ void review_faults(const Run& run, size_t cell, const CellSamples& samples, std:
         warnings,
         {"error-in-all-arms",
          fmt::format(
-             "Every arm exits with 0 but prints '{}'. Check that it does the work: "
+             "Every side exits with 0 but prints '{}'. Check that it does the work: "
              "launches start in an empty folder, so paths need {{experiment}} or {{source}}.",
              *line)});
   }

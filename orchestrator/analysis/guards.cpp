@@ -183,7 +183,7 @@ Assessment compare_schedules(const MeasuredCell& measured, Contrast contrast) {
 }
 
 /// Turns can shrink, grow or hide what a footprint costs, by less than the cross-check resolves.
-/// Whole launches must therefore find the effect by themselves.
+/// Whole launches must therefore find the effect by themselves, and of about its size.
 Assessment compare_footprints(const MeasuredCell& measured, Contrast contrast) {
   const MeasureSpec& measure = measured.run.measure;
   const CellSamples& samples = measured.samples;
@@ -194,7 +194,7 @@ Assessment compare_footprints(const MeasuredCell& measured, Contrast contrast) {
   const MeanEstimate turns = measured.ratios(samples.turns, contrast).of_mean();
   const MeanEstimate whole = measured.ratios(samples.launches, contrast).of_mean();
   const bool reads_an_effect = std::abs(turns.mean) > measure.margin;
-  if (reads_an_effect && whole.mean * turns.mean > 0 &&
+  if (reads_an_effect && std::abs(turns.mean - whole.mean) < std::abs(whole.mean) / 3 &&
       std::abs(whole.mean) > whole.half_width(0.02)) {
     return {};
   }
@@ -302,7 +302,7 @@ Assessment assess_turns(const MeasuredCell& measured) {
     }
   }
   if (samples.launches.size() < cross_check_pairs(measured) || samples.turns.size() < 2) {
-    return {Trust::unchecked, "the cross-check is not finished"};
+    return {Trust::unchecked, "too few plain launches have checked that yet"};
   }
   Assessment found = cross_check(measured);
   if (found.trust == Trust::doubtful && is_lasting_doubt(measured)) {

@@ -95,9 +95,10 @@ Warnings inspection_warnings(const Run& run) {
           {"output-differs",
            fmt::format(
                "The output of '{}' differs from that of '{}' in {}.{} If the change is meant to "
-               "alter it, set bench.output to any.",
+               "alter it, add --set bench.output=any.",
                run.arms[arm].name, run.arms[0].name, list_some(places, 4),
-               withholds ? " Those rows cannot be better or the same." : "")});
+               withholds ? " A wrong result cannot be better or the same, however fast it is."
+                         : "")});
     }
   }
   return warnings;

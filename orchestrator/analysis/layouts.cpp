@@ -234,7 +234,8 @@ void review_layouts(const MeasuredCell& measured, Row& row, Warnings& warnings) 
     warnings.push_back(
         {"layout-sensitive",
          fmt::format(
-             "{} reads {} as built, but {} ({} to {}) across {}. That is the luck of where the "
+             "{} reads {} as built, but {} ({} to {}) with the same code at other addresses ({}). "
+             "That is the luck of where the "
              "code landed, so it has no verdict. Set measure.layouts to 1 to judge just this "
              "build.",
              row_name(run, row), format_change(delta),

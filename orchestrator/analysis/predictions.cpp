@@ -133,10 +133,11 @@ Warnings review_predictions(const Run& run) {
 
   Warnings warnings;
   if (!hopeless.empty()) {
-    warnings.push_back({"effect-predicted-on-control",
-                        fmt::format("An effect is predicted for {}, where the arms are identical, "
-                                    "so it is refuted. Check that the change reaches that code.",
-                                    list_some(hopeless, 6))});
+    warnings.push_back(
+        {"effect-predicted-on-control",
+         fmt::format("An effect is predicted for {}, where both sides are the same binary, "
+                     "so it is refuted. Check that the change reaches that code.",
+                     list_some(hopeless, 6))});
   }
   if (!exposed.empty()) {
     warnings.push_back({"none-predicted-on-changed-code",

@@ -123,7 +123,7 @@ std::multimap<Quantity, double> figures_of(const Run& run, const Row& row) {
 
 Strings circumstances_of(const Result& result) {
   Strings lines = conditions_section(result.run, result.analysis).lines;
-  append(lines, warnings_section(result.analysis).lines);
+  std::ranges::transform(result.analysis.warnings, std::back_inserter(lines), &Warning::message);
   return lines;
 }
 
@@ -141,7 +141,8 @@ void FigurePool::add(const Result& result) {
     insert(Quantity::memory, static_cast<double>(model.bytes) / k_mebibyte);
   }
   // What else its report says, such as the margin, a cross-check or a bisection's steps.
-  std::string report = render_text({&result, 1});
+  std::string report =
+      replace_pattern(render_text({&result, 1}, {.is_verbose = true}), R"(\n +)", " ");
   for (const std::string& line : circumstances_of(result)) {
     report = replace_all(std::move(report), printable(line), "");
   }

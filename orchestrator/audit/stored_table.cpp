@@ -19,6 +19,9 @@ StoredTable::Line StoredTable::line_of(const Run& run, const Row& row) {
   const std::vector value{row.value.value_or(0)};
   Line line{
       .by_title = {{"speedup", {speedup(delta)}},
+                   {"change", {100 * delta, 100 * low, 100 * high}},
+                   {"before", baseline},
+                   {"after", value},
                    {"delta", {100 * delta, delta}},
                    {"interval", {100 * low, 100 * high, speedup(low), speedup(high)}},
                    {"low", {low}},
@@ -28,8 +31,9 @@ StoredTable::Line StoredTable::line_of(const Run& run, const Row& row) {
                    {"value", value},
                    {lower(run.arms[0].name), baseline},
                    {lower(run.arms[row.arm].name), value}},
-      .figures = {static_cast<double>(row.estimate.pairs)},
-      .verdict = name_of(row.verdict),
+      .figures = {static_cast<double>(row.estimate.pairs), static_cast<double>(row.layouts),
+                  100 * row.changed_share.value_or(0)},
+      .verdicts = {name_of(row.verdict), verdict_text(run, row)},
       .text = fmt::format("{} is {} → {}, {} {}, {}", row_name(run, row),
                           figure_text(row, row.baseline), figure_text(row, row.value),
                           format_change(delta), interval_text(row.estimate), name_of(row.verdict))};
@@ -67,8 +71,10 @@ StoredTable::StoredTable(const Result& result) {
 
 bool StoredTable::Line::agrees_with(const Strings& titles, const Strings& cells) const {
   for (size_t column = 0; column < cells.size(); ++column) {
-    const Strings word = search(cells[column], R"(\A[*_]*(better|worse|same|undecided)\b)");
-    if (!word.empty() && word[1] != verdict) {
+    const Strings word = search(
+        cells[column],
+        R"(\A[*_]*(better|worse|faster|slower|no change|same(?: binary)?|undecided|borderline|wrong output)\b(?!.*:))");
+    if (!word.empty() && !contains(verdicts, word[1])) {
       return false;
     }
     // A cell with other words is a name, such as "llama 7B", "tg128 @ d4096" or an id.

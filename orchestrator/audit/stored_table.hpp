@@ -21,7 +21,8 @@ private:
     std::vector<std::pair<std::string, std::vector<double>>> by_title;
     /// What any other column may hold.
     std::vector<double> figures;
-    std::string verdict;
+    /// As JSON has it, and as reports word it.
+    Strings verdicts;
     std::string text;
 
     bool agrees_with(const Strings& titles, const Strings& cells) const;

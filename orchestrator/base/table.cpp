@@ -44,6 +44,23 @@ std::vector<Strings> most_important_rows(const Table& table, size_t count) {
   return rows;
 }
 
+std::string wrap(const std::string& text, size_t width, const std::string& first_indent,
+                 const std::string& indent) {
+  std::string wrapped = first_indent;
+  size_t column = first_indent.size();
+  bool is_first = true;
+  for (const std::string& word : split(text, ' ')) {
+    if (!std::exchange(is_first, false)) {
+      const bool fits = column + 1 + display_width(word) <= width;
+      wrapped += fits ? " " : "\n" + indent;
+      column = fits ? column + 1 : indent.size();
+    }
+    wrapped += word;
+    column += display_width(word);
+  }
+  return wrapped + "\n";
+}
+
 std::string render_folded(const Table& table, size_t width) {
   std::string whole = render_aligned(table);
   const auto fits = [&](const std::string& line) { return display_width(line) <= width; };

@@ -30,6 +30,10 @@ Table without_empty_columns(const Table& table);
 /// The `count` rows of the highest priority, highest first.
 std::vector<Strings> most_important_rows(const Table& table, size_t count);
 
+/// Breaks the text at spaces. Only a word that is longer than `width` sticks out.
+std::string wrap(const std::string& text, size_t width, const std::string& first_indent,
+                 const std::string& indent);
+
 std::string render_aligned(const Table& table);
 /// As one table if it fits in `width` columns, or else as two.
 std::string render_folded(const Table& table, size_t width);

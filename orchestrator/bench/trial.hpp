@@ -24,6 +24,8 @@ struct Trial {
   MarkTest is_mark = nullptr;
   /// Takes a whole launch. It may add to the command what must be chosen at the last moment.
   std::function<ProcessResult(Command&)> launch = [](Command& whole) { return run(whole); };
+  /// Whether its timed part never waits, so that idle time can only be that of setting up.
+  bool only_computes = false;
 };
 
 }  // namespace ablab

@@ -14,7 +14,7 @@ int bisect_command(const Arguments& arguments, Terminal& terminal) {
       arguments.resume ? Start::resume : Start::afresh);
   terminal.print(arguments.format == "json"
                      ? render_bisect_json(result.run, result.analysis, shown_path(result.folder))
-                     : render({&result, 1}, arguments.format));
+                     : render({&result, 1}, arguments));
   return close_result(result, arguments, terminal);
 }
 

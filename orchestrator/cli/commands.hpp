@@ -28,6 +28,7 @@ struct Arguments {
   std::string file;
   Strings overrides;
   Strings fail_on;
+  bool verbose = false;
   bool resume = false;
   bool allow_unpublished = false;
   std::string supersedes;
@@ -101,7 +102,7 @@ fs::path state_folder();
 /// Relative to the current folder if it lies inside.
 std::string shown_path(const fs::path& path);
 enum class Listed { if_several, always };
-std::string render(Results results, const std::string& format, Listed listed = Listed::if_several);
+std::string render(Results results, const Arguments& arguments, Listed listed = Listed::if_several);
 /// Prints a new result, and closes it.
 int show_result(const Result& result, const Arguments& arguments, Terminal& terminal);
 /// Says where a new result is, throws what cut it short, and otherwise gives its exit code.

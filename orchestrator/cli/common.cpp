@@ -82,7 +82,8 @@ std::string shown_path(const fs::path& path) {
   return (is_inside(path, here) ? path.lexically_relative(here) : path).string();
 }
 
-std::string render(Results results, const std::string& format, Listed listed) {
+std::string render(Results results, const Arguments& arguments, Listed listed) {
+  const std::string& format = arguments.format;
   if (format == "json") {
     Strings objects;
     for (const Result& result : results) {
@@ -93,7 +94,8 @@ std::string render(Results results, const std::string& format, Listed listed) {
                : objects.at(0);
   }
   if (format == "text") {
-    return render_text(results, terminal_width(fileno(stdout)).value_or(SIZE_MAX));
+    return render_text(results,
+                       {terminal_width(fileno(stdout)).value_or(SIZE_MAX), arguments.verbose});
   }
   if (format == "markdown") {
     return render_markdown(results);
@@ -103,7 +105,7 @@ std::string render(Results results, const std::string& format, Listed listed) {
 
 int show_result(const Result& result, const Arguments& arguments, Terminal& terminal) {
   if (has_pairs(result.analysis) || !result.failure) {
-    terminal.print(render({&result, 1}, arguments.format));
+    terminal.print(render({&result, 1}, arguments));
   }
   return close_result(result, arguments, terminal);
 }
@@ -132,8 +134,9 @@ int exit_code_for(const Result& result, const Arguments& arguments, Terminal& te
   }
   const bool only_controls = std::ranges::all_of(result.run.cells, &Cell::is_all_controls);
   for (const Row& row : result.analysis.rows) {
-    // Beside changed rows, a control is not given the time to be decided.
-    if (row.control && !only_controls && row.outcome != Outcome::refuted) {
+    // Beside changed rows, a control or a quick cell is not given the time to be decided.
+    const bool is_quick = result.run.cells[row.cell].is_quick && row.verdict == Verdict::undecided;
+    if ((is_quick || (row.control && !only_controls)) && row.outcome != Outcome::refuted) {
       continue;
     }
     for (const std::string& word :

@@ -12,7 +12,7 @@ int report_command(const Arguments& arguments, Terminal& terminal) {
   for (const std::string& name : arguments.results) {
     results.push_back(load_result(find_result(arguments, name)));
   }
-  terminal.print(render(results, arguments.format));
+  terminal.print(render(results, arguments));
   return exit_code_for(results, arguments, terminal);
 }
 

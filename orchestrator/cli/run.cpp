@@ -15,7 +15,7 @@ int run_with_slurm(const Experiment& experiment, const Arguments& arguments, Ter
                                                  {working_folder(arguments), cache, terminal},
                                                  arguments.resume ? Start::resume : Start::afresh);
   if (!gathered.results.empty()) {
-    terminal.print(render(gathered.results, arguments.format, Listed::always));
+    terminal.print(render(gathered.results, arguments, Listed::always));
     terminal.note("the joint report is in " + shown_path(gathered.folder));
   }
   const int code = exit_code_for(gathered.results, arguments, terminal);

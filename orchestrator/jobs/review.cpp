@@ -15,7 +15,7 @@ PreparedExperiment make_review_ready(const Review& review, PinnedExperiment pinn
   }
   return review.steering
              ? survey_and_prepare(std::move(pinned), context, logs, *review.steering,
-                                  review.is_of_checkout ? FirstTiers::richest : FirstTiers::all)
+                                  review.is_of_checkout ? Depth::quick : Depth::thorough)
              : make_ready(std::move(pinned), context, logs);
 }
 

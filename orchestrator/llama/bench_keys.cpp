@@ -47,7 +47,8 @@ Key<BenchSpec> cells_key() {
       {key("tier", &CellSpec::tier, codec::name(), {"Every tier by default"}),
        key("model", &CellSpec::model, codec::text(read_model), {.required_as = k_default_model}),
        key("test", &CellSpec::test, codec::text(read_test), {.required_as = "tg128"}),
-       key("params", &CellSpec::params, codec::options(read_cell_params))}));
+       key("params", &CellSpec::params, codec::options(read_cell_params)),
+       key("quick", &CellSpec::is_quick, codec::boolean(), {"Stop early if it shows no change"})}));
   return {
       {"cells", list.schema, {"Single cases, in place of model, tests and params"}},
       [list](const Node& node, const ReadContext& context, BenchSpec& bench) {

@@ -98,9 +98,12 @@ Candidates list_candidates(const Steering& steering, const Strings& weight_types
   standard.add_models({has_ggml ? "synthetic/135m-moe-q4_k_m" : "synthetic/135m-q4_k_m"});
   candidates.standard = standard.cells();
 
-  list.add_types(has_ggml ? Strings{"moe-" + (hinted.empty() ? "q4_0" : hinted[0]), "hybrid-q4_0"}
-                          : Strings{});
+  list.add_types(has_ggml ? Strings{"moe-q4_0", "hybrid-q4_0"} : Strings{});
+  for (const std::string& type : hinted) {
+    list.add_types({"moe-" + type});
+  }
   list.add_settings(k_settings.size());
+  candidates.before_other_types = list.cells().size();
   list.add_types(has_ggml ? weight_types : Strings{"q8_0", "q4_k_m", "q6_k", "f16"});
   candidates.all = list.cells();
   return candidates;

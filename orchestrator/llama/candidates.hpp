@@ -21,6 +21,8 @@ struct Candidates {
   std::vector<CellSpec> all;
   /// How many of those are always tried.
   size_t likely = 0;
+  /// How many come before those that differ from an earlier one only in the type of the weights.
+  size_t before_other_types = 0;
   /// For a change that profiles cannot see.
   std::vector<CellSpec> standard;
 };

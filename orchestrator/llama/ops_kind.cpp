@@ -104,11 +104,12 @@ public:
         {"-o", one.op, "-p", "^" + replace_pattern(one.variables, R"([^\w,=-])", R"(\\$&)") + "$"});
     command.environment["ABLAB_REPETITIONS"] = std::to_string(request.plan.repetitions);
     command.environment["ABLAB_RUNS"] = fmt::format("{:.0f}", k_repetition_work / one.work);
-    return {command,
-            [this, request, &one](const TimedLaunch& timed, Warnings& /*warnings*/) {
-              return read(request, one, timed);
-            },
-            is_ops_mark};
+    return {
+        .command = command,
+        .read = [this, request, &one](const TimedLaunch& timed,
+                                      Warnings& /*warnings*/) { return read(request, one, timed); },
+        .is_mark = is_ops_mark,
+        .only_computes = true};
   }
 
   std::vector<ArmInspection> inspect(const InspectionRequest& request) const {

@@ -49,7 +49,8 @@ std::vector<Cell> cells_for(const Experiment& experiment, const CellSpec& spec) 
          .model = index < bench.models.size() ? model_name(bench.models, index) : spec.model,
          .test = spec.test,
          .threads = threads,
-         .params = spec.params});
+         .params = spec.params,
+         .is_quick = spec.is_quick});
   }
   return cells;
 }
@@ -83,7 +84,7 @@ Warnings warn_if_edited(const BenchmarkSetup& setup) {
     });
     if (edited != variant.changed_files.end()) {
       warnings.push_back({"benchmark-changed",
-                          fmt::format("'{}' changes the benchmark's own source ({}), so the arms "
+                          fmt::format("'{}' changes the benchmark's own source ({}), so the sides "
                                       "may not measure the same thing. Read the diff.",
                                       variant.arm.name, *edited)});
     }

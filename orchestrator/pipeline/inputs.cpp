@@ -10,6 +10,8 @@
 namespace ablab {
 namespace {
 
+constexpr size_t k_max_shown_patch_bytes = 10000;
+
 /// Those who read the report lack the local clone, but can reach its remote.
 Experiment with_public_url(Experiment experiment, const std::vector<Pin>& pins) {
   Strings sources;
@@ -64,9 +66,16 @@ Experiment store_experiment(Experiment resolved, const fs::path& folder) {
 void store_inputs(PipelineState& state, const fs::path& folder) {
   Run& run = state.run;
   const Experiment stored = store_experiment(state.experiment, folder);
-  run.experiment =
-      (fs::exists(folder / "patches") ? "# patches/ is in the result's folder.\n" : "") +
-      experiment_format().to_yaml(with_public_url(stored, run.pins));
+  run.experiment = experiment_format().to_yaml(with_public_url(stored, run.pins));
+  for (const auto& [name, file] : fs::exists(folder / "patches")
+                                      ? files_below(folder / "patches", "patches/")
+                                      : NamedFiles{}) {
+    // Untracked files may be anything, so no report shows them.
+    const std::string text = fs::file_size(file) <= k_max_shown_patch_bytes ? read_file(file) : "";
+    const bool has_untracked =
+        file.filename() == "uncommitted.patch" && has_text(text, "\nnew file mode ");
+    run.patch_files[name] = has_untracked ? "" : text;
+  }
   for (const auto& [arm, diff] : state.sources.unpublished_diffs()) {
     write_file(folder / "unpublished" / (arm_file_name(run, arm) + ".patch"), diff);
   }

@@ -51,9 +51,9 @@ Warnings warn_if_all_controls(const Run& run) {
     return {};
   }
   return {{"all-controls",
-           "Every row is a control: the arms load identical code with the same "
+           "In every row, both sides load identical code with the same "
            "settings, so this measures only noise. Check that the change is in code "
-           "that gets compiled for these tiers, and that a command names {build}."}};
+           "that gets compiled for this CPU, and that a command names {build}."}};
 }
 
 }  // namespace

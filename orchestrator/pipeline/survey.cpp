@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include "llama/bench_io.hpp"
 #include "llama/programs.hpp"
 #include "pipeline/fingerprint.hpp"
@@ -36,8 +37,9 @@ std::string case_name(const CellSpec& cell) {
 class Surveyor {
 public:
   Surveyor(const MatrixEntryBuilds& entry, PipelineContext& context,
-           const llama::Steering& steering)
+           const llama::Steering& steering, Depth depth)
       : m_entry(entry),
+        m_depth(depth),
         m_context(context),
         m_benchmark(prepare_benchmark(entry, context)),
         m_changes(list_changed_code(entry, m_benchmark, context.cache)),
@@ -68,7 +70,7 @@ public:
   }
 
   std::vector<CellSpec> cells() const {
-    std::vector<CellSpec> chosen = choose_cells(m_sightings);
+    std::vector<CellSpec> chosen = choose_cells(m_sightings, m_depth == Depth::quick);
     CellSpec common = m_candidates.common;
     common.tier = m_tiers.empty() ? "" : m_tiers[0];
     for (CellSpec cell : is_blind() ? m_candidates.standard : std::vector<CellSpec>{}) {
@@ -81,6 +83,7 @@ public:
           return std::tie(cell.tier, cell.model, cell.params) ==
                  std::tie(common.tier, common.model, common.params);
         })) {
+      common.is_quick = m_depth == Depth::quick && !chosen.empty();
       chosen.push_back(common);
     }
     return chosen;
@@ -117,7 +120,7 @@ private:
 
   void search_tier(const std::string& tier) {
     if (has_found_code()) {
-      std::vector<CellSpec> best = choose_cells(m_sightings);
+      std::vector<CellSpec> best = choose_cells(m_sightings, false);
       best.resize(std::min(best.size(), k_cases_in_other_tiers));
       for (const CellSpec& cell : best) {
         try_case(cell, tier);
@@ -125,10 +128,10 @@ private:
       return;
     }
     for (size_t index = 0; index < m_candidates.all.size() && m_can_profile; ++index) {
-      const bool is_settled =
-          unreached(tier).empty() && std::ranges::any_of(m_sightings, [](const Sighting& one) {
-            return one.share >= k_telling_share;
-          });
+      const bool is_telling = std::ranges::any_of(
+          m_sightings, [](const Sighting& one) { return one.share >= k_telling_share; });
+      const bool is_settled = has_found_code() && unreached(tier).empty() &&
+                              (is_telling || index >= m_candidates.before_other_types);
       if (index >= m_candidates.likely && (is_settled || now_s() > m_deadline_s)) {
         break;
       }
@@ -191,6 +194,7 @@ private:
       sighting.share = 1;
     } else if (summary.changed) {
       sighting.share = std::max(summary.changed->baseline, summary.changed->share);
+      sighting.shift = std::abs(summary.changed->share - summary.changed->baseline);
     } else if (m_cases == 1) {
       m_blind_spot = summary.remark;
     }
@@ -201,6 +205,7 @@ private:
   }
 
   const MatrixEntryBuilds& m_entry;
+  Depth m_depth;
   PipelineContext& m_context;
   PreparedBenchmark m_benchmark;
   std::vector<FileChange> m_changes;
@@ -259,7 +264,7 @@ PreparedExperiment prepare_chosen(BuiltExperiment built, const Surveyor& surveyo
 
 PreparedExperiment survey_and_prepare(PinnedExperiment pinned, PipelineContext& context,
                                       const fs::path& logs, const llama::Steering& steering,
-                                      FirstTiers first_tiers) {
+                                      Depth depth) {
   const ConfiguredExperiment configured = configure(std::move(pinned), context, logs);
   Strings running;
   for (const Tier& tier : configured.entries[0].tiers) {
@@ -267,7 +272,7 @@ PreparedExperiment survey_and_prepare(PinnedExperiment pinned, PipelineContext& 
   }
   // Tiers are listed with the plainest first.
   Strings unexamined(running.begin(), running.end() - 1);
-  if (first_tiers == FirstTiers::all || !configured.experiment.tiers.empty()) {
+  if (depth == Depth::thorough || !configured.experiment.tiers.empty()) {
     unexamined.clear();
   }
   while (true) {
@@ -276,7 +281,7 @@ PreparedExperiment survey_and_prepare(PinnedExperiment pinned, PipelineContext& 
     BuiltExperiment built = build(std::move(attempt), context);
     const double start_s = now_s();
     const MatrixEntryBuilds entry = built.entries[0];
-    const Surveyor surveyor(entry, context, steering);
+    const Surveyor surveyor(entry, context, steering, depth);
     built.time_stage("survey", start_s);
     if (unexamined.empty() || surveyor.has_found_code() || !surveyor.record().remark.empty()) {
       return prepare_chosen(std::move(built), surveyor, unexamined, context);

@@ -5,16 +5,17 @@
 
 namespace ablab {
 
-enum class FirstTiers {
-  all,
-  /// The others are built only if this one does not run the changed code.
-  richest,
+enum class Depth {
+  thorough,
+  /// For somebody who waits after each edit: as few cells as run the changed code, and the other
+  /// tiers only if the richest does not run it.
+  quick,
 };
 
 /// In place of make_ready(): finds the cases that spend time in the changed code, by short
 /// profiled launches, and makes a few of them the experiment's cells.
 PreparedExperiment survey_and_prepare(PinnedExperiment pinned, PipelineContext& context,
                                       const fs::path& logs, const llama::Steering& steering,
-                                      FirstTiers first_tiers);
+                                      Depth depth);
 
 }  // namespace ablab

@@ -13,10 +13,13 @@ struct Sighting {
   double share = 0;
   /// The changed functions that were on any stack.
   std::set<std::string> functions;
+  /// How far the arms' shares differ. A function may run in many cases, and its edit in just one.
+  double shift = 0;
 };
 
 /// The few sightings that are worth measuring, the largest first. Those of the first one's tier
-/// cover as many changed functions as they can, and some other tiers get their best one.
-std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings);
+/// cover as many changed functions as they can, and some other tiers get their best one. Unless
+/// `only_new_functions` is set, cases that spend nearly as much as the best are added.
+std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings, bool only_new_functions);
 
 }  // namespace ablab

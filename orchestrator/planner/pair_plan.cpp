@@ -138,8 +138,14 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
       costs_of(recent(samples.launches.empty() ? samples.warm_ups : samples.launches));
   if (plan.kind == PairKind::turns || plan.layout > 0 ||
       only_whole_launches(run, plan.cell, samples)) {
-    plan.repetitions = deciding_repetitions(
-        costs, recent(plan.kind == PairKind::turns ? samples.turns : samples.launches));
+    const Pairs earlier = recent(plan.kind == PairKind::turns ? samples.turns : samples.launches);
+    // A large effect needs the least number of pairs, however short they are.
+    const Pairs known = earlier.empty() ? recent(samples.launches) : earlier;
+    const bool is_large = run.rules > k_first_rules && plan.kind == PairKind::turns &&
+                          run.arms.size() == 2 &&
+                          is_large_effect(run.measure, log_ratios(known, {1, 0}).mean);
+    plan.repetitions = is_large ? deciding_repetitions({0, costs.repetition_s}, {})
+                                : deciding_repetitions(costs, earlier);
   } else {
     plan.repetitions = static_cast<size_t>(
         std::min(std::ceil(k_timed_s_to_check / costs.repetition_s), k_max_repetitions));

@@ -37,7 +37,8 @@ void Planner::plan(size_t cell) {
   m_cells[cell].can_wait = m_run.rules > k_first_rules && m_cells[cell].plan.layout == 0 &&
                            m_cells[cell].plan.next == PairKind::turns && is_precise(measured(cell));
   m_cells[cell].has_shown_the_noise =
-      m_run.cells[cell].is_all_controls() && has_shown_the_noise(measured(cell));
+      (m_run.cells[cell].is_all_controls() || m_run.cells[cell].is_quick) &&
+      has_shown_the_noise(measured(cell));
 }
 
 std::optional<Fallback> Planner::add(Pair pair) {
@@ -102,6 +103,10 @@ std::vector<size_t> Planner::open_cells() const {
   }
   const bool controls_had_their_share = controls_s >= k_controls_share * (spent_s() - controls_s);
   const auto is_served = [&](size_t cell) {
+    if (m_run.cells[cell].is_quick && m_cells[cell].has_shown_the_noise &&
+        deciding_pairs(m_samples[cell]).size() >= m_run.measure.min_pairs) {
+      return true;
+    }
     if (!control_limit || m_run.measure.precision || !m_run.cells[cell].is_all_controls()) {
       return false;
     }

@@ -35,7 +35,7 @@ private:
     bool has_given_up = false;
     /// Whether it goes on only for a verdict on a close call.
     bool can_wait = false;
-    /// For a cell of controls.
+    /// For a quick cell, or one of controls.
     bool has_shown_the_noise = false;
   };
 

@@ -99,6 +99,8 @@ struct CellSpec {
   std::string model;
   std::string test;
   Options params;
+  /// Only a check for harm, which stops early if it shows none.
+  bool is_quick = false;
 
   bool operator==(const CellSpec&) const = default;
 };

@@ -102,6 +102,8 @@ struct Cell {
   /// By arm; the baseline's is blank. Empty if the cell was not inspected.
   std::vector<Inspection> inspections;
   FirstRepetition first_repetition = FirstRepetition::unknown;
+  /// As CellSpec::is_quick.
+  bool is_quick = false;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
   bool is_all_controls() const {
@@ -219,6 +221,10 @@ struct Run {
   /// Set when the run is loaded.
   std::optional<SamplesSeal> samples_seal;
   std::optional<Survey> survey;
+  /// Of the commit or patch by which two arms differ, if there is just one.
+  std::string subject;
+  /// The patch files that `experiment` names, by path. One that reports may not show is empty.
+  Options patch_files;
   /// Each stored in a file of its own.
   std::optional<Bisection> bisection;
   std::vector<Correction> corrections;

@@ -43,8 +43,9 @@ Scale delta_axis(const std::vector<Row>& rows, double margin) {
   return axis;
 }
 
-std::string ticks(const Scale& axis) {
-  const double rough = (axis.high - axis.low) / 6;
+/// `sign` is -1 if the changes were mirrored, and 0 if only some were.
+std::string ticks(const Scale& axis, int sign) {
+  const double rough = (axis.high - axis.low) / 4;
   const double power = std::pow(10, std::floor(std::log10(rough)));
   double step = 10 * power;
   for (const double factor : {5, 2, 1}) {
@@ -53,7 +54,8 @@ std::string ticks(const Scale& axis) {
   std::string text;
   for (auto tick = static_cast<int>(std::ceil(axis.low / step)); tick * step <= axis.high; ++tick) {
     text += fmt::format(R"(<text x="{}" y="13" text-anchor="middle">{}{:.4g}%</text>)",
-                        axis.at(tick * step), tick > 0 ? "+" : "", 100 * tick * step);
+                        axis.at(tick * step), tick * sign > 0 ? "+" : "",
+                        100 * (sign == 0 ? std::abs(tick) : tick * sign) * step);
   }
   return text;
 }
@@ -107,13 +109,16 @@ std::string sample_chart(const Result& result, const Row& row) {
       R"(<line class="zero" x2="100%" y1="{0}" y2="{0}"/><line class="mean" x2="100%" y1="{1}" y2="{1}"/>)",
       height.at(0), height.at(row.estimate.delta.value_or(0)));
   for (const Point& point : points) {
-    marks +=
-        fmt::format(R"(<circle class="pair{}" cx="{}" cy="{}" r="2.5"/>)",
-                    point.is_turns ? "" : " hollow", time.at(point.time_s), height.at(point.delta));
+    marks += fmt::format(
+        fmt::runtime(
+            point.is_turns
+                ? R"(<circle class="pair" cx="{}" cy="{}" r="2.5"/>)"
+                : R"re(<rect class="pair" x="{}" y="{}" width="5" height="5" transform="translate(-2.5 -2.5)"/>)re"),
+        time.at(point.time_s), height.at(point.delta));
   }
   return fmt::format(
       R"(<figure class="{}"><figcaption>{}</figcaption><svg>{}</svg><small>{} to {}, over {}</small></figure>)",
-      name_of(row.verdict), escape_html(row_name(result.run, row)), marks,
+      name_of(row.verdict), escape_html(short_row_name(result.run, row)), marks,
       format_change(height.high), format_change(height.low), format_duration(time.high));
 }
 
@@ -159,24 +164,36 @@ std::string escape_html(const std::string& text) {
   return escaped;
 }
 
-std::string forest_plot(const Result& result) {
-  const Run& run = result.run;
-  const std::vector<Row> rows = speed_rows(run, result.analysis);
-  const Scale axis = delta_axis(rows, run.measure.margin);
-  std::string text = R"(<table class="plot forest">)";
-  for (const Row& row : rows) {
-    text += fmt::format(
-        R"(<tr class="{0}"><th>{1}{2}</th><td class="picture"><svg>{3}</svg></td><td class="right">{4}</td><td>{5}</td><td class="verdict">{0}</td></tr>)"
-        "\n",
-        name_of(row.verdict), escape_html(row_name(run, row)),
-        row.control ? " <small>control</small>" : "", forest_line(row, axis, run.measure.margin),
-        row.estimate.delta ? format_change(*row.estimate.delta) : "-", interval_text(row.estimate));
+ForestPlot forest_plot(const Run& run, std::vector<Row> rows) {
+  size_t mirrored = 0;
+  Strings gains;
+  for (Row& row : rows) {
+    add_unique(gains, direction_word(run.metrics[row.metric], true));
+    Estimate& estimate = row.estimate;
+    if (run.metrics[row.metric].better == Better::lower) {
+      ++mirrored;
+      estimate.delta = estimate.delta ? std::optional(-*estimate.delta) : std::nullopt;
+      estimate.interval =
+          estimate.interval
+              ? std::optional(Interval{-estimate.interval->high, -estimate.interval->low})
+              : std::nullopt;
+    }
   }
-  return fmt::format(
-      R"({}<tr><th></th><td class="picture"><svg>{}</svg></td></tr></table>)"
-      "<p><small>The band is the margin, ±{}. A hollow mark is a control, and a dashed interval "
-      "runs off the scale.</small></p>\n",
-      text, ticks(axis), format_percent(run.measure.margin));
+  const Scale axis = delta_axis(rows, run.measure.margin);
+  const int sign = mirrored == 0 ? 1 : (mirrored == rows.size() ? -1 : 0);
+  ForestPlot plot{
+      .axis = fmt::format(R"(<svg>{}<text x="100%" y="30" text-anchor="end">{} →</text></svg>)",
+                          ticks(axis, sign), gains.size() == 1 ? gains[0] : "better"),
+      .legend = fmt::format("A dot is the change and its line the 95% range, dashed if it runs off "
+                            "the scale. The band is ±{}, which counts as no change.{}",
+                            format_percent(run.measure.margin),
+                            std::ranges::any_of(rows, &Row::control)
+                                ? " A hollow dot compares a binary with itself."
+                                : "")};
+  for (const Row& row : rows) {
+    plot.lines.push_back(fmt::format("<svg>{}</svg>", forest_line(row, axis, run.measure.margin)));
+  }
+  return plot;
 }
 
 std::string sample_charts(const Result& result) {
@@ -186,8 +203,9 @@ std::string sample_charts(const Result& result) {
     text += sample_chart(result, rows[index]) + "\n";
   }
   return fmt::format(
-      "{}</div><p><small>A point is one pair's delta: filled under turns, and hollow for whole "
-      "launches. The coloured line is the row's estimate.{}</small></p>\n",
+      "{}</div><p><small>A point is the change in one pair of launches: round if they ran in "
+      "turns, and square "
+      "if one after the other. The coloured line is the row's mean.{}</small></p>\n",
       text,
       rows.size() > k_max_charts ? fmt::format(" Only {} rows are drawn.", k_max_charts) : "");
 }
@@ -201,7 +219,7 @@ std::string sweep_charts(const Result& result) {
   return text.empty()
              ? ""
              : fmt::format(
-                   R"(<div class="charts">{}</div><p><small>The dashed curve is before the change, and the solid one after it.</small></p>)",
+                   R"(<div class="charts">{}</div><p><small>The pale curve is before the change, and the strong one after it.</small></p>)",
                    text);
 }
 
@@ -209,7 +227,7 @@ std::string trail_chart(const Bisection& bisection) {
   const Scale axis{0, static_cast<double>(bisection.history.size() - 1)};
   std::string findings;
   for (const Finding& finding : bisection.findings) {
-    findings += fmt::format(R"(<rect class="margin" x="{}" width="{}" height="100%"/>)",
+    findings += fmt::format(R"(<rect class="finding" x="{}" width="{}" height="100%"/>)",
                             axis.at(static_cast<double>(finding.from)),
                             axis.length(static_cast<double>(finding.to - finding.from)));
   }
@@ -223,7 +241,7 @@ std::string trail_chart(const Bisection& bisection) {
       const HistoryCommit& revision = bisection.history[place];
       marks += fmt::format(
           R"(<circle class="{}" cx="{}" cy="50%" r="4"><title>{}</title></circle>)",
-          place == step.faulty ? "hollow" : "", axis.at(static_cast<double>(place)),
+          place == step.faulty ? "failed" : "", axis.at(static_cast<double>(place)),
           escape_html(fmt::format("{} {}", short_id(revision.commit), revision.subject)));
     }
     text +=
@@ -232,8 +250,8 @@ std::string trail_chart(const Bisection& bisection) {
                     index + 1, name_of(step.kind), findings, marks, name_of(step.answer));
   }
   return text +
-         "</table><p><small>The history runs from left to right. A band is a finding, and a "
-         "hollow commit failed.</small></p>\n";
+         "</table><p><small>The history runs from left to right. A yellow band is a finding, and a "
+         "red commit failed.</small></p>\n";
 }
 
 }  // namespace ablab

@@ -9,8 +9,15 @@ namespace ablab {
 /// Text that HTML shows as it is, in an element or an attribute.
 std::string escape_html(const std::string& text);
 
-/// Each speed row's delta and interval against the margin.
-std::string forest_plot(const Result& result);
+struct ForestPlot {
+  /// By row.
+  Strings lines;
+  std::string axis;
+  std::string legend;
+};
+
+/// Each row's delta and interval against the margin. A gain is always to the right.
+ForestPlot forest_plot(const Run& run, std::vector<Row> rows);
 /// Each pair's ratio against the time at which it was taken, for the first rows.
 std::string sample_charts(const Result& result);
 /// Both arms' figures along each sweep; empty if there is none.

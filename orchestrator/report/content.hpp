@@ -14,26 +14,50 @@ struct Section {
   Strings lines;
 };
 
-/// A line for each row, with its cell's peak memory beside it.
-Table result_table(const Run& run, const Analysis& analysis);
+/// One of the points below the table.
+struct Note {
+  std::string label;
+  std::string text;
+};
+
+struct ArrangedRows {
+  std::vector<Row> shown;
+  /// Of a large table, those with no news.
+  std::vector<Row> folded;
+  /// Those of side metrics, but for peak memory.
+  std::vector<Row> side;
+};
+
+// What every report shows, in this order.
+
+/// The change and what was found, losses first.
+std::string report_title(const Run& run, const Analysis& analysis);
+std::string conditions_line(const Run& run);
+ArrangedRows arrange_rows(const Run& run, const Analysis& analysis);
+/// A line for each of `rows`.
+Table result_table(const Run& run, const std::vector<Row>& rows);
+std::vector<Note> list_findings(const Run& run, const Analysis& analysis);
+
+// What is folded away, or behind --verbose.
+
+Section method_section(const Run& run, const Analysis& analysis);
+/// What each speed row rests on.
+Table evidence_table(const Run& run, const Analysis& analysis);
+/// Whether a warning is left out of the findings.
+bool is_minor(const Warning& warning);
+/// Shell commands that need nothing from this machine.
+std::string repeating_script(const Run& run);
+
 /// What fits on a line while the run goes on.
 Table interim_table(const Run& run, const Analysis& analysis);
-/// The same rows in the habit of llama.cpp's maintainers: model, test, t/s of each arm, speedup.
-Table compact_table(const Run& run, const Analysis& analysis);
-/// For a server: a line for each arm and a column for each workload. Otherwise it has no rows.
-Table arms_table(const Run& run, const Analysis& analysis);
-/// One sentence: losses first, then the rest, then what was covered.
-std::string summary_sentence(const Run& run, const Analysis& analysis);
 /// A few words that tell this run's change from another's.
 std::string change_name(const Run& run);
 /// The row that says the most, such as "+6.1% haswell tg128".
 std::string headline_delta(const Run& run, const Analysis& analysis);
-/// What a report must say before anything else; usually empty.
+/// For JSON: losses first, then the rest, then what was covered.
+std::string summary_sentence(const Run& run, const Analysis& analysis);
+/// What JSON and CSV say before anything else; usually empty.
 std::string opening_sentence(const Run& run);
-/// The output, the changed code, the cause and the link layouts, or why each was not checked.
-Section inspection_section(const Run& run, const Analysis& analysis);
-/// What a reader needs in order to read the table.
-Strings table_notes(const Run& run, const Analysis& analysis);
 
 Strings arm_lines(const Run& run);
 std::string machine_line(const Machine& machine);
@@ -42,10 +66,7 @@ std::vector<Section> isolation_sections(const Run& run, size_t max_count);
 Section ranking_section(const Run& run, const Analysis& analysis);
 Section conditions_section(const Run& run, const Analysis& analysis);
 
-/// What each arm has that not all have.
-Section differences_section(const Run& run);
-Section warnings_section(const Analysis& analysis);
-/// Arms, pins, options, predictions, ranking and conditions.
+/// Minor warnings, checks, arms, pins, options, predictions, ranking and conditions.
 std::vector<Section> setup_sections(const Run& run, const Analysis& analysis);
 
 /// What no report may leave out: corrections, and that others cannot build it.
@@ -56,8 +77,6 @@ Strings correction_lines(const Run& run);
 std::string unpublished_line(const Run& run);
 Section pins_section(const Run& run);
 Section checks_section(const Run& run);
-/// For the experiment.yaml of the result.
-std::string reproducing_command(const Run& run);
 
 /// A column of deltas for each result.
 Table overview_table(std::span<const Result> results);
@@ -78,7 +97,13 @@ bool has_pairs(const Analysis& analysis);
 bool shows_table(const Run& run, const Analysis& analysis);
 /// Whether tables need a column for the metric.
 bool names_metrics(const Run& run);
-std::string metric_title(const Metric& metric);
+bool is_duration(const Metric& metric);
+/// "faster" or "slower"; for what is no speed, "better" or "worse".
+std::string direction_word(const Metric& metric, bool is_gain);
+/// In the reader's words, such as "no change".
+std::string verdict_text(const Run& run, const Row& row);
+std::string short_row_name(const Run& run, const Row& row);
+std::string delta_text(const Estimate& estimate);
 /// The row's baseline or value, in the baseline's scale.
 std::string figure_text(const Row& row, std::optional<double> figure);
 std::string prediction_text(const Prediction& prediction);

@@ -132,9 +132,8 @@ std::vector<Section> isolation_sections(const Run& run, size_t max_count) {
 
 Section ranking_section(const Run& run, const Analysis& analysis) {
   Section section{
-      fmt::format("Tiers by speed in '{}' ({}, from the first rounds{})", run.arms[0].name,
-                  (run.metrics[0].better == Better::higher ? "" : "1/") + run.metrics[0].unit,
-                  run.rules == k_first_rules ? " of whole launches" : ""),
+      fmt::format("CPU backends by speed before the change ({}, rough)",
+                  (run.metrics[0].better == Better::higher ? "" : "1/") + run.metrics[0].unit),
       {}};
   for (const Ranking& ranking : analysis.rankings) {
     section.lines.push_back(ranking_line(run, ranking));
@@ -142,34 +141,10 @@ Section ranking_section(const Run& run, const Analysis& analysis) {
   return section;
 }
 
-Section differences_section(const Run& run) {
-  Section section{"What differs", {}};
-  for (const ArmRecord& arm : run.arms) {
-    Strings own = arm.recipe;
-    std::erase_if(own, [&](const std::string& part) {
-      return std::ranges::all_of(
-          run.arms, [&](const ArmRecord& other) { return contains(other.recipe, part); });
-    });
-    if (!arm.base.empty() &&
-        std::ranges::count(run.arms, arm.base, &ArmRecord::base) < std::ssize(run.arms)) {
-      own.insert(own.begin(), short_id(arm.base));
-    }
-    if (!own.empty()) {
-      section.lines.push_back(fmt::format("{}: {}", arm.name, join(own, ", ")));
-    }
-  }
-  return section;
-}
-
-Section warnings_section(const Analysis& analysis) {
-  Section section{"Warnings", {}};
-  std::ranges::transform(analysis.warnings, std::back_inserter(section.lines), &Warning::message);
-  return section;
-}
-
 std::vector<Section> setup_sections(const Run& run, const Analysis& analysis) {
-  const Section arms{run.upstream.empty() ? "Arms" : fmt::format("Arms, from {}", run.upstream),
-                     arm_lines(run)};
+  const Section arms{
+      run.upstream.empty() ? "The sides" : fmt::format("The sides, from {}", run.upstream),
+      arm_lines(run)};
   Section flags{"CMake options", {}};
   for (const ArmRecord& arm : run.arms) {
     if (!arm.cmake.empty()) {
@@ -187,7 +162,13 @@ std::vector<Section> setup_sections(const Run& run, const Analysis& analysis) {
       reasons.lines.push_back(fmt::format("{}: {}", prediction_text(prediction), prediction.why));
     }
   }
-  return {arms,
+  Section minor{"Minor warnings", {}};
+  for (const Warning& warning : analysis.warnings) {
+    append(minor.lines, is_minor(warning) ? Strings{warning.message} : Strings{});
+  }
+  return {minor,
+          checks_section(run),
+          arms,
           pins_section(run),
           flags,
           reasons,

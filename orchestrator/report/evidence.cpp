@@ -85,10 +85,10 @@ Strings caveats(const Run& run) {
 }
 
 Section pins_section(const Run& run) {
-  Section section{"Pins", {}};
+  Section section{"Where the commits are", {}};
   std::ranges::transform(run.pins, std::back_inserter(section.lines), pin_line);
   if (!run.fixes.empty()) {
-    section.lines.push_back("every arm contains " + join(run.fixes, ", "));
+    section.lines.push_back("every side contains " + join(run.fixes, ", "));
   }
   return section;
 }
@@ -99,20 +99,6 @@ Section checks_section(const Run& run) {
     section.lines.push_back(check_line(run, check));
   }
   return section;
-}
-
-std::string reproducing_command(const Run& run) {
-  Strings words{"ablab", run.bisection ? "bisect" : "run", "experiment.yaml"};
-  if (const auto& bisection = run.bisection) {
-    append(words, {"--good", bisection->history.front().commit, "--bad",
-                   bisection->history.back().commit});
-    for (const std::string& path : bisection->paths) {
-      append(words, {"--paths", path});
-    }
-    append(words, bisection->timeout_is_slow ? Strings{"--timeout-is-slow"} : Strings{});
-  }
-  append(words, run.is_reproducible() ? Strings{} : Strings{"--allow-unpublished"});
-  return shell_words(words);
 }
 
 }  // namespace ablab

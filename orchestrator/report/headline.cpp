@@ -3,19 +3,174 @@
 
 #include <cmath>
 
+#include "analysis/estimate.hpp"
 #include "base/units.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
 
 namespace ablab {
+namespace {
+
+/// "a", "a and b", or their count.
+std::string one_or_two(const Strings& names, const std::string& noun) {
+  return names.size() <= 2 ? join(names, " and ") : count_of(names.size(), noun);
+}
+
+std::string workload_words(const Run& run, const Row& row) {
+  const std::string& test = run.cells[row.cell].test;
+  const std::string& metric = run.metrics[row.metric].name;
+  if (run.is_server()) {
+    return metric == "first_token"
+               ? "the first token"
+               : (metric == "prompt" ? "prompt processing" : "token generation");
+  }
+  if (run.kind == "llama-bench" && !has_text(test, "+")) {
+    return test.starts_with("pp") ? "prompt processing" : "token generation";
+  }
+  return names_metrics(run) ? metric : test;
+}
+
+std::string size_words(const std::vector<Row>& rows) {
+  const auto [least, most] = std::ranges::minmax(
+      rows, {}, [](const Row& row) { return std::abs(row.estimate.delta.value()); });
+  const std::string low = format_percent(std::abs(least.estimate.delta.value()));
+  const std::string high = format_percent(std::abs(most.estimate.delta.value()));
+  return low == high ? low : fmt::format("{} to {}", low, high);
+}
+
+/// The rows moved the same way, in metrics of one kind.
+std::string movement_words(const Run& run, const std::vector<Row>& rows) {
+  Strings workloads;
+  Strings tiers;
+  Strings models;
+  Strings arms;
+  for (const Row& row : rows) {
+    add_unique(workloads, workload_words(run, row));
+    add_unique(tiers, run.cells[row.cell].tier);
+    add_unique(models, replace_pattern(run.cells[row.cell].model, R"(\Asynthetic/)", ""));
+    add_unique(arms, run.arms[row.arm].name);
+  }
+  const Metric& metric = run.metrics[rows[0].metric];
+  const bool is_gain = rows[0].verdict == Verdict::better;
+  const bool is_one = workloads.size() == 1;
+  const std::string verb = is_duration(metric)
+                               ? fmt::format("take{} {} {} time", is_one ? "s" : "",
+                                             size_words(rows), is_gain ? "less" : "more")
+                               : fmt::format("{} {} {}", is_one ? "is" : "are", size_words(rows),
+                                             direction_word(metric, is_gain));
+  return fmt::format("{} {}{}{}{}", one_or_two(workloads, "test"), verb,
+                     tiers[0] == k_only_tier ? "" : " on " + one_or_two(tiers, "CPU backend"),
+                     run.models.size() > 1 ? " with " + one_or_two(models, "model") : "",
+                     run.arms.size() > 2 ? " in " + one_or_two(arms, "variant") : "");
+}
+
+Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
+  // Losses come first.
+  std::map<std::pair<bool, bool>, std::vector<Row>> moved;
+  size_t same = 0;
+  size_t undecided = 0;
+  for (const Row& row : rows) {
+    if (has_moved(row.verdict)) {
+      moved[{row.verdict == Verdict::better, is_duration(run.metrics[row.metric])}].push_back(row);
+    } else if (!row.control && !withholds_wins(row.output) && !run.cells[row.cell].is_quick) {
+      ++(row.verdict == Verdict::same ? same : undecided);
+    }
+  }
+  Strings clauses;
+  for (const auto& group : moved) {
+    clauses.push_back(movement_words(run, group.second));
+  }
+  if (clauses.empty() && same > 0) {
+    clauses.push_back(fmt::format("no change beyond ±{}{}", format_percent(run.measure.margin),
+                                  undecided > 0 ? " in " + count_of(same, "row") : ""));
+  }
+  if (undecided > 0) {
+    clauses.push_back(clauses.empty() ? "undecided" : count_of(undecided, "row") + " undecided");
+  }
+  return clauses;
+}
+
+std::string finding_words(const Run& run, const Analysis& analysis) {
+  const auto has_warning = [&](const char* code) {
+    return std::ranges::count(analysis.warnings, code, &Warning::code) > 0;
+  };
+  if (analysis.status == Status::invalid) {
+    return "this result is invalid, as its warnings say";
+  }
+  const std::vector<Row> rows = speed_rows(run, analysis);
+  Strings clauses;
+  if (has_warning("benchmark-changed")) {
+    clauses.emplace_back("the benchmark itself was edited");
+  }
+  if (std::ranges::any_of(rows, [](const Row& row) { return withholds_wins(row.output); })) {
+    clauses.emplace_back("the output is wrong, so no speed-up counts");
+  } else if (has_warning("output-differs")) {
+    clauses.emplace_back("the output differs");
+  }
+  if (has_warning("changed-code-not-run")) {
+    clauses.emplace_back("the changed code did not run in these tests");
+  }
+  if (std::ranges::all_of(rows, &Row::control)) {
+    clauses.emplace_back("both sides ran the same binary, so this shows only noise");
+  }
+  append(clauses, timing_clauses(run, rows));
+  return clauses.empty() ? "no change was seen" : join(clauses, "; ");
+}
+
+}  // namespace
+
+std::string report_title(const Run& run, const Analysis& analysis) {
+  if (run.bisection) {
+    return fmt::format("{}: {}", run.name, lower(bisection_section(run).title));
+  }
+  return fmt::format("{}: {}", change_name(run), finding_words(run, analysis));
+}
+
+std::string conditions_line(const Run& run) {
+  Strings parts{
+      run.arms[0].base.empty() ? "Prebuilt programs" : "Against " + run.arms[0].base.substr(0, 9),
+      run.machine.cpu};
+  Strings threads;
+  for (const ArmRecord& arm : run.arms) {
+    add_unique(parts, replace_all(arm.compiler, "GNU", "GCC"));
+    add_unique(parts, arm.device);
+  }
+  for (const Cell& cell : run.cells) {
+    add_unique(threads, std::to_string(cell.threads));
+  }
+  if (threads != Strings{"0"}) {
+    parts.push_back(join(threads, " and ") + (threads == Strings{"1"} ? " thread" : " threads"));
+  }
+  if (run.models.size() == 1) {
+    parts.push_back(
+        replace_pattern(run.models[0].name, R"(\Asynthetic/(.*))", "generated $1 model"));
+  } else if (std::ranges::any_of(run.models, &Model::synthetic)) {
+    parts.emplace_back("generated models");
+  }
+  std::erase(parts, "");
+  return join(parts, " · ");
+}
 
 std::string change_name(const Run& run) {
   const ArmRecord& arm = run.arms.at(1);
+  if (!run.subject.empty() || run.arms.size() > 2) {
+    return run.subject.empty()
+               ? fmt::format("{} against {}", count_of(run.arms.size() - 1, "variant"),
+                             run.arms[0].name)
+               : run.subject;
+  }
   if (run.uncommitted.empty() || !contains(arm.recipe, "apply uncommitted.patch") ||
       contains(run.arms[0].recipe, "apply uncommitted.patch")) {
+    if (run.arms[0].name != "without") {
+      return fmt::format("{} against {}", arm.name, run.arms[0].name);
+    }
+    // One of the two has the change in its recipe.
     Strings own = arm.recipe;
-    std::erase_if(own, [&](const std::string& step) { return contains(run.arms[0].recipe, step); });
-    return own.empty() ? arm.name : replace_pattern(join(own, ", "), R"(\Aapply )", "");
+    append(own, run.arms[0].recipe);
+    std::erase_if(own, [&](const std::string& step) {
+      return contains(run.arms[0].recipe, step) && contains(arm.recipe, step);
+    });
+    return own.empty() ? run.name : replace_pattern(join(own, ", "), R"(\b(apply|revert) )", "");
   }
   Strings files;
   for (const std::string& file : run.uncommitted) {
@@ -33,7 +188,7 @@ std::string headline_delta(const Run& run, const Analysis& analysis) {
   });
   return row == rows.end() || !row->estimate.delta
              ? ""
-             : fmt::format("{} {}", format_change(*row->estimate.delta), row_name(run, *row));
+             : fmt::format("{} {}", format_change(*row->estimate.delta), short_row_name(run, *row));
 }
 
 }  // namespace ablab

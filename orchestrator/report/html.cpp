@@ -21,15 +21,16 @@ constexpr const char* k_head = R"(<!DOCTYPE html>
   --rule: #343c46; --band: #29323d; --better: #6db4fb; --worse: #ff9263; --undecided: #d9bb55 } }
 body { background: var(--page); color: var(--ink); font: 15px/1.5 system-ui, sans-serif;
   max-width: 72rem; margin: 1.5rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-h1 { font-size: 1.5rem; margin: 1.5rem 0 0 } h2 { font-size: 1.1rem; margin: 1.6rem 0 .4rem }
+h1 { font-size: 1.3rem; line-height: 1.3; margin: 1.5rem 0 0 } h2 { font-size: 1.1rem; margin: 1.6rem 0 .4rem }
 small { color: var(--faint); font-weight: normal } p, ul { margin: .5rem 0 }
 .caveat { border-left: 4px solid var(--worse); background: var(--band); padding: .5rem .8rem; font-weight: 600 }
-.wide, pre { overflow-x: auto } pre { background: var(--band); padding: .8rem; font-size: 13px }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .15rem .5rem; text-align: left; white-space: nowrap } .right { text-align: right }
-.grid { font-size: 13px } .grid tr { border-bottom: 1px solid var(--rule) }
-.plot { width: 100% } .plot th { font-weight: normal }
-.picture { width: 100%; min-width: 14rem; padding: 0 .8rem }
+pre { background: var(--band); padding: .8rem; font-size: 13px; white-space: pre-wrap }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: .8rem 0 }
+th, td { padding: .15rem .5rem; text-align: left; overflow-wrap: break-word } .right { text-align: right }
+td.right { white-space: nowrap } .grid { font-size: 14px } .grid tr { border-bottom: 1px solid var(--rule) }
+.plot { width: 100% } .trail th { font-weight: normal }
+.picture { width: 28%; min-width: 11rem; padding: 0 1rem } .trail .picture { width: 60%; min-width: 0 }
+.axis svg { height: 34px } .grid .axis { border: 0 }
 svg { display: block; width: 100%; height: 30px; overflow: visible; color: var(--mark, var(--faint)) }
 svg text { fill: var(--faint); font-size: 12px } circle { fill: currentColor }
 .better { --mark: var(--better) } .worse { --mark: var(--worse) } .undecided { --mark: var(--undecided) }
@@ -40,7 +41,12 @@ svg text { fill: var(--faint); font-size: 12px } circle { fill: currentColor }
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(15rem, 1fr)); gap: 1rem }
 figure { margin: 0 } figure svg { height: 7rem; outline: 1px solid var(--rule) }
 .sweep svg { height: 11rem } .sweep line { stroke: currentColor; stroke-width: 2 }
-.before line { stroke-dasharray: 4 3 } .after { color: var(--ink) }
+.before { opacity: .5 } .after { color: var(--ink) }
+.pair { fill: currentColor } .failed { fill: var(--worse) } .finding { fill: var(--undecided); opacity: .3 }
+@media (max-width: 1000px) { .grid, .grid tbody { display: block } .grid .titles, .grid td:empty { display: none }
+  .grid tr { display: flex; flex-wrap: wrap; padding: .3rem 0 } .grid td { overflow-wrap: anywhere; white-space: normal; text-align: left }
+  .grid td[data-title]::before { content: attr(data-title) ": "; color: var(--faint); font-weight: normal }
+  .grid .picture { flex-basis: 100% } }
 summary { cursor: pointer; font-weight: 600; margin-top: 1rem }
 </style>
 )";
@@ -49,26 +55,48 @@ std::string element(const std::string& tag, const std::string& text) {
   return fmt::format("<{0}>{1}</{0}>\n", tag, escape_html(text));
 }
 
+/// On a narrow page each row becomes a block, in which every cell is named.
+std::string cells_of(const Table& table, size_t row) {
+  std::string text;
+  for (size_t index = 0; index < table.columns.size(); ++index) {
+    const Column& column = table.columns[index];
+    const char* style =
+        column.title == "Verdict" ? "verdict" : (column.align == Align::right ? "right" : "");
+    text += fmt::format(R"(<td class="{}" data-title="{}">{}</td>)", style,
+                        escape_html(column.title), escape_html(table.rows[row][index]));
+  }
+  return text;
+}
+
+std::string titles_of(const Table& table) {
+  std::string text = R"(<tr class="titles">)";
+  for (const Column& column : table.columns) {
+    text += fmt::format("<th{}>{}</th>", column.align == Align::right ? R"( class="right")" : "",
+                        escape_html(column.title));
+  }
+  return text + "</tr>\n";
+}
+
 std::string render(const Table& table) {
-  if (table.rows.empty()) {
-    return {};
+  std::string text;
+  for (size_t row = 0; row < table.rows.size(); ++row) {
+    text += fmt::format("<tr>{}</tr>\n", cells_of(table, row));
   }
-  const auto line = [&](const char* tag, const Strings& cells) {
-    std::string text = "<tr>";
-    for (size_t index = 0; index < cells.size(); ++index) {
-      text += fmt::format("<{0}{1}>{2}</{0}>", tag,
-                          table.columns[index].align == Align::right ? R"( class="right")" : "",
-                          escape_html(cells[index]));
-    }
-    return text + "</tr>\n";
-  };
-  Strings titles;
-  std::ranges::transform(table.columns, std::back_inserter(titles), &Column::title);
-  std::string text = R"(<div class="wide"><table class="grid">)" + line("th", titles);
-  for (const Strings& row : table.rows) {
-    text += line("td", row);
+  return text.empty() ? ""
+                      : fmt::format("<table class=\"grid\">{}{}</table>\n", titles_of(table), text);
+}
+
+std::string table_with_plot(const Run& run, const std::vector<Row>& rows) {
+  const Table table = result_table(run, rows);
+  const ForestPlot plot = forest_plot(run, rows);
+  std::string text = R"(<table class="grid plot forest">)" + titles_of(table);
+  for (size_t row = 0; row < rows.size(); ++row) {
+    text += fmt::format("<tr class=\"{}\">{}<td class=\"picture\">{}</td></tr>\n",
+                        name_of(rows[row].verdict), cells_of(table, row), plot.lines[row]);
   }
-  return text + "</table></div>\n";
+  return fmt::format(
+      R"({}<tr class="axis"><td colspan="{}"></td><td class="picture">{}</td></tr></table><p><small>{}</small></p>)",
+      text, table.columns.size(), plot.axis, plot.legend);
 }
 
 std::string render(const std::vector<Section>& sections) {
@@ -104,40 +132,43 @@ std::string changes(const Run& run) {
 std::string render(const Result& result) {
   const Run& run = result.run;
   const Analysis& analysis = result.analysis;
-  std::string text = element("h1", run.name) +
-                     element("small", fmt::format("ablab {}, result {} ({})", run.version, run.id,
-                                                  name_of(analysis.status)));
-  for (const std::string& caveat : leading_lines(run)) {
-    text += fmt::format(R"(<p class="caveat">{}</p>)", escape_html(caveat));
+  std::string text =
+      element("h1", report_title(run, analysis)) + element("p", conditions_line(run));
+  for (const std::string& correction : correction_lines(run)) {
+    text += fmt::format(R"(<p class="caveat">{}</p>)", escape_html(correction));
   }
-  text += render({bisection_section(run)});
-  if (shows_table(run, analysis)) {
-    text += element("p", summary_sentence(run, analysis));
-    text += fmt::format(R"(<div class="wide">{}</div>)", forest_plot(result));
-    text += sweep_charts(result) + render(arms_table(run, analysis));
+  for (const std::string& line : bisection_section(run).lines) {
+    text += element("p", line);
   }
-  text += render({inspection_section(run, analysis), differences_section(run),
-                  warnings_section(analysis), checks_section(run)});
+  const bool has_table = shows_table(run, analysis);
+  const ArrangedRows rows = has_table ? arrange_rows(run, analysis) : ArrangedRows{};
+  text += has_table ? table_with_plot(run, rows.shown) : "";
+  text += "<ul>";
+  for (const Note& note : list_findings(run, analysis)) {
+    text += fmt::format("<li><b>{}:</b> {}</li>\n", note.label, escape_html(note.text));
+  }
+  text += "</ul>" + sweep_charts(result);
   if (run.bisection) {
-    text +=
-        element("h2", "Steps") + trail_chart(*run.bisection) + render(trail_table(*run.bisection));
+    text += element("h2", "Steps") + trail_chart(*run.bisection) +
+            details("The steps' figures", render(trail_table(*run.bisection)));
   }
-  if (shows_table(run, analysis)) {
-    text += element("h2", "Samples over time") + sample_charts(result);
-    text += element("h2", "All figures") + render(result_table(run, analysis));
-    text += render({Section{"Notes", table_notes(run, analysis)}});
-  }
-  return text + details("Commits, flags and machine", render(setup_sections(run, analysis))) +
+  return text + element("small", fmt::format("ablab {}, result {}", run.version, run.id)) +
+         details("Other rows",
+                 render(result_table(run, rows.folded)) + render(result_table(run, rows.side))) +
+         details("Samples over time", has_table ? sample_charts(result) : "") +
+         details("Method, commits, flags and machine",
+                 render({method_section(run, analysis)}) +
+                     (has_table ? render(evidence_table(run, analysis)) : "") +
+                     render(setup_sections(run, analysis))) +
          details("What changed", changes(run)) +
-         details("To reproduce",
-                 element("pre", reproducing_command(run)) +
-                     (run.experiment.empty() ? "" : element("pre", run.experiment)));
+         details("Repeat this", element("pre", repeating_script(run)));
 }
 
 }  // namespace
 
 std::string render_html(Results results) {
-  std::string text = k_head + element("title", results[0].run.name) + "</head><body>\n";
+  std::string text = k_head + element("title", report_title(results[0].run, results[0].analysis)) +
+                     "</head><body>\n";
   if (results.size() > 1) {
     text += element("h1", "Side by side") + render(overview_table(results)) +
             render({Section{"Notes", overview_notes(results)}});

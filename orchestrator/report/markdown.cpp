@@ -104,8 +104,8 @@ private:
     return text;
   }
 
-  std::string fenced(const std::string& language, std::string code) const {
-    if (const size_t max_count = 24 * m_max_rows; code.size() > max_count) {
+  std::string fenced(const std::string& language, std::string code, size_t share = 1) const {
+    if (const size_t max_count = 24 * share * m_max_rows; code.size() > max_count) {
       code.erase(code.rfind('\n', max_count) + 1);
       code += "[cut short: the result's folder has all of it]\n";
     }
@@ -127,29 +127,35 @@ private:
     return text;
   }
 
+  std::string findings(const Run& run, const Analysis& analysis) const {
+    const std::vector<Note> notes = list_findings(run, analysis);
+    std::string text;
+    for (size_t index = 0; index < std::min(notes.size(), m_max_lines + 8); ++index) {
+      text += fmt::format("- **{}:** {}\n", notes[index].label, line(notes[index].text));
+    }
+    return text.empty() ? text : text + "\n";
+  }
+
   std::string report(const Run& run, const Analysis& analysis) const {
-    std::string text = fmt::format("### {}\n\nablab {}, result {} ({})\n\n", line(run.name),
-                                   line(run.version), line(run.id), name_of(analysis.status));
-    for (const std::string& caveat : leading_lines(run)) {
-      text += fmt::format("> **{}**\n\n", trim(line(caveat)));
+    std::string text = fmt::format("### {}\n\n{}\n\n", line(report_title(run, analysis)),
+                                   line(conditions_line(run)));
+    for (const std::string& correction : correction_lines(run)) {
+      text += fmt::format("> **{}**\n\n", trim(line(correction)));
     }
-    text += sections({bisection_section(run)});
-    std::string figures;
-    if (shows_table(run, analysis)) {
-      const Table arms = arms_table(run, analysis);
-      text += table(arms.rows.empty() ? compact_table(run, analysis) : arms);
-      text += line(summary_sentence(run, analysis)) + "\n\n";
-      figures = table(result_table(run, analysis));
-    }
-    text += sections({inspection_section(run, analysis), differences_section(run),
-                      warnings_section(analysis), checks_section(run)});
+    text += bullets(bisection_section(run).lines);
+    const ArrangedRows rows =
+        shows_table(run, analysis) ? arrange_rows(run, analysis) : ArrangedRows{};
+    text += table(result_table(run, rows.shown)) + findings(run, analysis);
+    text += fmt::format("<sub>ablab {}, result {}</sub>\n\n", line(run.version), line(run.id));
     text += folded("Steps", run.bisection ? table(trail_table(*run.bisection)) : "");
-    text += folded("All figures", figures + bullets(table_notes(run, analysis)));
-    text += folded("Commits, flags and machine", sections(setup_sections(run, analysis)));
+    text += folded("Other rows",
+                   table(result_table(run, rows.folded)) + table(result_table(run, rows.side)));
+    text += folded("Method, commits, flags and machine",
+                   sections({method_section(run, analysis)}) +
+                       (rows.shown.empty() ? "" : table(evidence_table(run, analysis))) +
+                       sections(setup_sections(run, analysis)));
     text += folded("What changed", changes(run));
-    return text + folded("To reproduce",
-                         fenced("sh", reproducing_command(run) + "\n") +
-                             (run.experiment.empty() ? "" : fenced("yaml", run.experiment)));
+    return text + folded("Repeat this", fenced("sh", repeating_script(run), 3));
   }
 
   size_t m_max_rows;

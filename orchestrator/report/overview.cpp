@@ -30,15 +30,16 @@ std::string cell_text(const Result& result, const Row& row) {
   if (result.analysis.status == Status::invalid) {
     return "invalid";
   }
-  return row.estimate.delta ? fmt::format("{} {} {}", format_change(*row.estimate.delta),
-                                          interval_text(row.estimate), name_of(row.verdict))
-                            : "-";
+  return row.estimate.delta
+             ? fmt::format("{} {} {}", format_change(*row.estimate.delta),
+                           interval_text(row.estimate), verdict_text(result.run, row))
+             : "-";
 }
 
 }  // namespace
 
 Table overview_table(std::span<const Result> results) {
-  Table table{{{"tier"}, {"model"}, {"test"}, {"parameters"}, {"metric"}, {"arm"}}, {}};
+  Table table{{{"CPU backend"}, {"Model"}, {"Test"}, {"Parameters"}, {"Metric"}, {"Variant"}}, {}};
   const size_t names = table.columns.size();
   std::map<Strings, size_t> lines;
   for (size_t index = 0; index < results.size(); ++index) {
@@ -68,7 +69,7 @@ Strings overview_notes(std::span<const Result> results) {
     notes.push_back(fmt::format("{} is {}.", notes.size() + 1, run.id));
   }
   notes.push_back(fmt::format(
-      "Each delta is between the arms of one result. {}",
+      "Each change is between the sides of one result. {}",
       machines.size() > 1
           ? fmt::format("A delta across machines is refused: it would measure the machines ({}), "
                         "and not the change.",
@@ -76,7 +77,7 @@ Strings overview_notes(std::span<const Result> results) {
           : "A delta across results is refused: their launches were not paired, so it would "
             "measure the machine's drift."));
   if (subjects.size() > 1) {
-    notes.emplace_back("These results do not all compare the same arms.");
+    notes.emplace_back("These results do not all compare the same things.");
   }
   return notes;
 }

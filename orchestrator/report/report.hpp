@@ -11,10 +11,15 @@ using Results = std::span<const Result>;
 /// What GitHub takes in one comment.
 constexpr size_t k_max_markdown_bytes = 65536;
 
+struct TextStyle {
+  /// A wider table is folded in two.
+  size_t width = SIZE_MAX;
+  bool is_verbose = false;
+};
+
 // Several results come side by side, and then each by itself.
 
-/// A table wider than `width` is folded in two.
-std::string render_text(Results results, size_t width = SIZE_MAX);
+std::string render_text(Results results, TextStyle style = {});
 /// Leaves out details until it fits in k_max_markdown_bytes, and says so.
 std::string render_markdown(Results results);
 /// One page that needs no other file, and runs no script.

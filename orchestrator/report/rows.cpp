@@ -1,8 +1,10 @@
-// The table of rows, its notes and its closing sentence.
+// The tables of rows.
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
+#include "analysis/estimate.hpp"
 #include "base/units.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
@@ -10,10 +12,64 @@
 namespace ablab {
 namespace {
 
-constexpr double k_noteworthy_bad_launches = 0.1;
+/// A table of more rows is sorted by effect, and those with no news are folded away.
+constexpr size_t k_rows_at_a_glance = 12;
 
-std::string delta_text(const Estimate& estimate) {
-  return estimate.delta ? format_change(*estimate.delta) : "-";
+/// With the instruction set that a reader knows it by.
+std::string tier_title(const Run& run, const std::string& name) {
+  const auto tier = std::ranges::find(run.tiers, name, &Tier::name);
+  for (const char* feature : {"AMX_INT8", "AVX512", "AVX_VNNI", "AVX2", "FMA", "F16C", "AVX", "SME",
+                              "SVE2", "SVE", "MATMUL_INT8", "DOTPROD"}) {
+    if (tier != run.tiers.end() && contains(tier->features, feature)) {
+      return fmt::format("{} ({})", name, feature);
+    }
+  }
+  return name == k_only_tier ? "" : name;
+}
+
+std::string change_text(const Estimate& estimate) {
+  if (!estimate.delta) {
+    return "-";
+  }
+  const auto number = [&](double change) {
+    return *estimate.delta >= 1 ? fmt::format("{:+.0f}", 100 * change)
+                                : replace_all(format_change(change), "%", "");
+  };
+  const std::string range = interval_text(estimate) == "-"
+                                ? "no range"
+                                : fmt::format("{} to {}", number(estimate.interval.value().low),
+                                              number(estimate.interval.value().high));
+  return fmt::format("{}% ({})", number(*estimate.delta), range);
+}
+
+std::string predicted_text(const Run& run, const Row& row) {
+  if (!row.prediction || !row.outcome) {
+    return {};
+  }
+  const Prediction& prediction = *row.prediction;
+  const std::string effect =
+      prediction.effect == Effect::none
+          ? "same"
+          : direction_word(run.metrics[row.metric], prediction.effect == Effect::gain);
+  const std::string size = prediction_text(prediction).substr(name_of(prediction.effect).size());
+  return fmt::format("{}{}: {}", effect, size,
+                     Strings{"open", "right", "wrong"}.at(static_cast<size_t>(*row.outcome)));
+}
+
+std::string accepted_text(const Row& row) {
+  const auto share = [](std::optional<double> part) {
+    return part ? fmt::format("{:.0f}%", 100 * *part) : "none";
+  };
+  return row.acceptance || row.baseline_acceptance
+             ? fmt::format("{} → {}", share(row.baseline_acceptance), share(row.acceptance))
+             : "";
+}
+
+std::string output_text(const OutputCheck& check) {
+  const std::string error = check.error > 0 ? fmt::format(", error {:.1e}", *check.error) : "";
+  return Strings{"not checked", "identical", "close", "differs"}.at(
+             static_cast<size_t>(check.state)) +
+         error;
 }
 
 std::string memory_text(const Run& run, const Analysis& analysis, const Row& speed) {
@@ -22,117 +78,16 @@ std::string memory_text(const Run& run, const Analysis& analysis, const Row& spe
   const auto row = std::find_if(first, last, [&](const Row& other) {
     return other.arm == speed.arm && run.metrics[other.metric].name == k_peak_memory;
   });
-  if (row == last || !row->value) {
-    return {};
-  }
-  const std::string amount = fmt::format("{:.0f} {}", *row->value, run.metrics[row->metric].unit);
-  return row->verdict == Verdict::same
-             ? amount + " same"
-             : fmt::format("{} {} {}", amount, delta_text(row->estimate), name_of(row->verdict));
-}
-
-std::string code_text(const Run& run, const Row& row) {
-  if (row.control) {
-    return "identical (control)";
-  }
-  return run.cells[row.cell].same_code(row.arm) ? "identical" : "changed";
-}
-
-std::string rows_with_deltas(const Run& run, std::vector<Row> rows) {
-  std::ranges::stable_sort(rows, std::greater{}, [&](const Row& row) {
-    return std::pair(!run.metrics[row.metric].side, std::abs(row.estimate.delta.value_or(0)));
-  });
-  Strings names;
-  for (const Row& row : rows) {
-    names.push_back(fmt::format("{} ({})", row_name(run, row), delta_text(row.estimate)));
-  }
-  return list_some(names, 3);
-}
-
-std::string coverage(const Run& run) {
-  Strings compilers;
-  for (const ArmRecord& arm : run.arms) {
-    const char* unknown = arm.base.empty() ? "prebuilt programs" : "no compiler";
-    add_unique(compilers, arm.compiler.empty() ? unknown : arm.compiler);
-  }
-  Strings parts{join(compilers, " and ")};
-  for (const Model& model : run.models) {
-    parts.push_back(model.name);
-  }
-  for (const ArmRecord& arm : run.arms) {
-    if (!arm.device.empty()) {
-      add_unique(parts, arm.device);
-    }
-  }
-  Strings threads;
-  for (const Cell& cell : run.cells) {
-    if (cell.threads > 0) {
-      add_unique(threads, std::to_string(cell.threads));
-    }
-  }
-  if (!threads.empty()) {
-    parts.push_back(join(threads, " and ") + (threads == Strings{"1"} ? " thread" : " threads"));
-  }
-  return fmt::format("measured on {} with {}", run.machine.cpu, join(parts, ", "));
-}
-
-void add_schedule_notes(const Run& run, const std::vector<Row>& rows, Strings& notes) {
-  std::map<std::string, Strings> by_reason;
-  Strings checks;
-  for (const Row& row : rows) {
-    if (!row.schedule_reason.empty()) {
-      const std::string turns_read =
-          row.rejected_turns ? fmt::format(" (turns read {})", delta_text(*row.rejected_turns))
-                             : "";
-      add_unique(by_reason[row.schedule_reason], row_name(run, row) + turns_read);
-    }
-    if (row.cross_check && row.possible_bias && !row.control) {
-      checks.push_back(fmt::format("{} {} ({})", row_name(run, row), delta_text(*row.cross_check),
-                                   format_percent(*row.possible_bias)));
-    }
-  }
-  for (const auto& [reason, names] : by_reason) {
-    notes.push_back(fmt::format("Whole launches for {}: {}.", list_some(names, 6), reason));
-  }
-  if (!checks.empty()) {
-    notes.push_back(fmt::format(
-        "Cross-check by whole launches, with the bias of turns that it cannot exclude: {}.",
-        list_some(checks, 12)));
-  }
-}
-
-void add_undecided_note(const Run& run, const std::vector<Row>& rows, Strings& notes) {
-  Strings needs;
-  size_t unmeasured = 0;
-  bool has_control = false;
-  for (const Row& row : rows) {
-    if (row.more_time_s) {
-      has_control |= row.control;
-      needs.push_back(fmt::format("{} {}", row_name(run, row), format_duration(*row.more_time_s)));
-    }
-    if (row.is_on_margin) {
-      notes.push_back(fmt::format(
-          "{} is between {} and {}, too near the margin of {} for a verdict.", row_name(run, row),
-          format_change(row.estimate.interval.value().low),
-          format_change(row.estimate.interval.value().high), format_percent(run.measure.margin)));
-    }
-    unmeasured += row.estimate.pairs < 2 ? 1 : 0;
-  }
-  if (!needs.empty()) {
-    notes.push_back(fmt::format(
-        "More time that would decide a row, if its figures hold: {}. Raise measure.budget or "
-        "measure.max_pairs, and add --resume.{}",
-        list_some(needs, 12),
-        has_control ? " A control gets only a limited share, unless measure.precision is set."
-                    : ""));
-  }
-  if (unmeasured > 0) {
-    notes.push_back(
-        fmt::format("Measuring ended before {} had two pairs.", count_of(unmeasured, "row")));
-  }
+  return row == last || !row->value
+             ? ""
+             : fmt::format("{:.0f} → {:.0f} MiB", row->baseline.value(), *row->value);
 }
 
 }  // namespace
+
+std::string delta_text(const Estimate& estimate) {
+  return estimate.delta ? format_change(*estimate.delta) : "-";
+}
 
 std::string interval_text(const Estimate& estimate) {
   constexpr double k_meaningless = 1000;
@@ -162,10 +117,6 @@ bool names_metrics(const Run& run) {
                                     first.name != first.unit && first.name != "time");
 }
 
-std::string metric_title(const Metric& metric) {
-  return trim(fmt::format("{} {}", metric.name, metric.unit));
-}
-
 bool shows_table(const Run& run, const Analysis& analysis) {
   return !run.bisection || has_pairs(analysis);
 }
@@ -189,144 +140,156 @@ std::string prediction_text(const Prediction& prediction) {
   return text;
 }
 
-Table result_table(const Run& run, const Analysis& analysis) {
+bool is_duration(const Metric& metric) {
+  return metric.better == Better::lower &&
+         !search(metric.unit, R"(\A([nuµm]?s|sec(ond)?s?)(/.*)?\z)").empty();
+}
+
+std::string direction_word(const Metric& metric, bool is_gain) {
+  const bool is_rate =
+      metric.better == Better::higher && !search(metric.unit, R"(/s\z|FLOPS)").empty();
+  if (is_rate || is_duration(metric)) {
+    return is_gain ? "faster" : "slower";
+  }
+  return is_gain ? "better" : "worse";
+}
+
+std::string verdict_text(const Run& run, const Row& row) {
+  if (has_moved(row.verdict)) {
+    return direction_word(run.metrics[row.metric], row.verdict == Verdict::better);
+  }
+  if (row.control) {
+    return "same binary";
+  }
+  if (withholds_wins(row.output)) {
+    return "wrong output";
+  }
+  if (row.verdict == Verdict::same) {
+    return "no change";
+  }
+  return row.is_on_margin ? "borderline" : "undecided";
+}
+
+std::string short_row_name(const Run& run, const Row& row) {
+  return replace_all(row_name(run, row), " synthetic/", " ");
+}
+
+ArrangedRows arrange_rows(const Run& run, const Analysis& analysis) {
+  ArrangedRows arranged{speed_rows(run, analysis)};
+  std::vector<Row>& shown = arranged.shown;
+  if (shown.size() > k_rows_at_a_glance) {
+    const auto is_news = [](const Row& row) {
+      return has_moved(row.verdict) || withholds_wins(row.output) ||
+             row.outcome == Outcome::refuted;
+    };
+    const auto is_open = [](const Row& row) {
+      return row.verdict == Verdict::undecided && !row.control;
+    };
+    std::ranges::stable_sort(shown, std::greater{}, [&](const Row& row) {
+      return std::tuple(is_news(row), priority_of(row), is_open(row),
+                        std::abs(row.estimate.delta.value_or(0)));
+    });
+    const auto news = std::ranges::count_if(shown, is_news);
+    const auto open = std::count_if(shown.begin() + news, shown.end(), is_open);
+    const auto end =
+        shown.begin() +
+        std::max({news, std::min<ptrdiff_t>(news + open, k_rows_at_a_glance), ptrdiff_t{1}});
+    arranged.folded.assign(end, shown.end());
+    shown.erase(end, shown.end());
+  }
+  std::ranges::copy_if(analysis.rows, std::back_inserter(arranged.side), [&](const Row& row) {
+    return run.metrics[row.metric].side && run.metrics[row.metric].name != k_peak_memory;
+  });
+  return arranged;
+}
+
+Table result_table(const Run& run, const std::vector<Row>& rows) {
   const bool many_arms = run.arms.size() > 2;
-  // Peak memory has a column, and every other metric has lines.
-  const bool many_metrics = names_metrics(run);
+  const bool is_one_change = run.arms[0].name == "without" && run.arms[1].name == "with";
   const bool many_threads = varies(run, &Cell::threads);
-  const auto figure_title = [&](const std::string& arm) {
-    return Column{many_metrics ? arm : trim(fmt::format("{} {}", arm, run.metrics[0].unit)),
-                  Align::right, Fold::upper};
+  std::set<std::string> units;
+  std::set<std::string> parameters;
+  for (const Row& row : rows) {
+    units.insert(run.metrics[row.metric].unit);
+    for (const auto& parameter : run.cells[row.cell].params) {
+      parameters.insert(parameter.first);
+    }
+  }
+  const auto figure_column = [&](const std::string& arm) {
+    return Column{units.size() == 1 ? trim(arm + " " + *units.begin()) : arm, Align::right,
+                  Fold::upper};
   };
-  Table table{{{"tier"},
-               {"model"},
-               {"test"},
-               {"threads", Align::right},
-               {"parameters"},
-               {"metric"},
-               {"arm"},
-               figure_title(run.arms[0].name),
-               figure_title(many_arms ? "arm" : run.arms[1].name),
-               {"delta", Align::right, Fold::lower},
-               {"interval", Align::left, Fold::lower},
-               {"verdict", Align::left, Fold::lower},
-               {"prediction", Align::left, Fold::lower},
-               {"outcome", Align::left, Fold::lower},
-               {"code", Align::left, Fold::upper},
-               {"pairs", Align::left, Fold::upper},
-               {"peak memory", Align::left, Fold::upper}},
-              {}};
-  for (const Row& row : analysis.rows) {
+  Table table{
+      {{"CPU backend"}, {"Model"}, {run.kind == "test-backend-ops" ? "Operation" : "Test"}}};
+  for (const std::string& name : parameters) {
+    table.columns.push_back({name == k_matrix_parameter ? "Build" : name});
+  }
+  append(table.columns,
+         {{"Threads", Align::right},
+          {"Metric"},
+          {"Variant"},
+          {"Unit", Align::left, Fold::upper},
+          figure_column(is_one_change ? "Before" : run.arms[0].name),
+          figure_column(is_one_change ? "After" : (many_arms ? "Variant" : run.arms[1].name)),
+          {"Change (95% range)", Align::right, Fold::lower},
+          {"Verdict", Align::left, Fold::lower},
+          {"Predicted", Align::left, Fold::lower},
+          {"Drafts accepted", Align::left, Fold::upper}});
+  for (const Row& row : rows) {
     const Cell& cell = run.cells[row.cell];
     const Metric& metric = run.metrics[row.metric];
-    if (metric.name == k_peak_memory) {
-      continue;
+    Strings& line = table.rows.emplace_back(
+        Strings{tier_title(run, cell.tier),
+                run.models.size() > 1 ? replace_pattern(cell.model, R"(\Asynthetic/)", "") : "",
+                cell.test});
+    for (const std::string& name : parameters) {
+      line.push_back(cell.params.contains(name) ? cell.params.at(name) : "");
     }
+    append(line,
+           {many_threads ? std::to_string(cell.threads) : "", names_metrics(run) ? metric.name : "",
+            many_arms ? run.arms[row.arm].name : "", units.size() > 1 ? metric.unit : "",
+            figure_text(row, row.baseline), figure_text(row, row.value), change_text(row.estimate),
+            verdict_text(run, row), predicted_text(run, row), accepted_text(row)});
+    table.priorities.push_back(priority_of(row));
+  }
+  return without_empty_columns(table);
+}
+
+Table evidence_table(const Run& run, const Analysis& analysis) {
+  Table table{{{"Row"},
+               {"Pairs", Align::right, Fold::upper},
+               {"Launched", Align::left, Fold::upper},
+               {"One after the other", Align::left, Fold::upper},
+               {"Output", Align::left, Fold::lower},
+               {"Time in changed code", Align::right, Fold::lower},
+               {"Link layouts", Align::right, Fold::lower},
+               {"Peak memory", Align::left, Fold::lower}}};
+  const bool was_inspected = run.rules > k_first_rules;
+  for (const Row& row : speed_rows(run, analysis)) {
     table.priorities.push_back(priority_of(row));
     table.rows.push_back(
-        {cell.tier == k_only_tier ? "" : cell.tier, run.models.size() > 1 ? cell.model : "",
-         cell.test, many_threads ? std::to_string(cell.threads) : "", settings_text(cell.params),
-         many_metrics ? metric_title(metric) : "", many_arms ? run.arms[row.arm].name : "",
-         figure_text(row, row.baseline), figure_text(row, row.value), delta_text(row.estimate),
-         interval_text(row.estimate), name_of(row.verdict),
-         row.prediction ? prediction_text(*row.prediction) : "",
-         row.outcome ? name_of(*row.outcome) : "", code_text(run, row),
-         fmt::format("{} {}", row.estimate.pairs, name_of(row.schedule)),
-         memory_text(run, analysis, row)});
+        {short_row_name(run, row), std::to_string(row.estimate.pairs),
+         row.schedule == Schedule::turns ? "in turns" : "one after the other",
+         row.cross_check && row.possible_bias && !row.control
+             ? fmt::format("reads {}, so turns are off by {} at most", delta_text(*row.cross_check),
+                           format_percent(*row.possible_bias))
+             : "",
+         was_inspected ? output_text(row.output) : "",
+         row.changed_share ? format_percent(*row.changed_share) : "",
+         row.layouts > 1 ? std::to_string(row.layouts) : "", memory_text(run, analysis, row)});
   }
   return without_empty_columns(table);
 }
 
 Table interim_table(const Run& run, const Analysis& analysis) {
   Table table{
-      {{"so far"}, {"delta", Align::right}, {"interval"}, {"pairs", Align::right}, {"verdict"}}};
+      {{"So far"}, {"Change (95% range)", Align::right}, {"Pairs", Align::right}, {"Verdict"}}};
   for (const Row& row : speed_rows(run, analysis)) {
     table.priorities.push_back(priority_of(row));
-    table.rows.push_back({row_name(run, row), delta_text(row.estimate), interval_text(row.estimate),
-                          std::to_string(row.estimate.pairs),
-                          row.control ? "control" : name_of(row.verdict)});
+    table.rows.push_back({short_row_name(run, row), change_text(row.estimate),
+                          std::to_string(row.estimate.pairs), verdict_text(run, row)});
   }
   return table;
-}
-
-std::string summary_sentence(const Run& run, const Analysis& analysis) {
-  if (analysis.status == Status::invalid) {
-    return fmt::format("This result is invalid, and supports no verdict: see the warnings; {}.",
-                       coverage(run));
-  }
-  std::map<Verdict, std::vector<Row>> by_verdict;
-  for (const Row& row : analysis.rows) {
-    const bool moved = row.verdict == Verdict::better || row.verdict == Verdict::worse;
-    if (!run.metrics[row.metric].side || (moved && !row.control)) {
-      by_verdict[row.verdict].push_back(row);
-    }
-  }
-  Strings parts;
-  for (const Verdict verdict : {Verdict::worse, Verdict::better}) {
-    if (by_verdict.contains(verdict)) {
-      parts.push_back(
-          fmt::format("{} in {}", name_of(verdict), rows_with_deltas(run, by_verdict[verdict])));
-    }
-  }
-  if (by_verdict.contains(Verdict::same)) {
-    parts.push_back(fmt::format("the same within ±{} in {}", format_percent(run.measure.margin),
-                                count_of(by_verdict[Verdict::same].size(), "row")));
-  }
-  if (by_verdict.contains(Verdict::undecided)) {
-    parts.push_back(
-        fmt::format("undecided in {}", count_of(by_verdict[Verdict::undecided].size(), "row")));
-  }
-  parts.push_back(coverage(run));
-  std::string sentence = join(parts, "; ") + ".";
-  sentence[0] = static_cast<char>(std::toupper(sentence[0]));
-  return sentence;
-}
-
-Strings table_notes(const Run& run, const Analysis& analysis) {
-  Strings notes{fmt::format(
-      "Deltas read {} against '{}'{}. Intervals hold for the whole table at once, at 95%.",
-      run.arms.size() > 2 ? "each arm" : fmt::format("'{}'", run.arms[1].name), run.arms[0].name,
-      speed_metric_count(run) == 1 && run.metrics[0].better == Better::lower ? "; lower is better"
-                                                                             : "")};
-  if (analysis.status == Status::partial && !run.bisection) {
-    notes.emplace_back("The run did not finish. The same command with --resume continues it.");
-  }
-  if (analysis.noise_floor) {
-    const std::string low = format_change(analysis.noise_floor->low);
-    const std::string high = format_change(analysis.noise_floor->high);
-    notes.push_back(fmt::format("Noise floor: identical code read {}.",
-                                low == high ? low : fmt::format("from {} to {}", low, high)));
-  }
-  const std::vector<Row> rows = speed_rows(run, analysis);
-  if (std::ranges::any_of(rows, [](const Row& row) { return row.tokens_compared > 0; }) &&
-      std::ranges::none_of(rows, [](const Row& row) { return row.diverges_at.has_value(); })) {
-    notes.emplace_back("At temperature 0, all arms generated the same tokens in every pair.");
-  }
-  double unexcluded = 0;
-  for (const Row& row : rows) {
-    unexcluded = std::max(unexcluded, row.unexcluded_bad_launches.value_or(0));
-  }
-  if (unexcluded > k_noteworthy_bad_launches) {
-    notes.push_back(
-        fmt::format("With so few pairs, a slowdown in up to {} of launches could have "
-                    "been missed. Raise measure.min_pairs to exclude it.",
-                    format_percent(unexcluded)));
-  }
-  add_schedule_notes(run, rows, notes);
-  if (shows_table(run, analysis)) {
-    add_undecided_note(run, rows, notes);
-  }
-  for (const Tier& tier : run.tiers) {
-    if (!tier.skipped.empty()) {
-      notes.push_back(fmt::format("Tier {} has no rows: {}.", tier.name, tier.skipped));
-    }
-  }
-  for (const Model& model : run.models) {
-    if (model.synthetic) {
-      notes.push_back(fmt::format("{} is synthetic: generated, with random weights.", model.name));
-    }
-  }
-  return notes;
 }
 
 }  // namespace ablab

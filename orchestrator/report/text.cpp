@@ -7,58 +7,78 @@
 namespace ablab {
 namespace {
 
-std::string render(const Section& section) {
-  if (section.lines.empty()) {
-    return {};
-  }
-  std::string text = printable(section.title) + "\n";
-  for (const std::string& line : section.lines) {
-    text += fmt::format("  {}\n", printable(line));
-  }
-  return text;
-}
+constexpr size_t k_max_text_width = 100;
 
-/// The table and what must be known with it come last, as that is what stays on the screen.
-std::string render(const Run& run, const Analysis& analysis, size_t width) {
-  std::vector<Section> sections{
-      {fmt::format("{} ({}, {})", run.name, run.id, name_of(analysis.status)), arm_lines(run)},
-      pins_section(run)};
-  append(sections, isolation_sections(run, 3));
-  append(sections, {checks_section(run),
-                    ranking_section(run, analysis),
-                    conditions_section(run, analysis),
-                    {"Notes", table_notes(run, analysis)},
-                    inspection_section(run, analysis),
-                    warnings_section(analysis)});
-  std::string text = opening_sentence(run).empty() ? "" : opening_sentence(run) + "\n\n";
-  for (const Section& section : sections) {
-    text += render(section);
-  }
-  if (run.bisection) {
-    text += "\n" + render_folded(trail_table(*run.bisection), width);
-  }
-  if (shows_table(run, analysis)) {
-    for (const Table& table : {arms_table(run, analysis), result_table(run, analysis)}) {
-      text += table.rows.empty() ? "" : "\n" + render_folded(table, width);
+class TextWriter {
+public:
+  explicit TextWriter(TextStyle style) : m_style(style) {}
+
+  std::string section(const Section& one) const {
+    std::string text = one.lines.empty() ? "" : paragraph(one.title);
+    for (const std::string& line : one.lines) {
+      text += paragraph(line, "  ", "    ");
     }
-    text += fmt::format("\n{}\n", printable(summary_sentence(run, analysis)));
+    return text;
   }
-  text += run.bisection ? "\n" + render(bisection_section(run)) : "";
-  for (const std::string& caveat : caveats(run)) {
-    text += fmt::format("\n{}\n", printable(caveat));
+
+  std::string table(const Table& grid) const {
+    return grid.rows.empty() ? "" : "\n" + render_folded(grid, m_style.width);
   }
-  return text;
-}
+
+  std::string report(const Run& run, const Analysis& analysis) const {
+    std::string text = paragraph(report_title(run, analysis)) + paragraph(conditions_line(run));
+    for (const std::string& line : correction_lines(run)) {
+      text += paragraph(line);
+    }
+    for (const std::string& line : bisection_section(run).lines) {
+      text += "\n" + paragraph(line);
+    }
+    const ArrangedRows rows = arrange_rows(run, analysis);
+    text += shows_table(run, analysis) ? table(result_table(run, rows.shown)) : "";
+    text += "\n";
+    for (const Note& note : list_findings(run, analysis)) {
+      text += paragraph(fmt::format("{}: {}", note.label, note.text), "", "  ");
+    }
+    text += paragraph(
+        fmt::format("Result {}.{}", run.id,
+                    m_style.is_verbose ? "" : " Add --verbose for the method and the details."));
+    return m_style.is_verbose ? text + details(run, analysis, rows) : text;
+  }
+
+private:
+  std::string paragraph(const std::string& text, const std::string& first_indent = "",
+                        const std::string& indent = "") const {
+    return wrap(printable(text), std::min(m_style.width, k_max_text_width), first_indent, indent);
+  }
+
+  std::string details(const Run& run, const Analysis& analysis, const ArrangedRows& rows) const {
+    std::string text = run.bisection ? table(trail_table(*run.bisection)) : "";
+    if (shows_table(run, analysis)) {
+      text += table(result_table(run, rows.folded)) + table(result_table(run, rows.side)) + "\n" +
+              section(method_section(run, analysis)) + table(evidence_table(run, analysis));
+    }
+    text += "\n";
+    std::vector<Section> sections = isolation_sections(run, 3);
+    append(sections, setup_sections(run, analysis));
+    for (const Section& one : sections) {
+      text += section(one);
+    }
+    return text;
+  }
+
+  TextStyle m_style;
+};
 
 }  // namespace
 
-std::string render_text(Results results, size_t width) {
+std::string render_text(Results results, TextStyle style) {
+  const TextWriter writer(style);
   Strings parts;
   for (const Result& result : results) {
-    parts.push_back(render(result.run, result.analysis, width));
+    parts.push_back(writer.report(result.run, result.analysis));
   }
   if (results.size() > 1) {
-    parts.push_back(render({"Side by side", overview_notes(results)}));
+    parts.push_back(writer.section({"Side by side", overview_notes(results)}));
     parts.push_back(render_aligned(overview_table(results)));
   }
   return join(parts, "\n");

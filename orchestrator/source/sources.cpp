@@ -53,6 +53,21 @@ std::string target_of(const git::Repository& clone, const git::CommitRange& rang
                                                             : range.from + ".." + range.to;
 }
 
+/// `change` has been resolved, and `action` says what it was called.
+std::string subject_of(const Change& change, const std::string& action,
+                       const git::Repository& clone) {
+  const std::string name = action.substr(action.find(' ') + 1);
+  if (change.patch.empty()) {
+    // The last commit of several does not speak for them all.
+    return has_text(change.target, "..") ? name : clone.commit(change.target).subject;
+  }
+  const std::vector<Strings> headers = search_all(
+      read_file(change.patch), R"(^Subject: (?:\[[^\]\n]*\] *)?([^\r\n]+(?:\r?\n [^\r\n]+)*))");
+  return headers.size() == 1 && !has_text(headers[0][1], "=?")
+             ? join(split_words(headers[0][1]), " ")
+             : name;
+}
+
 /// Its files, that is, and not its link.
 bool edits_a_submodule(const Change& change, const git::Repository& clone,
                        const std::string& tree) {
@@ -286,6 +301,11 @@ PinnedArm Sources::pin(ArmSpec& arm) {
           throw_no_change(change, action);
         }
         record.recipe.push_back(action);
+        if (changes == &arm.changes) {
+          const bool is_undone = (change.direction == Direction::revert) != m_arms.empty();
+          m_subjects.push_back((is_undone ? "Reverting " : "") +
+                               subject_of(change, action, *pinned.clone));
+        }
         record.tree = *changed;
         record.commit = pinned.clone->make_commit(
             record.tree, {record.commit}, fmt::format("ablab: {}", name_of(change.direction)));
@@ -345,6 +365,12 @@ void Sources::describe(Run& run) const {
   append(run.pins, m_thawed_pins);
   run.uncommitted = m_uncommitted;
   run.fixes = m_fixes;
+  if (m_arms.size() == 2 && m_subjects.size() == 1 &&
+      m_arms[0].record.base == m_arms[1].record.base &&
+      run_time_recipe(m_resolved.arms[0]) == run_time_recipe(m_resolved.arms[1]) &&
+      m_uncommitted.empty()) {
+    run.subject = m_subjects[0];
+  }
   Warnings& warnings = run.warnings;
   for (const Warnings& more : {m_upstreams.warnings(), m_pins.warnings(), m_warnings}) {
     append(warnings, more);

@@ -67,6 +67,8 @@ private:
   Strings m_uncommitted;
   Strings m_untracked;
   Strings m_fixes;
+  /// Of the arms' own changes, as they lead from the baseline.
+  Strings m_subjects;
   Warnings m_warnings;
   std::vector<Pin> m_thawed_pins;
   std::map<size_t, std::string> m_thawed_diffs;

@@ -18,11 +18,12 @@ ABLAB_JSON(FunctionShare, name, changed, baseline, share)
 ABLAB_JSON(ProfileSummary, functions, changed, not_run_below, remark)
 ABLAB_JSON(Inspection, output, profile, relinked_files, layout_remark)
 ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params, inspections,
-           first_repetition)
+           first_repetition, is_quick)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
-           kind, matrix, job, argument_files, rules, continues, samples_seal, survey)
+           kind, matrix, job, argument_files, rules, continues, samples_seal, survey, subject,
+           patch_files)
 ABLAB_JSON(Summary, count, mean, sd, rounding)
 ABLAB_JSON(HistoryCommit, commit, subject, is_merge)
 ABLAB_JSON(BisectStep, kind, commits, answer, log_ratios, faulty, remark, launches, build_s,
@@ -49,7 +50,7 @@ Json scrubbed(Json json, const Scrubber& scrub, bool is_code = false) {
       "id superseded_by job version started date status kind answer revert standing better effect "
       "schedule code settings commit tree base tag_commit fingerprint sha256 output "
       "argument_files continues match state baseline_sha256 relinked_files first_repetition");
-  static const Strings k_code_keys{"diff", "functions"};
+  static const Strings k_code_keys{"diff", "functions", "patch_files"};
   for (auto item = json.begin(); json.is_structured() && item != json.end(); ++item) {
     if (!json.is_object() || !contains(k_own_keys, item.key()) ||
         (item.key() == "output" && item->is_object())) {

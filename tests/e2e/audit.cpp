@@ -83,8 +83,7 @@ TEST_CASE("an audit of documents finds what no stored run supports") {
   const std::string id = subject.call("run").json()["id"];
   const std::string report = subject.read(subject.last_result() + "/report.md");
   subject.write("upstream/pasted.md", report + subject.ablab({"report", id}).out);
-  subject.write("upstream/edited.md",
-                replace_all(report, "| 120.0 | 1.200 |", "| 130.0 | 1.200 |"));
+  subject.write("upstream/edited.md", replace_all(report, "| 120.0 | +20.0%", "| 130.0 | +20.0%"));
   subject.write("upstream/src/notes.h",
                 "// llama.cpp runs at 100 ops/s, and 1.20x (+20%) with the change.\r\n"
                 "\n\n\n// Upstream:\n// 54.8 tok/s, 0.76×\n// 1,900 MiB, −20%\n\n\n\n"
@@ -109,7 +108,7 @@ TEST_CASE("an audit of documents finds what no stored run supports") {
 
   subject.ablab({"retract", id, "--reason", "wrong"});
   const Strings after = places(audit(subject, {"--docs", "upstream"}));
-  CHECK(contains(after, "upstream/pasted.md:3 quotes-doubtful-result"));
+  CHECK_FALSE(search(join(after, "\n"), R"(pasted\.md:\d+ quotes-doubtful-result)").empty());
   CHECK(contains(after, notes + "1 figure-doubtful"));
 }
 
@@ -127,9 +126,9 @@ TEST_CASE("an audit reads figures as people write them and tables by column") {
       {"| model | llama.cpp |\n|---|---|\n| 7B | 811 |", 1},
       {"| model | t/s |\n|---|---|\n| 7B | 811 |\n\nMeasured with llama.cpp.", 1},
       {fmt::format("It gains 310% in {}-plot.png", id), 1},
-      {replace_all(report, "| 120.0 | 1.200 |", "| 120.0 | 0.833 |"), 1},
-      {replace_all(report, "| 100.0 | 120.0 | 1.2", "| 120.0 | 100.0 | 1.2"), 1},
-      {replace_all(report, "1.212] | better", "1.212] | **worse**"), 1},
+      {replace_all(report, "| +20.0% (", "| -16.7% ("), 1},
+      {replace_all(report, "| 100.0 | 120.0 |", "| 120.0 | 100.0 |"), 1},
+      {replace_all(report, "| faster |", "| **slower** |"), 1},
       {"llama.cpp 1" + replace_all(std::string(100000, 'x'), "x", ",000"), 0}};
   subject.write("docs/own.csv", subject.ablab({"report", id, "--format=csv"}).out);
   for (const auto& [text, count] : pages) {
@@ -153,6 +152,38 @@ bench: {model: synthetic/tiny-q4_0, tests: pp100, threads: 1}
   box.write("docs/claim.md", "llama.cpp is 400 times faster");
   box.write("docs/pasted.md", reply.json()["id"].get<std::string>() + "\n" + warning);
   CHECK(places(audit(box, {"--docs", "docs"})) == Strings{"docs/claim.md:1 figure-unrecorded"});
+}
+
+TEST_CASE("an audit reads the tables of the first release") {
+  const Sandbox box;
+  const fs::path fixture = ABLAB_SOURCE_DIR "/tests/data/format-1";
+  const fs::path folder =
+      box.path("results") / Json::parse(read_file(fixture / "run.json"))["id"].get<std::string>();
+  fs::create_directories(folder);
+  fs::copy(fixture, folder, fs::copy_options::recursive);
+  const std::string report = read_file(fixture / "report.md");
+  const auto differing = [&](const std::string& text) {
+    box.write("docs/old.md", text);
+    return search_all(join(places(audit(box, {"--docs", "docs"})), "\n"), "table-differs|figure-")
+        .size();
+  };
+  CHECK(differing(report) == 0);
+  CHECK(differing(replace_all(report, "| better |", "| worse |")) > 0);
+}
+
+TEST_CASE("the script in a report measures the same change again") {
+  Subject subject;
+  const Json first = subject.call("run").json();
+  const std::string script = search(subject.read(subject.last_result() + "/report.md"),
+                                    R"((?s)Repeat this.*?```sh\n(.*?)```)")
+                                 .at(1);
+  CHECK_FALSE(has_text(script, subject.path().string()));
+  subject.write("repeat.sh", replace_all(script, "/path/to/", subject.path().string() + "/"));
+  subject.environment["PATH"] += ":" + fs::path(ABLAB_PROGRAM).parent_path().string();
+  subject.environment["TMPDIR"] = subject.path("home").string();
+  const Reply reply = subject.run_program({"sh", "-e", "repeat.sh"});
+  INFO(script << reply.err);
+  check_mentions(reply.out, {"+20.0%"});
 }
 
 TEST_CASE("a result of format 1 renders as it did when it was stored") {

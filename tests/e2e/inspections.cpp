@@ -68,7 +68,7 @@ TEST_CASE("a changed function on a worker thread is found and explains the loss"
   CHECK(cause["part"] > 0.7);
 
   const std::string folder = project.last_result();
-  check_mentions(project.read(folder + "/report.md"), {"Cause in bench: hot (changed) went from"});
+  check_mentions(project.read(folder + "/report.md"), {"**Cause:** hot, which changed, went from"});
   check_mentions(project.read(folder + "/profiles/1-default-bench.with.folded"),
                  {"work;hot ", "main;caller;spin "});
   check_mentions(project.read(folder + "/profiles/1-default-bench.with.diff"),
@@ -89,7 +89,7 @@ TEST_CASE("a change that never runs is the report's first sentence and is said b
   CHECK_FALSE(search(reply.err, "(?s)no measurable time.* runs cold.*measuring 1 cell").empty());
   CHECK(reply.json()["summary"].get<std::string>().starts_with("The changed code takes no"));
   CHECK(project.ablab({"report", project.last_result()})
-            .out.starts_with("The changed code takes no"));
+            .out.starts_with("Change: the changed code did not run"));
 }
 
 TEST_CASE("what the profiler cannot see is never said not to have run") {
@@ -137,7 +137,7 @@ TEST_CASE("a stripped or static program is not known to have run its change", "[
   const Reply reply = project.measure({{"111", "222"}}, k_few_pairs);
   CHECK(reply.rows().at(0)["changed_share"].is_null());
   check_mentions(project.read(project.last_result() + "/report.md"),
-                 {"Changed code: not checked in bench, as "});
+                 {"whether the changed code ran, as "});
 }
 
 TEST_CASE("what is stable in a command's output is compared") {

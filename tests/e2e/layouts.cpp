@@ -63,9 +63,8 @@ TEST_CASE("a program that the build alters after linking is not linked again") {
   const CProject project(k_placed_source,
                          "add_custom_command(TARGET bench POST_BUILD COMMAND strip bench)\n");
   CHECK(project.measure({{"100.0", "110.0"}}, k_cost).rows().at(0)["verdict"] == "worse");
-  check_mentions(
-      project.read(project.last_result() + "/report.md"),
-      {"Layout: not checked in bench, as linking bench again does not give the same bytes"});
+  check_mentions(project.read(project.last_result() + "/report.md"),
+                 {"other link addresses, as linking bench again does not give the same bytes"});
 }
 
 }  // namespace ablab::test

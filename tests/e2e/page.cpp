@@ -8,7 +8,8 @@ namespace ablab::test {
 namespace {
 
 /// The report forbids scripts, so a page around it does the looking.
-constexpr const char* k_inspector = R"(<iframe src="report.html" width="1000" height="800"></iframe>
+constexpr const char* k_inspector = R"(<iframe src="report.html" width="1100" height="800"></iframe>
+<iframe src="report.html" width="400" height="800"></iframe>
 <script>
 onload = () => {
   const page = document.querySelector('iframe').contentDocument;
@@ -17,10 +18,13 @@ onload = () => {
   const style = getComputedStyle(page.body);
   document.body.textContent = JSON.stringify({
     paper: shade(style.backgroundColor), ink: shade(style.color),
-    title: page.querySelector('h1').textContent === '<img src=x>&amp;',
+    title: page.querySelector('h1').textContent.startsWith('<img src=x>&amp;: '),
     subject: page.body.textContent.includes('</svg><script>x()<\/script> (#5)'),
     foreign: page.querySelectorAll('script, img, link, iframe').length,
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    overflow: Math.max(...[...document.querySelectorAll('iframe')].map(({contentDocument: one}) => {
+      one.querySelectorAll('details').forEach((part) => part.open = true);
+      return one.documentElement.scrollWidth - one.documentElement.clientWidth;
+    })),
     left_of_margin: box('.forest .delta').right < box('.forest .margin').left,
     pairs: page.querySelectorAll('.pair').length,
     steps: page.querySelectorAll('.trail tr').length});

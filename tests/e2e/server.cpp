@@ -61,7 +61,7 @@ TEST_CASE("each pair has a prefix of its own and diverging tokens are reported")
   CHECK(row["diverges_at"] == 3);
   check_mentions(reply.warning("tokens-diverge"), {"6 of 6 pairs, first at token 3"});
   check_mentions(box.read(box.last_result() + "/report.md"),
-                 {"150.0 (1.50×, n/a) [1.500, 1.500] better"});
+                 {"| 100.0 | 150.0 | +50.0% (+50.0 to +50.0) | faster |"});
 
   const Strings requests = split(box.read("sound"), '\n');
   CHECK(box.read("other") == box.read("sound"));

@@ -89,7 +89,7 @@ TEST_CASE("Slurm jobs need no upstream and a requeued one keeps its samples") {
   check_mentions(finished.err, {"alpha: pending", "beta: completed"});
   const std::string folder = search(finished.err, "joint report is in (.*)").at(1);
   check_mentions(subject.read(folder + "/report.md"),
-                 {"Side by side", "### e on alpha", "### e on beta", "+rate=120"});
+                 {"Side by side", "-e-on-alpha", "-e-on-beta", "+rate=120"});
 
   // Results that were copied by hand merge the same way.
   const Sandbox elsewhere;

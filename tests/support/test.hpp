@@ -19,7 +19,8 @@ namespace ablab::test {
 inline void check_mentions(const std::string& text, const Strings& parts) {
   for (const std::string& part : parts) {
     INFO("looking for '" << part << "' in:\n" << text);
-    CHECK(has_text(text, part));
+    // A text report wraps its lines.
+    CHECK((has_text(text, part) || has_text(replace_pattern(text, R"(\n *)", " "), part)));
   }
 }
 

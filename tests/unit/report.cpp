@@ -1,5 +1,6 @@
 #include "report/report.hpp"
 
+#include <array>
 #include "analysis/analyse.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
@@ -51,7 +52,8 @@ TEST_CASE("reports match their golden files") {
   const auto [run, samples] = mixed_result();
   const std::vector<Result> results = analysed(run, samples);
   check_golden("tests/golden/report.txt", render_text(results));
-  check_golden("tests/golden/report-narrow.txt", render_text(results, 100));
+  check_golden("tests/golden/report-narrow.txt",
+               render_text(results, {.width = 70, .is_verbose = true}));
   check_golden("tests/golden/report.md", render_markdown(results));
   check_golden("tests/golden/report.csv", render_csv(results));
 }
@@ -65,6 +67,79 @@ TEST_CASE("the summary leads with the loss and says what was covered") {
                             "synthetic/tiny-q4_0", "1 thread"});
 }
 
+TEST_CASE("the title states the finding in speed and leaves memory to a note") {
+  Run run = make_run({"haswell"});
+  run.subject = "Unroll the loop (#1)";
+  const auto title = [&](double delta, double wobble) {
+    CellSamples samples = steady_samples(0, 12, delta, wobble);
+    for (Pair& pair : samples.launches) {
+      pair.launches[1].values[1] = 150;
+    }
+    return report_title(run, analyse(run, {samples})).substr(run.subject.size());
+  };
+  CHECK(title(5, 0) == ": prompt processing is 500% faster on haswell");
+  CHECK(title(0, 0) == ": no change beyond ±1%");
+  CHECK(title(0, 0.1) == ": undecided");
+  run.metrics[0] = {"time", "s", Better::lower};
+  CHECK(title(-0.25, 0) == ": prompt processing takes 25% less time on haswell");
+  run.cells[0].inspections = {
+      {}, {{.state = Output::differs, .must_agree = true, .can_withhold = true}}};
+  CHECK(title(-0.25, 0) == ": the output is wrong, so no speed-up counts");
+}
+
+TEST_CASE("a large table is sorted by effect and folds the rows with no news") {
+  Strings tiers;
+  Samples samples;
+  for (size_t cell = 0; cell < 20; ++cell) {
+    tiers.push_back(std::to_string(cell));
+    samples.push_back(
+        steady_samples(cell, 6, std::map<size_t, double>{{3, 0.1}, {7, 1}, {9, -0.5}}[cell]));
+  }
+  const Run run = make_run(tiers);
+  const ArrangedRows rows = arrange_rows(run, analyse(run, samples));
+  REQUIRE(rows.shown.size() == 3);
+  CHECK(std::array{rows.shown[0].cell, rows.shown[1].cell, rows.shown[2].cell} ==
+        std::array<size_t, 3>{9, 7, 3});
+  check_mentions(render_text(analysed(run, samples)),
+                 {"geometric mean of 20 rows is +0.5%", "17 rows with no change"});
+}
+
+TEST_CASE("a sweep of ubatch or depth is drawn as a curve") {
+  Run run = make_run({"t", "t", "t"});
+  const Samples samples{steady_samples(0, 6, 0.1), steady_samples(1, 6, 0.2),
+                        steady_samples(2, 6, 0.3)};
+  const auto with = [&](const std::function<void(Cell&, const std::string&)>& set) {
+    for (size_t cell = 0; cell < 3; ++cell) {
+      set(run.cells[cell], Strings{"512", "64", "128"}[cell]);
+    }
+    return render_html(analysed(run, samples));
+  };
+  CHECK_FALSE(has_text(with([](Cell& cell, const std::string& value) { cell.tier = value; }),
+                       "class=\"sweep\""));
+  const std::string by_depth = with([](Cell& cell, const std::string& value) {
+    cell.tier = "t";
+    cell.test = "tg8@d" + value;
+  });
+  CHECK_FALSE(search(by_depth,
+                     R"(class="sweep".*\+20\.0%.*>64<.*\+30\.0%.*>128<.*\+10\.0%.*>512<.*by depth)")
+                  .empty());
+  check_mentions(with([](Cell& cell, const std::string& value) {
+                   cell.test = "pp8";
+                   cell.params["ub"] = value;
+                 }),
+                 {"by ub"});
+}
+
+TEST_CASE("the script that repeats a result names no local path") {
+  Run run = make_run({"t"});
+  run.experiment =
+      "url: https://example.org/a/b\nmodel: [~/m/x.gguf, \"/data/my models/y.gguf\"]\nrun: "
+      "[/usr/bin/env, --in=/srv/z]\n";
+  check_mentions(repeating_script(run),
+                 {"url: https://example.org/a/b\nmodel: [/path/to/x.gguf, "
+                  "\"/path/to/y.gguf\"]\nrun: [/usr/bin/env, --in=/path/to/z]\n"});
+}
+
 TEST_CASE("the ranking marks ggml's pick and what it gives up") {
   const auto [run, samples] = mixed_result();
   check_mentions(
@@ -75,18 +150,18 @@ TEST_CASE("the ranking marks ggml's pick and what it gives up") {
 TEST_CASE("changed files with no functions to list share one section") {
   Run run = mixed_result().first;
   run.file_changes = {{"with", {"haswell"}, "liba.so", {}, "new"}};
-  check_mentions(render_text(analysed(run, mixed_result().second)),
+  check_mentions(render_text(analysed(run, mixed_result().second), {.is_verbose = true}),
                  {"Changed code in liba.so\n  new\n"});
 
   run.file_changes.push_back({"with", {"haswell"}, "libb.so", {}, "gone"});
   run.file_changes.push_back({"with", {"haswell"}, "libc.so", {}, "new"});
-  check_mentions(render_text(analysed(run, mixed_result().second)),
+  check_mentions(render_text(analysed(run, mixed_result().second), {.is_verbose = true}),
                  {"Changed code in 3 files\n  gone (libb.so)\n  new (liba.so, libc.so)\n"});
 
   for (int file = 0; file < 1000; ++file) {
     run.file_changes.push_back({"with", {"haswell"}, std::to_string(file), {}, "new"});
   }
-  check_mentions(render_text(analysed(run, mixed_result().second)),
+  check_mentions(render_text(analysed(run, mixed_result().second), {.is_verbose = true}),
                  {"new (liba.so, libc.so, 0, 1, 2, 3, 4, 5 and 994 more)\n"});
 }
 
@@ -117,7 +192,7 @@ TEST_CASE("Markdown stays within what GitHub takes and keeps the losses", "[slow
     results.resize(count, Result(results[0]));
     const std::string text = render_markdown(results);
     CHECK(text.size() < 65536);
-    check_mentions(text, {"| tier-é-999 | pp512 | 1.000 | 0.800 | 0.800 |", "did not fit"});
+    check_mentions(text, {"| tier-é-999 | pp512 | 1.000 | 0.800 | -20.0% ", "did not fit"});
     CHECK(search_all(text, "<details>").size() == search_all(text, "</details>").size());
   }
 }
@@ -132,7 +207,7 @@ TEST_CASE("results stand side by side and no delta crosses machines") {
        {render_text(results), render_markdown(results), render_html(results)}) {
     check_mentions(
         text, {"1: Example CPU, 8 CPUs", "2: Example CPU, 64 CPUs", "across machines is refused"});
-    CHECK_FALSE(search(text, R"(haswell.*\+12\.0%.*better.*\+30\.0%.*better)").empty());
+    CHECK_FALSE(search(text, R"(haswell.*\+12\.0%.*faster.*\+30\.0%.*faster)").empty());
   }
 }
 

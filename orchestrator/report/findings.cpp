@@ -1,0 +1,320 @@
+// What a reader must know besides the table: output, cause, doubts, and what was not tested.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analysis/estimate.hpp"
+#include "base/units.hpp"
+#include "record/names.hpp"
+#include "report/content.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_max_name_length = 70;
+
+/// Without its parameters, and cut short.
+std::string short_name(const std::string& function) {
+  const std::string name = replace_pattern(function, R"((?<=[\w>])\((?!anonymous).*|\.cold\b)", "");
+  const std::string plain =
+      name.size() > k_max_name_length ? replace_pattern(name, "<.*>", "<...>") : name;
+  return plain.size() > k_max_name_length ? plain.substr(0, k_max_name_length) + "..." : plain;
+}
+
+class Findings {
+public:
+  Findings(const Run& run, const Analysis& analysis)
+      : m_run(run), m_analysis(analysis), m_rows(speed_rows(run, analysis)) {}
+
+  std::string output() const {
+    std::map<Output, std::vector<Row>> by_state;
+    for (const Row& row : m_rows) {
+      by_state[row.output.state].push_back(row);
+    }
+    Strings parts;
+    for (const Output state :
+         {Output::differs, Output::close, Output::identical, Output::unchecked}) {
+      // Rows that match exactly say nothing more beside those that match to rounding.
+      if (by_state.contains(state) &&
+          !(state == Output::identical && by_state.contains(Output::close))) {
+        const bool is_all =
+            by_state.size() == 1 || (state == Output::close && by_state.size() == 2 &&
+                                     by_state.contains(Output::identical));
+        parts.push_back(
+            output_words(by_state[state], is_all ? "" : " in " + names(by_state[state])));
+      }
+    }
+    return join(parts, "; ");
+  }
+
+  std::string cause() const {
+    const auto row = std::ranges::max_element(m_rows, {}, [](const Row& one) {
+      return std::tuple(has_moved(one.timing_verdict) && !one.functions.empty(), priority_of(one),
+                        std::abs(one.estimate.delta.value_or(0)));
+    });
+    const auto function =
+        std::ranges::find_if(row->functions, [](const FunctionTime& one) { return one.part > 0; });
+    if (!has_moved(row->timing_verdict) || function == row->functions.end()) {
+      return {};
+    }
+    const double larger_ms = 1000 * std::max(function->baseline_s, function->time_s);
+    std::string text =
+        fmt::format("{}, which {}, went from {} to {} ms a test{}. That is {} of the difference",
+                    short_name(function->name), function->changed ? "changed" : "did not change",
+                    format_like(1000 * function->baseline_s, larger_ms),
+                    format_like(1000 * function->time_s, larger_ms),
+                    m_rows.size() > 1 ? " in " + names({*row}) : "",
+                    function->part > 0.95 ? "about all" : format_percent(function->part));
+    if (has_moved(row->verdict) && row->across_layouts) {
+      text += fmt::format(". It holds with the code linked at {} other sets of addresses",
+                          row->layouts);
+      // Only a row whose layouts disagree rests on nothing but them.
+      if (row->estimate.pairs <= row->layouts &&
+          row->as_built.value().delta != row->estimate.delta) {
+        text += fmt::format(", though it reads {} as built", delta_text(*row->as_built));
+      }
+    }
+    return text;
+  }
+
+  std::string changed_code() const {
+    const double share =
+        std::ranges::max(m_rows, {}, &Row::changed_share).changed_share.value_or(0);
+    return share == 0 ? ""
+                      : fmt::format("it ran, for up to {} of the time",
+                                    share < 0.001 ? "0.1%" : format_percent(share));
+  }
+
+  std::string memory() const {
+    Strings parts;
+    for (const Row& row : m_analysis.rows) {
+      if (m_run.metrics[row.metric].name == k_peak_memory && has_moved(row.verdict) &&
+          !row.control) {
+        parts.push_back(fmt::format("from {:.0f} to {:.0f} MiB in {}", row.baseline.value(),
+                                    row.value.value(),
+                                    replace_all(names({row}), " peak_memory", "")));
+      }
+    }
+    return parts.empty() ? "" : "its peak went " + list_some(parts, 2);
+  }
+
+  std::string undecided() const {
+    Strings parts;
+    std::vector<Row> open;
+    std::vector<Row> borderline;
+    std::vector<Row> quick;
+    double more_s = 0;
+    for (const Row& row : m_rows) {
+      if (row.more_time_s && !row.control) {
+        open.push_back(row);
+        more_s += *row.more_time_s;
+      }
+      append(borderline, row.is_on_margin && !row.control ? std::vector{row} : std::vector<Row>{});
+      const bool stopped_early =
+          m_run.cells[row.cell].is_quick && row.verdict == Verdict::undecided;
+      append(quick, stopped_early ? std::vector{row} : std::vector<Row>{});
+    }
+    if (!borderline.empty()) {
+      parts.push_back(fmt::format(
+          "{} is{} too near ±{} to call either way", names({borderline[0]}),
+          borderline.size() > 1
+              ? fmt::format(", like {} more,", borderline.size() - 1)
+              : fmt::format(" between {} and {},",
+                            format_change(borderline[0].estimate.interval.value().low),
+                            format_change(borderline[0].estimate.interval.value().high)),
+          format_percent(m_run.measure.margin)));
+    }
+    if (!open.empty()) {
+      parts.push_back(
+          fmt::format("{} would need about {} more (add --resume, and raise measure.budget or "
+                      "measure.max_pairs)",
+                      names(open), format_duration(more_s)));
+    }
+    if (!quick.empty()) {
+      parts.push_back(names(quick) + " was only a quick check for harm elsewhere");
+    }
+    if (m_analysis.status == Status::partial && !m_run.bisection) {
+      parts.emplace_back("the run did not finish, and the same command with --resume continues it");
+    }
+    return join(parts, "; ");
+  }
+
+  std::string overall(size_t folded) const {
+    Strings parts;
+    for (size_t arm = 1; arm < m_run.arms.size(); ++arm) {
+      std::vector<double> ratios;
+      for (const Row& row : m_rows) {
+        if (row.arm == arm && !row.control && row.estimate.delta && !withholds_wins(row.output) &&
+            m_run.metrics[row.metric].better == m_run.metrics[0].better) {
+          ratios.push_back(1 + *row.estimate.delta);
+        }
+      }
+      if (ratios.size() > k_rows_without_a_mean) {
+        parts.push_back(fmt::format("the geometric mean of {}{} is {}",
+                                    count_of(ratios.size(), "row"),
+                                    m_run.arms.size() > 2 ? " of " + m_run.arms[arm].name : "",
+                                    format_change(geometric_mean(ratios) - 1)));
+      }
+    }
+    if (folded > 0) {
+      parts.push_back(count_of(folded, "row") + " with no change found are left out above");
+    }
+    return join(parts, "; ");
+  }
+
+  std::string noise() const {
+    const auto& floor = m_analysis.noise_floor;
+    if (!floor) {
+      return {};
+    }
+    const std::string low = format_change(floor->low);
+    const std::string high = format_change(floor->high);
+    return fmt::format("where both sides are the same binary, the change reads {}",
+                       low == high ? low : fmt::format("{} to {}", low, high));
+  }
+
+  std::string checks() const {
+    const auto met =
+        static_cast<size_t>(std::ranges::count(m_run.checks, "", &CheckRecord::problem));
+    return m_run.checks.empty() ? ""
+                                : fmt::format("{} of the experiment's {} passed", met,
+                                              count_of(m_run.checks.size(), "check"));
+  }
+
+  std::string not_tested() const {
+    Strings parts;
+    if (const Strings names = unsampled_functions(); !names.empty()) {
+      parts.push_back(list_some(names, 3) + ", which changed and took no measurable time");
+    }
+    for (const Row& row : m_rows) {
+      const Cell& cell = m_run.cells[row.cell];
+      if (cell.same_code(row.arm)) {
+        continue;
+      }
+      const Inspection inspection = cell.inspections.empty()
+                                        ? Inspection{.profile = {.remark = row.output.remark},
+                                                     .layout_remark = row.output.remark}
+                                        : cell.inspections[row.arm];
+      if (!inspection.profile.changed && !starts_any(parts, "whether the changed")) {
+        parts.push_back("whether the changed code ran, as " + inspection.profile.remark);
+      }
+      if (has_moved(row.verdict) && !row.across_layouts && !starts_any(parts, "other link")) {
+        parts.push_back("other link addresses, as " + inspection.layout_remark);
+      }
+    }
+    Strings tiers = m_run.survey ? m_run.survey->untested_tiers : Strings{};
+    for (const Tier& tier : m_run.tiers) {
+      append(tiers, tier.skipped.empty() ? Strings{} : Strings{tier.name});
+    }
+    if (!tiers.empty()) {
+      parts.push_back(
+          fmt::format("the CPU backend{} {}", tiers.size() > 1 ? "s" : "", list_some(tiers, 5)));
+    }
+    const bool is_generated =
+        !m_run.models.empty() && std::ranges::all_of(m_run.models, &Model::synthetic);
+    parts.emplace_back(is_generated ? "trained models, and other machines" : "other machines");
+    return join(parts, "; ");
+  }
+
+private:
+  static constexpr size_t k_rows_without_a_mean = 7;
+
+  static bool starts_any(const Strings& texts, const std::string& start) {
+    return std::ranges::any_of(texts,
+                               [&](const std::string& text) { return text.starts_with(start); });
+  }
+
+  std::string names(const std::vector<Row>& rows) const {
+    Strings all;
+    for (const Row& row : rows) {
+      add_unique(all, short_row_name(m_run, row));
+    }
+    return all.size() <= 2 ? join(all, " and ") : count_of(all.size(), "row");
+  }
+
+  /// The rows' outputs have one state.
+  static std::string output_words(const std::vector<Row>& rows, const std::string& where) {
+    const OutputCheck worst = std::ranges::max(rows, {}, [](const Row& row) {
+                                return row.output.error.value_or(1e9);
+                              }).output;
+    const std::string error = worst.error
+                                  ? fmt::format("relative squared error {:.1e}, limit {:.1e}",
+                                                *worst.error, worst.limit.value_or(0))
+                                  : "";
+    switch (worst.state) {
+      case Output::identical:
+        return "identical" + where;
+      case Output::close:
+        return fmt::format("matches to rounding{}{}", where,
+                           error.empty() ? "" : " (" + error + ")");
+      case Output::differs:
+        return fmt::format("differs{} ({}{}{})", where, worst.remark, error.empty() ? "" : ": ",
+                           error);
+      case Output::unchecked:
+        break;
+    }
+    return fmt::format("not checked{}{}", where,
+                       worst.remark.empty() ? "" : ", as " + worst.remark);
+  }
+
+  /// Empty if none was sampled, which the title or a warning says.
+  Strings unsampled_functions() const {
+    std::map<std::string, bool> was_sampled;
+    for (const FileChange& change : m_run.file_changes) {
+      for (const FunctionChange& function : change.functions) {
+        was_sampled[short_name(function.name)] |= function.share.has_value();
+      }
+    }
+    Strings unsampled;
+    for (const auto& [name, sampled] : was_sampled) {
+      append(unsampled, sampled ? Strings{} : Strings{name});
+    }
+    return unsampled.size() < was_sampled.size() ? unsampled : Strings{};
+  }
+
+  const Run& m_run;
+  const Analysis& m_analysis;
+  std::vector<Row> m_rows;
+};
+
+}  // namespace
+
+bool is_minor(const Warning& warning) {
+  // These cost precision or time, which the table shows already, or the findings repeat them.
+  return contains(split_words("cold-start compiler-cache-unused governor "
+                              "none-predicted-on-changed-code other-load steal turbo"),
+                  warning.code);
+}
+
+std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {
+  std::vector<Note> notes;
+  const auto add = [&](const char* label, const std::string& text) {
+    if (!text.empty()) {
+      notes.push_back({label, text.ends_with('.') ? text : text + "."});
+    }
+  };
+  const bool has_table = shows_table(run, analysis);
+  const Findings findings(run, analysis);
+  if (has_table) {
+    add("Overall", findings.overall(arrange_rows(run, analysis).folded.size()));
+    add("Output", findings.output());
+    const std::string cause = findings.cause();
+    add(cause.empty() ? "Changed code" : "Cause", cause.empty() ? findings.changed_code() : cause);
+    add("Memory", findings.memory());
+    add("Noise", findings.noise());
+    add("Undecided", findings.undecided());
+  }
+  add("Checks", findings.checks());
+  for (const Warning& warning : analysis.warnings) {
+    add("Warning", is_minor(warning) ? "" : warning.message);
+  }
+  if (run.survey && !run.survey->remark.empty()) {
+    add("Warning", fmt::format("These rows are a standard set, and may miss the change, as {}",
+                               run.survey->remark));
+  }
+  add("Not tested", has_table ? findings.not_tested() : "");
+  add("Source", run.is_reproducible() ? "" : unpublished_line(run));
+  return notes;
+}
+
+}  // namespace ablab

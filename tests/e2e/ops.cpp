@@ -1,0 +1,94 @@
+// No package has test-backend-ops, so this imitates its loop and its output around a known effect.
+#include "support/sandbox.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+namespace {
+
+constexpr const char* k_ops_library = R"(
+#include <stdint.h>
+#include <time.h>
+int64_t ggml_time_us(void) { return clock(); }
+void ggml_graph_add_node(long* graph, void* tensor) { ++*graph; }
+int ggml_backend_graph_compute(void* backend, long* graph) {
+  uint64_t value = 1;
+  for (long count = *graph * 300000; count > 0; --count) value = value * value + 12345;
+  return value == 7;
+}
+)";
+
+constexpr const char* k_ops_program = R"(
+#include <regex.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+int64_t ggml_time_us(void);
+void ggml_graph_add_node(long*, void*);
+int ggml_backend_graph_compute(void*, long*);
+static const char* const k_cases[][3] = {
+    {"MUL_MAT", "type_a=q4_0,type_b=f32,m=4096,n=1,bs=[1,1]", "125.00 MFLOP"},
+    {"MUL_MAT", "type_a=q8_0,type_b=f32,m=4096,n=1,bs=[1,1]", "125.00 MFLOP"},
+    {"MUL_MAT", "type_a=q8_0,type_b=f32,m=4096,n=1,bs=[1,1]", "125.00 MFLOP"},
+    {"ADD", "type=f32,ne=[4096,1,1,1]", "131072 kB"}};
+int main(int count, char** words) {
+  puts("Backend 1/1: CPU");
+  regex_t filter;
+  if (strcmp(words[3], "CPU") != 0 || regcomp(&filter, words[7], REG_EXTENDED) != 0) return 0;
+  for (int index = 0; index < 4; ++index) {
+    const char* const* one = k_cases[index];
+    if (strcmp(one[0], words[5]) != 0 || regexec(&filter, one[1], 0, NULL, 0) != 0) continue;
+    long graph = 1;
+    ggml_backend_graph_compute(NULL, &graph);
+    for (int run = 1; run < 64; ++run) ggml_graph_add_node(&graph, NULL);
+    for (int64_t total = 0; total < 1000000;) {
+      const int64_t start = ggml_time_us();
+      ggml_backend_graph_compute(NULL, &graph);
+      total += ggml_time_us() - start;
+    }
+    printf("  %s(%s):     64 runs -  1.00 us/run - %s/run - \033[1;34m1.00\033[0m\n", one[0], one[1], one[2]);
+  }
+}
+)";
+
+}  // namespace
+
+TEST_CASE("each case of test-backend-ops is a row with its own figures", "[alone]") {
+  const Sandbox box;
+  box.write("upstream/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+project(ops C)
+add_library(ggml-base SHARED ggml.c)
+add_executable(test-backend-ops main.c)
+target_link_libraries(test-backend-ops ggml-base)
+)");
+  box.write("upstream/ggml.c", k_ops_library);
+  box.write("upstream/main.c", k_ops_program);
+  box.commit("Start");
+  box.edit("upstream/ggml.c", "300000", "900000");
+  box.commit("Work three times as hard");
+  const std::string yaml = R"(
+upstream: {url: upstream}
+change: {revert: HEAD}
+bench: {kind: test-backend-ops, ops: [mul_mat, ADD]}
+measure: {max_pairs: 12, layouts: 1, schedule: launches}
+)";
+  const std::vector<Json> rows = box.run_yaml(yaml).rows();
+  REQUIRE(rows.size() == 3);
+  CHECK(rows[1]["test"] == "MUL_MAT");
+  CHECK(rows[1]["params"] == Json{{"type_a", "q8_0"}, {"m", 4096}, {"n", 1}, {"unit", "GFLOPS"}});
+  CHECK(rows[2]["params"] == Json{{"type", "f32"}, {"ne", "[4096,1,1,1]"}, {"unit", "GB/s"}});
+  for (const Json& row : rows) {
+    CHECK(row["verdict"] == "worse");
+    CHECK(row["delta"].get<double>() == Approx(-2.0 / 3).margin(0.15));
+  }
+  check_mentions(box.read(box.last_result() + "/report.md"),
+                 {"| Operation | m | n | ne | type | type_a |"});
+
+  const Reply nothing = box.run_yaml(yaml, {"--set", "bench.filter=q5_K"});
+  CHECK(nothing.code == 2);
+  check_mentions(nothing.err, {"no case of MUL_MAT that matches 'q5_K'"});
+  const Reply absent = box.run_yaml(yaml, {"--set", "bench.backend=cuda"});
+  CHECK(absent.code == 3);
+  check_mentions(absent.err, {"finds 0 devices"});
+}
+
+}  // namespace ablab::test

@@ -1,0 +1,80 @@
+#include "base/hash.hpp"
+#include "llama/candidates.hpp"
+#include "llama/gguf.hpp"
+#include "planner/choice.hpp"
+#include "planner/planner.hpp"
+#include "support/records.hpp"
+#include "support/sandbox.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+
+TEST_CASE("the types that changed functions name are tried first and every other later") {
+  const llama::Candidates candidates =
+      llama::list_candidates({}, {"f32", "q4_0", "q8_0", "iq4_nl", "q6_k"},
+                             {"ggml_compute_forward_add_f32", "ggml_vec_dot_iq4_nl_q8_0"});
+  Strings models;
+  for (const CellSpec& cell : candidates.all) {
+    add_unique(models, cell.model.substr(std::string_view("synthetic/").size()));
+  }
+  CHECK(models == split_words("135m-q4_0 135m-iq4_nl 135m-moe-q4_0 135m-hybrid-q4_0 "
+                              "135m-moe-iq4_nl tiny-q4_0 135m-f32 135m-q8_0 135m-q6_k"));
+  CHECK(candidates.likely == 4);
+}
+
+TEST_CASE("the user's model and parameters are in every candidate") {
+  const llama::Candidates candidates = llama::list_candidates(
+      {.models = {"/m.gguf"}, .params = {{"fa", {"0"}}}}, {"q6_k"}, {"dot_q6_K"});
+  CHECK(candidates.all.size() > 4);
+  for (const CellSpec& cell : candidates.all) {
+    CHECK(cell.model == "/m.gguf");
+    CHECK(cell.params.at("fa") == "0");
+  }
+}
+
+TEST_CASE("the chosen cells cover the changed functions before they repeat one") {
+  const auto tests_of = [](bool only_new_functions) {
+    Strings tests;
+    for (const CellSpec& cell : choose_cells({{{"best", "m", "small"}, 0.01, {"dot"}},
+                                              {{"best", "m", "second"}, 0.5, {"dot"}},
+                                              {{"best", "m", "first"}, 0.8, {"dot"}},
+                                              {{"best", "m", "dispatch"}, 0, {"route"}},
+                                              {{"plain", "m", "other"}, 0.9, {"dot"}}},
+                                             only_new_functions)) {
+      tests.push_back(cell.test);
+    }
+    return tests;
+  };
+  CHECK(tests_of(false) == Strings{"first", "dispatch", "second", "other"});
+  CHECK(tests_of(true) == Strings{"first", "dispatch", "other"});
+}
+
+TEST_CASE("a quick cell stops early unless it shows harm") {
+  const auto pairs_for = [](double factor) {
+    Run run = make_run({"t"});
+    run.rules = k_current_rules;
+    run.measure.schedule = Schedule::launches;
+    run.cells[0].is_quick = true;
+    Planner planner(run, {});
+    for (size_t count = 0; const auto step = planner.next_pair(); ++count) {
+      planner.add(make_pair(0, step->kind, 1, factor * (count % 2 == 0 ? 1.02 : 0.98)));
+    }
+    return planner.samples()[0].launches.size();
+  };
+  CHECK(pairs_for(1) == 6);
+  CHECK(pairs_for(1.04) > 12);
+}
+
+TEST_CASE("the first generated models keep their bytes") {
+  const Sandbox box;
+  for (const auto& [quant, digest] : Options{{"f16","a"},{"q8_0","b"},{"q4_0","eb50902386d8eed1"},{"q4_k_m","c"},{"q6_k","d"}}) {
+    const llama::SyntheticModel model = llama::parse_synthetic("synthetic/tiny-" + quant).value();
+    llama::write_synthetic_model(model,
+                                 {llama::random_bits_type(model.usual_type()),
+                                  llama::random_bits_type(model.sensitive_type())},
+                                 box.path("m.gguf"), [](double /*done*/) {});
+    CHECK(hash_file(box.path("m.gguf")).substr(0, 16) == digest);
+  }
+}
+
+}  // namespace ablab::test
