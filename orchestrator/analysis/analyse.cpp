@@ -52,6 +52,16 @@ void add_figures(const MeasuredCell& measured, Row& row) {
   }
 }
 
+CpuTime mean_cpu_time(Pairs pairs, size_t arm) {
+  CpuTime mean;
+  const auto count = static_cast<double>(pairs.size());
+  for (const Pair& pair : pairs) {
+    mean.user_s += (pair.launches[arm].cpu_s - pair.launches[arm].system_s) / count;
+    mean.system_s += pair.launches[arm].system_s / count;
+  }
+  return mean;
+}
+
 void add_other_schedule(const MeasuredCell& measured, Row& row) {
   const CellSamples& samples = measured.samples;
   const Contrast contrast{row.arm, row.metric};
@@ -81,6 +91,11 @@ Row make_row(const MeasuredCell& measured, Contrast contrast) {
     return row;
   }
   add_other_schedule(measured, row);
+  if (const Pairs pairs = deciding_pairs(samples);
+      run.kind == "command" && !measured.has_first_rules() && !pairs.empty()) {
+    row.baseline_cpu = mean_cpu_time(pairs, 0);
+    row.cpu = mean_cpu_time(pairs, row.arm);
+  }
   row.is_on_margin = is_on_margin(measured, row.estimate, row.metric);
   if (run.rules > k_first_rules && is_favourable(row.verdict) && !row.control) {
     row.unexcluded_bad_launches = 1 - std::pow(0.05, 1 / static_cast<double>(ratios.count));
@@ -160,6 +175,21 @@ void warn_of_rounding(const Run& run, const CellSamples& samples, const std::vec
   }
 }
 
+void warn_of_short_commands(const Run& run, const std::vector<Row>& rows, Warnings& warnings) {
+  constexpr double k_short_s = 0.003;
+  const bool is_timed_by_ablab = run.kind == "command" && run.metrics[0].name == "time" &&
+                                 run.metrics[0].regex.empty() && run.metrics[0].json.empty();
+  const auto is_short = [](const Row& row) {
+    return row.metric == 0 && std::min(row.baseline.value_or(1), row.value.value_or(1)) < k_short_s;
+  };
+  if (is_timed_by_ablab && run.rules > k_first_rules && std::ranges::any_of(rows, is_short)) {
+    warnings.push_back({"short-command",
+                        "A command takes under 3 ms, so much of its time is that of starting any "
+                        "process. That makes a difference in its work look smaller than it is. "
+                        "Give it more to do, such as a larger input."});
+  }
+}
+
 void review_controls(const Run& run, Analysis& analysis) {
   for (const Row& row : analysis.rows) {
     if (!row.control || run.metrics[row.metric].side || !row.estimate.delta) {
@@ -218,6 +248,7 @@ Analysis analyse(const Run& run, const Samples& samples) {
     }
     append(analysis.rows, rows);
   }
+  warn_of_short_commands(run, analysis.rows, analysis.warnings);
   score_predictions(run, analysis.rows);
   review_controls(run, analysis);
   if (run.is_server()) {

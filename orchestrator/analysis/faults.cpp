@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
+#include <set>
 #include "analysis/estimate.hpp"
 #include "record/names.hpp"
 
@@ -70,6 +72,24 @@ std::optional<std::string> common_complaint(const CellSamples& samples) {
   return std::nullopt;
 }
 
+void warn_of_exit_codes(const Run& run, const CellSamples& samples, Warnings& warnings) {
+  std::vector<std::set<int>> codes(run.arms.size());
+  samples.for_each_pair([&](const Pair& pair) {
+    for (size_t arm = 0; arm < codes.size(); ++arm) {
+      codes[arm].insert(pair.launches[arm].exit_code);
+    }
+  });
+  for (size_t arm = 1; arm < codes.size(); ++arm) {
+    if (codes[arm] != codes[0]) {
+      add_unique(warnings,
+                 {"exit-code-differs",
+                  fmt::format("'{}' exits with {}, and '{}' with {}. Check that both do the work.",
+                              run.arms[0].name, fmt::join(codes[0], " or "), run.arms[arm].name,
+                              fmt::join(codes[arm], " or "))});
+    }
+  }
+}
+
 }  // namespace
 
 void withhold(Row& row) {
@@ -85,6 +105,7 @@ void review_faults(const Run& run, size_t cell, const CellSamples& samples, std:
   if (!samples.failures.empty()) {
     warnings.push_back(describe_failures(run, cell, samples));
   }
+  warn_of_exit_codes(run, samples, warnings);
   const std::vector<size_t> failures = failures_by_arm(run, samples);
   const auto complains = [&](size_t arm, size_t other) {
     const auto line = own_complaint(samples, arm, other);
@@ -103,9 +124,10 @@ void review_faults(const Run& run, size_t cell, const CellSamples& samples, std:
         warnings,
         {"error-in-all-arms",
          fmt::format(
-             "Every side exits with 0 but prints '{}'. Check that it does the work: "
-             "launches start in an empty folder, so paths need {{experiment}} or {{source}}.",
-             *line)});
+             "Every side exits with 0 but prints '{}'. Check that it does the work{}.", *line,
+             run.builds_nothing
+                 ? ""
+                 : ": launches start in an empty folder, so paths need {experiment} or {source}")});
   }
   for (size_t arm = 1; arm < run.arms.size(); ++arm) {
     const bool is_suspect = complains(arm, 0) || failures[arm] > failures[0];

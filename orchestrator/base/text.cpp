@@ -135,7 +135,7 @@ std::string suggest(std::string_view wrong, const Strings& valid) {
   if (distance(*nearest) <= std::max<size_t>(2, wrong.size() / 3)) {
     return fmt::format("Did you mean '{}'?", *nearest);
   }
-  return fmt::format("Choose from: {}.", list_some(valid, 24));
+  return fmt::format("Choose from: {}.", list_some(valid, 40));
 }
 
 std::string shell_words(const Strings& words) {

@@ -3,9 +3,11 @@
 
 #include "bench/benchmark.hpp"
 #include "bench/command_keys.hpp"
+#include "bench/command_launch.hpp"
 #include "bench/complaints.hpp"
 #include "bench/numbers.hpp"
 #include "bench/reachable_files.hpp"
+#include "exec/file_use.hpp"
 
 namespace ablab {
 namespace {
@@ -13,10 +15,14 @@ namespace {
 constexpr size_t k_max_cases = 1000;
 
 std::vector<Cell> command_cells(const Experiment& experiment) {
+  Strings programs;
+  for (const ArmSpec& arm : experiment.arms) {
+    const Strings& run = arm.run.empty() ? experiment.bench.run : arm.run;
+    add_unique(programs, fs::path(run[0]).filename().string());
+  }
   std::vector<Cell> cells;
   for (const Options& params : combinations(experiment.bench.params)) {
-    cells.push_back(
-        {.test = fs::path(experiment.bench.run[0]).filename().string(), .params = params});
+    cells.push_back({.test = programs.size() == 1 ? programs[0] : "command", .params = params});
   }
   return cells;
 }
@@ -25,28 +31,46 @@ class CommandBenchmark {
 public:
   explicit CommandBenchmark(BenchmarkSetup setup)
       : m_setup(std::move(setup)),
-        m_suite(settings_of<CommandSettings>(m_setup.experiment.bench).suite) {}
+        m_suite(settings_of<CommandSettings>(m_setup.experiment.bench).suite),
+        m_params(combinations(m_setup.experiment.bench.params)),
+        m_setup_and_cleanup(m_setup) {}
 
-  PreparedArm prepare_arm(const Variant& variant) const {
+  /// Why the arms may not run at the same time; empty if they may.
+  std::string obstacle_to_turns() {
+    if (times_itself(m_setup.experiment.bench)) {
+      return "the program reports its own figures";
+    }
+    const auto any_arm = [&](const auto& test) {
+      return std::ranges::any_of(m_setup.variants, test);
+    };
+    if (any_arm([&](const Variant& one) { return launch_of(one).has_steps_around(); })) {
+      return "a command must run just before or after each launch";
+    }
+    const bool has_real_files = any_arm([&](const Variant& one) {
+      return !one.arm.has_sources || !launch_of(one).directory().empty();
+    });
+    if (!has_real_files || m_setup.experiment.measure.schedule == Schedule::launches) {
+      return {};
+    }
+    std::string obstacle;
+    for (size_t cell = 0; obstacle.empty() && cell < m_params.size(); ++cell) {
+      obstacle = shared_file_in(cell);
+    }
+    return obstacle;
+  }
+
+  PreparedArm prepare_arm(const Variant& variant) {
     if (variant.source.empty() && reads_source(variant)) {
       throw InputError(fmt::format(
           "bench.run uses {{source}}, but '{}' is prebuilt and has none. Use {{build}}.",
           variant.arm.name));
     }
-    const auto program = find_program(argv(variant)[0], variant.environment);
-    if (!program) {
-      throw OperationError(
-          fmt::format("'{}' has no program {}. One that was built is {{build}}/NAME in "
-                      "bench.run; check its name, and build.targets.",
-                      variant.arm.name, argv(variant)[0]));
-    }
-    PreparedArm arm{
-        .arguments = arguments(variant),
-        .settings = declared_settings(
-            fill_each(unfilled_argv(variant), {{"arm", variant.arm.name}}), variant.arm)};
-    const NamedFiles files = reachable_files(variant, *program);
+    PreparedArm arm{.arguments = launch_of(variant).arguments(),
+                    .settings = launch_of(variant).settings()};
+    const fs::path program = find_own_program(variant);
+    const NamedFiles files = reachable_files(variant, program);
     for (const Tier& tier : m_setup.tiers) {
-      const Strings unused = m_setup.stager->files_of_other_tiers(variant, *program, tier.name);
+      const Strings unused = m_setup.stager->files_of_other_tiers(variant, program, tier.name);
       std::erase_if(arm.loaded_files[tier.name] = files, [&](const auto& file) {
         return contains(unused, file.second.filename().string());
       });
@@ -110,12 +134,13 @@ public:
 
   Trial make_trial(const TrialRequest& request, const std::vector<Metric>& metrics) const {
     const Variant& variant = m_setup.variants[request.arm];
-    StagedCommand staged = m_setup.stager->stage(variant, argv(variant, request.cell.params),
-                                                 request.cell.tier, request.folder);
+    const CommandLaunch whole(m_setup, variant, request.cell.params);
+    StagedCommand staged = whole.stage(request.cell.tier, request.folder);
     // Whole launches are not confined, so they show how many CPUs the program really wants.
     staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
-    return {staged.command, [this, &metrics, &variant, folder = request.folder,
-                             verify = staged.verify](const TimedLaunch& timed, Warnings& warnings) {
+    return {staged.command,
+            [this, &metrics, &variant, folder = request.folder, verify = staged.verify](
+                const TimedLaunch& timed, Warnings& warnings) {
               verify(timed.finished);
               Launch launch{.repetitions_s = {timed.finished.wall_s},
                             .complaints = find_complaints(timed.finished)};
@@ -124,43 +149,100 @@ public:
                 launch.output = variant.without_own_folders(timed.finished.out, folder);
               }
               return launch;
+            },
+            nullptr,
+            [whole, folder = request.folder](Command& command) {
+              return whole.run_whole(command, folder);
             }};
   }
 
   bool reads_source(const Variant& variant) const {
-    return has_text(join(declared_settings(unfilled_argv(variant), variant.arm), " "), "{source}");
+    return variant.is_built_in_tree() ||
+           uses_placeholder(m_setup.experiment.bench, variant.arm, "source");
   }
 
 private:
-  Strings arguments(const Variant& variant) const {
-    Strings all = m_setup.experiment.bench.args;
-    append(all, variant.arm.args);
-    return all;
+  CommandLaunch launch_of(const Variant& variant, size_t cell = 0) const {
+    return {m_setup, variant, m_params[cell]};
   }
 
-  Strings unfilled_argv(const Variant& variant) const {
-    Strings all = m_setup.experiment.bench.run;
-    append(all, arguments(variant));
-    if (m_suite == Suite::google_benchmark) {
-      all.emplace_back("--benchmark_format=json");
+  const std::string& first_tier() const {
+    return std::ranges::find(m_setup.tiers, "", &Tier::skipped)->name;
+  }
+
+  /// Empty if a prepare command may make it.
+  fs::path find_own_program(const Variant& variant) const {
+    const std::string name = launch_of(variant).argv()[0];
+    if (has_text(name, "/") && !is_inside(name, variant.folder()) &&
+        launch_of(variant).has_steps_around()) {
+      return {};
     }
-    return all;
+    if (const auto program = find_program(name, variant.environment)) {
+      return *program;
+    }
+    throw OperationError(fmt::format("'{}' has no program {}. {}", variant.arm.name, name,
+                                     variant.arm.has_sources
+                                         ? "One that was built is {build}/NAME in bench.run; check "
+                                           "its name, and that the build makes it."
+                                         : "Install it, or correct its path."));
   }
 
-  /// `values` are more placeholders.
-  Strings argv(const Variant& variant, Options values = {}) const {
-    values.merge(variant.placeholders(m_setup.experiment));
-    return fill_each(unfilled_argv(variant), values);
+  /// From a launch of its own, which is taken once.
+  const std::optional<FileUse>& file_use(const Variant& variant, size_t cell) {
+    const auto [known, is_new] = m_file_uses.try_emplace({variant.arm.name, cell});
+    if (is_new) {
+      const ScratchFolder folder(m_setup.scratch);
+      const CommandLaunch launch = launch_of(variant, cell);
+      known->second = trace_file_use(
+          launch.stage(first_tier(), folder.path()).command,
+          [&](Command& command) { return launch.run_whole(command, folder.path()); },
+          m_setup.scratch);
+    }
+    return known->second;
+  }
+
+  std::string shared_file_in(size_t cell) {
+    for (const Variant& writer : m_setup.variants) {
+      for (const Variant& user : m_setup.variants) {
+        if (!file_use(user, cell)) {
+          return fmt::format("ablab could not see all files that '{}' uses", user.arm.name);
+        }
+        const fs::path file = &user == &writer ? ""
+                                               : find_conflict(file_use(writer, cell).value(),
+                                                               file_use(user, cell).value());
+        if (!file.empty()) {
+          return fmt::format("'{}' writes {}, which '{}' uses", writer.arm.name,
+                             file.filename().string(), user.arm.name);
+        }
+      }
+    }
+    return {};
+  }
+
+  /// A tree that was built in place also holds objects, logs and sources that no launch reads.
+  NamedFiles used_files_of_tree(const Variant& variant) {
+    const fs::path tree = fs::canonical(variant.folder());
+    NamedFiles files;
+    for (size_t cell = 0; cell < m_params.size(); ++cell) {
+      const std::optional<FileUse>& use = file_use(variant, cell);
+      // What prepares a launch is not traced, and may read anything.
+      if (!use || launch_of(variant).has_steps_around()) {
+        return files_below(tree, "");
+      }
+      for (const fs::path path : use->used) {
+        if (is_inside(path, tree) && fs::is_regular_file(path) && !use->written.contains(path)) {
+          files[path.lexically_relative(tree).string()] = path;
+        }
+      }
+    }
+    return files;
   }
 
   SuiteReport probe_cases(const Variant& variant) const {
     const ScratchFolder folder(m_setup.scratch);
-    const Tier& tier = *std::ranges::find(m_setup.tiers, "", &Tier::skipped);
-    const Options params = combinations(m_setup.experiment.bench.params)[0];
-    const Command command =
-        m_setup.stager->stage(variant, argv(variant, params), tier.name, folder.path()).command;
-    const ProcessResult finished =
-        run_probe(m_setup, command, m_setup.experiment.measure.timeout_s);
+    const Command command = launch_of(variant).stage(first_tier(), folder.path()).command;
+    const ProcessResult finished = launch_of(variant).run_whole(command, folder.path());
+    append_file(m_setup.log, transcript(command, finished));
     try {
       return finished.ok() ? read_suite(m_suite.value(), finished.out)
                            : throw BadOutput(finished.failure);
@@ -188,12 +270,17 @@ private:
     }
   }
 
-  NamedFiles reachable_files(const Variant& variant, const fs::path& program) const {
-    NamedFiles files = are_started_alike() ? NamedFiles{} : own_files(variant);
-    if (reads_source(variant)) {
-      files.merge(files_below(variant.source, "source/"));
+  NamedFiles reachable_files(const Variant& variant, const fs::path& program) {
+    NamedFiles files;
+    if (variant.is_built_in_tree()) {
+      files = used_files_of_tree(variant);
+    } else {
+      files = are_started_alike() ? NamedFiles{} : own_files(variant);
+      files.merge(reads_source(variant) ? files_below(variant.source, "source/") : NamedFiles{});
     }
-    add_outside_code(files, variant, program, m_setup.cache);
+    if (!program.empty()) {
+      add_outside_code(files, variant, program, m_setup.cache);
+    }
     Strings distinct = words_of(variant);
     std::erase_if(distinct, [&](const std::string& word) {
       return std::ranges::all_of(
@@ -205,7 +292,7 @@ private:
 
   /// Those of its arguments and variables, split as a shell would split them.
   Strings words_of(const Variant& variant) const {
-    Strings texts = argv(variant);
+    Strings texts = launch_of(variant).argv();
     texts.erase(texts.begin());
     for (const auto& variable : variant.environment) {
       texts.push_back(variable.second);
@@ -217,27 +304,32 @@ private:
   bool are_started_alike() const {
     const Variant& first = m_setup.variants[0];
     return !reads_source(first) &&
+           !uses_placeholder(m_setup.experiment.bench, first.arm, "build") &&
            std::ranges::all_of(m_setup.variants, [&](const Variant& variant) {
-             return argv(variant) == argv(first) && variant.environment == first.environment;
+             return launch_of(variant).argv() == launch_of(first).argv() &&
+                    variant.environment == first.environment;
            });
   }
 
   BenchmarkSetup m_setup;
   std::optional<Suite> m_suite;
+  /// By cell of a tier.
+  std::vector<Options> m_params;
+  SetupAndCleanup m_setup_and_cleanup;
+  std::map<std::pair<std::string, size_t>, std::optional<FileUse>> m_file_uses;
 };
 
 PreparedBenchmark prepare_command(const BenchmarkSetup& setup) {
-  const auto command = std::make_shared<const CommandBenchmark>(setup);
-  PreparedBenchmark prepared{
-      .tiers = setup.tiers,
-      .no_turns = times_itself(setup.experiment.bench) ? "the program reports its own figures" : "",
-      .reads_sources = command->reads_source(setup.variants[0])};
+  const auto command = std::make_shared<CommandBenchmark>(setup);
+  PreparedBenchmark prepared{.tiers = setup.tiers,
+                             .reads_sources = command->reads_source(setup.variants[0])};
   if (settings_of<CommandSettings>(setup.experiment.bench).suite) {
     prepared.output_remark = "a suite prints only its timings";
   }
   for (const Variant& variant : setup.variants) {
     prepared.arms.push_back(command->prepare_arm(variant));
   }
+  prepared.no_turns = command->obstacle_to_turns();
   prepared.metrics = command->metrics(prepared.warnings);
   prepared.make_trial = [command, metrics = prepared.metrics](const TrialRequest& request) {
     return command->make_trial(request, metrics);

@@ -1,6 +1,7 @@
 #include "bench/command_keys.hpp"
 
 #include <fmt/format.h>
+#include <numeric>
 
 namespace ablab {
 namespace {
@@ -60,8 +61,66 @@ Key<BenchSpec> metrics_key() {
           }};
 }
 
+/// One that starts with a placeholder is left for it to complete.
+std::string read_path_template(const Node& node, const Folders& folders) {
+  return read_name(node).starts_with('{') ? read_name(node) : read_path(node, folders).string();
+}
+
+Codec<std::vector<int>> exit_codes() {
+  constexpr int k_count = 256;
+  const Schema code = codec::integer(0, k_count - 1).schema;
+  return {any_of({one_or_many(code), codec::enum_schema({"any"})}),
+          [](const Node& node, const Folders& /*folders*/) {
+            std::vector<int> codes(node.scalar == "any" ? k_count : 0);
+            std::iota(codes.begin(), codes.end(), 0);
+            for (const Node& item : codes.empty() ? node.list() : std::vector<Node>{}) {
+              add_unique(codes, static_cast<int>(read_integer(item, 0, k_count - 1)));
+            }
+            return codes.empty() ? std::vector{0} : codes;
+          },
+          [](const std::vector<int>& codes, Purpose /*purpose*/) {
+            Strings texts;
+            for (const int one : codes) {
+              texts.push_back(std::to_string(one));
+            }
+            return codes == std::vector{0}
+                       ? Node{}
+                       : (codes.size() == k_count ? Node::of_text("any") : Node::of_texts(texts));
+          }};
+}
+
+Keys<BenchSpec> command_keys() {
+  const Codec<Commands> commands = codec::commands(read_command);
+  const Codec<std::string> path = codec::text(read_path_template);
+  Keys<BenchSpec> keys{
+      key("run", &BenchSpec::run, codec::texts(read_command), {"A program and its arguments"}),
+      metrics_key()};
+  append(
+      keys,
+      keys_of_part<BenchSpec, CommandSpec>(
+          [](BenchSpec& bench) -> CommandSpec& { return bench.command; },
+          {key("setup", &CommandSpec::setup, commands, {"Runs before the first launch"}),
+           key("prepare", &CommandSpec::prepare, commands, {"Runs before each launch"}),
+           key("conclude", &CommandSpec::conclude, commands, {"Runs after each launch"}),
+           key("cleanup", &CommandSpec::cleanup, commands, {"Runs after the last launch"}),
+           key("stdin", &CommandSpec::input, path, {"A file for each launch to read"}),
+           key("directory", &CommandSpec::directory, path, {"The folder in which launches start"}),
+           key("exit_codes", &CommandSpec::exit_codes, exit_codes(), {"Those that are no failure"}),
+           key("inherit_env", &CommandSpec::inherits_environment, codec::boolean(),
+               {"Launches get all of your variables"})}));
+  return keys;
+}
+
+bool runs_unbuilt(const BenchSpec& bench, const ArmSpec& arm) {
+  return !uses_placeholder(bench, arm, "build") && !uses_placeholder(bench, arm, "source");
+}
+
 void check_command(const Node& root, const Experiment& experiment) {
   const BenchSpec& bench = experiment.bench;
+  if (experiment.arms.empty() ||
+      std::ranges::any_of(experiment.arms, [](const ArmSpec& arm) { return arm.run.empty(); })) {
+    root.at("bench").require("run", R"(["{build}/bench", --size, "4096"])");
+  }
   const char* no_device =
       "names a backend or device, which 'kind: command' cannot verify. Pass it as an argument.";
   if (bench.device.is_set()) {
@@ -73,14 +132,18 @@ void check_command(const Node& root, const Experiment& experiment) {
     }
   }
   for (const Node& entry : root.at("bench").entries_of("params")) {
-    if (!has_text(join(bench.run, " ") + join(bench.args, " "), "{" + entry.key + "}")) {
+    const auto uses_it = [&](const ArmSpec& arm) {
+      return uses_placeholder(bench, arm, entry.key);
+    };
+    if (!uses_it({}) && std::ranges::none_of(experiment.arms, uses_it)) {
       entry.fail(fmt::format("is never used. Put {{{}}} in bench.run.", entry.key));
     }
   }
-  if (!experiment.tiers.empty() && !bench.run[0].starts_with("{build}")) {
+  if (!experiment.tiers.empty() && (bench.run.empty() || !bench.run[0].starts_with("{build}") ||
+                                    !bench.command.directory.empty())) {
     root.at("tiers").fail(
         "needs bench.run to start with a program in {build}, which is then staged with each tier's "
-        "module.");
+        "module in a folder of its own, and not in bench.directory.");
   }
   if (times_itself(bench)) {
     refuse_turns(root, experiment);
@@ -91,10 +154,22 @@ void check_command(const Node& root, const Experiment& experiment) {
 
 KindSyntax command_syntax() {
   return {.name = "command",
-          .keys = {key("run", &BenchSpec::run, codec::texts(read_command),
-                       {"A program and its arguments", R"(["{build}/bench", --size, "4096"])"}),
-                   metrics_key()},
-          .check = check_command};
+          .keys = command_keys(),
+          .check = check_command,
+          .runs_unbuilt = runs_unbuilt};
+}
+
+bool uses_placeholder(const BenchSpec& bench, const ArmSpec& arm, const std::string& name) {
+  const CommandSpec& spec = bench.command;
+  Commands all{
+      arm.run.empty() ? bench.run : arm.run, bench.args, arm.args, {spec.input, spec.directory}};
+  for (const Commands* more :
+       {&spec.setup, &spec.prepare, &spec.conclude, &spec.cleanup, &arm.prepare, &arm.conclude}) {
+    append(all, *more);
+  }
+  append(all, {option_words(bench.env), option_words(arm.env)});
+  return std::ranges::any_of(
+      all, [&](const Strings& words) { return has_text(join(words, " "), "{" + name + "}"); });
 }
 
 bool times_itself(const BenchSpec& bench) {

@@ -11,6 +11,9 @@ struct CommandSettings {
 
 KindSyntax command_syntax();
 
+/// Whether {name} is in any text of the arm's launches.
+bool uses_placeholder(const BenchSpec& bench, const ArmSpec& arm, const std::string& name);
+
 /// Whether the figures come from the program's output, and not from ablab's clock.
 bool times_itself(const BenchSpec& bench);
 

@@ -147,7 +147,7 @@ std::pair<double, std::string> StableOutput::compare(size_t one, size_t other) c
 OutputCheck StableOutput::check(const std::string& rule, const Cell& cell, size_t arm) const {
   const bool is_required = must_agree(rule, cell, arm);
   if (!is_required && rule != "any") {
-    return {.remark = "the arms run different commands"};
+    return {.remark = "the commands differ"};
   }
   if (!has_enough_pairs()) {
     return {.remark = "too few launches show what is stable in the output"};

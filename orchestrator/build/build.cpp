@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/hash.hpp"
+#include "build/in_tree.hpp"
 #include "build/toolchain.hpp"
 #include "git/trees.hpp"
 #include "git/worktree.hpp"
@@ -20,8 +21,9 @@ constexpr int64_t k_build_epoch_s = 946684800;
 constexpr size_t k_max_logged_bytes = size_t{32} << 20U;
 
 constexpr const char* k_prelude = R"(include_guard(GLOBAL)
+get_filename_component(ablab_source "${CMAKE_BINARY_DIR}/../source" ABSOLUTE)
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${CMAKE_SOURCE_DIR}=../source>"
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${ablab_source}=../source>"
   "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${CMAKE_BINARY_DIR}=.>")
 )";
 
@@ -62,6 +64,8 @@ Build::Build(BuildRequest request, const BuildCache& cache, std::string batch)
   for (const auto& file : m_request.lfs_files) {
     key.push_back(file.first);
   }
+  key.push_back(m_request.directory);
+  key.push_back(is_in_tree() ? identify_commands(m_request.commands) : "");
   m_root = cache.builds / hash_parts(key).substr(0, 24);
 }
 
@@ -80,23 +84,30 @@ std::vector<Build> Build::open_together(const std::vector<BuildRequest>& request
     return event.starts_with(batch.fresh_prefix);
   };
   std::vector<Build*> stale;
+  std::vector<Build*> configuring;
   std::vector<LoggedCommand> jobs;
   for (size_t index = 0; index < builds.size(); ++index) {
     Build& build = builds[index];
     const bool is_usable =
         !histories[index].empty() && (are_twins || std::ranges::all_of(histories[index], is_fresh));
     if (!is_usable && std::ranges::count(stale, build.root(), &Build::root) == 0) {
-      observer.note(fmt::format("configuring '{}'", build.m_request.label));
-      const Command command = build.start_afresh();
       stale.push_back(&build);
+      build.unpack();
+      if (build.is_in_tree()) {
+        build.finish_configuring({});
+        continue;
+      }
+      observer.note(fmt::format("configuring '{}'", build.m_request.label));
+      const Command command = build.configuring_command();
+      configuring.push_back(&build);
       jobs.push_back({command, build.logger(command)});
     }
   }
   // CMake uses one CPU, so the arms configure side by side.
   const std::vector<ProcessResult> results = run_side_by_side(jobs);
-  for (size_t index = 0; index < stale.size(); ++index) {
-    stale[index]->expect_success("configuring", jobs[index].command, results[index]);
-    stale[index]->finish_configuring(results[index]);
+  for (size_t index = 0; index < configuring.size(); ++index) {
+    configuring[index]->expect_success("configuring", jobs[index].command, results[index]);
+    configuring[index]->finish_configuring(results[index]);
   }
   for (Build& build : builds) {
     const auto made = std::ranges::find(stale, build.root(), &Build::root);
@@ -110,12 +121,13 @@ std::vector<Build> Build::open_together(const std::vector<BuildRequest>& request
 
 bool Build::load_if_current() {
   const auto stamp = read_stamp(m_root / k_stamp_file);
-  if (!stamp || !fs::exists(folder() / "build.ninja") || !are_unchanged(stamp->inputs) ||
-      stamp->sources != stamp_sources(source()) || stamp->products != stamp_products(folder())) {
+  if (!stamp || !fs::exists(is_in_tree() ? source() : folder() / "build.ninja") ||
+      !are_unchanged(stamp->inputs) || stamp->sources != stamp_sources(source()) ||
+      stamp->products != stamp_products(folder())) {
     return false;
   }
   try {
-    m_project = read_project(folder());
+    m_project = is_in_tree() ? Project{} : read_project(folder());
   } catch (const std::exception&) {
     return false;
   }
@@ -123,10 +135,9 @@ bool Build::load_if_current() {
   return m_stamp.toolchain == toolchain_digest(m_project, command({}));
 }
 
-Command Build::start_afresh() {
+void Build::unpack() {
   fs::remove_all(m_root);
   m_stamp = {};
-  write_file(m_root / "prelude.cmake", whole_prelude(m_request));
   git::unpack(m_request.clone, m_request.commit, m_request.excluded, source());
   for (const auto& [path, content] : m_request.lfs_files) {
     const fs::perms mode = fs::status(source() / path).permissions();
@@ -137,16 +148,20 @@ Command Build::start_afresh() {
   if (m_request.tags) {
     git::Repository::create_placeholder(source(), *m_request.tags);
   }
-  request_description(folder());
+}
 
-  Strings argv{"cmake", "-S", source().string(), "-B", folder().string(), "-G", "Ninja"};
+Command Build::configuring_command() const {
+  write_file(m_root / "prelude.cmake", whole_prelude(m_request));
+  request_description(folder());
+  Strings argv{"cmake", "-S",   (source() / m_request.directory).string(), "-B", folder().string(),
+               "-G",    "Ninja"};
   argv.push_back("-DCMAKE_PROJECT_INCLUDE_BEFORE=" + (m_root / "prelude.cmake").string());
   append(argv, option_words(m_request.options));
   return working_command(argv);
 }
 
 void Build::finish_configuring(const ProcessResult& finished) {
-  m_project = read_project(folder());
+  m_project = is_in_tree() ? Project{} : read_project(folder());
   m_stamp = {.history = {m_batch + " configured"},
              .toolchain = toolchain_digest(m_project, command({})),
              .unused_options = unused_options(finished.err)};
@@ -175,7 +190,9 @@ Command Build::working_command(Strings argv) const {
   working.timeout_s = m_request.timeout_s;
   working.environment.merge(compiler_cache_environment(
       m_compiler_cache, m_root,
-      {m_stamp.toolchain + native_cpu(), hash_parts({file_names, installed_software()})}));
+      {m_stamp.toolchain + native_cpu() +
+           (is_in_tree() ? identify_commands({}) + tools_on_path(m_environment, {}) : ""),
+       hash_parts({file_names, installed_software()})}));
   working.environment.merge(inherit({"TMPDIR"}));
   working.environment["SOURCE_DATE_EPOCH"] = std::to_string(k_build_epoch_s);
   // Otherwise git would find a repository that the cache happens to be in.
@@ -209,7 +226,11 @@ void Build::expect_success(const std::string& action, const Command& command,
   if (is_disk_full(error) || finished.timed_out) {
     throw OperationError(error);
   }
-  throw BuildError(error.what());
+  throw BuildError(error.what() +
+                   std::string(is_in_tree()
+                                   ? "\nThat ran in a clean copy of the repository's files. Mend "
+                                     "the sources, or set build.run or build.directory."
+                                   : ""));
 }
 
 Strings Build::with_own_targets(const Strings& more_targets) const {
@@ -238,6 +259,36 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
   fs::remove(m_root / k_stamp_file);
 
   const Strings targets = with_own_targets(more_targets);
+  take_cache_use(m_root);
+  if (is_in_tree()) {
+    run_commands();
+  } else {
+    run_ninja(targets, observer);
+  }
+  m_stamp.history.push_back(m_batch + " compiled");
+  append(m_stamp.built_targets, targets);
+  // After a power cut, a file can have its size and date and not its content.
+  flush_file_system(m_root);
+  write_stamp();
+  return take_cache_use(m_root);
+}
+
+void Build::run_commands() {
+  Command command = working_command({});
+  command.folder = source() / m_request.directory;
+  set_up_in_tree_build(m_root, source(), command.environment);
+  for (const Strings& words : m_request.commands) {
+    command.argv = words;
+    for (std::string& word : command.argv) {
+      word = replace_all(replace_all(word, "{source}", source().string()), "{build}",
+                         source().string());
+      word = replace_all(word, "{jobs}", std::to_string(allowed_cpus().size()));
+    }
+    expect_success("building", command, run(command, logger(command)));
+  }
+}
+
+void Build::run_ninja(const Strings& targets, Observer& observer) {
   Command command = working_command(ninja({"--"}).argv);
   append(command.argv, targets);
   const double start_s = now_s();
@@ -249,7 +300,6 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
           (now_s() - start_s) * (std::stod(step[2]) / std::stod(step[1]) - 1));
     }
   };
-  take_cache_use(m_root);
   expect_success("building", command, run(command, logger(command, show_progress)));
   const ObjectsBySource dependencies = read_dependencies();
   if (const Strings objects = objects_with_assembler_inputs(dependencies, folder());
@@ -261,12 +311,6 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
     expect_success("building", command, run(command, logger(command, show_progress)));
   }
   stamp_outside_inputs(dependencies);
-  m_stamp.history.push_back(m_batch + " compiled");
-  append(m_stamp.built_targets, targets);
-  // After a power cut, a file can have its size and date and not its content.
-  flush_file_system(m_root);
-  write_stamp();
-  return take_cache_use(m_root);
 }
 
 void Build::accept_touched(const std::vector<fs::path>& files) {

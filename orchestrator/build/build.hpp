@@ -34,6 +34,10 @@ struct BuildRequest {
   fs::path log;
   double timeout_s = k_no_timeout;
   const Executor* executor = &local_executor();
+  /// Where the build file is, inside the tree.
+  std::string directory;
+  /// If there are any, they build in the tree, in place of CMake.
+  Commands commands;
 };
 
 /// Where builds are kept.
@@ -50,7 +54,8 @@ struct Batch {
 };
 
 /// The one place that builds a tree. Each build has a folder in the cache, named by a digest of
-/// its inputs, that holds its own copy of the sources in source/ and its products in build/.
+/// its inputs, that holds its own copy of the sources in source/ and its products in build/,
+/// unless commands build them among the sources.
 /// The compiler records only relative paths and a fixed date, so equal sources give equal bytes.
 class Build {
 public:
@@ -85,15 +90,19 @@ public:
   const Stamp& stamp() const { return m_stamp; }
   const fs::path& root() const { return m_root; }
   fs::path source() const { return m_root / "source"; }
-  fs::path folder() const { return m_root / "build"; }
+  fs::path folder() const { return is_in_tree() ? source() : m_root / "build"; }
+  /// If so, project() is empty, as only CMake describes one.
+  bool is_in_tree() const { return !m_request.commands.empty(); }
 
 private:
   Build(BuildRequest request, const BuildCache& cache, std::string batch);
 
   bool load_if_current();
-  /// Unpacks the sources, and gives the command that configures them.
-  Command start_afresh();
+  void unpack();
+  Command configuring_command() const;
   void finish_configuring(const ProcessResult& finished);
+  void run_ninja(const Strings& targets, Observer& observer);
+  void run_commands();
   Command command(Strings argv) const;
   Strings with_own_targets(const Strings& more_targets) const;
   LineHandler logger(const Command& command, const LineHandler& on_line = {}) const;

@@ -18,7 +18,10 @@ void add_objects_by_source(const Build& build, ObjectsBySource& objects_by_sourc
     }
   }
   for (const std::string& path : build.project().own_inputs) {
-    add((build.source() / path).string(), "");
+    add((build.source() / build.request().directory / path).string(), "");
+  }
+  for (const fs::path& path : build.project().outside_inputs) {
+    add(path.string(), "");
   }
   // Ninja before 1.11 lacks this tool, and then says nothing.
   Command listing = build.ninja({"-t", "inputs"});

@@ -1,6 +1,7 @@
 #include "build/relink.hpp"
 
 #include <fmt/format.h>
+#include "build/in_tree.hpp"
 
 namespace ablab::cmake {
 namespace {
@@ -43,6 +44,13 @@ const std::string& Relinker::link_command(const fs::path& file) {
     return m_commands[file];
   }
   std::string& command = m_commands[file];
+  for (LinkStep& step : logged_links(m_build.root())) {
+    if (command.empty() && have_same_bytes(step.folder / step.argv[step.output], file)) {
+      step.argv[step.output] = output().string();
+      command = fmt::format("{} && {}", shell_words({"cd", step.folder.string()}),
+                            shell_words(step.argv));
+    }
+  }
   for (const Target& target : m_build.project().targets) {
     // The file may be a copy that the build has made.
     if (command.empty() && !target.artifact.empty() && have_same_bytes(target.artifact, file)) {
@@ -68,7 +76,8 @@ std::string Relinker::obstacle(const fs::path& file) {
     std::string& reason = m_obstacles[file];
     fs::create_directories(folder());
     if (link_command(file).empty()) {
-      reason = name + " is not linked by a CMake target";
+      reason = m_build.is_in_tree() ? "no command was seen to link " + name
+                                    : name + " is not linked by a CMake target";
     } else if (!run_shell(link_command(file)).ok() || !have_same_bytes(output(), file)) {
       reason = fmt::format("linking {} again does not give the same bytes", name);
     } else {
@@ -89,9 +98,11 @@ void Relinker::replace(const fs::path& file, Layout layout) {
   }
   write_file(folder() / "padding.s", padding_source(layout));
   const std::string command =
-      "as -o ../relink/padding.o ../relink/padding.s && " +
-      replace_pattern(link_command(file), R"((?<= )("[^"]*\.[oa]"|[^\s"-]\S*\.[oa])(?=\s|\z))",
-                      "../relink/padding.o $1");
+      R"(padding=$(cd ../relink && pwd)/padding && as -o "$padding.o" "$padding.s" && )" +
+      replace_pattern(
+          link_command(file),
+          R"((?<= )("[^"]*\.[oa]"|'[^']*\.([oac]|cc|cpp)'|[^\s"'-][^\s']*\.([oac]|cc|cpp))(?=\s|\z))",
+          R"("$$padding.o" $1)");
   if (const ProcessResult linked = run_shell(command); !linked.ok()) {
     throw child_error("linking " + file.filename().string() + " again", linked.failure,
                       {.argv = {command}}, linked, {});

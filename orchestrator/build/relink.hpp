@@ -10,8 +10,8 @@ struct Layout {
 };
 
 /// Links a build's programs and libraries again with padding before each object. It compiles
-/// nothing. The new files take the place of the built ones, so a launch finds them however it
-/// looks.
+/// only what the link command itself does. The new files take the place of the built ones, so a
+/// launch finds them however it looks.
 class Relinker {
 public:
   explicit Relinker(Build build) : m_build(std::move(build)) {}

@@ -18,7 +18,8 @@ Environment build_environment() {
       "PATH HOME CC CXX CUDACXX CUDAHOSTCXX HIPCXX CFLAGS CXXFLAGS CUDAFLAGS LDFLAGS CPATH "
       "C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH "
       "CMAKE_PREFIX_PATH CMAKE_TOOLCHAIN_FILE CONDA_PREFIX CUDA_PATH CUDA_HOME CUDAToolkit_ROOT "
-      "HIP_PATH ROCM_PATH VULKAN_SDK MKLROOT ONEAPI_ROOT"));
+      "HIP_PATH ROCM_PATH VULKAN_SDK MKLROOT ONEAPI_ROOT CPPFLAGS RUSTFLAGS CARGO_HOME "
+      "RUSTUP_HOME RUSTUP_TOOLCHAIN"));
 }
 
 std::string tools_on_path(const Environment& environment, const Environment& options) {
@@ -33,6 +34,30 @@ std::string tools_on_path(const Environment& environment, const Environment& opt
   Strings identities;
   std::ranges::transform(names, std::back_inserter(identities), identify_program);
   return hash_parts(identities);
+}
+
+std::string identify_commands(const Commands& commands) {
+  Strings parts;
+  for (const std::string& name : compiler_names()) {
+    parts.push_back(identify_program(name));
+  }
+  for (const Strings& words : commands) {
+    append(parts, {hash_parts(words), identify_program(words[0].starts_with('.') ? "" : words[0])});
+    for (const std::string& word : split_words(join(words, " "))) {
+      parts.push_back(word.starts_with('/') ? file_stamp(word) : "");
+    }
+  }
+  return hash_parts(parts);
+}
+
+Strings compiler_names() {
+  Strings names = split_words("cc c++ gcc g++ clang clang++ rustc");
+  for (const auto& variable : inherit({"CC", "CXX"})) {
+    if (variable.second.find_first_of(" /") == std::string::npos) {
+      add_unique(names, variable.second);
+    }
+  }
+  return names;
 }
 
 std::string installed_software() {

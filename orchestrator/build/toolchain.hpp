@@ -2,6 +2,7 @@
 
 #include "build/project.hpp"
 #include "exec/executor.hpp"
+#include "record/experiment.hpp"
 
 namespace ablab::cmake {
 
@@ -12,6 +13,12 @@ Environment build_environment();
 /// Changes when PATH leads to another cmake, ninja or default compiler, or to another of those
 /// that the options name.
 std::string tools_on_path(const Environment& environment, const Environment& options);
+
+/// Changes with the commands, the programs and outside files that they name, and the compilers that
+/// they may find.
+std::string identify_commands(const Commands& commands);
+/// Those by which a build command is likely to call a compiler.
+Strings compiler_names();
 
 /// Changes when packages are installed or removed, which can change what CMake finds and which
 /// header an include names.

@@ -53,12 +53,23 @@ struct Arguments {
   std::string ref;
   std::string apply;
   std::string revert;
-  std::string model = "synthetic/135m-q4_0";
+  std::string model;
 
   std::string base;
   Strings models;
   /// What follows "--".
   Strings command;
+
+  /// Of `compare`. Its commands are in `command`, and their names in `names`.
+  Strings prepare;
+  Strings conclude;
+  std::string setup;
+  std::string cleanup;
+  std::string input;
+  bool ignores_failure = false;
+  std::vector<std::pair<std::string, std::string>> parameter_lists;
+  Strings parameter_scan;
+  double parameter_step = 1;
 
   bool dry_run = false;
   Strings parts;
@@ -68,6 +79,7 @@ struct Arguments {
 
 int run_command(const Arguments& arguments, Terminal& terminal);
 int review_command(const Arguments& given, Terminal& terminal);
+int compare_command(const Arguments& given, Terminal& terminal);
 int bisect_command(const Arguments& arguments, Terminal& terminal);
 int demo_command(const Arguments& arguments, Terminal& terminal);
 int plan_command(const Arguments& arguments, Terminal& terminal);
@@ -93,6 +105,11 @@ Experiment load_experiment(const Arguments& arguments, Terminal& terminal,
 Experiment parse_experiment(const std::string& yaml, const fs::path& origin, const fs::path& folder,
                             const Arguments& arguments, Terminal& terminal,
                             Arms arms = Arms::required);
+/// For the experiments that commands write. Empty values are left out of the map.
+Node map_with(const Options& entries);
+Node list_with(const Strings& words);
+/// What follows "--", with a relative path to the program taken to start at {build}.
+Strings benchmark_command(const Arguments& arguments);
 Folders folders_here();
 fs::path working_folder(const Arguments& arguments);
 /// Those that ablab makes in the working folder.

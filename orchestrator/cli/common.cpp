@@ -54,6 +54,31 @@ Experiment parse_experiment(const std::string& yaml, const fs::path& origin, con
   return experiment;
 }
 
+Node map_with(const Options& entries) {
+  Node map;
+  for (const auto& [name, value] : entries) {
+    if (!value.empty()) {
+      map.add(name, Node::of_quoted(value));
+    }
+  }
+  return map;
+}
+
+Node list_with(const Strings& words) {
+  std::vector<Node> items;
+  std::ranges::transform(words, std::back_inserter(items), Node::of_quoted);
+  return Node::of_list(items);
+}
+
+Strings benchmark_command(const Arguments& arguments) {
+  Strings words = arguments.command;
+  // The checkout's own copy would be the same program on both sides.
+  if (!words.empty() && !search(words[0], R"(\A[^/{~][^/]*/)").empty()) {
+    words[0] = "{build}/" + fs::path(words[0]).lexically_normal().string();
+  }
+  return words;
+}
+
 Folders folders_here() {
   return {fs::current_path(), environment_value("HOME").value_or("/")};
 }

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "build/build_system.hpp"
 #include "cli/commands.hpp"
 #include "experiment/changes.hpp"
+#include "git/working_copy.hpp"
 #include "platform/system.hpp"
 
 namespace ablab::cli {
@@ -15,20 +17,71 @@ upstream:
   {ref}
 change:
   {direction}: {change}  # a patch file, a commit, A..B or pr/N
-bench:
-  model: {model}  # a GGUF path, or synthetic/<shape>-<quant>
+{subject}measure:
+  margin: 1%  # smaller differences count as "same"
+  budget: 20m  # the most time to spend on measuring
+)";
+
+constexpr const char* k_llama_part = R"(bench:
+  model: {}  # a GGUF path, or synthetic/<shape>-<quant>
   tests: [pp512, tg128]
   # threads: [8]  # default: one for each physical core
-# For another CMake project, replace the section above:
-# bench: {{kind: command, run: ["{{build}}/my-benchmark"]}}
 # tiers: [sse42, haswell]  # default: every CPU variant that runs here
 # predict:  # say what you expect before you see the numbers
 #   - {{features: [AVX2], effect: gain}}
 #   - {{lacks: [AVX2], effect: none}}
-measure:
-  margin: 1%  # smaller differences count as "same"
-  budget: 20m  # the most time to spend on measuring
 )";
+
+constexpr const char* k_command_part = R"({}bench:
+  kind: command
+  run: {}  # {{build}} is each side's own build folder
+)";
+
+using Local = std::optional<git::LocalRepository>;
+
+std::optional<BuildSystem> build_system_at_head(const Local& local) {
+  return local && local->resolve("HEAD")
+             ? detect_build_system(local->list({"ls-tree", "-r", "-z", "--name-only", "HEAD"}), "")
+             : std::nullopt;
+}
+
+bool is_llama(const std::string& url) {
+  const Local local = git::LocalRepository::open(url);
+  const std::string clue =
+      local ? try_read_file(local->work_folder() / "CMakeLists.txt").value_or("") : "";
+  return !search(fs::path(url).filename().string() + clue, "(?i)llama|ggml").empty();
+}
+
+std::string upstream_url(const Arguments& arguments) {
+  const std::string change = arguments.apply + arguments.revert;
+  std::string url = arguments.url.empty() ? repository_of_pull(change) : arguments.url;
+  if (!url.empty()) {
+    return url;
+  }
+  // A repository of experiments has no build file, and a bare pr/N is llama.cpp's.
+  const Local checkout = git::find_checkout(fs::current_path());
+  const bool is_project = build_system_at_head(checkout) &&
+                          !is_llama(checkout.value().work_folder()) &&
+                          (!change.starts_with("pr/") || !arguments.command.empty());
+  return is_project ? checkout.value().work_folder().string() : k_llama_url;
+}
+
+std::string command_part(const std::string& url, const Arguments& arguments) {
+  const BuildSystem system =
+      build_system_at_head(git::LocalRepository::open(url)).value_or(BuildSystem{});
+  std::string build =
+      system.directory.empty()
+          ? ""
+          : fmt::format("  directory: {}\n", write_document(Node::of_text(system.directory)));
+  build += system.commands.empty() ? "" : "  run:\n";
+  for (const Strings& words : system.commands) {
+    build += fmt::format("    - {}\n", write_document(Node::of_texts(words)));
+  }
+  const Strings run = benchmark_command(arguments);
+  return fmt::format(
+      fmt::runtime(k_command_part), build.empty() ? "" : "build:\n" + build,
+      write_document(list_with(run.empty() ? Strings{"{build}/my-benchmark"} : run)));
+}
 
 /// A path typed in the current folder must still be right from the file's folder.
 std::string value_for(const std::string& typed, const fs::path& folder) {
@@ -50,9 +103,14 @@ int init_command(const Arguments& arguments, Terminal& terminal) {
         fmt::format("{} exists already. Name another file, or remove it.", file.string()));
   }
   const fs::path folder = fs::weakly_canonical(fs::absolute(file)).parent_path();
-  std::string url = arguments.url.empty() ? repository_of_pull(arguments.apply + arguments.revert)
-                                          : arguments.url;
-  url = url.empty() ? k_llama_url : url;
+  const std::string url = upstream_url(arguments);
+  const bool has_model = arguments.command.empty() && (!arguments.model.empty() || is_llama(url));
+  const std::string subject =
+      has_model
+          ? fmt::format(fmt::runtime(k_llama_part),
+                        value_for(arguments.model.empty() ? "synthetic/135m-q4_0" : arguments.model,
+                                  folder))
+          : command_part(url, arguments);
   const std::string text =
       fmt::format(fmt::runtime(k_template), fmt::arg("url", value_for(url, folder)),
                   fmt::arg("ref", arguments.ref.empty()
@@ -60,11 +118,13 @@ int init_command(const Arguments& arguments, Terminal& terminal) {
                                       : "ref: " + write_document(Node::of_text(arguments.ref))),
                   fmt::arg("direction", arguments.apply.empty() ? "revert" : "apply"),
                   fmt::arg("change", value_for(arguments.apply + arguments.revert, folder)),
-                  fmt::arg("model", value_for(arguments.model, folder)));
+                  fmt::arg("subject", subject));
   experiment_format().parse({text, file, {folder, environment_value("HOME").value_or("/")}, {}});
   write_file(file, text);
-  terminal.note(fmt::format("wrote {}. Next: {}", file.string(),
-                            shell_words({"ablab", "plan", file.string()})));
+  terminal.note(fmt::format(
+      "wrote {}. Next: {}{}", file.string(),
+      has_model || !arguments.command.empty() ? "" : "name your benchmark in bench.run, then ",
+      shell_words({"ablab", "plan", file.string()})));
   return k_finished;
 }
 

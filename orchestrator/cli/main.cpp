@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/manual.hpp"
+#include "exec/file_use.hpp"
 #include "platform/signals.hpp"
 #include "record/names.hpp"
 
@@ -28,7 +29,9 @@ public:
     // CLI11 would take the first word after "--" for the change.
     const Strings words(argv, argv + count);
     if (const auto dashes = std::ranges::find(words, "--");
-        dashes != words.end() && std::find(words.begin(), dashes, "review") != dashes) {
+        dashes != words.end() && std::any_of(words.begin(), dashes, [](const std::string& word) {
+          return word == "review" || word == "init";
+        })) {
       m_arguments.command.assign(dashes + 1, words.end());
       count = static_cast<int>(dashes - words.begin());
     }
@@ -94,6 +97,7 @@ private:
 
   void add_measuring_commands() {
     CLI::App& review = add_review();
+    CLI::App& compare = add_compare();
     CLI::App& demo = add("demo", "Run the bundled offline experiment", demo_command);
     CLI::App& run = add("run", "Build the arms of an experiment and measure them", run_command);
     run.add_option("--supersedes", m_arguments.supersedes,
@@ -106,7 +110,7 @@ private:
         ->allow_extra_args(false)
         ->excludes("--supersedes");
     CLI::App& bisect = add_bisect();
-    for (CLI::App* command : {&review, &demo, &run, &bisect}) {
+    for (CLI::App* command : {&review, &compare, &demo, &run, &bisect}) {
       add_overrides(*command);
       add_report_options(*command);
       command->add_flag("--resume", m_arguments.resume, "Go on from this experiment's last run");
@@ -134,9 +138,45 @@ private:
         ->allow_extra_args(false);
     review.add_flag("--dry-run", m_arguments.dry_run,
                     "Build, and print the experiment in place of measuring");
-    review.footer(
-        "For another project, end with its benchmark: -- {build}/my-benchmark ARGUMENT...");
+    review.footer("For another project, end with its benchmark: -- ./my-benchmark ARGUMENT...");
     return review;
+  }
+
+  CLI::App& add_compare() {
+    CLI::App& compare =
+        add("compare", "Time commands against the first, with no file", compare_command);
+    compare.add_option("COMMAND", m_arguments.command, "Each in quotes")->required();
+    compare.add_flag("-S{sh},--shell{sh}", m_arguments.shell,
+                     "Give the commands to sh, or as --shell=zsh to another");
+    for (const auto& [names, values, help] :
+         {std::tuple("-p,--prepare", &m_arguments.prepare,
+                     "Run before each launch; give one, or one for each command"),
+          std::tuple("--conclude", &m_arguments.conclude, "The same, after each launch"),
+          std::tuple("-n,--command-name", &m_arguments.names, "A name for each command in turn")}) {
+      compare.add_option(names, *values, help)->allow_extra_args(false);
+    }
+    compare.add_option("-s,--setup", m_arguments.setup, "Run before the first launch");
+    compare.add_option("-c,--cleanup", m_arguments.cleanup, "Run after the last launch");
+    compare.add_option("--input", m_arguments.input, "What the commands read on stdin")
+        ->type_name("FILE");
+    compare.add_flag("-i,--ignore-failure", m_arguments.ignores_failure, "Accept any exit code");
+    compare
+        .add_option("-L,--parameter-list", m_arguments.parameter_lists,
+                    "Fill in {NAME} with each value")
+        ->type_name("NAME A,B")
+        ->allow_extra_args(false);
+    compare
+        .add_option("-P,--parameter-scan", m_arguments.parameter_scan,
+                    "The same for a range of numbers")
+        ->type_name("NAME MIN MAX")
+        ->type_size(3)
+        ->expected(1)
+        ->allow_extra_args(false);
+    compare
+        .add_option("-D,--parameter-step-size", m_arguments.parameter_step,
+                    "The step of that range")
+        ->check(CLI::PositiveNumber);
+    return compare;
   }
 
   CLI::App& add_bisect() {
@@ -160,11 +200,12 @@ private:
     init.add_option("FILE", m_arguments.file, "The file to write (experiment.yaml)");
     init.add_option("--apply", m_arguments.apply, "A patch file, a commit, A..B or pr/N to add");
     init.add_option("--revert", m_arguments.revert, "The same, to take out");
-    init.add_option("--url", m_arguments.url,
-                    "The upstream's URL or path (that of a pasted pull request, or llama.cpp's)");
+    init.add_option(
+        "--url", m_arguments.url,
+        "The upstream's URL or path (a pasted pull request's, this checkout, or llama.cpp's)");
     init.add_option("--ref", m_arguments.ref, "The tag, branch or commit to start from");
-    init.add_option("--model", m_arguments.model, "A GGUF path or a synthetic model")
-        ->capture_default_str();
+    init.add_option("--model", m_arguments.model, "A GGUF path, or synthetic/135m-q4_0");
+    init.footer("For another project, end with its benchmark: -- ./my-benchmark ARGUMENT...");
   }
 
   void add_other_commands() {
@@ -251,6 +292,9 @@ int report_failure(Terminal& terminal, const std::exception& error, int code) {
 
 int main(int count, char** argv) {
   using namespace ablab;
+  if (count > 3 && argv[1] == k_tracer_argument) {
+    return run_tracer(argv + 2);
+  }
   cli::Terminal terminal;
   try {
     catch_signals();

@@ -12,16 +12,6 @@ namespace {
 
 using Checkout = std::optional<git::LocalRepository>;
 
-Node map_with(const Options& entries) {
-  Node map;
-  for (const auto& [name, value] : entries) {
-    if (!value.empty()) {
-      map.add(name, Node::of_quoted(value));
-    }
-  }
-  return map;
-}
-
 std::string base_of_checkout(const git::LocalRepository& checkout, const Arguments& arguments) {
   const std::string head = checkout.resolve("HEAD").value_or("");
   const git::Uncommitted files = git::list_uncommitted(checkout, own_folders(arguments));
@@ -78,18 +68,13 @@ void describe_change(const Checkout& checkout, const Arguments& arguments, Node&
 
 Node bench_of(const Arguments& arguments) {
   Node bench;
-  const auto add_list = [&](const char* key, const Strings& words) {
-    std::vector<Node> items;
-    std::ranges::transform(words, std::back_inserter(items), Node::of_quoted);
-    if (!items.empty()) {
-      bench.add(key, Node::of_list(items));
-    }
-  };
   if (!arguments.command.empty()) {
     bench.add("kind", Node::of_text("command"));
+    bench.add("run", list_with(benchmark_command(arguments)));
   }
-  add_list("run", arguments.command);
-  add_list("model", arguments.models);
+  if (!arguments.models.empty()) {
+    bench.add("model", list_with(arguments.models));
+  }
   return bench;
 }
 

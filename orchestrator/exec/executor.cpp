@@ -50,16 +50,20 @@ public:
 };
 
 int LocalExecutor::spawn(const Command& command, int out, int err) const {
-  const auto program = find_program(command.argv.at(0), command.environment);
+  const std::string& name = command.argv.at(0);
+  const auto program = find_program(has_text(name, "/") ? (command.folder / name).string() : name,
+                                    command.environment);
   if (!program) {
     throw OperationError(fmt::format(
         "cannot run '{}': there is no such executable. Install it, or correct the path.",
         command.argv[0]));
   }
 
+  Environment variables = command.environment;
+  variables.merge(command.inherits_environment ? own_environment() : Environment{});
   Strings assignments;
-  for (const auto& [name, value] : command.environment) {
-    assignments.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [variable, value] : variables) {
+    assignments.push_back(fmt::format("{}={}", variable, value));
   }
   std::vector<const char*> environment;
   for (const std::string& assignment : assignments) {
@@ -67,12 +71,15 @@ int LocalExecutor::spawn(const Command& command, int out, int err) const {
   }
   environment.push_back(nullptr);
 
-  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const Descriptor input(open(command.input.c_str(), O_RDONLY | O_CLOEXEC));
+  if (input.number() < 0) {
+    throw_system_error("cannot read the input " + command.input.string());
+  }
   const Strings arguments(command.argv.begin() + 1, command.argv.end());
   boost::asio::io_context context;
   try {
     process::process child(context, program->string(), arguments,
-                           ChildSetup{command, environment.data(), nothing.number(), out, err});
+                           ChildSetup{command, environment.data(), input.number(), out, err});
     const int pid = child.id();
     // Child reaps it with wait4, which alone gives CPU time and peak memory.
     child.detach();

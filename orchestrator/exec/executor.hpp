@@ -28,7 +28,7 @@ const Executor& local_executor();
 
 struct Command {
   Strings argv;
-  /// The whole environment: nothing is inherited.
+  /// The whole environment, unless `inherits_environment` is set.
   Environment environment;
   /// Empty for ablab's own.
   fs::path folder;
@@ -39,6 +39,11 @@ struct Command {
   /// Otherwise only the start and the end of a long output are kept.
   bool keeps_all_output = false;
   const Executor* executor = &local_executor();
+  fs::path input = "/dev/null";
+  /// Those that are no failure.
+  std::vector<int> exit_codes{0};
+  /// Adds ablab's own variables at the last moment, which keeps them out of all that is stored.
+  bool inherits_environment = false;
 };
 
 }  // namespace ablab

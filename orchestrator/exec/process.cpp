@@ -42,11 +42,13 @@ double inherited_bytes() {
   return (match.empty() ? 0 : std::stod(match[1]) * 1024) + 4 * k_mebibyte;
 }
 
-std::string describe_status(int status) {
+std::string describe_status(int status, const std::vector<int>& accepted) {
   if (WIFSIGNALED(status)) {
     return fmt::format("killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
   }
-  return WEXITSTATUS(status) == 0 ? "" : fmt::format("exit status {}", WEXITSTATUS(status));
+  return contains(accepted, WEXITSTATUS(status))
+             ? ""
+             : fmt::format("exit status {}", WEXITSTATUS(status));
 }
 
 }  // namespace
@@ -54,7 +56,8 @@ std::string describe_status(int status) {
 Child::Child(const Command& command, LineHandler on_line)
     : m_on_line(std::move(on_line)),
       m_timeout_s(command.timeout_s),
-      m_keeps_all_output(command.keeps_all_output) {
+      m_keeps_all_output(command.keeps_all_output),
+      m_exit_codes(command.exit_codes) {
   throw_if_interrupted();
   const Descriptor out = open_pipe(m_out.pipe);
   const Descriptor err = open_pipe(m_err.pipe);
@@ -169,7 +172,9 @@ ProcessResult Child::finish() {
 
   finished.timed_out = m_alive;
   finished.failure = m_alive ? fmt::format("timed out after {}", format_duration(m_timeout_s))
-                             : describe_status(status);
+                             : describe_status(status, m_exit_codes);
+  finished.exit_code = WEXITSTATUS(status);
+  finished.system_s = seconds(usage.ru_stime);
   finished.out = std::move(m_out.text);
   finished.err = std::move(m_err.text);
   finished.cpu_s = seconds(usage.ru_utime) + seconds(usage.ru_stime);

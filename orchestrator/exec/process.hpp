@@ -12,7 +12,7 @@
 namespace ablab {
 
 struct ProcessResult {
-  /// How the process ended if that was not exit status 0, such as "exit status 1".
+  /// How the process ended if that was no accepted exit status, such as "exit status 1".
   std::string failure;
   bool timed_out = false;
   /// Of endless output, the start and the end are kept.
@@ -32,6 +32,9 @@ struct ProcessResult {
   bool had_strays = false;
   /// The memory of its page faults, with that of the children it waited for.
   double touched_bytes = 0;
+  /// The part of `cpu_s` that was spent in the kernel.
+  double system_s = 0;
+  int exit_code = 0;
 
   bool ok() const { return failure.empty(); }
 };
@@ -81,6 +84,7 @@ private:
   bool m_alive = true;
   double m_timeout_s;
   bool m_keeps_all_output;
+  std::vector<int> m_exit_codes;
 };
 
 /// Runs to the end. Throws OperationError only if the program cannot be started.

@@ -63,6 +63,28 @@ Codec<Strings> names() {
   return texts(read_names);
 }
 
+Codec<Commands> commands(const Reader<Strings>& read) {
+  return {define("commands", one_or_many(texts_schema())),
+          [read](const Node& node, const Folders& folders) {
+            const auto is_line = [](const Node& one) {
+              return one.kind == Node::Kind::scalar && has_text(one.scalar, " ");
+            };
+            const std::vector<Node> items = node.list();
+            const bool is_one =
+                !items.empty() && items[0].kind == Node::Kind::scalar && !is_line(items[0]);
+            Commands all;
+            for (const Node& one : is_one ? std::vector{node} : items) {
+              all.push_back(is_line(one) ? Strings{"sh", "-c", one.scalar} : read(one, folders));
+            }
+            return all;
+          },
+          [](const Commands& all, Purpose /*purpose*/) {
+            std::vector<Node> nodes;
+            std::ranges::transform(all, std::back_inserter(nodes), Node::of_texts);
+            return Node::of_list(nodes);
+          }};
+}
+
 Codec<Options> options(Options (*read)(const Node&)) {
   const Schema values = texts_schema();
   return {define("options",

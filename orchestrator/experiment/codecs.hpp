@@ -21,6 +21,10 @@ Codec<Strings> texts(Strings (*read)(const Node&));
 /// One or more names, none twice.
 Codec<Strings> names();
 
+/// One command or a list of them. A command is a list of arguments, which `read` reads, or a line
+/// for the shell.
+Codec<Commands> commands(const Reader<Strings>& read);
+
 /// A map from names to single values.
 Codec<Options> options(Options (*read)(const Node&));
 

@@ -32,7 +32,12 @@ void check_matrix(const Node& root, const Experiment& experiment) {
 
 void check_cells(const Node& root, const Experiment& experiment) {
   const BenchSpec& bench = experiment.bench;
-  std::ranges::for_each(root.at("bench").entries_of("params"), expect_parameter_name);
+  for (const Node& entry : root.at("bench").entries_of("params")) {
+    // A command has no bench.threads that the name could be taken for.
+    if (entry.key != "threads" || bench.kind != "command") {
+      expect_parameter_name(entry);
+    }
+  }
   double cells = bench.cells.empty() ? count_combinations(bench.params) : 0;
   for (const size_t count :
        {bench.models.size(), bench.tests.size(), bench.threads.size(), experiment.matrix.size()}) {
@@ -46,6 +51,39 @@ void check_cells(const Node& root, const Experiment& experiment) {
   }
 }
 
+void check_keys_for_commands(const Node& root, const Experiment& experiment) {
+  if (experiment.bench.kind == "command") {
+    return;
+  }
+  const char* remedy = "needs bench.kind to be command. Set that, or remove this key.";
+  if (!experiment.build.run.empty()) {
+    root.at("build").at("run").fail(remedy);
+  }
+  for (const Node& arm :
+       root.find("arms") != nullptr ? root.at("arms").items : std::vector<Node>{}) {
+    for (const char* name : {"run", "prepare", "conclude"}) {
+      if (const Node* node = arm.find(name)) {
+        node->fail(remedy);
+      }
+    }
+  }
+}
+
+/// Without an upstream, arms whose commands name nothing built run them as they are.
+void mark_unbuilt_arms(const Node& root, const KindSyntax& kind, Experiment& experiment) {
+  const auto alters_sources = [](const ArmSpec& arm) {
+    return needs_upstream(arm) && !(arm.changes.empty() && arm.ref.empty() && arm.cmake.empty());
+  };
+  if (kind.runs_unbuilt == nullptr || std::ranges::any_of(experiment.arms, alters_sources) ||
+      root.find("upstream") != nullptr || !experiment.build.run.empty() ||
+      !key_for_cmake(experiment).empty()) {
+    return;
+  }
+  for (ArmSpec& arm : experiment.arms) {
+    arm.has_sources = !needs_upstream(arm) || !kind.runs_unbuilt(experiment.bench, arm);
+  }
+}
+
 std::string digest_of(const Node& node) {
   Strings parts{node.key, node.scalar};
   std::ranges::transform(node.items, std::back_inserter(parts), digest_of);
@@ -53,6 +91,21 @@ std::string digest_of(const Node& node) {
 }
 
 }  // namespace
+
+std::string key_for_cmake(const Experiment& experiment) {
+  const bool has_options =
+      !experiment.build.cmake.empty() ||
+      std::ranges::any_of(experiment.arms, [](const ArmSpec& arm) { return !arm.cmake.empty(); });
+  for (const auto& [name, is_set] : {std::pair("'cmake'", has_options),
+                                     std::pair("build.targets", !experiment.build.targets.empty()),
+                                     std::pair("'matrix'", !experiment.matrix.empty()),
+                                     std::pair("'tiers'", !experiment.tiers.empty())}) {
+    if (is_set) {
+      return name;
+    }
+  }
+  return {};
+}
 
 ExperimentFormat::ExperimentFormat(KindSyntaxes kinds)
     : m_kinds(std::move(kinds)),
@@ -93,11 +146,19 @@ Experiment ExperimentFormat::parse(const ExperimentText& text) const {
     std::erase_if(experiment.checks,
                   [](const CheckSpec& check) { return !check.fails_in.empty(); });
   }
+  const KindSyntax& kind = find_kind(m_kinds, experiment.bench.kind);
+  check_keys_for_commands(root, experiment);
+  mark_unbuilt_arms(root, kind, experiment);
+  if (const std::string key = key_for_cmake(experiment);
+      !key.empty() && !experiment.build.run.empty()) {
+    root.at("build").at("run").fail(
+        fmt::format("cannot go with {}, which is for CMake. Put that in the command.", key));
+  }
   if (experiment.arms.empty() || std::ranges::any_of(experiment.arms, needs_upstream)) {
     root.require("upstream", "{url: https://github.com/ggml-org/llama.cpp}");
   }
-  if (const auto check = find_kind(m_kinds, experiment.bench.kind).check) {
-    check(root, experiment);
+  if (kind.check != nullptr) {
+    kind.check(root, experiment);
   }
   check_matrix(root, experiment);
   check_cells(root, experiment);

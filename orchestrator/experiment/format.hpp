@@ -35,4 +35,7 @@ private:
   Keys<Experiment> m_keys;
 };
 
+/// One of its keys that only a CMake build can obey; empty if it has none.
+std::string key_for_cmake(const Experiment& experiment);
+
 }  // namespace ablab

@@ -57,6 +57,23 @@ Strings read_excluded_paths(const Node& node) {
   return paths;
 }
 
+std::string read_build_directory(const Node& node) {
+  const fs::path path = (fs::path(read_name(node)) / "").lexically_normal().parent_path();
+  if (path.is_absolute() || (!path.empty() && *path.begin() == "..")) {
+    node.fail("must be a folder inside the repository, such as build/cmake.");
+  }
+  return path == "." ? "" : path.string();
+}
+
+/// A relative path stays so, as it names a file of the tree.
+Strings read_build_command(const Node& node, const Folders& /*folders*/) {
+  Strings words = node.texts();
+  if (words.empty() || words[0].empty()) {
+    node.fail("must be a command, such as [make, -j4], or a list of commands.");
+  }
+  return words;
+}
+
 std::string read_commit_id(const Node& node) {
   std::string id = lower(read_name(node));
   if (search(id, R"(\A[0-9a-f]{7,40}\z)").empty()) {
@@ -187,6 +204,11 @@ Codec<std::vector<ArmSpec>> arms_section() {
       key("args", &ArmSpec::args, codec::texts(read_arguments), {"Arguments after bench.args"}),
       key("env", &ArmSpec::env, codec::options(read_variables), {"Variables for the launches"}),
       key("prebuilt", &ArmSpec::prebuilt, prebuilt_folder(), {"A folder that holds the program"}),
+      key("run", &ArmSpec::run, codec::texts(read_command), {"In place of bench.run"}),
+      key("prepare", &ArmSpec::prepare, codec::commands(read_command),
+          {"In place of bench.prepare"}),
+      key("conclude", &ArmSpec::conclude, codec::commands(read_command),
+          {"In place of bench.conclude"}),
   };
   append(keys, keys_of_part(
                    +[](ArmSpec& arm) -> DeviceSpec& { return arm.device; }, device_keys()));
@@ -214,6 +236,10 @@ Codec<BuildSpec> build_section() {
       "build", {
                    key("cmake", &BuildSpec::cmake, codec::options(read_cmake_options),
                        {"Options for all arms"}),
+                   key("directory", &BuildSpec::directory, codec::text(read_build_directory),
+                       {"Where the build file is, inside the repository"}),
+                   key("run", &BuildSpec::run, codec::commands(read_build_command),
+                       {"Build commands, in place of CMake"}),
                    key("targets", &BuildSpec::targets, codec::names()),
                    key("allow", &BuildSpec::allow,
                        codec::texts([](const Node& node) { return node.texts(); }),

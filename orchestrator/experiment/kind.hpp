@@ -15,6 +15,8 @@ struct KindSyntax {
   void (*check)(const Node& root, const Experiment&) = nullptr;
   /// Reads the names of tests, by which predictions are filtered.
   Strings (*read_tests)(const Node&) = read_names;
+  /// Whether an arm can be launched with nothing built. Null if none can.
+  bool (*runs_unbuilt)(const BenchSpec&, const ArmSpec&) = nullptr;
 };
 
 /// The first is the default.

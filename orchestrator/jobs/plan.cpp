@@ -9,8 +9,7 @@ namespace ablab {
 Plan plan_experiment(const Experiment& experiment, const Workspace& workspace) {
   // Only configuring changes the cache, or disturbs another ablab's measuring.
   std::optional<MachineLock> lock;
-  if (std::ranges::any_of(experiment.arms,
-                          [](const ArmSpec& arm) { return arm.prebuilt.empty(); })) {
+  if (std::ranges::any_of(experiment.arms, is_built)) {
     lock.emplace(workspace.cache.root(), workspace.observer);
   }
   PipelineContext context(workspace.cache, workspace.observer);

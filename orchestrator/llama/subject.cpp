@@ -186,20 +186,16 @@ private:
 Strings unneeded_paths(const Experiment& experiment,
                        const std::function<bool(const std::string&)>& tree_has) {
   const BenchSpec& bench = experiment.bench;
-  if (!bench.run.empty() && !tree_has("include/llama.h") && !tree_has("llama.h")) {
+  const bool is_command = bench.kind == "command";
+  if (is_command && !tree_has("include/llama.h") && !tree_has("llama.h")) {
     return {};
   }
-  Strings words = bench.run;
-  append(words, bench.args);
-  for (const ArmSpec& arm : experiment.arms) {
-    append(words, arm.args);
-  }
-  for (const CheckSpec& check : experiment.checks) {
-    append(words, check.run);
-  }
+  Strings words;
+  for_each_argument_list(experiment, [&](const Strings& more) { append(words, more); });
+  append(words, {bench.command.input, bench.command.directory});
   Strings paths{"models", "docs"};
   std::erase_if(paths, [&](const std::string& path) {
-    return !bench.run.empty() && has_text(join(words, " "), "{source}/" + path);
+    return is_command && has_text(join(words, " "), "{source}/" + path);
   });
   return paths;
 }

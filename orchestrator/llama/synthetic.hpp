@@ -33,7 +33,10 @@ struct SyntheticModel {
 
   /// The type of most weights, and that of the layers which llama-quantize gives more bits.
   std::string usual_type() const { return quant == "q4_k_m" ? "q4_k" : quant; }
-  std::string sensitive_type() const { return quant == "q4_k_m" ? "q6_k" : quant; }
+  std::string sensitive_type() const {
+    // llama.cpp refuses NVFP4 for an embedding that is also the output layer.
+    return quant == "q4_k_m" || (quant == "nvfp4" && shape.tied) ? "q6_k" : quant;
+  }
   /// If not, ablab makes its weights alone, and they are the same bytes on every machine.
   bool needs_ggml() const;
 };

@@ -86,9 +86,10 @@ fs::path find_own_program(const Variant& variant, const std::string& name) {
   if (variant.build) {
     const cmake::Target* target = variant.build->project().find(name);
     if (target == nullptr) {
-      throw InputError(fmt::format(
-          "'{}' has no CMake target {}. For another project, set bench.kind to command.",
-          variant.arm.name, name));
+      throw InputError(
+          fmt::format("'{}' has no CMake target {}. For another project, end 'review' with -- "
+                      "COMMAND, or set bench.kind to command.",
+                      variant.arm.name, name));
     }
     return target->artifact;
   }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
+#include "build/in_tree.hpp"
 #include "pipeline/stages.hpp"
 
 namespace ablab {
@@ -41,6 +42,10 @@ BuiltExperiment build(ConfiguredExperiment configured, PipelineContext& context)
         context.log.note(fmt::format("compiled {} and reused {} in {}",
                                      count_of(use.compiled, "source"), use.reused,
                                      format_duration(now_s() - start_s)));
+      }
+      if (variant.is_built_in_tree()) {
+        built.run.arms[static_cast<size_t>(&variant - entry.variants.data())].compiler =
+            join(cmake::used_compilers(variant.build->root()), " and ");
       }
       built.warn(warn_if_uncached(use), context.log);
       built.time_stage(entry.label(fmt::format("build '{}'", variant.arm.name)), start_s);

@@ -54,7 +54,11 @@ private:
     if (m_check.patches.empty()) {
       return variant;
     }
-    cmake::BuildRequest request = variant.build.value().request();
+    if (!variant.build) {
+      throw InputError(
+          fmt::format("the check '{}' applies a patch, which needs an upstream.", m_check.name));
+    }
+    cmake::BuildRequest request = variant.build->request();
     std::string tree = m_sources.arms()[arm].record.tree;
     for (const Change& patch : m_check.patches) {
       tree = git::patch_tree(request.clone, tree, patch, request.excluded);

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include "analysis/predictions.hpp"
+#include "build/build_system.hpp"
 #include "git/history.hpp"
 #include "git/lfs.hpp"
+#include "git/trees.hpp"
 #include "pipeline/cells.hpp"
 #include "pipeline/isolation.hpp"
 #include "pipeline/kinds.hpp"
@@ -52,6 +54,42 @@ NamedFiles stored_lfs_files(const PinnedArm& arm, Warnings& warnings) {
   return stored;
 }
 
+/// Each arm's own tree decides, as a project may change its build system within a bisection.
+BuildSystem build_system_of(const Experiment& experiment, const PinnedArm& arm) {
+  const BuildSpec& spec = experiment.build;
+  const Strings files = git::list_files(*arm.clone, arm.visible_tree);
+  const std::string place = spec.directory.empty() ? "" : " in " + spec.directory;
+  if (!spec.directory.empty() && git::id_at(*arm.clone, arm.visible_tree, spec.directory).empty()) {
+    throw cmake::BuildError(fmt::format("'{}' has no folder {}. Correct build.directory.",
+                                        arm.record.name, spec.directory));
+  }
+  auto system = spec.run.empty() ? detect_build_system(files, spec.directory)
+                                 : BuildSystem{spec.directory, spec.run};
+  if (!system) {
+    throw cmake::BuildError(fmt::format(
+        "'{}' has no single CMakeLists.txt, Cargo.toml, meson.build or Makefile{}. Name its folder "
+        "in build.directory, or the command that builds it in build.run.",
+        arm.record.name, place));
+  }
+  if (!system->commands.empty() && experiment.bench.kind != "command") {
+    throw cmake::BuildError(fmt::format(
+        "'{}' has no CMakeLists.txt{}, so it has no {}. For another project, end 'review' with -- "
+        "COMMAND, or set bench.kind to command.",
+        arm.record.name, place, experiment.bench.kind));
+  }
+  if (const std::string key = key_for_cmake(experiment);
+      !key.empty() && !system->commands.empty()) {
+    throw cmake::BuildError(fmt::format(
+        "'{}' has no CMakeLists.txt{}, which {} needs. Name its folder in build.directory.",
+        arm.record.name, place, key));
+  }
+  for (Strings& words : system->commands) {
+    words =
+        fill_each(words, {{"arm", arm.record.name}, {"experiment", experiment.folder.string()}});
+  }
+  return *system;
+}
+
 /// Adds a request for each variant that is built from sources.
 MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, PipelineState& state,
                                  PipelineContext& context, const fs::path& logs,
@@ -75,12 +113,26 @@ MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, PipelineState&
     Variant& variant = entry.variants.emplace_back(
         Variant{.arm = arm, .changed_files = pinned.changed_files, .executor = &context.executor});
     variant.arm.env.insert(state.experiment.bench.env.begin(), state.experiment.bench.env.end());
+    if (!arm.has_sources) {
+      // It is launched like a prebuilt arm whose folder holds nothing.
+      variant.arm.prebuilt = context.scratch.path() / "nothing";
+      fs::create_directories(variant.arm.prebuilt);
+    }
     if (pinned.clone == nullptr) {
       continue;
     }
     const BuildDefaults defaults = entry.subject->build_defaults(arm, trees);
     append(entry.implied_differences, defaults.implied_differences);
+    const BuildSystem system = build_system_of(entry.experiment, pinned);
     Warnings warnings;
+    if (!system.commands.empty()) {
+      warnings.push_back(
+          {"build-unchecked",
+           fmt::format("The sides were built by {}. Only CMake describes a build, so ablab could "
+                       "not compare their options and flags, nor watch the files outside the "
+                       "repository that they read.",
+                       shell_words({system.commands[0][0]}))});
+    }
     requests.push_back(
         {.label = entry.name.empty() ? arm.name : fmt::format("{}, {}", arm.name, entry.name),
          .clone = *pinned.clone,
@@ -91,12 +143,15 @@ MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, PipelineState&
                      ? std::optional(git::nearest_tags(*pinned.clone, pinned.record.base,
                                                        pinned.upstream->tags()))
                      : std::nullopt,
-         .options = merged_options(arm, entry.experiment, defaults),
+         .options =
+             system.commands.empty() ? merged_options(arm, entry.experiment, defaults) : Options{},
          .prelude = defaults.prelude,
          .targets = spec.targets.empty() ? defaults.targets : spec.targets,
          .log = entry.logs / fmt::format("build-{}.log", arm_file_name(state.run, index)),
          .timeout_s = spec.timeout_s,
-         .executor = &context.executor});
+         .executor = &context.executor,
+         .directory = system.directory,
+         .commands = system.commands});
     state.warn(warnings, context.log);
   }
   return entry;

@@ -37,14 +37,12 @@ Experiment portable(Experiment experiment) {
   };
   fill_values(experiment.bench.env);
   for_each_url(experiment, [](std::string& url) { url = git::without_credentials(url); });
-  experiment.bench.run = fill_each(experiment.bench.run, folder);
-  experiment.bench.args = fill_each(experiment.bench.args, folder);
-  for (ArmSpec& arm : experiment.arms) {
-    arm.args = fill_each(arm.args, folder);
-    fill_values(arm.env);
+  for_each_argument_list(experiment, [&](Strings& words) { words = fill_each(words, folder); });
+  for (std::string* path : {&experiment.bench.command.input, &experiment.bench.command.directory}) {
+    *path = fill_placeholders(*path, folder);
   }
-  for (CheckSpec& check : experiment.checks) {
-    check.run = fill_each(check.run, folder);
+  for (ArmSpec& arm : experiment.arms) {
+    fill_values(arm.env);
   }
   return experiment;
 }
@@ -97,8 +95,10 @@ std::vector<fs::path> argument_files(const Experiment& resolved) {
     append(argv, axis.values);
   }
   for (const ArmSpec& arm : experiment.arms) {
+    append(argv, arm.run);
     append(argv, arm.args);
   }
+  argv.push_back(experiment.bench.command.input);
   std::vector<fs::path> files;
   for (const std::string& word : argv) {
     const std::string path = replace_pattern(word, R"(\A--?[\w-]+=)", "");

@@ -121,6 +121,8 @@ Launch Launcher::read(const PairPlan& plan, const Trial& trial, const TimedLaunc
   }
   launch.wall_s = finished.wall_s;
   launch.cpu_s = finished.cpu_s;
+  launch.system_s = finished.system_s;
+  launch.exit_code = finished.exit_code;
   launch.idle = trial.only_computes ? 0 : idle_share(finished, command.cpus.size());
   launch.peak_bytes = finished.peak_bytes;
   launch.touched_bytes = finished.touched_bytes;

@@ -21,6 +21,7 @@ PinnedExperiment pin(const Experiment& experiment, PipelineContext& context,
           .job = experiment.job.name,
           .rules = k_current_rules,
           .secrets = secrets_of(experiment)};
+  run.builds_nothing = std::ranges::none_of(experiment.arms, &ArmSpec::has_sources);
   sources.describe(run);
   for (size_t arm = 0; arm < experiment.arms.size(); ++arm) {
     run.arms.push_back(sources.arms()[arm].record);

@@ -51,9 +51,11 @@ Warnings warn_if_all_controls(const Run& run) {
     return {};
   }
   return {{"all-controls",
-           "In every row, both sides load identical code with the same "
-           "settings, so this measures only noise. Check that the change is in code "
-           "that gets compiled for this CPU, and that a command names {build}."}};
+           run.builds_nothing
+               ? "The commands are the same, so this measures only noise."
+               : "In every row, both sides load identical code with the same "
+                 "settings, so this measures only noise. Check that the change is in code "
+                 "that gets compiled for this CPU, and that a command names {build}."}};
 }
 
 }  // namespace

@@ -32,7 +32,8 @@ cd "$folder"
       script += shell_words({"cp", original->second.string(), "./" + name}) + "\n";
     }
   }
-  script += "env -i";
+  script += command.folder == folder ? "" : fmt::format("cd {}\n", quoted(command.folder));
+  script += command.inherits_environment ? "env" : "env -i";
   for (const auto& [name, value] : command.environment) {
     script += name.starts_with("LD_DEBUG") ? "" : " " + quoted(fmt::format("{}={}", name, value));
   }
@@ -40,7 +41,7 @@ cd "$folder"
   for (const std::string& word : command.argv) {
     script += " " + quoted(word);
   }
-  return script + "\n";
+  return script + (command.input == "/dev/null" ? "" : " < " + quoted(command.input)) + "\n";
 }
 
 }  // namespace ablab

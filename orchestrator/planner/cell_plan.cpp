@@ -14,6 +14,8 @@ constexpr size_t k_turns_per_whole_pair = 8;
 /// are dear, the report names the rate that was not excluded instead.
 constexpr size_t k_pairs_to_show_bad_launches = 48;
 constexpr double k_time_to_show_bad_launches_s = 20;
+/// As a log ratio. It survives a launch in ten that takes three times as long.
+constexpr double k_gain_to_outweigh_bad_launches = 0.25;
 
 Goal goal_of(const MeasuredCell& measured, size_t arm) {
   return measured.cell().is_control(arm) && !measured.run.measure.precision
@@ -38,6 +40,7 @@ bool has_enough_pairs(const MeasuredCell& measured) {
     }
     const bool may_miss_bad_launches =
         !measured.has_first_rules() && !measured.cell().is_control(contrast.arm) &&
+        std::abs(ratios.mean) < k_gain_to_outweigh_bad_launches &&
         ratios.count < k_pairs_to_show_bad_launches && spent_s < k_time_to_show_bad_launches_s;
     if (may_miss_bad_launches &&
         is_favourable(

@@ -37,6 +37,12 @@ struct FunctionTime {
   double part = 0;
 };
 
+/// The mean of a launch.
+struct CpuTime {
+  double user_s = 0;
+  double system_s = 0;
+};
+
 struct Row {
   /// Indices into the run's lists.
   size_t cell = 0;
@@ -54,6 +60,9 @@ struct Row {
   std::optional<Estimate> rejected_turns;
   std::optional<double> baseline;
   std::optional<double> value;
+  /// Only for commands.
+  std::optional<CpuTime> baseline_cpu;
+  std::optional<CpuTime> cpu;
   bool control = false;
   Verdict verdict = Verdict::undecided;
   /// Whether a guard found that the estimate may not be believed.

@@ -14,6 +14,9 @@ namespace ablab {
 
 using Options = std::map<std::string, std::string>;
 
+/// Each is a program and its arguments.
+using Commands = std::vector<Strings>;
+
 enum class Direction { apply, revert };
 
 struct Change {
@@ -54,6 +57,12 @@ struct ArmSpec {
   Options env;
   std::filesystem::path prebuilt;
   DeviceSpec device;
+  /// These replace the benchmark's.
+  Strings run;
+  Commands prepare;
+  Commands conclude;
+  /// False in an experiment that only times commands which are already there.
+  bool has_sources = true;
 };
 
 struct BuildSpec {
@@ -62,6 +71,10 @@ struct BuildSpec {
   Strings allow;
   /// For configuring or building one arm.
   double timeout_s = 6 * 3600;
+  /// Where the build file is, inside the repository.
+  std::string directory;
+  /// Empty for CMake.
+  Commands run;
 };
 
 /// One of the settings under which the whole comparison is repeated.
@@ -105,6 +118,19 @@ struct CellSpec {
   bool operator==(const CellSpec&) const = default;
 };
 
+/// What surrounds the launches of `kind: command`.
+struct CommandSpec {
+  /// Before the first launch, before each, after each, and after the last.
+  Commands setup;
+  Commands prepare;
+  Commands conclude;
+  Commands cleanup;
+  std::string input;
+  std::string directory;
+  std::vector<int> exit_codes{0};
+  bool inherits_environment = false;
+};
+
 struct BenchSpec {
   std::string kind;
   /// The axes of a tier's cells. A kind leaves empty those that it does not have.
@@ -125,6 +151,7 @@ struct BenchSpec {
   std::any settings;
   /// If there are any, `models` and `tests` hold those that they name.
   std::vector<CellSpec> cells;
+  CommandSpec command;
 
   void set_cells(std::vector<CellSpec> chosen) {
     cells = std::move(chosen);
@@ -227,8 +254,12 @@ struct Experiment {
   BatchJob job;
 };
 
+inline bool is_built(const ArmSpec& arm) {
+  return arm.has_sources && arm.prebuilt.empty();
+}
+
 inline bool needs_upstream(const ArmSpec& arm) {
-  return arm.prebuilt.empty() && arm.url.empty();
+  return is_built(arm) && arm.url.empty();
 }
 
 inline bool starts_at_upstream_ref(const ArmSpec& arm) {
@@ -244,6 +275,27 @@ void for_each_change(Experiment& experiment, const Visit& visit) {
   std::ranges::for_each(experiment.upstream.contains, visit);
   for (CheckSpec& check : experiment.checks) {
     std::ranges::for_each(check.patches, visit);
+  }
+}
+
+/// Visits every list of arguments that the experiment gives to a program.
+template <typename AnyExperiment, typename Visit>
+void for_each_argument_list(AnyExperiment& experiment, const Visit& visit) {
+  auto& command = experiment.bench.command;
+  visit(experiment.bench.run);
+  visit(experiment.bench.args);
+  for (auto* commands : {&command.setup, &command.prepare, &command.conclude, &command.cleanup,
+                         &experiment.build.run}) {
+    std::ranges::for_each(*commands, visit);
+  }
+  for (auto& arm : experiment.arms) {
+    visit(arm.run);
+    visit(arm.args);
+    std::ranges::for_each(arm.prepare, visit);
+    std::ranges::for_each(arm.conclude, visit);
+  }
+  for (auto& check : experiment.checks) {
+    visit(check.run);
   }
 }
 

@@ -46,10 +46,11 @@ const Strings& names_of(Verdict /*tag*/) { return k_verdicts; }
 
 const Strings& warning_codes() {
   static const Strings k_codes = split_words(
-      "acceptance-drifts all-controls benchmark-changed case-failed case-in-one-arm cell-failed "
+      "acceptance-drifts all-controls benchmark-changed build-unchecked case-failed "
+      "case-in-one-arm cell-failed "
       "changed-code-not-run check-failed cold-start compiler-cache-unused configuration-differs "
       "control-moved device-not-verified effect-predicted-on-control error-in-one-arm "
-      "error-in-all-arms "
+      "error-in-all-arms exit-code-differs short-command "
       "figure-rounded governor launch-failed launches-failed layout-sensitive layouts-unfinished "
       "lfs-pointer module-not-staged none-predicted-on-changed-code not-rechecked not-upstream "
       "option-in-one-arm other-load output-differs prediction-unused pull-not-verified "

@@ -225,6 +225,8 @@ struct Run {
   std::string subject;
   /// The patch files that `experiment` names, by path. One that reports may not show is empty.
   Options patch_files;
+  /// Whether it only times commands that were already there.
+  bool builds_nothing = false;
   /// Each stored in a file of its own.
   std::optional<Bisection> bisection;
   std::vector<Correction> corrections;

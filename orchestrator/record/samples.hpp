@@ -49,6 +49,9 @@ struct Launch {
   /// Under turns: how often it was paused, and how often it was reading the clock just then.
   size_t pauses = 0;
   size_t pauses_in_clock = 0;
+  /// The part of `cpu_s` that was spent in the kernel.
+  double system_s = 0;
+  int exit_code = 0;
   /// Its standard output, if that is to be compared. It is never stored.
   std::optional<std::string> output;
 };

@@ -106,6 +106,7 @@ std::string short_row_name(const Run& run, const Row& row);
 std::string delta_text(const Estimate& estimate);
 /// The row's baseline or value, in the baseline's scale.
 std::string figure_text(const Row& row, std::optional<double> figure);
+std::string cpu_time_text(const CpuTime& time);
 std::string prediction_text(const Prediction& prediction);
 /// "[+1.1%, +2.4%]", or "-" without one.
 std::string interval_text(const Estimate& estimate);

@@ -98,6 +98,17 @@ public:
     return parts.empty() ? "" : "its peak went " + list_some(parts, 2);
   }
 
+  std::string cpu_times() const {
+    if (!m_run.builds_nothing || m_run.cells.size() > 1 || !m_rows[0].baseline_cpu) {
+      return {};
+    }
+    Strings parts{cpu_time_text(*m_rows[0].baseline_cpu) + " for the first"};
+    for (const Row& row : m_rows) {
+      append(parts, row.metric == 0 ? Strings{cpu_time_text(row.cpu.value())} : Strings{});
+    }
+    return parts[0] + ", then " + list_some({parts.begin() + 1, parts.end()}, 8);
+  }
+
   std::string undecided() const {
     Strings parts;
     std::vector<Row> open;
@@ -188,7 +199,7 @@ public:
     }
     for (const Row& row : m_rows) {
       const Cell& cell = m_run.cells[row.cell];
-      if (cell.same_code(row.arm)) {
+      if (cell.same_code(row.arm) || m_run.builds_nothing) {
         continue;
       }
       const Inspection inspection = cell.inspections.empty()
@@ -201,6 +212,10 @@ public:
       if (has_moved(row.verdict) && !row.across_layouts && !starts_any(parts, "other link")) {
         parts.push_back("other link addresses, as " + inspection.layout_remark);
       }
+    }
+    if (std::ranges::count(m_run.warnings, "build-unchecked", &Warning::code) > 0) {
+      parts.emplace_back(
+          "whether both builds chose the same options and flags, which only CMake tells");
     }
     Strings tiers = m_run.survey ? m_run.survey->untested_tiers : Strings{};
     for (const Tier& tier : m_run.tiers) {
@@ -281,7 +296,7 @@ private:
 
 bool is_minor(const Warning& warning) {
   // These cost precision or time, which the table shows already, or the findings repeat them.
-  return contains(split_words("cold-start compiler-cache-unused governor "
+  return contains(split_words("build-unchecked cold-start compiler-cache-unused governor "
                               "none-predicted-on-changed-code other-load steal turbo"),
                   warning.code);
 }
@@ -300,6 +315,7 @@ std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {
     add("Output", findings.output());
     const std::string cause = findings.cause();
     add(cause.empty() ? "Changed code" : "Cause", cause.empty() ? findings.changed_code() : cause);
+    add("User + system time", findings.cpu_times());
     add("Memory", findings.memory());
     add("Noise", findings.noise());
     add("Undecided", findings.undecided());

@@ -19,6 +19,9 @@ std::string one_or_two(const Strings& names, const std::string& noun) {
 std::string workload_words(const Run& run, const Row& row) {
   const std::string& test = run.cells[row.cell].test;
   const std::string& metric = run.metrics[row.metric].name;
+  if (run.builds_nothing && !names_metrics(run)) {
+    return fmt::format("'{}'", run.arms[row.arm].name);
+  }
   if (run.is_server()) {
     return metric == "first_token"
                ? "the first token"
@@ -52,16 +55,18 @@ std::string movement_words(const Run& run, const std::vector<Row>& rows) {
   }
   const Metric& metric = run.metrics[rows[0].metric];
   const bool is_gain = rows[0].verdict == Verdict::better;
+  const bool names_arms = run.builds_nothing && !names_metrics(run);
   const bool is_one = workloads.size() == 1;
   const std::string verb = is_duration(metric)
                                ? fmt::format("take{} {} {} time", is_one ? "s" : "",
                                              size_words(rows), is_gain ? "less" : "more")
                                : fmt::format("{} {} {}", is_one ? "is" : "are", size_words(rows),
                                              direction_word(metric, is_gain));
-  return fmt::format("{} {}{}{}{}", one_or_two(workloads, "test"), verb,
-                     tiers[0] == k_only_tier ? "" : " on " + one_or_two(tiers, "CPU backend"),
-                     run.models.size() > 1 ? " with " + one_or_two(models, "model") : "",
-                     run.arms.size() > 2 ? " in " + one_or_two(arms, "variant") : "");
+  return fmt::format(
+      "{} {}{}{}{}", one_or_two(workloads, names_arms ? "command" : "test"), verb,
+      tiers[0] == k_only_tier ? "" : " on " + one_or_two(tiers, "CPU backend"),
+      run.models.size() > 1 ? " with " + one_or_two(models, "model") : "",
+      run.arms.size() > 2 && !names_arms ? " in " + one_or_two(arms, "variant") : "");
 }
 
 Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
@@ -111,7 +116,8 @@ std::string finding_words(const Run& run, const Analysis& analysis) {
     clauses.emplace_back("the changed code did not run in these tests");
   }
   if (std::ranges::all_of(rows, &Row::control)) {
-    clauses.emplace_back("both sides ran the same binary, so this shows only noise");
+    clauses.push_back(fmt::format("both sides ran the same {}, so this shows only noise",
+                                  run.builds_nothing ? "command" : "binary"));
   }
   append(clauses, timing_clauses(run, rows));
   return clauses.empty() ? "no change was seen" : join(clauses, "; ");
@@ -127,9 +133,9 @@ std::string report_title(const Run& run, const Analysis& analysis) {
 }
 
 std::string conditions_line(const Run& run) {
-  Strings parts{
-      run.arms[0].base.empty() ? "Prebuilt programs" : "Against " + run.arms[0].base.substr(0, 9),
-      run.machine.cpu};
+  const char* unbuilt = run.builds_nothing ? "" : "Prebuilt programs";
+  Strings parts{run.arms[0].base.empty() ? unbuilt : "Against " + run.arms[0].base.substr(0, 9),
+                run.machine.cpu};
   Strings threads;
   for (const ArmRecord& arm : run.arms) {
     add_unique(parts, replace_all(arm.compiler, "GNU", "GCC"));
@@ -153,6 +159,9 @@ std::string conditions_line(const Run& run) {
 
 std::string change_name(const Run& run) {
   const ArmRecord& arm = run.arms.at(1);
+  if (run.builds_nothing) {
+    return fmt::format("Against '{}'", run.arms[0].name);
+  }
   if (!run.subject.empty() || run.arms.size() > 2) {
     return run.subject.empty()
                ? fmt::format("{} against {}", count_of(run.arms.size() - 1, "variant"),

@@ -55,6 +55,12 @@ Json row_json(const Run& run, const Row& row) {
   for (size_t arm = 0; arm < row.failures.size(); ++arm) {
     json["failures"][run.arms[arm].name] = row.failures[arm];
   }
+  if (row.cpu && row.baseline_cpu) {
+    json.update({{"user_s", row.cpu->user_s},
+                 {"system_s", row.cpu->system_s},
+                 {"baseline_user_s", row.baseline_cpu->user_s},
+                 {"baseline_system_s", row.baseline_cpu->system_s}});
+  }
   if (run.is_server()) {
     json.update({{"acceptance", row.acceptance},
                  {"baseline_acceptance", row.baseline_acceptance},

@@ -110,6 +110,12 @@ std::string figure_text(const Row& row, std::optional<double> figure) {
   return figure && row.baseline ? format_like(*figure, *row.baseline) : "-";
 }
 
+std::string cpu_time_text(const CpuTime& time) {
+  const double total_ms = 1000 * (time.user_s + time.system_s);
+  return fmt::format("{} + {} ms", format_like(1000 * time.user_s, total_ms),
+                     format_like(1000 * time.system_s, total_ms));
+}
+
 bool names_metrics(const Run& run) {
   // A suite's one case has a name worth showing too.
   const Metric& first = run.metrics[0];
@@ -159,7 +165,7 @@ std::string verdict_text(const Run& run, const Row& row) {
     return direction_word(run.metrics[row.metric], row.verdict == Verdict::better);
   }
   if (row.control) {
-    return "same binary";
+    return run.builds_nothing ? "same command" : "same binary";
   }
   if (withholds_wins(row.output)) {
     return "wrong output";
@@ -204,7 +210,7 @@ ArrangedRows arrange_rows(const Run& run, const Analysis& analysis) {
 }
 
 Table result_table(const Run& run, const std::vector<Row>& rows) {
-  const bool many_arms = run.arms.size() > 2;
+  const bool many_arms = run.arms.size() > 2 || run.builds_nothing;
   const bool is_one_change = run.arms[0].name == "without" && run.arms[1].name == "with";
   const bool many_threads = varies(run, &Cell::threads);
   std::set<std::string> units;
@@ -224,24 +230,27 @@ Table result_table(const Run& run, const std::vector<Row>& rows) {
   for (const std::string& name : parameters) {
     table.columns.push_back({name == k_matrix_parameter ? "Build" : name});
   }
-  append(table.columns,
-         {{"Threads", Align::right},
-          {"Metric"},
-          {"Variant"},
-          {"Unit", Align::left, Fold::upper},
-          figure_column(is_one_change ? "Before" : run.arms[0].name),
-          figure_column(is_one_change ? "After" : (many_arms ? "Variant" : run.arms[1].name)),
-          {"Change (95% range)", Align::right, Fold::lower},
-          {"Verdict", Align::left, Fold::lower},
-          {"Predicted", Align::left, Fold::lower},
-          {"Drafts accepted", Align::left, Fold::upper}});
+  // A whole command line is too long for a heading.
+  const std::string baseline = run.builds_nothing ? "First" : run.arms[0].name;
+  const std::string other =
+      run.builds_nothing ? "This" : (many_arms ? "Variant" : run.arms[1].name);
+  append(table.columns, {{"Threads", Align::right},
+                         {"Metric"},
+                         {run.builds_nothing ? "Command" : "Variant"},
+                         {"Unit", Align::left, Fold::upper},
+                         figure_column(is_one_change ? "Before" : baseline),
+                         figure_column(is_one_change ? "After" : other),
+                         {"Change (95% range)", Align::right, Fold::lower},
+                         {"Verdict", Align::left, Fold::lower},
+                         {"Predicted", Align::left, Fold::lower},
+                         {"Drafts accepted", Align::left, Fold::upper}});
   for (const Row& row : rows) {
     const Cell& cell = run.cells[row.cell];
     const Metric& metric = run.metrics[row.metric];
     Strings& line = table.rows.emplace_back(
         Strings{tier_title(run, cell.tier),
                 run.models.size() > 1 ? replace_pattern(cell.model, R"(\Asynthetic/)", "") : "",
-                cell.test});
+                run.builds_nothing ? "" : cell.test});
     for (const std::string& name : parameters) {
       line.push_back(cell.params.contains(name) ? cell.params.at(name) : "");
     }
@@ -263,7 +272,8 @@ Table evidence_table(const Run& run, const Analysis& analysis) {
                {"Output", Align::left, Fold::lower},
                {"Time in changed code", Align::right, Fold::lower},
                {"Link layouts", Align::right, Fold::lower},
-               {"Peak memory", Align::left, Fold::lower}}};
+               {"Peak memory", Align::left, Fold::lower},
+               {"User + system time", Align::left, Fold::lower}}};
   const bool was_inspected = run.rules > k_first_rules;
   for (const Row& row : speed_rows(run, analysis)) {
     table.priorities.push_back(priority_of(row));
@@ -275,8 +285,9 @@ Table evidence_table(const Run& run, const Analysis& analysis) {
                            format_percent(*row.possible_bias))
              : "",
          was_inspected ? output_text(row.output) : "",
-         row.changed_share ? format_percent(*row.changed_share) : "",
-         row.layouts > 1 ? std::to_string(row.layouts) : "", memory_text(run, analysis, row)});
+         row.changed_share && !run.builds_nothing ? format_percent(*row.changed_share) : "",
+         row.layouts > 1 ? std::to_string(row.layouts) : "", memory_text(run, analysis, row),
+         row.cpu ? cpu_time_text(row.baseline_cpu.value()) + " → " + cpu_time_text(*row.cpu) : ""});
   }
   return without_empty_columns(table);
 }

@@ -31,8 +31,8 @@ Strings run_time_recipe(const ArmSpec& arm) {
   if (arm.device.is_set()) {
     recipe.push_back(trim(fmt::format("on {} {}", arm.device.backend, arm.device.name)));
   }
-  if (!arm.args.empty()) {
-    recipe.push_back(shell_words(arm.args));
+  for (const Strings* words : {&arm.run, &arm.args}) {
+    append(recipe, words->empty() ? Strings{} : Strings{shell_words(*words)});
   }
   return recipe;
 }
@@ -271,7 +271,7 @@ void Sources::inline_submodules(git::Upstream& upstream, ArmRecord& arm) {
 PinnedArm Sources::pin(ArmSpec& arm) {
   PinnedArm pinned{.record = {.name = arm.name}};
   ArmRecord& record = pinned.record;
-  if (arm.prebuilt.empty()) {
+  if (is_built(arm)) {
     git::Upstream& upstream = m_upstreams.at(arm.url.empty() ? m_resolved.upstream.url : arm.url);
     pinned.upstream = &upstream;
     pinned.clone = &upstream.clone();

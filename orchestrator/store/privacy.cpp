@@ -129,17 +129,13 @@ Strings secrets_of(const Experiment& experiment) {
       settings.push_back({{axis.name, value}});
     }
   }
-  add_secret_arguments(experiment.bench.run, secrets);
-  add_secret_arguments(experiment.bench.args, secrets);
+  for_each_argument_list(experiment,
+                         [&](const Strings& words) { add_secret_arguments(words, secrets); });
   for (const ArmSpec& arm : experiment.arms) {
     append(settings, {arm.cmake, arm.env});
-    add_secret_arguments(arm.args, secrets);
   }
   for (const MatrixEntry& entry : experiment.matrix) {
     settings.push_back(entry.cmake);
-  }
-  for (const CheckSpec& check : experiment.checks) {
-    add_secret_arguments(check.run, secrets);
   }
   for (const Options& options : settings) {
     for (const auto& [name, value] : options) {

@@ -1,4 +1,4 @@
-// Wall time to a ±1% interval, against whole launches and against hyperfine.
+// Wall time to a ±1% interval, against whole launches.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -95,33 +95,6 @@ void benchmark_speed(const Strings& words, size_t rounds) {
     whole.push_back({reply.rows().at(0).at("sd"), stage_seconds(reply.json(), "measure") / 13});
   }
   conclude("pinned, interleaved whole launches", whole, auto_s);
-}
-
-void benchmark_hyperfine(size_t rounds) {
-  const Sandbox box;
-  const Strings steps{"chase 256 20000 spin 250", "chase 256 20400 spin 255"};
-  std::vector<Scatter> rival;
-  std::vector<double> auto_s;
-  for (size_t round = 0; round < rounds; ++round) {
-    auto_s.push_back(report_auto(
-        box.run_yaml(workload_experiment(steps[0], steps[1], ""), {"--set", k_stop_on_precision})));
-    const auto line = [&](size_t arm) { return shell_words({ABLAB_WORKLOAD}) + " " + steps[arm]; };
-    box.run_program(
-        {"hyperfine", "-N", "--warmup=1", "--runs=25", "--export-json=h.json", line(0), line(1)});
-    const Json timings = Json::parse(box.read("h.json"));
-    Scatter noise;
-    for (const Json& command : timings.at("results")) {
-      noise.sd = std::hypot(noise.sd,
-                            command.at("stddev").get<double>() / command.at("mean").get<double>());
-      noise.pair_s += command.at("mean").get<double>();
-    }
-    fmt::print("hyperfine: reads {:+.1f}% for 2% more work\n",
-               100 * (timings["results"][1]["mean"].get<double>() /
-                          timings["results"][0]["mean"].get<double>() -
-                      1));
-    rival.push_back(noise);
-  }
-  conclude("hyperfine", rival, auto_s);
 }
 
 }  // namespace ablab::test

@@ -52,7 +52,7 @@ measure: {max_pairs: 2}
   REQUIRE(reply.rows().size() == 2);
   CHECK(reply.rows()[1]["params"] ==
         Json{{"threads", 1}, {"ub", 128}, {"cpu_strict", 1}, {"fa", "on"}});
-  check_mentions(box.read("calls"), {"-n 0 -ub 64 --cpu-strict 1 -fa 1\n", "-n 0 -ub 128 "});
+  check_mentions(box.read("calls"), {"-n 0 --cpu-strict 1 -fa 1 -ub 64\n", "-fa 1 -ub 128\n"});
 }
 
 TEST_CASE("a static build is compared with a module build and a command can have tiers", "[slow]") {

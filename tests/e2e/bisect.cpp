@@ -113,7 +113,7 @@ TEST_CASE("a bisection ends in an ordinary result with the culprit and the trail
 
   const std::string folder = result["path"];
   check_mentions(project.read(folder + "/report.md"),
-                 {"Use \\<b\\>\\|tiles (\\#123)", "100% of the whole", "later half", "| slower |"});
+                 {"Use \\<b\\>\\|tiles (\\#123)", "100% of the whole", "later half", "| worse |"});
   const Json stored = project.ablab({"report", result["id"], "--format=json"}).json();
   CHECK(stored["status"] == "complete");
   CHECK(stored["bisect"]["steps"] == result["steps"]);

@@ -81,7 +81,7 @@ TEST_CASE("twins are identical when the change compiles nothing") {
   CHECK(reply.rows().at(0)["code"] == "identical");
   CHECK(reply.rows().at(0)["outcome"] == "refuted");
   CHECK(reply.json()["build_differences"].empty());
-  CHECK_FALSE(search(reply.err, "(?s)Every row is a control.*measuring 1 cell").empty());
+  CHECK_FALSE(search(reply.err, "(?s)this measures only noise.*measuring 1 cell").empty());
 }
 
 TEST_CASE("a command that never reaches the builds is a control") {

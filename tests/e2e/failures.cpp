@@ -152,7 +152,7 @@ TEST_CASE("samples that were cut or doubled or removed are damage") {
 TEST_CASE("a closed stderr does not end a run") {
   const Scripts box("", "rate=80");
   box.run_program({"sh", "-c", R"("$0" run e.yaml 2>&1 >report | true)", ABLAB_PROGRAM});
-  check_mentions(box.read("report"), {"20% slower"});
+  check_mentions(box.read("report"), {"20% worse"});
 }
 
 TEST_CASE("a folder that cannot be written is named with a next step") {

@@ -155,7 +155,8 @@ checks: {run: [echo, hf_0123456789]})");
       CHECK_FALSE(has_text(report, secret));
     }
   }
-  check_mentions(subject.read(subject.last_result() + "/report.md"), {"/data/<user>/x", "~/notes"});
+  check_mentions(subject.read(subject.last_result() + "/report.md"),
+                 {R"(/data/\<user\>/x)", "~/notes"});
 }
 
 TEST_CASE("a fix is told beside an edited line and in a file that has moved") {

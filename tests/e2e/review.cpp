@@ -90,10 +90,9 @@ TEST_CASE("review takes a commit where it was made and a branch where it left") 
 TEST_CASE("a dry review prints the experiment and stores nothing", "[slow]") {
   const DemoCheckout box;
   box.edit_kernel();
-  const Reply reply = box.review(
-      {"--dry-run", "--format=text", "--model=synthetic/tiny-q4_0", "--set", "bench.tests=null"});
+  const Reply reply = box.inside({"review", "--dry-run", "--model=synthetic/tiny-q4_0"});
   INFO(reply.err);
-  check_mentions(reply.out, {"cells:", "test: tg32", "tier: " + demo_tiers().best});
+  check_mentions(reply.out, {"cells:", "model: synthetic/tiny-q4_0", "tier: " + demo_tiers().best});
   CHECK(box.inside({"list", "--format=json"}).json().empty());
 }
 

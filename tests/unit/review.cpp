@@ -67,7 +67,11 @@ TEST_CASE("a quick cell stops early unless it shows harm") {
 
 TEST_CASE("the first generated models keep their bytes") {
   const Sandbox box;
-  for (const auto& [quant, digest] : Options{{"f16","a"},{"q8_0","b"},{"q4_0","eb50902386d8eed1"},{"q4_k_m","c"},{"q6_k","d"}}) {
+  for (const auto& [quant, digest] : Options{{"f16", "7119bae9fe98836a"},
+                                             {"q8_0", "a4956dc8490feda8"},
+                                             {"q4_0", "eb50902386d8eed1"},
+                                             {"q4_k_m", "4642991357b966db"},
+                                             {"q6_k", "8bb8568b67f9780d"}}) {
     const llama::SyntheticModel model = llama::parse_synthetic("synthetic/tiny-" + quant).value();
     llama::write_synthetic_model(model,
                                  {llama::random_bits_type(model.usual_type()),

@@ -1,0 +1,144 @@
+#include "bench/command_launch.hpp"
+
+#include <fmt/format.h>
+
+#include "bench/command_keys.hpp"
+
+namespace ablab {
+
+CommandLaunch::CommandLaunch(const BenchmarkSetup& setup, const Variant& variant, Options params)
+    : m_setup(setup),
+      m_variant(variant),
+      m_spec(setup.experiment.bench.command),
+      m_values(std::move(params)) {
+  m_values.merge(variant.placeholders(setup.experiment));
+}
+
+Strings CommandLaunch::arguments() const {
+  Strings all = m_setup.experiment.bench.args;
+  append(all, m_variant.arm.args);
+  return all;
+}
+
+Strings CommandLaunch::unfilled_argv() const {
+  const BenchSpec& bench = m_setup.experiment.bench;
+  Strings all = m_variant.arm.run.empty() ? bench.run : m_variant.arm.run;
+  append(all, arguments());
+  if (settings_of<CommandSettings>(bench).suite == Suite::google_benchmark) {
+    all.emplace_back("--benchmark_format=json");
+  }
+  return all;
+}
+
+const Commands& CommandLaunch::prepare() const {
+  return m_variant.arm.prepare.empty() ? m_spec.prepare : m_variant.arm.prepare;
+}
+
+const Commands& CommandLaunch::conclude() const {
+  return m_variant.arm.conclude.empty() ? m_spec.conclude : m_variant.arm.conclude;
+}
+
+Strings CommandLaunch::settings() const {
+  Strings words = unfilled_argv();
+  for (const Commands& commands : {prepare(), conclude(), {{m_spec.input, m_spec.directory}}}) {
+    for (const Strings& command : commands) {
+      std::ranges::copy_if(command, std::back_inserter(words),
+                           [](const std::string& word) { return !word.empty(); });
+    }
+  }
+  return declared_settings(fill_each(words, {{"arm", m_variant.arm.name}}), m_variant.arm);
+}
+
+fs::path CommandLaunch::directory() const {
+  if (m_spec.directory.empty() && m_variant.is_built_in_tree()) {
+    return m_variant.folder();
+  }
+  return fill_placeholders(m_spec.directory, m_values);
+}
+
+Command CommandLaunch::placed(Command command) const {
+  if (const fs::path folder = directory(); !folder.empty()) {
+    if (!fs::is_directory(folder)) {
+      throw InputError(fmt::format(
+          "bench.directory is {}, which is no folder. Make it, or name another.", folder.string()));
+    }
+    command.folder = folder;
+  }
+  command.inherits_environment = m_spec.inherits_environment;
+  command.timeout_s = m_setup.experiment.measure.timeout_s;
+  return command;
+}
+
+StagedCommand CommandLaunch::stage(const std::string& tier, const fs::path& folder) const {
+  StagedCommand staged = m_setup.stager->stage(m_variant, argv(), tier, folder);
+  staged.command = placed(staged.command);
+  // Searching PATH would otherwise be timed, and takes longer for some names than for others.
+  std::string& program = staged.command.argv[0];
+  program = find_program(program, staged.command.environment).value_or(program).string();
+  staged.command.exit_codes = m_spec.exit_codes;
+  if (!m_spec.input.empty()) {
+    staged.command.input = fill_placeholders(m_spec.input, m_values);
+    // Only the first launch would get anything from a pipe.
+    if (fs::is_fifo(staged.command.input) || fs::is_directory(staged.command.input)) {
+      throw InputError(fmt::format("the input {} must be a file, as every launch reads it anew.",
+                                   staged.command.input.string()));
+    }
+  }
+  return staged;
+}
+
+std::vector<Command> CommandLaunch::steps(const Commands& commands, const fs::path& folder) const {
+  std::vector<Command> all;
+  for (const Strings& words : commands) {
+    all.push_back(placed(m_variant.command(fill_each(words, m_values), folder)));
+  }
+  return all;
+}
+
+void CommandLaunch::run_step(const std::string& key, const Command& step) const {
+  if (const ProcessResult finished = run(step); !finished.ok()) {
+    throw child_error(fmt::format("the {} command of '{}'", key, m_variant.arm.name),
+                      finished.failure, step, finished, {});
+  }
+}
+
+ProcessResult CommandLaunch::run_whole(const Command& command, const fs::path& folder) const {
+  for (const Command& step : steps(prepare(), folder)) {
+    run_step("prepare", step);
+  }
+  ProcessResult finished = run(command);
+  for (const Command& step : steps(conclude(), folder)) {
+    run_step("conclude", step);
+  }
+  return finished;
+}
+
+SetupAndCleanup::SetupAndCleanup(const BenchmarkSetup& setup) : m_setup(setup) {
+  run_once("setup", setup.experiment.bench.command.setup);
+}
+
+SetupAndCleanup::~SetupAndCleanup() {
+  try {
+    run_once("cleanup", m_setup.experiment.bench.command.cleanup);
+  } catch (const std::exception& error) {
+    m_setup.observer.warn(fmt::format("Clean up by hand: {}", error.what()));
+  }
+}
+
+void SetupAndCleanup::run_once(const std::string& key, const Commands& commands) const {
+  const ScratchFolder folder(m_setup.scratch);
+  std::set<std::pair<Commands, fs::path>> done;
+  for (const Variant& variant : m_setup.variants) {
+    for (const Options& params : combinations(m_setup.experiment.bench.params)) {
+      const CommandLaunch launch(m_setup, variant, params);
+      const std::vector<Command> steps = launch.steps(commands, folder.path());
+      Commands filled;
+      std::ranges::transform(steps, std::back_inserter(filled), &Command::argv);
+      if (done.emplace(filled, launch.directory()).second) {
+        std::ranges::for_each(steps, [&](const Command& step) { launch.run_step(key, step); });
+      }
+    }
+  }
+}
+
+}  // namespace ablab

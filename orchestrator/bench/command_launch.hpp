@@ -1,0 +1,57 @@
+#pragma once
+
+#include "bench/benchmark.hpp"
+
+namespace ablab {
+
+/// How one arm of `kind: command` is started with one set of parameters.
+class CommandLaunch {
+public:
+  CommandLaunch(const BenchmarkSetup& setup, const Variant& variant, Options params);
+
+  /// Those of bench.args and the arm.
+  Strings arguments() const;
+  Strings argv() const { return fill_each(unfilled_argv(), m_values); }
+  /// For PreparedArm::settings.
+  Strings settings() const;
+  /// Empty if each launch gets a new one.
+  fs::path directory() const;
+  bool has_steps_around() const { return !prepare().empty() || !conclude().empty(); }
+
+  /// `folder` is empty, and for this launch alone.
+  StagedCommand stage(const std::string& tier, const fs::path& folder) const;
+  /// Runs the staged command between its prepare and conclude commands.
+  ProcessResult run_whole(const Command& command, const fs::path& folder) const;
+  /// Commands that are not timed, such as bench.setup, with the launch's folder and variables.
+  std::vector<Command> steps(const Commands& commands, const fs::path& folder) const;
+  /// Throws OperationError if it fails. `key` names it in the message.
+  void run_step(const std::string& key, const Command& step) const;
+
+private:
+  Strings unfilled_argv() const;
+  const Commands& prepare() const;
+  const Commands& conclude() const;
+  Command placed(Command command) const;
+
+  const BenchmarkSetup& m_setup;
+  const Variant& m_variant;
+  const CommandSpec& m_spec;
+  Options m_values;
+};
+
+/// Runs bench.setup now and bench.cleanup when it ends, each once for every way in which the arms
+/// and parameters fill it in.
+class SetupAndCleanup {
+public:
+  explicit SetupAndCleanup(const BenchmarkSetup& setup);
+  SetupAndCleanup(const SetupAndCleanup&) = delete;
+  SetupAndCleanup& operator=(const SetupAndCleanup&) = delete;
+  ~SetupAndCleanup();
+
+private:
+  void run_once(const std::string& key, const Commands& commands) const;
+
+  const BenchmarkSetup& m_setup;
+};
+
+}  // namespace ablab

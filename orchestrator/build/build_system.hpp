@@ -1,0 +1,17 @@
+#pragma once
+
+#include "record/experiment.hpp"
+
+namespace ablab {
+
+struct BuildSystem {
+  std::string directory;
+  /// Empty for CMake.
+  Commands commands;
+};
+
+/// By the build file at or below `directory` that lies nearest to it; among equals CMake's comes
+/// first. `files` are a tree's paths. Gives nothing if there is none, or several folders tie.
+std::optional<BuildSystem> detect_build_system(const Strings& files, const std::string& directory);
+
+}  // namespace ablab

@@ -1,0 +1,115 @@
+#include "build/in_tree.hpp"
+
+#include <fmt/format.h>
+
+#include "build/compiler_cache.hpp"
+#include "build/toolchain.hpp"
+
+namespace ablab::cmake {
+namespace {
+
+/// It is alike in all builds, so that a tool which records its compiler records the same.
+constexpr const char* k_compiler_script = R"sh(#!/bin/sh
+compiler={0}
+map="-ffile-prefix-map=$ABLAB_BUILD/source=."
+case " $* " in
+  *" -c "*)
+    note="$ABLAB_BUILD/compilers/${{0##*/}}"
+    [ -e "$note" ] || "$compiler" --version > "$note"
+    exec {1} "$compiler" "$map" "$@" ;;
+  *" -E "* | *" -S "*) ;;
+  *" -o "*)
+    case " $* " in *.c\ * | *.cc\ * | *.cpp\ *) "$compiler" --version > "$ABLAB_BUILD/compilers/${{0##*/}}" ;; esac
+    printf '%s\0' "$PWD" "$compiler" "$map" "$@" > "$ABLAB_BUILD/links/$$" ;;
+esac
+exec "$compiler" "$map" "$@"
+)sh";
+
+/// RUSTFLAGS would replace the flags that the project has chosen.
+constexpr const char* k_rust_script = R"sh(#!/bin/sh
+[ -e "$ABLAB_BUILD/compilers/rustc" ] || "$1" --version > "$ABLAB_BUILD/compilers/rustc"
+exec "$@" --remap-path-prefix "$ABLAB_BUILD/source=."
+)sh";
+
+void write_script(const fs::path& file, const std::string& text) {
+  write_file(file, text);
+  fs::permissions(file, fs::perms::owner_all);
+}
+
+/// A checkout may hold the products of an earlier build. With the date of the sources, they would
+/// look up to date.
+void age_old_products(const NamedFiles& files) {
+  for (const auto& file : files) {
+    const std::string start = try_read_file(file.second, 8).value_or("");
+    if (!fs::is_symlink(file.second) &&
+        (start.starts_with("\177ELF") || start.starts_with("!<arch>"))) {
+      fs::last_write_time(file.second, fs::last_write_time(file.second) - std::chrono::hours(1));
+    }
+  }
+}
+
+bool has_assembler_inputs(const NamedFiles& files) {
+  ObjectsBySource sources;
+  for (const auto& [name, path] : files) {
+    if (!search(name, R"(\.(c|h|cc|hh|[ch]pp|cxx|inc|[sS])\z)").empty()) {
+      sources[path.string()] = {name};
+    }
+  }
+  return !objects_with_assembler_inputs(sources, "/").empty();
+}
+
+}  // namespace
+
+void set_up_in_tree_build(const fs::path& root, const fs::path& source, Environment& environment) {
+  NamedFiles files = files_below(source, "");
+  std::erase_if(files, [&](const auto& file) {
+    return !is_inside(fs::canonical(file.second), fs::canonical(source));
+  });
+  age_old_products(files);
+  if (has_assembler_inputs(files)) {
+    environment["CCACHE_DISABLE"] = "1";
+  }
+  fs::create_directories(root / "compilers");
+  fs::create_directories(root / "links");
+  const auto ccache = find_program("ccache");
+  for (const std::string& name : compiler_names()) {
+    if (const auto compiler = find_program(name); compiler && name != "rustc") {
+      write_script(root / "bin" / name,
+                   fmt::format(fmt::runtime(k_compiler_script), shell_words({compiler->string()}),
+                               ccache ? shell_words({ccache->string()}) : ""));
+    }
+  }
+  write_script(root / "rustc-wrapper", k_rust_script);
+  environment["RUSTC_WRAPPER"] = (root / "rustc-wrapper").string();
+  environment["ABLAB_BUILD"] = root.string();
+  environment["PATH"] = fmt::format("{}:{}", (root / "bin").string(), environment["PATH"]);
+}
+
+Strings used_compilers(const fs::path& root) {
+  Strings versions;
+  for (const auto& note :
+       fs::exists(root / "compilers") ? files_below(root / "compilers", "") : NamedFiles{}) {
+    const std::string text = read_file(note.second);
+    const Strings number = search(text, R"(\A[^\n]*? (\d+\.\d+\.\d+)( |$))");
+    const std::string family =
+        has_text(text, "clang") ? "Clang" : (has_text(text, "Free Software") ? "GNU" : note.first);
+    add_unique(versions, number.empty() ? family : fmt::format("{} {}", family, number[1]));
+  }
+  return versions;
+}
+
+std::vector<LinkStep> logged_links(const fs::path& root) {
+  std::vector<LinkStep> steps;
+  for (const auto& log :
+       fs::exists(root / "links") ? files_below(root / "links", "") : NamedFiles{}) {
+    const Strings words = split(read_file(log.second), '\0');
+    const auto flag = std::ranges::find(words, "-o");
+    if (words.end() - flag > 1) {
+      steps.push_back(
+          {words[0], {words.begin() + 1, words.end()}, static_cast<size_t>(flag - words.begin())});
+    }
+  }
+  return steps;
+}
+
+}  // namespace ablab::cmake

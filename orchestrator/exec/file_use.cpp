@@ -1,0 +1,229 @@
+#include "exec/file_use.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <csignal>
+
+namespace ablab {
+namespace {
+
+/// A few seconds' worth. After that the program runs on untraced.
+constexpr size_t k_max_stops = 400000;
+constexpr int k_absent = -1;
+constexpr int k_always = -2;
+
+/// Which of a system call's arguments name a file.
+struct PathArgument {
+  uint64_t call;
+  /// The descriptor from which a relative path starts.
+  int folder;
+  int path;
+  /// The flags of open(), or whether the call writes whatever its flags.
+  int writes;
+};
+
+constexpr auto k_path_arguments = std::to_array<PathArgument>({
+#ifdef SYS_open
+    {SYS_open, k_absent, 0, 1},
+    {SYS_stat, k_absent, 0, k_absent},
+    {SYS_lstat, k_absent, 0, k_absent},
+    {SYS_access, k_absent, 0, k_absent},
+    {SYS_readlink, k_absent, 0, k_absent},
+    {SYS_getdents, 0, k_absent, k_absent},
+    {SYS_creat, k_absent, 0, k_always},
+    {SYS_mkdir, k_absent, 0, k_always},
+    {SYS_mknod, k_absent, 0, k_always},
+    {SYS_rmdir, k_absent, 0, k_always},
+    {SYS_unlink, k_absent, 0, k_always},
+    {SYS_chmod, k_absent, 0, k_always},
+    {SYS_chown, k_absent, 0, k_always},
+    {SYS_rename, k_absent, 0, k_always},
+    {SYS_rename, k_absent, 1, k_always},
+    {SYS_link, k_absent, 1, k_always},
+    {SYS_symlink, k_absent, 1, k_always},
+#endif
+    {SYS_openat, 0, 1, 2},
+    {SYS_execve, k_absent, 0, k_absent},
+    {SYS_execveat, 0, 1, k_absent},
+    {SYS_newfstatat, 0, 1, k_absent},
+    {SYS_statx, 0, 1, k_absent},
+    {SYS_faccessat, 0, 1, k_absent},
+    {SYS_faccessat2, 0, 1, k_absent},
+    {SYS_readlinkat, 0, 1, k_absent},
+    {SYS_getdents64, 0, k_absent, k_absent},
+    // Its flags are in a struct, so it is taken to write.
+    {SYS_openat2, 0, 1, k_always},
+    {SYS_truncate, k_absent, 0, k_always},
+    {SYS_mkdirat, 0, 1, k_always},
+    {SYS_mknodat, 0, 1, k_always},
+    {SYS_unlinkat, 0, 1, k_always},
+    {SYS_fchmodat, 0, 1, k_always},
+    {SYS_fchownat, 0, 1, k_always},
+    {SYS_utimensat, 0, 1, k_always},
+    {SYS_renameat, 0, 1, k_always},
+    {SYS_renameat, 2, 3, k_always},
+    {SYS_renameat2, 0, 1, k_always},
+    {SYS_renameat2, 2, 3, k_always},
+    {SYS_linkat, 2, 3, k_always},
+    {SYS_symlinkat, 1, 2, k_always},
+});
+
+std::string text_in(int process, uint64_t address) {
+  const Descriptor memory(open(fmt::format("/proc/{}/mem", process).c_str(), O_RDONLY));
+  std::array<char, PATH_MAX + 1> text{};
+  return pread(memory.number(), text.data(), PATH_MAX, static_cast<off_t>(address)) > 0
+             ? text.data()
+             : "";
+}
+
+class Tracer {
+public:
+  /// Returns the wait status of `leader`.
+  int follow(int leader) {
+    int status = 0;
+    waitpid(leader, &status, 0);
+    m_saw_all = ptrace(PTRACE_SETOPTIONS, leader, nullptr,
+                       PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                           PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC) == 0;
+    size_t stops = 0;
+    for (int process = leader; process > 0 && (process != leader || WIFSTOPPED(status));
+         process = waitpid(-1, &status, __WALL)) {
+      if (!WIFSTOPPED(status)) {
+        continue;
+      }
+      const int signal = WSTOPSIG(status);
+      const bool is_call = signal == (SIGTRAP | 0x80);
+      m_saw_all &= ++stops < k_max_stops && (!is_call || record_call(process));
+      // A new process starts with a SIGSTOP, and an event has its number in the high bits.
+      const bool is_ours = is_call || signal == SIGSTOP || status > 0xffff;
+      ptrace(m_saw_all ? PTRACE_SYSCALL : PTRACE_DETACH, process, nullptr, is_ours ? 0L : signal);
+    }
+    return status;
+  }
+
+  void write_report(const fs::path& file) const {
+    if (m_saw_all) {
+      write_file(file, join({m_records.begin(), m_records.end()}, std::string(1, '\0')));
+    }
+  }
+
+private:
+  /// Tells whether all files that the call may reach are known.
+  bool record_call(int process) {
+    __ptrace_syscall_info call{};
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, process, sizeof(call), &call) <= 0) {
+      return errno == ESRCH;
+    }
+    if (call.op != PTRACE_SYSCALL_INFO_ENTRY) {
+      // A server or a ring could use any file on its behalf.
+      const uint64_t last = m_last_call[process];
+      return (last != SYS_connect && last != SYS_io_uring_setup) ||
+             (call.exit.is_error != 0 && call.exit.rval != -EINPROGRESS);
+    }
+    m_last_call[process] = call.entry.nr;
+    for (const PathArgument& argument : k_path_arguments) {
+      if (argument.call == call.entry.nr) {
+        record_path(process, argument, call.entry.args);
+      }
+    }
+    // A 32-bit program numbers its calls otherwise.
+    m_architecture = m_architecture == 0 ? call.arch : m_architecture;
+    return call.arch == m_architecture;
+  }
+
+  void record_path(int process, const PathArgument& argument, const uint64_t* values) {
+    const int folder =
+        argument.folder == k_absent ? AT_FDCWD : static_cast<int>(values[argument.folder]);
+    const std::string name =
+        argument.path == k_absent ? "" : text_in(process, values[argument.path]);
+    std::error_code unknown;
+    fs::path path =
+        name.starts_with('/')
+            ? "/"
+            : fs::read_symlink(folder == AT_FDCWD ? fmt::format("/proc/{}/cwd", process)
+                                                  : fmt::format("/proc/{}/fd/{}", process, folder),
+                               unknown);
+    path = name.empty() ? path : path / name;
+    // These hold no data, or are each process's own.
+    if (!search(path.string(), R"(\A([^/]|\z|/proc/|/dev/(null|zero|tty|u?random|std|fd/)))")
+             .empty()) {
+      return;
+    }
+    const uint64_t flags = argument.writes >= 0 ? values[argument.writes] : 0;
+    const bool writes =
+        argument.writes == k_always ||
+        ((flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) != 0 && (flags & O_DIRECTORY) == 0);
+    path = fs::weakly_canonical(path, unknown);
+    m_records.insert((writes ? "w" : "r") +
+                     (argument.path == k_absent ? path / "" : path).string());
+  }
+
+  std::set<std::string> m_records;
+  std::map<int, uint64_t> m_last_call;
+  uint32_t m_architecture = 0;
+  bool m_saw_all = false;
+};
+
+}  // namespace
+
+std::string find_conflict(const FileUse& writer, const FileUse& user) {
+  for (const std::string& path : writer.written) {
+    const auto below = user.used.lower_bound(path + "/");
+    if (user.used.contains(path) ||
+        user.used.contains((fs::path(path).parent_path() / "").string()) ||
+        (below != user.used.end() && below->starts_with(path + "/"))) {
+      return path;
+    }
+  }
+  return {};
+}
+
+std::optional<FileUse> trace_file_use(Command command,
+                                      const std::function<ProcessResult(Command&)>& launch,
+                                      const fs::path& scratch) {
+  const ScratchFolder folder(scratch);
+  const fs::path report = folder.path() / "files";
+  command.argv.insert(command.argv.begin(),
+                      {own_program().string(), std::string(k_tracer_argument), report.string()});
+  if (!launch(command).ok() || !fs::exists(report)) {
+    return std::nullopt;
+  }
+  FileUse use{.used = {fs::weakly_canonical(command.input).string()}};
+  for (const std::string& record : split(read_file(report), '\0')) {
+    use.used.insert(record.substr(1));
+    if (record[0] == 'w') {
+      use.written.insert(record.substr(1));
+    }
+  }
+  return use;
+}
+
+int run_tracer(char** arguments) {
+  constexpr int k_cannot_run = 126;
+  const int child = fork();
+  if (child == 0) {
+    if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) == 0 && raise(SIGSTOP) == 0) {
+      execvp(arguments[1], arguments + 1);
+    }
+    _exit(k_cannot_run);
+  }
+  if (child < 0) {
+    return k_cannot_run;
+  }
+  Tracer tracer;
+  const int status = tracer.follow(child);
+  if (WIFEXITED(status) && WEXITSTATUS(status) != k_cannot_run) {
+    tracer.write_report(arguments[0]);
+    return WEXITSTATUS(status);
+  }
+  return k_cannot_run;
+}
+
+}  // namespace ablab
