@@ -49,8 +49,8 @@ public:
         m_tiers.insert(m_tiers.begin(), tier.name);
       }
     }
-    std::ranges::stable_partition(
-        m_tiers, [&](const std::string& tier) { return tier == m_benchmark.picked_tier; });
+    std::stable_partition(m_tiers.begin(), m_tiers.end(),
+                          [&](const std::string& tier) { return tier == m_benchmark.picked_tier; });
     m_candidates = llama::list_candidates(steering, m_benchmark.weight_types(), unreached(""));
     for (const std::string& tier : changed_tiers()) {
       search_tier(tier);

@@ -157,7 +157,7 @@ bench: {kind: command, run: ['{build}/bench']}
 measure: {max_pairs: 24})");
   const Reply reply = project.ablab({"bisect", "e.yaml", "--good", project.first, "--bad", "main",
                                      "--format=json", "--set", k_rate_metric});
-  CHECK(reply.json()["bisect"]["culprits"] == Json{culprit});
+  CHECK(reply.json()["culprits"] == Json{culprit});
 }
 
 }  // namespace ablab::test
