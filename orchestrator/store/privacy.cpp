@@ -80,7 +80,7 @@ Scrubber::Scrubber(const Run& run) : m_secrets(run.secrets) {
           fmt::format(R"((?<![\w.])(-[A-Za-z]+)?{}(?![\w.-]))", literal_pattern(home)), "$1~");
     }
   }
-  m_replacements.emplace_back(R"((?<![\w.~])(-[A-Za-z]+)?/home/[\w.-]+)", "$1/home/<user>");
+  m_replacements.emplace_back(R"((?<![\w.~}])(-[A-Za-z]+)?/home/[\w.-]+)", "$1/home/<user>");
   for (const auto& [names, mask] :
        {std::pair(own.hosts, "<host>"), std::pair(own.users, "<user>")}) {
     for (const std::string& name : names) {

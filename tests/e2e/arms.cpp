@@ -30,8 +30,12 @@ predict: [{effect: none}, {params: {matrix: clang}, effect: loss}]
   CHECK(reply.warning("prediction-unused").empty());
   CHECK(reply.warning("option-in-one-arm").empty());
   check_mentions(reply.json()["summary"], {"Worse in bench (clang) (-50.0%)", "GNU", "Clang"});
-  CHECK(box.ablab({"run", box.last_result() + "/experiment.yaml", "--format=json"}).rows() ==
-        reply.rows());
+  const Json again =
+      box.ablab({"run", box.last_result() + "/experiment.yaml", "--format=json"}).rows();
+  for (const Json& difference : Json::diff(reply.rows(), again)) {
+    // Only the CPU times are really measured here.
+    CHECK_FALSE(search(difference["path"].get<std::string>(), "(user|system)_s$").empty());
+  }
   const Json search =
       box.ablab({"bisect", "e.yaml", "--good=HEAD~", "--bad=HEAD", "--format=json"}).json();
   CHECK(search["status"] == "found");

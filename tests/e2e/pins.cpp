@@ -156,7 +156,8 @@ checks: {run: [echo, hf_0123456789]})");
     }
   }
   check_mentions(subject.read(subject.last_result() + "/report.md"),
-                 {R"(/data/\<user\>/x)", "~/notes"});
+                 {R"(/data/\<user\>/x)", "{experiment}/home/notes"});
+  check_mentions(subject.read(subject.last_result() + "/run.json"), {"~/notes"});
 }
 
 TEST_CASE("a fix is told beside an edited line and in a file that has moved") {
