@@ -209,6 +209,12 @@ private:
 int compare_command(const Arguments& given, Terminal& terminal) {
   Arguments arguments = given;
   arguments.workdir = given.workdir.empty() ? state_folder().string() : given.workdir;
+  // hyperfine's users write "--shell zsh", where the flag's value would pass for a command.
+  if (given.shell == "sh" &&
+      !search(given.command.at(0), R"(\A((\S*/)?(a|ba|da|k|mk|c|tc|z|fi)?sh|none)\z)").empty()) {
+    arguments.shell = given.command[0];
+    arguments.command.erase(arguments.command.begin());
+  }
   const Experiment experiment =
       parse_experiment(write_document(Comparison(arguments).document()), "the command line",
                        fs::current_path(), arguments, terminal);

@@ -147,7 +147,7 @@ private:
         add("compare", "Time commands against the first, with no file", compare_command);
     compare.add_option("COMMAND", m_arguments.command, "Each in quotes")->required();
     compare.add_flag("-S{sh},--shell{sh}", m_arguments.shell,
-                     "Give the commands to sh, or as --shell=zsh to another");
+                     "Give the commands to sh, or as --shell zsh to another");
     for (const auto& [names, values, help] :
          {std::tuple("-p,--prepare", &m_arguments.prepare,
                      "Run before each launch; give one, or one for each command"),

@@ -105,7 +105,7 @@ int review_command(const Arguments& given, Terminal& terminal) {
   if (const Node bench = bench_of(arguments); bench.kind == Node::Kind::map) {
     root.add("bench", bench);
   }
-  root.add("measure", map_with({{"budget", "2m"}}));
+  root.add("measure", map_with({{"budget", "100s"}}));
 
   Review review{parse_experiment(write_document(root), "the command line", fs::current_path(),
                                  arguments, terminal)};

@@ -72,7 +72,7 @@ public:
   std::vector<CellSpec> cells() const {
     std::vector<CellSpec> chosen = choose_cells(m_sightings, m_depth == Depth::quick);
     CellSpec common = m_candidates.common;
-    common.tier = m_tiers.empty() ? "" : m_tiers[0];
+    common.tier = tier_for_common_case();
     for (CellSpec cell : is_blind() ? m_candidates.standard : std::vector<CellSpec>{}) {
       if (!contains(m_failed, cell)) {
         cell.tier = changed_tiers().at(0);
@@ -102,6 +102,16 @@ public:
 
 private:
   bool is_blind() const { return m_sightings.empty() && !m_blind_spot.empty(); }
+
+  /// A tier can load and still crash on the common model, as ggml's AMX code from GCC 12 does.
+  std::string tier_for_common_case() const {
+    for (const std::string& tier : m_tiers) {
+      if (!m_tiers_that_crash.contains(tier)) {
+        return tier;
+      }
+    }
+    return m_tiers.empty() ? "" : m_tiers[0];
+  }
 
   /// In any tier, if `tier` is empty.
   Strings unreached(const std::string& tier) const {
@@ -178,6 +188,10 @@ private:
       m_can_profile = m_cases > 0;
       m_blind_spot = m_can_profile ? m_blind_spot : summary.remark;
       append(m_failed, m_can_profile ? std::vector{in_any_tier} : std::vector<CellSpec>{});
+      if (m_can_profile && spec.model == m_candidates.common.model && spec.params.empty() &&
+          !has_text(spec.test, "@")) {
+        m_tiers_that_crash.insert(tier);
+      }
       return;
     }
     ++m_cases;
@@ -219,6 +233,7 @@ private:
   std::set<std::string> m_reached;
   /// The candidates that the baseline cannot run.
   std::vector<CellSpec> m_failed;
+  std::set<std::string> m_tiers_that_crash;
   bool m_can_profile = true;
   std::string m_blind_spot;
 };

@@ -92,7 +92,7 @@ ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profil
   std::set<FunctionChange*> seen;
   for (const auto& [one, field] : {std::pair(&baseline, &FunctionShare::baseline),
                                    std::pair(&profile, &FunctionShare::share)}) {
-    by_name["[not sampled]"].*field = unsampled_share(*one);
+    by_name[k_not_sampled].*field = unsampled_share(*one);
     for (const auto& [stack, seconds] : one->stacks) {
       const double share = seconds / one->sampled_s * (1 - unsampled_share(*one));
       FunctionShare& function = by_name[stack.back().function];

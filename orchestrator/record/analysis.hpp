@@ -99,6 +99,12 @@ struct Row {
   std::optional<size_t> diverges_at;
 };
 
+/// Whether failed launches are why it has no figure.
+inline bool has_failed(const Row& row) {
+  return !row.estimate.delta &&
+         std::ranges::any_of(row.failures, [](size_t count) { return count > 0; });
+}
+
 struct RankedTier {
   std::string tier;
   double speed = 0;

@@ -27,6 +27,9 @@ inline bool withholds_wins(const OutputCheck& check) {
   return check.state == Output::differs && check.must_agree && check.can_withhold;
 }
 
+/// Stands among the functions for the time that no sample covers.
+inline constexpr const char* k_not_sampled = "[not sampled]";
+
 /// A function's own time, without that of its callees, as a share of all in each arm.
 struct FunctionShare {
   std::string name;

@@ -59,9 +59,8 @@ public:
     }
     const double larger_ms = 1000 * std::max(function->baseline_s, function->time_s);
     std::string text =
-        fmt::format("{}, which {}, went from {} to {} ms a test{}. That is {} of the difference",
-                    short_name(function->name), function->changed ? "changed" : "did not change",
-                    format_like(1000 * function->baseline_s, larger_ms),
+        fmt::format("{} went from {} to {} ms a test{}. That is {} of the difference",
+                    subject_for(*function), format_like(1000 * function->baseline_s, larger_ms),
                     format_like(1000 * function->time_s, larger_ms),
                     m_rows.size() > 1 ? " in " + names({*row}) : "",
                     function->part > 0.95 ? "about all" : format_percent(function->part));
@@ -194,12 +193,12 @@ public:
 
   std::string not_tested() const {
     Strings parts;
-    if (const Strings names = unsampled_functions(); !names.empty()) {
+    if (const Strings names = unsampled_functions(); !names.empty() && !m_run.builds_nothing) {
       parts.push_back(list_some(names, 3) + ", which changed and took no measurable time");
     }
     for (const Row& row : m_rows) {
       const Cell& cell = m_run.cells[row.cell];
-      if (cell.same_code(row.arm) || m_run.builds_nothing) {
+      if (cell.same_code(row.arm) || m_run.builds_nothing || has_failed(row)) {
         continue;
       }
       const Inspection inspection = cell.inspections.empty()
@@ -245,6 +244,18 @@ private:
       add_unique(all, short_row_name(m_run, row));
     }
     return all.size() <= 2 ? join(all, " and ") : count_of(all.size(), "row");
+  }
+
+  /// Commands that nobody built have no change between them, so nothing is said of one.
+  std::string subject_for(const FunctionTime& function) const {
+    if (function.name == k_not_sampled) {
+      return "the time spent waiting, or where the profiler cannot see,";
+    }
+    const std::string name =
+        replace_pattern(short_name(function.name), R"(\A\[(.*)\]\z)", "code in $1");
+    return m_run.builds_nothing ? name
+                                : fmt::format("{}, which {},", name,
+                                              function.changed ? "changed" : "did not change");
   }
 
   /// The rows' outputs have one state.

@@ -74,9 +74,12 @@ Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
   std::map<std::pair<bool, bool>, std::vector<Row>> moved;
   size_t same = 0;
   size_t undecided = 0;
+  size_t failed = 0;
   for (const Row& row : rows) {
     if (has_moved(row.verdict)) {
       moved[{row.verdict == Verdict::better, is_duration(run.metrics[row.metric])}].push_back(row);
+    } else if (has_failed(row)) {
+      ++failed;
     } else if (!row.control && !withholds_wins(row.output) && !run.cells[row.cell].is_quick) {
       ++(row.verdict == Verdict::same ? same : undecided);
     }
@@ -91,6 +94,9 @@ Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
   }
   if (undecided > 0) {
     clauses.push_back(clauses.empty() ? "undecided" : count_of(undecided, "row") + " undecided");
+  }
+  if (failed > 0) {
+    clauses.push_back(count_of(failed, "row") + " failed to run");
   }
   return clauses;
 }

@@ -164,6 +164,9 @@ std::string verdict_text(const Run& run, const Row& row) {
   if (has_moved(row.verdict)) {
     return direction_word(run.metrics[row.metric], row.verdict == Verdict::better);
   }
+  if (has_failed(row)) {
+    return "failed";
+  }
   if (row.control) {
     return run.builds_nothing ? "same command" : "same binary";
   }

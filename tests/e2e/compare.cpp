@@ -57,6 +57,23 @@ TEST_CASE("a command is split as a shell would, and gets the user's variables") 
   CHECK(desk.read("work/count") == "2\n");
 }
 
+TEST_CASE("a shell's name after --shell is no command") {
+  const Desk desk;
+  const Reply reply = desk.compare({"--shell", "bash", "true", "echo {1..3} > count"});
+  CHECK(reply.rows().size() == 1);
+  CHECK(desk.read("work/count") == "1 2 3\n");
+}
+
+TEST_CASE("the cause between two commands is not called changed or unchanged", "[alone]") {
+  const Desk desk;
+  desk.write("work/data", std::string(size_t{8} << 20U, 'a'));
+  const Reply reply = desk.compare({"md5sum data", shell_words({ABLAB_WORKLOAD, "spin", "300"})});
+  const std::string report =
+      read_file(fs::path(reply.json()["path"].get<std::string>()) / "report.md");
+  check_mentions(report, {"**Cause:**"});
+  CHECK_FALSE(has_text(report, "did not change"));
+}
+
 TEST_CASE("setup and cleanup run once, and prepare and conclude around every launch") {
   const Desk desk;
   const Reply reply =

@@ -69,7 +69,11 @@ TEST_CASE("an arm that prints an error and exits with 0 does not win") {
 TEST_CASE("a cell that no arm can run is named and the others are measured") {
   const std::string refusal = "[[ $1 == bad ]] && { echo no such size >&2; exit 1; }";
   const Strings sizes{"--set", "bench.params.size=[bad, good]", "--set", "bench.args=['{size}']"};
-  const Reply both = Scripts(refusal, refusal + "; rate=120").run(sizes);
+  const Scripts scripts(refusal, refusal + "; rate=120");
+  const Reply both = scripts.run(sizes);
+  const std::string report = scripts.ablab({"report", "last"}).out;
+  check_mentions(report, {"; 1 row failed to run", "-  failed"});
+  CHECK_FALSE(has_text(report, "undecided"));
   CHECK(both.code == 0);
   check_mentions(both.warning("cell-failed"), {"size=bad", "no such size"});
   CHECK(both.rows().at(1)["verdict"] == "better");
