@@ -88,7 +88,7 @@ std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments
     return root.at("bench").find(key) != nullptr ? values : Strings{};
   };
   const llama::Steering steering{given("model", bench.models), given("tests", bench.tests),
-                                 bench.params};
+                                 bench.params, arguments.apply.empty()};
   const bool is_open = steering.models.empty() || steering.tests.empty();
   return bench.kind == "llama-bench" && bench.cells.empty() && is_open ? std::optional(steering)
                                                                        : std::nullopt;

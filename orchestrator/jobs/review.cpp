@@ -13,10 +13,8 @@ PreparedExperiment make_review_ready(const Review& review, PinnedExperiment pinn
   if (review.is_of_checkout && pinned.sources.arms().at(1).changed_files.empty()) {
     throw NoChange("no changes, but in paths that are left out of the builds.");
   }
-  return review.steering
-             ? survey_and_prepare(std::move(pinned), context, logs, *review.steering,
-                                  review.is_of_checkout ? Depth::quick : Depth::thorough)
-             : make_ready(std::move(pinned), context, logs);
+  return review.steering ? survey_and_prepare(std::move(pinned), context, logs, *review.steering)
+                         : make_ready(std::move(pinned), context, logs);
 }
 
 /// A second survey might choose otherwise.

@@ -12,6 +12,7 @@ constexpr size_t k_max_hinted_types = 3;
 
 /// Short, since a verdict needs many launches and not long ones.
 const Strings k_short_tests{"tg32", "pp128"};
+const Strings k_quick_tests{"tg16", "pp32"};
 
 /// Attention at a depth, each type of KV cache, and the kernels for small batches.
 const std::vector<CellSpec> k_settings{
@@ -50,8 +51,9 @@ public:
   }
 
   void add_models(const Strings& models) {
+    const Strings& tests = m_steering.is_quick ? k_quick_tests : k_short_tests;
     for (const std::string& model : m_steering.models.empty() ? models : m_steering.models) {
-      for (const std::string& test : m_steering.tests.empty() ? k_short_tests : m_steering.tests) {
+      for (const std::string& test : m_steering.tests.empty() ? tests : m_steering.tests) {
         add({.model = model, .test = test});
       }
     }
@@ -90,7 +92,7 @@ Candidates list_candidates(const Steering& steering, const Strings& weight_types
   list.add_types(hinted);
   Candidates candidates{.common = list.cells().at(0), .likely = list.cells().size()};
   if (steering.tests.empty()) {
-    candidates.common.test = "pp64+tg16";
+    candidates.common.test = steering.is_quick ? "pp16+tg4" : "pp64+tg16";
   }
 
   CandidateList standard = list;

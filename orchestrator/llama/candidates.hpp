@@ -6,11 +6,14 @@
 
 namespace ablab::llama {
 
-/// The axes that the user has fixed. The others are empty.
 struct Steering {
+  /// The axes that the user has fixed. The others are empty.
   Strings models;
   Strings tests;
   std::vector<Axis> params;
+  /// For somebody who waits after each edit: shorter tests, as few cells as run the changed code,
+  /// and the other tiers only if the richest does not run it.
+  bool is_quick = false;
 };
 
 /// Their tiers are empty.

@@ -37,9 +37,9 @@ std::string case_name(const CellSpec& cell) {
 class Surveyor {
 public:
   Surveyor(const MatrixEntryBuilds& entry, PipelineContext& context,
-           const llama::Steering& steering, Depth depth)
+           const llama::Steering& steering)
       : m_entry(entry),
-        m_depth(depth),
+        m_is_quick(steering.is_quick),
         m_context(context),
         m_benchmark(prepare_benchmark(entry, context)),
         m_changes(list_changed_code(entry, m_benchmark, context.cache)),
@@ -70,9 +70,9 @@ public:
   }
 
   std::vector<CellSpec> cells() const {
-    std::vector<CellSpec> chosen = choose_cells(m_sightings, m_depth == Depth::quick);
-    CellSpec common = m_candidates.common;
-    common.tier = tier_for_common_case();
+    std::vector<CellSpec> chosen = choose_cells(m_sightings, m_is_quick);
+    CellSpec common = common_case();
+    common.tier = m_tiers.empty() ? "" : m_tiers[0];
     for (CellSpec cell : is_blind() ? m_candidates.standard : std::vector<CellSpec>{}) {
       if (!contains(m_failed, cell)) {
         cell.tier = changed_tiers().at(0);
@@ -83,7 +83,7 @@ public:
           return std::tie(cell.tier, cell.model, cell.params) ==
                  std::tie(common.tier, common.model, common.params);
         })) {
-      common.is_quick = m_depth == Depth::quick && !chosen.empty();
+      common.is_quick = m_is_quick && !chosen.empty();
       chosen.push_back(common);
     }
     return chosen;
@@ -103,14 +103,14 @@ public:
 private:
   bool is_blind() const { return m_sightings.empty() && !m_blind_spot.empty(); }
 
-  /// A tier can load and still crash on the common model, as ggml's AMX code from GCC 12 does.
-  std::string tier_for_common_case() const {
-    for (const std::string& tier : m_tiers) {
-      if (!m_tiers_that_crash.contains(tier)) {
-        return tier;
-      }
-    }
-    return m_tiers.empty() ? "" : m_tiers[0];
+  /// A tier can load and still crash on a prompt, as ggml's AMX code from GCC 12 does. The first
+  /// candidate has run by then.
+  CellSpec common_case() const {
+    const CellSpec& common = m_candidates.common;
+    const bool has_crashed = std::ranges::any_of(m_failed, [&](const CellSpec& cell) {
+      return cell.model == common.model && cell.params == common.params;
+    });
+    return has_crashed ? m_candidates.all[0] : common;
   }
 
   /// In any tier, if `tier` is empty.
@@ -188,10 +188,6 @@ private:
       m_can_profile = m_cases > 0;
       m_blind_spot = m_can_profile ? m_blind_spot : summary.remark;
       append(m_failed, m_can_profile ? std::vector{in_any_tier} : std::vector<CellSpec>{});
-      if (m_can_profile && spec.model == m_candidates.common.model && spec.params.empty() &&
-          !has_text(spec.test, "@")) {
-        m_tiers_that_crash.insert(tier);
-      }
       return;
     }
     ++m_cases;
@@ -219,7 +215,7 @@ private:
   }
 
   const MatrixEntryBuilds& m_entry;
-  Depth m_depth;
+  bool m_is_quick;
   PipelineContext& m_context;
   PreparedBenchmark m_benchmark;
   std::vector<FileChange> m_changes;
@@ -233,7 +229,6 @@ private:
   std::set<std::string> m_reached;
   /// The candidates that the baseline cannot run.
   std::vector<CellSpec> m_failed;
-  std::set<std::string> m_tiers_that_crash;
   bool m_can_profile = true;
   std::string m_blind_spot;
 };
@@ -278,8 +273,7 @@ PreparedExperiment prepare_chosen(BuiltExperiment built, const Surveyor& surveyo
 }  // namespace
 
 PreparedExperiment survey_and_prepare(PinnedExperiment pinned, PipelineContext& context,
-                                      const fs::path& logs, const llama::Steering& steering,
-                                      Depth depth) {
+                                      const fs::path& logs, const llama::Steering& steering) {
   const ConfiguredExperiment configured = configure(std::move(pinned), context, logs);
   Strings running;
   for (const Tier& tier : configured.entries[0].tiers) {
@@ -287,7 +281,7 @@ PreparedExperiment survey_and_prepare(PinnedExperiment pinned, PipelineContext& 
   }
   // Tiers are listed with the plainest first.
   Strings unexamined(running.begin(), running.end() - 1);
-  if (depth == Depth::thorough || !configured.experiment.tiers.empty()) {
+  if (!steering.is_quick || !configured.experiment.tiers.empty()) {
     unexamined.clear();
   }
   while (true) {
@@ -296,7 +290,7 @@ PreparedExperiment survey_and_prepare(PinnedExperiment pinned, PipelineContext& 
     BuiltExperiment built = build(std::move(attempt), context);
     const double start_s = now_s();
     const MatrixEntryBuilds entry = built.entries[0];
-    const Surveyor surveyor(entry, context, steering, depth);
+    const Surveyor surveyor(entry, context, steering);
     built.time_stage("survey", start_s);
     if (unexamined.empty() || surveyor.has_found_code() || !surveyor.record().remark.empty()) {
       return prepare_chosen(std::move(built), surveyor, unexamined, context);

@@ -121,7 +121,7 @@ public:
       }
       append(borderline, row.is_on_margin && !row.control ? std::vector{row} : std::vector<Row>{});
       const bool stopped_early =
-          m_run.cells[row.cell].is_quick && row.verdict == Verdict::undecided;
+          m_run.cells[row.cell].is_quick && row.verdict == Verdict::undecided && !has_failed(row);
       append(quick, stopped_early ? std::vector{row} : std::vector<Row>{});
     }
     if (!borderline.empty()) {

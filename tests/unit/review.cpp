@@ -22,6 +22,12 @@ TEST_CASE("the types that changed functions name are tried first and every other
   CHECK(candidates.likely == 4);
 }
 
+TEST_CASE("a quick review has shorter tests, unless the user names some") {
+  CHECK(llama::list_candidates({.is_quick = true}, {}, {}).all.at(1).test == "pp32");
+  CHECK(llama::list_candidates({.tests = {"pp512"}, .is_quick = true}, {}, {}).common.test ==
+        "pp512");
+}
+
 TEST_CASE("the user's model and parameters are in every candidate") {
   const llama::Candidates candidates = llama::list_candidates(
       {.models = {"/m.gguf"}, .params = {{"fa", {"0"}}}}, {"q6_k"}, {"dot_q6_K"});
