@@ -100,7 +100,8 @@ Candidates list_candidates(const Steering& steering, const Strings& weight_types
   standard.add_models({has_ggml ? "synthetic/135m-moe-q4_k_m" : "synthetic/135m-q4_k_m"});
   candidates.standard = standard.cells();
 
-  list.add_types(has_ggml ? Strings{"moe-q4_0", "hybrid-q4_0"} : Strings{});
+  // Repacked weights, as Q4_0's are, bypass ggml's general code for experts. Q5_0's never are.
+  list.add_types(has_ggml ? Strings{"moe-q4_0", "moe-q5_0", "hybrid-q4_0"} : Strings{});
   for (const std::string& type : hinted) {
     list.add_types({"moe-" + type});
   }
@@ -114,6 +115,14 @@ Candidates list_candidates(const Steering& steering, const Strings& weight_types
 CellSpec smallest_form(CellSpec cell) {
   cell.model = replace_pattern(cell.model, R"(\Asynthetic/[^-]+)", "synthetic/tiny");
   return cell;
+}
+
+CellSpec quickest_form(CellSpec cell, const Steering& steering) {
+  // Attention takes other paths for few tokens, so a test at a depth stays.
+  if (steering.tests.empty() && !has_text(cell.test, "@")) {
+    cell.test = cell.test.starts_with("pp") ? "pp16" : "tg4";
+  }
+  return steering.models.empty() ? smallest_form(cell) : cell;
 }
 
 }  // namespace ablab::llama

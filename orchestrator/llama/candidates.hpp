@@ -6,6 +6,9 @@
 
 namespace ablab::llama {
 
+/// The tier of most x86 desktops and laptops.
+inline constexpr const char* k_common_tier = "haswell";
+
 struct Steering {
   /// The axes that the user has fixed. The others are empty.
   Strings models;
@@ -36,5 +39,8 @@ Candidates list_candidates(const Steering& steering, const Strings& weight_types
 
 /// The same case with the smallest generated model, which runs the same kernels.
 CellSpec smallest_form(CellSpec cell);
+
+/// For a very slow kernel: the smallest model and few tokens, as far as the user left those open.
+CellSpec quickest_form(CellSpec cell, const Steering& steering);
 
 }  // namespace ablab::llama

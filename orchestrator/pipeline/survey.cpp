@@ -16,11 +16,16 @@ namespace {
 
 /// After this, only the likely cases are tried.
 constexpr double k_survey_s = 75;
-/// A case with this share ends the search, once every changed function has been seen.
+/// A case with this share ends the search, once every changed function has been seen or that time
+/// has passed.
 constexpr double k_telling_share = 0.1;
+constexpr double k_telling_survey_s = 25;
+constexpr size_t k_max_tiers = 3;
 constexpr size_t k_cases_in_other_tiers = 2;
 /// So many tokens of the smallest model give some hundreds of samples.
 constexpr int k_profiled_tokens = 128;
+/// If the smallest model takes this long for those, a larger one would use up the budget.
+constexpr double k_slow_case_s = 4;
 
 /// The cold part of a function is for its errors.
 std::string whole_function(const FunctionChange& function) {
@@ -39,7 +44,7 @@ public:
   Surveyor(const MatrixEntryBuilds& entry, PipelineContext& context,
            const llama::Steering& steering)
       : m_entry(entry),
-        m_is_quick(steering.is_quick),
+        m_steering(steering),
         m_context(context),
         m_benchmark(prepare_benchmark(entry, context)),
         m_changes(list_changed_code(entry, m_benchmark, context.cache)),
@@ -49,17 +54,22 @@ public:
         m_tiers.insert(m_tiers.begin(), tier.name);
       }
     }
-    std::stable_partition(m_tiers.begin(), m_tiers.end(),
-                          [&](const std::string& tier) { return tier == m_benchmark.picked_tier; });
+    std::ranges::stable_sort(m_tiers, std::greater{}, [&](const std::string& tier) {
+      return std::pair(tier == m_benchmark.picked_tier, tier == llama::k_common_tier);
+    });
     m_candidates = llama::list_candidates(steering, m_benchmark.weight_types(), unreached(""));
+    size_t found_in = 0;
     for (const std::string& tier : changed_tiers()) {
+      const size_t before = m_sightings.size();
       search_tier(tier);
+      if (m_sightings.size() > before && ++found_in == k_max_tiers) {
+        break;
+      }
     }
   }
 
   bool has_found_code() const { return !m_sightings.empty(); }
 
-  /// The richest first.
   Strings changed_tiers() const {
     Strings tiers = m_tiers;
     std::erase_if(tiers, [&](const std::string& tier) {
@@ -70,7 +80,7 @@ public:
   }
 
   std::vector<CellSpec> cells() const {
-    std::vector<CellSpec> chosen = choose_cells(m_sightings, m_is_quick);
+    std::vector<CellSpec> chosen = choose_cells(m_sightings, m_steering.is_quick);
     CellSpec common = common_case();
     common.tier = m_tiers.empty() ? "" : m_tiers[0];
     for (CellSpec cell : is_blind() ? m_candidates.standard : std::vector<CellSpec>{}) {
@@ -83,7 +93,7 @@ public:
           return std::tie(cell.tier, cell.model, cell.params) ==
                  std::tie(common.tier, common.model, common.params);
         })) {
-      common.is_quick = m_is_quick && !chosen.empty();
+      common.is_quick = m_steering.is_quick && !chosen.empty();
       chosen.push_back(common);
     }
     return chosen;
@@ -132,8 +142,11 @@ private:
     if (has_found_code()) {
       std::vector<CellSpec> best = choose_cells(m_sightings, false);
       best.resize(std::min(best.size(), k_cases_in_other_tiers));
+      const size_t before = m_sightings.size();
       for (const CellSpec& cell : best) {
-        try_case(cell, tier);
+        if (m_sightings.size() == before || now_s() - m_start_s < k_telling_survey_s) {
+          try_case(cell, tier);
+        }
       }
       return;
     }
@@ -142,7 +155,8 @@ private:
           m_sightings, [](const Sighting& one) { return one.share >= k_telling_share; });
       const bool is_settled = has_found_code() && unreached(tier).empty() &&
                               (is_telling || index >= m_candidates.before_other_types);
-      if (index >= m_candidates.likely && (is_settled || now_s() > m_deadline_s)) {
+      const bool is_late = now_s() - m_start_s > (is_telling ? k_telling_survey_s : k_survey_s);
+      if (index >= m_candidates.likely && (is_settled || is_late)) {
         break;
       }
       try_case(m_candidates.all[index], tier);
@@ -154,7 +168,7 @@ private:
     const llama::TestShape test = llama::parse_test_name(cell.test).value();
     // A trained model is slow enough as it is, and older versions fill the depth for each
     // repetition.
-    const int repetitions = cell.model.starts_with("synthetic/") && test.depth == 0
+    const int repetitions = cell.model.starts_with("synthetic/") && test.depth == 0 && !m_is_slow
                                 ? k_profiled_tokens / (test.generated + test.prompt / 2 + 1) + 1
                                 : 2;
     try {
@@ -192,10 +206,16 @@ private:
     }
     ++m_cases;
     Sighting sighting{spec};
+    const int threads = llama::cells_for(m_entry.experiment, spec).at(0).threads;
+    if (std::max(profiles[0].sampled_s, profiles[1].sampled_s) > k_slow_case_s * threads) {
+      m_is_slow = true;
+      sighting.cell = llama::quickest_form(spec, m_steering);
+    }
     for (const FileChange* change : loaded) {
       for (const FunctionChange& function : change->functions) {
         if (function.share) {
-          sighting.functions.insert(whole_function(function));
+          sighting.functions[whole_function(function)] += *function.share;
+          m_reached.insert(whole_function(function));
         }
       }
     }
@@ -209,27 +229,28 @@ private:
       m_blind_spot = summary.remark;
     }
     if (sighting.share > 0 || !sighting.functions.empty()) {
-      m_reached.insert(sighting.functions.begin(), sighting.functions.end());
       m_sightings.push_back(sighting);
     }
   }
 
   const MatrixEntryBuilds& m_entry;
-  bool m_is_quick;
+  const llama::Steering& m_steering;
   PipelineContext& m_context;
   PreparedBenchmark m_benchmark;
   std::vector<FileChange> m_changes;
   ProfileReader m_reader;
-  /// Those that run, with ggml's own pick first.
+  /// Those that run, with ggml's own pick first, then the common one, then the richest.
   Strings m_tiers;
   llama::Candidates m_candidates;
-  double m_deadline_s = now_s() + k_survey_s;
+  double m_start_s = now_s();
   size_t m_cases = 0;
   std::vector<Sighting> m_sightings;
   std::set<std::string> m_reached;
   /// The candidates that the baseline cannot run.
   std::vector<CellSpec> m_failed;
   bool m_can_profile = true;
+  /// Whether any case took long.
+  bool m_is_slow = false;
   std::string m_blind_spot;
 };
 

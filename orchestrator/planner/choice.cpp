@@ -1,10 +1,11 @@
 #include "planner/choice.hpp"
 
+#include <set>
+
 namespace ablab {
 namespace {
 
 constexpr size_t k_max_cells_in_first_tier = 3;
-constexpr size_t k_max_other_tiers = 2;
 /// A case that runs no new function is measured only with this part of the largest share, and
 /// with a share in which an effect could show.
 constexpr double k_worthwhile_part = 0.4;
@@ -22,23 +23,36 @@ std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings, bool only_ne
   });
   std::vector<CellSpec> chosen;
   std::set<std::string> covered;
-  for (const bool wants_new_functions : {true, false}) {
-    for (const Sighting& one : sightings) {
-      const bool is_worthwhile =
-          wants_new_functions
-              ? chosen.empty() || !std::ranges::includes(covered, one.functions)
-              : !only_new_functions && one.share > std::max(k_worthwhile_part * sightings[0].share,
-                                                            k_worthwhile_share);
-      if (one.cell.tier == first_tier && is_worthwhile &&
-          chosen.size() < k_max_cells_in_first_tier) {
-        add_unique(chosen, one.cell);
-        covered.insert(one.functions.begin(), one.functions.end());
+  // A function that only calls others has no share, and is still worth a cell.
+  const auto novelty = [&](const Sighting& one) {
+    std::pair<double, size_t> share_and_count;
+    for (const auto& [name, share] : one.functions) {
+      if (one.cell.tier == first_tier && !covered.contains(name)) {
+        share_and_count.first += share;
+        ++share_and_count.second;
       }
+    }
+    return share_and_count;
+  };
+  auto next = sightings.begin();
+  do {
+    chosen.push_back(next->cell);
+    for (const auto& function : next->functions) {
+      covered.insert(function.first);
+    }
+    next = std::ranges::max_element(sightings, {}, novelty);
+  } while (chosen.size() < k_max_cells_in_first_tier && novelty(*next).second > 0);
+
+  for (const Sighting& one : sightings) {
+    if (!only_new_functions && one.cell.tier == first_tier &&
+        chosen.size() < k_max_cells_in_first_tier &&
+        one.share > std::max(k_worthwhile_part * sightings[0].share, k_worthwhile_share)) {
+      add_unique(chosen, one.cell);
     }
   }
   Strings tiers{first_tier};
   for (const Sighting& one : sightings) {
-    if (!contains(tiers, one.cell.tier) && tiers.size() <= k_max_other_tiers) {
+    if (!contains(tiers, one.cell.tier)) {
       tiers.push_back(one.cell.tier);
       chosen.push_back(one.cell);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <map>
 
 #include "record/experiment.hpp"
 
@@ -11,14 +11,14 @@ struct Sighting {
   CellSpec cell;
   /// Of its time, in the changed functions themselves.
   double share = 0;
-  /// The changed functions that were on any stack.
-  std::set<std::string> functions;
+  /// The changed functions that were on any stack, each with its own share.
+  std::map<std::string, double> functions;
   /// How far the arms' shares differ. A function may run in many cases, and its edit in just one.
   double shift = 0;
 };
 
 /// The few sightings that are worth measuring, the largest first. Those of the first one's tier
-/// cover as many changed functions as they can, and some other tiers get their best one. Unless
+/// cover the changed functions, the hottest first, and each other tier gets its best one. Unless
 /// `only_new_functions` is set, cases that spend nearly as much as the best are added.
 std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings, bool only_new_functions);
 

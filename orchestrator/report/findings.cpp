@@ -206,7 +206,12 @@ public:
                                                      .layout_remark = row.output.remark}
                                         : cell.inspections[row.arm];
       if (!inspection.profile.changed && !starts_any(parts, "whether the changed")) {
-        parts.push_back("whether the changed code ran, as " + inspection.profile.remark);
+        std::vector<Row> unknown = m_rows;
+        const size_t known =
+            std::erase_if(unknown, [](const Row& one) { return one.changed_share.has_value(); });
+        parts.push_back(fmt::format("whether the changed code ran{}, as {}",
+                                    known > 0 && !unknown.empty() ? " in " + names(unknown) : "",
+                                    inspection.profile.remark));
       }
       if (has_moved(row.verdict) && !row.across_layouts && !starts_any(parts, "other link")) {
         parts.push_back("other link addresses, as " + inspection.layout_remark);
