@@ -127,13 +127,13 @@ void withhold_untrusted(const MeasuredCell& measured, std::vector<Row>& rows, Wa
     }
   }
   if (withheld || assessment.trust == Trust::unsound) {
-    warnings.push_back(
-        {"turns-not-trusted", fmt::format("{} has no verdict. Its sides ran in alternate time "
-                                          "slices, which may distort it: {}. {}",
-                                          cell_name(run, cell), assessment.reason,
-                                          assessment.trust == Trust::unsound
-                                              ? "Set measure.schedule to auto."
-                                              : "Add --resume with a larger measure.budget.")});
+    warnings.push_back({"turns-not-trusted",
+                        fmt::format("{} has no verdict. The two sides took turns on the CPUs, and "
+                                    "in this row that may distort the result: {}. {}",
+                                    cell_name(run, cell), assessment.reason,
+                                    assessment.trust == Trust::unsound
+                                        ? "Set measure.schedule to auto."
+                                        : "Add --resume with a larger measure.budget.")});
   }
 }
 

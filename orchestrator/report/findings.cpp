@@ -13,9 +13,37 @@ namespace {
 
 constexpr size_t k_max_name_length = 70;
 
+/// The C++ demangler leaves a Rust symbol its hash and its escapes.
+std::string without_rust_mangling(const std::string& function) {
+  std::string name = replace_pattern(function, R"(::h[0-9a-f]{16}\b.*)", "");
+  if (name == function) {
+    return name;
+  }
+  for (const auto& [escape, text] :
+       std::initializer_list<std::pair<const char*, const char*>>{{"_$LT$", "<"},
+                                                                  {"$LT$", "<"},
+                                                                  {"$GT$", ">"},
+                                                                  {"$RF$", "&"},
+                                                                  {"$BP$", "*"},
+                                                                  {"$C$", ","},
+                                                                  {"$LP$", "("},
+                                                                  {"$RP$", ")"},
+                                                                  {"$u20$", " "},
+                                                                  {"$u5b$", "["},
+                                                                  {"$u5d$", "]"},
+                                                                  {"_$u7b$", "{"},
+                                                                  {"$u7b$", "{"},
+                                                                  {"$u7d$", "}"},
+                                                                  {"..", "::"}}) {
+    name = replace_all(name, escape, text);
+  }
+  return name;
+}
+
 /// Without its parameters, and cut short.
 std::string short_name(const std::string& function) {
-  const std::string name = replace_pattern(function, R"((?<=[\w>])\((?!anonymous).*|\.cold\b)", "");
+  const std::string name = without_rust_mangling(
+      replace_pattern(function, R"((?<=[\w>])\((?!anonymous).*|\.cold\b)", ""));
   const std::string plain =
       name.size() > k_max_name_length ? replace_pattern(name, "<.*>", "<...>") : name;
   return plain.size() > k_max_name_length ? plain.substr(0, k_max_name_length) + "..." : plain;
@@ -65,7 +93,7 @@ public:
                     m_rows.size() > 1 ? " in " + names({*row}) : "",
                     function->part > 0.95 ? "about all" : format_percent(function->part));
     if (has_moved(row->verdict) && row->across_layouts) {
-      text += fmt::format(". It holds with the code linked at {} other sets of addresses",
+      text += fmt::format(". It holds in {} other link layouts, so it is no luck of code alignment",
                           row->layouts);
       // Only a row whose layouts disagree rests on nothing but them.
       if (row->estimate.pairs <= row->layouts &&
@@ -79,9 +107,12 @@ public:
   std::string changed_code() const {
     const double share =
         std::ranges::max(m_rows, {}, &Row::changed_share).changed_share.value_or(0);
-    return share == 0 ? ""
-                      : fmt::format("it ran, for up to {} of the time",
-                                    share < 0.001 ? "0.1%" : format_percent(share));
+    return share == 0
+               ? ""
+               : fmt::format(
+                     "it ran, for up to {} of the time{}",
+                     share < 0.001 ? "0.1%" : format_percent(share),
+                     share < k_small_share ? ", so these rows say little about its own speed" : "");
   }
 
   std::string memory() const {
@@ -115,7 +146,7 @@ public:
     std::vector<Row> quick;
     double more_s = 0;
     for (const Row& row : m_rows) {
-      if (row.more_time_s && !row.control) {
+      if (row.more_time_s && !row.control && !withholds_wins(row.output)) {
         open.push_back(row);
         more_s += *row.more_time_s;
       }
@@ -194,7 +225,7 @@ public:
   std::string not_tested() const {
     Strings parts;
     if (const Strings names = unsampled_functions(); !names.empty() && !m_run.builds_nothing) {
-      parts.push_back(list_some(names, 3) + ", which changed and took no measurable time");
+      parts.push_back(list_some(names, 3) + ", which changed and no profile saw running");
     }
     for (const Row& row : m_rows) {
       const Cell& cell = m_run.cells[row.cell];
@@ -229,14 +260,19 @@ public:
       parts.push_back(
           fmt::format("the CPU backend{} {}", tiers.size() > 1 ? "s" : "", list_some(tiers, 5)));
     }
+    if (m_run.survey && !m_run.survey->held_back.empty()) {
+      parts.push_back(count_of(m_run.survey->held_back.size(), "more case") + " with changed code");
+    }
     const bool is_generated =
         !m_run.models.empty() && std::ranges::all_of(m_run.models, &Model::synthetic);
-    parts.emplace_back(is_generated ? "trained models, and other machines" : "other machines");
+    parts.emplace_back(is_generated ? "trained models, other thread counts and other machines"
+                                    : "other machines");
     return join(parts, "; ");
   }
 
 private:
   static constexpr size_t k_rows_without_a_mean = 7;
+  static constexpr double k_small_share = 0.05;
 
   static bool starts_any(const Strings& texts, const std::string& start) {
     return std::ranges::any_of(texts,

@@ -93,7 +93,8 @@ Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
                                   undecided > 0 ? " in " + count_of(same, "row") : ""));
   }
   if (undecided > 0) {
-    clauses.push_back(clauses.empty() ? "undecided" : count_of(undecided, "row") + " undecided");
+    const bool is_all = clauses.empty() && std::ranges::none_of(rows, withholds_wins, &Row::output);
+    clauses.push_back(is_all ? "undecided" : count_of(undecided, "row") + " undecided");
   }
   if (failed > 0) {
     clauses.push_back(count_of(failed, "row") + " failed to run");
@@ -155,9 +156,9 @@ std::string conditions_line(const Run& run) {
   }
   if (run.models.size() == 1) {
     parts.push_back(
-        replace_pattern(run.models[0].name, R"(\Asynthetic/(.*))", "generated $1 model"));
+        replace_pattern(run.models[0].name, R"(\Asynthetic/(.*))", "$1 model with random weights"));
   } else if (std::ranges::any_of(run.models, &Model::synthetic)) {
-    parts.emplace_back("generated models");
+    parts.emplace_back("models with random weights");
   }
   std::erase(parts, "");
   return join(parts, " · ");

@@ -78,8 +78,9 @@ Section method_section(const Run& run, const Analysis& analysis) {
       std::ranges::max(rows, {}, &Row::unexcluded_bad_launches).unexcluded_bad_launches.value_or(0);
   if (unexcluded > k_noteworthy_bad_launches) {
     lines.push_back(
-        fmt::format("With so few pairs, a slowdown in up to {} of launches could have been missed. "
-                    "Raise measure.min_pairs to exclude it.",
+        fmt::format("These pairs could have missed a slowdown that strikes only some launches, up "
+                    "to {} of them. "
+                    "Raise measure.min_pairs to exclude that.",
                     format_percent(unexcluded)));
   }
   if (run.survey) {
@@ -92,8 +93,7 @@ Section method_section(const Run& run, const Analysis& analysis) {
   }
   if (std::ranges::any_of(run.models, &Model::synthetic)) {
     lines.emplace_back(
-        "A generated model has random weights. It runs the same kernels as a trained one of its "
-        "type.");
+        "A model with random weights runs the same kernels as a trained one of its type.");
   }
   return section;
 }

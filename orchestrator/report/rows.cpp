@@ -176,6 +176,10 @@ std::string verdict_text(const Run& run, const Row& row) {
   if (row.verdict == Verdict::same) {
     return "no change";
   }
+  // Its figures alone may look decided.
+  if (row.withheld) {
+    return "undecided (see below)";
+  }
   return row.is_on_margin ? "borderline" : "undecided";
 }
 
@@ -284,8 +288,8 @@ Table evidence_table(const Run& run, const Analysis& analysis) {
         {short_row_name(run, row), std::to_string(row.estimate.pairs),
          row.schedule == Schedule::turns ? "in turns" : "one after the other",
          row.cross_check && row.possible_bias && !row.control
-             ? fmt::format("reads {}, so turns are off by {} at most", delta_text(*row.cross_check),
-                           format_percent(*row.possible_bias))
+             ? fmt::format("{}, which excludes a bias of turns above {}",
+                           delta_text(*row.cross_check), format_percent(*row.possible_bias))
              : "",
          was_inspected ? output_text(row.output) : "",
          row.changed_share && !run.builds_nothing ? format_percent(*row.changed_share) : "",

@@ -42,7 +42,8 @@ TEST_CASE("the demo builds twins and measures every tier", "[alone]") {
   CHECK(Json::parse(box.read(folder + "/result.json")) == result);
   CHECK(box.ablab({"report", result["id"], "--format=json"}).json() == result);
   CHECK(box.ablab({"report", folder, "--format=markdown"}).out == box.read(folder + "/report.md"));
-  check_mentions(box.read(folder + "/report.md"), {"generated tiny-q4_0 model", "_mm256_cvtph_ps"});
+  check_mentions(box.read(folder + "/report.md"),
+                 {"tiny-q4_0 model with random weights", "_mm256_cvtph_ps"});
   check_mentions(box.ablab({"report", "last", "--verbose"}).out, {"A pair is", "mat_vec"});
   check_mentions(box.read(folder + "/change.patch"), {"+  return _mm256_cvtph_ps("});
   check_mentions(box.read(folder + "/logs/run.log"), {"+  return _mm256_cvtph_ps("});

@@ -165,6 +165,15 @@ TEST_CASE("changed files with no functions to list share one section") {
                  {"new (liba.so, libc.so, 0, 1, 2, 3, 4, 5 and 994 more)\n"});
 }
 
+TEST_CASE("a Rust function that never ran is named as its author would") {
+  auto [run, samples] = mixed_result();
+  auto& functions = run.file_changes[0].functions;
+  functions[0].share = 0.5;
+  functions.push_back({"_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$::fmt::hef6051541d9e1789", 1, 2});
+  check_mentions(render_text(analysed(run, samples)),
+                 {"<&T as core::fmt::Debug>::fmt, which changed"});
+}
+
 TEST_CASE("users' text stays text") {
   CHECK(escape_markdown("a|b <i> *c* [x](y) `z` _u_ #1\n") ==
         "a\\|b \\<i\\> \\*c\\* [x\\](y) \\`z\\` \\_u\\_ \\#1 ");
