@@ -103,10 +103,10 @@ void index_as_skipped(const Repository& worktree, const std::string& tree,
 void expect_blobs(const Repository& clone, const std::string& tree) {
   const Strings missing = missing_files(clone, tree);
   if (!missing.empty()) {
-    throw OperationError(
-        fmt::format("the clone lacks the content of {}. Fetch it there, or list it in "
-                    "upstream.exclude if the build does not need it.",
-                    list_some(missing, 5)));
+    throw OperationError(fmt::format(
+        "the clone lacks the content of {}. Fetch it there. If the build does not "
+        "need it, list it in upstream.exclude, as with --set {}.",
+        list_some(missing, 5), shell_words({fmt::format("upstream.exclude=[{}]", missing[0])})));
   }
 }
 

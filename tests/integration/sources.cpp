@@ -162,7 +162,7 @@ TEST_CASE("arms become real worktrees without the excluded blobs") {
                    git::check_out(*arm.clone, sources->arms()[1].record.commit, {},
                                   history.path("v"));
                  }),
-                 {"docs/guide.txt", "upstream.exclude"});
+                 {"--set 'upstream.exclude=[docs/guide.txt]'"});
 }
 
 TEST_CASE("a fork's pull request is not taken for an inherited commit with its number") {
