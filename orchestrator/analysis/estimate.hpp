@@ -42,7 +42,8 @@ enum class Goal { decided, decided_and_precise };
 /// A row on the margin reaches either goal.
 bool reaches(const MeasuredCell& measured, const Summary& ratios, Contrast contrast, Goal goal);
 
-/// The next look at which the goal is reached if mean and spread hold; nothing if none is near.
+/// The number of pairs at the first look that would reach the goal if the mean and spread held.
+/// Nothing if that would take a million pairs.
 std::optional<size_t> pairs_to_reach(const MeasuredCell& measured, Summary ratios,
                                      Contrast contrast, Goal goal);
 

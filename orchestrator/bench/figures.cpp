@@ -26,7 +26,8 @@ std::optional<PrintedFigure> parse_decimal(const std::string& text) {
   if (auto plain = parse_plain(text, has_text(text, ".") ? "." : "")) {
     return plain;
   }
-  // Spaces and apostrophes, narrow and curly ones too, separate thousands under either mark.
+  // Spaces, apostrophes and underscores separate thousands, whether the decimal mark is a point or
+  // a comma. So do narrow spaces and curly apostrophes.
   const std::string spaced = replace_pattern(text, R"([_']|\xc2\xa0|\xe2\x80[\x89\xaf\x99])", " ");
   const Strings parts = search(
       spaced,

@@ -13,7 +13,8 @@
 namespace ablab {
 namespace {
 
-/// After so many, a part that only the other arm varies is its fault, as of a race.
+/// After this many pairs, a line or word that is steady in one arm and varies in the other counts
+/// as a difference, since a race would cause that.
 constexpr size_t k_pairs_to_blame_variation = 12;
 /// So many lines at either end are split into parts. The rest, and any long line, counts as a
 /// whole.

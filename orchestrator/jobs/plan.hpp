@@ -7,7 +7,7 @@ namespace ablab {
 struct Plan {
   /// With arms, tiers and cells, but no identities.
   Run run;
-  /// By arm, whatever ccache has; 0 for one that needs no building.
+  /// For each arm, also counting those that ccache holds; 0 for one that needs no building.
   std::vector<size_t> sources_to_compile;
 };
 

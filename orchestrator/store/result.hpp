@@ -13,7 +13,7 @@ Run without_private_names(const Run& run);
 class ResultFolder {
 public:
   explicit ResultFolder(fs::path path) : m_path(std::move(path)) {}
-  /// What the id of a result with this name holds.
+  /// The name as a result's id spells it: a slug, with private names taken out.
   static std::string id_part(const std::string& name);
   /// A new folder, named after the present time and `name`.
   static ResultFolder create(const fs::path& results, const std::string& name);
