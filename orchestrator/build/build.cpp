@@ -20,11 +20,16 @@ constexpr const char* k_stamp_file = "stamp.json";
 constexpr int64_t k_build_epoch_s = 946684800;
 constexpr size_t k_max_logged_bytes = size_t{32} << 20U;
 
+/// nvcc names things after its temporary files, the source's whole path and its process id.
 constexpr const char* k_prelude = R"(include_guard(GLOBAL)
 get_filename_component(ablab_source "${CMAKE_BINARY_DIR}/../source" ABSOLUTE)
+set(ablab_nvcc "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:$<CUDA_COMPILER_VERSION>>")
+set(ablab_path --orig_src_path_name=source)
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${ablab_source}=../source>"
-  "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${CMAKE_BINARY_DIR}=.>")
+  "$<$<COMPILE_LANGUAGE:C,CXX,CUDA,HIP>:-ffile-prefix-map=${ablab_source}=../source>"
+  "$<$<COMPILE_LANGUAGE:C,CXX,CUDA,HIP>:-ffile-prefix-map=${CMAKE_BINARY_DIR}=.>"
+  "$<$<VERSION_GREATER_EQUAL:${ablab_nvcc},12>:-objtemp;-Xcudafe=${ablab_path};-Xcicc=${ablab_path}>"
+  "$<$<VERSION_GREATER_EQUAL:${ablab_nvcc},13>:--frandom-seed=1>")
 )";
 
 std::string whole_prelude(const BuildRequest& request) {

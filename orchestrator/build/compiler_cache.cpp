@@ -10,12 +10,17 @@ constexpr const char* k_statistics = "ccache.log";
 }  // namespace
 
 std::string compiler_cache_prelude() {
+  // A GPU source is compiled once for the host and once for each architecture, and the preprocessor
+  // shows ccache only one of those. In depend mode it hashes the files themselves.
   const auto program = find_program("ccache");
   return !program ? ""
                   : fmt::format(R"(
-foreach(language C CXX CUDA)
+foreach(language C CXX CUDA HIP)
   if(NOT CMAKE_${{language}}_COMPILER_LAUNCHER)
     set(CMAKE_${{language}}_COMPILER_LAUNCHER [==[{}]==])
+    if(language MATCHES "CUDA|HIP")
+      list(PREPEND CMAKE_${{language}}_COMPILER_LAUNCHER env CCACHE_DEPEND=1)
+    endif()
   endif()
 endforeach()
 )",

@@ -1,6 +1,7 @@
 #include "llama/subject.hpp"
 
 #include "llama/devices.hpp"
+#include "llama/shader_cache.hpp"
 #include "llama/staged_program.hpp"
 #include "llama/synthetic.hpp"
 #include "platform/machine.hpp"
@@ -119,6 +120,7 @@ public:
         defaults.options[replace_pattern(backend, ".+", R"(GGML_\U$&)")] = "ON";
       }
     }
+    defaults.prelude += defaults.options.contains("GGML_VULKAN") ? shader_cache_prelude() : "";
     if (rules_out_variants(m_experiment.build.cmake) ||
         !std::ranges::all_of(trees, offers_variants)) {
       return defaults;
