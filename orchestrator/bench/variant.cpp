@@ -5,8 +5,14 @@ namespace ablab {
 Command Variant::command(Strings argv, const fs::path& working_folder) const {
   Environment all = environment;
   all.merge(inherit({"PATH", "HOME"}));
-  return {
-      .argv = std::move(argv), .environment = all, .folder = working_folder, .executor = executor};
+  Command command{
+      .argv = std::move(argv), .environment = all, .folder = working_folder, .sandbox = sandbox};
+  if (command.sandbox) {
+    append(command.sandbox->readable, {folder(), source});
+  }
+  // It stays writable if the command is given another working folder.
+  command.allow_writing(working_folder);
+  return command;
 }
 
 std::string Variant::without_own_folders(std::string output, const fs::path& working_folder) const {

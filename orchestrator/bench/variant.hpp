@@ -15,7 +15,7 @@ struct Variant {
   Strings changed_files;
   /// Those of bench.env and the arm, with placeholders filled in.
   Environment environment;
-  const Executor* executor = &local_executor();
+  std::optional<SandboxRules> sandbox;
 
   /// What {build} names.
   fs::path folder() const { return build ? build->folder() : arm.prebuilt; }

@@ -50,9 +50,8 @@ std::string native_cpu() {
 
 }  // namespace
 
-Build::Build(BuildRequest request, const BuildCache& cache, std::string batch)
+Build::Build(BuildRequest request, const fs::path& cache, std::string batch)
     : m_request(std::move(request)),
-      m_compiler_cache(cache.objects),
       m_batch(std::move(batch)),
       m_environment(build_environment()),
       m_tree(git::without_paths(m_request.clone, m_request.clone.commit(m_request.commit).tree,
@@ -71,11 +70,13 @@ Build::Build(BuildRequest request, const BuildCache& cache, std::string batch)
   }
   key.push_back(m_request.directory);
   key.push_back(is_in_tree() ? identify_commands(m_request.commands) : "");
-  m_root = cache.builds / hash_parts(key).substr(0, 24);
+  // What a stranger's build has left must never run outside the sandbox.
+  key.emplace_back(m_request.sandbox ? "sandboxed" : "");
+  m_root = cache / hash_parts(key).substr(0, 24);
 }
 
 std::vector<Build> Build::open_together(const std::vector<BuildRequest>& requests,
-                                        const BuildCache& cache, const Batch& batch,
+                                        const fs::path& cache, const Batch& batch,
                                         Observer& observer) {
   std::vector<Build> builds;
   std::vector<Strings> histories;
@@ -132,12 +133,25 @@ bool Build::load_if_current() {
     return false;
   }
   try {
-    m_project = is_in_tree() ? Project{} : read_project(folder());
+    m_project = describe();
   } catch (const std::exception&) {
     return false;
   }
   m_stamp = *stamp;
   return m_stamp.toolchain == toolchain_digest(m_project, command({}));
+}
+
+Project Build::describe() const {
+  Project project = is_in_tree() ? Project{} : read_project(folder());
+  for (const Target& target : project.targets) {
+    // ablab would copy the real file of that name into the sandbox.
+    if (m_request.sandbox && !target.artifact.empty() && !is_inside(target.artifact, m_root)) {
+      throw BuildError(printable(
+          fmt::format("'{}' would build {}, which is outside its sandbox. Read its CMake files.",
+                      m_request.label, target.artifact.string())));
+    }
+  }
+  return project;
 }
 
 void Build::unpack() {
@@ -166,7 +180,7 @@ Command Build::configuring_command() const {
 }
 
 void Build::finish_configuring(const ProcessResult& finished) {
-  m_project = is_in_tree() ? Project{} : read_project(folder());
+  m_project = describe();
   m_stamp = {.history = {m_batch + " configured"},
              .toolchain = toolchain_digest(m_project, command({})),
              .unused_options = unused_options(finished.err)};
@@ -183,10 +197,12 @@ void Build::write_stamp() {
 }
 
 Command Build::command(Strings argv) const {
-  return {.argv = std::move(argv),
-          .environment = m_environment,
-          .folder = m_root,
-          .executor = m_request.executor};
+  Command command{.argv = std::move(argv),
+                  .environment = m_environment,
+                  .folder = m_root,
+                  .sandbox = m_request.sandbox};
+  command.allow_writing(m_root);
+  return command;
 }
 
 Command Build::working_command(Strings argv) const {
@@ -194,10 +210,14 @@ Command Build::working_command(Strings argv) const {
   const std::string file_names = hash_parts(git::list_files(m_request.clone, m_tree));
   working.timeout_s = m_request.timeout_s;
   working.environment.merge(compiler_cache_environment(
-      m_compiler_cache, m_root,
+      m_request.compiler_cache, m_root,
       {m_stamp.toolchain + native_cpu() +
            (is_in_tree() ? identify_commands({}) + tools_on_path(m_environment, {}) : ""),
        hash_parts({file_names, installed_software()})}));
+  if (const CompilerCache& cache = m_request.compiler_cache; working.sandbox) {
+    (cache.is_read_only ? working.sandbox->readable : working.sandbox->writable)
+        .push_back(cache.folder);
+  }
   working.environment.merge(inherit({"TMPDIR"}));
   working.environment["SOURCE_DATE_EPOCH"] = std::to_string(k_build_epoch_s);
   // Otherwise git would find a repository that the cache happens to be in.

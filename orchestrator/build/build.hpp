@@ -33,17 +33,12 @@ struct BuildRequest {
   Strings targets;
   fs::path log;
   double timeout_s = k_no_timeout;
-  const Executor* executor = &local_executor();
+  std::optional<SandboxRules> sandbox;
   /// Where the build file is, inside the tree.
   std::string directory;
   /// If there are any, they build in the tree, in place of CMake.
   Commands commands;
-};
-
-/// Where builds are kept.
-struct BuildCache {
-  fs::path builds;
-  CompilerCache objects;
+  CompilerCache compiler_cache;
 };
 
 /// Names one go of building. A build records each batch that has worked on it.
@@ -65,7 +60,7 @@ public:
   /// builds are therefore used only if all were made in the same batches, and so saw the same
   /// world. Otherwise all are made again, from the compiler cache.
   static std::vector<Build> open_together(const std::vector<BuildRequest>& requests,
-                                          const BuildCache& cache, const Batch& batch,
+                                          const fs::path& cache, const Batch& batch,
                                           Observer& observer);
 
   /// Whether the request's targets and these have been made.
@@ -95,9 +90,10 @@ public:
   bool is_in_tree() const { return !m_request.commands.empty(); }
 
 private:
-  Build(BuildRequest request, const BuildCache& cache, std::string batch);
+  Build(BuildRequest request, const fs::path& cache, std::string batch);
 
   bool load_if_current();
+  Project describe() const;
   void unpack();
   Command configuring_command() const;
   void finish_configuring(const ProcessResult& finished);
@@ -112,7 +108,6 @@ private:
   void write_stamp();
 
   BuildRequest m_request;
-  CompilerCache m_compiler_cache;
   std::string m_batch;
   Environment m_environment;
   /// The id of the tree without the excluded paths.

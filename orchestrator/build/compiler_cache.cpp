@@ -29,7 +29,7 @@ endforeach()
 
 Environment compiler_cache_environment(const CompilerCache& cache, const fs::path& root,
                                        const CacheSalt& salt) {
-  return {
+  Environment environment{
       {"CCACHE_DIR", cache.folder.string()},
       // Naming a file shuts out the system's settings, which may allow sloppy hits.
       {"CCACHE_CONFIGPATH", (cache.folder / "ccache.conf").string()},
@@ -43,6 +43,10 @@ Environment compiler_cache_environment(const CompilerCache& cache, const fs::pat
       // its hits from the preprocessor's output instead.
       {"OBJC_INCLUDE_PATH", "/nonexistent/" + salt.file_names},
   };
+  if (cache.is_read_only) {
+    environment.insert({{"CCACHE_READONLY", "1"}, {"CCACHE_TEMPDIR", "/tmp"}});
+  }
+  return environment;
 }
 
 Strings objects_with_assembler_inputs(const ObjectsBySource& dependencies, const fs::path& folder) {

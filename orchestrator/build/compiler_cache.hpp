@@ -11,6 +11,7 @@ namespace ablab::cmake {
 struct CompilerCache {
   fs::path folder;
   uint64_t limit_bytes = 0;
+  bool is_read_only = false;
 };
 
 /// CMake code that sends compilations through ccache; empty if it is not installed.

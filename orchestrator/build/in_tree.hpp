@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/executor.hpp"
+#include "exec/command.hpp"
 
 // A build by commands finds small scripts in the place of the compilers. They add what makes twins
 // equal and quick, and note what ablab cannot ask make, meson or cargo.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "build/project.hpp"
-#include "exec/executor.hpp"
+#include "exec/command.hpp"
 #include "record/experiment.hpp"
 
 namespace ablab::cmake {

@@ -6,7 +6,8 @@
 namespace ablab::cli {
 
 int bisect_command(const Arguments& arguments, Terminal& terminal) {
-  const Experiment experiment = load_experiment(arguments, terminal, Arms::ignored);
+  Experiment experiment = load_experiment(arguments, terminal, Arms::ignored);
+  settle_sandbox(experiment, arguments, terminal);
   Cache cache;
   const Result result = bisect_experiment(
       experiment, {arguments.good, arguments.bad, arguments.paths, arguments.timeout_is_slow},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/terminal.hpp"
-#include "jobs/run.hpp"
+#include "jobs/submission.hpp"
 #include "pipeline/kinds.hpp"
 #include "report/report.hpp"
 
@@ -33,6 +33,11 @@ struct Arguments {
   bool allow_unpublished = false;
   std::string supersedes;
   Strings constraints;
+  Strings hosts;
+  /// Nothing if neither --sandbox nor --no-sandbox was given.
+  std::optional<bool> sandbox;
+  /// The whole command line.
+  Strings words;
   std::string job;
 
   std::string good;
@@ -93,8 +98,16 @@ int doctor_command(const Arguments& arguments, Terminal& terminal);
 /// The fixed piece of work that `doctor` times.
 int workload_command(const Arguments& arguments, Terminal& terminal);
 
-/// What Slurm starts on a node.
+/// What runs an experiment on another machine.
 int job_command(const Arguments& arguments, Terminal& terminal);
+/// What ssh starts there.
+int host_command(const Arguments& arguments, Terminal& terminal);
+
+/// Applies the flags, and throws Refusal if the sandbox is wanted here and cannot start.
+void settle_sandbox(Experiment& experiment, const Arguments& arguments, Terminal& terminal);
+bool has_pull_request(Experiment experiment);
+/// Prints the joint report, and throws if a job did not finish.
+int show_job_results(const JobResults& gathered, const Arguments& arguments, Terminal& terminal);
 
 /// Oldest first. Without --workdir, those of `review` are among them.
 std::vector<ResultFolder> list_results(const Arguments& arguments);

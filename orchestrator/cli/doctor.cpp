@@ -34,6 +34,10 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
       "longer.\n",
       render_aligned(tools), machine_line(diagnosis.machine), diagnosis.other_cpus,
       100 * diagnosis.steal, render_aligned(noise));
+  text += diagnosis.sandbox_obstacle.empty()
+              ? "\nThe sandbox works.\n"
+              : fmt::format("\nThere is no sandbox, as {}\n",
+                            printable_lines(diagnosis.sandbox_obstacle));
   for (const Warning& warning : diagnosis.warnings) {
     text += fmt::format("warning: {}\n", printable(warning.message));
   }
@@ -44,6 +48,9 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
   Json json{{"format", k_format_version},
             {"machine", diagnosis.machine},
             {"load", {{"other_cpus", diagnosis.other_cpus}, {"steal", diagnosis.steal}}},
+            {"sandbox",
+             {{"works", diagnosis.sandbox_obstacle.empty()},
+              {"problem", text_or_null(diagnosis.sandbox_obstacle)}}},
             {"warnings", diagnosis.warnings}};
   for (const ToolCheck& tool : diagnosis.tools) {
     json["tools"].push_back({{"name", tool.name},

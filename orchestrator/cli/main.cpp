@@ -27,7 +27,8 @@ public:
 
   int execute(int count, char** argv, Terminal& terminal) {
     // CLI11 would take the first word after "--" for the change.
-    const Strings words(argv, argv + count);
+    m_arguments.words.assign(argv, argv + count);
+    const Strings& words = m_arguments.words;
     if (const auto dashes = std::ranges::find(words, "--");
         dashes != words.end() && std::any_of(words.begin(), dashes, [](const std::string& word) {
           return word == "review" || word == "init";
@@ -109,6 +110,15 @@ private:
         ->delimiter(',')
         ->allow_extra_args(false)
         ->excludes("--supersedes");
+    for (CLI::App* command : {&review, &run}) {
+      command
+          ->add_option("--ssh", m_arguments.hosts, "Run on each of these hosts, at the same time")
+          ->type_name("HOST")
+          ->delimiter(',')
+          ->allow_extra_args(false);
+    }
+    run.get_option("--ssh")->excludes("--slurm", "--supersedes");
+    review.get_option("--ssh")->excludes("--dry-run");
     CLI::App& bisect = add_bisect();
     for (CLI::App* command : {&review, &compare, &demo, &run, &bisect}) {
       add_overrides(*command);
@@ -124,6 +134,14 @@ private:
       }
       command->add_flag("--allow-unpublished", m_arguments.allow_unpublished,
                         "Build local commits and uncommitted files, and say so in every report");
+      command->add_flag_callback(
+          "--sandbox", [this] { m_arguments.sandbox = true; },
+          "Keep the code from your files and the network; review does so for a pull request");
+      command
+          ->add_flag_callback(
+              "--no-sandbox", [this] { m_arguments.sandbox = false; },
+              "Run the code with your own rights")
+          ->excludes("--sandbox");
     }
   }
 
@@ -230,6 +248,7 @@ private:
     job.add_option("FILE", m_arguments.file)->required();
     job.add_option("--name", m_arguments.job)->required();
     job.add_option("--constraint", m_arguments.constraints)->required();
+    add("host", "", host_command);
     add("completion", "Print the completion script for a shell",
         [this](const Arguments& arguments, Terminal& terminal) {
           terminal.print(completion_script(m_app, arguments.shell));

@@ -95,7 +95,8 @@ std::string plan_json(const Plan& plan) {
 }  // namespace
 
 int plan_command(const Arguments& arguments, Terminal& terminal) {
-  const Experiment experiment = load_experiment(arguments, terminal);
+  Experiment experiment = load_experiment(arguments, terminal);
+  settle_sandbox(experiment, arguments, terminal);
   Cache cache;
   const Plan plan = plan_experiment(experiment, {working_folder(arguments), cache, terminal});
   terminal.print(arguments.format == "json" ? plan_json(plan) : plan_text(plan));

@@ -4,7 +4,7 @@
 #include "cli/commands.hpp"
 #include "experiment/changes.hpp"
 #include "git/working_copy.hpp"
-#include "jobs/review.hpp"
+#include "jobs/ssh.hpp"
 #include "record/json.hpp"
 
 namespace ablab::cli {
@@ -114,6 +114,8 @@ int review_command(const Arguments& given, Terminal& terminal) {
   review.experiment.starts_where_change_does = true;
   review.steering = steering_of(root, arguments, review.experiment.bench);
   review.is_of_checkout = arguments.apply.empty();
+  review.experiment.sandbox.is_enabled |= has_pull_request(review.experiment);
+  settle_sandbox(review.experiment, arguments, terminal);
 
   Cache cache;
   const Workspace workspace{working_folder(arguments), cache, terminal};
@@ -122,9 +124,13 @@ int review_command(const Arguments& given, Terminal& terminal) {
     terminal.print(arguments.format == "json" ? dump({{"experiment", yaml}}, 2) : yaml);
     return k_finished;
   }
-  return show_result(
-      run_review(review, workspace, arguments.resume ? Start::resume : Start::afresh), arguments,
-      terminal);
+  const Start start = arguments.resume ? Start::resume : Start::afresh;
+  if (!arguments.hosts.empty()) {
+    return show_job_results(
+        run_over_ssh(review.experiment, &review, arguments.hosts, workspace, start), arguments,
+        terminal);
+  }
+  return show_result(run_review(review, workspace, start), arguments, terminal);
 }
 
 }  // namespace ablab::cli

@@ -192,6 +192,7 @@ std::optional<FileUse> trace_file_use(Command command,
   const fs::path report = folder.path() / "files";
   command.argv.insert(command.argv.begin(),
                       {own_program().string(), std::string(k_tracer_argument), report.string()});
+  command.allow_writing(folder.path());
   if (!launch(command).ok() || !fs::exists(report)) {
     return std::nullopt;
   }

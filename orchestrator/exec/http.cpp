@@ -5,6 +5,8 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
 
+#include "exec/process.hpp"
+
 namespace ablab {
 namespace {
 
@@ -36,7 +38,11 @@ std::optional<HttpReply> exchange(const HttpRequest& request) {
   parser.body_limit(k_max_body_bytes);
 
   boost::asio::io_context context;
-  Tcp::socket socket(context);
+  Tcp::socket unopened(context, Tcp::v4());
+  const int descriptor = unopened.release();
+  request.server.share_network(descriptor);
+  Tcp::socket socket(context, Tcp::v4(), descriptor);
+  const double start_s = now_s();
   std::optional<boost::system::error_code> outcome;
   const auto note = [&](const boost::system::error_code& error, size_t /*bytes*/ = 0) {
     outcome = error;
@@ -60,7 +66,7 @@ std::optional<HttpReply> exchange(const HttpRequest& request) {
     http::async_read_some(socket, buffer, parser, note);
     alive = succeeds();
     if (request.on_body) {
-      request.on_body(parser.get().body());
+      request.on_body(parser.get().body(), now_s() - start_s);
     }
   }
   return alive

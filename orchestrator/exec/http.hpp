@@ -16,15 +16,21 @@ struct HttpReply {
   std::string body;
 };
 
+class Child;
+
+/// Takes the body so far, and the time since the request began.
+using BodyHandler = std::function<void(const std::string& body, double elapsed_s)>;
+
 struct HttpRequest {
+  const Child& server;
   int port = 0;
   std::string path;
   /// JSON to post; empty for a GET.
   std::string body;
   /// Called while waiting, about every 20 ms. False gives the request up.
   std::function<bool()> keep_waiting;
-  /// Called with the body so far, whenever more has come. May be empty.
-  std::function<void(const std::string&)> on_body;
+  /// Called whenever more has come. May be empty.
+  BodyHandler on_body;
 };
 
 /// Nothing if the connection fails, or the request is given up.

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "exec/executor.hpp"
+#include "exec/command.hpp"
 
 // Which shared libraries a program needs, and which it really loaded.
 

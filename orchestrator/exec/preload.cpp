@@ -8,9 +8,11 @@
 
 namespace ablab {
 
-void preload(Command& command, const std::string& library) {
-  // A file in memory has a path without spaces, which LD_PRELOAD cannot take, and no mount option
-  // forbids running it.
+namespace {
+
+/// A file in memory has a path without spaces, which LD_PRELOAD cannot take, and no mount option
+/// forbids running it.
+std::string library_in_memory(const std::string& library) {
   static std::map<std::string, Descriptor> files;
   if (!files.contains(library)) {
     const std::string_view bytes = embedded_files().at(library);
@@ -20,9 +22,25 @@ void preload(Command& command, const std::string& library) {
     }
     files.emplace(library, std::move(file));
   }
+  return fmt::format("/proc/{}/fd/{}", fs::read_symlink("/proc/self").string(),
+                     files.at(library).number());
+}
+
+/// A sandbox does not see ablab's descriptors.
+std::string library_in_sandbox(const std::string& library, const SandboxRules& rules) {
+  if (!fs::exists(rules.libraries / library)) {
+    write_file(rules.libraries / library, embedded_files().at(library));
+  }
+  return fmt::format("{}/{}", k_sandbox_libraries, library);
+}
+
+}  // namespace
+
+void preload(Command& command, const std::string& library) {
   std::string& list = command.environment["LD_PRELOAD"];
-  list = trim(fmt::format("{} /proc/{}/fd/{}", list, fs::read_symlink("/proc/self").string(),
-                          files.at(library).number()));
+  list = trim(list + " " +
+              (command.sandbox ? library_in_sandbox(library, *command.sandbox)
+                               : library_in_memory(library)));
   // A program under AddressSanitizer would refuse to start after another library.
   command.environment["ASAN_OPTIONS"] += ":verify_asan_link_order=0";
 }

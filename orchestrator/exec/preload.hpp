@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/executor.hpp"
+#include "exec/command.hpp"
 
 namespace ablab {
 

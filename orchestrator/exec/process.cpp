@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "base/units.hpp"
+#include "exec/spawn.hpp"
 #include "exec/thread_times.hpp"
 #include "platform/signals.hpp"
 
@@ -59,11 +60,26 @@ Child::Child(const Command& command, LineHandler on_line)
       m_keeps_all_output(command.keeps_all_output),
       m_exit_codes(command.exit_codes) {
   throw_if_interrupted();
+  const Descriptor in(open(command.input.c_str(), O_RDONLY | O_CLOEXEC));
+  if (in.number() < 0) {
+    throw_system_error("cannot read the input " + command.input.string());
+  }
+  if (command.sandbox) {
+    m_sandbox.emplace(command);
+  }
   const Descriptor out = open_pipe(m_out.pipe);
   const Descriptor err = open_pipe(m_err.pipe);
   const NewLineage lineage;
   m_lineage = lineage.value();
-  m_pid = command.executor->spawn(command, out.number(), err.number());
+  const std::array streams{in.number(), out.number(), err.number()};
+  if (m_sandbox) {
+    const Bubblewrap::Started started = m_sandbox->start(command, streams);
+    m_start_s = started.at_s;
+    m_pid = started.id;
+  } else {
+    m_start_s = now_s();
+    m_pid = spawn(command, streams);
+  }
   watch_group(m_pid, m_lineage);
   m_exit = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, m_pid, 0)));
   if (m_exit.number() < 0) {
@@ -150,6 +166,12 @@ void Child::resume() const {
   kill(-m_pid, SIGCONT);
 }
 
+void Child::share_network(int socket) const {
+  if (m_sandbox) {
+    m_sandbox->move_inside(socket);
+  }
+}
+
 bool Child::has_strays() const {
   return std::ranges::any_of(find_descendants(m_lineage), [&](int id) {
     const int group = getpgid(id);
@@ -167,8 +189,11 @@ ProcessResult Child::finish() {
   wait4(m_pid, &status, 0, &usage);
   const int group = std::exchange(m_pid, 0);
   kill_descendants(m_lineage);
-  drain();
   forget_group(group);
+  if (m_sandbox) {
+    m_sandbox->stop();
+  }
+  drain();
 
   finished.timed_out = m_alive;
   finished.failure = m_alive ? fmt::format("timed out after {}", format_duration(m_timeout_s))
@@ -185,12 +210,11 @@ ProcessResult Child::finish() {
 }
 
 ProcessResult run(const Command& command, const LineHandler& on_line) {
-  const double start_s = now_s();
-  const double deadline_s = start_s + command.timeout_s;
   Child child(command, on_line);
+  const double deadline_s = child.start_s() + command.timeout_s;
   while (child.poll(deadline_s) && now_s() < deadline_s) {
   }
-  const double wall_s = now_s() - start_s;
+  const double wall_s = now_s() - child.start_s();
   ProcessResult finished = child.finish();
   finished.wall_s = wall_s;
   return finished;
@@ -250,7 +274,8 @@ OperationError child_error(const std::string& step, const std::string& cause,
   if (!log.empty()) {
     message += fmt::format("log: {}", log.string());
   }
-  return OperationError(trim(message), cause_in(finished.out + finished.err));
+  return OperationError(trim(message) + sandbox_hint(command),
+                        cause_in(finished.out + finished.err));
 }
 
 }  // namespace ablab

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "exec/executor.hpp"
+#include "exec/bubblewrap.hpp"
 #include "platform/descendants.hpp"
 
 namespace ablab {
@@ -57,6 +57,10 @@ public:
   /// Reads the output that is waiting.
   void drain();
   int id() const { return m_pid; }
+  /// By now_s(). Setting up its sandbox came before.
+  double start_s() const { return m_start_s; }
+  /// Makes `socket`, a new TCP socket, one on the network that the child has.
+  void share_network(int socket) const;
   /// Returns when the leader has stopped.
   void pause() const;
   void resume() const;
@@ -75,6 +79,8 @@ private:
 
   bool read_from(Stream stream);
 
+  std::optional<Bubblewrap> m_sandbox;
+  double m_start_s = 0;
   LineHandler m_on_line;
   Output m_out;
   Output m_err;

@@ -62,9 +62,7 @@ public:
 
 private:
   double grant(double length_s, const std::function<bool()>& ends_early) {
-    const double start_s = now_s();
-    const double time_left_s = m_sliced.command.timeout_s - m_granted_s;
-    const double deadline_s = start_s + std::min(length_s, time_left_s);
+    double start_s = now_s();
     m_turn_end_s = k_no_timeout;
     if (m_child) {
       m_child->resume();
@@ -74,7 +72,10 @@ private:
           m_launch.timeline.marks_s.push_back(std::min(now_s(), m_turn_end_s));
         }
       });
+      start_s = m_child->start_s();
     }
+    const double time_left_s = m_sliced.command.timeout_s - m_granted_s;
+    const double deadline_s = start_s + std::min(length_s, time_left_s);
 
     bool alive = true;
     do {

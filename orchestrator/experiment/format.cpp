@@ -120,7 +120,8 @@ ExperimentFormat::ExperimentFormat(KindSyntaxes kinds)
              key("tiers", &Experiment::tiers, codec::names(), {"The CPU variants to run, or all"}),
              key("predict", &Experiment::predictions, predict_section(m_kinds)),
              key("measure", &Experiment::measure, measure_section()),
-             key("checks", &Experiment::checks, checks_section())} {}
+             key("checks", &Experiment::checks, checks_section()),
+             key("sandbox", &Experiment::sandbox, sandbox_section())} {}
 
 Experiment ExperimentFormat::parse(const ExperimentText& text) const {
   Node root = parse_document(text.yaml, text.file.string());

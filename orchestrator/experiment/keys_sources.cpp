@@ -1,4 +1,4 @@
-// The sections that say what is built: upstream, change, arms, build and matrix.
+// The sections that say what is built: upstream, change, arms, build, sandbox and matrix.
 #include <fmt/format.h>
 
 #include "experiment/changes.hpp"
@@ -53,6 +53,17 @@ Strings read_excluded_paths(const Node& node) {
       item.fail("must be a file or folder inside the repository, such as 'media', with no *.");
     }
     paths.push_back(path.string());
+  }
+  return paths;
+}
+
+Strings read_existing_paths(const Node& node, const Folders& folders) {
+  Strings paths;
+  for (const Node& item : node.list()) {
+    paths.push_back(read_path(item, folders).string());
+    if (!fs::exists(paths.back())) {
+      item.fail(fmt::format("names no file or folder: {}. Correct it.", paths.back()));
+    }
   }
   return paths;
 }
@@ -248,6 +259,15 @@ Codec<BuildSpec> build_section() {
                        {.help = "For configuring or building one arm; 6h by default",
                         .in_fingerprint = false}),
                });
+}
+
+Codec<SandboxSpec> sandbox_section() {
+  return map_of<SandboxSpec>(
+      "sandbox", {key("enabled", &SandboxSpec::is_enabled, codec::boolean(), {"As --sandbox"}),
+                  key("read", &SandboxSpec::read, codec::texts(read_existing_paths),
+                      {.help = "More files and folders that it may read", .in_fingerprint = false}),
+                  key("network", &SandboxSpec::has_network, codec::boolean(),
+                      {.help = "Lets builds download", .in_fingerprint = false})});
 }
 
 Codec<std::vector<MatrixEntry>> matrix_section() {

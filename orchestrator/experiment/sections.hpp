@@ -13,6 +13,7 @@ Codec<UpstreamSpec> upstream_section();
 Key<Experiment> change_key();
 Codec<std::vector<ArmSpec>> arms_section();
 Codec<BuildSpec> build_section();
+Codec<SandboxSpec> sandbox_section();
 Codec<std::vector<MatrixEntry>> matrix_section();
 Codec<BenchSpec> bench_section(const KindSyntaxes& kinds);
 Codec<std::vector<Prediction>> predict_section(const KindSyntaxes& kinds);

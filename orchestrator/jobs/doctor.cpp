@@ -3,10 +3,19 @@
 #include "analysis/analyse.hpp"
 #include "analysis/measured_cell.hpp"
 #include "pipeline/launcher.hpp"
+#include "pipeline/sandboxing.hpp"
 #include "platform/lock.hpp"
 
 namespace ablab {
 namespace {
+
+ScheduleNoise noise_of(Schedule schedule, Pairs pairs) {
+  Summary ratios = log_ratios(pairs, {1, 0});
+  ratios.count = std::max<size_t>(static_cast<size_t>(60 / mean_wall_s(pairs)), 2);
+  return {schedule, pairs.size(), ratios.sd, ratios.of_mean().half_width(0.05)};
+}
+
+}  // namespace
 
 std::vector<ToolCheck> check_tools() {
   std::vector<ToolCheck> tools{{"git", "", true, "applies patch files"},
@@ -16,7 +25,8 @@ std::vector<ToolCheck> check_tools() {
                                {"c++", "", true, "compiles C++"},
                                {"ldd", "", true, "finds an arm's libraries"},
                                {"ccache", "", false, "shares objects between builds"},
-                               {"objdump", "", false, "lists the changed functions"}};
+                               {"objdump", "", false, "lists the changed functions"},
+                               {"bwrap", "", false, "keeps strangers' code in a sandbox"}};
   for (ToolCheck& tool : tools) {
     if (find_program(tool.name)) {
       tool.version = trim(split(tool_output({tool.name, "--version"}) + " ", '\n')[0]);
@@ -24,14 +34,6 @@ std::vector<ToolCheck> check_tools() {
   }
   return tools;
 }
-
-ScheduleNoise noise_of(Schedule schedule, Pairs pairs) {
-  Summary ratios = log_ratios(pairs, {1, 0});
-  ratios.count = std::max<size_t>(static_cast<size_t>(60 / mean_wall_s(pairs)), 2);
-  return {schedule, pairs.size(), ratios.sd, ratios.of_mean().half_width(0.05)};
-}
-
-}  // namespace
 
 Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& workspace) {
   const MachineLock lock(workspace.cache.root(), workspace.observer);
@@ -70,7 +72,8 @@ Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& wor
           {noise_of(Schedule::launches, cell.launches), noise_of(Schedule::turns, cell.turns)},
           analysis.other_cpus,
           analysis.steal,
-          analysis.warnings};
+          analysis.warnings,
+          sandbox_obstacle()};
 }
 
 }  // namespace ablab

@@ -28,7 +28,11 @@ struct Diagnosis {
   double other_cpus = 0;
   double steal = 0;
   Warnings warnings;
+  /// Empty if a sandbox can start.
+  std::string sandbox_obstacle;
 };
+
+std::vector<ToolCheck> check_tools();
 
 /// Runs `workload`, a program and its arguments, against itself for `seconds`, under both
 /// schedules in turn.

@@ -4,6 +4,7 @@
 #include "pipeline/kinds.hpp"
 #include "pipeline/survey.hpp"
 #include "platform/lock.hpp"
+#include "record/json.hpp"
 
 namespace ablab {
 namespace {
@@ -21,8 +22,7 @@ PreparedExperiment make_review_ready(const Review& review, PinnedExperiment pinn
 void take_earlier_cells(Review& review, const fs::path& results) {
   for (const ResultFolder& folder : ResultFolder::list(results)) {
     const fs::path file = folder.path() / "experiment.yaml";
-    if (folder.id().find("-" + ResultFolder::id_part(review.experiment.name)) !=
-            std::string::npos &&
+    if (has_text(folder.id(), "-" + ResultFolder::id_part(review.experiment.name)) &&
         folder.load_run().name == review.experiment.name && folder.load_run().survey) {
       const Experiment earlier =
           experiment_format().parse({read_file(file), file, {folder.path(), "/"}});
@@ -35,6 +35,30 @@ void take_earlier_cells(Review& review, const fs::path& results) {
 }
 
 }  // namespace
+
+void store_review(const Review& review, const fs::path& folder) {
+  Json json{{"is_of_checkout", review.is_of_checkout}};
+  if (const auto& steering = review.steering) {
+    json["steering"] = {{"has_models", !steering->models.empty()},
+                        {"has_tests", !steering->tests.empty()}};
+  }
+  write_file(folder / k_review_file, dump(json));
+}
+
+std::optional<Review> load_review(const Experiment& job) {
+  const auto text = try_read_file(job.folder / k_review_file);
+  if (!text) {
+    return std::nullopt;
+  }
+  const Json json = Json::parse(*text);
+  Review review{.experiment = job, .is_of_checkout = json.at("is_of_checkout")};
+  if (json.contains("steering")) {
+    review.steering = {json["steering"].at("has_models") ? job.bench.models : Strings{},
+                       json["steering"].at("has_tests") ? job.bench.tests : Strings{},
+                       job.bench.params, review.is_of_checkout};
+  }
+  return review;
+}
 
 Result run_review(Review review, const Workspace& workspace, Start start) {
   if (start == Start::resume && review.steering) {

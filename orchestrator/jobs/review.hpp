@@ -13,6 +13,12 @@ struct Review {
   bool is_of_checkout = false;
 };
 
+/// Holds what a job needs besides the experiment, in its folder.
+constexpr const char* k_review_file = "review.json";
+void store_review(const Review& review, const fs::path& folder);
+/// Nothing if the job is an ordinary run.
+std::optional<Review> load_review(const Experiment& job);
+
 Result run_review(Review review, const Workspace& workspace, Start start);
 
 /// The experiment that run_review() would measure. It takes the builds to know.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
-#include "exec/http.hpp"
 #include "record/json.hpp"
 
 namespace ablab::llama {
@@ -74,7 +73,7 @@ bool Server::keep_waiting() {
 void Server::wait_until_healthy(double limit_s) {
   const auto in_time = [&] { return keep_waiting() && now_s() < m_start_s + limit_s; };
   while (in_time()) {
-    if (const auto reply = exchange({m_port, "/health", "", in_time, {}});
+    if (const auto reply = exchange({m_child, m_port, "/health", "", in_time, {}});
         reply && reply->status == 200) {
       return;
     }
@@ -89,8 +88,9 @@ void Server::wait_until_healthy(double limit_s) {
 }
 
 std::string Server::call(const std::string& path, const std::string& body,
-                         const std::function<void(const std::string&)>& on_body) {
-  const auto reply = exchange({m_port, path, body, [this] { return keep_waiting(); }, on_body});
+                         const BodyHandler& on_body) {
+  const auto reply =
+      exchange({m_child, m_port, path, body, [this] { return keep_waiting(); }, on_body});
   if (!reply) {
     // A dying server drops its connections before it can be seen to have died.
     for (const double until_s = now_s() + 1; keep_waiting() && now_s() < until_s;) {
@@ -146,11 +146,10 @@ Completion Server::complete(const Workload& workload, const std::string& prefix,
       request[name] = Json::accept(value) ? Json::parse(value) : Json(value);
     }
     Completion completion;
-    const double start_s = now_s();
     read_events(call("/completion", dump(request),
-                     [&](const std::string& body) {
+                     [&](const std::string& body, double elapsed_s) {
                        if (completion.first_token_s == 0 && has_text(body, "data: ")) {
-                         completion.first_token_s = now_s() - start_s;
+                         completion.first_token_s = elapsed_s;
                        }
                      }),
                 completion);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/http.hpp"
 #include "exec/process.hpp"
 #include "record/experiment.hpp"
 
@@ -49,7 +50,7 @@ public:
 private:
   bool keep_waiting();
   std::string call(const std::string& path, const std::string& body,
-                   const std::function<void(const std::string&)>& on_body = {});
+                   const BodyHandler& on_body = {});
   std::string prompt_of(const Workload& workload, const std::string& prefix);
 
   int m_port;

@@ -80,6 +80,7 @@ Command StagedProgram::set_up(const fs::path& folder) const {
   Command command = with_library_folder(program.parent_path());
   command.argv = {program.string()};
   command.folder = folder;
+  command.allow_writing(folder);
   command.environment.merge(loader_trace_environment(folder));
   // A failed assertion would otherwise start a debugger that writes to stdout.
   command.environment["GGML_NO_BACKTRACE"] = "1";

@@ -65,6 +65,7 @@ private:
     }
     request.commit = request.clone.make_commit(tree, {request.commit}, "ablab: check");
     request.log = m_log;
+    request.compiler_cache.is_read_only = request.sandbox.has_value();
     // The patched tree may be another arm's, whose measured build must be left alone.
     request.prelude += "# For a check.\n";
     if (!uses("{build}")) {

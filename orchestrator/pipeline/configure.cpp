@@ -8,6 +8,7 @@
 #include "pipeline/cells.hpp"
 #include "pipeline/isolation.hpp"
 #include "pipeline/kinds.hpp"
+#include "pipeline/sandboxing.hpp"
 
 namespace ablab {
 namespace {
@@ -111,7 +112,9 @@ MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, PipelineState&
     const ArmSpec& arm = state.experiment.arms[index];
     const PinnedArm& pinned = state.sources.arms()[index];
     Variant& variant = entry.variants.emplace_back(
-        Variant{.arm = arm, .changed_files = pinned.changed_files, .executor = &context.executor});
+        Variant{.arm = arm,
+                .changed_files = pinned.changed_files,
+                .sandbox = rules_for_launches(state.experiment, arm, context)});
     variant.arm.env.insert(state.experiment.bench.env.begin(), state.experiment.bench.env.end());
     if (!arm.has_sources) {
       // It is launched like a prebuilt arm whose folder holds nothing.
@@ -149,9 +152,10 @@ MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, PipelineState&
          .targets = spec.targets.empty() ? defaults.targets : spec.targets,
          .log = entry.logs / fmt::format("build-{}.log", arm_file_name(state.run, index)),
          .timeout_s = spec.timeout_s,
-         .executor = &context.executor,
+         .sandbox = rules_for_builds(state.experiment, context),
          .directory = system.directory,
-         .commands = system.commands});
+         .commands = system.commands,
+         .compiler_cache = compiler_cache_for(state, pinned.record, context.cache)});
     state.warn(warnings, context.log);
   }
   return entry;

@@ -28,22 +28,39 @@ Experiment with_public_url(Experiment experiment, const std::vector<Pin>& pins) 
 
 }  // namespace
 
-Experiment portable(Experiment experiment) {
-  const Options folder{{"experiment", experiment.folder.string()}};
-  const auto fill_values = [&](Options& variables) {
+void for_each_launch_text(Experiment& experiment, const std::function<void(std::string&)>& visit) {
+  const auto visit_values = [&](Options& variables) {
     for (auto& variable : variables) {
-      variable.second = fill_placeholders(variable.second, folder);
+      visit(variable.second);
     }
   };
-  fill_values(experiment.bench.env);
+  visit_values(experiment.bench.env);
+  std::ranges::for_each(experiment.arms, visit_values, &ArmSpec::env);
+  for_each_argument_list(experiment, [&](Strings& words) { std::ranges::for_each(words, visit); });
+  visit(experiment.bench.command.input);
+  visit(experiment.bench.command.directory);
+}
+
+std::vector<fs::path> paths_in(const std::string& text) {
+  std::vector<fs::path> paths;
+  for (const char* pattern : {R"((?:\A|=)(/.*))", R"((?:\A|[=:;,"'])(/[^:;,"']*))",
+                              R"((?:\s|(?<!\S)-[IL])(/[^\s:;,"'|&<>()]*))"}) {
+    for (const Strings& match : search_all(text, pattern)) {
+      if (std::error_code absent; fs::exists(match[1], absent)) {
+        for (const fs::path& shard : llama::shards_of(match[1])) {
+          add_unique(paths, shard);
+        }
+      }
+    }
+  }
+  return paths;
+}
+
+Experiment portable(Experiment experiment) {
+  const Options folder{{"experiment", experiment.folder.string()}};
   for_each_url(experiment, [](std::string& url) { url = git::without_credentials(url); });
-  for_each_argument_list(experiment, [&](Strings& words) { words = fill_each(words, folder); });
-  for (std::string* path : {&experiment.bench.command.input, &experiment.bench.command.directory}) {
-    *path = fill_placeholders(*path, folder);
-  }
-  for (ArmSpec& arm : experiment.arms) {
-    fill_values(arm.env);
-  }
+  for_each_launch_text(experiment,
+                       [&](std::string& text) { text = fill_placeholders(text, folder); });
   return experiment;
 }
 

@@ -6,6 +6,13 @@
 
 namespace ablab {
 
+/// Visits the arguments, variables and paths in which placeholders may stand.
+void for_each_launch_text(Experiment& experiment, const std::function<void(std::string&)>& visit);
+
+/// The absolute paths that exist and are the whole text, its value after =, an item of a list, or a
+/// word of a shell's line.
+std::vector<fs::path> paths_in(const std::string& text);
+
 /// With {experiment} spelt out and no credentials in URLs, so that it can be stored in another
 /// folder and passed on.
 Experiment portable(Experiment experiment);

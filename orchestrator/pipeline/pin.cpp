@@ -22,6 +22,7 @@ PinnedExperiment pin(const Experiment& experiment, PipelineContext& context,
           .rules = k_current_rules,
           .secrets = secrets_of(experiment)};
   run.builds_nothing = std::ranges::none_of(experiment.arms, &ArmSpec::has_sources);
+  run.is_sandboxed = experiment.sandbox.is_enabled;
   sources.describe(run);
   for (size_t arm = 0; arm < experiment.arms.size(); ++arm) {
     run.arms.push_back(sources.arms()[arm].record);

@@ -48,7 +48,8 @@ void refuse_if_changed(const Run& run, const fs::path& results, bool died_early)
     if (stored.name == run.name && !(died_early && is_finished(folder))) {
       throw Refusal(fmt::format(
           "cannot resume {0}: the experiment or its commits have changed since. Repeat the --set "
-          "options of that run, or resume its own experiment.yaml; or start again without "
+          "and --sandbox options of that run, or resume its own experiment.yaml; or start again "
+          "without "
           "--resume.",
           folder.id()));
     }

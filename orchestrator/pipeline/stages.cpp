@@ -45,8 +45,7 @@ std::vector<cmake::Build> open_builds(const std::vector<cmake::BuildRequest>& re
   Cache& cache = context.cache;
   const std::string batch = fmt::format("{} #{};", context.id, ++context.batches);
   std::vector<cmake::Build> builds = cmake::Build::open_together(
-      requests, {cache.builds(), {cache.objects(), cache.objects_limit_bytes()}},
-      {batch, options.only_steers ? context.id : batch}, context.log);
+      requests, cache.builds(), {batch, options.only_steers ? context.id : batch}, context.log);
   for (const cmake::Build& build : builds) {
     cache.use(build.root());
   }

@@ -28,6 +28,7 @@ std::vector<uint64_t> read_sample_words(const fs::path& file) {
 
 void add_sampler(Command& command, const fs::path& folder, Sampling sampling) {
   preload(command, "sampler");
+  command.allow_writing(folder);
   command.environment["ABLAB_SAMPLES"] = folder.string();
   if (sampling.is_fine) {
     command.environment["ABLAB_SAMPLES_FINE"] = "1";

@@ -222,6 +222,14 @@ struct CheckSpec {
   std::optional<double> at_most;
 };
 
+struct SandboxSpec {
+  bool is_enabled = false;
+  /// Files and folders that may be read besides those that the experiment names elsewhere.
+  Strings read;
+  /// For builds alone.
+  bool has_network = false;
+};
+
 /// Set where a batch job runs the experiment.
 struct BatchJob {
   std::string name;
@@ -244,6 +252,7 @@ struct Experiment {
   MeasureSpec measure;
   std::vector<CheckSpec> checks;
   std::vector<MatrixEntry> matrix;
+  SandboxSpec sandbox;
 
   // From the command line.
   bool allow_unpublished = false;

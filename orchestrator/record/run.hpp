@@ -227,6 +227,7 @@ struct Run {
   Options patch_files;
   /// Whether it only times commands that were already there.
   bool builds_nothing = false;
+  bool is_sandboxed = false;
   /// Each stored in a file of its own.
   std::optional<Bisection> bisection;
   std::vector<Correction> corrections;

@@ -178,6 +178,7 @@ Json result_json(const Run& run, const Analysis& analysis, const std::string& pa
             {"profiles", Json::array()},
             {"upstream", text_or_null(run.upstream)},
             {"reproducible", run.is_reproducible()},
+            {"sandboxed", run.is_sandboxed},
             {"pins", run.pins},
             {"uncommitted", run.uncommitted},
             {"contains", run.fixes},

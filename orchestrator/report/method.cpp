@@ -83,6 +83,9 @@ Section method_section(const Run& run, const Analysis& analysis) {
                     "Raise measure.min_pairs to exclude that.",
                     format_percent(unexcluded)));
   }
+  if (run.is_sandboxed) {
+    lines.emplace_back("The sides were built and launched in a sandbox.");
+  }
   if (run.survey) {
     add_survey_lines(*run.survey, lines);
   }

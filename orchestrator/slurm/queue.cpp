@@ -12,7 +12,11 @@ constexpr const char* k_script = "#!/bin/sh\nexec \"$@\" >>job.log 2>&1\n";
 
 /// Partition, account and time limit come from SBATCH_ variables. Those of a job that ablab itself
 /// runs in stay behind.
-std::string call(const Strings& argv, Environment environment = {}) {
+std::string call(Strings argv, Environment environment = {}) {
+  // Only sbatch reads this variable, and the others would look on the local cluster.
+  if (const auto clusters = environment_value("SBATCH_CLUSTERS"); clusters && argv[0] != "sbatch") {
+    argv.push_back("--clusters=" + *clusters);
+  }
   for (const auto& [name, value] : own_environment()) {
     if (!search(name, R"(\A(PATH|LD_LIBRARY_PATH|SLURM_CONF(_SERVER)?|SBATCH_(?!WAIT\z)\w+)\z)")
              .empty()) {

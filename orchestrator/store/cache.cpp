@@ -38,6 +38,10 @@ Cache::Cache() : Cache(find_root()) {}
 
 Cache::Cache(fs::path root) : m_root(std::move(root)), m_limit_bytes(find_limit()) {}
 
+fs::path Cache::sandboxed_objects(const std::string& upstream) const {
+  return builds() / hash_parts({"objects", upstream}).substr(0, 24);
+}
+
 const Strings& Cache::parts() {
   static const Strings k_parts{"builds", "objects", "models",  "clones",
                                "notes",  "demo",    "scratch", "machines"};
@@ -51,7 +55,7 @@ std::vector<fs::path> Cache::entries(const std::string& part) const {
       {"clones", R"(.*-[0-9a-f]{12}\.git)"},
       {"notes", "[0-9a-f]{64}.*"},
       {"demo", "[0-9a-f]{12}"},
-      {"objects", R"([0-9a-f]|tmp|lock|ccache\.conf|CACHEDIR\.TAG)"},
+      {"objects", R"([0-9a-f]|tmp|lock|shaders|ccache\.conf|CACHEDIR\.TAG)"},
       {"scratch", R"(\w{6}|plan-logs|worktrees)"},
       {"machines", R"(.*-[0-9a-f]{12})"}};
   std::vector<fs::path> own;
@@ -108,6 +112,10 @@ void Cache::trim() {
       total += std::get<uint64_t>(
           by_age.emplace_back(fs::last_write_time(entry), entry, disk_usage(entry)));
     }
+  }
+  if (const fs::path shaders = objects() / "shaders"; fs::exists(shaders)) {
+    total += std::get<uint64_t>(
+        by_age.emplace_back(fs::last_write_time(shaders), shaders, disk_usage(shaders)));
   }
   std::ranges::sort(by_age);
   for (const auto& [used, path, bytes] : by_age) {

@@ -19,6 +19,8 @@ public:
   fs::path clones() const { return m_root / "clones"; }
   fs::path builds() const { return m_root / "builds"; }
   fs::path objects() const { return m_root / "objects"; }
+  /// Kept among the builds, so that it goes when it has not been used for long.
+  fs::path sandboxed_objects(const std::string& upstream) const;
   fs::path models() const { return m_root / "models"; }
   fs::path scratch() const { return m_root / "scratch"; }
   /// Holds a cache for each class of Slurm node, so that their jobs need not take turns.

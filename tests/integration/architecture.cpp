@@ -12,16 +12,6 @@ static_assert(!std::is_invocable_v<decltype(build), PinnedExperiment, PipelineCo
 static_assert(!std::is_invocable_v<decltype(prepare), ConfiguredExperiment, PipelineContext&>);
 static_assert(!std::is_constructible_v<OpenResult, BuiltExperiment&, ResultFolder>);
 
-class RecordingExecutor : public Executor {
-public:
-  int spawn(const Command& command, int out, int err) const override {
-    add_unique(programs, fs::path(command.argv[0]).filename().string());
-    return local_executor().spawn(command, out, err);
-  }
-
-  mutable Strings programs;
-};
-
 Experiment parse_in(const Sandbox& box, const std::string& yaml) {
   return experiment_format().parse({yaml, box.path("e.yaml"), {box.path(), box.path("home")}});
 }
@@ -38,22 +28,6 @@ TEST_CASE("the build refuses an include from a folder that is not below") {
   const Reply refused = box.run_program(check);
   CHECK(refused.code != 0);
   check_mentions(refused.err, {"report/text.cpp must not include platform/"});
-}
-
-TEST_CASE("the pipeline's executor starts every process that runs the subject's code") {
-  const Subject subject;
-  subject.describe("", "checks: {run: [head, '{source}/rate']}");
-  Cache cache(subject.path("cache"));
-  Observer observer;
-  const RecordingExecutor executor;
-  PipelineContext context(cache, observer, executor);
-  const ResultFolder folder = ResultFolder::create(subject.path("results"), "e");
-
-  PreparedExperiment prepared =
-      make_ready(pin(parse_in(subject, subject.read("e.yaml")), context), context, folder.logs());
-  CHECK(run_checks(prepared, context, folder.logs()));
-  CHECK_FALSE(measure(open_result(prepared, context, folder, {}), context));
-  check_mentions(join(executor.programs, " "), {"cmake", "ninja", "head", "cat"});
 }
 
 TEST_CASE("an experiment's digest follows its values and not its text") {

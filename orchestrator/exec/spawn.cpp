@@ -1,6 +1,5 @@
-#include "exec/executor.hpp"
+#include "exec/spawn.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -21,9 +20,8 @@ namespace process = boost::process::v2;
 struct ChildSetup {
   const Command& command;
   const char* const* environment;
-  int in;
-  int out;
-  int err;
+  const std::array<int, 3>& streams;
+  const std::function<bool()>& after_fork;
 
   template <typename Launcher, typename Path>
   boost::system::error_code on_exec_setup(Launcher& launcher, const Path& /*program*/,
@@ -35,21 +33,20 @@ struct ChildSetup {
       CPU_SET(cpu, &cpus);
     }
     // A group and not a session: the kernel wakes an orphaned group that was left stopped.
-    const bool ready = setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 &&
-                       dup2(in, STDIN_FILENO) >= 0 && dup2(out, STDOUT_FILENO) >= 0 &&
-                       dup2(err, STDERR_FILENO) >= 0 &&
-                       (command.folder.empty() || chdir(command.folder.c_str()) == 0) &&
-                       (command.cpus.empty() || sched_setaffinity(0, sizeof(cpus), &cpus) == 0);
+    const bool ready =
+        (!after_fork || after_fork()) && setpgid(0, 0) == 0 &&
+        prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && dup2(streams[0], STDIN_FILENO) >= 0 &&
+        dup2(streams[1], STDOUT_FILENO) >= 0 && dup2(streams[2], STDERR_FILENO) >= 0 &&
+        (command.folder.empty() || chdir(command.folder.c_str()) == 0) &&
+        (command.cpus.empty() || sched_setaffinity(0, sizeof(cpus), &cpus) == 0);
     return {ready ? 0 : errno, boost::system::system_category()};
   }
 };
 
-class LocalExecutor : public Executor {
-public:
-  int spawn(const Command& command, int out, int err) const override;
-};
+}  // namespace
 
-int LocalExecutor::spawn(const Command& command, int out, int err) const {
+int spawn(const Command& command, const std::array<int, 3>& streams,
+          const std::function<bool()>& after_fork) {
   const std::string& name = command.argv.at(0);
   const auto program = find_program(has_text(name, "/") ? (command.folder / name).string() : name,
                                     command.environment);
@@ -71,31 +68,26 @@ int LocalExecutor::spawn(const Command& command, int out, int err) const {
   }
   environment.push_back(nullptr);
 
-  const Descriptor input(open(command.input.c_str(), O_RDONLY | O_CLOEXEC));
-  if (input.number() < 0) {
-    throw_system_error("cannot read the input " + command.input.string());
-  }
   const Strings arguments(command.argv.begin() + 1, command.argv.end());
   boost::asio::io_context context;
   try {
     process::process child(context, program->string(), arguments,
-                           ChildSetup{command, environment.data(), input.number(), out, err});
+                           ChildSetup{command, environment.data(), streams, after_fork});
     const int pid = child.id();
     // Child reaps it with wait4, which alone gives CPU time and peak memory.
     child.detach();
     return pid;
   } catch (const boost::system::system_error& error) {
     throw OperationError(
-        fmt::format("cannot run {}: {}. Check that it is a program for this machine.",
-                    program->string(), error.code().message()));
+        fmt::format("cannot run {}: {}. Check that it is a program for this machine.{}",
+                    program->string(), error.code().message(), sandbox_hint(command)));
   }
 }
 
-}  // namespace
-
-const Executor& local_executor() {
-  static const LocalExecutor k_executor;
-  return k_executor;
+std::string sandbox_hint(const Command& command) {
+  return !command.sandbox ? ""
+                          : "\nIt ran in the sandbox. If it needs files of yours, list them in "
+                            "sandbox.read; if a build must download, set sandbox.network.";
 }
 
 }  // namespace ablab

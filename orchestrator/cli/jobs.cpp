@@ -1,0 +1,53 @@
+// Both ends of a run on other machines.
+#include <fmt/format.h>
+
+#include <iostream>
+#include <sstream>
+
+#include "cli/commands.hpp"
+#include "jobs/review.hpp"
+#include "jobs/ssh_host.hpp"
+
+namespace ablab::cli {
+
+int show_job_results(const JobResults& gathered, const Arguments& arguments, Terminal& terminal) {
+  if (!gathered.results.empty()) {
+    terminal.print(render(gathered.results, arguments, Listed::always));
+    terminal.note("the joint report is in " + shown_path(gathered.folder));
+  }
+  const int code = exit_code_for(gathered.results, arguments, terminal);
+  if (!gathered.failures.empty()) {
+    throw OperationError(
+        join(gathered.failures, "\n") +
+        "\nThe same command with --resume collects or submits only what is missing.");
+  }
+  return code;
+}
+
+int job_command(const Arguments& arguments, Terminal& terminal) {
+  Experiment experiment = load_experiment(arguments, terminal);
+  experiment.name = fmt::format("{} on {}", experiment.name, arguments.constraints.at(0));
+  experiment.job = {arguments.job, environment_value("SLURMD_NODENAME").value_or(""),
+                    experiment.folder};
+  Cache cache;
+  const Workspace workspace{working_folder(arguments), cache, terminal};
+  terminal.note(experiment.job.node.empty() ? "started" : "started on " + experiment.job.node);
+  const std::optional<Review> review = load_review(experiment);
+  return close_result(review ? run_review(*review, workspace, Start::resume)
+                             : run_experiment(experiment, workspace, Start::resume),
+                      arguments, terminal);
+}
+
+int host_command(const Arguments& /*arguments*/, Terminal& terminal) {
+  std::ostringstream input;
+  input << std::cin.rdbuf();
+  const std::optional<ssh::Message> request = ssh::decode(input.view());
+  if (!request) {
+    throw InputError("this is ablab " ABLAB_VERSION ", and the request is cut short or another's.");
+  }
+  Cache cache;
+  terminal.print(ssh::encode(answer(*request, {state_folder() / "jobs", cache, terminal})));
+  return k_finished;
+}
+
+}  // namespace ablab::cli

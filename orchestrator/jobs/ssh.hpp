@@ -1,0 +1,14 @@
+#pragma once
+
+#include "jobs/review.hpp"
+#include "jobs/submission.hpp"
+
+namespace ablab {
+
+/// Pins the sources once, runs the experiment on each host at the same time, and brings the results
+/// home. With `review`, which holds the same experiment, each host chooses its own cells.
+/// Only an interrupt ends the jobs. Resuming collects them, and starts those that did not finish.
+JobResults run_over_ssh(const Experiment& experiment, const Review* review, const Strings& hosts,
+                        const Workspace& workspace, Start start);
+
+}  // namespace ablab

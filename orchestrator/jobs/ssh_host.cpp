@@ -1,0 +1,150 @@
+#include "jobs/ssh_host.hpp"
+
+#include <fmt/format.h>
+
+#include "jobs/doctor.hpp"
+#include "jobs/submission.hpp"
+#include "pipeline/kinds.hpp"
+#include "pipeline/sandboxing.hpp"
+#include "platform/daemon.hpp"
+#include "platform/lock.hpp"
+
+namespace ablab {
+namespace {
+
+class HostedJob {
+public:
+  HostedJob(const ssh::Message& request, const Workspace& jobs)
+      : m_request(request),
+        m_workspace{jobs.folder / slug(request.job), jobs.cache, jobs.observer},
+        m_daemon(m_workspace.folder) {
+    fs::create_directories(m_workspace.folder);
+  }
+
+  /// Returns the problem.
+  std::string prepare() const {
+    const CacheLock lock = shut_out_other_connections();
+    if (m_daemon.is_running()) {
+      return {};
+    }
+    fs::remove(m_workspace.folder / "attempt");
+    fs::remove_all(submission());
+    for (const auto& [name, file] : m_request.files) {
+      ssh::save(file, submission() / name);
+    }
+    // Git knows a repository by this folder, which may be empty.
+    fs::create_directories(submission() / "sources/objects.git/refs");
+    try {
+      return find_problem(experiment());
+    } catch (const InputError& error) {
+      return fmt::format(
+          "{}\nA model or program must lie there at the same path, or at the same "
+          "place in the home folder.",
+          error.what());
+    }
+  }
+
+  void start() const {
+    const CacheLock lock = shut_out_other_connections();
+    const fs::path attempt = m_workspace.folder / "attempt";
+    if (try_read_file(attempt) != m_request.attempt && !m_daemon.is_running() &&
+        !has_ended_for_good(experiment(), m_request.job, m_workspace)) {
+      m_daemon.start({own_program().string(), "job", (submission() / "experiment.yaml").string(),
+                      "--name", m_request.job, "--workdir", m_workspace.folder.string(),
+                      "--constraint=" + machine_label(m_request.job)});
+    }
+    write_file(attempt, m_request.attempt);
+  }
+
+  void cancel() const {
+    const CacheLock lock = shut_out_other_connections();
+    // A request to start may still be on its way.
+    write_file(m_workspace.folder / "attempt", m_request.attempt);
+    m_daemon.interrupt();
+  }
+
+  void relay_log_to_its_end() const {
+    std::string stamp;
+    while (m_daemon.is_running()) {
+      if (const std::string now = file_stamp(m_daemon.log()); std::exchange(stamp, now) != now) {
+        m_workspace.observer.note(
+            trim(indented_tail(try_read_file(m_daemon.log()).value_or(""), 1)));
+      }
+      sleep_s(0.1);
+    }
+  }
+
+  void collect(ssh::Message& reply) const {
+    for (const ResultFolder& result : ResultFolder::list(m_workspace.results())) {
+      reply.add_files(result.path(), result.id() + "/");
+    }
+    reply.files["job.log"] = {try_read_file(m_daemon.log()).value_or("")};
+    // The sources are large, and --resume sends them again, as it may have done just now.
+    const CacheLock lock = shut_out_other_connections();
+    if (try_read_file(m_workspace.folder / "attempt") == m_request.attempt) {
+      fs::remove_all(submission() / "sources");
+    }
+  }
+
+private:
+  fs::path submission() const { return m_workspace.folder / "submission"; }
+
+  /// One that was cut may still be at work.
+  CacheLock shut_out_other_connections() const {
+    return {m_workspace.folder / "connections", m_workspace.observer};
+  }
+
+  Experiment experiment() const {
+    return experiment_format().parse({read_file(submission() / "experiment.yaml"),
+                                      "experiment.yaml",
+                                      {submission(), environment_value("HOME").value_or("/")}});
+  }
+
+  static std::string find_problem(const Experiment& experiment) {
+    Strings missing;
+    for (const ToolCheck& tool : check_tools()) {
+      const bool is_for_cmake = tool.name == "cmake" || tool.name == "ninja";
+      if (tool.required && tool.version.empty() && std::ranges::any_of(experiment.arms, is_built) &&
+          (!is_for_cmake || experiment.build.run.empty())) {
+        missing.push_back(tool.name);
+      }
+    }
+    if (!missing.empty()) {
+      return fmt::format("it lacks {}. Install that there, on the PATH that ssh's commands get.",
+                         join(missing, ", "));
+    }
+    const std::string obstacle = experiment.sandbox.is_enabled ? sandbox_obstacle() : "";
+    return obstacle.empty()
+               ? ""
+               : obstacle + "\nWith --no-sandbox, the code runs with your rights there.";
+  }
+
+  const ssh::Message& m_request;
+  Workspace m_workspace;
+  Daemon m_daemon;
+};
+
+}  // namespace
+
+ssh::Message answer(const ssh::Message& request, const Workspace& jobs) {
+  const HostedJob job(request, jobs);
+  ssh::Message reply;
+  if (request.action == ssh::Action::prepare) {
+    reply.problem = job.prepare();
+    return reply;
+  }
+  if (request.action == ssh::Action::follow) {
+    job.start();
+  } else {
+    job.cancel();
+  }
+  job.relay_log_to_its_end();
+  job.collect(reply);
+  return reply;
+}
+
+std::string machine_label(const std::string& job) {
+  return "machine " + job.substr(job.find('-') + 1, 6);
+}
+
+}  // namespace ablab

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "pipeline/stages.hpp"
+
+// What the subject's code may use under `sandbox.enabled`. The rules are nothing without it.
+
+namespace ablab {
+
+/// Why no sandbox can start here, with the remedy; empty if one can.
+std::string sandbox_obstacle();
+
+/// The build adds its own folder.
+std::optional<SandboxRules> rules_for_builds(const Experiment& experiment,
+                                             const PipelineContext& context);
+/// The variant adds its own folders.
+std::optional<SandboxRules> rules_for_launches(const Experiment& experiment, const ArmSpec& arm,
+                                               const PipelineContext& context);
+
+/// Sandboxed builds have a cache for each upstream, which no other build reads. Only an unchanged
+/// commit of that upstream's default branch may write to it.
+cmake::CompilerCache compiler_cache_for(const PipelineState& state, const ArmRecord& arm,
+                                        Cache& cache);
+
+}  // namespace ablab
