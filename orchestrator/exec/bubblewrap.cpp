@@ -94,7 +94,8 @@ Bubblewrap::Bubblewrap(const Command& command) : m_view(rules_of(command)) {
   const Descriptor errors(memfd_create("bwrap", MFD_CLOEXEC));
   auto [own_end, other_end] = connected_sockets();
   m_lifeline = std::move(own_end);
-  m_pid = spawn({.argv = argv, .environment = inherit({"PATH"})},
+  const std::string path = environment_value("PATH").value_or("") + ":/usr/bin:/bin";
+  m_pid = spawn({.argv = argv, .environment = {{"PATH", path}}},
                 {other_end.number(), other_end.number(), errors.number()});
   other_end = Descriptor();
   const int holder = echoing_process(m_lifeline.number());

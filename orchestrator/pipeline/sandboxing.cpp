@@ -77,9 +77,7 @@ std::string sandbox_obstacle() {
     return "bubblewrap is not installed. Install it, as with 'sudo apt install bubblewrap'.";
   }
   try {
-    output_of({.argv = {"/usr/bin/env", "true"},
-               .environment = inherit({"PATH"}),
-               .sandbox = SandboxRules{}});
+    output_of({.argv = {"/bin/sh", "-c", ":"}, .sandbox = SandboxRules{}});
     return {};
   } catch (const OperationError& error) {
     return fmt::format("{}\n{}", split(error.what(), '\n').at(0), remedy_for(error.what()));

@@ -12,6 +12,7 @@ void benchmark_bias();
 void benchmark_layouts(size_t tables);
 void benchmark_scale();
 void benchmark_traps();
+void benchmark_sandbox();
 void benchmark_footprints();
 /// Each of `programs` is an ablab.
 void benchmark_command(const Strings& programs, size_t rounds);

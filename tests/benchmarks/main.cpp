@@ -21,6 +21,8 @@ int main(int count, char** values) {
       test::benchmark_bias();
     } else if (name == "scale") {
       test::benchmark_scale();
+    } else if (name == "sandbox") {
+      test::benchmark_sandbox();
     } else if (name == "traps") {
       test::benchmark_traps();
     } else if (name == "footprints") {
@@ -37,7 +39,7 @@ int main(int count, char** values) {
       test::benchmark_builds(rest, words[1]);
     } else {
       std::cerr << "usage: ablab_benchmark verdicts TABLES | bisect RUNS | bias | traps | scale | "
-                   "hyperfine ROUNDS | layouts TABLES | footprints\n"
+                   "hyperfine ROUNDS | layouts TABLES | footprints | sandbox\n"
                    "       ablab_benchmark command ROUNDS ABLAB...\n"
                    "       ablab_benchmark table ABLAB,... FILE [--set KEY=VALUE]...\n"
                    "       ablab_benchmark speed ROUNDS FILE [--set KEY=VALUE]...\n"

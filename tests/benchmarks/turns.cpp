@@ -64,6 +64,33 @@ void benchmark_bias() {
   }
 }
 
+void benchmark_sandbox() {
+  constexpr size_t k_pairs = 300;
+  Sandbox box;
+  fs::copy_file(ABLAB_WORKLOAD, box.path("work"));
+  box.become_ordinary_user();
+  const auto measure = [&](const std::string& yaml, const std::string& flag) {
+    return box.run_yaml(replace_all(yaml, ABLAB_WORKLOAD, "./work"), {flag}).json();
+  };
+  for (int round = 0; round < 3; ++round) {
+    for (const std::string flag : {"--no-sandbox", "--sandbox"}) {
+      const Json known =
+          measure(workload_experiment("spin 1500", "spin 1530",
+                                      "schedule: turns, min_pairs: 24, max_pairs: 24"),
+                  flag);
+      const double start_s = now_s();
+      const Json empty =
+          measure(workload_experiment(
+                      "spin 0", "spin 0",
+                      fmt::format("schedule: launches, min_pairs: {0}, max_pairs: {0}", k_pairs)),
+                  flag);
+      fmt::print("{:13} 2% more work reads {}; an empty launch takes {:.1f} ms, {:.2f} ms timed\n",
+                 flag, figures(known.at("rows")[0]), 1000 * (now_s() - start_s) / (2 * k_pairs),
+                 1000 * empty.at("rows")[0].at("baseline").get<double>());
+    }
+  }
+}
+
 void benchmark_footprints() {
   const Sandbox box;
   const double spin_s = least_seconds(box, "spin 100") / 100;

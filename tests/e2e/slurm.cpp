@@ -149,4 +149,24 @@ TEST_CASE("a failed Slurm job costs no other and Ctrl-C cancels and both resume"
   CHECK(subject.call("run", {"--slurm", "a; reboot"}).code == 2);
 }
 
+TEST_CASE("a job on another cluster is waited for there") {
+  Subject subject;
+  subject.environment["PATH"] = subject.path("bin").string() + ":" + subject.environment["PATH"];
+  subject.environment["SBATCH_CLUSTERS"] = "far";
+  // Several real clusters would need Slurm's database. This job runs when it is first asked about.
+  subject.write_script("bin/sbatch", R"sh(cd "$(dirname "$0")"
+[[ $* =~ --job-name=([^ ]+) ]] && echo "${BASH_REMATCH[1]}" > name
+while [[ $1 == --* ]]; do shift; done
+{ export -p; printf '%q ' sh "$@"; } > job
+echo '1;far')sh");
+  subject.write_script("bin/squeue", R"sh(cd "$(dirname "$0")"
+[[ $* == *--clusters=far* && -e job ]] || exit 0
+bash job
+printf 'CLUSTER: far\n%s COMPLETED n1\n' "$(cat name)")sh");
+  const Reply reply = subject.call("run", {"--slurm", "alpha"});
+  INFO(reply.err);
+  REQUIRE(reply.code == 0);
+  CHECK(reply.json()[0]["status"] == "complete");
+}
+
 }  // namespace ablab::test

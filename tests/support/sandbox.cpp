@@ -1,6 +1,7 @@
 #include "support/sandbox.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 namespace ablab::test {
 
@@ -87,8 +88,25 @@ Reply Sandbox::run_program(const Strings& words, const std::string& folder) cons
 }
 
 Reply Sandbox::ablab(Strings words) const {
-  words.insert(words.begin(), ABLAB_PROGRAM);
+  words.insert(words.begin(), program.begin(), program.end());
   return run_program(words);
+}
+
+void Sandbox::become_ordinary_user() {
+  constexpr int k_nobody = 65534;
+  // The build folder may be closed to others.
+  fs::copy_file(ABLAB_PROGRAM, path("ablab"), fs::copy_options::skip_existing);
+  program = as_owner_of(path(), k_nobody);
+  program.push_back(path("ablab").string());
+}
+
+Strings as_owner_of(const fs::path& folder, int user) {
+  if (geteuid() != 0) {
+    return {};
+  }
+  const std::string id = std::to_string(user);
+  tool_output({"chown", "-R", fmt::format("{0}:{0}", id), folder.string()});
+  return {"setpriv", "--reuid=" + id, "--regid=" + id, "--clear-groups"};
 }
 
 Reply Sandbox::run_yaml(const std::string& yaml, const Strings& more_words) const {

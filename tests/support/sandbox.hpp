@@ -54,7 +54,13 @@ public:
   /// fields). $count is the number of earlier launches of all such scripts.
   void fake_bench(const std::string& folder, const std::string& body) const;
 
+  /// From here on, ablab() runs a copy of the program. If this process is root's, it runs as a user
+  /// who owns the folder and nothing else.
+  void become_ordinary_user();
+
   Environment environment;
+  /// The words that start ablab.
+  Strings program{ABLAB_PROGRAM};
 
 private:
   ScratchFolder m_folder;
@@ -66,6 +72,10 @@ struct DemoTiers {
   std::string best;
 };
 DemoTiers demo_tiers();
+
+/// What goes before a command to run it with this user id, to which it gives the folder. Nothing
+/// unless this process is root's.
+Strings as_owner_of(const fs::path& folder, int user);
 
 /// Polls for up to a minute.
 bool eventually(const std::function<bool()>& condition);
