@@ -9,4 +9,4 @@ build:
   cmake: {GGML_OPENMP: OFF}
 bench:
   model: [synthetic/135m-q4_k_m, synthetic/135m-q8_0]
-tiers: [haswell]
+tiers: best

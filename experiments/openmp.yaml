@@ -4,4 +4,4 @@ upstream:
 arms:
   - {name: openmp, cmake: {GGML_OPENMP: ON}}
   - {name: pool, cmake: {GGML_OPENMP: OFF}}
-tiers: [haswell]
+tiers: best

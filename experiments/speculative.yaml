@@ -15,5 +15,5 @@ bench:
       messages: [{role: user, content: Describe a harbour at dawn to somebody who has never seen the sea.}]
     - {name: code-edit, prompt_file: prompts/code-edit.txt}
     - {name: long-copy, prompt_file: prompts/long-copy.txt}
-tiers: [haswell]
+tiers: best
 measure: {margin: 3%}

@@ -9,7 +9,7 @@ build:
   targets: [llama-bench, llama-perplexity]
 bench:
   tests: [pp512]
-tiers: [haswell]
+tiers: best
 checks:
   - name: perplexity
     run: ["{build}/bin/llama-perplexity", -m, "{model}", -f, "{experiment}/prompts/long-copy.txt",

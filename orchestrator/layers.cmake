@@ -10,7 +10,7 @@ set(rows
     "llama"
     "bench"
     "source build profile"
-    "git binary store slurm ssh"
+    "git binary store slurm ssh gpu"
     "exec"
     "platform"
     "audit"

@@ -27,7 +27,9 @@ add_executable(ablab_benchmark ${benchmark_sources})
 target_link_libraries(ablab_benchmark PRIVATE ablab_test_support)
 
 file(GLOB test_sources CONFIGURE_DEPENDS unit/*.cpp integration/*.cpp e2e/*.cpp)
-if(ABLAB_SANITIZE)
+if(CMAKE_CROSSCOMPILING)
+  list(FILTER test_sources INCLUDE REGEX "/unit/[^/]*$")
+elseif(ABLAB_SANITIZE)
   # These mostly repeat the paths of the others, with other git histories and CMake projects.
   list(FILTER test_sources EXCLUDE REGEX "/e2e/(arms|bisect|builds|checks|faults|pins|twins)\\.cpp$")
 endif()

@@ -20,6 +20,7 @@ set(flag_of_AVX2 -mavx2)
 set(flag_of_F16C -mf16c)
 set(flag_of_FMA -mfma)
 set(flag_of_DOTPROD -march=armv8.2-a+dotprod)
+set(flag_of_FP16_VECTOR_ARITHMETIC -march=armv8.2-a+dotprod+fp16)
 
 function(add_cpu_module name)
   # The score must run on any CPU, so it is compiled without the features' flags.
@@ -43,4 +44,5 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 else()
   add_cpu_module(ggml-cpu-armv8.0_1)
   add_cpu_module(ggml-cpu-armv8.2_1 DOTPROD)
+  add_cpu_module(ggml-cpu-armv8.2_2 DOTPROD FP16_VECTOR_ARITHMETIC)
 endif()

@@ -10,7 +10,7 @@ bench:
   threads: [1]
 predict:
   - {lacks: [F16C], effect: none, why: the patch is compiled out}
-  - {features: [F16C], effect: gain, why: one instruction replaces eight loads from a table}
+  - {features: [F16C], effect: gain, why: an instruction replaces loads from a table}
 measure:
   margin: 5%
   max_pairs: 12

@@ -39,13 +39,17 @@ static float dot(const WeightBlock* weights, const InputBlock* input, size_t blo
 
 #else
 
+static inline float load_half(const uint16_t* half) {
+  return half_table[*half];
+}
+
 static float dot(const WeightBlock* weights, const InputBlock* input, size_t blocks) {
   float sum = 0;
   for (size_t i = 0; i < blocks; ++i) {
     float products = 0;
     for (int j = 0; j < k_block; ++j) {
       const int nibble = weights[i].nibbles[j % (k_block / 2)] >> (j < k_block / 2 ? 0 : 4) & 15;
-      products += (float)(nibble - 8) * half_table[input[i].halves[j]];
+      products += (float)(nibble - 8) * load_half(&input[i].halves[j]);
     }
     sum += half_table[weights[i].scale] * products;
   }

@@ -36,6 +36,9 @@ int ggml_backend_score(void) {
 #ifdef GGML_DOTPROD
   needed |= HWCAP_ASIMDDP;
 #endif
+#ifdef GGML_FP16_VECTOR_ARITHMETIC
+  needed |= HWCAP_ASIMDHP;
+#endif
   return score_features(getauxval(AT_HWCAP), needed);
 #endif
 }

@@ -12,6 +12,7 @@ namespace {
 constexpr double k_cold_factor = 2;
 constexpr double k_noticeable_cpus = 0.3;
 constexpr double k_noticeable_steal = 0.03;
+constexpr double k_noticeable_throttling = 0.15;
 
 void review_warm_ups(const Run& run, const Samples& samples, Warnings& warnings) {
   Strings cold;
@@ -99,11 +100,57 @@ void review_clock(const Run& run, Analysis& analysis) {
   }
 }
 
+void review_gpu(const Samples& samples, Analysis& analysis) {
+  double throttled_s = 0;
+  for (const CellSamples& cell : samples) {
+    cell.for_each_pair([&](const Pair& pair) {
+      if (const std::optional<GpuState>& gpu = pair.load.gpu) {
+        (analysis.gpu ? *analysis.gpu : analysis.gpu.emplace()).add(*gpu);
+        throttled_s += gpu->throttling.empty() ? 0 : pair.wall_s;
+      }
+    });
+  }
+  if (!analysis.gpu) {
+    return;
+  }
+  if (throttled_s > k_noticeable_throttling * analysis.measuring_s) {
+    analysis.warnings.push_back(
+        {"gpu-throttled",
+         fmt::format("The GPU was held back by its {} for {} of the time. That can hide a gain or "
+                     "a loss. Cool it, or fix a lower clock with 'nvidia-smi -lgc'.",
+                     join(analysis.gpu->throttling, " and "),
+                     format_percent(throttled_s / analysis.measuring_s))});
+  }
+  if (!analysis.gpu->other_users.empty()) {
+    analysis.warnings.push_back(
+        {"gpu-shared", fmt::format("Other processes used the GPU ({}). Stop them, and run again.",
+                                   list_some(analysis.gpu->other_users, 3))});
+  }
+}
+
+/// The share of the launches' time that was not timed.
+std::optional<double> loading_share(const Run& run, const Samples& samples) {
+  double whole_s = 0;
+  double timed_s = 0;
+  for (const CellSamples& cell : samples) {
+    cell.for_each_pair([&](const Pair& pair) {
+      for (const Launch& launch : pair.launches) {
+        whole_s += launch.wall_s;
+        timed_s += sum(launch.repetitions_s);
+      }
+    });
+  }
+  return whole_s > timed_s && !run.models.empty() ? std::optional(1 - timed_s / whole_s)
+                                                  : std::nullopt;
+}
+
 }  // namespace
 
 void review_conditions(const Run& run, const Samples& samples, Analysis& analysis) {
+  analysis.loading_share = loading_share(run, samples);
   review_warm_ups(run, samples, analysis.warnings);
   review_load(samples, analysis);
+  review_gpu(samples, analysis);
   review_clock(run, analysis);
 }
 

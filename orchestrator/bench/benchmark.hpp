@@ -33,6 +33,8 @@ struct PreparedArm {
   std::string device;
   /// By tier, the files that a launch loads. Arms with equal files and settings are controls.
   std::map<std::string, NamedFiles> loaded_files;
+  /// The GPUs that it computes on, each by its PCI id if that is known, or else by its name.
+  Strings gpus;
 };
 
 /// A benchmark that is ready to launch.

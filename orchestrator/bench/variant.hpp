@@ -21,7 +21,8 @@ struct Variant {
   fs::path folder() const { return build ? build->folder() : arm.prebuilt; }
   /// Whether build.run built it, so that {build} and {source} are one folder.
   bool is_built_in_tree() const { return build && build->is_in_tree(); }
-  /// A command that runs its code, with only PATH, HOME and the arm's own variables.
+  /// A command that runs its code, with only PATH, HOME, the choice of GPUs and the arm's own
+  /// variables.
   Command command(Strings argv = {}, const fs::path& working_folder = {}) const;
   /// The names of its own folders, and of the one that it ran in, must not make outputs differ.
   std::string without_own_folders(std::string output, const fs::path& working_folder) const;

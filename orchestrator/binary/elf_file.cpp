@@ -104,6 +104,20 @@ void ElfFile::read_relocations() {
   });
 }
 
+std::map<std::string, std::string_view> ElfFile::sections() const {
+  std::map<std::string, std::string_view> all;
+  size_t names = 0;
+  elf_getshdrstrndx(m_elf.get(), &names);
+  for_each_section(m_elf.get(), [&](const GElf_Shdr& header, Elf_Scn* section) {
+    const char* name = elf_strptr(m_elf.get(), names, header.sh_name);
+    const Elf_Data* data = elf_rawdata(section, nullptr);
+    if (name != nullptr && data != nullptr && data->d_buf != nullptr) {
+      all[name] = {static_cast<const char*>(data->d_buf), data->d_size};
+    }
+  });
+  return all;
+}
+
 const Symbol* ElfFile::function_at(uint64_t address) const {
   return symbol_at(m_functions, address);
 }

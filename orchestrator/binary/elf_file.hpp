@@ -27,6 +27,8 @@ public:
   /// By address, one for each; of aliases, the first name in the alphabet.
   const std::vector<Symbol>& functions() const { return m_functions; }
   const std::vector<Symbol>& variables() const { return m_variables; }
+  /// The content of each, by name.
+  std::map<std::string, std::string_view> sections() const;
   /// Null if the address is in none.
   const Symbol* function_at(uint64_t address) const;
   /// The address that the byte at this place in the file is loaded to.

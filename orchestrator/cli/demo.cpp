@@ -19,7 +19,11 @@ int demo_command(const Arguments& arguments, Terminal& terminal) {
     const CacheLock lock(cache.root(), terminal);
     Cache::provide(folder, [&] {
       for (const auto& [path, content] : files) {
-        write_file(folder / path, content);
+        // The predictions name the feature that converts half-precision numbers.
+        const bool is_for_arm = path.ends_with(".yaml") && kernel().architecture == "aarch64";
+        write_file(folder / path,
+                   is_for_arm ? replace_all(std::string(content), "F16C", "FP16_VECTOR_ARITHMETIC")
+                              : content);
       }
       git::Repository::create_from(folder / "experiments/demo", "Add the demo");
     });

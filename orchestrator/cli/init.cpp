@@ -23,13 +23,13 @@ change:
 )";
 
 constexpr const char* k_llama_part = R"(bench:
-  model: {}  # a GGUF path, or synthetic/<shape>-<quant>
+  model: {0}  # a GGUF path, or synthetic/<shape>-<quant>
   tests: [pp512, tg128]
   # threads: [8]  # default: one for each physical core
-# tiers: [sse42, haswell]  # default: every CPU variant that runs here
+# tiers: best  # or names from 'ablab plan'; default: every CPU variant that runs here
 # predict:  # say what you expect before you see the numbers
-#   - {{features: [AVX2], effect: gain}}
-#   - {{lacks: [AVX2], effect: none}}
+#   - {{features: [{1}], effect: gain}}
+#   - {{lacks: [{1}], effect: none}}
 )";
 
 constexpr const char* k_command_part = R"({}bench:
@@ -109,7 +109,8 @@ int init_command(const Arguments& arguments, Terminal& terminal) {
       has_model
           ? fmt::format(fmt::runtime(k_llama_part),
                         value_for(arguments.model.empty() ? "synthetic/135m-q4_0" : arguments.model,
-                                  folder))
+                                  folder),
+                        kernel().architecture == "aarch64" ? "MATMUL_INT8" : "AVX2")
           : command_part(url, arguments);
   const std::string text =
       fmt::format(fmt::runtime(k_template), fmt::arg("url", value_for(url, folder)),

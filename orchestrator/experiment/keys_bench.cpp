@@ -12,7 +12,7 @@ std::string read_backend(const Node& node) {
   if (search(backend, R"(\A[a-z]*\z)").empty()) {
     node.fail("must be a backend's name, such as cuda, vulkan, hip, blas or cpu.");
   }
-  return backend;
+  return backend == "rocm" ? "hip" : backend;
 }
 
 std::string read_device_name(const Node& node) {
@@ -20,9 +20,23 @@ std::string read_device_name(const Node& node) {
   if (!search(lower(name), R"(\A(cuda|vulkan|rocm|sycl|musa|gpu)?:?\d\d?\z)").empty()) {
     node.fail(
         "is an index, and those can swap. Give a part of the device's description, such as 'RTX "
-        "4090', as --list-devices prints it.");
+        "4090', as --list-devices prints it, or its PCI id.");
   }
   return name;
+}
+
+Codec<Strings> device_names() {
+  Codec<Strings> names = codec::names();
+  names.read = [](const Node& node, const Folders& /*folders*/) {
+    Strings all = read_names(node);
+    std::ranges::for_each(node.list(), read_device_name);
+    return all;
+  };
+  // One name is written as it was before there could be several, which keeps fingerprints.
+  names.write = [list = names.write](const Strings& all, Purpose purpose) {
+    return all.size() == 1 ? codec::name().write(all[0], purpose) : list(all, purpose);
+  };
+  return names;
 }
 
 Codec<std::vector<Axis>> axes() {
@@ -134,8 +148,8 @@ void refuse_turns(const Node& root, const Experiment& experiment) {
 Keys<DeviceSpec> device_keys() {
   return {key("backend", &DeviceSpec::backend, codec::text(read_backend),
               {"Such as cuda, vulkan or cpu"}),
-          key("device", &DeviceSpec::name, codec::text(read_device_name),
-              {"A part of the device's description"})};
+          key("device", &DeviceSpec::names, device_names(),
+              {"A part of the device's description, or its PCI id; several share the model"})};
 }
 
 Codec<BenchSpec> bench_section(const KindSyntaxes& kinds) {

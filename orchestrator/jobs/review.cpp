@@ -1,5 +1,6 @@
 #include "jobs/review.hpp"
 
+#include "llama/backends.hpp"
 #include "pipeline/inputs.hpp"
 #include "pipeline/kinds.hpp"
 #include "pipeline/survey.hpp"
@@ -9,11 +10,25 @@
 namespace ablab {
 namespace {
 
+/// On the CPU, a change to a GPU's backend would not even be built.
+void choose_backend(PinnedExperiment& pinned, Observer& observer) {
+  BenchSpec& bench = pinned.experiment.bench;
+  if (bench.kind != "command" && bench.device.backend.empty()) {
+    bench.device.backend = llama::backend_changed_by(pinned.sources.arms().at(1).changed_files);
+    if (!bench.device.backend.empty()) {
+      observer.note(
+          fmt::format("the change is to the {} backend; --set bench.backend=NAME takes another",
+                      bench.device.backend));
+    }
+  }
+}
+
 PreparedExperiment make_review_ready(const Review& review, PinnedExperiment pinned,
                                      PipelineContext& context, const fs::path& logs) {
   if (review.is_of_checkout && pinned.sources.arms().at(1).changed_files.empty()) {
     throw NoChange("no changes, but in paths that are left out of the builds.");
   }
+  choose_backend(pinned, context.log);
   return review.steering ? survey_and_prepare(std::move(pinned), context, logs, *review.steering)
                          : make_ready(std::move(pinned), context, logs);
 }
@@ -28,6 +43,7 @@ void take_earlier_cells(Review& review, const fs::path& results) {
           experiment_format().parse({read_file(file), file, {folder.path(), "/"}});
       review.experiment.bench.set_cells(earlier.bench.cells);
       review.experiment.bench.params.clear();
+      review.experiment.bench.device = earlier.bench.device;
       review.experiment.tiers = earlier.tiers;
       review.steering.reset();
     }

@@ -83,7 +83,7 @@ BenchInspector::Recording BenchInspector::record(const InspectionRequest& reques
   launch.command().argv = merge_arguments(launch.command().argv, flags);
   instrument(launch, test);
   // A driver's threads may not bear being interrupted.
-  const Sampling sampling{.is_fine = !m_programs.arms()[arm].device, .starts_paused = true};
+  const Sampling sampling{.is_fine = m_programs.arms()[arm].devices.empty(), .starts_paused = true};
   const ProcessResult finished =
       profile != nullptr ? launch.run_profiled(sampling, *profile) : launch.run();
   return {read_logits(launch.folder() / "logits"), finished.failure};
@@ -190,7 +190,7 @@ std::vector<Profile> BenchInspector::profile_once(const InspectionRequest& reque
                                                   size_t repetitions) const {
   std::vector<Profile> profiles(m_programs.arms().size());
   for (size_t arm = 0; arm < profiles.size(); ++arm) {
-    if (m_programs.arms()[arm].device) {
+    if (!m_programs.arms()[arm].devices.empty()) {
       profiles[arm].failure = k_device_is_unseen;
     } else if (why_unreachable(request.cell.tier).empty()) {
       record(request, {request.cell, repetitions}, arm, {}, &profiles[arm]);
@@ -234,7 +234,7 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
     OutputCheck& output = arms[arm].output = worse_of(own[arm], odd[arm]);
     output.must_agree = output.can_withhold =
         must_agree(m_programs.setup().experiment.bench.output, cell, arm);
-    if (m_programs.arms()[arm].device) {
+    if (!m_programs.arms()[arm].devices.empty()) {
       arms[arm].profile.failure = k_device_is_unseen;
     }
   }

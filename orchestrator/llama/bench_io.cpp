@@ -35,12 +35,17 @@ Options settings_of(const Json& record) {
   return settings;
 }
 
+/// With no layers on it, a GPU still gets the large operations of a prompt.
+bool uses_gpu(Options settings) {
+  return !settings["gpu_info"].empty() && settings["devices"] != "none" &&
+         (settings["n_gpu_layers"] != "0" || settings["no_op_offload"] != "1");
+}
+
 BenchRecord read_record(const Json& json) {
-  BenchRecord record{
-      .samples_ns = json.at("samples_ns"),
-      .test = {json.at("n_prompt"), json.at("n_gen"), json.value("n_depth", 0)},
-      .on_gpu = !json.value("gpu_info", "").empty() && json.value("n_gpu_layers", 1) != 0,
-      .settings = settings_of(json)};
+  BenchRecord record{.samples_ns = json.at("samples_ns"),
+                     .test = {json.at("n_prompt"), json.at("n_gen"), json.value("n_depth", 0)},
+                     .on_gpu = uses_gpu(settings_of(json)),
+                     .settings = settings_of(json)};
   record.work = fmt::format("{} prompt and {} generated tokens at depth {} with {} parameters",
                             record.test.prompt, record.test.generated, record.test.depth,
                             json.value("model_n_params", uint64_t{0}));

@@ -76,18 +76,24 @@ FirstRepetition first_repetition_of(const Cell& cell) {
                                                        : FirstRepetition::warm;
 }
 
+ProcessResult generate_one_token(Command& command) {
+  append(command.argv, split_words("-p 0 -n 1 -r 1 -o json"));
+  return run(command);
+}
+
 class LlamaBench {
 public:
   explicit LlamaBench(const BenchmarkSetup& setup)
-      : m_programs(setup, {"-p", "0", "-n", "0", "-o", "json"}),
+      : m_programs(setup, {split_words("-p 0 -n 0 -o json"), {{"-v"}}, generate_one_token}),
         m_binds_threads(!sets_affinity(setup.experiment)),
         m_findings(m_programs.findings()) {
     for (const ProbedArm& arm : m_programs.arms()) {
+      const bool has_device = !arm.devices.empty();
       // A device's driver has threads of its own.
-      m_binds_threads &= !arm.device;
-      if (m_findings.no_turns.empty() && (arm.device || !has_text(arm.help, "--progress"))) {
+      m_binds_threads &= !has_device;
+      if (m_findings.no_turns.empty() && (has_device || !has_text(arm.help, "--progress"))) {
         m_findings.no_turns =
-            arm.device ? k_gpu_keeps_running : "this llama-bench has no --progress";
+            has_device ? k_gpu_keeps_running : "this llama-bench has no --progress";
       }
     }
     // Only a GPU has caches that outlast a launch, and it rules out turns.
@@ -117,12 +123,10 @@ public:
     if (request.cell.first_repetition == FirstRepetition::cold) {
       arguments.emplace_back("--no-warmup");
     }
-    // Only with -v does it say where the layers went.
-    append(arguments, m_programs.arms()[request.arm].device ? Strings{"-v"} : Strings{});
     Command command = m_programs.command(request, arguments);
     if (const auto threads = static_cast<size_t>(request.cell.threads); m_binds_threads) {
       command.cpus = m_programs.setup().cpus.pick(threads);
-      if (threads > 1 && threads == command.cpus.size()) {
+      if (threads > 1 && threads == command.cpus.size() && !loads_blas(m_findings)) {
         // Unbound, two threads often wake on one CPU after a pause.
         command.environment["OMP_PROC_BIND"] = "true";
       }
@@ -159,7 +163,7 @@ private:
 
     m_echoed_settings[plan.cell][request.arm] = record.settings;
     compare_settings(m_echoed_settings[plan.cell], warnings);
-    if (record.on_gpu && !m_programs.arms()[request.arm].wanted_device.is_set()) {
+    if (record.on_gpu && m_programs.arms()[request.arm].devices.empty()) {
       add_unique(warnings,
                  {"device-not-verified",
                   fmt::format("'{}' may run on a GPU that the experiment does not name. Set "
@@ -179,7 +183,7 @@ private:
   void compare_settings(const std::map<size_t, Options>& by_arm, Warnings& warnings) const {
     const auto asked = [&](size_t index) {
       const ProbedArm& arm = m_programs.arms()[index];
-      return std::tie(arm.arguments, arm.wanted_device.backend, arm.wanted_device.name);
+      return std::tie(arm.arguments, arm.wanted_device);
     };
     for (const auto& [arm, echoed] : by_arm) {
       if (!by_arm.contains(0) || asked(arm) != asked(0)) {

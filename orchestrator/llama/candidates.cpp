@@ -112,6 +112,38 @@ Candidates list_candidates(const Steering& steering, const Strings& weight_types
   return candidates;
 }
 
+Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_types,
+                               const Strings& changed_kernels, const std::string& device) {
+  // A small model would time little but the starting of kernels.
+  Strings models{"synthetic/1b-q4_k_m"};
+  for (const std::string& type : hinted_types(weight_types, changed_kernels)) {
+    add_unique(models, "synthetic/1b-" + type);
+  }
+  append(models, steering.is_quick ? Strings{} : Strings{"synthetic/135m-moe-q4_0"});
+  models = steering.models.empty() ? models : steering.models;
+  std::vector<CellSpec> sweep;
+  for (const std::string& model : models) {
+    for (const std::string& test :
+         steering.tests.empty() ? Strings{"tg64", "pp512"} : steering.tests) {
+      sweep.push_back({.model = model, .test = test});
+    }
+  }
+  const bool has_attention = !search(join(changed_kernels, " "), "flash_attn").empty();
+  if (steering.tests.empty() && (has_attention || !steering.is_quick)) {
+    append(sweep, {{.model = models[0], .test = "tg64@d4096", .params = {{"fa", "1"}}},
+                   {.model = models[0], .test = "pp512@d4096", .params = {{"fa", "1"}}},
+                   {.model = models[0], .test = "pp64", .params = {{"ub", "4"}}}});
+  }
+  const bool is_software = !search(device, "(?i)llvmpipe|swiftshader").empty();
+  CandidateList list(steering);
+  for (const CellSpec& cell : sweep) {
+    if (!is_software || !steering.tests.empty() || !has_text(cell.test, "@")) {
+      list.add(is_software ? quickest_form(cell, steering) : cell);
+    }
+  }
+  return {.common = list.cells().at(0), .all = {list.cells().at(0)}, .standard = list.cells()};
+}
+
 CellSpec smallest_form(CellSpec cell) {
   cell.model = replace_pattern(cell.model, R"(\Asynthetic/[^-]+)", "synthetic/tiny");
   return cell;

@@ -37,6 +37,10 @@ struct Candidates {
 Candidates list_candidates(const Steering& steering, const Strings& weight_types,
                            const Strings& changed_functions);
 
+/// For a GPU, which no profile sees: a case for each family of kernels. Their `all` is `common`.
+Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_types,
+                               const Strings& changed_kernels, const std::string& device);
+
 /// The same case with the smallest generated model, which runs the same kernels.
 CellSpec smallest_form(CellSpec cell);
 

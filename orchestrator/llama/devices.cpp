@@ -3,9 +3,15 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "gpu/nvidia.hpp"
 
 namespace ablab::llama {
 namespace {
+
+constexpr const char* k_layer_flags = "-ngl|--(?:n-)?gpu-layers";
+constexpr const char* k_draft_model_flags = "-md|--model-draft|--spec-draft-model";
+constexpr const char* k_draft_device_flags = "-devd|--device-draft|--spec-draft-device";
+constexpr const char* k_draft_layer_flags = "-ngld|--(?:n-)?gpu-layers-draft|--spec-draft-ngl";
 
 /// A backend's devices mostly bear its name.
 std::string id_prefix(const std::string& backend) {
@@ -14,10 +20,21 @@ std::string id_prefix(const std::string& backend) {
   return others.contains(backend) ? others.at(backend) : backend;
 }
 
-std::optional<int> layers_asked_for(const Strings& arguments) {
-  const auto asked = search_all(join(arguments, " "), R"((?:-ngl|gpu-layers) (\S{1,6})(?!\S))");
-  return !asked.empty() && is_digits(asked.back()[1]) ? std::optional(std::stoi(asked.back()[1]))
-                                                      : std::nullopt;
+/// The value of the last of these flags; empty if there is none.
+std::string value_of(const Strings& arguments, const std::string& flags) {
+  const auto found = search_all(join(arguments, "\n"), fmt::format(R"(^(?:{})\n(.*)$)", flags));
+  return found.empty() ? "" : found.back()[1];
+}
+
+int layers_asked_for(const Strings& arguments, const std::string& flags, int all) {
+  const std::string asked = value_of(arguments, flags);
+  return is_digits(asked) && asked.size() <= 6 ? std::min(std::stoi(asked), all) : all;
+}
+
+std::string shown_device(const Device& device) {
+  return printable(fmt::format("{} ({}{}{})", device.description,
+                               replace_pattern(lower(device.id), R"(\d+\z)", ""),
+                               device.pci.empty() ? "" : " at ", device.pci));
 }
 
 }  // namespace
@@ -30,57 +47,130 @@ bool offloads(const DeviceSpec& spec) {
   return spec.is_set() && !contains(Strings{"cpu", "blas", "zendnn"}, spec.backend);
 }
 
-Device choose_device(const DeviceSpec& wanted, const std::string& listing, const std::string& arm) {
-  Strings all;
-  std::vector<Device> matches;
+Devices listed_devices(const std::string& listing) {
+  Devices devices;
   for (const Strings& line :
        search_all(listing, R"(^  ([A-Za-z]\w*): (.*) \(\d+ MiB, \d+ MiB free\))")) {
-    all.push_back(fmt::format("{} ({})", line[2], replace_pattern(lower(line[1]), R"(\d+\z)", "")));
-    if (lower(line[1]).starts_with(id_prefix(wanted.backend)) &&
-        has_text(lower(line[2]), lower(wanted.name))) {
-      matches.push_back({line[1], line[2]});
-    }
+    devices.push_back({line[1], line[2]});
   }
-  if (matches.size() == 1) {
-    return matches[0];
-  }
-  const std::string asked = trim(fmt::format("{} device {}", wanted.backend, wanted.name));
-  const std::string seen = all.empty() ? "none" : join(all, ", ");
-  throw Refusal(
-      matches.empty()
-          ? fmt::format("'{}' has no {}, so it would run on the CPU. Its devices: {}. Check the "
-                        "driver, the build's options, and bench.backend and bench.device.",
-                        arm, asked, seen)
-          : fmt::format("'{}' has more than one {}: {}. Give more of its name in bench.device, or "
-                        "hide twins in the arm's env, as CUDA_VISIBLE_DEVICES does by UUID.",
-                        arm, asked, seen));
+  return devices;
 }
 
-void verify_offload(const Device& device, const Strings& arguments, const std::string& log,
-                    const std::string& arm) {
-  const auto used = search_all(log, R"(: using device (\S+ \(.*))");
-  const auto offloaded = search_all(log, R"(offloaded (\d{1,6})/(\d{1,6}) layers to GPU)");
-  if (used.empty() || offloaded.empty()) {
-    throw Refusal(
-        fmt::format("'{}' fell back to the CPU: its log shows no layers on {}. Check the driver.",
-                    arm, device.description));
-  }
-  for (const Strings& line : used) {
-    if (!line[1].starts_with(fmt::format("{} ({})", device.id, device.description))) {
-      throw Refusal(fmt::format(
-          "'{}' ran on {}, and not on {}: the devices' numbers have changed. Hide the other "
-          "device in the arm's env.",
-          arm, printable(line[1]), device.description));
+Devices used_devices(const std::string& log) {
+  Devices devices;
+  for (const Strings& line :
+       search_all(log, R"(: using device (\S+) \((.*?)\)(?: \(([^()]*)\))? - \d+ MiB free)")) {
+    if (std::ranges::count(devices, line[1], &Device::id) == 0) {
+      devices.push_back({line[1], line[2], gpu::pci_id(line[3])});
     }
   }
+  return devices;
+}
+
+Devices matching_devices(const DeviceSpec& wanted, const Devices& all) {
+  Devices matches;
+  std::ranges::copy_if(all, std::back_inserter(matches), [&](const Device& device) {
+    const auto fits = [&](const std::string& name) {
+      return gpu::pci_id(name).empty() ? has_text(lower(device.description), lower(name))
+                                       : gpu::pci_id(name) == device.pci;
+    };
+    return lower(device.id).starts_with(id_prefix(wanted.backend)) &&
+           (wanted.names.empty() || std::ranges::any_of(wanted.names, fits));
+  });
+  return matches;
+}
+
+Devices choose_devices(const DeviceSpec& wanted, const Devices& all, const std::string& arm) {
+  Strings shown;
+  std::ranges::transform(all, std::back_inserter(shown), shown_device);
+  const std::string seen = all.empty() ? "none" : join(shown, ", ");
+  Devices chosen;
+  for (const std::string& name : wanted.names.empty() ? Strings{""} : wanted.names) {
+    const Devices matches = matching_devices({wanted.backend, {name}}, all);
+    const std::string asked = trim(fmt::format("{} device {}", wanted.backend, name));
+    if (matches.empty()) {
+      throw Refusal(
+          fmt::format("'{}' has no {}, so it would run on the CPU. Its devices: {}. Check the "
+                      "driver, the build's options, and bench.backend and bench.device.",
+                      arm, asked, seen));
+    }
+    if (matches.size() > 1 || std::ranges::count(chosen, matches[0].id, &Device::id) > 0) {
+      throw Refusal(
+          fmt::format("'{}' has more than one {}: {}. Give a PCI id, or more of its name, in "
+                      "bench.device. A list of them splits the model.",
+                      arm, matches.size() > 1 ? asked : "name for one device", seen));
+    }
+    chosen.push_back(matches[0]);
+  }
+  return chosen;
+}
+
+void verify_offload(const Devices& devices, const Strings& arguments, const std::string& log,
+                    const std::string& arm) {
+  const Devices used = used_devices(log);
+  const auto offloaded = search_all(log, R"(offloaded (\d{1,6})/(\d{1,6}) layers to GPU)");
+  const std::string& name = devices.at(0).description;
+  if (used.empty() || offloaded.empty()) {
+    throw Refusal(fmt::format(
+        "'{}' fell back to the CPU: its log shows no layers on {}. Check the driver.", arm, name));
+  }
+  const Strings of_draft = split(value_of(arguments, k_draft_device_flags), ',');
+  for (const Device& device : used) {
+    const auto wanted = std::ranges::find(devices, device.id, &Device::id);
+    if (wanted == devices.end() ? !contains(of_draft, device.id)
+                                : wanted->description != device.description ||
+                                      (!wanted->pci.empty() && wanted->pci != device.pci)) {
+      throw Refusal(fmt::format(
+          "'{}' ran on {}, and not just on {}: the devices' numbers have changed, or it cannot "
+          "choose. Hide the other device, as CUDA_VISIBLE_DEVICES does.",
+          arm, shown_device(device), shown_device(devices[0])));
+    }
+  }
+  for (const Device& device : devices) {
+    if (std::ranges::count(used, device.id, &Device::id) == 0) {
+      throw Refusal(fmt::format("'{}' did not use {}. Check its arguments, such as -sm.", arm,
+                                shown_device(device)));
+    }
+  }
+  const bool has_draft = !value_of(arguments, k_draft_model_flags).empty();
   for (const Strings& line : offloaded) {
     const int layers = std::stoi(line[2]);
-    if (std::stoi(line[1]) != std::min(layers_asked_for(arguments).value_or(layers), layers)) {
+    const auto is_as_asked = [&](const char* flags) {
+      return std::stoi(line[1]) == layers_asked_for(arguments, flags, layers);
+    };
+    if (!is_as_asked(k_layer_flags) && !(has_draft && is_as_asked(k_draft_layer_flags))) {
       throw Refusal(fmt::format(
           "'{}' has only {} of {} layers on {}. Free its memory, or ask for that many with -ngl.",
-          arm, line[1], layers, device.description));
+          arm, line[1], layers, name));
     }
   }
+}
+
+Strings device_arguments(const Devices& devices, const Strings& arguments,
+                         const std::string& help) {
+  Strings ids;
+  std::ranges::transform(devices, std::back_inserter(ids), &Device::id);
+  // llama-bench would take a comma for another test.
+  const std::string list = ids.empty() ? "none" : join(ids, has_text(help, "--port") ? "," : "/");
+  const std::string layers = ids.empty() ? "0" : "999";
+  Strings added;
+  const auto add = [&](const std::string& flags, const std::string& value) {
+    const std::string flag = split(flags, '|')[0];
+    if (value_of(arguments, flags).empty() && (flags == k_layer_flags || has_word(help, flag))) {
+      append(added, {flag, value});
+    }
+  };
+  add("-dev|--device", list);
+  add(k_layer_flags, layers);
+  if (!value_of(arguments, k_draft_model_flags).empty()) {
+    add(k_draft_device_flags, list);
+    add(k_draft_layer_flags, layers);
+  }
+  if (ids.empty() && !has_word(help, "-dev")) {
+    // Even with no layers there, a GPU would get the prompts.
+    add("-nopo|--no-op-offload", "1");
+  }
+  return added;
 }
 
 }  // namespace ablab::llama

@@ -164,7 +164,7 @@ private:
     }
     std::erase_if(devices,
                   [&](const std::string& name) { return (name == "CPU") == offloads(wanted); });
-    if (offloads(wanted) && (devices.size() != 1 || !wanted.name.empty())) {
+    if (offloads(wanted) && (devices.size() != 1 || !wanted.names.empty())) {
       throw Refusal(
           fmt::format("the test-backend-ops of '{}' finds {} besides the CPU. Set bench.backend to "
                       "one that has "
@@ -198,7 +198,9 @@ private:
     preload(command, "ops");
     command.cpus = m_setup.cpus.all();
     // Unbound, two threads often wake on one CPU after a pause.
-    command.environment.try_emplace("OMP_PROC_BIND", "true");
+    if (m_arms[arm].device == "CPU" && !loads_blas(m_findings)) {
+      command.environment.try_emplace("OMP_PROC_BIND", "true");
+    }
     return command;
   }
 

@@ -6,6 +6,7 @@
 #include "llama/flags.hpp"
 #include "llama/models.hpp"
 #include "llama/synthetic.hpp"
+#include "llama/threads.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -41,7 +42,7 @@ std::vector<Cell> cells_for(const Experiment& experiment, const CellSpec& spec) 
   const BenchSpec& bench = experiment.bench;
   const auto index =
       static_cast<size_t>(std::ranges::find(bench.models, spec.model) - bench.models.begin());
-  const std::vector all_cores{static_cast<int>(CpuPool(experiment.measure.cpus).physical_cores())};
+  const std::vector all_cores{static_cast<int>(CpuPool(experiment.measure.cpus).default_threads())};
   std::vector<Cell> cells;
   for (const int threads : bench.threads.empty() ? all_cores : bench.threads) {
     cells.push_back(
@@ -92,6 +93,19 @@ Warnings warn_if_edited(const BenchmarkSetup& setup) {
   return warnings;
 }
 
+bool loads_blas(const PreparedBenchmark& benchmark) {
+  for (const PreparedArm& arm : benchmark.arms) {
+    for (const auto& tier : arm.loaded_files) {
+      if (std::ranges::any_of(tier.second, [](const auto& file) {
+            return file.first.starts_with("libggml-blas") || file.first.starts_with("libopenblas");
+          })) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 std::vector<fs::path> modules_to_stage(const ProbedArm& arm, const std::string& tier) {
   const Module* cpu = module_for(arm.cpu_modules, tier);
   if (cpu == nullptr) {
@@ -106,12 +120,13 @@ std::vector<fs::path> modules_to_stage(const ProbedArm& arm, const std::string& 
   return files;
 }
 
-Programs::Programs(BenchmarkSetup setup, const Strings& idle_arguments)
+Programs::Programs(BenchmarkSetup setup, ProgramHabits habits)
     : m_setup(std::move(setup)),
+      m_habits(std::move(habits)),
       m_findings{.tiers = m_setup.tiers, .metrics = m_setup.experiment.bench.metrics} {
   provide_models();
   for (const Variant& variant : m_setup.variants) {
-    probe_arm(variant, Prober(m_setup, variant, idle_arguments));
+    probe_arm(variant, Prober(m_setup, variant, m_habits.idle_arguments));
     warn_of_unstaged_backends(m_arms.back(), m_findings.warnings);
   }
 
@@ -123,19 +138,15 @@ Programs::Programs(BenchmarkSetup setup, const Strings& idle_arguments)
     }
   }
   if (measured.size() > 1 && m_arms[0].cpu_modules.size() > 1) {
-    m_findings.picked_tier = Prober(m_setup, m_setup.variants[0], idle_arguments)
+    m_findings.picked_tier = Prober(m_setup, m_setup.variants[0], m_habits.idle_arguments)
                                  .picked_tier(m_arms[0].program, measured);
   }
 
   const std::vector<int>& threads = m_setup.experiment.bench.threads;
-  const size_t cpus = m_setup.cpus.all().size();
-  if (!threads.empty() && std::cmp_greater(std::ranges::max(threads), cpus)) {
-    m_findings.warnings.push_back(
-        {"too-many-threads",
-         fmt::format("bench.threads asks for more threads than the {} here, which "
-                     "measures the scheduler. Lower it.",
-                     count_of(cpus, "CPU"))});
-  }
+  append(m_findings.warnings,
+         review_threads(threads.empty() ? m_setup.cpus.default_threads()
+                                        : static_cast<size_t>(std::ranges::max(threads)),
+                        m_setup.cpus, describe_machine()));
 }
 
 void Programs::provide_models() {
@@ -188,20 +199,53 @@ void Programs::probe_arm(const Variant& variant, const Prober& prober) {
 
   const DeviceSpec& wanted = arm.wanted_device;
   if (wanted.is_set() && wanted.backend != "cpu") {
-    if (!has_text(arm.help, "--list-devices")) {
-      throw Refusal(
-          fmt::format("the {} of '{}' has no --list-devices, so no device can be chosen "
-                      "or verified. Use a newer one.",
-                      bench.kind, variant.arm.name));
+    const Devices chosen =
+        choose_devices(wanted, find_devices(arm, *working, prober), variant.arm.name);
+    arm.devices = offloads(wanted) ? chosen : Devices{};
+    Strings descriptions;
+    std::ranges::transform(chosen, std::back_inserter(descriptions), &Device::description);
+    prepared.device = join(descriptions, " and ");
+  }
+  for (const Device& device : arm.devices) {
+    prepared.settings.push_back(device.id);
+    prepared.gpus.push_back(device.pci.empty() ? device.description : device.pci);
+  }
+  if (wanted.is_set() && arm.devices.empty()) {
+    prepared.settings.push_back(wanted.backend);
+  }
+}
+
+Devices Programs::find_devices(ProbedArm& arm, const StagedProgram& staged,
+                               const Prober& prober) const {
+  const bool can_list = has_text(arm.help, "--list-devices");
+  Devices devices = can_list ? listed_devices(prober.ask(staged, "--list-devices")) : Devices{};
+  const Devices candidates = matching_devices({arm.wanted_device.backend}, devices);
+  if (!offloads(arm.wanted_device) || (can_list && candidates.empty())) {
+    // An older program cannot say whether it has BLAS, but its staged module is verified.
+    return can_list ? devices : Devices{{arm.wanted_device.backend, arm.wanted_device.backend}};
+  }
+  // Only loading a model shows PCI ids, and which flag makes this version log them.
+  for (const Strings& logging : m_habits.logging) {
+    const ScratchFolder folder(m_setup.scratch);
+    Command command = staged.set_up(folder.path());
+    append(command.argv, {"-m", m_models.provide("synthetic/tiny-q4_0").string()});
+    append(command.argv, logging);
+    append(command.argv,
+           candidates.empty() ? Strings{} : device_arguments(candidates, {}, arm.help));
+    command.timeout_s = m_setup.experiment.measure.timeout_s;
+    const ProcessResult finished = m_habits.load_model(command);
+    append_file(m_setup.log, transcript(command, finished));
+    arm.logging = logging;
+    const Devices used = used_devices(finished.out + finished.err);
+    for (const Device& device : used) {
+      const auto known = std::ranges::find(devices, device.id, &Device::id);
+      (known == devices.end() ? devices.emplace_back() : *known) = device;
     }
-    const Device device =
-        choose_device(wanted, prober.ask(*working, "--list-devices"), variant.arm.name);
-    prepared.device = device.description;
-    arm.device = offloads(wanted) ? std::optional(device) : std::nullopt;
+    if (!used.empty()) {
+      break;
+    }
   }
-  if (wanted.is_set()) {
-    prepared.settings.push_back(arm.device ? arm.device->id : wanted.backend);
-  }
+  return devices;
 }
 
 Strings Programs::cell_arguments(const Cell& cell, const ProbedArm& arm) const {
@@ -213,15 +257,12 @@ Strings Programs::cell_arguments(const Cell& cell, const ProbedArm& arm) const {
   if (!arm.wanted_device.is_set()) {
     return arguments;
   }
-  Strings device;
-  if (has_text(arm.help, "--device") && arm.wanted_device.backend != "blas") {
-    device = {"-dev", arm.device ? arm.device->id : "none"};
-  }
-  if (search(join(arguments, "\n"), "^(-ngl|--(n-)?gpu-layers)$").empty()) {
-    append(device, {"-ngl", arm.device ? "999" : "0"});
-  }
-  append(device, arguments);
-  return device;
+  // Without a device, BLAS would get no work.
+  Strings all =
+      device_arguments(arm.devices, arguments, arm.wanted_device.backend == "blas" ? "" : arm.help);
+  append(all, arm.logging);
+  append(all, arguments);
+  return all;
 }
 
 Command Programs::command(const TrialRequest& request, const Strings& own_arguments) const {
@@ -250,8 +291,8 @@ Command Programs::command(const TrialRequest& request, const Strings& own_argume
 void Programs::verify(const TrialRequest& request, const ProcessResult& finished) const {
   const ProbedArm& arm = m_arms[request.arm];
   arm.by_tier.at(request.cell.tier).verify(request.folder, finished.err);
-  if (arm.device) {
-    verify_offload(*arm.device, cell_arguments(request.cell, arm), finished.out + finished.err,
+  if (!arm.devices.empty()) {
+    verify_offload(arm.devices, cell_arguments(request.cell, arm), finished.out + finished.err,
                    m_setup.variants[request.arm].arm.name);
   }
 }

@@ -15,6 +15,10 @@ std::vector<Cell> model_cells(const Experiment& experiment);
 /// For each arm that changes the source of the program that measures it.
 Warnings warn_if_edited(const BenchmarkSetup& setup);
 
+/// If so, OMP_PROC_BIND would pin the main thread, and the library's own threads would inherit its
+/// one CPU.
+bool loads_blas(const PreparedBenchmark& benchmark);
+
 /// What probing has shown of one arm's llama-bench or llama-server.
 struct ProbedArm {
   fs::path program;
@@ -23,10 +27,22 @@ struct ProbedArm {
   /// With the paths of generated models filled in.
   Strings arguments;
   DeviceSpec wanted_device;
-  /// Set if the model's layers move to a device.
-  std::optional<Device> device;
+  /// Those that the model's layers move to.
+  Devices devices;
   std::string help;
   std::map<std::string, StagedProgram> by_tier;
+  /// The arguments that make it log where the layers went.
+  Strings logging;
+};
+
+/// How a kind's program is asked about itself.
+struct ProgramHabits {
+  /// They make it load its backends and exit.
+  Strings idle_arguments;
+  /// Each may make it log where a model's layers go. The first that does is used.
+  std::vector<Strings> logging;
+  /// Runs the command until it has loaded its model.
+  std::function<ProcessResult(Command&)> load_model;
 };
 
 /// The tier's CPU module, and the other backends that the arm asks for.
@@ -36,8 +52,7 @@ std::vector<fs::path> modules_to_stage(const ProbedArm& arm, const std::string& 
 /// every tier, to check that it loads.
 class Programs {
 public:
-  /// `idle_arguments` make the program load its backends and exit.
-  Programs(BenchmarkSetup setup, const Strings& idle_arguments);
+  Programs(BenchmarkSetup setup, ProgramHabits habits);
   Programs(const Programs&) = delete;
   Programs& operator=(const Programs&) = delete;
 
@@ -56,9 +71,11 @@ public:
 private:
   void provide_models();
   void probe_arm(const Variant& variant, const Prober& prober);
+  Devices find_devices(ProbedArm& arm, const StagedProgram& staged, const Prober& prober) const;
   Strings cell_arguments(const Cell& cell, const ProbedArm& arm) const;
 
   BenchmarkSetup m_setup;
+  ProgramHabits m_habits;
   ModelGenerator m_models{m_setup};
   PreparedBenchmark m_findings;
   std::vector<ProbedArm> m_arms;

@@ -30,10 +30,23 @@ const std::string& word_after(const Command& command, const std::string& flag) {
   return *std::next(std::ranges::find(command.argv, flag));
 }
 
+ProcessResult start_and_stop(Command& command) {
+  const int port = free_port();
+  append(command.argv, {"--host", "127.0.0.1", "--port", std::to_string(port), "-c", "256"});
+  Server server(command, port);
+  try {
+    server.wait_until_healthy(command.timeout_s);
+  } catch (const BadOutput& error) {
+    return server.stop(error.what());
+  }
+  return server.stop("");
+}
+
 class LlamaServer {
 public:
   explicit LlamaServer(const BenchmarkSetup& setup)
-      : m_programs(setup, {"--list-devices"}),
+      :  // From b9151 a server hides ggml's lines below level 4, which until then is for debugging.
+        m_programs(setup, {{"-v", "--list-devices"}, {{}, {"-lv", "4"}}, start_and_stop}),
         m_settings(settings_of<ServerSettings>(setup.experiment.bench)) {}
 
   const PreparedBenchmark& findings() const { return m_programs.findings(); }
@@ -41,11 +54,6 @@ public:
   Trial make_trial(const TrialRequest& request) {
     Strings arguments{"--host", "127.0.0.1", "-np", "1"};
     append(arguments, {"-c", std::to_string(context_for(workload_of(request.cell)))});
-    // Newer servers, which have named log levels, by default do not log where the layers went.
-    if (const ProbedArm& arm = m_programs.arms()[request.arm];
-        arm.device && has_text(arm.help, "3: info")) {
-      append(arguments, {"-lv", "4"});
-    }
     const auto reply = std::make_shared<Completion>();
     return {.command = m_programs.command(request, arguments),
             .read =

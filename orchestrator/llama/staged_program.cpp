@@ -71,7 +71,12 @@ Command StagedProgram::set_up(const fs::path& folder) const {
   if (!m_in_place) {
     fs::copy_file(m_program, program);
     for (const auto& [name, path] : m_own) {
-      fs::copy_file(path, folder / name);
+      if (contains(m_modules, name) && !name.starts_with("libggml-cpu")) {
+        // A GPU's module has hundreds of megabytes, and its code does not run from those pages.
+        fs::create_symlink(path, folder / name);
+      } else {
+        fs::copy_file(path, folder / name);
+      }
     }
     for (const auto& [name, path] : m_linked) {
       fs::create_symlink(path, folder / name);

@@ -1,7 +1,7 @@
 #include "llama/subject.hpp"
 
+#include "llama/backends.hpp"
 #include "llama/devices.hpp"
-#include "llama/shader_cache.hpp"
 #include "llama/staged_program.hpp"
 #include "llama/synthetic.hpp"
 #include "platform/machine.hpp"
@@ -9,11 +9,21 @@
 namespace ablab::llama {
 namespace {
 
-/// ggml depends on every variant, so that building llama-bench would build them all.
+/// ggml depends on every variant, so that any build would make them all, even those that this
+/// compiler cannot.
 constexpr const char* k_prelude = R"(
 function(add_dependencies target)
-  set(kept ${ARGN})
-  list(FILTER kept EXCLUDE REGEX "^ggml-cpu-[^-]+$")
+  set(kept)
+  foreach(name IN LISTS ARGN)
+    if(name MATCHES "^ggml-cpu-[^-]+$" AND TARGET ${name})
+      set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+      if(TARGET ${name}-feats)
+        set_target_properties(${name}-feats PROPERTIES EXCLUDE_FROM_ALL ON)
+      endif()
+    else()
+      list(APPEND kept ${name})
+    endif()
+  endforeach()
   if(kept)
     _add_dependencies(${target} ${kept})
   endif()
@@ -43,7 +53,13 @@ void check_models(const Strings& models, const TreeReader& read) {
 }
 
 bool offers_variants(const TreeReader& read) {
-  return has_text(read("ggml/CMakeLists.txt") + read("CMakeLists.txt"), "GGML_CPU_ALL_VARIANTS");
+  const std::string lists =
+      read("ggml/CMakeLists.txt") + read("ggml/src/CMakeLists.txt") + read("CMakeLists.txt");
+  // The option is older than the variants of every architecture but x86.
+  Options first_variant{
+      {"aarch64", "armv8.0_1"}, {"ppc64le", "power0"}, {"s390x", "z15"}, {"riscv64", "riscv64_0"}};
+  return has_text(lists, "GGML_CPU_ALL_VARIANTS") &&
+         has_text(lists, first_variant[kernel().architecture]);
 }
 
 bool rules_out_variants(const Options& options) {
@@ -56,9 +72,11 @@ bool rules_out_variants(const Options& options) {
          options.contains("GGML_CPU_ARM_ARCH");
 }
 
-/// Stages a program of the variant with one CPU module.
+/// Stages a program of the variant with one CPU module, and the modules of its other backends.
 class ModuleStager : public Stager {
 public:
+  explicit ModuleStager(BenchSpec bench) : m_bench(std::move(bench)) {}
+
   StagedCommand stage(const Variant& variant, const Strings& argv, const std::string& tier,
                       const fs::path& folder) const override {
     if (tier.empty() || tier == k_only_tier || !is_inside(argv[0], variant.folder())) {
@@ -66,8 +84,18 @@ public:
     }
     const std::vector<Module> modules = find_modules(variant, argv[0]);
     const Module* module = module_for(modules, tier);
-    const StagedProgram program(
-        variant, argv[0], module != nullptr ? std::vector{module->file} : std::vector<fs::path>{});
+    std::vector<fs::path> files;
+    if (module != nullptr) {
+      files.push_back(module->file);
+      for (const Module& backend : other_backends(variant, argv[0])) {
+        // A command cannot name a backend, so it gets all that it would find in place.
+        if (m_bench.kind == "command" ? fs::exists(backend.file)
+                                      : is_chosen(backend, device_spec_of(m_bench, variant.arm))) {
+          files.push_back(backend.file);
+        }
+      }
+    }
+    const StagedProgram program(variant, argv[0], files);
     Command command = program.set_up(folder);
     command.argv.insert(command.argv.end(), argv.begin() + 1, argv.end());
     return {command, [program, folder](const ProcessResult& finished) {
@@ -86,6 +114,9 @@ public:
     }
     return names;
   }
+
+private:
+  BenchSpec m_bench;
 };
 
 class GgmlSubject : public Subject {
@@ -114,13 +145,7 @@ public:
           is_ops && std::ranges::all_of(trees, ops_need_only_ggml) ? k_ops_prelude : "";
       defaults.options["LLAMA_BUILD_SERVER"] = m_own_program == "llama-server" ? "ON" : "OFF";
     }
-    for (const ArmSpec& any : m_experiment.arms) {
-      if (const std::string backend = device_spec_of(m_experiment.bench, any).backend;
-          !backend.empty() && backend != "cpu") {
-        defaults.options[replace_pattern(backend, ".+", R"(GGML_\U$&)")] = "ON";
-      }
-    }
-    defaults.prelude += defaults.options.contains("GGML_VULKAN") ? shader_cache_prelude() : "";
+    add_backends(m_experiment, trees, defaults);
     if (rules_out_variants(m_experiment.build.cmake) ||
         !std::ranges::all_of(trees, offers_variants)) {
       return defaults;
@@ -146,15 +171,9 @@ public:
       modules.push_back(find_modules(variant, program_of(variant)));
       all_offload &= offloads(device_spec_of(m_experiment.bench, variant.arm));
     }
-    std::vector<Tier> selected = select_tiers(modules, m_experiment.tiers, cpu_flags());
-    if (all_offload && m_experiment.tiers.empty()) {
-      // The CPU has little left to do, so the tier with the most features stands for all.
-      std::erase_if(selected, [](const Tier& tier) { return !tier.skipped.empty(); });
-      if (!selected.empty() && selected.back().features_known) {
-        selected = {selected.back()};
-      }
-    }
-    return selected;
+    // Beside a GPU, the CPU has little left to do.
+    const bool wants_best = all_offload && m_experiment.tiers.empty();
+    return select_tiers(modules, wants_best ? Strings{"best"} : m_experiment.tiers, cpu_flags());
   }
 
   Strings tier_targets(const Variant& variant, const std::vector<Tier>& tiers) const override {
@@ -169,7 +188,9 @@ public:
     return targets;
   }
 
-  std::shared_ptr<const Stager> stager() const override { return std::make_shared<ModuleStager>(); }
+  std::shared_ptr<const Stager> stager() const override {
+    return std::make_shared<ModuleStager>(m_experiment.bench);
+  }
 
 private:
   fs::path program_of(const Variant& variant) const {

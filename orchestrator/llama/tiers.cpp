@@ -43,6 +43,14 @@ Strings features_of(const cmake::Project& project, const cmake::Target& module) 
   return features;
 }
 
+std::string why_unbuildable(const Strings& features, const cmake::Project& project) {
+  const std::string compiler =
+      project.compilers.contains("C") ? project.compilers.at("C").version : "";
+  return contains(features, "SME") && !search(compiler, R"(\AGNU (\d|1[0-3])\.)").empty()
+             ? fmt::format("SME needs GCC 14, and this is {}", compiler)
+             : "";
+}
+
 /// The files that ggml could load as backends, with the targets that make them.
 std::map<fs::path, const cmake::Target*> loadable_files(const Variant& variant,
                                                         const fs::path& program) {
@@ -68,6 +76,9 @@ std::string why_skipped(const Tier& tier, const std::vector<std::vector<Module>>
     const Module* module = module_for(modules, tier.name);
     if (module == nullptr && !modules.empty()) {
       return "not every arm has it";
+    }
+    if (module != nullptr && !module->obstacle.empty()) {
+      return module->obstacle;
     }
     for (const std::string& feature : module != nullptr ? module->features : Strings{}) {
       if (k_cpu_flag_of.contains(feature) && !contains(cpu_flags, k_cpu_flag_of.at(feature))) {
@@ -115,6 +126,7 @@ std::vector<Module> find_modules(const Variant& variant, const fs::path& program
     if (target != nullptr) {
       module.target = target->name;
       module.features = features_of(variant.build->project(), *target);
+      module.obstacle = why_unbuildable(module.features, variant.build->project());
     }
     (name[1].empty() ? plain : variants).push_back(module);
   }
@@ -174,8 +186,10 @@ std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_b
     known = {k_only_tier};
   }
 
+  const bool wants_best = wanted == Strings{"best"};
   std::vector<Tier> tiers;
-  for (const std::string& name : wanted.empty() || wanted == Strings{"all"} ? known : wanted) {
+  for (const std::string& name :
+       wanted.empty() || wanted == Strings{"all"} || wants_best ? known : wanted) {
     if (!contains(known, name)) {
       throw InputError(fmt::format("'tiers' names '{}', which this build does not have. {}", name,
                                    suggest(name, known)));
@@ -184,6 +198,11 @@ std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_b
     tier.features = features[name];
     tier.skipped = why_skipped(tier, modules_by_arm, cpu_flags);
     tiers.push_back(tier);
+  }
+  if (wants_best && std::ranges::count(tiers, "", &Tier::skipped) > 0) {
+    std::erase_if(tiers, [](const Tier& tier) { return !tier.skipped.empty(); });
+    // Nothing tells which of a package's modules is the richest.
+    tiers.erase(tiers.begin(), tiers.back().features_known ? tiers.end() - 1 : tiers.begin());
   }
   return tiers;
 }

@@ -13,6 +13,8 @@ struct Module {
   /// Empty for a prebuilt arm.
   std::string target;
   fs::path file;
+  /// Why it cannot be built; empty if it can.
+  std::string obstacle;
 };
 
 /// An arm's llama-bench or llama-server, which need not be built yet.
@@ -34,8 +36,9 @@ Strings module_targets(const std::vector<Module>& modules, const std::vector<Tie
 /// The module that an arm uses in a tier. An arm without variants uses what it has in every tier.
 const Module* module_for(const std::vector<Module>& modules, const std::string& tier);
 
-/// The tiers that `wanted` names; all if it is empty or says "all". Marks those that some arm lacks
-/// or that need a feature missing from `cpu_flags`. Throws InputError for a name that no arm has.
+/// The tiers that `wanted` names; all if it is empty or says "all", and the richest that runs if it
+/// says "best". Marks those that some arm lacks or that need a feature missing from `cpu_flags`.
+/// Throws InputError for a name that no arm has.
 std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_by_arm,
                                const Strings& wanted, const Strings& cpu_flags);
 

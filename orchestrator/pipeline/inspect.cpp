@@ -106,6 +106,10 @@ private:
     const Strings& files = loaded.empty() && !inspection.profile.changed ? linked : loaded;
     if (m_run.measure.layouts == 1) {
       inspection.layout_remark = "measure.layouts is 1";
+    } else if (std::ranges::all_of(changes, [](const FileChange* change) {
+                 return change->functions.empty() && !change->kernels.empty();
+               })) {
+      inspection.layout_remark = "only GPU code differs, which the linker does not place";
     } else if (files.empty() || (loaded.empty() && files.size() > k_max_relinked_files)) {
       inspection.layout_remark = "no program or library that differs was seen to be loaded";
     } else {

@@ -3,6 +3,7 @@
 #include "base/hash.hpp"
 #include "binary/elf_file.hpp"
 #include "binary/functions.hpp"
+#include "binary/kernels.hpp"
 #include "pipeline/isolation.hpp"
 #include "record/json.hpp"
 
@@ -48,6 +49,17 @@ private:
     return m_digests[file];
   }
 
+  FileChange compare(const fs::path& before, const fs::path& after) {
+    const Strings key{"code", ABLAB_VERSION, digest(before), digest(after),
+                      find_program("cuobjdump").value_or("").string()};
+    const auto work_out = [&] {
+      FileChange change = compare_code(before, after);
+      compare_kernels(before, after, m_cache.scratch(), change);
+      return dump(change);
+    };
+    return Json::parse(m_cache.remember(key, work_out)).get<FileChange>();
+  }
+
   FileChange describe(FileChange change, const fs::path& before, const fs::path& after) {
     change.is_linked = ElfFile(after.empty() ? before : after).is_linked();
     if (before.empty() || after.empty()) {
@@ -59,16 +71,13 @@ private:
       return change;
     }
     try {
-      const FileChange compared =
-          !change.is_linked
-              ? FileChange{}
-              : Json::parse(m_cache.remember({"code", ABLAB_VERSION, digest(before), digest(after)},
-                                             [&] { return dump(compare_code(before, after)); }))
-                    .get<FileChange>();
+      const FileChange compared = change.is_linked ? compare(before, after) : FileChange{};
+      change.kernels = compared.kernels;
       change.functions = compared.functions;
       change.has_unseen_changes = compared.has_unseen_changes;
-      change.remark =
-          change.functions.empty() ? "no named function changed: data or layout differs" : "";
+      change.remark = change.functions.empty() && change.kernels.empty() && compared.remark.empty()
+                          ? "no named function changed: data or layout differs"
+                          : compared.remark;
     } catch (const OperationError& error) {
       change.remark =
           fmt::format("its functions cannot be compared: {}", split(error.what(), '\n')[0]);

@@ -20,7 +20,21 @@ double idle_share(const ProcessResult& finished, size_t cpus) {
   return std::max(1 - std::max(finished.runnable_s, finished.cpu_s / width) / finished.wall_s, 0.0);
 }
 
+Strings gpus_of(const PreparedExperiment& prepared) {
+  Strings gpus;
+  for (const PreparedArm& arm : prepared.benchmarks.at(0).arms) {
+    append(gpus, arm.gpus);
+  }
+  return gpus;
+}
+
 }  // namespace
+
+Launcher::Launcher(const PreparedExperiment& prepared, fs::path scratch, fs::path log)
+    : m_prepared(prepared),
+      m_scratch(std::move(scratch)),
+      m_log(std::move(log)),
+      m_gpus(gpus_of(prepared)) {}
 
 Pair Launcher::take_pair(const PairPlan& plan, Warnings& warnings) {
   // A pair during which ablab was stopped, as by Ctrl-Z, has void timings and is taken again.
@@ -100,6 +114,7 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   }
   folders.clear();
   pair.load = m_load.take();
+  pair.load.gpu = m_gpus.take();
   pair.wall_s = now_s() - start_s;
   return pair;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/nvidia.hpp"
 #include "pipeline/stages.hpp"
 #include "platform/load.hpp"
 
@@ -19,8 +20,7 @@ public:
 /// Takes the pairs that the planner asks for.
 class Launcher {
 public:
-  Launcher(const PreparedExperiment& prepared, fs::path scratch, fs::path log)
-      : m_prepared(prepared), m_scratch(std::move(scratch)), m_log(std::move(log)) {}
+  Launcher(const PreparedExperiment& prepared, fs::path scratch, fs::path log);
 
   /// Throws a LaunchError with the command and its output if a launch gives no sample.
   /// The caller fills in `start_s`.
@@ -38,6 +38,7 @@ private:
   fs::path m_scratch;
   fs::path m_log;
   LoadMeter m_load;
+  gpu::Monitor m_gpus;
 };
 
 }  // namespace ablab

@@ -110,6 +110,8 @@ void refuse_other_conditions(const Run& earlier, const PreparedExperiment& prepa
       std::ranges::all_of(earlier.argument_files,
                           [&](const auto& file) { return contains(argument_files, file); }),
       "a file that the arguments name has");
+  refuse_unless(std::ranges::equal(earlier.cells, run.cells, {}, &Cell::threads, &Cell::threads),
+                "the cells or their default threads have");
   refuse_unless(
       std::ranges::equal(earlier.cells, run.cells, {}, &Cell::identities, &Cell::identities),
       "the programs have");

@@ -57,7 +57,7 @@ public:
     std::ranges::stable_sort(m_tiers, std::greater{}, [&](const std::string& tier) {
       return std::pair(tier == m_benchmark.picked_tier, tier == llama::k_common_tier);
     });
-    m_candidates = llama::list_candidates(steering, m_benchmark.weight_types(), unreached(""));
+    m_candidates = list_candidates();
     size_t found_in = 0;
     for (const std::string& tier : changed_tiers()) {
       const size_t before = m_sightings.size();
@@ -111,6 +111,19 @@ public:
   }
 
 private:
+  llama::Candidates list_candidates() const {
+    const PreparedArm& baseline = m_benchmark.arms[0];
+    if (baseline.gpus.empty()) {
+      return llama::list_candidates(m_steering, m_benchmark.weight_types(), unreached(""));
+    }
+    Strings kernels;
+    for (const FileChange& change : m_changes) {
+      append(kernels, change.kernels);
+    }
+    return llama::list_gpu_candidates(m_steering, m_benchmark.weight_types(), kernels,
+                                      baseline.device);
+  }
+
   bool is_blind() const { return m_sightings.empty() && !m_blind_spot.empty(); }
 
   /// A tier can load and still crash on a prompt, as ggml's AMX code from GCC 12 does. The first

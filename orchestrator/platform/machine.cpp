@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/auxv.h>
 
 #include <set>
 
@@ -12,10 +13,6 @@
 
 namespace ablab {
 namespace {
-
-std::string cpu_setting(const std::string& path) {
-  return trim(try_read_file("/sys/devices/system/cpu/" + path).value_or(""));
-}
 
 /// The value of the first "name: value" line.
 std::string field(const std::string& text, const std::string& name) {
@@ -35,13 +32,34 @@ std::string cpu_name() {
                                      field(info, "CPU implementer"));
 }
 
-std::string turbo_state() {
-  const std::string disabled = cpu_setting("intel_pstate/no_turbo");
-  const std::string enabled = cpu_setting("cpufreq/boost");
+std::string turbo_state(const Topology& topology) {
+  const std::string disabled = topology.cpu_setting("intel_pstate/no_turbo");
+  const std::string enabled = topology.cpu_setting("cpufreq/boost");
   if (disabled.empty() && enabled.empty()) {
     return {};
   }
   return disabled == "0" || enabled == "1" ? "on" : "off";
+}
+
+Strings read_cpu_flags() {
+#ifdef __aarch64__
+  // These are what ggml asks, and unlike /proc/cpuinfo, they are right under an emulator.
+  constexpr unsigned long k_sme = 1UL << 23U;
+  Strings flags;
+  for (const auto& [name, word, bit] :
+       std::initializer_list<std::tuple<const char*, unsigned long, unsigned long>>{
+           {"asimddp", AT_HWCAP, HWCAP_ASIMDDP},
+           {"asimdhp", AT_HWCAP, HWCAP_ASIMDHP},
+           {"sve", AT_HWCAP, HWCAP_SVE},
+           {"sve2", AT_HWCAP2, HWCAP2_SVE2},
+           {"i8mm", AT_HWCAP2, HWCAP2_I8MM},
+           {"sme", AT_HWCAP2, k_sme}}) {
+    append(flags, (getauxval(word) & bit) != 0 ? Strings{name} : Strings{});
+  }
+  return flags;
+#else
+  return split_words(field(read_file("/proc/cpuinfo"), "flags"));
+#endif
 }
 
 /// A container's limit is not in /proc/meminfo.
@@ -53,39 +71,50 @@ uint64_t available_bytes() {
 
 }  // namespace
 
-Machine describe_machine() {
-  const std::vector<int> cpus = allowed_cpus();
-  return {.cpu = cpu_name(),
-          .architecture = kernel().architecture,
-          .kernel = kernel().release,
-          .cpus = cpus.size(),
-          .memory_bytes = memory_field("MemTotal"),
-          .available_bytes = available_bytes(),
-          .governor = cpu_setting(fmt::format("cpu{}/cpufreq/scaling_governor", cpus.at(0))),
-          .turbo = turbo_state()};
+Machine describe_machine(const Topology& topology, const std::vector<int>& cpus) {
+  const std::vector<int> efficient = topology.efficiency_cpus();
+  return {
+      .cpu = cpu_name(),
+      .architecture = kernel().architecture,
+      .kernel = kernel().release,
+      .cpus = cpus.size(),
+      .memory_bytes = memory_field("MemTotal"),
+      .available_bytes = available_bytes(),
+      .governor = topology.cpu_setting(fmt::format("cpu{}/cpufreq/scaling_governor", cpus.at(0))),
+      .turbo = turbo_state(topology),
+      .efficiency_cpus = static_cast<size_t>(
+          std::ranges::count_if(cpus, [&](int cpu) { return contains(efficient, cpu); })),
+      .cpu_quota = topology.cpu_quota(),
+      .numa_nodes = topology.numa_nodes()};
 }
 
 const Strings& cpu_flags() {
-  static const Strings k_flags = split_words(field(read_file("/proc/cpuinfo"), "flags|Features"));
+  static const Strings k_flags = read_cpu_flags();
   return k_flags;
 }
 
-CpuPool::CpuPool(const std::vector<int>& wanted) {
-  const std::vector<int> allowed = allowed_cpus();
+CpuPool::CpuPool(const std::vector<int>& wanted, const Topology& topology,
+                 const std::vector<int>& allowed) {
+  const std::vector<int> efficient = topology.efficiency_cpus();
   std::set<std::string> seen_cores;
-  std::vector<std::tuple<bool, double, int>> ranked;
+  std::vector<std::tuple<bool, bool, double, int>> ranked;
   for (const int cpu : wanted.empty() ? allowed : wanted) {
     if (!contains(allowed, cpu)) {
       throw InputError(fmt::format("measure.cpus names CPU {}, but ablab can use only {}.", cpu,
                                    fmt::join(allowed, ", ")));
     }
-    const std::string siblings = cpu_setting(fmt::format("cpu{}/topology/core_cpus_list", cpu));
+    const std::string siblings =
+        topology.cpu_setting(fmt::format("cpu{}/topology/core_cpus_list", cpu));
     const bool second_thread = !siblings.empty() && !seen_cores.insert(siblings).second;
     const auto top_khz =
-        parse_number(cpu_setting(fmt::format("cpu{}/cpufreq/cpuinfo_max_freq", cpu)));
-    ranked.emplace_back(second_thread, -top_khz.value_or(0), cpu);
+        parse_number(topology.cpu_setting(fmt::format("cpu{}/cpufreq/cpuinfo_max_freq", cpu)));
+    ranked.emplace_back(second_thread, contains(efficient, cpu), -top_khz.value_or(0), cpu);
     m_cores += second_thread ? 0 : 1;
+    m_fast_cores += second_thread || contains(efficient, cpu) ? 0 : 1;
   }
+  const auto cores = static_cast<double>(m_fast_cores > 0 ? m_fast_cores : m_cores);
+  m_default_threads =
+      static_cast<size_t>(std::clamp(topology.cpu_quota().value_or(cores), 1.0, cores));
   std::ranges::sort(ranked);
   for (const auto& entry : ranked) {
     m_cpus.push_back(std::get<int>(entry));

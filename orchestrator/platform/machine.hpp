@@ -1,10 +1,13 @@
 #pragma once
 
+#include "platform/system.hpp"
+#include "platform/topology.hpp"
 #include "record/run.hpp"
 
 namespace ablab {
 
-Machine describe_machine();
+Machine describe_machine(const Topology& topology = Topology(),
+                         const std::vector<int>& cpus = allowed_cpus());
 
 /// The CPU's feature flags, as /proc/cpuinfo names them.
 const Strings& cpu_flags();
@@ -13,10 +16,17 @@ const Strings& cpu_flags();
 class CpuPool {
 public:
   /// `wanted` is empty for all that ablab may use. Throws InputError if one is not among those.
-  explicit CpuPool(const std::vector<int>& wanted);
+  explicit CpuPool(const std::vector<int>& wanted, const Topology& topology = Topology(),
+                   const std::vector<int>& allowed = allowed_cpus());
 
   const std::vector<int>& all() const { return m_cpus; }
-  size_t physical_cores() const { return m_cores; }
+  /// One for each physical core, as far as the quota allows. Like llama.cpp, it leaves out E-cores,
+  /// for which the other threads would wait.
+  size_t default_threads() const { return m_default_threads; }
+  /// Whether pick() then has both E-cores and others.
+  bool mixes_core_kinds(size_t count) const {
+    return m_fast_cores > 0 && m_fast_cores < std::min(count, m_cores);
+  }
   /// The best `count` CPUs: fast cores before slow ones, and no two on one core while others are
   /// free. All of them if there are too few.
   std::vector<int> pick(size_t count) const;
@@ -24,6 +34,8 @@ public:
 private:
   std::vector<int> m_cpus;
   size_t m_cores = 0;
+  size_t m_fast_cores = 0;
+  size_t m_default_threads = 0;
 };
 
 }  // namespace ablab

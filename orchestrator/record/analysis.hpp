@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "record/run.hpp"
+#include "record/samples.hpp"
 
 namespace ablab {
 
@@ -130,6 +131,9 @@ struct Analysis {
   double other_cpus = 0;
   double steal = 0;
   double measuring_s = 0;
+  std::optional<GpuState> gpu;
+  /// The part of the launches' time that went on loading a model and warming up.
+  std::optional<double> loading_share;
   /// The run's own, then those that follow from the samples.
   Warnings warnings;
 };

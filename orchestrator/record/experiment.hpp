@@ -38,12 +38,14 @@ struct UpstreamSpec {
   std::vector<Change> contains;
 };
 
-/// A backend besides the CPU's, and a device by a part of its description. Either may be empty.
+/// A backend besides the CPU's, and its devices. Either may be empty.
 struct DeviceSpec {
   std::string backend;
-  std::string name;
+  /// Each is a part of a description, or a PCI id. The model is split across several.
+  Strings names;
 
-  bool is_set() const { return !backend.empty() || !name.empty(); }
+  bool is_set() const { return !backend.empty() || !names.empty(); }
+  bool operator==(const DeviceSpec&) const = default;
 };
 
 struct ArmSpec {

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "record/names.hpp"
+#include "record/samples.hpp"
 
 template <typename Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
@@ -50,16 +51,19 @@ namespace ablab {
 ABLAB_JSON(Warning, code, message)
 ABLAB_JSON(Tier, name, features, skipped, features_known)
 ABLAB_JSON(Model, name, synthetic, bytes, sha256)
-ABLAB_JSON(Machine, cpu, architecture, kernel, cpus, memory_bytes, available_bytes, governor, turbo)
+ABLAB_JSON(Machine, cpu, architecture, kernel, cpus, memory_bytes, available_bytes, governor, turbo,
+           efficiency_cpus, cpu_quota, numa_nodes)
 ABLAB_JSON(FunctionChange, name, baseline_bytes, bytes, share, tail_calls)
 ABLAB_JSON(FileChange, arm, tiers, file, functions, remark, baseline_sha256, sha256, is_linked,
-           has_unseen_changes)
+           has_unseen_changes, kernels)
 ABLAB_JSON(BuildDifference, arm, subject, baseline, value)
 ABLAB_JSON(Pin, ref, commit, arm, standing, source, rechecked, tag, tag_commit, foreign_commits,
            submodule)
 ABLAB_JSON(CheckRun, should_pass, passed, failure, number, output, timed_out)
 ABLAB_JSON(CheckRecord, name, tier, runs, problem)
 ABLAB_JSON(Correction, date, reason, superseded_by)
+ABLAB_JSON(GpuState, min_clock_mhz, max_clock_mhz, max_temperature_c, max_memory_mib, throttling,
+           other_users)
 ABLAB_JSON(StageTime, stage, seconds)
 ABLAB_JSON(ArmRecord, name, commit, tree, base, recipe, compiler, cmake, diff, device)
 ABLAB_JSON(Prediction, arms, tiers, features, lacks, tests, effect, at_least, less_than, why,

@@ -55,7 +55,8 @@ const Strings& warning_codes() {
       "lfs-pointer module-not-staged none-predicted-on-changed-code not-rechecked not-upstream "
       "option-in-one-arm other-load output-differs prediction-unused pull-not-verified "
       "setting-differs several-matches steal submodules-empty tokens-diverge too-many-threads "
-      "turbo turns-not-trusted uncommitted-left-out work-differs");
+      "cpu-quota efficiency-cores gpu-shared gpu-throttled numa turbo turns-not-trusted "
+      "uncommitted-left-out work-differs");
   return k_codes;
 }
 

@@ -122,6 +122,12 @@ struct Machine {
   /// Empty where the kernel does not tell.
   std::string governor;
   std::string turbo;
+  /// Those of `cpus` that are E-cores.
+  size_t efficiency_cpus = 0;
+  /// The CPUs' worth of time that a control group allows.
+  std::optional<double> cpu_quota;
+  /// Nothing in results that were stored without it.
+  std::optional<size_t> numa_nodes;
 };
 
 struct FunctionChange {
@@ -150,6 +156,8 @@ struct FileChange {
   bool is_linked = false;
   /// Whether it may differ in more than `functions`: in data, or in code that has no symbols.
   bool has_unseen_changes = true;
+  /// The GPU kernels and shaders that differ.
+  Strings kernels;
 };
 
 /// A difference between the configuration of an arm and the baseline's.

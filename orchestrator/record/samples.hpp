@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
+
 namespace ablab {
 
 /// How a program printed a figure.
@@ -56,6 +58,34 @@ struct Launch {
   std::optional<std::string> output;
 };
 
+/// The extremes of what the vendor's tool said of the GPUs in use. A figure is 0 if it gave none.
+struct GpuState {
+  /// While they were busy.
+  double min_clock_mhz = 0;
+  double max_clock_mhz = 0;
+  double max_temperature_c = 0;
+  double max_memory_mib = 0;
+  /// Such as "temperature".
+  Strings throttling;
+  /// The names of their programs.
+  Strings other_users;
+
+  void add(const GpuState& other) {
+    if (other.min_clock_mhz > 0 && (min_clock_mhz == 0 || other.min_clock_mhz < min_clock_mhz)) {
+      min_clock_mhz = other.min_clock_mhz;
+    }
+    max_clock_mhz = std::max(max_clock_mhz, other.max_clock_mhz);
+    max_temperature_c = std::max(max_temperature_c, other.max_temperature_c);
+    max_memory_mib = std::max(max_memory_mib, other.max_memory_mib);
+    for (const std::string& reason : other.throttling) {
+      add_unique(throttling, reason);
+    }
+    for (const std::string& user : other.other_users) {
+      add_unique(other_users, user);
+    }
+  }
+};
+
 /// What else the machine did during a pair.
 struct Load {
   /// The mean number of CPUs that other processes kept busy.
@@ -64,6 +94,7 @@ struct Load {
   double steal = 0;
   /// The busiest other process, if there was much load.
   std::string busiest;
+  std::optional<GpuState> gpu;
 };
 
 enum class PairKind { warm_up, launches, turns };

@@ -52,7 +52,7 @@ Section remarks_section(const Run& run, const std::string& arm) {
   std::map<std::string, Strings> files_by_remark;
   Strings files;
   for (const FileChange& change : run.file_changes) {
-    if (change.arm == arm && change.functions.empty()) {
+    if (change.arm == arm && !change.remark.empty()) {
       add_unique(files_by_remark[change.remark], change.file);
       add_unique(files, change.file);
     }
@@ -103,10 +103,15 @@ Strings arm_lines(const Run& run) {
 
 std::string machine_line(const Machine& machine) {
   const auto or_unknown = [](const std::string& text) { return text.empty() ? "unknown" : text; };
-  return fmt::format("{}, {}, {}, Linux {} {}, governor {}, turbo {}", machine.cpu,
+  std::string limits =
+      machine.efficiency_cpus > 0 ? ", " + count_of(machine.efficiency_cpus, "E-core") : "";
+  limits += machine.cpu_quota ? fmt::format(", a quota of {:g} CPUs", *machine.cpu_quota) : "";
+  limits +=
+      machine.numa_nodes > 1 ? fmt::format(", {} NUMA nodes", machine.numa_nodes.value_or(0)) : "";
+  return fmt::format("{}, {}, {}, Linux {} {}, governor {}, turbo {}{}", machine.cpu,
                      count_of(machine.cpus, "CPU"), format_size(machine.memory_bytes),
                      machine.kernel, machine.architecture, or_unknown(machine.governor),
-                     or_unknown(machine.turbo));
+                     or_unknown(machine.turbo), limits);
 }
 
 std::vector<Section> isolation_sections(const Run& run, size_t max_count) {
@@ -114,6 +119,11 @@ std::vector<Section> isolation_sections(const Run& run, size_t max_count) {
   for (const FileChange& change : run.file_changes) {
     if (!change.functions.empty()) {
       sections.push_back(functions_section(run, change, max_count));
+    }
+    if (!change.kernels.empty()) {
+      sections.push_back({fmt::format("{} ({})", changed_code_title(run, change.file, change.arm),
+                                      count_of(change.kernels.size(), "GPU kernel")),
+                          {list_some(change.kernels, max_count)}});
     }
   }
   for (const ArmRecord& arm : run.arms) {
@@ -182,11 +192,21 @@ Section conditions_section(const Run& run, const Analysis& analysis) {
     stages.push_back(fmt::format("{} {}", time.stage, format_duration(time.seconds)));
   }
   stages.push_back(fmt::format("measure {}", format_duration(analysis.measuring_s)));
-  return {"Conditions",
-          {machine_line(run.machine),
-           fmt::format("other load {:.2f} CPUs, steal time {:.1f}%, seed {}", analysis.other_cpus,
-                       100 * analysis.steal, run.measure.seed),
-           join(stages, ", ")}};
+  Section section{"Conditions",
+                  {machine_line(run.machine),
+                   fmt::format("other load {:.2f} CPUs, steal time {:.1f}%, seed {}",
+                               analysis.other_cpus, 100 * analysis.steal, run.measure.seed),
+                   join(stages, ", ")}};
+  if (analysis.loading_share) {
+    section.lines.push_back(fmt::format("loading and warming up took {} of the launches' time",
+                                        format_percent(*analysis.loading_share)));
+  }
+  if (const auto& gpu = analysis.gpu) {
+    section.lines.push_back(fmt::format(
+        "GPU clock {:g} to {:g} MHz, up to {:g} °C and {:g} MiB in use", gpu->min_clock_mhz,
+        gpu->max_clock_mhz, gpu->max_temperature_c, gpu->max_memory_mib));
+  }
+  return section;
 }
 
 }  // namespace ablab

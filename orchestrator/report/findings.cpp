@@ -115,6 +115,16 @@ public:
                      share < k_small_share ? ", so these rows say little about its own speed" : "");
   }
 
+  std::string kernels() const {
+    Strings names;
+    for (const FileChange& change : m_run.file_changes) {
+      for (const std::string& kernel : change.kernels) {
+        add_unique(names, replace_pattern(short_name(kernel), R"(\Avoid )", ""));
+      }
+    }
+    return list_some(names, 4);
+  }
+
   std::string memory() const {
     Strings parts;
     for (const Row& row : m_analysis.rows) {
@@ -367,6 +377,7 @@ std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {
     add("Output", findings.output());
     const std::string cause = findings.cause();
     add(cause.empty() ? "Changed code" : "Cause", cause.empty() ? findings.changed_code() : cause);
+    add("Changed GPU kernels", findings.kernels());
     add("User + system time", findings.cpu_times());
     add("Memory", findings.memory());
     add("Noise", findings.noise());

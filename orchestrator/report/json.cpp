@@ -196,6 +196,8 @@ Json result_json(const Run& run, const Analysis& analysis, const std::string& pa
             {"rankings", Json::array()},
             {"noise_floor", interval_json(analysis.noise_floor)},
             {"load", {{"other_cpus", analysis.other_cpus}, {"steal", analysis.steal}}},
+            {"gpu", analysis.gpu},
+            {"loading_share", analysis.loading_share},
             {"changed_files", run.file_changes},
             {"build_differences", run.build_differences},
             {"stage_times", run.stage_times},

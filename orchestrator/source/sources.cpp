@@ -29,7 +29,8 @@ Strings run_time_recipe(const ArmSpec& arm) {
     recipe.push_back(fmt::format("{}={}", name, value));
   }
   if (arm.device.is_set()) {
-    recipe.push_back(trim(fmt::format("on {} {}", arm.device.backend, arm.device.name)));
+    recipe.push_back(
+        trim(fmt::format("on {} {}", arm.device.backend, join(arm.device.names, " and "))));
   }
   for (const Strings* words : {&arm.run, &arm.args}) {
     append(recipe, words->empty() ? Strings{} : Strings{shell_words(*words)});

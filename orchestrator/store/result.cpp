@@ -50,7 +50,7 @@ Json scrubbed(Json json, const Scrubber& scrub, bool is_code = false) {
       "id superseded_by job version started date status kind answer revert standing better effect "
       "schedule code settings commit tree base tag_commit fingerprint sha256 output "
       "argument_files continues match state baseline_sha256 relinked_files first_repetition");
-  static const Strings k_code_keys{"diff", "functions", "patch_files"};
+  static const Strings k_code_keys{"diff", "functions", "kernels", "patch_files"};
   for (auto item = json.begin(); json.is_structured() && item != json.end(); ++item) {
     if (!json.is_object() || !contains(k_own_keys, item.key()) ||
         (item.key() == "output" && item->is_object())) {

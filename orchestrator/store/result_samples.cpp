@@ -14,7 +14,7 @@ ABLAB_JSON(Notation, resolution, unit, decimal_mark)
 ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
            no_turns, drafted, accepted, tokens, notations, complaints, discarded_s, touched_bytes,
            pauses, pauses_in_clock, system_s, exit_code)
-ABLAB_JSON(Load, other_cpus, steal, busiest)
+ABLAB_JSON(Load, other_cpus, steal, busiest, gpu)
 ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load, layout)
 ABLAB_JSON(FailedPair, cell, kind, wall_s, arms, cause, timed_out)
 

@@ -1,40 +1,10 @@
 #include <fmt/format.h>
 
-#include "llama/devices.hpp"
 #include "support/releases.hpp"
 #include "support/sandbox.hpp"
+#include "support/test.hpp"
 
 namespace ablab::test {
-
-TEST_CASE("a device is chosen by its description and never by its index") {
-  const std::string listing =
-      "Available devices:\n  CUDA0: NVIDIA T4 (15000 MiB, 900 MiB free)\n"
-      "  CUDA1: NVIDIA GeForce RTX 4090 (24000 MiB, 23000 MiB free)\n"
-      "  Vulkan0: NVIDIA GeForce RTX 4090 (24000 MiB, 23000 MiB free)\n";
-  const auto refusal = [&](const DeviceSpec& spec) {
-    return error_of<Refusal>([&] { llama::choose_device(spec, listing, "a"); });
-  };
-  CHECK(llama::choose_device({"cuda", "rtx 4090"}, listing, "a").id == "CUDA1");
-  CHECK(llama::choose_device({"vulkan", ""}, listing, "a").id == "Vulkan0");
-  check_mentions(refusal({"", "4090"}), {"more than one"});
-  check_mentions(refusal({"hip", ""}), {"would run on the CPU", "NVIDIA T4 (cuda)"});
-}
-
-TEST_CASE("a fallback or a partial offload or a swapped device is refused") {
-  const auto refusal = [](const std::string& device, int layers, const Strings& arguments = {}) {
-    const std::string log = fmt::format(
-        "load: using device CUDA1 ({}) (id) - 1 MiB free\nload: offloaded {}/33 layers to GPU\n",
-        device, layers);
-    return error_of<Refusal>([&] {
-      llama::verify_offload({"CUDA1", "RTX 4090"}, arguments, device.empty() ? "" : log, "a");
-    });
-  };
-  CHECK(refusal("RTX 4090", 33) == "(nothing was thrown)");
-  CHECK(refusal("RTX 4090", 20, {"-ngl", "20"}) == "(nothing was thrown)");
-  check_mentions(refusal("RTX 4090", 20, {"-ngl", "999"}), {"only 20 of 33"});
-  check_mentions(refusal("T4", 33), {"numbers have changed"});
-  check_mentions(refusal("", 0), {"fell back to the CPU"});
-}
 
 TEST_CASE("a named backend's module is built and staged beside the CPU's") {
   const Sandbox box;
@@ -62,6 +32,122 @@ tiers: )" + demo_tiers().plain);
   CHECK(reply.warning("module-not-staged").empty());
 }
 
+TEST_CASE("a command with tiers gets the modules of the other backends") {
+  const Sandbox box;
+  box.use_demo();
+  box.write("upstream/gpu.c", "int rate = 100;\n");
+  box.write("upstream/main.c", R"c(#include <dlfcn.h>
+#include <glob.h>
+#include <stdio.h>
+int main(void) {
+  glob_t found;
+  int* rate = NULL;
+  glob("./libggml-*.so", 0, NULL, &found);
+  for (size_t i = 0; i < found.gl_pathc; ++i) {
+    int* own = dlsym(dlopen(found.gl_pathv[i], RTLD_LAZY), "rate");
+    rate = own ? own : rate;
+  }
+  printf("rate=%d\n", rate ? *rate : 1);
+})c");
+  append_file(box.path("upstream/CMakeLists.txt"),
+              "add_library(ggml-cuda MODULE gpu.c)\nadd_executable(main main.c)\n");
+  box.commit("Add a backend");
+  box.write("gpu.patch",
+            "--- a/gpu.c\n+++ b/gpu.c\n@@ -1 +1 @@\n-int rate = 100;\n+int rate = 120;\n");
+  const Reply reply = box.run_yaml(R"(
+upstream: {url: upstream}
+change: {apply: gpu.patch}
+tiers: best
+bench: {kind: command, run: ['{build}/bin/main'], metrics: {name: rate, regex: 'rate=(\d+)', better: higher}}
+checks: {run: ['{build}/bin/main'], per_tier: true, regex: 'rate=(\d+)', at_least: 100}
+measure: {max_pairs: 6, layouts: 1}
+)");
+  INFO(reply.err);
+  REQUIRE(reply.code == 0);
+  CHECK(reply.row(demo_tiers().best)["delta"].get<double>() == Approx(0.2));
+  CHECK(reply.rows().size() == 1);
+}
+
+namespace {
+
+/// A machine with two equal cards, as far as nvidia-smi goes.
+class TwinCards : public Sandbox {
+public:
+  TwinCards() {
+    environment["PATH"] = path("bin").string() + ":" + environment["PATH"];
+    write_script("bin/nvidia-smi", R"(case $* in
+  *compute_cap*) printf '00000000:%s:00.0, NVIDIA GeForce RTX 3090, 8.6\n' 01 C1 ;;
+  *compute-apps*) echo '00000000:01:00.0, /usr/bin/ignored'; echo '00000000:C1:00.0, /opt/miner' ;;
+  *) while echo '00000000:C1:00.0, 99, 1395, 88, 900, 0x0000000000000020'; do
+       echo '00000000:01:00.0, 99, 300, 99, 9000, 0x0000000000000004'
+       echo '00000000:C1:00.0, 0, 210, [N/A], 1, 0x0000000000000001'; sleep 0.01; done ;;
+esac)");
+  }
+};
+
+}  // namespace
+
+TEST_CASE("what is wrong with a backend is refused before any build") {
+  const TwinCards box;
+  box.use_demo();
+  append_file(
+      box.path("upstream/CMakeLists.txt"),
+      "option(GGML_CUDA \"\")\noption(GGML_HIP \"\")\nset(used ${CMAKE_CUDA_ARCHITECTURES})\n");
+  box.commit("Add options");
+  const auto plan = [&](const std::string& bench) {
+    box.write("e.yaml", "upstream: {url: upstream}\nchange: {apply: f16c.patch}\nbench: " + bench);
+    return box.ablab({"plan", "e.yaml", "--format=json"});
+  };
+  check_mentions(plan("{backend: cuda}").err, {"more than one", "0000:c1:00.0"});
+  check_mentions(plan("{backend: cuda, device: T4}").err, {"no cuda device T4"});
+  check_mentions(plan("{backend: cudda}").err, {"no option GGML_CUDDA"});
+  if (!fs::exists("/dev/kfd")) {
+    check_mentions(plan("{backend: rocm}").err, {"no GPU for the backend 'hip'", "GPU_TARGETS"});
+  }
+  CHECK_FALSE(fs::exists(box.path("cache/ablab/builds")));
+  check_mentions(plan("{backend: cuda, device: 'c1:00.0'}").out,
+                 {R"("CMAKE_CUDA_ARCHITECTURES": "86-real")"});
+
+  box.write("upstream/src/llama.cpp", "// It logs nothing.\n");
+  box.commit("Fork");
+  check_mentions(plan("{backend: cuda}").err, {"does not log which device"});
+}
+
+TEST_CASE("equal cards are told apart by PCI id and watched") {
+  TwinCards box;
+  box.environment["CUDA_VISIBLE_DEVICES"] = "0,1";
+  box.fake_bench("gpu", R"(sleep 0.03
+for device in ${devices//\// }; do
+  pci=01; [[ $device == CUDA0 ]] || pci=c1
+  echo "load: using device $device (NVIDIA GeForce RTX 3090) (0000:$pci:00.0) - 9 MiB free" >&2
+done
+[[ $CUDA_VISIBLE_DEVICES != 0,1 ]] || echo 'load: offloaded 5/5 layers to GPU' >&2)");
+  box.edit("gpu/llama-bench", "--help) exit ;;", R"(--help) echo -dev, --list-devices; exit ;;
+    --list-devices) printf '  CUDA%s: NVIDIA GeForce RTX 3090 (9 MiB, 9 MiB free)\n' 0 1; exit ;;
+    -dev) devices=$2 ;;)");
+  fs::permissions(box.path("gpu/llama-bench"), fs::perms::owner_all);
+  const auto run_on = [&](const std::string& device) {
+    return box.run_yaml(R"(
+arms: [{name: a, prebuilt: gpu}, {name: b, prebuilt: gpu}]
+measure: {max_pairs: 4}
+bench: {model: synthetic/tiny-q4_0, tests: pp8, backend: cuda, device: )" +
+                        device + "}");
+  };
+  const Reply one = run_on("'0000:C1:00.0'");
+  INFO(one.err);
+  REQUIRE(one.code == 0);
+  check_mentions(box.read(box.last_result() + "/logs/launches.log"), {"-dev CUDA1 -ngl 999"});
+  CHECK(one.json()["gpu"] == Json::parse(R"({"min_clock_mhz": 1395, "max_clock_mhz": 1395,
+    "max_temperature_c": 88, "max_memory_mib": 900, "throttling": ["temperature"],
+    "other_users": ["miner"]})"));
+  check_mentions(one.warning("gpu-throttled") + one.warning("gpu-shared"),
+                 {"temperature", "miner"});
+
+  CHECK(run_on("['01:00.0', 'c1:00.0']").code == 0);
+  check_mentions(box.read(box.last_result() + "/logs/launches.log"), {"-dev CUDA0/CUDA1"});
+  check_mentions(run_on("3090").err, {"more than one", "0000:01:00.0"});
+}
+
 TEST_CASE("released programs are verified on a software Vulkan device", "[slow]") {
   const Strings folders = releases();
   if (folders.empty()) {
@@ -85,6 +171,7 @@ measure: {{max_pairs: 2}}
     REQUIRE(reply.code == 0);
     CHECK(reply.rows().at(0)["schedule"] == "launches");
     check_mentions(reply.json()["summary"], {"llvmpipe"});
+    CHECK(reply.json()["loading_share"] > 0);
   }
   const Reply hidden = box.run_yaml(experiment, {"--set", "arms.1.env=null"});
   CHECK(hidden.code == 3);

@@ -88,7 +88,7 @@ measure: {max_pairs: 12, layouts: 1, schedule: launches}
   check_mentions(nothing.err, {"no case of MUL_MAT that matches 'q5_K'"});
   const Reply absent = box.run_yaml(yaml, {"--set", "bench.backend=cuda"});
   CHECK(absent.code == 3);
-  check_mentions(absent.err, {"finds 0 devices"});
+  check_mentions(absent.err, {"no option GGML_CUDA"});
 }
 
 }  // namespace ablab::test

@@ -171,7 +171,7 @@ echo "[{{\"n_prompt\": $tokens, \"n_gen\": 0, $extra \"samples_ns\": [$samples]}
 
 DemoTiers demo_tiers() {
   return kernel().architecture == "x86_64" ? DemoTiers{"sandybridge", "haswell"}
-                                           : DemoTiers{"armv8.0_1", "armv8.2_1"};
+                                           : DemoTiers{"armv8.0_1", "armv8.2_2"};
 }
 
 bool eventually(const std::function<bool()>& condition) {

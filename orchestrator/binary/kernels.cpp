@@ -1,0 +1,97 @@
+#include "binary/kernels.hpp"
+
+#include <set>
+
+#include "base/hash.hpp"
+#include "binary/elf_file.hpp"
+#include "exec/process.hpp"
+
+namespace ablab {
+namespace {
+
+/// Digests by name. A kernel has one for each architecture, and static ones can share a name.
+using Kernels = std::map<std::string, std::multiset<std::string>>;
+
+/// A shader is compiled into an array, which starts with SPIR-V's magic number.
+Kernels read_shaders(const ElfFile& elf) {
+  Kernels shaders;
+  for (const Symbol& variable : elf.variables()) {
+    if (const std::string value = elf.value_of(variable); value.starts_with("\x03\x02\x23\x07")) {
+      shaders[replace_pattern(shown_name(variable.name), R"(_data\z)", "")].insert(
+          hash_parts({value}));
+    }
+  }
+  return shaders;
+}
+
+void add_machine_code(const fs::path& cubin, Kernels& kernels) {
+  const ElfFile elf(cubin);
+  for (const auto& [section, bytes] : elf.sections()) {
+    if (const Strings name = search(section, R"(\A\.(?:text|nv\.constant\d+)\.(.+))");
+        !name.empty()) {
+      kernels[shown_name(name[1])].insert(hash_parts({std::string(bytes)}));
+    }
+  }
+}
+
+void add_ptx(const fs::path& ptx, Kernels& kernels) {
+  std::string name;
+  std::string body;
+  for (const std::string& line : split(read_file(ptx), '\n')) {
+    if (const size_t entry = line.find(".entry "); entry != std::string::npos) {
+      name = search(line.substr(entry), R"( ([\w$]*))").at(1);
+      body.clear();
+    }
+    body += line;
+    if (line == "}" && !name.empty()) {
+      // Labels are numbered through the whole file.
+      kernels[shown_name(std::exchange(name, ""))].insert(
+          hash_parts({replace_pattern(body, R"((BB|depot|callseq |str\$)\d+)", "$1")}));
+    }
+  }
+}
+
+void add_cuda_kernels(const fs::path& file, const fs::path& scratch, Kernels& kernels) {
+  const ScratchFolder folder(scratch);
+  for (const char* flag : {"-xelf", "-xptx"}) {
+    // It fails for a kind of code that the file does not have.
+    run({.argv = {"cuobjdump", flag, "all", file.string()},
+         .environment = inherit({"PATH"}),
+         .folder = folder.path()});
+  }
+  for (const auto& part : files_below(folder.path(), "")) {
+    (part.second.extension() == ".ptx" ? add_ptx : add_machine_code)(part.second, kernels);
+  }
+}
+
+}  // namespace
+
+void compare_kernels(const fs::path& baseline, const fs::path& file, const fs::path& scratch,
+                     FileChange& change) {
+  const ElfFile old_elf(baseline);
+  const ElfFile new_elf(file);
+  Kernels before = read_shaders(old_elf);
+  Kernels after = read_shaders(new_elf);
+  const auto differs = [&](const char* section) {
+    return old_elf.sections()[section] != new_elf.sections()[section];
+  };
+  if (differs(".nv_fatbin") && find_program("cuobjdump")) {
+    add_cuda_kernels(baseline, scratch, before);
+    add_cuda_kernels(file, scratch, after);
+  }
+  for (const auto& kernel : after) {
+    before.try_emplace(kernel.first);
+  }
+  for (const auto& [name, digests] : before) {
+    append(change.kernels, digests == after[name] ? Strings{} : Strings{name});
+  }
+  if (differs(".nv_fatbin") || differs(".hip_fatbin") || !change.kernels.empty()) {
+    change.has_unseen_changes = true;
+    const char* hint = differs(".nv_fatbin") && !find_program("cuobjdump")
+                           ? "; put cuobjdump on PATH to have the kernels named"
+                           : "";
+    change.remark = change.kernels.empty() ? std::string("its GPU code differs") + hint : "";
+  }
+}
+
+}  // namespace ablab

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "platform/files.hpp"
+#include "record/run.hpp"
+
+namespace ablab {
+
+/// Adds the CUDA kernels and SPIR-V shaders that differ between two builds of a file, or a remark
+/// on why GPU code that differs cannot be named.
+void compare_kernels(const fs::path& baseline, const fs::path& file, const fs::path& scratch,
+                     FileChange& change);
+
+}  // namespace ablab

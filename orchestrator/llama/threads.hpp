@@ -1,0 +1,10 @@
+#pragma once
+
+#include "platform/machine.hpp"
+
+namespace ablab::llama {
+
+/// What stands in the way of running a model with so many threads on these CPUs.
+Warnings review_threads(size_t threads, const CpuPool& cpus, const Machine& machine);
+
+}  // namespace ablab::llama

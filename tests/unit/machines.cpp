@@ -1,0 +1,154 @@
+// Devices, and CPUs of kinds that the test machine lacks.
+#include <fmt/format.h>
+
+#include "llama/backends.hpp"
+#include "llama/bench_io.hpp"
+#include "llama/devices.hpp"
+#include "llama/threads.hpp"
+#include "support/sandbox.hpp"
+#include "support/test.hpp"
+
+namespace ablab::test {
+namespace {
+
+/// The files of /sys and /proc that ablab reads, as the kernel lays them out.
+class SystemTree : public Sandbox {
+public:
+  /// Adds cores of so many threads, numbered as on Intel's desktop CPUs.
+  void add_cores(int cores, int threads) {
+    for (int added = 0; added < cores * threads; ++added) {
+      const int cpu = static_cast<int>(m_cpus.size());
+      const int first = cpu - added % threads;
+      write(fmt::format("sys/devices/system/cpu/cpu{}/topology/core_cpus_list", cpu),
+            threads == 1 ? fmt::format("{}\n", cpu) : fmt::format("{}-{}\n", first, first + 1));
+      m_cpus.push_back(cpu);
+    }
+  }
+
+  CpuPool pool(const std::vector<int>& wanted = {}) const {
+    return CpuPool(wanted, Topology(path()), m_cpus);
+  }
+
+  Strings warnings(size_t threads) const {
+    Strings codes;
+    for (const Warning& warning :
+         llama::review_threads(threads, pool(), describe_machine(Topology(path()), m_cpus))) {
+      codes.push_back(warning.code);
+    }
+    return codes;
+  }
+
+private:
+  std::vector<int> m_cpus;
+};
+
+}  // namespace
+
+TEST_CASE("the default threads leave out E-cores") {
+  SystemTree i9_13900k;
+  i9_13900k.add_cores(8, 2);
+  i9_13900k.add_cores(16, 1);
+  i9_13900k.write("sys/devices/cpu_atom/cpus", "16-31\n");
+  CHECK(i9_13900k.pool().default_threads() == 8);
+  CHECK(i9_13900k.pool().pick(8) == std::vector{0, 2, 4, 6, 8, 10, 12, 14});
+  CHECK(i9_13900k.pool({16, 17, 18}).default_threads() == 3);
+  CHECK(i9_13900k.warnings(8).empty());
+  CHECK(i9_13900k.warnings(24) == Strings{"efficiency-cores"});
+}
+
+TEST_CASE("the default threads keep to the quota of every control group above") {
+  SystemTree server;
+  server.add_cores(32, 2);
+  CHECK(server.pool().default_threads() == 32);
+  SECTION("version 2") {
+    server.write("proc/self/cgroup", "0::/ci.slice/job.scope\n");
+    server.write("sys/fs/cgroup/ci.slice/cpu.max", "450000 100000\n");
+    server.write("sys/fs/cgroup/ci.slice/job.scope/cpu.max", "max 100000\n");
+  }
+  SECTION("version 1, in a container that sees its own group as the root") {
+    server.write("proc/self/cgroup", "5:cpuset:/x\n4:cpu,cpuacct:/docker/1f2e\n0::/\n");
+    server.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "400000\n");
+    server.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  }
+  CHECK(server.pool().default_threads() == 4);
+  CHECK(server.warnings(4).empty());
+  CHECK(server.warnings(5) == Strings{"cpu-quota"});
+}
+
+TEST_CASE("two NUMA nodes are warned of") {
+  SystemTree server;
+  server.add_cores(32, 2);
+  server.write("sys/devices/system/node/has_memory", "0\n");
+  CHECK(server.warnings(32).empty());
+  server.write("sys/devices/system/node/has_memory", "0-1\n");
+  CHECK(server.warnings(32) == Strings{"numa"});
+}
+
+TEST_CASE("a device is chosen by its description and never by its index") {
+  const llama::Devices listed = llama::listed_devices(
+      "Available devices:\n  CUDA0: NVIDIA T4 (15000 MiB, 900 MiB free)\n"
+      "  CUDA1: NVIDIA GeForce RTX 4090 (24000 MiB, 23000 MiB free)\n"
+      "  Vulkan0: NVIDIA GeForce RTX 4090 (24000 MiB, 23000 MiB free)\n");
+  const auto refusal = [&](const DeviceSpec& spec) {
+    return error_of<Refusal>([&] { llama::choose_devices(spec, listed, "a"); });
+  };
+  CHECK(llama::choose_devices({"cuda", {"rtx 4090"}}, listed, "a").at(0).id == "CUDA1");
+  CHECK(llama::choose_devices({"vulkan"}, listed, "a").at(0).id == "Vulkan0");
+  check_mentions(refusal({"", {"4090"}}), {"more than one"});
+  check_mentions(refusal({"cuda", {"4090", "RTX"}}), {"more than one name"});
+  check_mentions(refusal({"hip"}), {"would run on the CPU", "NVIDIA T4 (cuda)"});
+}
+
+TEST_CASE("a fallback or a partial offload or a swapped device is refused") {
+  const std::string right = "(RTX 4090) (0000:01:00.0)";
+  const auto refusal = [](const std::string& device, int layers, const Strings& arguments = {}) {
+    const std::string log = fmt::format(
+        "load: using device CUDA1 {} - 1 MiB free\nload: offloaded {}/33 layers to GPU\n", device,
+        layers);
+    return error_of<Refusal>([&] {
+      llama::verify_offload({{"CUDA1", "RTX 4090", "0000:01:00.0"}}, arguments,
+                            device.empty() ? "" : log, "a");
+    });
+  };
+  CHECK(refusal(right, 33) == "(nothing was thrown)");
+  CHECK(refusal(right, 20, {"-ngl", "20"}) == "(nothing was thrown)");
+  CHECK(refusal(right, 9, {"-md", "d.gguf", "-ngld", "9"}) == "(nothing was thrown)");
+  check_mentions(refusal(right, 20, {"-ngl", "999"}), {"only 20 of 33"});
+  check_mentions(refusal("(T4) (0000:01:00.0)", 33), {"numbers have changed"});
+  check_mentions(refusal("(RTX 4090) (0000:02:00.0)", 33), {"numbers have changed"});
+  check_mentions(refusal("", 0), {"fell back to the CPU"});
+  CHECK(llama::used_devices("l: using device Vulkan0 (Arc(tm) A770 (DG2)) - 1 MiB free")
+            .at(0)
+            .description == "Arc(tm) A770 (DG2)");
+}
+
+TEST_CASE("a draft model and a prompt follow the choice of device") {
+  const auto added = [](const llama::Devices& devices, const char* given, const char* help) {
+    return join(llama::device_arguments(devices, split_words(given), help), " ");
+  };
+  const char* server = "--port -dev, -devd, -ngld,";
+  CHECK(added({{"CUDA0"}, {"CUDA1"}}, "-md d", server) ==
+        "-dev CUDA0,CUDA1 -ngl 999 -devd CUDA0,CUDA1 -ngld 999");
+  CHECK(added({}, "-md d -ngl 0", server) == "-dev none -devd none -ngld 0");
+  CHECK(added({}, "", "-nopo,") == "-ngl 0 -nopo 1");
+
+  const auto is_on_gpu = [](const std::string& fields) {
+    return llama::parse_bench_output(
+               R"([{"n_prompt": 512, "n_gen": 0, "samples_ns": [1], "gpu_info": "T4", )" + fields +
+               "}]")
+        .on_gpu;
+  };
+  CHECK(is_on_gpu(R"("n_gpu_layers": 0)"));
+  CHECK_FALSE(is_on_gpu(R"("n_gpu_layers": 0, "no_op_offload": 1)"));
+  CHECK_FALSE(is_on_gpu(R"("n_gpu_layers": 0, "devices": "none")"));
+}
+
+TEST_CASE("a change is for the backend whose files it edits") {
+  CHECK(llama::backend_changed_by({"ggml/src/ggml-vulkan/vulkan-shaders/a.comp", "tests/t.cpp"}) ==
+        "vulkan");
+  CHECK(
+      llama::backend_changed_by({"ggml/src/ggml-sycl/a.cpp", "ggml/src/ggml-cpu/ops.cpp"}).empty());
+  CHECK(llama::backend_changed_by({"ggml/src/ggml-quants.c"}).empty());
+}
+
+}  // namespace ablab::test
