@@ -27,7 +27,7 @@ install_build_packages() {
   # Debian 12's default Boost is too old for Boost.Process v2.
   local boost=
   if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then boost=1.81; fi
-  install_missing g++ binutils cmake ninja-build ccache git pkg-config ca-certificates catch2 \
+  install_missing g++ binutils cmake ninja-build ccache bubblewrap git pkg-config ca-certificates catch2 \
     "libboost$boost-dev" "libboost-filesystem$boost-dev" libcli11-dev libelf-dev libfmt-dev \
     libgit2-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
   # From 1.86 on, Boost.Process is a compiled library with a package of its own.

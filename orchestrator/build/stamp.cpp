@@ -38,7 +38,7 @@ FileStamps stamp_sources(const fs::path& source_folder) {
 FileStamps stamp_products(const fs::path& build_folder) {
   const std::string bookkeeping =
       R"((\A|/)(CMakeFiles|Testing|CMakeCache\.txt|compile_commands\.json|DartConfiguration\.tcl|)"
-      R"(\.ninja_[^/]*|[^/]*\.(cmake|ninja))(/|\z))";
+      R"(\.ninja_[^/]*|[^/]*\.(cmake|ninja|d))(/|\z))";
   FileStamps products;
   for (const auto& [name, path] : files_below(build_folder, "")) {
     if (search(name, bookkeeping).empty()) {

@@ -82,17 +82,16 @@ foreach(name twice thrice)
   file(WRITE ${CMAKE_BINARY_DIR}/${name}.c "const unsigned ${name}_data[] =\n#include \"${name}.spv\"\n;")
   list(APPEND files ${name}.spv ${CMAKE_BINARY_DIR}/${name}.c)
 endforeach()
-file(WRITE ${CMAKE_BINARY_DIR}/main.c "int main(void) {}")
-add_executable(shaders ${files} ${CMAKE_BINARY_DIR}/main.c)
+add_library(shaders MODULE ${files})
 )");
   box.commit("Add shaders");
   const Reply reply =
       box.run_yaml("upstream: {url: upstream}\narms:\n  - {name: stock}\n" +
                    arm_with(box, "comment", "thrice.comp", "= 3;", "= 3;  // Odd.") +
                    arm_with(box, "header", "factor.glsl", "2", "4") + R"(
-build: {cmake: {GGML_VULKAN: ON}, targets: shaders}
+build: {cmake: {GGML_VULKAN: ON}}
 tiers: best
-bench: {kind: command, run: ['{build}/bin/shaders']}
+bench: {kind: command, run: ['{build}/bin/llama-bench', -p, 0, -n, 0]}
 measure: {max_pairs: 2}
 )");
   INFO(reply.err);
