@@ -116,10 +116,11 @@ void review_gpu(const Samples& samples, Analysis& analysis) {
   if (throttled_s > k_noticeable_throttling * analysis.measuring_s) {
     analysis.warnings.push_back(
         {"gpu-throttled",
-         fmt::format("The GPU was held back by its {} for {} of the time. That can hide a gain or "
-                     "a loss. Cool it, or fix a lower clock with 'nvidia-smi -lgc'.",
-                     join(analysis.gpu->throttling, " and "),
-                     format_percent(throttled_s / analysis.measuring_s))});
+         fmt::format(
+             "The GPU was held back by its {} during {} of the measuring. That can hide a gain or "
+             "a loss. Cool it, or fix a lower clock with 'nvidia-smi -lgc'.",
+             join(analysis.gpu->throttling, " and "),
+             format_percent(throttled_s / analysis.measuring_s))});
   }
   if (!analysis.gpu->other_users.empty()) {
     analysis.warnings.push_back(

@@ -12,6 +12,18 @@ Strings declared_settings(const Strings& arguments, const ArmSpec& arm) {
   return settings;
 }
 
+bool loads_file(const std::vector<PreparedArm>& arms, const std::string& pattern) {
+  Strings names;
+  for (const PreparedArm& arm : arms) {
+    for (const auto& tier : arm.loaded_files) {
+      for (const auto& file : tier.second) {
+        names.push_back(file.second.filename().string());
+      }
+    }
+  }
+  return !search(join(names, "\n"), pattern).empty();
+}
+
 ProcessResult run_probe(const BenchmarkSetup& setup, Command command, double timeout_s) {
   command.timeout_s = timeout_s;
   ProcessResult finished = run(command);

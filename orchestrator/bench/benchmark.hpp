@@ -82,6 +82,11 @@ struct BenchmarkKind {
   std::unique_ptr<Subject> (*make_subject)(const Experiment&) = nullptr;
 };
 
+constexpr const char* k_gpu_keeps_running = "a GPU works on while its process is paused";
+
+/// Whether any arm loads a file whose name fits the pattern.
+bool loads_file(const std::vector<PreparedArm>& arms, const std::string& pattern);
+
 /// An arm's arguments and variables, for PreparedArm::settings.
 Strings declared_settings(const Strings& arguments, const ArmSpec& arm);
 

@@ -329,7 +329,9 @@ PreparedBenchmark prepare_command(const BenchmarkSetup& setup) {
   for (const Variant& variant : setup.variants) {
     prepared.arms.push_back(command->prepare_arm(variant));
   }
-  prepared.no_turns = command->obstacle_to_turns();
+  const char* gpu_libraries = R"(^lib(cuda(rt)?|amdhip64|ggml-(?!base|cpu|blas|rpc)\w+)\.so)";
+  prepared.no_turns =
+      loads_file(prepared.arms, gpu_libraries) ? k_gpu_keeps_running : command->obstacle_to_turns();
   prepared.metrics = command->metrics(prepared.warnings);
   prepared.make_trial = [command, metrics = prepared.metrics](const TrialRequest& request) {
     return command->make_trial(request, metrics);

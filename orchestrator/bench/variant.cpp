@@ -6,10 +6,10 @@ Command Variant::command(Strings argv, const fs::path& working_folder) const {
   Environment all = environment;
   all.merge(inherit({"PATH", "HOME"}));
   // A scheduler, or the user, hands out GPUs by these.
-  all.merge(inherit(
-      split_words("CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER HIP_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES "
-                  "MUSA_VISIBLE_DEVICES ASCEND_RT_VISIBLE_DEVICES GGML_VK_VISIBLE_DEVICES "
-                  "ONEAPI_DEVICE_SELECTOR")));
+  all.merge(inherit(split_words(
+      "CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER HIP_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES "
+      "MUSA_VISIBLE_DEVICES ASCEND_RT_VISIBLE_DEVICES GGML_VK_VISIBLE_DEVICES "
+      "ONEAPI_DEVICE_SELECTOR HSA_OVERRIDE_GFX_VERSION VK_ICD_FILENAMES VK_DRIVER_FILES")));
   Command command{
       .argv = std::move(argv), .environment = all, .folder = working_folder, .sandbox = sandbox};
   if (command.sandbox) {

@@ -13,8 +13,6 @@
 namespace ablab::llama {
 namespace {
 
-constexpr const char* k_gpu_keeps_running = "a GPU works on while its process is paused";
-
 std::vector<Cell> bench_cells(const Experiment& experiment) {
   std::vector<Cell> cells = model_cells(experiment);
   for (Cell& cell : cells) {

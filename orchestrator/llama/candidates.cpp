@@ -37,6 +37,22 @@ Strings hinted_types(const Strings& types, const Strings& functions) {
   return hinted;
 }
 
+/// A CUDA kernel has its type as a template's argument. GGUF files fix these numbers.
+Strings with_type_names(Strings kernels) {
+  const Strings by_number = split_words(
+      "f32 f16 q4_0 q4_1 - - q5_0 q5_1 q8_0 - q2_k q3_k q4_k q5_k q6_k - iq2_xxs iq2_xs iq3_xxs "
+      "iq1_s "
+      "iq4_nl iq3_s iq2_s iq4_xs - - - - - iq1_m bf16 - - - tq1_0 tq2_0 - - - mxfp4 nvfp4 q1_0 "
+      "q2_0");
+  for (std::string& kernel : kernels) {
+    if (const Strings type = search(kernel, R"(\(ggml_type\)(\d{1,3}))");
+        !type.empty() && std::stoul(type[1]) < by_number.size()) {
+      kernel.insert(0, by_number[std::stoul(type[1])] + " ");
+    }
+  }
+  return kernels;
+}
+
 class CandidateList {
 public:
   explicit CandidateList(const Steering& steering) : m_steering(steering) {}
@@ -116,10 +132,18 @@ Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_t
                                const Strings& changed_kernels, const std::string& device) {
   // A small model would time little but the starting of kernels.
   Strings models{"synthetic/1b-q4_k_m"};
-  for (const std::string& type : hinted_types(weight_types, changed_kernels)) {
+  for (const std::string& type : hinted_types(weight_types, with_type_names(changed_kernels))) {
     add_unique(models, "synthetic/1b-" + type);
   }
-  append(models, steering.is_quick ? Strings{} : Strings{"synthetic/135m-moe-q4_0"});
+  const auto changes = [&](const char* pattern) {
+    return !search(join(changed_kernels, " "), pattern).empty();
+  };
+  if (!steering.is_quick || changes("moe|_id")) {
+    models.emplace_back("synthetic/135m-moe-q4_0");
+  }
+  if (changes("ssm_|gated_delta")) {
+    models.emplace_back("synthetic/135m-hybrid-q4_0");
+  }
   models = steering.models.empty() ? models : steering.models;
   std::vector<CellSpec> sweep;
   for (const std::string& model : models) {
@@ -128,8 +152,12 @@ Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_t
       sweep.push_back({.model = model, .test = test});
     }
   }
-  const bool has_attention = !search(join(changed_kernels, " "), "flash_attn").empty();
-  if (steering.tests.empty() && (has_attention || !steering.is_quick)) {
+  if (steering.tests.empty() && changes("flash_attn")) {
+    sweep.push_back({.model = models[0],
+                     .test = "tg64@d4096",
+                     .params = {{"fa", "1"}, {"ctk", "q8_0"}, {"ctv", "q8_0"}}});
+  }
+  if (steering.tests.empty() && (changes("flash_attn") || !steering.is_quick)) {
     append(sweep, {{.model = models[0], .test = "tg64@d4096", .params = {{"fa", "1"}}},
                    {.model = models[0], .test = "pp512@d4096", .params = {{"fa", "1"}}},
                    {.model = models[0], .test = "pp64", .params = {{"ub", "4"}}}});

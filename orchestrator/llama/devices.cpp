@@ -58,10 +58,14 @@ Devices listed_devices(const std::string& listing) {
 
 Devices used_devices(const std::string& log) {
   Devices devices;
-  for (const Strings& line :
-       search_all(log, R"(: using device (\S+) \((.*?)\)(?: \(([^()]*)\))? - \d+ MiB free)")) {
-    if (std::ranges::count(devices, line[1], &Device::id) == 0) {
-      devices.push_back({line[1], line[2], gpu::pci_id(line[3])});
+  // Under -sm tensor, one device stands for several, of which only the ids are logged.
+  for (const char* pattern :
+       {R"(: using device (?!Meta\()(\S+) \((.*?)\)(?: \(([^()]*)\))? - \d+ MiB free)",
+        R"(: - device \d+: (\S+)()())"}) {
+    for (const Strings& line : search_all(log, pattern)) {
+      if (std::ranges::count(devices, line[1], &Device::id) == 0) {
+        devices.push_back({line[1], line[2], gpu::pci_id(line[3])});
+      }
     }
   }
   return devices;
@@ -117,9 +121,12 @@ void verify_offload(const Devices& devices, const Strings& arguments, const std:
   const Strings of_draft = split(value_of(arguments, k_draft_device_flags), ',');
   for (const Device& device : used) {
     const auto wanted = std::ranges::find(devices, device.id, &Device::id);
-    if (wanted == devices.end() ? !contains(of_draft, device.id)
-                                : wanted->description != device.description ||
-                                      (!wanted->pci.empty() && wanted->pci != device.pci)) {
+    const auto differ = [](const std::string& one, const std::string& other) {
+      return !one.empty() && !other.empty() && one != other;
+    };
+    if (wanted == devices.end()
+            ? !contains(of_draft, device.id)
+            : differ(wanted->description, device.description) || differ(wanted->pci, device.pci)) {
       throw Refusal(fmt::format(
           "'{}' ran on {}, and not just on {}: the devices' numbers have changed, or it cannot "
           "choose. Hide the other device, as CUDA_VISIBLE_DEVICES does.",

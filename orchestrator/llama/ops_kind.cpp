@@ -15,6 +15,8 @@ constexpr const char* k_ops_program = "test-backend-ops";
 constexpr size_t k_max_cases = 1000;
 /// In GFLOP or GB. Most CPUs take some tens of milliseconds for it.
 constexpr double k_repetition_work = 1;
+/// As in test-backend-ops itself. Less would time the starting of kernels.
+constexpr double k_gpu_repetition_work = 100;
 constexpr size_t k_profiled_repetitions = 8;
 
 struct OpsSettings {
@@ -103,7 +105,8 @@ public:
         request.arm, request.cell.tier, request.folder,
         {"-o", one.op, "-p", "^" + replace_pattern(one.variables, R"([^\w,=-])", R"(\\$&)") + "$"});
     command.environment["ABLAB_REPETITIONS"] = std::to_string(request.plan.repetitions);
-    command.environment["ABLAB_RUNS"] = fmt::format("{:.0f}", k_repetition_work / one.work);
+    const double work = m_findings.no_turns.empty() ? k_repetition_work : k_gpu_repetition_work;
+    command.environment["ABLAB_RUNS"] = fmt::format("{:.0f}", work / one.work);
     return {
         .command = command,
         .read = [this, request, &one](const TimedLaunch& timed,
@@ -175,7 +178,8 @@ private:
     arm.device = offloads(wanted) ? devices[0] : "CPU";
     if (offloads(wanted)) {
       prepared.settings.push_back(prepared.device = arm.device);
-      m_findings.no_turns = "a GPU works on while its process is paused";
+      m_findings.first_repetition = nullptr;
+      m_findings.no_turns = k_gpu_keeps_running;
     }
   }
 
@@ -274,6 +278,9 @@ private:
     if (std::ranges::min(launch.repetitions_s) <= 0) {
       throw BadOutput("its samples do not match the clock. Set measure.schedule to launches");
     }
+    launch.repetitions_s.erase(
+        launch.repetitions_s.begin(),
+        launch.repetitions_s.begin() + static_cast<ptrdiff_t>(request.plan.discarded));
     launch.values = {one.work * std::stod(launch.work) / summarise(launch.repetitions_s).mean};
     return launch;
   }

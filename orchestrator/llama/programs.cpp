@@ -94,16 +94,7 @@ Warnings warn_if_edited(const BenchmarkSetup& setup) {
 }
 
 bool loads_blas(const PreparedBenchmark& benchmark) {
-  for (const PreparedArm& arm : benchmark.arms) {
-    for (const auto& tier : arm.loaded_files) {
-      if (std::ranges::any_of(tier.second, [](const auto& file) {
-            return file.first.starts_with("libggml-blas") || file.first.starts_with("libopenblas");
-          })) {
-        return true;
-      }
-    }
-  }
-  return false;
+  return loads_file(benchmark.arms, "^lib(ggml-blas|openblas)");
 }
 
 std::vector<fs::path> modules_to_stage(const ProbedArm& arm, const std::string& tier) {

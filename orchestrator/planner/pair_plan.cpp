@@ -114,7 +114,11 @@ bool cold_repetitions_mislead(const Run& run, const CellSamples& samples) {
 bool discards_first(const Run& run, const CellSamples& samples, const PairPlan& plan) {
   const Cell& cell = run.cells[plan.cell];
   if (cell.first_repetition != FirstRepetition::cold) {
-    return cell.first_repetition == FirstRepetition::unknown && starts_cold(samples);
+    // CUDA records its graph in the first repetition after the benchmark's own warm-up.
+    const bool has_device =
+        std::ranges::any_of(run.arms, [](const ArmRecord& arm) { return !arm.device.empty(); });
+    return cell.first_repetition == FirstRepetition::unknown &&
+           (has_device || starts_cold(samples));
   }
   if (only_whole_launches(run, plan.cell, samples)) {
     return true;

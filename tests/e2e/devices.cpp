@@ -66,6 +66,7 @@ measure: {max_pairs: 6, layouts: 1}
   REQUIRE(reply.code == 0);
   CHECK(reply.row(demo_tiers().best)["delta"].get<double>() == Approx(0.2));
   CHECK(reply.rows().size() == 1);
+  check_mentions(reply.rows()[0]["schedule_reason"], {"a GPU works on"});
 }
 
 namespace {

@@ -3,6 +3,7 @@
 
 #include "llama/backends.hpp"
 #include "llama/bench_io.hpp"
+#include "llama/candidates.hpp"
 #include "llama/devices.hpp"
 #include "llama/threads.hpp"
 #include "support/sandbox.hpp"
@@ -116,6 +117,11 @@ TEST_CASE("a fallback or a partial offload or a swapped device is refused") {
   check_mentions(refusal(right, 20, {"-ngl", "999"}), {"only 20 of 33"});
   check_mentions(refusal("(T4) (0000:01:00.0)", 33), {"numbers have changed"});
   check_mentions(refusal("(RTX 4090) (0000:02:00.0)", 33), {"numbers have changed"});
+  CHECK_NOTHROW(llama::verify_offload(
+      {{"CUDA0", "T4"}, {"CUDA1", "T4"}}, {},
+      "l: - device 0: CUDA0\nl: - device 1: CUDA1\nl: using device Meta() (Meta()) "
+      "(unknown id) - 1 MiB free\nl: offloaded 3/3 layers to GPU",
+      "a"));
   check_mentions(refusal("", 0), {"fell back to the CPU"});
   CHECK(llama::used_devices("l: using device Vulkan0 (Arc(tm) A770 (DG2)) - 1 MiB free")
             .at(0)
@@ -141,6 +147,19 @@ TEST_CASE("a draft model and a prompt follow the choice of device") {
   CHECK(is_on_gpu(R"("n_gpu_layers": 0)"));
   CHECK_FALSE(is_on_gpu(R"("n_gpu_layers": 0, "no_op_offload": 1)"));
   CHECK_FALSE(is_on_gpu(R"("n_gpu_layers": 0, "devices": "none")"));
+}
+
+TEST_CASE("a GPU's sweep has the types and models that the changed kernels need") {
+  Strings cases;
+  for (const CellSpec& cell :
+       llama::list_gpu_candidates({.is_quick = true}, {"q4_0", "q5_k", "iq4_xs", "mxfp4"},
+                                  {"void mul_mat_vec_q<(ggml_type)13, 1>()",
+                                   "mul_mat_q<(ggml_type)39>", "matmul_iq4_xs_f32", "ssm_conv_f32"},
+                                  "T4")
+           .standard) {
+    add_unique(cases, fs::path(cell.model).filename().string());
+  }
+  CHECK(cases == split_words("1b-q4_k_m 1b-q5_k 1b-mxfp4 1b-iq4_xs 135m-hybrid-q4_0"));
 }
 
 TEST_CASE("a change is for the backend whose files it edits") {
