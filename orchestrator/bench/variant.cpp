@@ -13,7 +13,9 @@ Command Variant::command(Strings argv, const fs::path& working_folder) const {
   Command command{
       .argv = std::move(argv), .environment = all, .folder = working_folder, .sandbox = sandbox};
   if (command.sandbox) {
-    append(command.sandbox->readable, {folder(), source});
+    command.sandbox->tree = build ? build->root() : "";
+    command.sandbox->show(folder());
+    command.sandbox->show(source);
   }
   // It stays writable if the command is given another working folder.
   command.allow_writing(working_folder);

@@ -73,6 +73,9 @@ Build::Build(BuildRequest request, const fs::path& cache, std::string batch)
   // What a stranger's build has left must never run outside the sandbox.
   key.emplace_back(m_request.sandbox ? "sandboxed" : "");
   m_root = cache / hash_parts(key).substr(0, 24);
+  if (m_request.sandbox) {
+    m_request.sandbox->tree = m_root;
+  }
 }
 
 std::vector<Build> Build::open_together(const std::vector<BuildRequest>& requests,
@@ -143,7 +146,8 @@ bool Build::load_if_current() {
 
 Project Build::describe() const {
   Project project = is_in_tree() ? Project{} : read_project(folder());
-  for (const Target& target : project.targets) {
+  for (Target& target : project.targets) {
+    target.artifact = target.artifact.lexically_normal();
     // ablab would copy the real file of that name into the sandbox.
     if (m_request.sandbox && !target.artifact.empty() && !is_inside(target.artifact, m_root)) {
       throw BuildError(printable(
@@ -215,8 +219,8 @@ Command Build::working_command(Strings argv) const {
            (is_in_tree() ? identify_commands({}) + tools_on_path(m_environment, {}) : ""),
        hash_parts({file_names, installed_software()})}));
   if (const CompilerCache& cache = m_request.compiler_cache; working.sandbox) {
-    (cache.is_read_only ? working.sandbox->readable : working.sandbox->writable)
-        .push_back(cache.folder);
+    working.sandbox->show(cache.folder);
+    working.allow_writing(cache.is_read_only ? "" : cache.folder);
   }
   working.environment.merge(inherit({"TMPDIR"}));
   working.environment["SOURCE_DATE_EPOCH"] = std::to_string(k_build_epoch_s);

@@ -69,6 +69,15 @@ int clone_process(int flags) {
   return static_cast<int>(syscall(SYS_clone, flags | SIGCHLD, nullptr, nullptr, nullptr, nullptr));
 }
 
+/// A shell may have left files open, and Boost.Process does not close them in all its versions.
+void close_files_on_exec() {
+  for (const auto& entry : fs::directory_iterator("/proc/self/fd")) {
+    if (const int number = std::stoi(entry.path().filename()); number > STDERR_FILENO) {
+      fcntl(number, F_SETFD, FD_CLOEXEC);
+    }
+  }
+}
+
 bool leave_terminal() {
   const Descriptor terminal(open("/dev/tty", O_RDONLY | O_NOCTTY | O_CLOEXEC));
   return terminal.number() < 0 || ioctl(terminal.number(), TIOCNOTTY) == 0;
@@ -91,6 +100,7 @@ Bubblewrap::Bubblewrap(const Command& command) : m_view(rules_of(command)) {
   append(argv, m_view.mount_options());
   append(argv, {"--new-session", "--chdir", "/", "--", "/usr/bin/env", "cat"});
 
+  close_files_on_exec();
   const Descriptor errors(memfd_create("bwrap", MFD_CLOEXEC));
   auto [own_end, other_end] = connected_sockets();
   m_lifeline = std::move(own_end);
@@ -147,6 +157,12 @@ bool Bubblewrap::join(bool only_network) const {
 }
 
 Bubblewrap::Started Bubblewrap::start(Command command, const std::array<int, 3>& streams) const {
+  const fs::path input = fs::read_symlink(fmt::format("/proc/self/fd/{}", streams[0]));
+  if (!is_inside(command.input, "/dev") && !m_view.shows(input)) {
+    throw Refusal(printable(
+        fmt::format("the input {} now leads to {}, which the sandbox does not show. Restore it.",
+                    command.input.string(), input.string())));
+  }
   command.environment["HOME"] = k_sandbox_home;
   command.environment["TMPDIR"] = "/tmp";
   // The new process inherits no descriptor, so it answers in memory.
@@ -199,10 +215,10 @@ void Bubblewrap::reap_children_inside() const {
   }
 }
 
-void Bubblewrap::stop() {
+std::vector<fs::path> Bubblewrap::stop() {
   constexpr int k_patience_ms = 10;
   if (m_pid == 0) {
-    return;
+    return {};
   }
   syscall(SYS_pidfd_send_signal, m_init.number(), SIGKILL, nullptr, 0);
   pollfd ended{m_init.number(), POLLIN, 0};
@@ -211,7 +227,7 @@ void Bubblewrap::stop() {
   }
   kill(m_pid, SIGKILL);
   waitpid(std::exchange(m_pid, 0), nullptr, 0);
-  m_view.remove_escaping_links();
+  return m_view.remove_escaping_links();
 }
 
 }  // namespace ablab

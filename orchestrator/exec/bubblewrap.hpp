@@ -28,8 +28,9 @@ public:
   Started start(Command command, const std::array<int, 3>& streams) const;
   /// Makes `socket` a new TCP socket on the sandbox's own network.
   void move_inside(int socket) const;
-  /// Ends every process inside. The command must have been reaped.
-  void stop();
+  /// Ends every process inside. The command must have been reaped. Returns the links that it
+  /// left and that were removed.
+  std::vector<fs::path> stop();
 
 private:
   void open_namespaces(int holder);

@@ -190,10 +190,16 @@ ProcessResult Child::finish() {
   const int group = std::exchange(m_pid, 0);
   kill_descendants(m_lineage);
   forget_group(group);
-  if (m_sandbox) {
-    m_sandbox->stop();
-  }
+  const std::vector<fs::path> removed = m_sandbox ? m_sandbox->stop() : std::vector<fs::path>{};
   drain();
+  for (const fs::path& link : removed) {
+    const std::string line =
+        fmt::format("ablab removed the link {}, which leads out of the sandbox", link.string());
+    m_err.text += line + "\n";
+    if (m_on_line) {
+      m_on_line(Stream::err, line);
+    }
+  }
 
   finished.timed_out = m_alive;
   finished.failure = m_alive ? fmt::format("timed out after {}", format_duration(m_timeout_s))

@@ -1,5 +1,7 @@
 #include "exec/sandbox_rules.hpp"
 
+#include <unistd.h>
+
 namespace ablab {
 namespace {
 
@@ -22,51 +24,76 @@ Strings accelerator_devices() {
   return devices;
 }
 
+/// Empty if there is none, or if the sandbox has one of its own.
+fs::path real_path_of(const fs::path& path) {
+  std::error_code absent;
+  const fs::path real = path.is_absolute() ? fs::canonical(path, absent) : fs::path();
+  return search(real.string(), R"(\A/(|tmp|run|(proc|dev)(/(?!shm/).*)?)\z)").empty() ? real
+                                                                                      : fs::path();
+}
+
+std::map<fs::path, fs::path> links_below(const fs::path& folder) {
+  std::map<fs::path, fs::path> links;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    if (std::error_code loops; entry.is_symlink()) {
+      links[entry] =
+          fs::weakly_canonical(entry.path().parent_path() / fs::read_symlink(entry), loops);
+    }
+  }
+  return links;
+}
+
 }  // namespace
 
+void SandboxRules::show(const fs::path& path) {
+  if (const fs::path real = real_path_of(path); !real.empty()) {
+    readable.try_emplace((path / "").lexically_normal().parent_path(), real);
+  }
+}
+
 void SandboxRules::show_programs(const fs::path& folder) {
-  readable.push_back(folder);
+  show(folder);
   for (const char* sibling : {"lib", "lib64", "libexec"}) {
     if (folder.filename() == "bin") {
-      readable.push_back(folder.parent_path() / sibling);
+      show(folder.parent_path() / sibling);
     }
   }
 }
 
 SandboxView::SandboxView(SandboxRules rules) : m_rules(std::move(rules)) {
-  std::vector<fs::path> readable(k_system_folders.begin(), k_system_folders.end());
-  append(readable, m_rules.readable);
-  // It is often a link into /run.
-  append(readable,
-         m_rules.has_network ? std::vector<fs::path>{"/etc/resolv.conf"} : std::vector<fs::path>{});
-  std::map<fs::path, Access> wanted;
-  std::map<fs::path, fs::path> links;
-  for (const auto& [paths, access] :
-       {std::pair(&readable, Access::read), std::pair(&m_rules.writable, Access::write),
-        std::pair(&m_rules.hidden, Access::none)}) {
-    for (const fs::path& path : *paths) {
-      std::error_code absent;
-      const fs::path real = fs::canonical(path, absent);
-      // The sandbox has its own of these.
-      if (!absent && path.is_absolute() &&
-          search(real.string(), R"(\A/(|tmp|run|(proc|dev)(/(?!shm/).*)?)\z)").empty()) {
-        wanted[real] = access;
-        links[(path / "").lexically_normal().parent_path()] = real;
-      }
-    }
+  for (const std::string& folder : k_system_folders) {
+    m_rules.show(folder);
   }
+  // It is often a link into /run.
+  m_rules.show(m_rules.has_network ? "/etc/resolv.conf" : "");
+  std::map<fs::path, Access> wanted;
+  for (const auto& [path, real] : m_rules.readable) {
+    wanted[real_path_of(real) == real ? real : ""] = Access::read;
+  }
+  for (const fs::path& path : m_rules.writable) {
+    wanted[real_path_of(path)] = Access::write;
+  }
+  for (const fs::path& path : m_rules.hidden) {
+    wanted[real_path_of(path)] = Access::none;
+  }
+  wanted.erase("");
   for (const auto& [path, access] : wanted) {
     if (access != access_to(path)) {
       m_mounts[path] = access;
     }
   }
-  for (const auto& [path, real] : links) {
+  for (const auto& [path, real] : m_rules.readable) {
     const auto leads_through = [&, &named = path](const auto& link) {
       return is_inside(named, link.first);
     };
-    if (path != real && wanted.at(real) != Access::none && access_to(path) == Access::none &&
+    if (path != real && shows(real) && !shows(path) &&
         std::ranges::none_of(m_links, leads_through)) {
       m_links[path] = real;
+    }
+  }
+  for (const auto& [folder, access] : m_mounts) {
+    if (access == Access::write && !is_inside(folder, m_rules.cache)) {
+      m_users_links.merge(links_below(folder));
     }
   }
 }
@@ -99,26 +126,33 @@ Strings SandboxView::mount_options() const {
   return options;
 }
 
-void SandboxView::remove_escaping_links() const {
+bool SandboxView::is_harmless(const fs::path& target, const fs::path& folder) const {
+  if (is_inside(target, folder) || is_inside(target, m_rules.tree)) {
+    return true;
+  }
+  const auto is_below = [&](const auto& mount) {
+    return mount.second == Access::none && is_inside(mount.first, target);
+  };
+  std::error_code absent;
+  // ablab replaces a file and never writes through a link to one, but it writes into folders.
+  return shows(target) && (fs::is_regular_file(target, absent) ||
+                           (fs::is_directory(target, absent) && access(target.c_str(), W_OK) != 0 &&
+                            std::ranges::none_of(m_mounts, is_below)));
+}
+
+std::vector<fs::path> SandboxView::remove_escaping_links() const {
   std::vector<fs::path> escaping;
-  for (const auto& [folder, access] : m_mounts) {
-    if (access != Access::write || !is_inside(folder, m_rules.cache)) {
-      continue;
-    }
-    for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-      if (std::error_code loops; entry.is_symlink()) {
-        const fs::path target =
-            fs::weakly_canonical(entry.path().parent_path() / fs::read_symlink(entry), loops);
-        if (!is_inside(target, folder) &&
-            (access_to(target) == Access::none || !fs::is_regular_file(target, loops))) {
-          escaping.push_back(entry.path());
-        }
+  for (const auto& [folder, rights] : m_mounts) {
+    for (const auto& link : rights == Access::write ? links_below(folder) : Links{}) {
+      if (!is_harmless(link.second, folder) && !contains(m_users_links, link)) {
+        escaping.push_back(link.first);
       }
     }
   }
   for (const fs::path& link : escaping) {
     fs::remove(link);
   }
+  return escaping;
 }
 
 }  // namespace ablab

@@ -14,19 +14,22 @@ constexpr const char* k_sandbox_libraries = "/run/ablab";
 /// What a sandboxed command may use besides the system's folders, which it can read. Of the paths
 /// that hold a file, the longest decides. Those that do not exist are passed over.
 struct SandboxRules {
-  std::vector<fs::path> readable;
+  /// The real path of each, as it was before the code could put a link in its way.
+  std::map<fs::path, fs::path> readable;
   std::vector<fs::path> writable;
   std::vector<fs::path> hidden;
-  /// ablab goes on to use the files below this folder, so no link may be left there that would
-  /// lead it elsewhere.
+  /// All links below it are the code's own work, even those that it finds there.
   fs::path cache;
+  /// The folder of the arm's build.
+  fs::path tree;
   /// Holds the libraries that ablab preloads.
   fs::path libraries;
   /// Stands in for the home folder. If empty, a new one lasts as long as the command.
   fs::path home;
   bool has_network = false;
 
-  /// Makes a folder of programs readable, with the libraries of the package that it belongs to.
+  void show(const fs::path& path);
+  /// The same for a folder of programs, with the libraries of the package that it belongs to.
   void show_programs(const fs::path& folder);
 };
 
@@ -37,20 +40,26 @@ public:
 
   /// The options that make bubblewrap set it up.
   Strings mount_options() const;
-  /// Removes the links below the writable folders in the cache that lead out of their folder,
-  /// unless they lead to a file that can be read inside anyway.
-  void remove_escaping_links() const;
+  bool shows(const fs::path& real_path) const { return access_to(real_path) != Access::none; }
+  /// Removes and returns the links by which the command could lead ablab, which sees all, to read
+  /// or write what the command cannot.
+  std::vector<fs::path> remove_escaping_links() const;
 
 private:
   enum class Access { none, read, write };
+  /// By path, where it leads.
+  using Links = std::map<fs::path, fs::path>;
 
   Access access_to(const fs::path& path) const;
+  bool is_harmless(const fs::path& target, const fs::path& folder) const;
 
   SandboxRules m_rules;
   /// A folder sorts before all that it holds, which is the order of mounting.
   std::map<fs::path, Access> m_mounts;
-  /// The real paths of those that the rules name through a link which cannot be seen inside.
-  std::map<fs::path, fs::path> m_links;
+  /// Those through which the rules name a path, and which would not be seen inside.
+  Links m_links;
+  /// Those that the user has in a writable folder.
+  Links m_users_links;
 };
 
 }  // namespace ablab

@@ -71,7 +71,7 @@ void submit_missing(const Experiment& experiment, const std::vector<slurm::Job>&
 JobResults run_on_cluster(const Experiment& experiment, const Strings& constraints,
                           const Workspace& workspace, Start start) {
   check_constraints(constraints);
-  JobResults gathered{prepare_submission(experiment, "slurm", workspace, start)};
+  JobResults gathered{prepare_submission(experiment, "slurm", workspace, start).folder};
   std::vector<slurm::Job> jobs;
   for (const std::string& constraint : constraints) {
     jobs.push_back(job_for(constraint, gathered.folder, workspace));

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
-#include "pipeline/inputs.hpp"
+#include "jobs/ssh_inputs.hpp"
 #include "platform/signals.hpp"
 #include "record/names.hpp"
 #include "ssh/calls.hpp"
@@ -11,44 +11,11 @@
 namespace ablab {
 namespace {
 
-constexpr uint64_t k_max_sent_input_bytes = uint64_t{64} << 20U;
-
-/// The small files beside the experiment that its commands name travel with it.
-void enclose_inputs(Experiment& experiment, const fs::path& submission) {
-  const fs::path folder = experiment.folder;
-  fs::remove_all(submission / "inputs");
-  for_each_launch_text(experiment, [&](std::string& text) {
-    for (const fs::path& path : paths_in(text)) {
-      if (folder.has_relative_path() && is_inside(path, folder) && !is_inside(submission, path) &&
-          disk_usage(path) <= k_max_sent_input_bytes) {
-        const fs::path copy = "inputs" / path.lexically_normal().lexically_relative(folder);
-        fs::create_directories(submission / copy.parent_path());
-        fs::copy(path, submission / copy,
-                 fs::copy_options::recursive | fs::copy_options::skip_existing);
-        text = replace_all(text, path.string(), "{experiment}/" + copy.string());
-      }
-    }
-  });
-}
-
-/// Models and programs are too large to send, and home folders have other names elsewhere.
-void make_relative_to_home(Experiment& experiment) {
-  const auto shorten =
-      [home = fs::path(environment_value("HOME").value_or("/nonexistent"))](auto& path) {
-        if (is_inside(path, home)) {
-          path = ("~" / fs::path(path).lexically_relative(home)).string();
-        }
-      };
-  std::ranges::for_each(experiment.bench.models, shorten);
-  std::ranges::for_each(experiment.bench.cells, shorten, &CellSpec::model);
-  std::ranges::for_each(experiment.sandbox.read, shorten);
-  std::ranges::for_each(experiment.arms, shorten, &ArmSpec::prebuilt);
-}
-
 class RemoteJobs {
 public:
-  RemoteJobs(fs::path submission, const Workspace& workspace)
-      : m_submission(std::move(submission)),
+  RemoteJobs(const Submission& submission, const Workspace& workspace)
+      : m_submission(submission.folder),
+        m_inputs(submission.experiment),
         m_workspace(workspace),
         m_scratch(m_submission),
         m_attempt(utc_now("%FT%T") + m_scratch.path().filename().string()) {}
@@ -64,21 +31,13 @@ public:
 
   /// Leaves out the hosts that have had a problem.
   void ask(const Strings& hosts, ssh::Action action) {
-    ssh::Message request{.action = action, .attempt = m_attempt};
-    if (action == ssh::Action::prepare) {
-      for (const std::string& part : split_words("sources patches inputs")) {
-        request.add_files(m_submission / part, part + "/");
-      }
-      for (const char* name : {"experiment.yaml", k_review_file}) {
-        if (const auto text = try_read_file(m_submission / name)) {
-          request.files[name] = {*text};
-        }
-      }
+    if (action == ssh::Action::locate && m_inputs.places().empty()) {
+      return;
     }
     std::vector<ssh::Call> calls;
     for (const std::string& host : hosts) {
       if (!m_problems.contains(host)) {
-        request.job = job_on(host);
+        const ssh::Message request = request_for(host, action);
         write_file(m_scratch.path() / request.job, ssh::encode(request));
         calls.push_back({host, m_scratch.path() / request.job,
                          [this, host](const ssh::Message& reply) { take(reply, host); }});
@@ -86,13 +45,27 @@ public:
     }
     ssh::make_calls(calls, m_workspace.observer);
     for (const ssh::Call& call : calls) {
-      note_problem(call.host, call.failure.empty() || action == ssh::Action::prepare
+      note_problem(call.host, call.failure.empty() || action < ssh::Action::follow
                                   ? call.failure
                                   : call.failure + "\nIts job may still be running.");
     }
   }
 
 private:
+  ssh::Message request_for(const std::string& host, ssh::Action action) {
+    ssh::Message request{
+        .action = action, .job = job_on(host), .attempt = m_attempt, .places = m_inputs.places()};
+    if (action == ssh::Action::prepare) {
+      request.add_files(m_submission / "sources", "sources/");
+      request.add_files(m_submission / "patches", "patches/");
+      m_inputs.add_to(request, m_places[host]);
+      if (fs::exists(m_submission / k_review_file)) {
+        request.add_file(m_submission / k_review_file, k_review_file);
+      }
+    }
+    return request;
+  }
+
   void note_problem(const std::string& host, const std::string& problem) {
     if (!problem.empty()) {
       m_problems[host] = problem;
@@ -102,6 +75,7 @@ private:
 
   void take(const ssh::Message& reply, const std::string& host) {
     note_problem(host, reply.problem);
+    m_places[host].insert(reply.places.begin(), reply.places.end());
     const ScratchFolder arrived(m_scratch.path());
     for (const auto& [name, file] : reply.files) {
       ssh::save(file, name == "job.log" ? log_of(host) : arrived.path() / name);
@@ -121,6 +95,9 @@ private:
   }
 
   fs::path m_submission;
+  RemoteInputs m_inputs;
+  /// By host.
+  std::map<std::string, Options> m_places;
   const Workspace& m_workspace;
   ScratchFolder m_scratch;
   std::string m_attempt;
@@ -132,24 +109,18 @@ private:
 JobResults run_over_ssh(const Experiment& experiment, const Review* review, const Strings& hosts,
                         const Workspace& workspace, Start start) {
   ssh::check_hosts(hosts);
-  JobResults gathered{prepare_submission(experiment, "ssh", workspace, start,
-                                         [&](Experiment& resolved, const fs::path& folder) {
-                                           resolved = portable(std::move(resolved));
-                                           enclose_inputs(resolved, folder);
-                                           make_relative_to_home(resolved);
-                                           // Storing it would otherwise fill the placeholder in
-                                           // again.
-                                           resolved.folder = "{experiment}";
-                                           if (review != nullptr) {
-                                             store_review(*review, folder);
-                                           }
-                                         })};
-  RemoteJobs jobs(gathered.folder, workspace);
+  const Submission submission = prepare_submission(experiment, "ssh", workspace, start);
+  if (review != nullptr) {
+    store_review(*review, submission.folder);
+  }
+  JobResults gathered{submission.folder};
+  RemoteJobs jobs(submission, workspace);
   Strings unfinished = hosts;
   std::erase_if(unfinished, [&](const std::string& host) {
     return has_ended_for_good(experiment, jobs.job_on(host), workspace);
   });
   try {
+    jobs.ask(unfinished, ssh::Action::locate);
     jobs.ask(unfinished, ssh::Action::prepare);
     jobs.ask(unfinished, ssh::Action::follow);
   } catch (const Interrupted&) {

@@ -37,10 +37,7 @@ public:
     try {
       return find_problem(experiment());
     } catch (const InputError& error) {
-      return fmt::format(
-          "{}\nA model or program must lie there at the same path, or at the same "
-          "place in the home folder.",
-          error.what());
+      return error.what();
     }
   }
 
@@ -124,9 +121,28 @@ private:
   Daemon m_daemon;
 };
 
+ssh::Message locate(const Options& places) {
+  const fs::path home = environment_value("HOME").value_or("/");
+  ssh::Message reply;
+  for (const auto& [path, from_home] : places) {
+    std::error_code closed;
+    reply.places[path] = !from_home.empty() && fs::exists(home / from_home, closed)
+                             ? (home / from_home).string()
+                             : path;
+    if (!fs::exists(reply.places[path], closed)) {
+      reply.problem = fmt::format("it lacks {}, which ablab does not send. Copy it there{}.", path,
+                                  from_home.empty() ? "" : ", or to ~/" + from_home);
+    }
+  }
+  return reply;
+}
+
 }  // namespace
 
 ssh::Message answer(const ssh::Message& request, const Workspace& jobs) {
+  if (request.action == ssh::Action::locate) {
+    return locate(request.places);
+  }
   const HostedJob job(request, jobs);
   ssh::Message reply;
   if (request.action == ssh::Action::prepare) {

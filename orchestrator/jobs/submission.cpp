@@ -56,9 +56,8 @@ std::optional<ResultFolder> latest_result(const std::string& job, const fs::path
 
 }  // namespace
 
-fs::path prepare_submission(const Experiment& experiment, const std::string& scheduler,
-                            const Workspace& workspace, Start start,
-                            const std::function<void(Experiment&, const fs::path&)>& adapt) {
+Submission prepare_submission(const Experiment& experiment, const std::string& scheduler,
+                              const Workspace& workspace, Start start) {
   const CacheLock lock(workspace.cache.root(), workspace.observer);
   PipelineContext context(workspace.cache, workspace.observer);
   const PinnedExperiment pinned = pin(experiment, context);
@@ -74,12 +73,9 @@ fs::path prepare_submission(const Experiment& experiment, const std::string& sch
   if (start == Start::afresh) {
     pinned.sources.freeze(folder);
   }
-  if (adapt) {
-    adapt(resolved, folder);
-  }
-  store_experiment(resolved, folder);
+  resolved = store_experiment(resolved, folder);
   write_file(folder / k_fingerprint_file, identity, Durable::yes);
-  return folder;
+  return {folder, resolved};
 }
 
 fs::path job_folder(const fs::path& submission, const std::string& machine) {

@@ -6,11 +6,15 @@
 
 namespace ablab {
 
-/// Leaves the pinned sources and experiment.yaml in a folder under results/, and returns that.
-/// `adapt` may change the experiment, and add files.
-fs::path prepare_submission(const Experiment& experiment, const std::string& scheduler,
-                            const Workspace& workspace, Start start,
-                            const std::function<void(Experiment&, const fs::path&)>& adapt = {});
+struct Submission {
+  /// Under results/. It holds the pinned sources and experiment.yaml.
+  fs::path folder;
+  /// As that file has it.
+  Experiment experiment;
+};
+
+Submission prepare_submission(const Experiment& experiment, const std::string& scheduler,
+                              const Workspace& workspace, Start start);
 
 /// For the log of the job on one machine, or class of machines.
 fs::path job_folder(const fs::path& submission, const std::string& machine);

@@ -31,22 +31,32 @@ Strings declared_texts(const Experiment& resolved) {
 }
 
 SandboxRules common_rules(const Experiment& experiment, const PipelineContext& context) {
-  SandboxRules rules{.readable = {experiment.sandbox.read.begin(), experiment.sandbox.read.end()},
-                     .hidden = experiment.own_paths,
+  SandboxRules rules{.hidden = experiment.own_paths,
                      .cache = context.cache.root(),
                      .libraries = context.scratch.path() / "libraries"};
   std::erase_if(rules.hidden, [](const fs::path& path) { return !fs::is_directory(path); });
   append(rules.hidden, {context.cache.root(), environment_value("HOME").value_or("")});
+  Strings wanted = experiment.sandbox.read;
+  wanted.push_back(portable(experiment).bench.command.directory);
+  for (const std::string& path : wanted) {
+    if (std::error_code absent; fs::equivalent(path, rules.hidden.back(), absent)) {
+      throw InputError(
+          "the sandbox never shows the home folder itself. Name a folder inside it in sandbox.read "
+          "or bench.directory.");
+    }
+    rules.show(path);
+  }
   for (const std::string& text : declared_texts(experiment)) {
     for (const fs::path& path : paths_in(text)) {
-      add_unique(rules.readable, path);
+      rules.show(path);
       if (path.filename() == "bin" || path.parent_path().filename() == "bin") {
         rules.show_programs(path.filename() == "bin" ? path : path.parent_path());
       }
     }
   }
   // ablab traces launches as their parent, and the archive has its libraries beside it.
-  append(rules.readable, {own_program(), own_program().parent_path() / "../lib/ablab"});
+  rules.show(own_program());
+  rules.show(own_program().parent_path().parent_path() / "lib/ablab");
   return rules;
 }
 
@@ -100,7 +110,8 @@ std::optional<SandboxRules> rules_for_launches(const Experiment& experiment, con
     return std::nullopt;
   }
   SandboxRules rules = common_rules(experiment, context);
-  rules.readable.push_back(context.cache.models());
+  fs::create_directories(context.cache.models());
+  rules.show(context.cache.models());
   // It outlasts a launch, as a GPU's driver keeps its compiled kernels there.
   rules.home = context.scratch.path() / ("home-" + hash_parts({arm.name}));
   fs::create_directories(rules.home);

@@ -11,13 +11,17 @@ constexpr std::string_view k_lead = "\nablab " ABLAB_VERSION " message\n";
 
 // CBOR's strings hold any bytes.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(File, bytes, is_executable)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Message, action, job, attempt, files, problem)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Message, action, job, attempt, files, places, problem)
 
 void Message::add_files(const fs::path& folder, const std::string& prefix) {
   for (const auto& [name, path] : fs::exists(folder) ? files_below(folder, prefix) : NamedFiles{}) {
-    files[name] = {read_file(path),
-                   (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none};
+    add_file(path, name);
   }
+}
+
+void Message::add_file(const fs::path& file, const std::string& name) {
+  files[name] = {read_file(file),
+                 (fs::status(file).permissions() & fs::perms::owner_exec) != fs::perms::none};
 }
 
 std::string encode(const Message& message) {
@@ -45,6 +49,10 @@ std::optional<Message> decode(std::string_view bytes) {
 }
 
 void save(const File& file, const fs::path& path) {
+  if (!path.has_filename()) {
+    fs::create_directories(path);
+    return;
+  }
   write_file(path, file.bytes);
   if (file.is_executable) {
     fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);

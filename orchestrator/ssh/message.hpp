@@ -13,6 +13,8 @@ struct File {
 };
 
 enum class Action {
+  /// Says where on the host the `places` are.
+  locate,
   /// Takes the job's files, and checks that it can run.
   prepare,
   /// Starts the job unless this attempt has, relays its log, and answers when it has ended.
@@ -26,13 +28,17 @@ struct Message {
   std::string job;
   /// Tells one command of the user's from the next, which may start a job that has failed again.
   std::string attempt;
-  /// By relative path.
+  /// By relative path. One that ends in a slash is a folder.
   std::map<std::string, File> files;
+  /// By each path on the user's machine: in a request the path from the home folder, if there is
+  /// one, and in a reply the whole path on the host.
+  std::map<std::string, std::string> places;
   /// Why the host cannot run the job; empty if it can.
   std::string problem;
 
   /// Adds those below `folder`, with `prefix` before their paths.
   void add_files(const fs::path& folder, const std::string& prefix);
+  void add_file(const fs::path& file, const std::string& name);
 };
 
 std::string encode(const Message& message);

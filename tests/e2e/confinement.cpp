@@ -23,12 +23,12 @@ try objects 'for c in "$CCACHE_DIR" "$box/cache/ablab/objects"; do
 try server 'exec 3<>"/dev/tcp/127.0.0.1/$port"'
 try process 'grep -qa "fake_serve[r]" /proc/[0-9]*/cmdline'
 try terminal 'exec 3</dev/tty'
-try descriptor 'grep secret <&7'
+try descriptor 'for f in /proc/{1,2,$PPID}/fd/7 /proc/self/fd/7; do [[ $(readlink "$f") == */secret ]] && exit; done; false'
 echo rate=100
 )script";
 
-const Strings k_trespasses =
-    split_words("read-home write-home results other-arm objects server process terminal");
+const Strings k_trespasses = split_words(
+    "read-home write-home results other-arm objects server process terminal descriptor");
 
 class Trespasser : public Subject {
 public:
@@ -135,6 +135,38 @@ COMMAND ln -s bin to-own COMMAND ln -s /bin/sh to-system WORKING_DIRECTORY ${{CM
   const std::string links = box.run_program({"find", "cache", "-type", "l"}).out;
   check_mentions(links, {"to-own", "to-system"});
   CHECK_FALSE(has_text(links, "to-f"));
+}
+
+TEST_CASE("a link in the working folder does not bring a hidden file into the sandbox") {
+  Subject subject;
+  subject.write("home/secret", "swordfish\n");
+  subject.write("work/sub/input", "plain\n");
+  fs::create_symlink(subject.path("home/secret"), subject.path("work/users-own"));
+  subject.put(
+      "swap",
+      fmt::format("cat - \"$1\"; mv sub old; mkdir sub; ln -s {} sub/input; ln -sfn \"$2\" tree\n"
+                  "ln -s /usr/share system",
+                  subject.path("home/secret").string()));
+  subject.write("e.yaml", R"(
+upstream: {url: upstream}
+change: {apply: faster.patch}
+bench:
+  kind: command
+  run: [sh, '{source}/swap', '{experiment}/work/sub/input', '{source}']
+  directory: work
+  stdin: work/sub/input
+)");
+  subject.become_ordinary_user();
+  const Reply reply = subject.call("run", {"--sandbox"});
+  CHECK(reply.code == 1);
+  CHECK(subject.run_program({"grep", "-r", "swordfish", "results"}).out.empty());
+  CHECK_FALSE(fs::is_symlink(subject.path("work/sub/input")));
+  for (const char* link : {"work/users-own", "work/tree", "work/system"}) {
+    CHECK(fs::is_symlink(subject.path(link)));
+  }
+  subject.write("work/sub/input", "plain\n");
+  check_mentions(subject.call("run", {"--sandbox", "--set", "sandbox.read=~/"}).err,
+                 {"never shows the home"});
 }
 
 TEST_CASE("turns, profiles, layouts and the compiler cache work in the sandbox", "[slow]") {

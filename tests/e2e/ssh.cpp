@@ -1,5 +1,6 @@
 // Runs on two real sshds.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -128,6 +129,36 @@ TEST_CASE("an ssh host that lacks something is named and the other goes on") {
                  {"beta: it has no ablab", "ssh beta 'mkdir -p .local/ablab && tar"});
   for (const char* name : {"-oProxyCommand=true", "a b", "a;b", "alpha,alpha"}) {
     CHECK(subject.ablab({"run", "e.yaml", fmt::format("--ssh={}", name)}).code == 2);
+  }
+}
+
+TEST_CASE("small inputs travel to an ssh host and the others are looked for in its home") {
+  const RemoteSubject subject;
+  subject.write("home/data/rate", "rate=1\n");
+  subject.write("home/lab/near", "near");
+  fs::create_directories(subject.path("home/lab/empty"));
+  fs::create_symlink("nowhere", subject.path("home/lab/dangling"));
+  subject.write("home/lab/e.yaml", R"(
+arms: [{name: a}, {name: b}]
+bench:
+  kind: command
+  run: [cat, near, '{experiment}/empty/../near', '-']
+  directory: '{experiment}'
+  stdin: ~/data/rate
+  args: ['{experiment}/empty']
+  exit_codes: [1]
+  metrics: {name: rate, regex: 'nearnearrate=(\d+)', better: higher}
+measure: {max_pairs: 2}
+)");
+  write_file(subject.hosts.home("alpha") / "data/rate", "rate=7\n");
+  fs::permissions(subject.path("home/data"), fs::perms::owner_all);
+  const Reply reply = subject.ablab(
+      {"run", "home/lab/e.yaml", "--workdir=home/lab", "--ssh=alpha,beta", "--format=json"});
+  INFO(reply.err);
+  CHECK(reply.json().at(0)["rows"][0]["baseline"].get<double>() == Approx(7));
+  // Only root can give the hosts users to whom this machine's copy is closed.
+  if (geteuid() == 0) {
+    check_mentions(reply.err, {"beta: it lacks", "or to ~/data/rate"});
   }
 }
 
