@@ -31,11 +31,11 @@ struct Arguments {
   bool verbose = false;
   bool resume = false;
   bool allow_unpublished = false;
+  /// Nothing if neither --sandbox nor --no-sandbox was given.
+  std::optional<bool> sandbox;
   std::string supersedes;
   Strings constraints;
   Strings hosts;
-  /// Nothing if neither --sandbox nor --no-sandbox was given.
-  std::optional<bool> sandbox;
   /// The whole command line.
   Strings words;
   std::string job;

@@ -65,7 +65,7 @@ void benchmark_bias() {
 }
 
 void benchmark_sandbox() {
-  constexpr size_t k_pairs = 300;
+  constexpr size_t k_empty_pairs = 300;
   Sandbox box;
   fs::copy_file(ABLAB_WORKLOAD, box.path("work"));
   box.become_ordinary_user();
@@ -79,13 +79,14 @@ void benchmark_sandbox() {
                                       "schedule: turns, min_pairs: 24, max_pairs: 24"),
                   flag);
       const double start_s = now_s();
-      const Json empty =
-          measure(workload_experiment(
-                      "spin 0", "spin 0",
-                      fmt::format("schedule: launches, min_pairs: {0}, max_pairs: {0}", k_pairs)),
-                  flag);
+      const Json empty = measure(
+          workload_experiment(
+              "spin 0", "spin 0",
+              fmt::format("schedule: launches, min_pairs: {0}, max_pairs: {0}", k_empty_pairs)),
+          flag);
       fmt::print("{:13} 2% more work reads {}; an empty launch takes {:.1f} ms, {:.2f} ms timed\n",
-                 flag, figures(known.at("rows")[0]), 1000 * (now_s() - start_s) / (2 * k_pairs),
+                 flag, figures(known.at("rows")[0]),
+                 1000 * (now_s() - start_s) / (2 * k_empty_pairs),
                  1000 * empty.at("rows")[0].at("baseline").get<double>());
     }
   }

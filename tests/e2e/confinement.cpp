@@ -88,8 +88,8 @@ private:
 TEST_CASE("a subject trespasses without the sandbox and cannot within it") {
   const Trespasser subject;
   for (const auto& [log, done] : subject.trespasses({"--sandbox"})) {
-    INFO(log);
-    CHECK(done == Strings{});
+    INFO(log << ": " << join(done, " "));
+    CHECK(done.empty());
   }
   CHECK(subject.read("home/secret") == "secret\n");
   for (const auto& [log, done] : subject.trespasses({})) {
