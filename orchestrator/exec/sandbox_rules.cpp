@@ -10,13 +10,16 @@ const Strings k_system_folders =
     split_words("/usr /etc /opt /sys /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store");
 
 /// Those for computing. /dev/dri/card* would also give the screen.
+const Strings k_device_names =
+    split_words("nvidia nvhost nvmap nvgpu kfd dxg accel mali kgsl renderD");
+
 Strings accelerator_devices() {
   Strings devices;
   for (const char* folder : {"/dev", "/dev/dri"}) {
     for (std::error_code absent; const auto& entry : fs::directory_iterator(folder, absent)) {
-      if (!search(entry.path().filename().string(),
-                  R"(\A(nvidia|nvhost|nvmap|nvgpu|kfd|dxg|accel|mali|kgsl|renderD))")
-               .empty()) {
+      const std::string name = entry.path().filename();
+      if (std::ranges::any_of(k_device_names,
+                              [&](const std::string& start) { return name.starts_with(start); })) {
         devices.push_back(entry.path().string());
       }
     }
@@ -28,8 +31,11 @@ Strings accelerator_devices() {
 fs::path real_path_of(const fs::path& path) {
   std::error_code absent;
   const fs::path real = path.is_absolute() ? fs::canonical(path, absent) : fs::path();
-  return search(real.string(), R"(\A/(|tmp|run|(proc|dev)(/(?!shm/).*)?)\z)").empty() ? real
-                                                                                      : fs::path();
+  const std::string text = (real / "").string();
+  const bool is_replaced = text == "/" || text == "/tmp/" || text == "/run/" ||
+                           text.starts_with("/proc/") ||
+                           (text.starts_with("/dev/") && !real.string().starts_with("/dev/shm/"));
+  return is_replaced ? fs::path() : real;
 }
 
 std::map<fs::path, fs::path> links_below(const fs::path& folder) {
@@ -67,8 +73,8 @@ SandboxView::SandboxView(SandboxRules rules) : m_rules(std::move(rules)) {
   // It is often a link into /run.
   m_rules.show(m_rules.has_network ? "/etc/resolv.conf" : "");
   std::map<fs::path, Access> wanted;
-  for (const auto& [path, real] : m_rules.readable) {
-    wanted[real_path_of(real) == real ? real : ""] = Access::read;
+  for (const auto& named : m_rules.readable) {
+    wanted[named.second] = Access::read;
   }
   for (const fs::path& path : m_rules.writable) {
     wanted[real_path_of(path)] = Access::write;
@@ -78,7 +84,7 @@ SandboxView::SandboxView(SandboxRules rules) : m_rules(std::move(rules)) {
   }
   wanted.erase("");
   for (const auto& [path, access] : wanted) {
-    if (access != access_to(path)) {
+    if (access != access_to(path) && real_path_of(path) == path) {
       m_mounts[path] = access;
     }
   }

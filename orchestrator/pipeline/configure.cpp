@@ -187,7 +187,8 @@ void describe_builds(const std::vector<MatrixEntryBuilds>& entries, size_t arm, 
       return;
     }
     for (const auto& [language, compiler] : build->project().compilers) {
-      if (language != "ASM") {
+      // CMake tells nothing of a language that only a subfolder has enabled.
+      if (language != "ASM" && !compiler.version.empty()) {
         add_unique(versions, compiler.version);
       }
     }
