@@ -27,7 +27,7 @@ Warnings review_threads(size_t threads, const CpuPool& cpus, const Machine& mach
   if (machine.numa_nodes > 1) {
     warnings.push_back(
         {"numa",
-         fmt::format("This machine has {} NUMA nodes, and a model's pages stay on the node that "
+         fmt::format("The CPUs lie on {} NUMA nodes, and a model's pages stay on the node that "
                      "first read them. For steady figures, drop the page cache and start ablab "
                      "under 'numactl -N 0 -m 0'.",
                      machine.numa_nodes.value_or(0))});

@@ -85,7 +85,7 @@ Machine describe_machine(const Topology& topology, const std::vector<int>& cpus)
       .efficiency_cpus = static_cast<size_t>(
           std::ranges::count_if(cpus, [&](int cpu) { return contains(efficient, cpu); })),
       .cpu_quota = topology.cpu_quota(),
-      .numa_nodes = topology.numa_nodes()};
+      .numa_nodes = topology.numa_nodes(cpus)};
 }
 
 const Strings& cpu_flags() {
@@ -104,7 +104,7 @@ CpuPool::CpuPool(const std::vector<int>& wanted, const Topology& topology,
                                    fmt::join(allowed, ", ")));
     }
     const std::string siblings =
-        topology.cpu_setting(fmt::format("cpu{}/topology/core_cpus_list", cpu));
+        topology.cpu_setting(fmt::format("cpu{}/topology/thread_siblings_list", cpu));
     const bool second_thread = !siblings.empty() && !seen_cores.insert(siblings).second;
     const auto top_khz =
         parse_number(topology.cpu_setting(fmt::format("cpu{}/cpufreq/cpuinfo_max_freq", cpu)));

@@ -20,7 +20,7 @@ public:
                    const std::vector<int>& allowed = allowed_cpus());
 
   const std::vector<int>& all() const { return m_cpus; }
-  /// One for each physical core, as far as the quota allows. Like llama.cpp, it leaves out E-cores,
+  /// One for each physical core, as far as the quota allows. It leaves out E-cores,
   /// for which the other threads would wait.
   size_t default_threads() const { return m_default_threads; }
   /// Whether pick() then has both E-cores and others.

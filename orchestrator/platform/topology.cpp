@@ -1,6 +1,7 @@
 #include "platform/topology.hpp"
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace ablab {
 namespace {
@@ -28,11 +29,27 @@ std::string Topology::cpu_setting(const std::string& path) const {
 }
 
 std::vector<int> Topology::efficiency_cpus() const {
-  return numbers_in(read("sys/devices/cpu_atom/cpus"));
+  // The kernel rates the fastest core 1024. Cores of one kind differ by a few percent.
+  constexpr double k_least_fast_capacity = 0.8 * 1024;
+  std::vector<int> cpus = numbers_in(read("sys/devices/cpu_atom/cpus"));
+  for (const int cpu : numbers_in(cpu_setting("online"))) {
+    const auto capacity = parse_number(cpu_setting("cpu" + std::to_string(cpu) + "/cpu_capacity"));
+    if (capacity && *capacity < k_least_fast_capacity && !contains(cpus, cpu)) {
+      cpus.push_back(cpu);
+    }
+  }
+  return cpus;
 }
 
-size_t Topology::numa_nodes() const {
-  return std::max<size_t>(numbers_in(read("sys/devices/system/node/has_memory")).size(), 1);
+size_t Topology::numa_nodes(const std::vector<int>& cpus) const {
+  const fs::path folder = "sys/devices/system/node";
+  size_t nodes = 0;
+  for (const int node : numbers_in(read(folder / "online"))) {
+    const std::vector<int> own =
+        numbers_in(read(folder / ("node" + std::to_string(node)) / "cpulist"));
+    nodes += std::ranges::find_first_of(own, cpus) == own.end() ? 0 : 1;
+  }
+  return std::max<size_t>(nodes, 1);
 }
 
 std::optional<double> Topology::cpu_quota() const {

@@ -16,14 +16,17 @@ namespace {
 class SystemTree : public Sandbox {
 public:
   /// Adds cores of so many threads, numbered as on Intel's desktop CPUs.
-  void add_cores(int cores, int threads) {
+  void add_cores(int cores, int threads, int capacity = 1024) {
     for (int added = 0; added < cores * threads; ++added) {
       const int cpu = static_cast<int>(m_cpus.size());
       const int first = cpu - added % threads;
-      write(fmt::format("sys/devices/system/cpu/cpu{}/topology/core_cpus_list", cpu),
+      write(fmt::format("sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu),
             threads == 1 ? fmt::format("{}\n", cpu) : fmt::format("{}-{}\n", first, first + 1));
+      write(fmt::format("sys/devices/system/cpu/cpu{}/cpu_capacity", cpu),
+            fmt::format("{}\n", capacity));
       m_cpus.push_back(cpu);
     }
+    write("sys/devices/system/cpu/online", fmt::format("0-{}\n", m_cpus.back()));
   }
 
   CpuPool pool(const std::vector<int>& wanted = {}) const {
@@ -57,6 +60,19 @@ TEST_CASE("the default threads leave out E-cores") {
   CHECK(i9_13900k.warnings(24) == Strings{"efficiency-cores"});
 }
 
+TEST_CASE("the default threads leave out Arm's little cores") {
+  SystemTree gb10;
+  gb10.add_cores(5, 1, 718);
+  gb10.add_cores(5, 1, 997);
+  gb10.add_cores(5, 1, 731);
+  gb10.add_cores(4, 1, 1017);
+  gb10.add_cores(1, 1);
+  CHECK(gb10.pool().default_threads() == 10);
+  CHECK(gb10.pool().pick(10) == std::vector{5, 6, 7, 8, 9, 15, 16, 17, 18, 19});
+  CHECK(gb10.warnings(10).empty());
+  CHECK(gb10.warnings(20) == Strings{"efficiency-cores"});
+}
+
 TEST_CASE("the default threads keep to the quota of every control group above") {
   SystemTree server;
   server.add_cores(32, 2);
@@ -79,10 +95,15 @@ TEST_CASE("the default threads keep to the quota of every control group above") 
 TEST_CASE("two NUMA nodes are warned of") {
   SystemTree server;
   server.add_cores(32, 2);
-  server.write("sys/devices/system/node/has_memory", "0\n");
+  server.write("sys/devices/system/node/online", "0-1\n");
+  // A GPU's memory is a node without CPUs.
+  server.write("sys/devices/system/node/node0/cpulist", "0-63\n");
+  server.write("sys/devices/system/node/node1/cpulist", "\n");
   CHECK(server.warnings(32).empty());
-  server.write("sys/devices/system/node/has_memory", "0-1\n");
+  server.write("sys/devices/system/node/node0/cpulist", "0-31\n");
+  server.write("sys/devices/system/node/node1/cpulist", "32-63\n");
   CHECK(server.warnings(32) == Strings{"numa"});
+  CHECK(Topology(server.path()).numa_nodes({32, 40}) == 1);
 }
 
 TEST_CASE("a device is chosen by its description and never by its index") {
