@@ -164,6 +164,8 @@ Bubblewrap::Started Bubblewrap::start(Command command, const std::array<int, 3>&
                     command.input.string(), input.string())));
   }
   command.environment["HOME"] = k_sandbox_home;
+  // Mesa finds the home folder in /etc/passwd, and would compile its shaders at every launch.
+  command.environment["XDG_CACHE_HOME"] = std::string(k_sandbox_home) + "/.cache";
   command.environment["TMPDIR"] = "/tmp";
   // The new process inherits no descriptor, so it answers in memory.
   void* shared =

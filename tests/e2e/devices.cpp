@@ -166,7 +166,7 @@ measure: {{max_pairs: 2}}
   const Strings server{"--set",
                        "bench={kind: llama-server, model: synthetic/tiny-q4_0, workloads: {name: "
                        "w, prompt: a, tokens: 2}}"};
-  for (const Strings& words : {Strings{}, server}) {
+  for (const Strings& words : {Strings{}, server, Strings{"--sandbox"}}) {
     const Reply reply = box.run_yaml(experiment, words);
     INFO(reply.err);
     REQUIRE(reply.code == 0);
@@ -174,6 +174,9 @@ measure: {{max_pairs: 2}}
     check_mentions(reply.json()["summary"], {"llvmpipe"});
     CHECK(reply.json()["loading_share"] > 0);
   }
+  // Mesa names its shader cache only when it cannot write there.
+  CHECK(box.read(box.last_result() + "/logs/launches.log").find("shader cache") ==
+        std::string::npos);
   const Reply hidden = box.run_yaml(experiment, {"--set", "arms.1.env=null"});
   CHECK(hidden.code == 3);
   check_mentions(hidden.err, {"no vulkan device llvmpipe"});
