@@ -8,7 +8,7 @@
 namespace ablab::llama {
 
 /// Raise it when the bytes of a generated model change, so that cached ones are not used.
-constexpr int k_generator_version = 2;
+constexpr int k_generator_version = 3;
 
 /// Writes a GGUF file with seeded random weights and a made-up vocabulary, in constant memory.
 /// `on_progress` gets the share that is done.

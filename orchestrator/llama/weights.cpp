@@ -28,7 +28,8 @@ TensorType random_bits_type(const std::string& name) {
       {"f16", {1, 1, 2, {{0, 8, true}}}},
       {"q4_0", {2, 32, 18, {{0, 6, true}}}},
       {"q8_0", {8, 32, 34, {{0, 2, false}}}},
-      {"q4_k", {12, 256, 144, {{0, 0, false}, {2, 2, false}}}},
+      // Weights with a mean would drive all activations one way, which hides faults in the logits.
+      {"q4_k", {12, 256, 144, {{0, 0, true}, {2, 2, true}}}},
       {"q6_k", {14, 256, 210, {{208, 0, true}}}}};
   return k_types.at(name);
 }

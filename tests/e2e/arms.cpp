@@ -71,7 +71,7 @@ measure: {max_pairs: 2, schedule: launches}
   CHECK(mixed.row(demo_tiers().best)["code"] == "changed");
   check_mentions(mixed.json()["build_differences"].dump(), {"option GGML_CPU_ALL_VARIANTS"});
 
-  fs::copy(box.path("cache/ablab/models/tiny-q4_0-v2/tiny-q4_0.gguf"), box.path("m.gguf"));
+  fs::copy(box.path("cache/ablab/models/tiny-q4_0-v3/tiny-q4_0.gguf"), box.path("m.gguf"));
   const Reply tiered = box.run_yaml(R"(
 upstream: {url: upstream}
 change: {apply: f16c.patch}

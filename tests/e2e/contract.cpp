@@ -35,7 +35,7 @@ measure: {max_pairs: 2, schedule: launches}
   }
 
   // llama-bench splits a model's path at commas, and garbles its accents in JSON.
-  fs::copy(box.path("cache/ablab/models/tiny-q4_0-v2/tiny-q4_0.gguf"), box.path("modèle, 1.gguf"));
+  fs::copy(box.path("cache/ablab/models/tiny-q4_0-v3/tiny-q4_0.gguf"), box.path("modèle, 1.gguf"));
   const Reply turns = box.run_yaml(head + R"(
 bench: {model: "modèle, 1.gguf", tests: [pp16, pp8+tg4, tg8@d16], threads: 1, args: -fa on}
 measure: {max_pairs: 2, schedule: turns}

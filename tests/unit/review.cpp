@@ -88,12 +88,12 @@ TEST_CASE("a quick cell stops early unless it shows harm") {
   CHECK(pairs_for(1.04) > 12);
 }
 
-TEST_CASE("the first generated models keep their bytes") {
+TEST_CASE("generated models keep their bytes until the generator's version is raised") {
   const Sandbox box;
   for (const auto& [quant, digest] : Options{{"f16", "7119bae9fe98836a"},
                                              {"q8_0", "a4956dc8490feda8"},
                                              {"q4_0", "eb50902386d8eed1"},
-                                             {"q4_k_m", "4642991357b966db"},
+                                             {"q4_k_m", "53f2c69afccc0655"},
                                              {"q6_k", "8bb8568b67f9780d"}}) {
     const llama::SyntheticModel model = llama::parse_synthetic("synthetic/tiny-" + quant).value();
     llama::write_synthetic_model(model,
