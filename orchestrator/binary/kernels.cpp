@@ -75,7 +75,9 @@ void compare_kernels(const fs::path& baseline, const fs::path& file, const fs::p
   const auto differs = [&](const char* section) {
     return old_elf.sections()[section] != new_elf.sections()[section];
   };
-  if (differs(".nv_fatbin") && find_program("cuobjdump")) {
+  const bool cuda_differs = differs(".nv_fatbin");
+  const bool can_name_kernels = cuda_differs && find_program("cuobjdump");
+  if (can_name_kernels) {
     add_cuda_kernels(baseline, scratch, before);
     add_cuda_kernels(file, scratch, after);
   }
@@ -85,9 +87,9 @@ void compare_kernels(const fs::path& baseline, const fs::path& file, const fs::p
   for (const auto& [name, digests] : before) {
     append(change.kernels, digests == after[name] ? Strings{} : Strings{name});
   }
-  if (differs(".nv_fatbin") || differs(".hip_fatbin") || !change.kernels.empty()) {
+  if (cuda_differs || differs(".hip_fatbin") || !change.kernels.empty()) {
     change.has_unseen_changes = true;
-    const char* hint = differs(".nv_fatbin") && !find_program("cuobjdump")
+    const char* hint = cuda_differs && !can_name_kernels
                            ? "; put cuobjdump on PATH to have the kernels named"
                            : "";
     change.remark = change.kernels.empty() ? std::string("its GPU code differs") + hint : "";

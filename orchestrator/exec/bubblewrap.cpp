@@ -96,7 +96,8 @@ bool drop_privileges() {
 
 Bubblewrap::Bubblewrap(const Command& command) : m_view(rules_of(command)) {
   Strings argv = split_words("bwrap --unshare-all --unshare-user --cap-drop ALL --die-with-parent");
-  append(argv, rules_of(command).has_network ? Strings{"--share-net"} : Strings{});
+  append(argv,
+         command.sandbox && command.sandbox->has_network ? Strings{"--share-net"} : Strings{});
   append(argv, m_view.mount_options());
   append(argv, {"--new-session", "--chdir", "/", "--", "/usr/bin/env", "cat"});
 

@@ -12,6 +12,11 @@
 namespace ablab {
 namespace {
 
+/// What a job's results are named after. Reports are shared, so it is not the host's name.
+std::string machine_label(const std::string& job) {
+  return "machine " + job.substr(job.find('-') + 1, 6);
+}
+
 class HostedJob {
 public:
   HostedJob(const ssh::Message& request, const Workspace& jobs)
@@ -157,10 +162,6 @@ ssh::Message answer(const ssh::Message& request, const Workspace& jobs) {
   job.relay_log_to_its_end();
   job.collect(reply);
   return reply;
-}
-
-std::string machine_label(const std::string& job) {
-  return "machine " + job.substr(job.find('-') + 1, 6);
 }
 
 }  // namespace ablab

@@ -9,7 +9,4 @@ namespace ablab {
 /// the lines of its log.
 ssh::Message answer(const ssh::Message& request, const Workspace& jobs);
 
-/// What a job's results are named after. Reports are shared, so it is not the host's name.
-std::string machine_label(const std::string& job);
-
 }  // namespace ablab

@@ -54,6 +54,15 @@ std::optional<ResultFolder> latest_result(const std::string& job, const fs::path
   return std::nullopt;
 }
 
+bool is_final(const ResultFolder& result, const MeasureSpec& measure) {
+  const auto stops_at = [](const MeasureSpec& one) {
+    // As the jobs' experiment.yaml rounds them.
+    return fmt::format("{:.12g} {} {:.12g} {:.12g}", one.budget_s, one.max_pairs,
+                       one.precision.value_or(0), one.cross_check.value_or(0));
+  };
+  return is_finished(result) && stops_at(result.load_run().measure) == stops_at(measure);
+}
+
 }  // namespace
 
 Submission prepare_submission(const Experiment& experiment, const std::string& scheduler,
@@ -84,22 +93,17 @@ fs::path job_folder(const fs::path& submission, const std::string& machine) {
 
 bool has_ended_for_good(const Experiment& experiment, const std::string& job,
                         const Workspace& workspace) {
-  const auto stops_at = [](const MeasureSpec& one) {
-    // As the jobs' experiment.yaml rounds them.
-    return fmt::format("{:.12g} {} {:.12g} {:.12g}", one.budget_s, one.max_pairs,
-                       one.precision.value_or(0), one.cross_check.value_or(0));
-  };
   const auto result = latest_result(job, workspace.results());
-  return result && is_finished(*result) &&
-         stops_at(result->load_run().measure) == stops_at(experiment.measure);
+  return result && is_final(*result, experiment.measure);
 }
 
 bool JobResults::add(const Experiment& experiment, const std::string& job,
                      const Workspace& workspace) {
-  if (const auto result = latest_result(job, workspace.results())) {
+  const auto result = latest_result(job, workspace.results());
+  if (result) {
     results.push_back(load_result(*result));
   }
-  return has_ended_for_good(experiment, job, workspace);
+  return result && is_final(*result, experiment.measure);
 }
 
 void JobResults::write_reports() const {

@@ -44,8 +44,8 @@ bool uses_gpu(Options settings) {
 BenchRecord read_record(const Json& json) {
   BenchRecord record{.samples_ns = json.at("samples_ns"),
                      .test = {json.at("n_prompt"), json.at("n_gen"), json.value("n_depth", 0)},
-                     .on_gpu = uses_gpu(settings_of(json)),
                      .settings = settings_of(json)};
+  record.on_gpu = uses_gpu(record.settings);
   record.work = fmt::format("{} prompt and {} generated tokens at depth {} with {} parameters",
                             record.test.prompt, record.test.generated, record.test.depth,
                             json.value("model_n_params", uint64_t{0}));

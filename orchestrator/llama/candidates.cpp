@@ -41,9 +41,8 @@ Strings hinted_types(const Strings& types, const Strings& functions) {
 Strings with_type_names(Strings kernels) {
   const Strings by_number = split_words(
       "f32 f16 q4_0 q4_1 - - q5_0 q5_1 q8_0 - q2_k q3_k q4_k q5_k q6_k - iq2_xxs iq2_xs iq3_xxs "
-      "iq1_s "
-      "iq4_nl iq3_s iq2_s iq4_xs - - - - - iq1_m bf16 - - - tq1_0 tq2_0 - - - mxfp4 nvfp4 q1_0 "
-      "q2_0");
+      "iq1_s iq4_nl iq3_s iq2_s iq4_xs - - - - - iq1_m bf16 - - - tq1_0 tq2_0 - - - mxfp4 nvfp4 "
+      "q1_0 q2_0");
   for (std::string& kernel : kernels) {
     if (const Strings type = search(kernel, R"(\(ggml_type\)(\d{1,3}))");
         !type.empty() && std::stoul(type[1]) < by_number.size()) {

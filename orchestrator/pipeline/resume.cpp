@@ -49,8 +49,7 @@ void refuse_if_changed(const Run& run, const fs::path& results, bool died_early)
       throw Refusal(fmt::format(
           "cannot resume {0}: the experiment or its commits have changed since. Repeat the --set "
           "and --sandbox options of that run, or resume its own experiment.yaml; or start again "
-          "without "
-          "--resume.",
+          "without --resume.",
           folder.id()));
     }
   }

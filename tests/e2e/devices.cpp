@@ -175,8 +175,7 @@ measure: {{max_pairs: 2}}
     CHECK(reply.json()["loading_share"] > 0);
   }
   // Mesa names its shader cache only when it cannot write there.
-  CHECK(box.read(box.last_result() + "/logs/launches.log").find("shader cache") ==
-        std::string::npos);
+  CHECK_FALSE(has_text(box.read(box.last_result() + "/logs/launches.log"), "shader cache"));
   const Reply hidden = box.run_yaml(experiment, {"--set", "arms.1.env=null"});
   CHECK(hidden.code == 3);
   check_mentions(hidden.err, {"no vulkan device llvmpipe"});
