@@ -15,7 +15,7 @@ add_custom_target(ablab_layers COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_S
                                        ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 
 # These are preloaded into the programs that are measured.
-foreach(source profile/sampler.c llama/logits.c llama/ops.c llama/quantizer.c)
+foreach(source profile/sampler.c llama/logits.c ggml/ops.c ggml/quantizer.c)
   cmake_path(GET source STEM name)
   add_library(ablab_${name} MODULE ${source})
   target_compile_definitions(ablab_${name} PRIVATE _GNU_SOURCE)

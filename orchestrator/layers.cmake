@@ -8,6 +8,7 @@ set(rows
     "jobs"
     "pipeline"
     "llama"
+    "ggml"
     "bench"
     "source build profile"
     "git binary store slurm ssh gpu"

@@ -78,8 +78,6 @@ struct BenchmarkKind {
   /// or stand for those that PreparedBenchmark::cells will list.
   std::vector<Cell> (*cells)(const Experiment&) = nullptr;
   PreparedBenchmark (*prepare)(const BenchmarkSetup&) = nullptr;
-  /// Null for a kind that suits any project.
-  std::unique_ptr<Subject> (*make_subject)(const Experiment&) = nullptr;
 };
 
 constexpr const char* k_gpu_keeps_running = "a GPU works on while its process is paused";

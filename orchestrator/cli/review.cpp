@@ -6,6 +6,7 @@
 #include "git/working_copy.hpp"
 #include "jobs/ssh.hpp"
 #include "record/json.hpp"
+#include "record/kinds.hpp"
 
 namespace ablab::cli {
 namespace {
@@ -90,8 +91,9 @@ std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments
   const llama::Steering steering{given("model", bench.models), given("tests", bench.tests),
                                  bench.params, arguments.apply.empty()};
   const bool is_open = steering.models.empty() || steering.tests.empty();
-  return bench.kind == "llama-bench" && bench.cells.empty() && is_open ? std::optional(steering)
-                                                                       : std::nullopt;
+  return traits_of(bench).tests_count_tokens && bench.cells.empty() && is_open
+             ? std::optional(steering)
+             : std::nullopt;
 }
 
 }  // namespace

@@ -1,11 +1,12 @@
 #include "jobs/review.hpp"
 
-#include "llama/backends.hpp"
+#include "ggml/backends.hpp"
 #include "pipeline/inputs.hpp"
 #include "pipeline/kinds.hpp"
 #include "pipeline/survey.hpp"
 #include "platform/lock.hpp"
 #include "record/json.hpp"
+#include "record/kinds.hpp"
 
 namespace ablab {
 namespace {
@@ -13,8 +14,8 @@ namespace {
 /// On the CPU, a change to a GPU's backend would not even be built.
 void choose_backend(PinnedExperiment& pinned, Observer& observer) {
   BenchSpec& bench = pinned.experiment.bench;
-  if (bench.kind != "command" && bench.device.backend.empty()) {
-    bench.device.backend = llama::backend_changed_by(pinned.sources.arms().at(1).changed_files);
+  if (!traits_of(bench).runs_any_command && bench.device.backend.empty()) {
+    bench.device.backend = ggml::backend_changed_by(pinned.sources.arms().at(1).changed_files);
     if (!bench.device.backend.empty()) {
       observer.note(
           fmt::format("the change is to the {} backend; --set bench.backend=NAME takes another",

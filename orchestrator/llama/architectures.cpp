@@ -121,9 +121,9 @@ ModelLayout lay_out(const SyntheticModel& model, const WeightTypes& types) {
                                 {"feed_forward_length", feed_forward_of(model)},
                                 {"attention.head_count", shape.heads},
                                 {"attention.head_count_kv", shape.kv_heads}},
-                     .types = {types.usual, types.sensitive, uniform_floats(1, 1),
-                               uniform_floats(-router_limit, router_limit), uniform_floats(-1, 1),
-                               uniform_floats(-0.5, -0.01)},
+                     .types = {types.usual, types.sensitive, ggml::uniform_floats(1, 1),
+                               ggml::uniform_floats(-router_limit, router_limit),
+                               ggml::uniform_floats(-1, 1), ggml::uniform_floats(-0.5, -0.01)},
                      .tensors = list_tensors(model)};
   if (model.architecture == Architecture::moe) {
     append(layout.counts, {{"expert_count", k_experts}, {"expert_used_count", k_experts_used}});

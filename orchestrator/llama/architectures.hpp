@@ -1,16 +1,16 @@
 #pragma once
 
+#include "ggml/weights.hpp"
 #include "llama/synthetic.hpp"
-#include "llama/weights.hpp"
 
 // The tensors and keys that llama.cpp expects of each architecture.
 
 namespace ablab::llama {
 
 struct WeightTypes {
-  TensorType usual;
+  ggml::TensorType usual;
   /// For the output layer, and for the value and down projections of every second layer.
-  TensorType sensitive;
+  ggml::TensorType sensitive;
 };
 
 struct Tensor {
@@ -27,7 +27,7 @@ struct ModelLayout {
   std::vector<std::pair<std::string, uint32_t>> counts;
   /// Empty unless it has multimodal positions.
   std::vector<int32_t> rope_sections;
-  std::vector<TensorType> types;
+  std::vector<ggml::TensorType> types;
   std::vector<Tensor> tensors;
 };
 

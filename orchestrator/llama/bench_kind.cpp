@@ -6,7 +6,6 @@
 #include "llama/bench_keys.hpp"
 #include "llama/flags.hpp"
 #include "llama/programs.hpp"
-#include "llama/subject.hpp"
 #include "planner/timing.hpp"
 #include "stats/summary.hpp"
 
@@ -101,7 +100,7 @@ public:
         })) {
       m_findings.first_repetition = first_repetition_of;
     }
-    append(m_findings.warnings, warn_if_edited(setup));
+    append(m_findings.warnings, ggml::warn_if_edited(setup));
   }
 
   const PreparedBenchmark& findings() const { return m_findings; }
@@ -124,7 +123,7 @@ public:
     Command command = m_programs.command(request, arguments);
     if (const auto threads = static_cast<size_t>(request.cell.threads); m_binds_threads) {
       command.cpus = m_programs.setup().cpus.pick(threads);
-      if (threads > 1 && threads == command.cpus.size() && !loads_blas(m_findings)) {
+      if (threads > 1 && threads == command.cpus.size() && !ggml::loads_blas(m_findings.arms)) {
         // Unbound, two threads often wake on one CPU after a pause.
         command.environment["OMP_PROC_BIND"] = "true";
       }
@@ -181,7 +180,7 @@ private:
   void compare_settings(const std::map<size_t, Options>& by_arm, Warnings& warnings) const {
     const auto asked = [&](size_t index) {
       const ProbedArm& arm = m_programs.arms()[index];
-      return std::tie(arm.arguments, arm.wanted_device);
+      return std::tie(arm.arguments, arm.program.wanted_device());
     };
     for (const auto& [arm, echoed] : by_arm) {
       if (!by_arm.contains(0) || asked(arm) != asked(0)) {
@@ -223,7 +222,7 @@ PreparedBenchmark prepare_bench(const BenchmarkSetup& setup) {
 namespace ablab {
 
 BenchmarkKind llama_bench_kind() {
-  return {llama::bench_syntax(), llama::bench_cells, llama::prepare_bench, llama::make_subject};
+  return {llama::bench_syntax(), llama::bench_cells, llama::prepare_bench};
 }
 
 }  // namespace ablab

@@ -26,7 +26,7 @@ constexpr uint32_t k_array = 9;
 const std::map<std::string, uint32_t> k_file_types{
     {"f16", 1}, {"q8_0", 7}, {"q4_0", 2}, {"q4_k_m", 15}, {"q6_k", 18}};
 
-uint64_t size_of(const Tensor& tensor, const TensorType& type) {
+uint64_t size_of(const Tensor& tensor, const ggml::TensorType& type) {
   return std::reduce(tensor.dimensions.begin(), tensor.dimensions.end(), uint64_t{1},
                      std::multiplies()) /
          type.block_weights * type.block_bytes;
@@ -108,7 +108,7 @@ std::string encode_header(const Strings& keys, const ModelLayout& layout) {
                        bytes_of<uint64_t>(keys.size()) + join(keys, "");
   uint64_t offset = 0;
   for (const Tensor& tensor : layout.tensors) {
-    const TensorType& type = layout.types[tensor.type];
+    const ggml::TensorType& type = layout.types[tensor.type];
     header += encode(tensor.name) + bytes_of(static_cast<uint32_t>(tensor.dimensions.size()));
     for (const uint64_t dimension : tensor.dimensions) {
       header += bytes_of(dimension);
@@ -128,7 +128,7 @@ void write_synthetic_model(const SyntheticModel& model, const WeightTypes& types
   Random random(1);
   double tensors_done = 0;
   for (const Tensor& tensor : layout.tensors) {
-    const TensorType& type = layout.types[tensor.type];
+    const ggml::TensorType& type = layout.types[tensor.type];
     const uint64_t bytes = size_of(tensor, type);
     const uint64_t chunk = ((uint64_t{4} << 20U) / type.block_bytes) * type.block_bytes;
     const uint64_t row_bytes =
@@ -137,7 +137,7 @@ void write_synthetic_model(const SyntheticModel& model, const WeightTypes& types
             : 0;
     for (uint64_t done = 0; done < bytes; done += chunk) {
       throw_if_interrupted();
-      std::string blocks = make_weights(type, std::min(chunk, bytes - done), random);
+      std::string blocks = ggml::make_weights(type, std::min(chunk, bytes - done), random);
       const auto place_of = [&](uint64_t row) {
         return blocks.begin() + static_cast<ptrdiff_t>(
                                     std::clamp(row * row_bytes, done, done + blocks.size()) - done);

@@ -4,8 +4,8 @@
 
 #include "base/hash.hpp"
 #include "exec/preload.hpp"
+#include "ggml/staged_program.hpp"
 #include "llama/gguf.hpp"
-#include "llama/staged_program.hpp"
 
 namespace ablab::llama {
 
@@ -22,34 +22,21 @@ std::string model_name(const Strings& models, size_t index) {
              : fmt::format("{} ({})", file_name(model), index + 1);
 }
 
-std::vector<fs::path> shards_of(const fs::path& file) {
-  const Strings parts = search(file.string(), R"(\A(.*)-\d{5}(-of-(\d{5})\.gguf)\z)");
-  std::vector<fs::path> shards{file};
-  for (int number = 1; !parts.empty() && number <= std::stoi(parts[3]); ++number) {
-    if (const fs::path shard = fmt::format("{}-{:05}{}", parts[1], number, parts[2]);
-        fs::exists(shard)) {
-      add_unique(shards, shard);
-    }
-  }
-  return shards;
-}
-
 std::string ModelGenerator::ask_ggml(const std::string& type) const {
   if (m_answers.contains(type)) {
     return m_answers[type];
   }
   const Variant& baseline = m_setup.variants[0];
-  const StagedProgram program(baseline, find_own_program(baseline, m_setup.experiment.bench.kind),
-                              {});
+  const ggml::StagedProgram program(
+      baseline, ggml::find_own_program(baseline, m_setup.experiment.bench.kind), {});
   const ScratchFolder folder(m_setup.scratch);
   Strings key{"weights", std::to_string(k_generator_version), type};
   for (const auto& [name, file] : program.loaded_files(folder.path())) {
     append(key, name.starts_with("libggml") ? Strings{m_setup.cache.digest(file)} : Strings{});
   }
   return m_answers[type] = m_setup.cache.remember(key, [&] {
-    Command command = program.set_up(folder.path());
     // A static program ignores the library, and would start its own work.
-    command.argv.emplace_back("--help");
+    Command command = program.set_up(folder.path(), {"--help"});
     command.timeout_s = m_setup.experiment.measure.timeout_s;
     preload(command, "quantizer");
     if (!type.empty()) {
@@ -63,7 +50,7 @@ Strings ModelGenerator::weight_types() const {
   return weight_types_among(split(ask_ggml(""), '\n'));
 }
 
-TensorType ModelGenerator::quantized_type(const std::string& name) const {
+ggml::TensorType ModelGenerator::quantized_type(const std::string& name) const {
   const std::string answer = ask_ggml(name);
   const Strings head = search(answer.substr(0, 64), R"(\A(\d+) (\d+) (\d+)\n)");
   if (head.empty()) {
@@ -92,7 +79,7 @@ fs::path ModelGenerator::provide(const std::string& model) const {
     expect_weight_types(model, weight_types());
   }
   const auto type_of = [&](const std::string& name) {
-    return parsed->needs_ggml() ? quantized_type(name) : random_bits_type(name);
+    return parsed->needs_ggml() ? quantized_type(name) : ggml::random_bits_type(name);
   };
   const WeightTypes types{type_of(parsed->usual_type()), type_of(parsed->sensitive_type())};
   const std::string name = fs::path(model).filename().string();

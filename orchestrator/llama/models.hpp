@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bench/benchmark.hpp"
-#include "llama/weights.hpp"
+#include "ggml/weights.hpp"
 
 namespace ablab::llama {
 
@@ -21,13 +21,10 @@ public:
 private:
   /// The output of quantizer.c.
   std::string ask_ggml(const std::string& type) const;
-  TensorType quantized_type(const std::string& name) const;
+  ggml::TensorType quantized_type(const std::string& name) const;
 
   const BenchmarkSetup& m_setup;
   mutable std::map<std::string, std::string> m_answers;
 };
-
-/// All files of a model that is split as llama-gguf-split does; otherwise just `file`.
-std::vector<fs::path> shards_of(const fs::path& file);
 
 }  // namespace ablab::llama

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "llama/devices.hpp"
+#include "ggml/probe.hpp"
 #include "llama/models.hpp"
-#include "llama/probe.hpp"
+#include "llama/offload.hpp"
 
 namespace ablab::llama {
 
@@ -12,25 +12,14 @@ std::vector<Cell> cells_for(const Experiment& experiment, const CellSpec& spec);
 /// test.
 std::vector<Cell> model_cells(const Experiment& experiment);
 
-/// For each arm that changes the source of the program that measures it.
-Warnings warn_if_edited(const BenchmarkSetup& setup);
-
-/// If so, OMP_PROC_BIND would pin the main thread, and the library's own threads would inherit its
-/// one CPU.
-bool loads_blas(const PreparedBenchmark& benchmark);
-
 /// What probing has shown of one arm's llama-bench or llama-server.
 struct ProbedArm {
-  fs::path program;
-  std::vector<Module> cpu_modules;
-  std::vector<Module> other_backends;
+  ggml::ProbedProgram program;
   /// With the paths of generated models filled in.
   Strings arguments;
-  DeviceSpec wanted_device;
   /// Those that the model's layers move to.
   Devices devices;
   std::string help;
-  std::map<std::string, StagedProgram> by_tier;
   /// The arguments that make it log where the layers went.
   Strings logging;
 };
@@ -44,9 +33,6 @@ struct ProgramHabits {
   /// Runs the command until it has loaded its model.
   std::function<ProcessResult(Command&)> load_model;
 };
-
-/// The tier's CPU module, and the other backends that the arm asks for.
-std::vector<fs::path> modules_to_stage(const ProbedArm& arm, const std::string& tier);
 
 /// Each arm's llama-bench or llama-server, with the models. The constructor starts each program in
 /// every tier, to check that it loads.
@@ -70,8 +56,8 @@ public:
 
 private:
   void provide_models();
-  void probe_arm(const Variant& variant, const Prober& prober);
-  Devices find_devices(ProbedArm& arm, const StagedProgram& staged, const Prober& prober) const;
+  void probe_arm(const Variant& variant);
+  Devices find_devices(ProbedArm& arm, const ggml::StagedProgram& staged) const;
   Strings cell_arguments(const Cell& cell, const ProbedArm& arm) const;
 
   BenchmarkSetup m_setup;

@@ -6,7 +6,6 @@
 #include "exec/http.hpp"
 #include "llama/programs.hpp"
 #include "llama/server_keys.hpp"
-#include "llama/subject.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -145,7 +144,7 @@ PreparedBenchmark prepare_server(const BenchmarkSetup& setup) {
 namespace ablab {
 
 BenchmarkKind llama_server_kind() {
-  return {llama::server_syntax(), llama::model_cells, llama::prepare_server, llama::make_subject};
+  return {llama::server_syntax(), llama::model_cells, llama::prepare_server};
 }
 
 }  // namespace ablab

@@ -4,8 +4,7 @@
 
 namespace ablab::llama {
 
-/// llama.cpp or another ggml project, with a tier for each CPU variant module. The program is the
-/// first word of bench.run, or else the one that bench.kind is named after.
+/// A ggml project with llama.cpp's options, which other such projects ignore.
 std::unique_ptr<Subject> make_subject(const Experiment& experiment);
 
 /// llama.cpp's large folders that no build reads, unless a command names them or the tree is

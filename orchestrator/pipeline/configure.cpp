@@ -9,6 +9,7 @@
 #include "pipeline/isolation.hpp"
 #include "pipeline/kinds.hpp"
 #include "pipeline/sandboxing.hpp"
+#include "record/kinds.hpp"
 
 namespace ablab {
 namespace {
@@ -72,7 +73,7 @@ BuildSystem build_system_of(const Experiment& experiment, const PinnedArm& arm) 
         "in build.directory, or the command that builds it in build.run.",
         arm.record.name, place));
   }
-  if (!system->commands.empty() && experiment.bench.kind != "command") {
+  if (!system->commands.empty() && !traits_of(experiment.bench).runs_any_command) {
     throw cmake::BuildError(fmt::format(
         "'{}' has no CMakeLists.txt{}, so it has no {}. For another project, end 'review' with -- "
         "COMMAND, or set bench.kind to command.",

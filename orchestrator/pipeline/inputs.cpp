@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
+#include "ggml/shards.hpp"
 #include "git/upstream.hpp"
-#include "llama/models.hpp"
 #include "pipeline/kinds.hpp"
 
 namespace ablab {
@@ -47,7 +47,7 @@ std::vector<fs::path> paths_in(const std::string& text) {
                               R"((?:\s|(?<!\S)-[IL])(/[^\s:;,"'|&<>()]*))"}) {
     for (const Strings& match : search_all(text, pattern)) {
       if (std::error_code absent; fs::exists(match[1], absent)) {
-        for (const fs::path& shard : llama::shards_of(match[1])) {
+        for (const fs::path& shard : ggml::shards_of(match[1])) {
           add_unique(paths, shard);
         }
       }
@@ -122,7 +122,7 @@ std::vector<fs::path> argument_files(const Experiment& resolved) {
     // Files in /proc and /sys change without being written.
     if (std::error_code absent;
         !search(path, R"(\A/(?!proc/|sys/))").empty() && fs::is_regular_file(path, absent)) {
-      append(files, llama::shards_of(path));
+      append(files, ggml::shards_of(path));
     }
   }
   return files;

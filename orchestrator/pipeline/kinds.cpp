@@ -1,6 +1,7 @@
 #include "pipeline/kinds.hpp"
 
 #include "llama/subject.hpp"
+#include "record/kinds.hpp"
 
 // The function that describes each kind of benchmark. The first is the default.
 #define ABLAB_FOR_EACH_KIND(USE) \
@@ -41,11 +42,10 @@ const BenchmarkKind& benchmark_kind(const Experiment& experiment) {
 }
 
 std::unique_ptr<Subject> make_subject(const Experiment& experiment) {
-  if (const auto make = benchmark_kind(experiment).make_subject) {
-    return make(experiment);
-  }
-  // Only ggml projects have tiers.
-  return experiment.tiers.empty() ? std::make_unique<Subject>() : llama::make_subject(experiment);
+  // A command may be any project's, and only ggml projects have tiers.
+  return traits_of(experiment.bench).runs_any_command && experiment.tiers.empty()
+             ? std::make_unique<Subject>()
+             : llama::make_subject(experiment);
 }
 
 }  // namespace ablab

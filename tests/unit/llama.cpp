@@ -1,7 +1,7 @@
 #include "bench/json_output.hpp"
+#include "ggml/tiers.hpp"
 #include "llama/bench_io.hpp"
 #include "llama/flags.hpp"
-#include "llama/tiers.hpp"
 #include "support/test.hpp"
 
 namespace ablab::test {
@@ -51,13 +51,13 @@ TEST_CASE("only timed repetitions are marks") {
 }
 
 TEST_CASE("a tier is skipped if the CPU or an arm lacks it") {
-  const llama::Module plain{"plain", {"AVX", "UNHEARD_OF"}};
-  const llama::Module wide{"wide", {"AVX", "AMX_TILE"}};
-  const auto tiers = llama::select_tiers({{plain, wide, {"new"}}, {plain, wide}}, {}, {"avx"});
+  const ggml::Module plain{"plain", {"AVX", "UNHEARD_OF"}};
+  const ggml::Module wide{"wide", {"AVX", "AMX_TILE"}};
+  const auto tiers = ggml::select_tiers({{plain, wide, {"new"}}, {plain, wide}}, {}, {"avx"});
   CHECK(tiers.at(0).skipped.empty());
   check_mentions(tiers.at(1).skipped, {"not supported here", "AMX_TILE"});
   CHECK(tiers.at(2).skipped == "not every arm has it");
-  check_mentions(error_of<InputError>([&] { llama::select_tiers({{plain}}, {"plane"}, {}); }),
+  check_mentions(error_of<InputError>([&] { ggml::select_tiers({{plain}}, {"plane"}, {}); }),
                  {"Did you mean 'plain'?"});
 }
 

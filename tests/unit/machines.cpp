@@ -1,11 +1,11 @@
 // Devices, and CPUs of kinds that the test machine lacks.
 #include <fmt/format.h>
 
-#include "llama/backends.hpp"
+#include "ggml/backends.hpp"
+#include "ggml/threads.hpp"
 #include "llama/bench_io.hpp"
 #include "llama/candidates.hpp"
-#include "llama/devices.hpp"
-#include "llama/threads.hpp"
+#include "llama/offload.hpp"
 #include "support/sandbox.hpp"
 #include "support/test.hpp"
 
@@ -36,7 +36,7 @@ public:
   Strings warnings(size_t threads) const {
     Strings codes;
     for (const Warning& warning :
-         llama::review_threads(threads, pool(), describe_machine(Topology(path()), m_cpus))) {
+         ggml::review_threads(threads, pool(), describe_machine(Topology(path()), m_cpus))) {
       codes.push_back(warning.code);
     }
     return codes;
@@ -107,15 +107,15 @@ TEST_CASE("two NUMA nodes are warned of") {
 }
 
 TEST_CASE("a device is chosen by its description and never by its index") {
-  const llama::Devices listed = llama::listed_devices(
+  const ggml::Devices listed = llama::listed_devices(
       "Available devices:\n  CUDA0: NVIDIA T4 (15000 MiB, 900 MiB free)\n"
       "  CUDA1: NVIDIA GeForce RTX 4090 (24000 MiB, 23000 MiB free)\n"
       "  Vulkan0: NVIDIA GeForce RTX 4090 (24000 MiB, 23000 MiB free)\n");
   const auto refusal = [&](const DeviceSpec& spec) {
-    return error_of<Refusal>([&] { llama::choose_devices(spec, listed, "a"); });
+    return error_of<Refusal>([&] { ggml::choose_devices(spec, listed, "a"); });
   };
-  CHECK(llama::choose_devices({"cuda", {"rtx 4090"}}, listed, "a").at(0).id == "CUDA1");
-  CHECK(llama::choose_devices({"vulkan"}, listed, "a").at(0).id == "Vulkan0");
+  CHECK(ggml::choose_devices({"cuda", {"rtx 4090"}}, listed, "a").at(0).id == "CUDA1");
+  CHECK(ggml::choose_devices({"vulkan"}, listed, "a").at(0).id == "Vulkan0");
   check_mentions(refusal({"", {"4090"}}), {"more than one"});
   check_mentions(refusal({"cuda", {"4090", "RTX"}}), {"more than one name"});
   check_mentions(refusal({"hip"}), {"would run on the CPU", "NVIDIA T4 (cuda)"});
@@ -150,7 +150,7 @@ TEST_CASE("a fallback or a partial offload or a swapped device is refused") {
 }
 
 TEST_CASE("a draft model and a prompt follow the choice of device") {
-  const auto added = [](const llama::Devices& devices, const char* given, const char* help) {
+  const auto added = [](const ggml::Devices& devices, const char* given, const char* help) {
     return join(llama::device_arguments(devices, split_words(given), help), " ");
   };
   const char* server = "--port -dev, -devd, -ngld,";
@@ -184,11 +184,11 @@ TEST_CASE("a GPU's sweep has the types and models that the changed kernels need"
 }
 
 TEST_CASE("a change is for the backend whose files it edits") {
-  CHECK(llama::backend_changed_by({"ggml/src/ggml-vulkan/vulkan-shaders/a.comp", "tests/t.cpp"}) ==
+  CHECK(ggml::backend_changed_by({"ggml/src/ggml-vulkan/vulkan-shaders/a.comp", "tests/t.cpp"}) ==
         "vulkan");
   CHECK(
-      llama::backend_changed_by({"ggml/src/ggml-sycl/a.cpp", "ggml/src/ggml-cpu/ops.cpp"}).empty());
-  CHECK(llama::backend_changed_by({"ggml/src/ggml-quants.c"}).empty());
+      ggml::backend_changed_by({"ggml/src/ggml-sycl/a.cpp", "ggml/src/ggml-cpu/ops.cpp"}).empty());
+  CHECK(ggml::backend_changed_by({"ggml/src/ggml-quants.c"}).empty());
 }
 
 }  // namespace ablab::test

@@ -97,8 +97,8 @@ TEST_CASE("generated models keep their bytes until the generator's version is ra
                                              {"q6_k", "8bb8568b67f9780d"}}) {
     const llama::SyntheticModel model = llama::parse_synthetic("synthetic/tiny-" + quant).value();
     llama::write_synthetic_model(model,
-                                 {llama::random_bits_type(model.usual_type()),
-                                  llama::random_bits_type(model.sensitive_type())},
+                                 {ggml::random_bits_type(model.usual_type()),
+                                  ggml::random_bits_type(model.sensitive_type())},
                                  box.path("m.gguf"), [](double /*done*/) {});
     CHECK(hash_file(box.path("m.gguf")).substr(0, 16) == digest);
   }

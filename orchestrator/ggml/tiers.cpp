@@ -1,11 +1,12 @@
-#include "llama/tiers.hpp"
+#include "ggml/tiers.hpp"
 
 #include <fmt/format.h>
 
-namespace ablab::llama {
+namespace ablab::ggml {
 namespace {
 
 constexpr const char* k_cpu_module = R"(\Alibggml-cpu(?:-(.+))?\.so\z)";
+constexpr const char* k_other_module = R"(\Alibggml-(?!base|cpu)(.*)\.so\z)";
 
 /// Only saves building what cannot run. For a feature that is not here, the module is built and
 /// asked.
@@ -114,51 +115,44 @@ fs::path find_own_program(const Variant& variant, const std::string& name) {
                   name, variant.folder().string(), variant.arm.name));
 }
 
-std::vector<Module> find_modules(const Variant& variant, const fs::path& program) {
-  std::vector<Module> variants;
-  std::vector<Module> plain;
-  for (const auto& [file, target] : loadable_files(variant, program)) {
-    const Strings name = search(file.filename().string(), k_cpu_module);
-    if (name.empty()) {
-      continue;
-    }
-    Module module{.tier = name[1].empty() ? k_only_tier : name[1], .file = file};
-    if (target != nullptr) {
-      module.target = target->name;
-      module.features = features_of(variant.build->project(), *target);
-      module.obstacle = why_unbuildable(module.features, variant.build->project());
-    }
-    (name[1].empty() ? plain : variants).push_back(module);
+std::vector<fs::path> Modules::files_in(const std::string& tier) const {
+  const Module* own = module_for(cpu, tier);
+  if (own == nullptr) {
+    return {};
   }
-  std::ranges::stable_sort(variants, {}, [](const Module& one) { return one.features.size(); });
-  // In a package, libggml-cpu.so is as likely to be an ordinary library.
-  return variants.empty() && variant.build ? plain : variants;
+  std::vector files{own->file};
+  std::ranges::transform(others, std::back_inserter(files), &Module::file);
+  return files;
 }
 
-std::vector<Module> other_backends(const Variant& variant, const fs::path& program) {
-  std::vector<Module> backends;
+Modules find_modules(const Variant& variant, const fs::path& program) {
+  Modules modules;
+  std::vector<Module> plain;
   for (const auto& [file, target] : loadable_files(variant, program)) {
-    const Strings name = search(file.filename().string(), R"(\Alibggml-(?!base|cpu)(.*)\.so\z)");
-    if (!name.empty()) {
-      backends.push_back({name[1], {}, target != nullptr ? target->name : "", file});
+    const std::string name = file.filename().string();
+    Module module{.target = target != nullptr ? target->name : "", .file = file};
+    if (const Strings backend = search(name, k_other_module); !backend.empty()) {
+      module.tier = backend[1];
+      modules.others.push_back(module);
+    } else if (const Strings tier = search(name, k_cpu_module); !tier.empty()) {
+      module.tier = tier[1].empty() ? k_only_tier : tier[1];
+      if (target != nullptr) {
+        module.features = features_of(variant.build->project(), *target);
+        module.obstacle = why_unbuildable(module.features, variant.build->project());
+      }
+      (tier[1].empty() ? plain : modules.cpu).push_back(module);
     }
   }
-  return backends;
+  std::ranges::stable_sort(modules.cpu, {}, [](const Module& one) { return one.features.size(); });
+  // In a package, libggml-cpu.so is as likely to be an ordinary library.
+  if (modules.cpu.empty() && variant.build) {
+    modules.cpu = plain;
+  }
+  return modules;
 }
 
 bool is_chosen(const Module& backend, const DeviceSpec& spec) {
   return spec.is_set() && (spec.backend.empty() || spec.backend == backend.tier);
-}
-
-Strings module_targets(const std::vector<Module>& modules, const std::vector<Tier>& tiers) {
-  Strings targets;
-  for (const Tier& tier : tiers) {
-    if (const Module* module = module_for(modules, tier.name);
-        module != nullptr && tier.skipped.empty()) {
-      add_unique(targets, module->target);
-    }
-  }
-  return targets;
 }
 
 const Module* module_for(const std::vector<Module>& modules, const std::string& tier) {
@@ -207,4 +201,4 @@ std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_b
   return tiers;
 }
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

@@ -1,6 +1,6 @@
-#include "llama/shader_cache.hpp"
+#include "ggml/shader_cache.hpp"
 
-namespace ablab::llama {
+namespace ablab::ggml {
 namespace {
 
 /// It works like ccache's depend mode, since preprocessing a shader takes as long as compiling it.
@@ -64,4 +64,4 @@ endif()
 )";
 }
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

@@ -5,7 +5,7 @@
 
 // The random weights of generated models.
 
-namespace ablab::llama {
+namespace ablab::ggml {
 
 /// An fp16 field of a block. Random bits there could be NaN, so its exponent is set, to a size
 /// that gives weights of about 0.02 as in a trained model.
@@ -35,4 +35,4 @@ TensorType uniform_floats(double low, double high);
 /// `bytes` is a whole number of blocks.
 std::string make_weights(const TensorType& type, uint64_t bytes, Random& random);
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

@@ -1,4 +1,4 @@
-#include "llama/devices.hpp"
+#include "llama/offload.hpp"
 
 #include <fmt/format.h>
 
@@ -13,13 +13,6 @@ constexpr const char* k_draft_model_flags = "-md|--model-draft|--spec-draft-mode
 constexpr const char* k_draft_device_flags = "-devd|--device-draft|--spec-draft-device";
 constexpr const char* k_draft_layer_flags = "-ngld|--(?:n-)?gpu-layers-draft|--spec-draft-ngl";
 
-/// A backend's devices mostly bear its name.
-std::string id_prefix(const std::string& backend) {
-  const Options others{
-      {"hip", "rocm"}, {"metal", "mtl"}, {"opencl", "gpuopencl"}, {"hexagon", "htp"}};
-  return others.contains(backend) ? others.at(backend) : backend;
-}
-
 /// The value of the last of these flags; empty if there is none.
 std::string value_of(const Strings& arguments, const std::string& flags) {
   const auto found = search_all(join(arguments, "\n"), fmt::format(R"(^(?:{})\n(.*)$)", flags));
@@ -31,21 +24,7 @@ int layers_asked_for(const Strings& arguments, const std::string& flags, int all
   return is_digits(asked) && asked.size() <= 6 ? std::min(std::stoi(asked), all) : all;
 }
 
-std::string shown_device(const Device& device) {
-  return printable(fmt::format("{} ({}{}{})", device.description,
-                               replace_pattern(lower(device.id), R"(\d+\z)", ""),
-                               device.pci.empty() ? "" : " at ", device.pci));
-}
-
 }  // namespace
-
-DeviceSpec device_spec_of(const BenchSpec& bench, const ArmSpec& arm) {
-  return arm.device.is_set() ? arm.device : bench.device;
-}
-
-bool offloads(const DeviceSpec& spec) {
-  return spec.is_set() && !contains(Strings{"cpu", "blas", "zendnn"}, spec.backend);
-}
 
 Devices listed_devices(const std::string& listing) {
   Devices devices;
@@ -69,44 +48,6 @@ Devices used_devices(const std::string& log) {
     }
   }
   return devices;
-}
-
-Devices matching_devices(const DeviceSpec& wanted, const Devices& all) {
-  Devices matches;
-  std::ranges::copy_if(all, std::back_inserter(matches), [&](const Device& device) {
-    const auto fits = [&](const std::string& name) {
-      return gpu::pci_id(name).empty() ? has_text(lower(device.description), lower(name))
-                                       : gpu::pci_id(name) == device.pci;
-    };
-    return lower(device.id).starts_with(id_prefix(wanted.backend)) &&
-           (wanted.names.empty() || std::ranges::any_of(wanted.names, fits));
-  });
-  return matches;
-}
-
-Devices choose_devices(const DeviceSpec& wanted, const Devices& all, const std::string& arm) {
-  Strings shown;
-  std::ranges::transform(all, std::back_inserter(shown), shown_device);
-  const std::string seen = all.empty() ? "none" : join(shown, ", ");
-  Devices chosen;
-  for (const std::string& name : wanted.names.empty() ? Strings{""} : wanted.names) {
-    const Devices matches = matching_devices({wanted.backend, {name}}, all);
-    const std::string asked = trim(fmt::format("{} device {}", wanted.backend, name));
-    if (matches.empty()) {
-      throw Refusal(
-          fmt::format("'{}' has no {}, so it would run on the CPU. Its devices: {}. Check the "
-                      "driver, the build's options, and bench.backend and bench.device.",
-                      arm, asked, seen));
-    }
-    if (matches.size() > 1 || std::ranges::count(chosen, matches[0].id, &Device::id) > 0) {
-      throw Refusal(
-          fmt::format("'{}' has more than one {}: {}. Give a PCI id, or more of its name, in "
-                      "bench.device. A list of them splits the model.",
-                      arm, matches.size() > 1 ? asked : "name for one device", seen));
-    }
-    chosen.push_back(matches[0]);
-  }
-  return chosen;
 }
 
 void verify_offload(const Devices& devices, const Strings& arguments, const std::string& log,

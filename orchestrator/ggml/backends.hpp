@@ -4,7 +4,7 @@
 
 // ggml's backends besides the CPU's, as far as they can be judged before anything is built.
 
-namespace ablab::llama {
+namespace ablab::ggml {
 
 /// Adds what builds the backends that the experiment names, in every arm alike. Throws Refusal if
 /// they could not be measured.
@@ -15,4 +15,4 @@ void add_backends(const Experiment& experiment, const std::vector<TreeReader>& t
 /// this machine has comes first.
 std::string backend_changed_by(const Strings& files);
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

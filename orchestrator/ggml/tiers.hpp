@@ -3,7 +3,7 @@
 #include "bench/variant.hpp"
 #include "record/run.hpp"
 
-namespace ablab::llama {
+namespace ablab::ggml {
 
 /// One CPU backend module of one arm.
 struct Module {
@@ -17,21 +17,24 @@ struct Module {
   std::string obstacle;
 };
 
-/// An arm's llama-bench or llama-server, which need not be built yet.
+/// The modules that an arm has for one program.
+struct Modules {
+  /// The plainest come first. There are none if its CPU backend is linked in.
+  std::vector<Module> cpu;
+  /// Those of its other backends, with names such as "cuda" as their tiers.
+  std::vector<Module> others;
+
+  /// The tier's CPU module and the others; nothing if the CPU backend is linked in.
+  std::vector<fs::path> files_in(const std::string& tier) const;
+};
+
+/// An arm's program of this name, which need not be built yet.
 fs::path find_own_program(const Variant& variant, const std::string& name);
 
-/// The CPU modules that an arm has for `program`, plainest first; none if its CPU backend is
-/// linked in.
-std::vector<Module> find_modules(const Variant& variant, const fs::path& program);
-
-/// Its other backend modules, with names such as "cuda" as their tiers.
-std::vector<Module> other_backends(const Variant& variant, const fs::path& program);
+Modules find_modules(const Variant& variant, const fs::path& program);
 
 /// Whether the experiment asks for this one of the other backends.
 bool is_chosen(const Module& backend, const DeviceSpec& spec);
-
-/// What must be built for the tiers that run.
-Strings module_targets(const std::vector<Module>& modules, const std::vector<Tier>& tiers);
 
 /// The module that an arm uses in a tier. An arm without variants uses what it has in every tier.
 const Module* module_for(const std::vector<Module>& modules, const std::string& tier);
@@ -42,4 +45,4 @@ const Module* module_for(const std::vector<Module>& modules, const std::string& 
 std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_by_arm,
                                const Strings& wanted, const Strings& cpu_flags);
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

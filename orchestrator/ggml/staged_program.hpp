@@ -1,8 +1,8 @@
 #pragma once
 
-#include "llama/tiers.hpp"
+#include "ggml/tiers.hpp"
 
-namespace ablab::llama {
+namespace ablab::ggml {
 
 /// One of an arm's programs with chosen CPU modules.
 ///
@@ -16,8 +16,8 @@ public:
   /// Throws OperationError if a library is missing, and Refusal if ggml's own come from elsewhere.
   StagedProgram(const Variant& variant, fs::path program, const std::vector<fs::path>& modules);
 
-  /// Fills the empty `folder`. The command has no arguments yet.
-  Command set_up(const fs::path& folder) const;
+  /// Fills the empty `folder`, in which the command then runs.
+  Command set_up(const fs::path& folder, const Strings& arguments) const;
 
   /// Throws Refusal unless the launch in `folder` loaded the arm's own libraries and no CPU
   /// module but the staged one.
@@ -44,4 +44,4 @@ private:
 /// The file that the program says it took its CPU backend from.
 std::optional<fs::path> announced_module(const std::string& stderr_text);
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

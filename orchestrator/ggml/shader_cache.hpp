@@ -2,10 +2,10 @@
 
 #include <string>
 
-namespace ablab::llama {
+namespace ablab::ggml {
 
 /// CMake code that puts a cache before glslc, which ccache does not know. ggml's Vulkan backend
 /// calls it over a thousand times.
 std::string shader_cache_prelude();
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

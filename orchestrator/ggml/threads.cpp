@@ -1,8 +1,8 @@
-#include "llama/threads.hpp"
+#include "ggml/threads.hpp"
 
 #include <fmt/format.h>
 
-namespace ablab::llama {
+namespace ablab::ggml {
 
 Warnings review_threads(size_t threads, const CpuPool& cpus, const Machine& machine) {
   Warnings warnings;
@@ -35,4 +35,4 @@ Warnings review_threads(size_t threads, const CpuPool& cpus, const Machine& mach
   return warnings;
 }
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

@@ -2,16 +2,15 @@
 #include <fmt/format.h>
 
 #include "exec/preload.hpp"
-#include "llama/ops_output.hpp"
-#include "llama/programs.hpp"
-#include "llama/subject.hpp"
+#include "ggml/devices.hpp"
+#include "ggml/ops_output.hpp"
+#include "ggml/probe.hpp"
 #include "planner/timing.hpp"
 #include "stats/summary.hpp"
 
-namespace ablab::llama {
+namespace ablab::ggml {
 namespace {
 
-constexpr const char* k_ops_program = "test-backend-ops";
 constexpr size_t k_max_cases = 1000;
 /// In GFLOP or GB. Most CPUs take some tens of milliseconds for it.
 constexpr double k_repetition_work = 1;
@@ -49,7 +48,7 @@ KindSyntax ops_syntax() {
   append(keys, keys_of_part(mutable_settings<OpsSettings>,
                             {key("filter", &OpsSettings::filter, codec::name(),
                                  {"A pattern for the cases' parameters, such as type_a=q4_0"})}));
-  return {k_ops_program,
+  return {"test-backend-ops",
           {.metrics = {{"GFLOPS", "GFLOPS", Better::higher}}},
           keys,
           check_ops,
@@ -76,8 +75,8 @@ public:
                    .warnings = warn_if_edited(m_setup),
                    .first_repetition = [](const Cell&) { return FirstRepetition::warm; },
                    .output_remark = "test-backend-ops perf gives no output to compare"} {
-    for (size_t arm = 0; arm < m_setup.variants.size(); ++arm) {
-      probe_arm(arm);
+    for (const Variant& variant : m_setup.variants) {
+      probe_arm(variant);
     }
     const auto tier = std::ranges::find(m_findings.tiers, "", &Tier::skipped);
     Strings units;
@@ -130,50 +129,40 @@ public:
 
 private:
   struct OpsArm {
-    std::map<std::string, StagedProgram> by_tier;
+    ProbedProgram program;
     /// Its name for -b.
     std::string device;
     Strings arguments;
   };
 
-  void probe_arm(size_t index) {
-    const Variant& variant = m_setup.variants[index];
-    const DeviceSpec wanted = device_spec_of(m_setup.experiment.bench, variant.arm);
-    OpsArm& arm = m_arms.emplace_back(OpsArm{.arguments = m_setup.experiment.bench.args});
+  void probe_arm(const Variant& variant) {
+    OpsArm& arm = m_arms.emplace_back(
+        OpsArm{.program = {m_setup, variant}, .arguments = m_setup.experiment.bench.args});
     append(arm.arguments, variant.arm.args);
     PreparedArm& prepared = m_findings.arms.emplace_back(
         PreparedArm{arm.arguments, declared_settings(arm.arguments, variant.arm)});
-    const fs::path program = find_own_program(variant, k_ops_program);
-    const ProbedArm modules{
-        program, find_modules(variant, program), other_backends(variant, program), {}, wanted};
     Strings devices;
-    for (Tier& tier : m_findings.tiers) {
-      if (!tier.skipped.empty()) {
-        continue;
-      }
-      const StagedProgram& staged =
-          arm.by_tier.try_emplace(tier.name, variant, program, modules_to_stage(modules, tier.name))
-              .first->second;
+    const auto list_devices = [&](const StagedProgram& staged,
+                                  const Module* /*module*/) -> std::optional<NamedFiles> {
       const ScratchFolder folder(m_setup.scratch);
-      Command command = staged.set_up(folder.path());
-      append(command.argv, {"perf", "-b", "none"});
-      const Strings listed = parse_op_devices(ask(command, variant));
-      if (contains(listed, "CPU")) {
-        devices = listed;
-        prepared.loaded_files[tier.name] = staged.loaded_files(folder.path());
-      } else {
-        tier.skipped = "not supported here, as its module declines this CPU";
+      const Strings listed =
+          parse_op_devices(ask(staged.set_up(folder.path(), {"perf", "-b", "none"}), variant));
+      if (!contains(listed, "CPU")) {
+        return std::nullopt;
       }
-    }
+      devices = listed;
+      return staged.loaded_files(folder.path());
+    };
+    prepared.loaded_files = arm.program.stage(m_findings.tiers, list_devices);
+    const DeviceSpec& wanted = arm.program.wanted_device();
     std::erase_if(devices,
                   [&](const std::string& name) { return (name == "CPU") == offloads(wanted); });
     if (offloads(wanted) && (devices.size() != 1 || !wanted.names.empty())) {
-      throw Refusal(
-          fmt::format("the test-backend-ops of '{}' finds {} besides the CPU. Set bench.backend to "
-                      "one that has "
-                      "a single device here, or hide the others with a variable in bench.env, and "
-                      "remove bench.device.",
-                      variant.arm.name, count_of(devices.size(), "device")));
+      throw Refusal(fmt::format(
+          "the test-backend-ops of '{}' finds {} besides the CPU. Set bench.backend to "
+          "one that has a single device here, or hide the others with a variable in bench.env, and "
+          "remove bench.device.",
+          variant.arm.name, count_of(devices.size(), "device")));
     }
     arm.device = offloads(wanted) ? devices[0] : "CPU";
     if (offloads(wanted)) {
@@ -195,14 +184,14 @@ private:
 
   Command perf(size_t arm, const std::string& tier, const fs::path& folder,
                const Strings& selection) const {
-    Command command = m_arms[arm].by_tier.at(tier).set_up(folder);
-    append(command.argv, {"perf", "-b", m_arms[arm].device});
+    Command command =
+        m_arms[arm].program.in_tier(tier).set_up(folder, {"perf", "-b", m_arms[arm].device});
     append(command.argv, m_arms[arm].arguments);
     append(command.argv, selection);
     preload(command, "ops");
     command.cpus = m_setup.cpus.all();
     // Unbound, two threads often wake on one CPU after a pause.
-    if (m_arms[arm].device == "CPU" && !loads_blas(m_findings)) {
+    if (m_arms[arm].device == "CPU" && !loads_blas(m_findings.arms)) {
       command.environment.try_emplace("OMP_PROC_BIND", "true");
     }
     return command;
@@ -260,7 +249,9 @@ private:
   }
 
   Launch read(const TrialRequest& request, const OpCase& one, const TimedLaunch& timed) const {
-    m_arms[request.arm].by_tier.at(request.cell.tier).verify(request.folder, timed.finished.err);
+    m_arms[request.arm]
+        .program.in_tier(request.cell.tier)
+        .verify(request.folder, timed.finished.err);
     Launch launch;
     for (const Strings& line :
          search_all(timed.finished.err, R"(^ablab: (\d+) runs in (\d+) ns)")) {
@@ -301,12 +292,12 @@ PreparedBenchmark prepare_ops(const BenchmarkSetup& setup) {
 }
 
 }  // namespace
-}  // namespace ablab::llama
+}  // namespace ablab::ggml
 
 namespace ablab {
 
 BenchmarkKind backend_ops_kind() {
-  return {llama::ops_syntax(), llama::cell_for_each_op, llama::prepare_ops, llama::make_subject};
+  return {ggml::ops_syntax(), ggml::cell_for_each_op, ggml::prepare_ops};
 }
 
 }  // namespace ablab

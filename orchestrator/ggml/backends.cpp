@@ -1,12 +1,12 @@
-#include "llama/backends.hpp"
+#include "ggml/backends.hpp"
 
 #include <fmt/format.h>
 
+#include "ggml/devices.hpp"
+#include "ggml/shader_cache.hpp"
 #include "gpu/nvidia.hpp"
-#include "llama/devices.hpp"
-#include "llama/shader_cache.hpp"
 
-namespace ablab::llama {
+namespace ablab::ggml {
 namespace {
 
 constexpr const char* k_architectures = "CMAKE_CUDA_ARCHITECTURES";
@@ -32,15 +32,6 @@ void expect_option(const std::string& backend, const std::string& option, const 
         fmt::format("the sources have no option {}, so they cannot build the backend '{}'. Name "
                     "one such as cuda, hip, vulkan or sycl, or start from a newer commit.",
                     option, backend));
-  }
-}
-
-void expect_device_log(const TreeReader& read) {
-  const std::string source = read("src/llama.cpp");
-  if (!source.empty() && !has_text(source + read("src/llama-model.cpp"), "using device")) {
-    throw Refusal(
-        "this llama.cpp does not log which device it uses, so ablab cannot verify one. Remove "
-        "bench.backend and bench.device, and turn the backend on in build.cmake.");
   }
 }
 
@@ -91,9 +82,6 @@ void add_backends(const Experiment& experiment, const std::vector<TreeReader>& t
     defaults.options[option] = "ON";
     for (const TreeReader& read : trees) {
       expect_option(spec.backend, option, read);
-      if (offloads(spec) && experiment.bench.kind != "test-backend-ops") {
-        expect_device_log(read);
-      }
     }
     const std::string targets = spec.backend == "cuda" ? k_architectures : "GPU_TARGETS";
     if (!sets_option(experiment, targets) && !has_driver(spec.backend)) {
@@ -134,4 +122,4 @@ std::string backend_changed_by(const Strings& files) {
   return backends[0];
 }
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

@@ -4,7 +4,7 @@
 
 // What `test-backend-ops perf` prints.
 
-namespace ablab::llama {
+namespace ablab::ggml {
 
 struct OpCase {
   std::string op;
@@ -25,4 +25,4 @@ Strings parse_op_devices(const std::string& stdout_text);
 /// of its operation.
 std::vector<Cell> op_cells(const std::vector<OpCase>& cases);
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

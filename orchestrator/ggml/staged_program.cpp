@@ -1,4 +1,4 @@
-#include "llama/staged_program.hpp"
+#include "ggml/staged_program.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "exec/libraries.hpp"
 
-namespace ablab::llama {
+namespace ablab::ggml {
 namespace {
 
 bool is_script(const fs::path& program) {
@@ -66,7 +66,7 @@ void StagedProgram::refuse(const std::string& finding) const {
                   m_variant.arm.name, finding));
 }
 
-Command StagedProgram::set_up(const fs::path& folder) const {
+Command StagedProgram::set_up(const fs::path& folder, const Strings& arguments) const {
   const fs::path program = m_in_place ? m_program : folder / m_program.filename();
   if (!m_in_place) {
     fs::copy_file(m_program, program);
@@ -84,6 +84,7 @@ Command StagedProgram::set_up(const fs::path& folder) const {
   }
   Command command = with_library_folder(program.parent_path());
   command.argv = {program.string()};
+  append(command.argv, arguments);
   command.folder = folder;
   command.allow_writing(folder);
   command.environment.merge(loader_trace_environment(folder));
@@ -127,4 +128,4 @@ std::optional<fs::path> announced_module(const std::string& stderr_text) {
   return line.empty() ? std::nullopt : std::optional<fs::path>(line[1]);
 }
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

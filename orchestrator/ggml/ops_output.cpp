@@ -1,9 +1,9 @@
-#include "llama/ops_output.hpp"
+#include "ggml/ops_output.hpp"
 
 #include <cmath>
 #include <set>
 
-namespace ablab::llama {
+namespace ablab::ggml {
 namespace {
 
 Options variables_of(const OpCase& one) {
@@ -67,4 +67,4 @@ std::vector<Cell> op_cells(const std::vector<OpCase>& cases) {
   return cells;
 }
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml

@@ -1,9 +1,9 @@
-#include "llama/weights.hpp"
+#include "ggml/weights.hpp"
 
 #include <cstring>
 #include <map>
 
-namespace ablab::llama {
+namespace ablab::ggml {
 namespace {
 
 constexpr uint64_t k_piece_weights = 256;
@@ -62,4 +62,4 @@ std::string make_weights(const TensorType& type, uint64_t bytes, Random& random)
   return blocks;
 }
 
-}  // namespace ablab::llama
+}  // namespace ablab::ggml
