@@ -17,6 +17,7 @@ set(rows
     "audit"
     "report experiment planner search"
     "analysis"
+    "judge"
     "record"
     "stats"
     "base")

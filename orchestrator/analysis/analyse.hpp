@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// Everything that a report says, from nothing but what was stored.
+/// Has the samples judged, and adds all else that a report says of them.
 Analysis analyse(const Run& run, const Samples& samples);
 
 }  // namespace ablab

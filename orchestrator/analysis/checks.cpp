@@ -75,16 +75,4 @@ std::string judge_check(const CheckSpec& check, const std::vector<CheckRun>& run
   return join(problems, "; ");
 }
 
-Warnings check_warnings(const Run& run) {
-  Warnings warnings;
-  for (const CheckRecord& check : run.checks) {
-    if (!check.problem.empty()) {
-      warnings.push_back({"check-failed", fmt::format("The check {} is not met: {}. Its output is "
-                                                      "in the result's logs/checks.log.",
-                                                      check_name(check), check.problem)});
-    }
-  }
-  return warnings;
-}
-
 }  // namespace ablab

@@ -8,7 +8,4 @@ namespace ablab {
 std::string judge_check(const CheckSpec& check, const std::vector<CheckRun>& runs,
                         const std::vector<ArmRecord>& arms);
 
-/// One for each of the run's checks that has a problem.
-Warnings check_warnings(const Run& run);
-
 }  // namespace ablab

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/guards.hpp"
 #include "base/units.hpp"
+#include "judge/turns.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
@@ -44,8 +44,8 @@ void review_load(const Samples& samples, Analysis& analysis) {
   std::optional<double> first_s;
   Strings names;
   for (const CellSamples& cell : samples) {
+    analysis.measuring_s += spent_on(cell);
     cell.for_each_pair([&](const Pair& pair) {
-      analysis.measuring_s += pair.wall_s;
       analysis.other_cpus += pair.load.other_cpus * pair.wall_s;
       analysis.steal += pair.load.steal * pair.wall_s;
       if (pair.load.other_cpus > k_noticeable_cpus) {
@@ -84,7 +84,7 @@ void review_load(const Samples& samples, Analysis& analysis) {
 
 void review_clock(const Run& run, Analysis& analysis) {
   const bool undecided = std::ranges::any_of(analysis.rows, [&](const Row& row) {
-    return row.verdict == Verdict::undecided && !run.metrics[row.metric].side;
+    return row.verdict() == Verdict::undecided && !run.metrics[row.metric].side;
   });
   if (undecided && !run.machine.governor.empty() && run.machine.governor != "performance") {
     analysis.warnings.push_back(

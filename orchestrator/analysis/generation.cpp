@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "analysis/estimate.hpp"
 #include "base/units.hpp"
+#include "judge/estimate.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
@@ -76,7 +76,7 @@ void review_generation(const Run& run, const Samples& samples, Analysis& analysi
     row.acceptance = acceptance(pairs, row.arm);
     row.baseline_acceptance = acceptance(pairs, 0);
     compare_tokens(pairs, row);
-    if (row.tokens_compared > 0 && run.rules > k_first_rules) {
+    if (row.tokens_compared > 0) {
       row.output =
           row.diverges_at
               ? OutputCheck{.state = Output::differs,

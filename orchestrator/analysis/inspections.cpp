@@ -4,9 +4,8 @@
 
 #include <cmath>
 
-#include "analysis/faults.hpp"
-#include "analysis/guards.hpp"
 #include "base/units.hpp"
+#include "judge/evidence.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
@@ -59,7 +58,7 @@ std::optional<double> changed_code_not_run(const Run& run) {
   return bound;
 }
 
-Warnings inspection_warnings(const Run& run) {
+Warnings warn_of_code_not_run(const Run& run) {
   Warnings warnings;
   if (const auto bound = changed_code_not_run(run)) {
     Strings names;
@@ -75,46 +74,16 @@ Warnings inspection_warnings(const Run& run) {
              "not test it. Choose a model, test or input that runs {}.",
              format_percent(*bound), names.empty() ? "it" : list_some(names, 3))});
   }
-  for (size_t arm = 1; arm < run.arms.size(); ++arm) {
-    Strings places;
-    bool withholds = false;
-    for (size_t cell = 0; cell < run.cells.size(); ++cell) {
-      const std::vector<Inspection>& inspections = run.cells[cell].inspections;
-      const OutputCheck check = inspections.empty() ? OutputCheck{} : inspections[arm].output;
-      if (check.state == Output::differs && check.must_agree) {
-        withholds |= check.can_withhold;
-        places.push_back(fmt::format(
-            "{} ({}{})", cell_name(run, cell), check.remark,
-            check.error
-                ? fmt::format(": error {:.1e}, limit {:.1e}", *check.error, check.limit.value_or(0))
-                : ""));
-      }
-    }
-    if (!places.empty()) {
-      warnings.push_back(
-          {"output-differs",
-           fmt::format(
-               "The output of '{}' differs from that of '{}' in {}.{} If the change is meant to "
-               "alter it, add --set bench.output=any.",
-               run.arms[arm].name, run.arms[0].name, list_some(places, 4),
-               withholds ? " A wrong result cannot be better or the same, however fast it is."
-                         : "")});
-    }
-  }
   return warnings;
 }
 
-void apply_inspection(const Run& run, const CellSamples& samples, Row& row) {
+void add_inspection(const Run& run, const CellSamples& samples, Row& row) {
   const Cell& cell = run.cells[row.cell];
   if (cell.inspections.empty()) {
-    row.output.remark = "this run did not inspect its cells";
     return;
   }
   const Inspection& inspection = cell.inspections[row.arm];
   row.output = inspection.output;
-  if (withholds_wins(row.output) && is_favourable(row.verdict)) {
-    withhold(row);
-  }
   // A profile covers the whole process, and so cannot be split among a suite's cases.
   if (cell.same_code(row.arm) || inspection.profile.not_run_below) {
     row.changed_share = 0;
@@ -128,7 +97,7 @@ void apply_inspection(const Run& run, const CellSamples& samples, Row& row) {
 
 void warn_of_unchanged_functions(const Run& run, const Row& row, Warnings& warnings) {
   const Cell& cell = run.cells[row.cell];
-  if (!has_moved(row.verdict) || row.functions.empty() || !row.changed_share ||
+  if (!has_moved(row.verdict()) || row.functions.empty() || !row.changed_share ||
       run.measure.layouts == 1 || !cell.inspections[row.arm].relinked_files.empty() ||
       cell.same_code(row.arm) || cell.identities[row.arm].settings != cell.identities[0].settings) {
     return;

@@ -5,15 +5,14 @@
 
 namespace ablab {
 
-/// What is known before any timing: outputs that differ, and changed code that does not run.
-Warnings inspection_warnings(const Run& run);
+Warnings warn_of_code_not_run(const Run& run);
 
 /// Whether some function has changed, and none was sampled in any row that could tell.
 /// Gives the share of the time below which they stayed.
 std::optional<double> changed_code_not_run(const Run& run);
 
-/// Gives a row its output and its profile. An arm whose output is wrong has not won.
-void apply_inspection(const Run& run, const CellSamples& samples, Row& row);
+/// Gives a row its output and its profile.
+void add_inspection(const Run& run, const CellSamples& samples, Row& row);
 
 /// For a row whose layouts cannot be varied, where the profile is the only sign of their luck.
 void warn_of_unchanged_functions(const Run& run, const Row& row, Warnings& warnings);

@@ -40,25 +40,24 @@ Outcome judge_greater(const Interval& greater, const Interval& smaller) {
   return greater.high < smaller.low ? Outcome::refuted : Outcome::unresolved;
 }
 
-Outcome judge_direction(const Run& run, const Row& row, Effect effect) {
+Outcome judge_direction(const Row& row, Effect effect) {
   if (row.control && effect != Effect::none) {
     return Outcome::refuted;
   }
-  if (row.verdict == Verdict::undecided) {
+  if (row.verdict() == Verdict::undecided) {
     // Identical code can have no effect, so it is not given the pairs to show that.
-    const bool is_proven =
-        row.control && !row.withheld && run.rules > k_first_rules && row.estimate.pairs > 0;
+    const bool is_proven = row.control && row.judgement.doubts().empty() && row.estimate.pairs > 0;
     return is_proven ? Outcome::confirmed : Outcome::unresolved;
   }
-  const bool as_predicted = (effect == Effect::none && row.verdict == Verdict::same) ||
-                            (effect == Effect::gain && row.verdict == Verdict::better) ||
-                            (effect == Effect::loss && row.verdict == Verdict::worse);
+  const bool as_predicted = (effect == Effect::none && row.verdict() == Verdict::same) ||
+                            (effect == Effect::gain && row.verdict() == Verdict::better) ||
+                            (effect == Effect::loss && row.verdict() == Verdict::worse);
   return as_predicted ? Outcome::confirmed : Outcome::refuted;
 }
 
-Outcome judge(const Run& run, const std::vector<Row>& rows, const Row& row,
-              const Prediction& prediction) {
-  const Outcome direction = judge_direction(run, row, prediction.effect);
+Outcome judge_prediction(const Run& run, const std::vector<Row>& rows, const Row& row,
+                         const Prediction& prediction) {
+  const Outcome direction = judge_direction(row, prediction.effect);
   if (direction != Outcome::confirmed) {
     return direction;
   }
@@ -73,7 +72,8 @@ Outcome judge(const Run& run, const std::vector<Row>& rows, const Row& row,
              run.cells[candidate.cell].tier == prediction.less_than &&
              same_workload(run.cells[candidate.cell], run.cells[row.cell]);
     });
-    parts.push_back(other == rows.end() || !other->estimate.interval || other->withheld
+    parts.push_back(other == rows.end() || !other->estimate.interval ||
+                            !other->judgement.doubts().empty()
                         ? Outcome::unresolved
                         : judge_greater(size_of_effect(run, *other, prediction.effect), size));
   }
@@ -106,7 +106,7 @@ void score_predictions(const Run& run, std::vector<Row>& rows) {
     const auto index = prediction_for(run, row.cell, row.arm, row.metric);
     if (index && !run.metrics[row.metric].side) {
       row.prediction = run.predictions[*index];
-      row.outcome = judge(run, rows, row, run.predictions[*index]);
+      row.outcome = judge_prediction(run, rows, row, run.predictions[*index]);
     }
   }
 }

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "analysis/guards.hpp"
 #include "analysis/predictions.hpp"
+#include "judge/estimate.hpp"
 
 namespace ablab {
 namespace {
@@ -16,8 +16,7 @@ std::vector<RankedTier> rank(const Run& run, const Samples& samples,
     std::vector<const Pair*> pairs;
     const CellSamples& own = samples[cell];
     // A control has few whole pairs, but all cells take their first pairs in step.
-    const bool counts_turns = run.rules > k_first_rules && uses_turns(own);
-    for (const Pairs kind : {Pairs(own.launches), counts_turns ? Pairs(own.turns) : Pairs()}) {
+    for (const Pairs kind : {Pairs(own.launches), uses_turns(own) ? Pairs(own.turns) : Pairs()}) {
       for (const Pair& pair : kind) {
         pairs.push_back(&pair);
       }
@@ -46,7 +45,7 @@ std::vector<RankedTier> rank(const Run& run, const Samples& samples,
       std::ranges::max(cells, {}, [&](size_t cell) { return geometric_mean(speeds(cell)); }));
 
   // The fastest was chosen by these samples, so every pairing shares the error rate.
-  const double alpha = 0.05 * 2 / static_cast<double>(cells.size() * (cells.size() - 1));
+  const double alpha = Policy::k_alpha * 2 / static_cast<double>(cells.size() * (cells.size() - 1));
   std::vector<RankedTier> tiers;
   for (const size_t cell : cells) {
     const std::vector<double> own = speeds(cell);

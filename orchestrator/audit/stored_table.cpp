@@ -33,10 +33,11 @@ StoredTable::Line StoredTable::line_of(const Run& run, const Row& row) {
                    {lower(run.arms[row.arm].name), value}},
       .figures = {static_cast<double>(row.estimate.pairs), static_cast<double>(row.layouts),
                   100 * row.changed_share.value_or(0)},
-      .verdicts = {name_of(row.verdict), verdict_text(run, row)},
-      .text = fmt::format("{} is {} → {}, {} {}, {}", row_name(run, row),
-                          figure_text(row, row.baseline), figure_text(row, row.value),
-                          format_change(delta), interval_text(row.estimate), name_of(row.verdict))};
+      .verdicts = {name_of(row.verdict()), verdict_text(run, row)},
+      .text =
+          fmt::format("{} is {} → {}, {} {}, {}", row_name(run, row),
+                      figure_text(row, row.baseline), figure_text(row, row.value),
+                      format_change(delta), interval_text(row.estimate), name_of(row.verdict()))};
   // One name may hold the other, as openmp-off does openmp.
   if (run.arms[row.arm].name.size() > run.arms[0].name.size()) {
     std::swap(line.by_title.back(), *(line.by_title.end() - 2));

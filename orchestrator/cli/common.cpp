@@ -157,15 +157,12 @@ int exit_code_for(const Result& result, const Arguments& arguments, Terminal& te
   if (result.run.bisection && result.run.bisection->status == BisectStatus::none) {
     return k_finished;
   }
-  const bool only_controls = std::ranges::all_of(result.run.cells, &Cell::is_all_controls);
   for (const Row& row : result.analysis.rows) {
-    // Beside changed rows, a control or a quick cell is not given the time to be decided.
-    const bool is_quick = result.run.cells[row.cell].is_quick && row.verdict == Verdict::undecided;
-    if ((is_quick || (row.control && !only_controls)) && row.outcome != Outcome::refuted) {
+    if (row.is(Standing::aside) && row.outcome != Outcome::refuted) {
       continue;
     }
     for (const std::string& word :
-         {name_of(row.verdict), row.outcome ? name_of(*row.outcome) : std::string()}) {
+         {name_of(row.verdict()), row.outcome ? name_of(*row.outcome) : std::string()}) {
       if (!result.run.metrics[row.metric].side && contains(arguments.fail_on, word)) {
         terminal.error(
             fmt::format("--fail-on: {} is {}.", printable(row_name(result.run, row)), word));

@@ -25,7 +25,7 @@ int list_command(const Arguments& arguments, Terminal& terminal) {
       std::map<std::string, size_t> counts;
       for (const Row& row : result.analysis.rows) {
         if (!result.run.metrics[row.metric].side) {
-          ++counts[name_of(row.verdict)];
+          ++counts[name_of(row.verdict())];
         }
       }
       Strings verdicts;

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/checks.hpp"
 #include "analysis/predictions.hpp"
+#include "judge/faults.hpp"
 #include "pipeline/fingerprint.hpp"
 #include "pipeline/launcher.hpp"
 #include "pipeline/resume.hpp"
@@ -179,7 +179,7 @@ BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& pr
   if (!reading && !run_checks(prepared, m_context, folder.logs())) {
     reading = {question.kind == StepKind::ends ? Answer::undecided : Answer::skipped,
                {},
-               check_warnings(run)[0].message};
+               check_expectations(run)[0].sentence};
   }
   run.status = reading ? Status::complete : Status::partial;
   const OpenResult opened =

@@ -1,7 +1,7 @@
 #include "jobs/doctor.hpp"
 
 #include "analysis/analyse.hpp"
-#include "analysis/measured_cell.hpp"
+#include "judge/evidence.hpp"
 #include "pipeline/launcher.hpp"
 #include "pipeline/sandboxing.hpp"
 #include "platform/lock.hpp"

@@ -80,7 +80,7 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   }
 
   PreparedExperiment prepared = options.make_ready(std::move(pinned), context, folder.logs());
-  const bool checks_met = run_checks(prepared, context, folder.logs());
+  run_checks(prepared, context, folder.logs());
   const OpenResult opened = [&] {
     try {
       return open_result(prepared, context, folder, earlier);
@@ -96,13 +96,7 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
     context.log.note("resuming " + earlier->id());
   }
 
-  // No verdict can follow an unmet check, so two pairs in each cell will do.
-  const auto has_first_look = [&](const Samples& samples, size_t /*cell*/) {
-    return std::ranges::all_of(samples,
-                               [](const CellSamples& cell) { return cell.launches.size() >= 2; });
-  };
-  const std::exception_ptr failure =
-      measure(opened, context, checks_met ? StopEarly() : has_first_look);
+  const std::exception_ptr failure = measure(opened, context);
   Result result = publish(folder);
   attempt.finish();
   result.failure = failure;

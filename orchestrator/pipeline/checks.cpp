@@ -7,6 +7,7 @@
 #include "bench/numbers.hpp"
 #include "git/patch.hpp"
 #include "git/worktree.hpp"
+#include "judge/faults.hpp"
 #include "pipeline/stages.hpp"
 
 namespace ablab {
@@ -171,9 +172,9 @@ bool run_checks(PreparedExperiment& prepared, PipelineContext& context, const fs
     }
     prepared.time_stage(prepared.entries[entry].label("checks"), start_s);
   }
-  const Warnings unmet = check_warnings(run);
-  for (const Warning& warning : unmet) {
-    context.log.warn(warning.message);
+  const Doubts unmet = check_expectations(run);
+  for (const Doubt& doubt : unmet) {
+    context.log.warn(doubt.sentence);
   }
   return unmet.empty();
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "analysis/inspections.hpp"
 #include "binary/functions.hpp"
 #include "git/trees.hpp"
 #include "pipeline/cells.hpp"
@@ -150,28 +149,10 @@ private:
 
 }  // namespace
 
-void inspect(const OpenResult& result, PipelineContext& context, Layouts& layouts) {
-  Run& run = result.prepared.run;
-  if (run.rules == k_first_rules || result.prepared.options.brief) {
-    return;
-  }
-  const double start_s = now_s();
-  ProfileReader reader(context.cache);
-  for (size_t cell = 0; cell < run.cells.size(); ++cell) {
-    if (run.cells[cell].inspections.empty()) {
-      context.log.progress("checking and profiling " + cell_name(run, cell), std::nullopt);
-      run.cells[cell].inspections =
-          CellInspector(result, cell, layouts).inspect(reader, context.scratch.path());
-    }
-  }
-  for (FileChange& change : run.file_changes) {
-    std::ranges::stable_sort(change.functions, std::greater{}, &FunctionChange::share);
-  }
-  result.prepared.time_stage("inspect", start_s);
-  result.folder.save(run);
-  for (const Warning& warning : inspection_warnings(run)) {
-    context.log.warn(warning.message);
-  }
+std::vector<Inspection> inspect(const OpenResult& result, size_t cell, Layouts& layouts,
+                                ProfileReader& reader, const fs::path& scratch) {
+  layouts.use(result.prepared.run.cells[cell], 0);
+  return CellInspector(result, cell, layouts).inspect(reader, scratch);
 }
 
 }  // namespace ablab

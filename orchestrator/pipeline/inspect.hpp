@@ -2,11 +2,13 @@
 
 #include "pipeline/layouts.hpp"
 #include "pipeline/measure.hpp"
+#include "profile/profile.hpp"
 
 namespace ablab {
 
-/// Before any timing: checks each cell's output, profiles its arms, and finds what can be linked
-/// again. Cells that have been inspected are left alone, so resuming is no second try.
-void inspect(const OpenResult& result, PipelineContext& context, Layouts& layouts);
+/// Checks a cell's output, profiles its arms, and finds what can be linked again. The result is by
+/// arm.
+std::vector<Inspection> inspect(const OpenResult& result, size_t cell, Layouts& layouts,
+                                ProfileReader& reader, const fs::path& scratch);
 
 }  // namespace ablab

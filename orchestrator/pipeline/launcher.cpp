@@ -100,6 +100,11 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   if (!errors.empty()) {
     LaunchError& first = errors[0];
     first.pair.wall_s = now_s() - start_s;
+    for (size_t position = 0; position < plan.order.size(); ++position) {
+      if (position >= timed.size() || (was_abandoned && timed[position].finished.ok())) {
+        first.pair.unfinished.push_back(plan.order[position]);
+      }
+    }
     for (const LaunchError& other : std::span(errors).subspan(1)) {
       append(first.pair.arms, other.pair.arms);
       first.is_final |= other.is_final;

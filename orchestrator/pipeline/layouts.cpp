@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/layouts.hpp"
 #include "base/random.hpp"
+#include "judge/policy.hpp"
 #include "pipeline/cells.hpp"
 
 namespace ablab {
@@ -14,9 +14,9 @@ namespace {
 cmake::Layout numbered_layout(size_t number, uint64_t seed) {
   constexpr size_t k_alignment = 16;
   constexpr size_t k_max_offset = 1024;
-  const size_t block = (number - 1) / k_layouts_in_block;
+  const size_t block = (number - 1) / Policy::k_layouts_in_block;
   const size_t offset = Random(seed).branch(UINT64_MAX).branch(block).next() % k_max_offset;
-  return {offset + k_alignment * ((number - 1) % k_layouts_in_block)};
+  return {offset + k_alignment * ((number - 1) % Policy::k_layouts_in_block)};
 }
 
 }  // namespace

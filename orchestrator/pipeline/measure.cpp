@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/analyse.hpp"
+#include "analysis/inspections.hpp"
 #include "bench/figures.hpp"
 #include "bench/stable_output.hpp"
 #include "pipeline/inputs.hpp"
@@ -19,6 +20,7 @@ namespace ablab {
 namespace {
 
 constexpr const char* k_launch_failed = "launch-failed";
+constexpr const char* k_not_inspected = "the run ended before that was inspected";
 
 /// The functions' shares of the time are known only from the earlier run's profiles.
 void take_shares(const std::vector<FileChange>& earlier, std::vector<FileChange>& changes) {
@@ -27,15 +29,32 @@ void take_shares(const std::vector<FileChange>& earlier, std::vector<FileChange>
   }
 }
 
-/// Takes and stores the pairs that the planner asks for.
+/// Divides the wall time among the steps, so that the budget covers what lies between them too.
+class Stopwatch {
+public:
+  /// The time since the last lap. If ablab was suspended meanwhile, the step's own time stands in.
+  double lap_s(double own_s) {
+    const double start_s = std::exchange(m_start_s, now_s());
+    const int before = std::exchange(m_suspensions, suspensions());
+    return before == m_suspensions ? m_start_s - start_s : own_s;
+  }
+
+private:
+  double m_start_s = now_s();
+  int m_suspensions = suspensions();
+};
+
+/// Makes and stores the inspections and the pairs that the planner asks for.
 class Measurement {
 public:
-  Measurement(const OpenResult& result, PipelineContext& context, Layouts& layouts)
-      : m_prepared(result.prepared),
+  Measurement(const OpenResult& result, PipelineContext& context)
+      : m_result(result),
+        m_prepared(result.prepared),
         m_run(result.prepared.run),
         m_folder(result.folder),
         m_context(context),
-        m_layouts(layouts),
+        m_layouts(m_prepared),
+        m_profiles(context.cache),
         m_planner(m_run, m_folder.load_samples(m_run)),
         m_launcher(m_prepared, context.scratch.path(), m_folder.logs() / "launches.log"),
         m_watched(m_prepared, context.cache),
@@ -44,7 +63,7 @@ public:
   void run(const StopEarly& stop_early) {
     const std::string cells = count_of(m_run.cells.size(), "cell");
     m_context.log.note("measuring " + cells);
-    while (const auto plan = m_planner.next_pair()) {
+    while (const auto plan = inspect_and_plan()) {
       m_context.log.progress(
           fmt::format("measuring {}: {} of {} finished", cell_name(m_run, plan->cell),
                       m_planner.finished_cells(), cells),
@@ -72,17 +91,50 @@ public:
   }
 
 private:
+  std::optional<PairPlan> inspect_and_plan() {
+    if (!m_planner.next_inspection()) {
+      return m_planner.next_pair();
+    }
+    while (const auto cell = m_planner.next_inspection()) {
+      inspect_cell(*cell);
+    }
+    for (FileChange& change : m_run.file_changes) {
+      std::ranges::stable_sort(change.functions, std::greater{}, &FunctionChange::share);
+    }
+    m_folder.save(m_run);
+    for (const Warning& warning : warn_of_code_not_run(m_run)) {
+      m_context.log.warn(warning.message);
+    }
+    return m_planner.next_pair();
+  }
+
+  void inspect_cell(size_t index) {
+    m_context.log.progress("checking and profiling " + cell_name(m_run, index), std::nullopt);
+    std::vector<Inspection> found =
+        inspect(m_result, index, m_layouts, m_profiles, m_context.scratch.path());
+    Cell& cell = m_run.cells[index];
+    for (size_t arm = 1; arm < found.size(); ++arm) {
+      // A command's output is compared in the timed launches, which may have begun.
+      if (found[arm].output.state == Output::unchecked &&
+          cell.inspections[arm].output.remark != k_not_inspected) {
+        found[arm].output = cell.inspections[arm].output;
+      }
+    }
+    cell.inspections = std::move(found);
+    cell.awaits_inspection = false;
+    cell.inspection_s = m_stopwatch.lap_s(0);
+    m_planner.add_inspection(index);
+  }
+
   void take(const PairPlan& plan) {
     Warnings warnings;
-    const double start_s = now_s();
     m_layouts.use(m_run.cells[plan.cell], plan.layout);
-    const double linking_s = now_s() - start_s;
     Pair pair = m_launcher.take_pair(plan, warnings);
     pair.layout = plan.layout;
-    pair.wall_s += linking_s;
     compare_outputs(pair);
     m_watched.check_after(plan);
     pair.start_s = m_planner.spent_s();
+    pair.wall_s = m_stopwatch.lap_s(pair.wall_s);
     align_figures(pair, m_planner.samples()[plan.cell], m_run.metrics);
     for (Launch& launch : pair.launches) {
       std::ranges::transform(launch.complaints, launch.complaints.begin(), m_scrub);
@@ -133,6 +185,7 @@ private:
     }
     m_watched.check_after(plan);
     FailedPair failure = error.pair;
+    failure.wall_s = m_stopwatch.lap_s(failure.wall_s);
     failure.cause = m_scrub(failure.cause);
     const auto fallback = m_planner.add(failure);
     m_folder.append(failure, fallback);
@@ -153,11 +206,14 @@ private:
     }
   }
 
+  const OpenResult& m_result;
   PreparedExperiment& m_prepared;
   Run& m_run;
   const ResultFolder& m_folder;
   PipelineContext& m_context;
-  Layouts& m_layouts;
+  Stopwatch m_stopwatch;
+  Layouts m_layouts;
+  ProfileReader m_profiles;
   Planner m_planner;
   Launcher m_launcher;
   WatchedFiles m_watched;
@@ -178,10 +234,11 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
     const Run before = earlier->load_run();
     refuse_other_conditions(before, prepared, context.cache);
     run.argument_files = before.argument_files;
-    run.rules = before.rules;
     run.survey = before.survey;
     for (size_t cell = 0; cell < run.cells.size(); ++cell) {
       run.cells[cell].inspections = before.cells[cell].inspections;
+      run.cells[cell].awaits_inspection = before.cells[cell].awaits_inspection;
+      run.cells[cell].inspection_s = before.cells[cell].inspection_s;
       run.cells[cell].first_repetition = before.cells[cell].first_repetition;
     }
     if (!run.cells[0].inspections.empty()) {
@@ -212,10 +269,16 @@ std::exception_ptr measure(const OpenResult& result, PipelineContext& context,
   Run& run = result.prepared.run;
   std::exception_ptr failure;
   std::erase_if(run.warnings, [](const Warning& one) { return one.code == k_launch_failed; });
+  // A cell that has been inspected is left alone, so resuming is no second try.
+  for (Cell& cell : run.cells) {
+    if (cell.inspections.empty() && !result.prepared.options.brief) {
+      cell.inspections.assign(run.arms.size(), not_inspected(k_not_inspected));
+      cell.awaits_inspection = true;
+    }
+  }
+  result.folder.save(run);
   try {
-    Layouts layouts(result.prepared);
-    inspect(result, context, layouts);
-    Measurement(result, context, layouts).run(stop_early);
+    Measurement(result, context).run(stop_early);
     run.status = Status::complete;
   } catch (const std::exception& error) {
     failure = std::current_exception();
@@ -223,6 +286,10 @@ std::exception_ptr measure(const OpenResult& result, PipelineContext& context,
     if (!was_interrupted()) {
       run.warnings.push_back({k_launch_failed, split(error.what(), '\n').at(0)});
     }
+  }
+  if (!result.prepared.options.brief) {
+    std::erase_if(run.stage_times, [](const StageTime& one) { return one.stage == "inspect"; });
+    run.stage_times.push_back({"inspect", inspection_seconds(run)});
   }
   result.folder.save(run);
   return failure;

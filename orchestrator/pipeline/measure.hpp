@@ -22,7 +22,7 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
 /// Is asked after each pair, with the cell that got it.
 using StopEarly = std::function<bool(const Samples&, size_t cell)>;
 
-/// Inspects the cells, and takes pairs until the planner or `stop_early` ends it, storing each.
+/// Inspects cells and takes pairs until the planner or `stop_early` ends it, storing each.
 /// Returns what else ended it.
 std::exception_ptr measure(const OpenResult& result, PipelineContext& context,
                            const StopEarly& stop_early = {});

@@ -19,7 +19,6 @@ PinnedExperiment pin(const Experiment& experiment, PipelineContext& context,
           .kind = experiment.bench.kind,
           .matrix = experiment.matrix,
           .job = experiment.job.name,
-          .rules = k_current_rules,
           .secrets = secrets_of(experiment)};
   run.builds_nothing = std::ranges::none_of(experiment.arms, &ArmSpec::has_sources);
   run.is_sandboxed = experiment.sandbox.is_enabled;

@@ -8,7 +8,8 @@ namespace ablab {
 Result load_result(const ResultFolder& folder) {
   Run run = folder.load_run();
   Samples samples = folder.load_samples(run);
-  Analysis analysis = analyse(run, samples);
+  std::optional<Analysis> stored = folder.load_analysis(run);
+  Analysis analysis = stored ? *std::move(stored) : analyse(run, samples);
   return {folder.path(), std::move(run), std::move(samples), std::move(analysis), nullptr};
 }
 

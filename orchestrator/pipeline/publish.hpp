@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// Reads a stored run, and analyses its samples.
+/// Reads a stored run. Its samples are judged unless it is finished and has its judgements.
 Result load_result(const ResultFolder& folder);
 
 /// Loads the result, and writes its reports beside its samples.

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "analysis/measured_cell.hpp"
+#include "judge/judge.hpp"
 
 namespace ablab {
 
-/// What one cell needs next. A pure function of the samples.
+/// The pair that serves a cell's needs next. A pure function of the samples.
 struct CellPlan {
   /// Nothing when the cell is finished.
   std::optional<PairKind> next;
@@ -14,15 +14,12 @@ struct CellPlan {
   size_t layout = 0;
 };
 
-CellPlan plan_cell(const MeasuredCell& measured);
+CellPlan plan_cell(const Evidence& evidence, const Needs& needs);
 
 /// Whether a control has the pairs that show the noise, and no sign that its arms differ.
-bool has_shown_the_noise(const MeasuredCell& measured);
-
-/// Whether all its rows are as narrow as they must be, whatever their verdicts.
-bool is_precise(const MeasuredCell& measured);
+bool has_shown_the_noise(const Evidence& evidence);
 
 /// If its mean and spread hold.
-double seconds_to_finish(const MeasuredCell& measured);
+double seconds_to_finish(const Evidence& evidence);
 
 }  // namespace ablab

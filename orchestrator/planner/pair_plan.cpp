@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/guards.hpp"
+#include "judge/turns.hpp"
 
 namespace ablab {
 namespace {
@@ -145,8 +145,7 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
     const Pairs earlier = recent(plan.kind == PairKind::turns ? samples.turns : samples.launches);
     // A large effect needs the least number of pairs, however short they are.
     const Pairs known = earlier.empty() ? recent(samples.launches) : earlier;
-    const bool is_large = run.rules > k_first_rules && plan.kind == PairKind::turns &&
-                          run.arms.size() == 2 &&
+    const bool is_large = plan.kind == PairKind::turns && run.arms.size() == 2 &&
                           is_large_effect(run.measure, log_ratios(known, {1, 0}).mean);
     plan.repetitions = is_large ? deciding_repetitions({0, costs.repetition_s}, {})
                                 : deciding_repetitions(costs, earlier);

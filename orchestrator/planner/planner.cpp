@@ -1,6 +1,6 @@
 #include "planner/planner.hpp"
 
-#include "analysis/guards.hpp"
+#include <utility>
 
 namespace ablab {
 namespace {
@@ -12,79 +12,94 @@ constexpr double k_control_s = 6;
 constexpr double k_controls_share = 0.1;
 /// A cell that can wait gets this many times less time than one that cannot.
 constexpr double k_waiting_factor = 4;
-constexpr size_t k_failures_to_give_up_turns = 2;
 constexpr size_t k_failures_to_give_up_cell = 3;
+/// Cells are inspected before any timing if that takes no more than this share of the budget.
+constexpr double k_early_inspection_share = 0.2;
+/// A table of no more cells gets a figure for each, whatever the budget.
+constexpr size_t k_cells_that_all_get_a_figure = 32;
+
+Samples for_all_cells(Samples samples, const Run& run) {
+  samples.resize(run.cells.size());
+  return samples;
+}
+
+size_t count_pairs(const CellSamples& samples) {
+  return samples.launches.size() + samples.turns.size() + samples.relinked.size();
+}
 
 }  // namespace
 
 Planner::Planner(const Run& run, Samples samples)
     : m_run(run),
-      m_samples(std::move(samples)),
-      m_table(run, m_samples),
+      m_samples(for_all_cells(std::move(samples), run)),
+      m_judge(run, m_samples),
       m_cells(run.cells.size()) {
-  m_samples.resize(run.cells.size());
-  for (size_t cell = 0; cell < m_samples.size(); ++cell) {
-    m_cells[cell].spent_s = spent_on(m_samples[cell]);
-    for (const FailedPair& failure : m_samples[cell].failures) {
-      m_cells[cell].spent_s += failure.wall_s;
-    }
+  for (size_t cell = 0; cell < m_cells.size(); ++cell) {
     plan(cell);
   }
 }
 
 void Planner::plan(size_t cell) {
-  m_cells[cell].plan = plan_cell(measured(cell));
-  m_cells[cell].can_wait = m_run.rules > k_first_rules && m_cells[cell].plan.layout == 0 &&
-                           m_cells[cell].plan.next == PairKind::turns && is_precise(measured(cell));
-  m_cells[cell].has_shown_the_noise =
-      (m_run.cells[cell].is_all_controls() || m_run.cells[cell].is_quick) &&
-      has_shown_the_noise(measured(cell));
+  CellState& state = m_cells[cell];
+  const Evidence evidence = m_judge.evidence(cell);
+  state.needs = m_judge.needs_of(cell);
+  state.plan = plan_cell(evidence, state.needs);
+  state.spent_s = spent_on(evidence.samples);
+  state.to_finish_s.reset();
+  state.has_shown_the_noise = (evidence.cell().is_all_controls() || evidence.cell().is_quick) &&
+                              has_shown_the_noise(evidence);
+}
+
+void Planner::update(size_t cell) {
+  const bool concerns_all = m_judge.update(cell);
+  plan(cell);
+  // The shared variance has changed since the other cells finished, and may reopen some.
+  if (concerns_all || open_cells().empty()) {
+    for (size_t other = 0; other < m_cells.size(); ++other) {
+      plan(other);
+    }
+  }
+}
+
+void Planner::add_inspection(size_t cell) {
+  update(cell);
 }
 
 std::optional<Fallback> Planner::add(Pair pair) {
   const size_t cell = pair.cell;
   CellState& state = m_cells[cell];
-  state.spent_s += pair.wall_s;
   state.is_warm = true;
   state.failures_in_a_row = 0;
+  state.failed_turns_in_a_row = pair.kind == PairKind::turns ? 0 : state.failed_turns_in_a_row;
+  state.has_just_failed_turns = false;
   m_samples[cell].add(std::move(pair));
-  m_table.update(cell, m_samples[cell]);
-  plan(cell);
+  update(cell);
   const std::string reason = state.plan.fallback;
-  auto fallback = reason.empty() ? std::nullopt : std::optional(fall_back(cell, reason, false));
-  // The shared variance has changed since the other cells finished, and may reopen some.
-  if (open_cells().empty()) {
-    for (size_t other = 0; other < m_cells.size(); ++other) {
-      plan(other);
-    }
-  }
-  return fallback;
+  return reason.empty() ? std::nullopt : std::optional(fall_back(cell, reason));
 }
 
 std::optional<Fallback> Planner::add(const FailedPair& failure) {
   CellState& state = m_cells[failure.cell];
-  state.spent_s += failure.wall_s;
   m_samples[failure.cell].failures.push_back(failure);
-  ++state.failures_in_a_row;
-  if (failure.kind == PairKind::turns && state.failures_in_a_row >= k_failures_to_give_up_turns) {
-    state.failures_in_a_row = 0;
-    return fall_back(failure.cell,
-                     "launches fail when the arms take turns, as if they shared a file, a lock or "
-                     "a port (" +
-                         failure.cause + ")",
-                     true);
-  }
+  state.has_just_failed_turns = failure.kind == PairKind::turns;
+  ++(state.has_just_failed_turns ? state.failed_turns_in_a_row : state.failures_in_a_row);
   // A timeout is too dear to repeat in a cell that has never worked.
   state.has_given_up = state.failures_in_a_row >= k_failures_to_give_up_cell ||
                        (failure.timed_out && !m_samples[failure.cell].has_pairs());
+  if (state.has_just_failed_turns &&
+      state.failed_turns_in_a_row >= Policy::k_failures_to_show_conflict) {
+    return fall_back(failure.cell,
+                     "launches fail when the arms take turns, as if they shared a file, a lock or "
+                     "a port (" +
+                         failure.cause + ")");
+  }
+  plan(failure.cell);
   return std::nullopt;
 }
 
-Fallback Planner::fall_back(size_t cell, const std::string& reason, bool excuses_failures) {
-  CellSamples& samples = m_samples[cell];
-  Fallback decision{cell, reason, m_run.rules > k_first_rules && !samples.turns.empty(),
-                    excuses_failures};
-  samples.add(decision);
+Fallback Planner::fall_back(size_t cell, const std::string& reason) {
+  Fallback decision{cell, reason, !m_samples[cell].turns.empty()};
+  m_samples[cell].add(decision);
   plan(cell);
   return decision;
 }
@@ -93,26 +108,26 @@ std::vector<size_t> Planner::open_cells() const {
   // A control only shows the noise, so it needs no more pairs than the changed rows have.
   std::optional<size_t> control_limit;
   double controls_s = 0;
+  double changed_s = 0;
   for (size_t cell = 0; cell < m_samples.size(); ++cell) {
     if (m_run.cells[cell].is_all_controls()) {
       controls_s += m_cells[cell].spent_s;
     } else {
+      changed_s += m_cells[cell].spent_s;
       control_limit =
           std::max(control_limit.value_or(k_control_pairs), deciding_pairs(m_samples[cell]).size());
     }
   }
-  const bool controls_had_their_share = controls_s >= k_controls_share * (spent_s() - controls_s);
   const auto is_served = [&](size_t cell) {
-    if (m_run.cells[cell].is_quick && m_cells[cell].has_shown_the_noise &&
-        deciding_pairs(m_samples[cell]).size() >= m_run.measure.min_pairs) {
+    const CellState& state = m_cells[cell];
+    const size_t pairs = deciding_pairs(m_samples[cell]).size();
+    if (m_run.cells[cell].is_quick && state.has_shown_the_noise &&
+        pairs >= m_run.measure.min_pairs) {
       return true;
     }
-    if (!control_limit || m_run.measure.precision || !m_run.cells[cell].is_all_controls()) {
-      return false;
-    }
-    return deciding_pairs(m_samples[cell]).size() >= *control_limit ||
-           (m_run.rules > k_first_rules && m_cells[cell].has_shown_the_noise &&
-            m_cells[cell].spent_s >= k_control_s && controls_had_their_share);
+    return control_limit && !m_run.measure.precision && m_run.cells[cell].is_all_controls() &&
+           (pairs >= *control_limit || (state.has_shown_the_noise && state.spent_s >= k_control_s &&
+                                        controls_s >= k_controls_share * changed_s));
   };
   std::vector<size_t> open;
   for (size_t cell = 0; cell < m_samples.size(); ++cell) {
@@ -123,33 +138,96 @@ std::vector<size_t> Planner::open_cells() const {
   return open;
 }
 
-std::optional<PairPlan> Planner::next_pair() const {
+std::optional<std::pair<size_t, Planner::Urgency>> Planner::most_urgent_cell() const {
   std::vector<size_t> open = open_cells();
-  if (spent_s() >= m_run.measure.budget_s) {
-    std::erase_if(open, [&](size_t cell) { return !m_samples[cell].launches.empty(); });
+  const double left_s = m_run.measure.budget_s - spent_s();
+  if (left_s <= 0) {
+    std::erase_if(open, [&](size_t cell) {
+      return !m_samples[cell].launches.empty() || m_cells.size() > k_cells_that_all_get_a_figure;
+    });
   }
   if (open.empty()) {
     return std::nullopt;
   }
-  // Cells take pairs round-robin until each has its minimum. Then the time is shared equally.
-  const size_t cell = std::ranges::min(open, {}, [&](size_t candidate) {
-    const CellSamples& samples = m_samples[candidate];
-    const size_t pairs = samples.launches.size() + samples.turns.size() + samples.relinked.size();
-    const size_t round =
-        m_cells[candidate].is_warm ? 1 + std::min(pairs, m_run.measure.min_pairs + 2) : 0;
-    const CellState& state = m_cells[candidate];
-    return std::pair(round, state.spent_s * (state.can_wait ? k_waiting_factor : 1));
-  });
-  const bool needs_warming =
-      !m_cells[cell].is_warm && m_run.cells[cell].first_repetition == FirstRepetition::unknown;
-  const CellPlan next = needs_warming ? CellPlan{PairKind::warm_up} : m_cells[cell].plan;
+  // Cells go round in step until each has its minimum, so that tiers can be ranked. If the budget
+  // does not allow that, they do so only until the rows that moved can be told.
+  size_t rounds = m_run.measure.min_pairs + 2;
+  double rounds_s = 0;
+  for (const size_t cell : open) {
+    const size_t missing = rounds - std::min(count_pairs(m_samples[cell]), rounds);
+    rounds_s +=
+        missing > 0 ? static_cast<double>(missing) * mean_wall_s(m_samples[cell].launches) : 0;
+  }
+  rounds = rounds_s > left_s ? Policy::k_pairs_for_interval : rounds;
+
+  const auto rank = [&](size_t cell) {
+    const CellState& state = m_cells[cell];
+    if (const size_t pairs = count_pairs(m_samples[cell]); !state.is_warm || pairs < rounds) {
+      return std::tuple(Urgency::opening, state.is_warm ? pairs + 1 : 0, state.spent_s);
+    }
+    // The verdict that is nearest comes first, so a short budget gives as many as it can.
+    if (state.needs.to_verdict_s <= left_s) {
+      return std::tuple(Urgency::pressing, size_t{0}, state.needs.to_verdict_s);
+    }
+    return std::tuple(Urgency::ordinary, size_t{0},
+                      state.spent_s * (state.needs.can_wait ? k_waiting_factor : 1));
+  };
+  const size_t cell = std::ranges::min(open, {}, rank);
+  return std::pair(cell, std::get<Urgency>(rank(cell)));
+}
+
+std::optional<size_t> Planner::next_inspection() const {
+  const auto waiting = std::ranges::find_if(m_run.cells, &Cell::awaits_inspection);
+  if (waiting == m_run.cells.end() || spent_s() >= m_run.measure.budget_s) {
+    return std::nullopt;
+  }
+  for (size_t cell = 0; cell < m_cells.size(); ++cell) {
+    if (m_cells[cell].needs.remedies.contains(Remedy::inspection)) {
+      return cell;
+    }
+  }
+  const auto inspected = std::ranges::count(m_run.cells, false, &Cell::awaits_inspection);
+  const bool is_cheap =
+      inspection_seconds(m_run) * static_cast<double>(m_cells.size()) <=
+      k_early_inspection_share * m_run.measure.budget_s * static_cast<double>(inspected);
+  // Otherwise the rows that moved come first, and the others keep half of the time.
+  const auto urgent = most_urgent_cell();
+  if (is_cheap || !urgent ||
+      (urgent->second == Urgency::ordinary && inspection_seconds(m_run) < spent_s() / 2)) {
+    return waiting - m_run.cells.begin();
+  }
+  return std::nullopt;
+}
+
+std::optional<PairPlan> Planner::next_pair() const {
+  const auto urgent = most_urgent_cell();
+  if (!urgent) {
+    return std::nullopt;
+  }
+  const size_t cell = urgent->first;
+  const CellState& state = m_cells[cell];
+  CellPlan next = state.plan;
+  if (!state.is_warm && m_run.cells[cell].first_repetition == FirstRepetition::unknown) {
+    next = {PairKind::warm_up};
+  } else if (state.has_just_failed_turns) {
+    // An arm that crashes by itself for a while crashes in this pair too.
+    next = {PairKind::launches};
+  }
   PairPlan pair = plan_pair(m_run, cell, m_samples[cell], next.next.value(), next.layout);
-  pair.is_first = !m_cells[cell].is_warm;
+  pair.is_first = !state.is_warm;
   return pair;
 }
 
+double Planner::to_finish_s(size_t cell) const {
+  std::optional<double>& seconds = m_cells[cell].to_finish_s;
+  if (!seconds) {
+    seconds = seconds_to_finish(m_judge.evidence(cell));
+  }
+  return *seconds;
+}
+
 double Planner::spent_s() const {
-  double total_s = 0;
+  double total_s = inspection_seconds(m_run);
   for (const CellState& cell : m_cells) {
     total_s += cell.spent_s;
   }
@@ -157,7 +235,11 @@ double Planner::spent_s() const {
 }
 
 size_t Planner::finished_cells() const {
-  return m_samples.size() - open_cells().size();
+  const std::vector<size_t> open = open_cells();
+  const auto timed_and_waiting =
+      std::ranges::count_if(m_run.cells, &Cell::awaits_inspection) -
+      std::ranges::count_if(open, [&](size_t cell) { return m_run.cells[cell].awaits_inspection; });
+  return m_cells.size() - open.size() - timed_and_waiting;
 }
 
 std::optional<double> Planner::seconds_left() const {
@@ -168,7 +250,7 @@ std::optional<double> Planner::seconds_left() const {
       return std::nullopt;
     }
     const bool gets_little = m_run.cells[cell].is_all_controls() && open.size() > 1;
-    seconds += gets_little ? 0 : seconds_to_finish(measured(cell));
+    seconds += gets_little ? 0 : to_finish_s(cell);
   }
   return std::clamp(m_run.measure.budget_s - spent_s(), 0.0, seconds);
 }

@@ -1,52 +1,70 @@
 #pragma once
 
+#include "judge/judge.hpp"
 #include "planner/cell_plan.hpp"
 #include "planner/pair_plan.hpp"
 
 namespace ablab {
 
-/// Decides which pair to take next, from nothing but the samples so far. It launches nothing, so
-/// that real runs, resumed runs and simulations all go through it.
+/// Asks the judge what each cell lacks, and gives the time to the one that gains the most. It
+/// launches nothing, so that real runs, resumed runs and simulations all go through it.
 class Planner {
 public:
   Planner(const Run& run, Samples samples);
+  Planner(const Planner&) = delete;
+  Planner& operator=(const Planner&) = delete;
 
-  /// Nothing when every cell is finished, or the budget is spent and every cell has a figure.
+  /// The cell to inspect before the next pair, if there is one.
+  std::optional<size_t> next_inspection() const;
+  /// Nothing when every cell is finished, or the budget is spent.
   std::optional<PairPlan> next_pair() const;
+
+  /// Call it when the run has the cell's inspections.
+  void add_inspection(size_t cell);
   /// Each returns the decision if it makes the cell give up turns, for the caller to store.
   std::optional<Fallback> add(Pair pair);
   std::optional<Fallback> add(const FailedPair& failure);
+
   /// Whether the cell has failed too often to get more pairs.
   bool has_given_up(size_t cell) const { return m_cells[cell].has_given_up; }
-
   const Samples& samples() const { return m_samples; }
+  /// On pairs and inspections.
   double spent_s() const;
   size_t finished_cells() const;
   /// If each cell's mean and spread hold; nothing until all have been launched.
   std::optional<double> seconds_left() const;
 
 private:
+  /// In the order in which cells are served.
+  enum class Urgency { opening, pressing, ordinary };
+
   struct CellState {
+    Needs needs;
     CellPlan plan;
     double spent_s = 0;
+    /// It is slow to find, and seldom needed.
+    mutable std::optional<double> to_finish_s;
     /// Whether this process has launched it. A resumed run starts cold again.
     bool is_warm = false;
+    /// Those under turns are counted apart, since turns may be what causes them.
     size_t failures_in_a_row = 0;
+    size_t failed_turns_in_a_row = 0;
+    bool has_just_failed_turns = false;
     bool has_given_up = false;
-    /// Whether it goes on only for a verdict on a close call.
-    bool can_wait = false;
     /// For a quick cell, or one of controls.
     bool has_shown_the_noise = false;
   };
 
-  MeasuredCell measured(size_t cell) const { return {m_run, cell, m_samples[cell], m_table}; }
   void plan(size_t cell);
+  void update(size_t cell);
+  Fallback fall_back(size_t cell, const std::string& reason);
+  double to_finish_s(size_t cell) const;
   std::vector<size_t> open_cells() const;
-  Fallback fall_back(size_t cell, const std::string& reason, bool excuses_failures);
+  std::optional<std::pair<size_t, Urgency>> most_urgent_cell() const;
 
   const Run& m_run;
   Samples m_samples;
-  TableStatistics m_table;
+  Judge m_judge;
   std::vector<CellState> m_cells;
 };
 

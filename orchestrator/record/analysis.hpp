@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "record/judgement.hpp"
 #include "record/run.hpp"
 #include "record/samples.hpp"
 
@@ -25,7 +26,6 @@ struct Estimate {
   double sd = 0;
 };
 
-enum class Verdict { undecided, same, better, worse };
 enum class Outcome { unresolved, confirmed, refuted };
 
 /// A function's own time in one repetition of each arm.
@@ -37,6 +37,11 @@ struct FunctionTime {
   /// Its part of the difference between the arms.
   double part = 0;
 };
+
+/// What stands in for an inspection that has not been made.
+inline Inspection not_inspected(const std::string& reason) {
+  return {.output = {.remark = reason}, .profile = {.remark = reason}, .layout_remark = reason};
+}
 
 /// The mean of a launch.
 struct CpuTime {
@@ -65,13 +70,7 @@ struct Row {
   std::optional<CpuTime> baseline_cpu;
   std::optional<CpuTime> cpu;
   bool control = false;
-  Verdict verdict = Verdict::undecided;
-  /// Whether a guard found that the estimate may not be believed.
-  bool withheld = false;
-  /// Whether it is undecided although precise, as its delta lies about on the margin.
-  bool is_on_margin = false;
-  /// The verdict before the checks of output and layout, which a bisection follows.
-  Verdict timing_verdict = Verdict::undecided;
+  Judgement judgement;
   OutputCheck output;
   /// The share of its time in changed functions, in the arm where that is larger.
   std::optional<double> changed_share;
@@ -84,7 +83,7 @@ struct Row {
   std::optional<Estimate> across_layouts;
   /// For an undecided row, the measuring time that would decide it if its figures held.
   std::optional<double> more_time_s;
-  /// Failed launches in its cell, by arm.
+  /// Failed launches in its cell, by arm. Arms that cannot run at once are not blamed for that.
   std::vector<size_t> failures;
   /// For `better` and `same`: the share of bad launches that so many pairs miss one time in 20.
   std::optional<double> unexcluded_bad_launches;
@@ -98,13 +97,10 @@ struct Row {
   size_t tokens_compared = 0;
   size_t tokens_diverged = 0;
   std::optional<size_t> diverges_at;
-};
 
-/// Whether failed launches are why it has no figure.
-inline bool has_failed(const Row& row) {
-  return !row.estimate.delta &&
-         std::ranges::any_of(row.failures, [](size_t count) { return count > 0; });
-}
+  Verdict verdict() const { return judgement.verdict(); }
+  bool is(Standing standing) const { return judgement.standing() == standing; }
+};
 
 struct RankedTier {
   std::string tier;

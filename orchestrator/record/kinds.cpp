@@ -6,9 +6,12 @@ namespace ablab {
 namespace {
 
 constexpr std::array k_kind_traits{
-    KindTraits{.name = "llama-bench", .loads_models = true, .tests_count_tokens = true},
+    KindTraits{.name = "llama-bench",
+               .loads_models = true,
+               .tests_count_tokens = true,
+               .inspects_output = true},
     KindTraits{.name = "llama-server", .loads_models = true, .serves_requests = true},
-    KindTraits{.name = "test-backend-ops", .test_heading = "Operation"},
+    KindTraits{.name = "test-backend-ops", .inspects_output = true, .test_heading = "Operation"},
     KindTraits{.name = "command", .runs_any_command = true}};
 
 const KindTraits& traits_named(const std::string& kind) {

@@ -16,6 +16,8 @@ struct KindTraits {
   bool tests_count_tokens = false;
   /// Its launches answer requests, and record the generated tokens and the drafts.
   bool serves_requests = false;
+  /// Its output is compared in the inspection, and not in the timed launches.
+  bool inspects_output = false;
   /// The heading for its tests in a table.
   const char* test_heading = "Test";
 };

@@ -53,6 +53,7 @@ const Strings& warning_codes() {
       "error-in-all-arms exit-code-differs short-command "
       "figure-rounded governor launch-failed launches-failed layout-sensitive layouts-unfinished "
       "lfs-pointer module-not-staged none-predicted-on-changed-code not-rechecked not-upstream "
+      "not-inspected too-few-pairs "
       "option-in-one-arm other-load output-differs prediction-unused pull-not-verified "
       "setting-differs several-matches steal submodules-empty tokens-diverge too-many-threads "
       "cpu-quota efficiency-cores gpu-shared gpu-throttled numa turbo turns-not-trusted "

@@ -14,10 +14,6 @@ namespace ablab {
 /// The version of result.json, of --format json and of the stored files.
 constexpr int k_format_version = 1;
 
-/// The rules by which runs stop and are judged. A stored run keeps those that it began with.
-constexpr int k_first_rules = 1;
-constexpr int k_current_rules = 2;
-
 /// The tier of a build without variant modules.
 constexpr const char* k_only_tier = "default";
 
@@ -104,6 +100,10 @@ struct Cell {
   FirstRepetition first_repetition = FirstRepetition::unknown;
   /// As CellSpec::is_quick.
   bool is_quick = false;
+  /// Whether its inspection is still to come. Until then, `inspections` hold only what the timed
+  /// launches show.
+  bool awaits_inspection = false;
+  double inspection_s = 0;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
   bool is_all_controls() const {
@@ -223,7 +223,6 @@ struct Run {
   /// The text of experiment.yaml, as readers can run it.
   std::string experiment;
 
-  int rules = k_first_rules;
   /// The id of the finished result whose samples it began with, if it did.
   std::string continues;
   /// Set when the run is loaded.

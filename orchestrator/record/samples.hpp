@@ -126,6 +126,8 @@ struct FailedPair {
   std::vector<size_t> arms;
   std::string cause;
   bool timed_out = false;
+  /// The arms that were not launched or were stopped, and so had no chance to fail.
+  std::vector<size_t> unfinished;
 };
 
 /// A cell's decision to give up turns for good.
@@ -135,8 +137,6 @@ struct Fallback {
   /// The whole launches so far led to this decision, so using them again would spend their error
   /// rate twice.
   bool starts_afresh = false;
-  /// The arms cannot run at the same time, so their failures under turns are no fault.
-  bool excuses_failures = false;
 };
 
 /// All that was measured and decided in one cell.
@@ -155,9 +155,6 @@ struct CellSamples {
   void add(const Fallback& decision) {
     fallback = decision.reason;
     spent_launches = decision.starts_afresh ? launches.size() : 0;
-    std::erase_if(failures, [&](const FailedPair& failure) {
-      return decision.excuses_failures && failure.kind == PairKind::turns;
-    });
   }
 
   bool has_pairs() const { return !warm_ups.empty() || !launches.empty(); }

@@ -118,7 +118,7 @@ std::string sample_chart(const Result& result, const Row& row) {
   }
   return fmt::format(
       R"(<figure class="{}"><figcaption>{}</figcaption><svg>{}</svg><small>{} to {}, over {}</small></figure>)",
-      name_of(row.verdict), escape_html(short_row_name(result.run, row)), marks,
+      name_of(row.verdict()), escape_html(short_row_name(result.run, row)), marks,
       format_change(height.high), format_change(height.low), format_duration(time.high));
 }
 

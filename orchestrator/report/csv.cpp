@@ -37,7 +37,7 @@ std::string line_for(const Result& result, const Row& row, const Strings& remark
                   number_field(row.estimate.delta), interval ? number_field(interval->low) : "",
                   interval ? number_field(interval->high) : "", std::to_string(row.estimate.pairs),
                   name_of(row.schedule), cell.same_code(row.arm) ? "identical" : "changed",
-                  name_of(row.verdict), row.prediction ? name_of(row.prediction->effect) : "",
+                  name_of(row.verdict()), row.prediction ? name_of(row.prediction->effect) : "",
                   row.outcome ? name_of(*row.outcome) : "", number_field(row.acceptance),
                   text_field(join(remarks, " "))});
   return join(fields, ",") + "\n";

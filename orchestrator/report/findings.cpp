@@ -3,10 +3,10 @@
 
 #include <cmath>
 
-#include "analysis/estimate.hpp"
 #include "base/units.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
+#include "stats/summary.hpp"
 
 namespace ablab {
 namespace {
@@ -77,12 +77,12 @@ public:
 
   std::string cause() const {
     const auto row = std::ranges::max_element(m_rows, {}, [](const Row& one) {
-      return std::tuple(has_moved(one.timing_verdict) && !one.functions.empty(), priority_of(one),
+      return std::tuple(has_moved(one.verdict()) && !one.functions.empty(), priority_of(one),
                         std::abs(one.estimate.delta.value_or(0)));
     });
     const auto function =
         std::ranges::find_if(row->functions, [](const FunctionTime& one) { return one.part > 0; });
-    if (!has_moved(row->timing_verdict) || function == row->functions.end()) {
+    if (!has_moved(row->verdict()) || function == row->functions.end()) {
       return {};
     }
     const double larger_ms = 1000 * std::max(function->baseline_s, function->time_s);
@@ -92,7 +92,7 @@ public:
                     format_like(1000 * function->time_s, larger_ms),
                     m_rows.size() > 1 ? " in " + names({*row}) : "",
                     function->part > 0.95 ? "about all" : format_percent(function->part));
-    if (has_moved(row->verdict) && row->across_layouts) {
+    if (row->layouts > 1) {
       text += fmt::format(". It holds in {} other link layouts, so it is no luck of code alignment",
                           row->layouts);
       // Only a row whose layouts disagree rests on nothing but them.
@@ -128,7 +128,7 @@ public:
   std::string memory() const {
     Strings parts;
     for (const Row& row : m_analysis.rows) {
-      if (m_run.metrics[row.metric].name == k_peak_memory && has_moved(row.verdict) &&
+      if (m_run.metrics[row.metric].name == k_peak_memory && has_moved(row.verdict()) &&
           !row.control) {
         parts.push_back(fmt::format("from {:.0f} to {:.0f} MiB in {}", row.baseline.value(),
                                     row.value.value(),
@@ -151,19 +151,23 @@ public:
 
   std::string undecided() const {
     Strings parts;
-    std::vector<Row> open;
-    std::vector<Row> borderline;
-    std::vector<Row> quick;
+    const std::vector<Row> open = rows_where(
+        [](const Row& row) { return row.more_time_s && !row.is(Standing::wrong_output); });
+    const std::vector<Row> borderline =
+        rows_where([](const Row& row) { return row.is(Standing::borderline) && !row.control; });
+    const std::vector<Row> quick =
+        rows_where([](const Row& row) { return row.is(Standing::aside) && !row.control; });
+    const std::vector<Row> short_of_pairs = rows_where([&](const Row& row) {
+      return (row.is(Standing::open) || row.more_time_s) &&
+             row.estimate.pairs < m_run.measure.min_pairs;
+    });
     double more_s = 0;
-    for (const Row& row : m_rows) {
-      if (row.more_time_s && !row.control && !withholds_wins(row.output)) {
-        open.push_back(row);
-        more_s += *row.more_time_s;
-      }
-      append(borderline, row.is_on_margin && !row.control ? std::vector{row} : std::vector<Row>{});
-      const bool stopped_early =
-          m_run.cells[row.cell].is_quick && row.verdict == Verdict::undecided && !has_failed(row);
-      append(quick, stopped_early ? std::vector{row} : std::vector<Row>{});
+    for (const Row& row : open) {
+      more_s += row.more_time_s.value();
+    }
+    if (!short_of_pairs.empty()) {
+      parts.push_back(fmt::format("{} had fewer than the {} pairs that a verdict takes",
+                                  names(short_of_pairs), m_run.measure.min_pairs));
     }
     if (!borderline.empty()) {
       parts.push_back(fmt::format(
@@ -195,7 +199,8 @@ public:
     for (size_t arm = 1; arm < m_run.arms.size(); ++arm) {
       std::vector<double> ratios;
       for (const Row& row : m_rows) {
-        if (row.arm == arm && !row.control && row.estimate.delta && !withholds_wins(row.output) &&
+        if (row.arm == arm && !row.control && row.estimate.delta &&
+            !row.is(Standing::wrong_output) &&
             m_run.metrics[row.metric].better == m_run.metrics[0].better) {
           ratios.push_back(1 + *row.estimate.delta);
         }
@@ -239,22 +244,20 @@ public:
     }
     for (const Row& row : m_rows) {
       const Cell& cell = m_run.cells[row.cell];
-      if (cell.same_code(row.arm) || m_run.builds_nothing || has_failed(row)) {
+      if (cell.same_code(row.arm) || m_run.builds_nothing || row.is(Standing::failed)) {
         continue;
       }
       const Inspection inspection = cell.inspections.empty()
-                                        ? Inspection{.profile = {.remark = row.output.remark},
-                                                     .layout_remark = row.output.remark}
+                                        ? not_inspected("this run did not inspect its cells")
                                         : cell.inspections[row.arm];
       if (!inspection.profile.changed && !starts_any(parts, "whether the changed")) {
-        std::vector<Row> unknown = m_rows;
-        const size_t known =
-            std::erase_if(unknown, [](const Row& one) { return one.changed_share.has_value(); });
+        const auto unknown = rows_where([](const Row& one) { return !one.changed_share; });
+        const bool is_part = !unknown.empty() && unknown.size() < m_rows.size();
         parts.push_back(fmt::format("whether the changed code ran{}, as {}",
-                                    known > 0 && !unknown.empty() ? " in " + names(unknown) : "",
+                                    is_part ? " in " + names(unknown) : "",
                                     inspection.profile.remark));
       }
-      if (has_moved(row.verdict) && !row.across_layouts && !starts_any(parts, "other link")) {
+      if (has_moved(row.verdict()) && !row.across_layouts && !starts_any(parts, "other link")) {
         parts.push_back("other link addresses, as " + inspection.layout_remark);
       }
     }
@@ -287,6 +290,13 @@ private:
   static bool starts_any(const Strings& texts, const std::string& start) {
     return std::ranges::any_of(texts,
                                [&](const std::string& text) { return text.starts_with(start); });
+  }
+
+  template <typename Predicate>
+  std::vector<Row> rows_where(const Predicate& predicate) const {
+    std::vector<Row> rows;
+    std::copy_if(m_rows.begin(), m_rows.end(), std::back_inserter(rows), predicate);
+    return rows;
   }
 
   std::string names(const std::vector<Row>& rows) const {
@@ -358,9 +368,10 @@ private:
 
 bool is_minor(const Warning& warning) {
   // These cost precision or time, which the table shows already, or the findings repeat them.
-  return contains(split_words("build-unchecked cold-start compiler-cache-unused governor "
-                              "none-predicted-on-changed-code other-load steal turbo"),
-                  warning.code);
+  return contains(
+      split_words("build-unchecked cold-start compiler-cache-unused governor "
+                  "none-predicted-on-changed-code other-load steal too-few-pairs turbo"),
+      warning.code);
 }
 
 std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "analysis/estimate.hpp"
 #include "base/units.hpp"
+#include "record/kinds.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
 
@@ -22,12 +22,12 @@ std::string workload_words(const Run& run, const Row& row) {
   if (run.builds_nothing && !names_metrics(run)) {
     return fmt::format("'{}'", run.arms[row.arm].name);
   }
-  if (run.is_server()) {
+  if (traits_of(run).serves_requests) {
     return metric == "first_token"
                ? "the first token"
                : (metric == "prompt" ? "prompt processing" : "token generation");
   }
-  if (run.kind == "llama-bench" && !has_text(test, "+")) {
+  if (traits_of(run).tests_count_tokens && !has_text(test, "+")) {
     return test.starts_with("pp") ? "prompt processing" : "token generation";
   }
   return names_metrics(run) ? metric : test;
@@ -54,7 +54,7 @@ std::string movement_words(const Run& run, const std::vector<Row>& rows) {
     add_unique(arms, run.arms[row.arm].name);
   }
   const Metric& metric = run.metrics[rows[0].metric];
-  const bool is_gain = rows[0].verdict == Verdict::better;
+  const bool is_gain = rows[0].verdict() == Verdict::better;
   const bool names_arms = run.builds_nothing && !names_metrics(run);
   const bool is_one = workloads.size() == 1;
   const std::string verb = is_duration(metric)
@@ -72,32 +72,36 @@ std::string movement_words(const Run& run, const std::vector<Row>& rows) {
 Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
   // Losses come first.
   std::map<std::pair<bool, bool>, std::vector<Row>> moved;
-  size_t same = 0;
-  size_t undecided = 0;
-  size_t failed = 0;
+  std::map<Standing, size_t> counts;
   for (const Row& row : rows) {
-    if (has_moved(row.verdict)) {
-      moved[{row.verdict == Verdict::better, is_duration(run.metrics[row.metric])}].push_back(row);
-    } else if (has_failed(row)) {
-      ++failed;
-    } else if (!row.control && !withholds_wins(row.output) && !run.cells[row.cell].is_quick) {
-      ++(row.verdict == Verdict::same ? same : undecided);
+    if (has_moved(row.verdict())) {
+      moved[{row.verdict() == Verdict::better, is_duration(run.metrics[row.metric])}].push_back(
+          row);
+    } else if (!row.control || row.is(Standing::failed)) {
+      ++counts[row.judgement.standing()];
     }
   }
   Strings clauses;
   for (const auto& group : moved) {
     clauses.push_back(movement_words(run, group.second));
   }
-  if (clauses.empty() && same > 0) {
-    clauses.push_back(fmt::format("no change beyond ±{}{}", format_percent(run.measure.margin),
-                                  undecided > 0 ? " in " + count_of(same, "row") : ""));
+  const std::string margin = format_percent(run.measure.margin);
+  const size_t undecided = counts[Standing::open] + counts[Standing::doubted];
+  const size_t borderline = counts[Standing::borderline];
+  if (const size_t same = counts[Standing::decided]; clauses.empty() && same > 0) {
+    clauses.push_back(
+        fmt::format("no change beyond ±{}{}", margin,
+                    undecided + borderline > 0 ? " in " + count_of(same, "row") : ""));
+  }
+  if (borderline > 0) {
+    clauses.push_back(fmt::format("{} borderline at ±{}", count_of(borderline, "row"), margin));
   }
   if (undecided > 0) {
-    const bool is_all = clauses.empty() && std::ranges::none_of(rows, withholds_wins, &Row::output);
+    const bool is_all = clauses.empty() && counts[Standing::wrong_output] == 0;
     clauses.push_back(is_all ? "undecided" : count_of(undecided, "row") + " undecided");
   }
-  if (failed > 0) {
-    clauses.push_back(count_of(failed, "row") + " failed to run");
+  if (counts[Standing::failed] > 0) {
+    clauses.push_back(count_of(counts[Standing::failed], "row") + " failed to run");
   }
   return clauses;
 }
@@ -114,7 +118,7 @@ std::string finding_words(const Run& run, const Analysis& analysis) {
   if (has_warning("benchmark-changed")) {
     clauses.emplace_back("the benchmark itself was edited");
   }
-  if (std::ranges::any_of(rows, [](const Row& row) { return withholds_wins(row.output); })) {
+  if (std::ranges::any_of(rows, [](const Row& row) { return row.is(Standing::wrong_output); })) {
     clauses.emplace_back("the output is wrong, so no speed-up counts");
   } else if (has_warning("output-differs")) {
     clauses.emplace_back("the output differs");

@@ -92,7 +92,7 @@ std::string table_with_plot(const Run& run, const std::vector<Row>& rows) {
   std::string text = R"(<table class="grid plot forest">)" + titles_of(table);
   for (size_t row = 0; row < rows.size(); ++row) {
     text += fmt::format("<tr class=\"{}\">{}<td class=\"picture\">{}</td></tr>\n",
-                        name_of(rows[row].verdict), cells_of(table, row), plot.lines[row]);
+                        name_of(rows[row].verdict()), cells_of(table, row), plot.lines[row]);
   }
   return fmt::format(
       R"({}<tr class="axis"><td colspan="{}"></td><td class="picture">{}</td></tr></table><p><small>{}</small></p>)",

@@ -1,7 +1,8 @@
 #include <set>
 
-#include "analysis/estimate.hpp"
+#include "judge/estimate.hpp"
 #include "record/json.hpp"
+#include "record/kinds.hpp"
 #include "report/content.hpp"
 #include "report/report.hpp"
 
@@ -38,8 +39,9 @@ Json row_json(const Run& run, const Row& row) {
             {"rejected_turns", estimate_json(row.rejected_turns)},
             {"code", cell.same_code(row.arm) ? "identical" : "changed"},
             {"control", row.control},
-            {"verdict", row.verdict},
-            {"on_margin", row.is_on_margin},
+            {"verdict", row.verdict()},
+            {"doubts", row.judgement.doubts()},
+            {"on_margin", row.is(Standing::borderline)},
             {"output", row.output.state},
             {"output_error", row.output.error},
             {"output_limit", row.output.limit},
@@ -61,7 +63,7 @@ Json row_json(const Run& run, const Row& row) {
                  {"baseline_user_s", row.baseline_cpu->user_s},
                  {"baseline_system_s", row.baseline_cpu->system_s}});
   }
-  if (run.is_server()) {
+  if (traits_of(run).serves_requests) {
     json.update({{"acceptance", row.acceptance},
                  {"baseline_acceptance", row.baseline_acceptance},
                  {"tokens_compared", row.tokens_compared},
@@ -111,7 +113,7 @@ Json step_json(const Bisection& bisection, const BisectStep& step) {
     json["commits"].push_back(bisection.history[commit_index].commit);
   }
   for (const Summary& log_ratio : step.log_ratios) {
-    json["changes"].push_back(estimate_json(estimate(log_ratio, 0.05)));
+    json["changes"].push_back(estimate_json(estimate(log_ratio, Policy::k_alpha)));
   }
   return json;
 }
@@ -121,7 +123,8 @@ Json finding_json(const Bisection& bisection, const Finding& finding) {
       {"kind", finding.kind},
       {"after", bisection.history[finding.from].commit},
       {"commits", Json::array()},
-      {"change", finding.log_ratio ? estimate_json(estimate(*finding.log_ratio, 0.05)) : Json()},
+      {"change",
+       finding.log_ratio ? estimate_json(estimate(*finding.log_ratio, Policy::k_alpha)) : Json()},
       {"share", finding.share},
       {"share_interval", finding.share ? Json{*finding.share - finding.share_half_width,
                                               *finding.share + finding.share_half_width}

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/estimate.hpp"
 #include "base/units.hpp"
+#include "record/kinds.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
 
@@ -27,7 +27,8 @@ std::string tier_title(const Run& run, const std::string& name) {
   return name == k_only_tier ? "" : name;
 }
 
-std::string change_text(const Estimate& estimate) {
+std::string change_text(const Run& run, const Row& row) {
+  const Estimate& estimate = row.estimate;
   if (!estimate.delta) {
     return "-";
   }
@@ -35,8 +36,11 @@ std::string change_text(const Estimate& estimate) {
     return *estimate.delta >= 1 ? fmt::format("{:+.0f}", 100 * change)
                                 : replace_all(format_change(change), "%", "");
   };
-  const std::string range = interval_text(estimate) == "-"
-                                ? "no range"
+  // The range of a control that had few pairs says nothing of the noise in the other rows.
+  const bool has_no_range =
+      interval_text(estimate) == "-" || (row.control && estimate.pairs < run.measure.min_pairs);
+  const std::string range = has_no_range
+                                ? count_of(estimate.pairs, "pair")
                                 : fmt::format("{} to {}", number(estimate.interval.value().low),
                                               number(estimate.interval.value().high));
   return fmt::format("{}% ({})", number(*estimate.delta), range);
@@ -128,7 +132,7 @@ bool shows_table(const Run& run, const Analysis& analysis) {
 }
 
 int priority_of(const Row& row) {
-  return row.verdict == Verdict::worse ? 2 : (row.verdict == Verdict::better ? 1 : 0);
+  return row.verdict() == Verdict::worse ? 2 : (row.verdict() == Verdict::better ? 1 : 0);
 }
 
 bool has_pairs(const Analysis& analysis) {
@@ -161,26 +165,29 @@ std::string direction_word(const Metric& metric, bool is_gain) {
 }
 
 std::string verdict_text(const Run& run, const Row& row) {
-  if (has_moved(row.verdict)) {
-    return direction_word(run.metrics[row.metric], row.verdict == Verdict::better);
+  if (has_moved(row.verdict())) {
+    return direction_word(run.metrics[row.metric], row.verdict() == Verdict::better);
   }
-  if (has_failed(row)) {
-    return "failed";
-  }
-  if (row.control) {
+  if (row.control && !row.is(Standing::failed)) {
     return run.builds_nothing ? "same command" : "same binary";
   }
-  if (withholds_wins(row.output)) {
-    return "wrong output";
+  switch (row.judgement.standing()) {
+    case Standing::decided:
+      return "no change";
+    case Standing::borderline:
+      return "borderline";
+    case Standing::doubted:
+      // Its figures alone may look decided.
+      return "undecided (see below)";
+    case Standing::wrong_output:
+      return "wrong output";
+    case Standing::failed:
+      return "failed";
+    case Standing::open:
+    case Standing::aside:
+      break;
   }
-  if (row.verdict == Verdict::same) {
-    return "no change";
-  }
-  // Its figures alone may look decided.
-  if (row.withheld) {
-    return "undecided (see below)";
-  }
-  return row.is_on_margin ? "borderline" : "undecided";
+  return "undecided";
 }
 
 std::string short_row_name(const Run& run, const Row& row) {
@@ -192,11 +199,11 @@ ArrangedRows arrange_rows(const Run& run, const Analysis& analysis) {
   std::vector<Row>& shown = arranged.shown;
   if (shown.size() > k_rows_at_a_glance) {
     const auto is_news = [](const Row& row) {
-      return has_moved(row.verdict) || withholds_wins(row.output) ||
+      return has_moved(row.verdict()) || row.is(Standing::wrong_output) ||
              row.outcome == Outcome::refuted;
     };
     const auto is_open = [](const Row& row) {
-      return row.verdict == Verdict::undecided && !row.control;
+      return row.verdict() == Verdict::undecided && !row.control;
     };
     std::ranges::stable_sort(shown, std::greater{}, [&](const Row& row) {
       return std::tuple(is_news(row), priority_of(row), is_open(row),
@@ -232,8 +239,7 @@ Table result_table(const Run& run, const std::vector<Row>& rows) {
     return Column{units.size() == 1 ? trim(arm + " " + *units.begin()) : arm, Align::right,
                   Fold::upper};
   };
-  Table table{
-      {{"CPU backend"}, {"Model"}, {run.kind == "test-backend-ops" ? "Operation" : "Test"}}};
+  Table table{{{"CPU backend"}, {"Model"}, {traits_of(run).test_heading}}};
   for (const std::string& name : parameters) {
     table.columns.push_back({name == k_matrix_parameter ? "Build" : name});
   }
@@ -264,7 +270,7 @@ Table result_table(const Run& run, const std::vector<Row>& rows) {
     append(line,
            {many_threads ? std::to_string(cell.threads) : "", names_metrics(run) ? metric.name : "",
             many_arms ? run.arms[row.arm].name : "", units.size() > 1 ? metric.unit : "",
-            figure_text(row, row.baseline), figure_text(row, row.value), change_text(row.estimate),
+            figure_text(row, row.baseline), figure_text(row, row.value), change_text(run, row),
             verdict_text(run, row), predicted_text(run, row), accepted_text(row)});
     table.priorities.push_back(priority_of(row));
   }
@@ -281,7 +287,6 @@ Table evidence_table(const Run& run, const Analysis& analysis) {
                {"Link layouts", Align::right, Fold::lower},
                {"Peak memory", Align::left, Fold::lower},
                {"User + system time", Align::left, Fold::lower}}};
-  const bool was_inspected = run.rules > k_first_rules;
   for (const Row& row : speed_rows(run, analysis)) {
     table.priorities.push_back(priority_of(row));
     table.rows.push_back(
@@ -291,7 +296,7 @@ Table evidence_table(const Run& run, const Analysis& analysis) {
              ? fmt::format("{}, which excludes a bias of turns above {}",
                            delta_text(*row.cross_check), format_percent(*row.possible_bias))
              : "",
-         was_inspected ? output_text(row.output) : "",
+         run.cells[row.cell].inspections.empty() ? "" : output_text(row.output),
          row.changed_share && !run.builds_nothing ? format_percent(*row.changed_share) : "",
          row.layouts > 1 ? std::to_string(row.layouts) : "", memory_text(run, analysis, row),
          row.cpu ? cpu_time_text(row.baseline_cpu.value()) + " → " + cpu_time_text(*row.cpu) : ""});
@@ -304,7 +309,7 @@ Table interim_table(const Run& run, const Analysis& analysis) {
       {{"So far"}, {"Change (95% range)", Align::right}, {"Pairs", Align::right}, {"Verdict"}}};
   for (const Row& row : speed_rows(run, analysis)) {
     table.priorities.push_back(priority_of(row));
-    table.rows.push_back({short_row_name(run, row), change_text(row.estimate),
+    table.rows.push_back({short_row_name(run, row), change_text(run, row),
                           std::to_string(row.estimate.pairs), verdict_text(run, row)});
   }
   return table;

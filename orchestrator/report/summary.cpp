@@ -74,9 +74,8 @@ std::string summary_sentence(const Run& run, const Analysis& analysis) {
   }
   std::map<Verdict, std::vector<Row>> by_verdict;
   for (const Row& row : analysis.rows) {
-    const bool moved = row.verdict == Verdict::better || row.verdict == Verdict::worse;
-    if (!run.metrics[row.metric].side || (moved && !row.control)) {
-      by_verdict[row.verdict].push_back(row);
+    if (!run.metrics[row.metric].side || (has_moved(row.verdict()) && !row.control)) {
+      by_verdict[row.verdict()].push_back(row);
     }
   }
   Strings parts;

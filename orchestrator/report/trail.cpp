@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "analysis/estimate.hpp"
 #include "base/units.hpp"
+#include "judge/estimate.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
 
@@ -20,7 +20,7 @@ std::string span_name(const Bisection& bisection, size_t from, size_t to) {
 }
 
 std::string log_ratio_text(const Summary& log_ratio) {
-  const Estimate figure = estimate(log_ratio, 0.05);
+  const Estimate figure = estimate(log_ratio, Policy::k_alpha);
   return figure.delta ? fmt::format("{} {}", format_change(*figure.delta), interval_text(figure))
                       : "-";
 }

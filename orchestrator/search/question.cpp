@@ -5,22 +5,13 @@
 #include <cmath>
 
 #include "analysis/analyse.hpp"
-#include "analysis/guards.hpp"
-#include "analysis/layouts.hpp"
+#include "judge/layouts.hpp"
+#include "judge/turns.hpp"
 #include "record/names.hpp"
 #include "stats/looks.hpp"
 
 namespace ablab {
 namespace {
-
-/// The error rate for each look of a step that only guides the search. It can be generous, since
-/// a wrong half costs a build and blames no commit.
-constexpr double k_steering_alpha = 0.01;
-/// A remaining range is cleared when it cannot hold this part of the whole difference.
-constexpr double k_negligible_part = 0.25;
-constexpr double k_clearing_alpha = 0.1;
-/// A log ratio beyond this may be what pushes later commits over the timeout.
-constexpr double k_clear_slowdown = 0.1;
 
 /// A log ratio with its confidence interval, signed so that the followed direction is positive.
 struct Bounds {
@@ -54,10 +45,10 @@ StepReading read_split(const StepQuestion& question, const FollowedRow& followed
   if (pairs.size() < run.measure.min_pairs) {
     return reading;
   }
-  const Bounds earlier = bounds_of(reading.log_ratios[0], followed, k_steering_alpha);
-  const Bounds later = bounds_of(reading.log_ratios[1], followed, k_steering_alpha);
+  const Bounds earlier = bounds_of(reading.log_ratios[0], followed, Policy::k_steering_alpha);
+  const Bounds later = bounds_of(reading.log_ratios[1], followed, Policy::k_steering_alpha);
   const Bounds whole =
-      bounds_of(log_ratios(pairs, {2, followed.metric}), followed, k_steering_alpha);
+      bounds_of(log_ratios(pairs, {2, followed.metric}), followed, Policy::k_steering_alpha);
   const Bounds& larger = earlier.size >= later.size ? earlier : later;
   const double margin = run.measure.margin;
   if (larger.low > 0 && larger.size > margin) {
@@ -77,9 +68,10 @@ StepReading read_remaining_range(const StepQuestion& question, const FollowedRow
   if (pairs.size() < run.measure.min_pairs) {
     return reading;
   }
-  const Bounds log_ratio = bounds_of(reading.log_ratios[0], followed, k_steering_alpha);
-  const Bounds likely = bounds_of(reading.log_ratios[0], followed, k_clearing_alpha);
-  const double negligible = std::max(k_negligible_part * question.expected, run.measure.margin);
+  const Bounds log_ratio = bounds_of(reading.log_ratios[0], followed, Policy::k_steering_alpha);
+  const Bounds likely = bounds_of(reading.log_ratios[0], followed, Policy::k_clearing_alpha);
+  const double negligible =
+      std::max(Policy::k_negligible_part * question.expected, run.measure.margin);
   if (log_ratio.low > 0 && log_ratio.size > run.measure.margin) {
     reading.answer = Answer::differs;
   } else if (log_ratio.high < 0 && -log_ratio.size > negligible) {
@@ -99,7 +91,7 @@ StepReading read_hang(const StepQuestion& question, const FollowedRow& followed,
   }
   const bool hangs_first = question.hanging == question.commits[0];
   const Summary log_ratio = log_ratios(pairs, {1, followed.metric});
-  if (bounds_of(log_ratio, followed, k_steering_alpha).low > k_clear_slowdown) {
+  if (bounds_of(log_ratio, followed, Policy::k_steering_alpha).low > Policy::k_clear_slowdown) {
     return {hangs_first ? Answer::later : Answer::earlier,
             hangs_first ? std::vector{Summary{}, log_ratio} : std::vector{log_ratio},
             "the probe is slow, though it does not time out"};
@@ -127,12 +119,12 @@ StepReading read_verdict(const StepQuestion& question, const FollowedRow& follow
     return one.cell == followed.cell && one.metric == followed.metric;
   });
   StepReading reading{.log_ratios = {log_ratio_of(run, row, samples)}};
-  if (row.timing_verdict != Verdict::undecided) {
+  if (row.verdict() != Verdict::undecided) {
     const Verdict wanted = followed.is_loss ? Verdict::worse : Verdict::better;
-    reading.answer = row.timing_verdict == wanted ? Answer::differs : Answer::same;
-  } else if (question.kind != StepKind::table && !row.withheld &&
+    reading.answer = row.verdict() == wanted ? Answer::differs : Answer::same;
+  } else if (question.kind != StepKind::table && row.judgement.doubts().empty() &&
              row.estimate.pairs >= run.measure.min_pairs) {
-    const Bounds log_ratio = bounds_of(reading.log_ratios[0], followed, k_steering_alpha);
+    const Bounds log_ratio = bounds_of(reading.log_ratios[0], followed, Policy::k_steering_alpha);
     if (log_ratio.low <= 0 && log_ratio.high < question.expected / 3) {
       reading.answer = Answer::same;
     }
@@ -141,14 +133,14 @@ StepReading read_verdict(const StepQuestion& question, const FollowedRow& follow
 }
 
 bool has_moved(const Row& row) {
-  return has_moved(row.verdict);
+  return has_moved(row.verdict());
 }
 
 /// A loss comes before any gain, as the user called one end bad. Null if no row moved.
 const Row* clearest(const Run& run, const std::vector<Row>& rows, const Samples& samples) {
   const auto clarity = [&](const Row& row) {
     const Summary log_ratio = log_ratio_of(run, row, samples);
-    return std::tuple(has_moved(row), row.verdict == Verdict::worse,
+    return std::tuple(has_moved(row), row.verdict() == Verdict::worse,
                       has_moved(row)
                           ? std::abs(log_ratio.mean) / (log_ratio.of_mean().standard_error + 1e-6)
                           : 0);
@@ -161,9 +153,6 @@ std::vector<Row> changed_speed_rows(const Run& run, const Samples& samples) {
   Analysis analysis = analyse(run, samples);
   std::erase_if(analysis.rows,
                 [&](const Row& row) { return row.control || run.metrics[row.metric].side; });
-  if (analysis.status == Status::invalid) {
-    std::ranges::for_each(analysis.rows, [](Row& row) { row.verdict = Verdict::undecided; });
-  }
   return analysis.rows;
 }
 
@@ -182,7 +171,7 @@ bool ends_are_settled(const Run& run, const Samples& samples) {
     const Interval interval = row.estimate.interval.value();
     const double worst =
         run.metrics[row.metric].better == Better::higher ? -interval.low : interval.high;
-    return best->verdict == Verdict::worse || worst < std::abs(best->estimate.delta.value()) / 2;
+    return best->verdict() == Verdict::worse || worst < std::abs(best->estimate.delta.value()) / 2;
   });
 }
 
@@ -196,7 +185,7 @@ StepReading read_ends(const Run& run, const Samples& samples) {
   Strings others;
   for (const Row& row : rows) {
     if (&row != best && has_moved(row)) {
-      others.push_back(fmt::format("{} is {}", row_name(run, row), name_of(row.verdict)));
+      others.push_back(fmt::format("{} is {}", row_name(run, row), name_of(row.verdict())));
     }
   }
   const Summary log_ratio = log_ratio_of(run, *best, samples);
@@ -204,7 +193,7 @@ StepReading read_ends(const Run& run, const Samples& samples) {
           {log_ratio},
           others.empty() ? "" : "not followed: " + list_some(others, 4),
           FollowedRow{best->cell, best->metric, row_name(run, *best), log_ratio.mean > 0,
-                      best->verdict == Verdict::worse}};
+                      best->verdict() == Verdict::worse}};
 }
 
 bool only_steers(const StepQuestion& question) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/stored.hpp"
 #include "base/error.hpp"
 #include "platform/system.hpp"
 #include "record/json.hpp"
@@ -18,12 +19,12 @@ ABLAB_JSON(FunctionShare, name, changed, baseline, share)
 ABLAB_JSON(ProfileSummary, functions, changed, not_run_below, remark)
 ABLAB_JSON(Inspection, output, profile, relinked_files, layout_remark)
 ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params, inspections,
-           first_repetition, is_quick)
+           first_repetition, is_quick, awaits_inspection, inspection_s)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
-           kind, matrix, job, argument_files, rules, continues, samples_seal, survey, subject,
-           patch_files, builds_nothing, is_sandboxed)
+           kind, matrix, job, argument_files, continues, samples_seal, survey, subject, patch_files,
+           builds_nothing, is_sandboxed)
 ABLAB_JSON(Summary, count, mean, sd, rounding)
 ABLAB_JSON(HistoryCommit, commit, subject, is_merge)
 ABLAB_JSON(BisectStep, kind, commits, answer, log_ratios, faulty, remark, launches, build_s,
@@ -187,6 +188,7 @@ void ResultFolder::adopt(const ResultFolder& step) const {
     }
   }
   fs::remove(m_path / k_run_file);
+  fs::remove(json_report());
   for (const std::string name :
        {"experiment.yaml", "change.patch", "patches", "unpublished", "profiles", "rerun"}) {
     const fs::path original = (name == "unpublished" ? ends : step).m_path / name;
@@ -223,6 +225,20 @@ std::vector<Correction> ResultFolder::inherited_retractions(const Run& run) cons
   std::vector<Correction> retractions = earlier.load_run().corrections;
   std::erase_if(retractions, [](const Correction& one) { return !one.superseded_by.empty(); });
   return retractions;
+}
+
+std::optional<Analysis> ResultFolder::load_analysis(const Run& run) const {
+  if (run.status == Status::partial || !fs::exists(json_report())) {
+    return std::nullopt;
+  }
+  const std::string text = read_file(json_report());
+  try {
+    // The first release wrote this machine's names into its reports too.
+    return read_analysis(
+        run, run.experiment.empty() ? dump(scrubbed(Json::parse(text), Scrubber(run))) : text);
+  } catch (const std::exception& error) {
+    throw_damaged(json_report().string(), error);
+  }
 }
 
 void ResultFolder::discard_samples() const {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "platform/files.hpp"
-#include "record/run.hpp"
+#include "record/analysis.hpp"
 #include "record/samples.hpp"
 
 namespace ablab {
@@ -9,7 +9,7 @@ namespace ablab {
 /// The run as it is stored and reported.
 Run without_private_names(const Run& run);
 
-/// One run's folder under results/. Reports derive from run.json and samples.jsonl alone.
+/// One run's folder under results/.
 class ResultFolder {
 public:
   explicit ResultFolder(fs::path path) : m_path(std::move(path)) {}
@@ -52,6 +52,8 @@ public:
   Run load_run() const;
   /// A last line that a crash cut short is left out.
   Samples load_samples(const Run& run) const;
+  /// The judgements that it was given; nothing if it is unfinished.
+  std::optional<Analysis> load_analysis(const Run& run) const;
 
 private:
   fs::path samples_file() const { return m_path / "samples.jsonl"; }

@@ -16,7 +16,7 @@ ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_
            pauses, pauses_in_clock, system_s, exit_code)
 ABLAB_JSON(Load, other_cpus, steal, busiest, gpu)
 ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load, layout)
-ABLAB_JSON(FailedPair, cell, kind, wall_s, arms, cause, timed_out)
+ABLAB_JSON(FailedPair, cell, kind, wall_s, arms, cause, timed_out, unfinished)
 
 namespace {
 
@@ -37,8 +37,7 @@ std::string line_for(const std::optional<Fallback>& fallback) {
   return !fallback ? ""
                    : dump({{"cell", fallback->cell},
                            {"fallback", fallback->reason},
-                           {"starts_afresh", fallback->starts_afresh},
-                           {"excuses_failures", fallback->excuses_failures}});
+                           {"starts_afresh", fallback->starts_afresh}});
 }
 
 void add_pair(Pair pair, const Run& run, CellSamples& cell) {
@@ -60,8 +59,7 @@ void add_line(const Json& line, const Run& run, Samples& samples) {
   const size_t index = line.at("cell");
   CellSamples& cell = samples.at(index);
   if (line.contains("fallback")) {
-    cell.add(Fallback{index, line.at("fallback"), line.value("starts_afresh", false),
-                      line.value("excuses_failures", false)});
+    cell.add(Fallback{index, line.at("fallback"), line.value("starts_afresh", false)});
   } else if (line.contains("cause")) {
     const FailedPair& failure = cell.failures.emplace_back(line.get<FailedPair>());
     expect(!failure.arms.empty() && std::ranges::max(failure.arms) < run.arms.size(),

@@ -7,7 +7,7 @@
 namespace ablab::test {
 namespace {
 
-void print_line(const std::string& name, const std::vector<double>& costs, double noise,
+void print_line(const std::string& name, const std::vector<double>& costs, MadeUpHistory history,
                 size_t runs) {
   size_t named = 0;
   size_t right = 0;
@@ -16,7 +16,7 @@ void print_line(const std::string& name, const std::vector<double>& costs, doubl
   std::vector<double> builds;
   std::vector<double> launches;
   for (uint64_t seed = 1; seed <= runs; ++seed) {
-    MadeUpHistory history{.noise = noise};
+    history.costs.clear();
     const std::vector<size_t> commits = Random(seed).permutation(history.commits);
     for (size_t index = 0; index < costs.size(); ++index) {
       history.costs[commits[index] + 1] = costs[index];
@@ -35,7 +35,8 @@ void print_line(const std::string& name, const std::vector<double>& costs, doubl
     builds.push_back(static_cast<double>(search.builds));
     launches.push_back(static_cast<double>(search.launches));
   }
-  fmt::print("{:14}{:6}{:8}{:12}{:11}{:8}{:10}{:13}\n", name, noise, named, right, complete,
+  fmt::print("{:14}{:>6}{:8}{:12}{:11}{:8}{:10}{:13}\n", name,
+             history.turns_noise ? "turns" : fmt::to_string(history.noise), named, right, complete,
              median(builds), median(launches), plain_right);
 }
 
@@ -44,10 +45,11 @@ void print_line(const std::string& name, const std::vector<double>& costs, doubl
 void benchmark_bisect(size_t runs) {
   fmt::print("{:14}{:>6}{:>8}{:>12}{:>11}{:>8}{:>10}{:>13}\n", count_of(runs, "run"), "noise",
              "named", "only guilty", "all found", "builds", "launches", "plain right");
-  for (const double noise : {1.0, 0.1}) {
-    print_line("one of 10%", {0.1}, noise, runs);
-    print_line("none", {}, noise, runs);
-    print_line("two of 5%", {0.05, 0.05}, noise, runs);
+  for (const MadeUpHistory& history :
+       {MadeUpHistory{}, MadeUpHistory{.noise = 0.1}, MadeUpHistory{.turns_noise = 0.1}}) {
+    print_line("one of 10%", {0.1}, history, runs);
+    print_line("none", {}, history, runs);
+    print_line("two of 5%", {0.05, 0.05}, history, runs);
   }
 }
 

@@ -28,16 +28,25 @@ void benchmark_verdicts(size_t tables) {
       {"effect 3%, 0.1 s", {.effect = 0.03, .launch_s = 0.1}},
       {"the same, 1 in 10 is 2x", {.effect = 0.03, .launch_s = 0.1, .bad_launches = 0.1}},
       {"effect 2%, sd 1%", {.effect = 0.02}},
-      {"effect 2%, replay, auto", {.noise = Noise::replay, .effect = 0.02, .turns_noise = 0.1}}};
+      {"effect 2%, replay, auto", {.noise = Noise::replay, .effect = 0.02, .turns_noise = 0.1}},
+      {"layouts of sd 0.5%", {.layout_sd = 0.005}},
+      {"layouts of sd 2%", {.layout_sd = 0.02}},
+      {"layouts of sd 10%", {.layout_sd = 0.1}},
+      {"effect 5%, layouts of 2%", {.effect = 0.05, .layout_sd = 0.02}},
+      {"turns that lie", {.noise = Noise::replay, .turns_noise = 0.1, .turns_bias = 0.3}},
+      {"all at once", all_hazards(0)},
+      {"effect 5%, all at once", all_hazards(0.05)},
+      {"4 pairs a cell, sd 30%", {.sd = 0.3, .budget_s = 160}},
+      {"effect 2x, 4 pairs, sd 5%", {.sd = 0.05, .effect = 1, .budget_s = 120}}};
   const auto percent = [](size_t part, size_t whole) {
     return 100.0 * static_cast<double>(part) / static_cast<double>(whole);
   };
-  fmt::print("{:26}{:>18}{:>13}{:>14}{:>12}{:>11}{:>14}{:>10}\n", "16 cells", "any better/worse",
+  fmt::print("{:26}{:>18}{:>13}{:>14}{:>12}{:>11}{:>14}{:>10}\n", "16 cells", "false verdict",
              "all covered", "cells better", "cells same", "fell back", "median pairs", "19 in 20");
   for (const auto& [name, scenario] : scenarios) {
     const Tally tally = simulate(scenario, tables);
     fmt::print("{:26}{:17.1f}%{:12.1f}%{:13.2f}%{:11.2f}%{:10.2f}%{:14}{:10.0f}\n", name,
-               percent(tally.with_a_change, tables), percent(tally.covered, tables),
+               percent(tally.with_a_false_verdict, tables), percent(tally.covered, tables),
                percent(tally.better, tally.cells), percent(tally.same, tally.cells),
                percent(tally.fell_back, tally.cells), tally.median_pairs, tally.most_pairs);
   }

@@ -186,24 +186,4 @@ TEST_CASE("the script in a report measures the same change again") {
   check_mentions(reply.out, {"+20.0%"});
 }
 
-TEST_CASE("a result of format 1 renders as it did when it was stored") {
-  const Sandbox box;
-  const std::string folder = ABLAB_SOURCE_DIR "/tests/data/format-1";
-  const Json stored = Json::parse(read_file(folder + "/result.json"));
-  const Json now = box.ablab({"report", folder, "--format=json"}).json().flatten();
-  const Json then = stored.flatten();
-  for (const auto& [pointer, value] : then.items()) {
-    INFO(pointer);
-    if (value.is_number_float()) {
-      CHECK(now.at(pointer).get<double>() == Approx(value.get<double>()));
-    } else if (pointer != "/path") {
-      CHECK(now.at(pointer) == value);
-    }
-  }
-  for (const char* format : {"text", "markdown", "csv", "html"}) {
-    check_mentions(box.ablab({"report", folder, "--format", format}).out,
-                   {stored["id"], "haswell"});
-  }
-}
-
 }  // namespace ablab::test

@@ -37,6 +37,8 @@ TEST_CASE("a rare crash is counted and costs the arm its win") {
   CHECK(reply.code == 0);
   CHECK(reply.rows().at(0)["failures"] == Json{{"a", 0}, {"b", 3}});
   CHECK(reply.rows().at(0)["verdict"] == "undecided");
+  CHECK(reply.rows().at(0)["doubts"] == Json{"launches-failed"});
+  CHECK(box.ablab({"report", "last", "--fail-on=undecided"}).code == 4);
   const std::string resumed = box.run({"--resume"}).json()["path"];
   for (const char* format : {"text", "markdown", "json", "csv", "html"}) {
     check_mentions(box.ablab({"report", resumed, "--format", format}).out,
@@ -94,6 +96,19 @@ measure: {schedule: turns, max_pairs: 6}
   CHECK(reply.code == 0);
   check_mentions(reply.rows().at(0)["schedule_reason"], {"fail when the arms take turns"});
   CHECK(reply.rows().at(0)["failures"] == Json{{"a", 0}, {"b", 0}});
+}
+
+TEST_CASE("the budget is charged with the inspection and with all that lies between the pairs") {
+  const Scripts box("", "rate=80");
+  box.run();
+  const Json run = Json::parse(box.read(box.last_result() + "/run.json"));
+  double end_s = run["cells"][0]["inspection_s"];
+  CHECK(end_s > 0);
+  for (const std::string& line : split(box.read(box.last_result() + "/samples.jsonl"), '\n')) {
+    const Json pair = Json::parse(line);
+    CHECK(pair["start_s"].get<double>() == Approx(end_s));
+    end_s += pair["wall_s"].get<double>();
+  }
 }
 
 TEST_CASE("a program that is replaced during the run ends it") {

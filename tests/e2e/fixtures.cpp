@@ -1,4 +1,4 @@
-// A run and a bisection that the first release was interrupted in must resume in every release.
+// What a release has stored must open, and resume, in every later one.
 
 #include <nlohmann/json.hpp>
 
@@ -9,13 +9,18 @@
 namespace ablab::test {
 namespace {
 
-/// The stored files, as if they had been made in this folder and on this machine.
+const fs::path k_data = ABLAB_SOURCE_DIR "/tests/data";
+
+/// The stored files, as if they had been made on this machine. A fingerprint covers the folder, so
+/// ablab sees this one at /mnt, where the fixtures were made.
 class InterruptedWork : public Sandbox {
 public:
   InterruptedWork() {
-    fs::copy(ABLAB_SOURCE_DIR "/tests/data/interrupted-1", path(), fs::copy_options::recursive);
+    for (const char* release : {"interrupted-1", "interrupted-2"}) {
+      fs::copy(k_data / release, path(), fs::copy_options::recursive);
+    }
     for (const auto& [name, file] : files_below(path("results"), "")) {
-      write_file(file, replace_all(read_file(file), "/fixture", path().string()));
+      write_file(file, replace_all(read_file(file), "/fixture", "/mnt"));
       if (file.filename() == "run.json") {
         const Machine here = describe_machine();
         Json run = Json::parse(read_file(file));
@@ -24,19 +29,66 @@ public:
       }
     }
     REQUIRE(run_program({"sh", "make-upstream"}).code == 0);
+    program = {"bwrap",         "--dev-bind", "/",       "/",    "--bind",
+               path().string(), "/mnt",       "--chdir", "/mnt", ABLAB_PROGRAM};
   }
 };
 
 }  // namespace
 
-TEST_CASE("a run that the first release stored resumes with its samples") {
+TEST_CASE("a finished result renders the verdicts that it was given") {
+  const Sandbox box;
+  for (const char* name :
+       {"format-1", "finished-2/run", "finished-2/review", "finished-2/comparison",
+        "finished-2/bisection", "finished-2/inside-margin"}) {
+    const std::string folder = (k_data / name).string();
+    const Json stored = Json::parse(read_file(folder + "/result.json"));
+    const Json now = box.ablab({"report", folder, "--format=json"}).json().flatten();
+    const Json then = stored.flatten();
+    for (const auto& [pointer, value] : then.items()) {
+      INFO(name << pointer);
+      CHECK((pointer == "/path" || now.at(pointer) == value));
+    }
+    for (const char* format : {"text", "markdown", "csv", "html"}) {
+      check_mentions(box.ablab({"report", folder, "--format", format}).out,
+                     {stored["id"], has_text(stored.dump(), "haswell") ? "haswell" : "AMD EPYC"});
+    }
+    // The first release's Markdown had another layout.
+    if (stored.contains("profiles")) {
+      const std::string report = read_file(folder + "/report.md");
+      CHECK(box.ablab({"report", folder, "--format=markdown"})
+                .out.starts_with(report.substr(0, report.find("- **"))));
+    }
+  }
+}
+
+TEST_CASE("a stored verdict survives a retraction and gates as it did") {
+  const Sandbox box;
+  fs::copy(k_data / "finished-2/inside-margin", box.path("old"), fs::copy_options::recursive);
+  CHECK(box.ablab({"report", "old", "--fail-on=undecided"}).code == 0);
+  REQUIRE(box.ablab({"retract", "old", "--reason", "it is inside the margin"}).code == 0);
+  const Json retracted = Json::parse(box.read("old/result.json"));
+  CHECK(retracted["rows"][0]["verdict"] == "better");
+
+  box.write("old/result.json", replace_all(retracted.dump(), "\"better\"", "\"great\""));
+  check_mentions(box.ablab({"report", "old"}).err, {"result.json is damaged"});
+  fs::remove(box.path("old/result.json"));
+  CHECK(box.ablab({"report", "old", "--format=json"}).rows().at(0)["doubts"] ==
+        Json{"layout-sensitive"});
+}
+
+TEST_CASE("a run that an earlier release stored resumes with its samples") {
   const InterruptedWork box;
-  const std::string samples = "results/20261227-073327-run/samples.jsonl";
+  const auto [id, other] =
+      GENERATE(table<std::string, std::string>({{"20261227-073327-run", "20261229-211440-run"},
+                                                {"20261229-211440-run", "20261227-073327-run"}}));
+  fs::remove_all(box.path("results/" + other));
+  const std::string samples = "results/" + id + "/samples.jsonl";
   const std::string before = box.read(samples);
   CHECK(box.ablab({"run", "run.yaml", "--resume", "--set", "measure.margin=3%"}).code == 3);
 
   const Reply reply = box.ablab({"run", "run.yaml", "--resume", "--format", "json"});
-  CHECK(reply.json()["id"] == "20261227-073327-run");
+  CHECK(reply.json()["id"] == id);
   CHECK(reply.json()["status"] == "complete");
   CHECK(box.read(samples).starts_with(before));
   REQUIRE(reply.rows().size() == 2);

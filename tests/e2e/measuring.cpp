@@ -240,7 +240,7 @@ TEST_CASE("a terminal shows the table while it narrows") {
       {"script", "-qec",
        "stty cols 100 rows 40; TERM=xterm " + shell_words({ABLAB_PROGRAM, "run", "e.yaml"}),
        "/dev/null"});
-  CHECK_FALSE(search(reply.out, R"((?s)So far.*20\.0%.* 3 +undecided.*slower)").empty());
+  CHECK_FALSE(search(reply.out, R"((?s)So far.*20\.0%.* 2 +undecided.*slower)").empty());
 }
 
 TEST_CASE("real turns read a known effect", "[alone][slow]") {

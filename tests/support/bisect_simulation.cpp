@@ -38,7 +38,12 @@ public:
       return step;
     }
     Run run = make_run({"haswell"}, question.commits.size());
-    run.measure = {.budget_s = 1e12, .seed = m_seed + number, .schedule = Schedule::launches};
+    run.measure = {.budget_s = 1e12,
+                   .seed = m_seed + number,
+                   .schedule = m_history.turns_noise ? Schedule::automatic : Schedule::launches};
+    if (question.kind == StepKind::table) {
+      run.cells[0].inspections = {{}, {.relinked_files = {"bench"}}};
+    }
     Planner planner(run, {});
     build();
     while (const auto next = planner.next_pair()) {
@@ -46,10 +51,16 @@ public:
       for (const size_t arm : next->order) {
         times[arm] = launch(question.commits[arm]);
       }
+      if (next->kind == PairKind::turns) {
+        share_noise(question.commits, times);
+        times.back() *= (m_seed + number) % 3 == 0 ? 4.0 / 3 : 1;
+      }
       if (m_history.misled_steps.contains(number)) {
         times[1] = times[0] * times[2] / times[1];
       }
-      planner.add(make_pair(0, next->kind, times));
+      Pair pair = make_pair(0, next->kind, times);
+      pair.layout = next->layout;
+      planner.add(pair);
       step.launches += times.size();
       if (is_settled(question, followed, run, planner.samples(), 0)) {
         break;
@@ -63,6 +74,18 @@ public:
   }
 
 private:
+  /// Under turns all arms meet the same noise, but for a small part of it.
+  void share_noise(const std::vector<size_t>& commits, std::vector<double>& times) const {
+    std::vector<double> factors;
+    for (size_t arm = 0; arm < times.size(); ++arm) {
+      factors.push_back(times[arm] / true_time(commits[arm]));
+    }
+    for (size_t arm = 0; arm < times.size(); ++arm) {
+      times[arm] /=
+          std::pow(factors[arm] / geometric_mean(factors), 1 - m_history.turns_noise.value());
+    }
+  }
+
   const MadeUpHistory& m_history;
   uint64_t m_seed;
   Random m_random;

@@ -18,6 +18,9 @@ struct MadeUpHistory {
   std::set<size_t> misled_steps;
   /// Empty for commits that are all alike.
   std::vector<Candidate> candidates;
+  /// If set, the schedule is `auto`, and turns have this fraction of the noise. In every third step
+  /// they lie, as pausing slows the newest commit by a third.
+  std::optional<double> turns_noise;
 };
 
 struct SimulatedSearch {

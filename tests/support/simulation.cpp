@@ -38,6 +38,18 @@ const std::vector<std::vector<double>>& recorded_noise() {
   return k_series;
 }
 
+double normal_from(Random& random) {
+  const double radius = std::sqrt(-2 * std::log1p(-random.uniform()));
+  return radius * std::cos(2 * std::numbers::pi * random.uniform());
+}
+
+/// The speed of the other arm over the baseline's, in one link layout.
+double true_ratio(const Scenario& scenario, uint64_t seed, size_t cell, size_t layout) {
+  Random random = Random(seed).branch(1002).branch(cell).branch(layout);
+  const double luck = std::exp(scenario.layout_sd.value_or(0) * normal_from(random));
+  return cell < scenario.controls ? 1 : (1 + scenario.effect) * luck;
+}
+
 class NoisyMachine {
 public:
   NoisyMachine(const Scenario& scenario, Random random)
@@ -64,10 +76,7 @@ public:
   }
 
 private:
-  double normal() {
-    const double radius = std::sqrt(-2 * std::log1p(-m_random.uniform()));
-    return radius * std::cos(2 * std::numbers::pi * m_random.uniform());
-  }
+  double normal() { return normal_from(m_random); }
 
   const Scenario& m_scenario;
   Random m_random;
@@ -80,16 +89,27 @@ Analysis simulate_table(const Scenario& scenario, uint64_t seed) {
     tiers.push_back(std::to_string(cell));
   }
   Run run = make_run(tiers);
-  run.measure = {.budget_s = 1e12,
+  run.measure = {.budget_s = scenario.budget_s,
                  .max_pairs = scenario.max_pairs,
                  .seed = seed,
                  .schedule = scenario.turns_noise ? Schedule::automatic : Schedule::launches};
-  run.rules = k_current_rules;
+  for (size_t index = 0; index < scenario.cells; ++index) {
+    Cell& cell = run.cells[index];
+    if (index < scenario.controls) {
+      cell.identities[1] = cell.identities[0];
+    } else if (scenario.layout_sd) {
+      cell.inspections = {{}, {.relinked_files = {"bench"}}};
+    }
+  }
   Random chance = Random(seed).branch(1001);
   const double offset = chance.uniform() * scenario.resolution;
   NoisyMachine machine(scenario, Random(seed).branch(1000));
   Planner planner(run, {});
   while (const auto step = planner.next_pair()) {
+    if (scenario.crashes > 0 && chance.uniform() < 2 * scenario.crashes) {
+      planner.add(FailedPair{step->cell, step->kind, scenario.launch_s, {chance.next() % 2}});
+      continue;
+    }
     std::array<double, 2> logs{};
     for (const size_t arm : step->order) {
       logs.at(arm) = machine.next(step->cell);
@@ -100,10 +120,13 @@ Analysis simulate_table(const Scenario& scenario, uint64_t seed) {
       for (double& log : logs) {
         log = std::lerp(shared, log, scenario.turns_noise.value());
       }
+      logs[1] += step->cell >= scenario.controls && step->cell % 2 == 1 ? scenario.turns_bias : 0;
     }
     const double spoilt = chance.uniform() < scenario.bad_launches ? 2 : 1;
     Pair pair = make_pair(step->cell, step->kind, scenario.launch_s * std::exp(logs[0]),
-                          scenario.launch_s * spoilt * std::exp(logs[1]) / (1 + scenario.effect));
+                          scenario.launch_s * spoilt * std::exp(logs[1]) /
+                              true_ratio(scenario, seed, step->cell, step->layout));
+    pair.layout = step->layout;
     for (Launch& launch : pair.launches) {
       if (const double unit = scenario.resolution / scenario.launch_s; unit > 0) {
         launch.values[0] = std::round(launch.values[0] * (1 + offset) / unit) * unit;
@@ -126,22 +149,28 @@ Tally simulate(const Scenario& scenario, size_t tables) {
   Tally tally{.tables = tables};
   std::vector<double> pairs;
   for (uint64_t seed = 1; seed <= tables; ++seed) {
-    bool changed = false;
+    const Analysis analysis = simulate_table(scenario, seed);
+    bool is_false = analysis.status == Status::invalid;
     bool covered = true;
-    for (const Row& row : simulate_table(scenario, seed).rows) {
-      if (row.metric != 0) {
+    for (const Row& row : analysis.rows) {
+      if (row.metric != 0 || row.control) {
         continue;
       }
-      const auto [low, high] = row.estimate.interval.value();
-      changed |= row.verdict == Verdict::better || row.verdict == Verdict::worse;
+      const auto [low, high] = row.estimate.interval.value_or(Interval{-1, HUGE_VAL});
+      const double as_built = true_ratio(scenario, seed, row.cell, 0) - 1;
+      is_false |= (row.verdict() == Verdict::better && scenario.effect <= 0) ||
+                  (row.verdict() == Verdict::worse && scenario.effect >= 0) ||
+                  (row.verdict() == Verdict::same &&
+                   std::abs(as_built) > MeasureSpec().margin * (1 + 1e-9));
       covered &= low <= scenario.effect && scenario.effect <= high;
+      tally.undecided += row.verdict() == Verdict::undecided ? 1 : 0;
       ++tally.cells;
-      tally.better += row.verdict == Verdict::better ? 1 : 0;
-      tally.same += row.verdict == Verdict::same ? 1 : 0;
+      tally.better += row.verdict() == Verdict::better ? 1 : 0;
+      tally.same += row.verdict() == Verdict::same ? 1 : 0;
       tally.fell_back += row.rejected_turns ? 1 : 0;
       pairs.push_back(static_cast<double>(row.estimate.pairs));
     }
-    tally.with_a_change += changed ? 1 : 0;
+    tally.with_a_false_verdict += is_false ? 1 : 0;
     tally.covered += covered ? 1 : 0;
   }
   tally.median_pairs = median(pairs);

@@ -3,7 +3,7 @@
 #include "base/random.hpp"
 #include "record/analysis.hpp"
 
-// Drives the real planner and analysis with made-up launches whose true effect is known.
+// Drives the real planner and judge with made-up launches whose true effect is known.
 
 namespace ablab::test {
 
@@ -37,17 +37,40 @@ struct Scenario {
   double sd_range = 1;
   /// If above 1, the last cell alone has this many times the sd.
   double outlier_sd = 1;
+  /// If set, the arms can be linked again, and each layout's luck has this sd in the log ratio.
+  std::optional<double> layout_sd;
+  /// In every second cell, pausing makes the other arm take this much longer.
+  double turns_bias = 0;
+  /// The share of either arm's launches that crash.
+  double crashes = 0;
+  /// How many of the cells are controls.
+  size_t controls = 0;
+  double budget_s = 1e12;
 };
+
+/// Recorded noise, controls, lucky layouts, turns that lie in every second cell, and rare crashes.
+inline Scenario all_hazards(double effect) {
+  return {.noise = Noise::replay,
+          .effect = effect,
+          .max_pairs = 96,
+          .turns_noise = 0.1,
+          .layout_sd = 0.02,
+          .turns_bias = 0.3,
+          .crashes = 0.001,
+          .controls = 4};
+}
 
 struct Tally {
   size_t tables = 0;
-  /// Tables with any `better` or `worse`.
-  size_t with_a_change = 0;
+  /// Tables with a `better` or `worse` that the true effect is not, with a `same` although the
+  /// builds differ by more than the margin, or with a control that moved.
+  size_t with_a_false_verdict = 0;
   /// Tables in which every interval covers the true effect.
   size_t covered = 0;
   size_t cells = 0;
   size_t better = 0;
   size_t same = 0;
+  size_t undecided = 0;
   size_t fell_back = 0;
   double median_pairs = 0;
   /// The count that 19 cells in 20 stay within.

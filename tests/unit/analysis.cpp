@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "analysis/analyse.hpp"
-#include "analysis/estimate.hpp"
 #include "analysis/predictions.hpp"
+#include "judge/estimate.hpp"
 #include "stats/looks.hpp"
 #include "support/records.hpp"
 #include "support/test.hpp"
@@ -50,28 +50,29 @@ TEST_CASE("all looks together spend no more than the error rate") {
 }
 
 TEST_CASE("verdicts follow the interval and the margin") {
-  CHECK(only_row(steady_samples(0, 12, 0.05, 0.005)).verdict == Verdict::better);
-  CHECK(only_row(steady_samples(0, 12, -0.05, 0.005)).verdict == Verdict::worse);
-  CHECK(only_row(steady_samples(0, 12, 0.05, 0.2)).verdict == Verdict::undecided);
+  CHECK(only_row(steady_samples(0, 12, 0.05, 0.005)).verdict() == Verdict::better);
+  CHECK(only_row(steady_samples(0, 12, -0.05, 0.005)).verdict() == Verdict::worse);
+  CHECK(only_row(steady_samples(0, 12, 0.05, 0.2)).verdict() == Verdict::undecided);
   // Clearly not zero, but too small to matter.
-  CHECK(only_row(steady_samples(0, 12, 0.005, 0.001)).verdict == Verdict::same);
+  CHECK(only_row(steady_samples(0, 12, 0.005, 0.001)).verdict() == Verdict::same);
   // Clearly not zero, and perhaps beyond the margin.
-  CHECK(only_row(steady_samples(0, 12, 0.008, 0.003)).verdict == Verdict::undecided);
-  // Readings that do not vary still need the minimum of pairs.
-  CHECK(only_row(steady_samples(0, 5, 0.5)).verdict == Verdict::undecided);
-  CHECK(only_row(steady_samples(0, 6, 0)).verdict == Verdict::same);
+  CHECK(only_row(steady_samples(0, 12, 0.008, 0.003)).verdict() == Verdict::undecided);
+  // Readings that do not vary still need the minimum of pairs, unless the effect is large.
+  CHECK(only_row(steady_samples(0, 5, 0.05)).verdict() == Verdict::undecided);
+  CHECK(only_row(steady_samples(0, 6, 0)).verdict() == Verdict::same);
 
   Run run = make_run({"t"});
   run.metrics[0].better = Better::lower;
-  CHECK(analyse(run, {steady_samples(0, 6, 0.05)}).rows[0].verdict == Verdict::worse);
+  CHECK(analyse(run, {steady_samples(0, 6, 0.05)}).rows[0].verdict() == Verdict::worse);
 }
 
 TEST_CASE("the time asked for an undecided row does decide it") {
   const Row row = only_row(steady_samples(0, 8, 0.03, 0.05));
-  REQUIRE(row.verdict == Verdict::undecided);
+  REQUIRE(row.verdict() == Verdict::undecided);
   const auto more_pairs = static_cast<size_t>(std::lround(row.more_time_s.value() / 1.97));
-  CHECK(only_row(steady_samples(0, 8 + more_pairs, 0.03, 0.05)).verdict == Verdict::better);
-  CHECK(only_row(steady_samples(0, 8 + more_pairs / 3, 0.03, 0.05)).verdict == Verdict::undecided);
+  CHECK(only_row(steady_samples(0, 8 + more_pairs, 0.03, 0.05)).verdict() == Verdict::better);
+  CHECK(only_row(steady_samples(0, 8 + more_pairs / 3, 0.03, 0.05)).verdict() ==
+        Verdict::undecided);
 }
 
 TEST_CASE("under turns the baseline comes from whole launches") {
@@ -81,14 +82,14 @@ TEST_CASE("under turns the baseline comes from whole launches") {
   }
   const Row row = only_row(samples);
   CHECK(row.schedule == Schedule::turns);
-  CHECK(row.verdict == Verdict::better);
+  CHECK(row.verdict() == Verdict::better);
   CHECK(*row.baseline == Approx(1));
   CHECK(*row.value == Approx(1.02));
   CHECK(*row.cross_check->delta == Approx(0.03));
   CHECK(*row.possible_bias > 0.04);
 
-  samples.launches.resize(4);
-  CHECK(only_row(samples).verdict == Verdict::undecided);
+  samples.launches.resize(2);
+  CHECK(only_row(samples).verdict() == Verdict::undecided);
 }
 
 TEST_CASE("a control that moves makes the result invalid") {

@@ -30,6 +30,19 @@ TEST_CASE("under recorded noise the search names the right commit or none") {
   CHECK(named >= 38);
 }
 
+TEST_CASE("few simulated searches under turns that sometimes lie blame a wrong commit", "[slow]") {
+  size_t wrong = 0;
+  size_t named = 0;
+  for (uint64_t seed = 1; seed <= 60; ++seed) {
+    std::set<size_t> found =
+        culprits(simulate_search({.costs = {{4 * seed, 0.1}}, .turns_noise = 0.1}, seed));
+    named += found.erase(4 * seed);
+    wrong += found.empty() ? 0 : 1;
+  }
+  CHECK(wrong <= 3);
+  CHECK(named >= 57);
+}
+
 TEST_CASE("a wrong step is taken back") {
   const size_t step = GENERATE(1, 4, 8);
   const SimulatedSearch search =

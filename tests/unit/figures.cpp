@@ -106,11 +106,11 @@ TEST_CASE("figures are compared in one unit or not at all") {
 }
 
 TEST_CASE("a verdict does not rest on rounding") {
-  CHECK(row_for("0.12", "0.12").verdict == Verdict::undecided);
-  CHECK(row_for("0.12", "0.13").verdict == Verdict::undecided);
-  CHECK(row_for("13", "12").verdict == Verdict::undecided);
-  CHECK(row_for("0.12", "0.15").verdict == Verdict::worse);
-  CHECK(row_for("100", "100").verdict == Verdict::same);
+  CHECK(row_for("0.12", "0.12").verdict() == Verdict::undecided);
+  CHECK(row_for("0.12", "0.13").verdict() == Verdict::undecided);
+  CHECK(row_for("13", "12").verdict() == Verdict::undecided);
+  CHECK(row_for("0.12", "0.15").verdict() == Verdict::worse);
+  CHECK(row_for("100", "100").verdict() == Verdict::same);
 }
 
 TEST_CASE("a unit is found wherever it is printed and a label is none") {

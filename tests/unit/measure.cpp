@@ -11,12 +11,6 @@
 namespace ablab::test {
 namespace {
 
-Run new_run(const Strings& tiers) {
-  Run run = make_run(tiers);
-  run.rules = k_current_rules;
-  return run;
-}
-
 using Script = std::function<Pair(const PairPlan&)>;
 
 Samples play(const Run& run, const Script& script) {
@@ -49,7 +43,7 @@ Script altered(Script script, const std::function<void(Pair&)>& alter) {
 }
 
 Row outcome_of(const Script& script, Schedule schedule = Schedule::automatic) {
-  Run run = new_run({"t"});
+  Run run = make_run({"t"});
   run.measure.schedule = schedule;
   return analyse(run, play(run, script)).rows.at(0);
 }
@@ -85,7 +79,7 @@ TEST_CASE("a repetition's time is the part of its span that was granted") {
 TEST_CASE("auto takes turns on a noisy machine and whole launches on a quiet one") {
   const Row loud = outcome_of(noisy(1.02, 1.03, 1.03 * 1.02));
   CHECK(loud.schedule == Schedule::turns);
-  CHECK(loud.verdict == Verdict::worse);
+  CHECK(loud.verdict() == Verdict::worse);
   CHECK(loud.cross_check->pairs >= 2);
 
   const Row quiet =
@@ -99,7 +93,7 @@ TEST_CASE("turns that hide a cache effect are given up") {
   // Paused, both arms lose their cache and look alike.
   const Row row = outcome_of(noisy(1.3, 1.3, 1.3));
   CHECK(row.schedule == Schedule::launches);
-  CHECK(row.verdict == Verdict::worse);
+  CHECK(row.verdict() == Verdict::worse);
   CHECK(*row.rejected_turns->delta == Approx(0).margin(1e-9));
   check_mentions(row.schedule_reason, {"pausing slows 'without'"});
 }
@@ -107,13 +101,13 @@ TEST_CASE("turns that hide a cache effect are given up") {
 TEST_CASE("turns that contradict whole launches are given up") {
   const Row row = outcome_of(noisy(1.4, 1, 1));
   CHECK(row.schedule == Schedule::launches);
-  CHECK(row.verdict == Verdict::worse);
+  CHECK(row.verdict() == Verdict::worse);
 }
 
 TEST_CASE("forced turns that fail a guard give no verdict") {
   const Row row = outcome_of(noisy(7.75, 7.75, 7.75), Schedule::turns);
   CHECK(row.schedule == Schedule::turns);
-  CHECK(row.verdict == Verdict::undecided);
+  CHECK(row.verdict() == Verdict::undecided);
 }
 
 TEST_CASE("programs that turns cannot time get whole launches and a reason") {
@@ -138,7 +132,7 @@ TEST_CASE("the same start-up time in a slower arm is no wait") {
       launch.idle = 0.02 / launch.wall_s;
     }
   });
-  CHECK(outcome_of(script, Schedule::turns).verdict == Verdict::worse);
+  CHECK(outcome_of(script, Schedule::turns).verdict() == Verdict::worse);
 }
 
 TEST_CASE("slices follow the arms' durations so that none finishes alone") {
@@ -177,18 +171,21 @@ TEST_CASE("time goes to the cells that need it and a control gets no more than t
   run.cells[2].identities[1] = run.cells[2].identities[0];
   run.measure.schedule = Schedule::launches;
   Random random(1);
+  // Launches are so short that a control never has had its time.
   const Script script = [&](const PairPlan& step) {
     const double spread = std::array{0.001, 0.02, 0.5}.at(step.cell);
-    return make_pair(step.cell, step.kind, 1, std::exp(spread * (2 * random.uniform() - 1)));
+    const double gain = step.cell == 0 ? 2 : 1;
+    return make_pair(step.cell, step.kind, 0.01,
+                     0.01 / gain * std::exp(spread * (2 * random.uniform() - 1)));
   };
   const Samples samples = play(run, script);
   CHECK(samples[0].launches.size() == 6);
   CHECK(samples[1].launches.size() > 12);
   CHECK(samples[2].launches.size() == std::max<size_t>(48, samples[1].launches.size()));
 
-  run.measure.budget_s = 20;
+  run.measure.budget_s = 0.2;
   const Samples cut_short = play(run, script);
-  CHECK(Planner(run, cut_short).spent_s() < 23);
+  CHECK(Planner(run, cut_short).spent_s() < 0.23);
   CHECK(std::ranges::all_of(cut_short,
                             [](const CellSamples& cell) { return cell.launches.size() >= 2; }));
 }
@@ -207,42 +204,42 @@ TEST_CASE("turns alone do not decide between arms that touch different amounts o
     pair.launches[1].touched_bytes = 3e6;
   }));
   CHECK(row.schedule == Schedule::launches);
-  CHECK(row.verdict != Verdict::same);
+  CHECK(row.verdict() != Verdict::same);
   check_mentions(row.schedule_reason, {"different amounts of memory"});
 }
 
 TEST_CASE("a large effect that both schedules see is decided at the first look") {
   // Pausing slows both arms by more than the guard allows.
   const Row row = outcome_of(noisy(2, 1.4, 2.7), Schedule::turns);
-  CHECK(row.verdict == Verdict::worse);
+  CHECK(row.verdict() == Verdict::worse);
   CHECK(row.estimate.pairs == 6);
 }
 
 TEST_CASE("a precise row on the margin is finished") {
-  Run run = new_run({"t"});
+  Run run = make_run({"t"});
   run.measure.schedule = Schedule::launches;
   size_t count = 0;
   const Samples samples = play(run, [&](const PairPlan& step) {
     return make_pair(0, step.kind, 1.009 * (++count % 2 == 0 ? 1.003 : 1 / 1.003), 1);
   });
   const Row row = analyse(run, samples).rows.at(0);
-  CHECK(row.verdict == Verdict::undecided);
-  CHECK(row.is_on_margin);
+  CHECK(row.verdict() == Verdict::undecided);
+  CHECK(row.is(Standing::borderline));
   CHECK(row.estimate.pairs < 24);
 }
 
 TEST_CASE("every row gets a figure whatever the budget") {
-  Run run = new_run({"a", "b", "c"});
+  Run run = make_run({"a", "b", "c"});
   run.measure.budget_s = 0.1;
   const Analysis analysis = analyse(run, play(run, noisy(2, 1, 2)));
   for (const Row& row : analysis.rows) {
     CHECK(row.estimate.delta.has_value());
-    CHECK(row.verdict == Verdict::undecided);
+    CHECK(row.verdict() == Verdict::undecided);
   }
 }
 
 TEST_CASE("dear controls stop once they have shown the noise") {
-  Run run = new_run({"changed", "control"});
+  Run run = make_run({"changed", "control"});
   run.cells[1].identities[1] = run.cells[1].identities[0];
   run.measure.schedule = Schedule::launches;
   Random random(1);
@@ -255,7 +252,7 @@ TEST_CASE("dear controls stop once they have shown the noise") {
 
 TEST_CASE("a cold first repetition counts only where it compares the arms as a warm one does") {
   const auto last_discards = [](double arm_cold_factor) {
-    Run run = new_run({"t"});
+    Run run = make_run({"t"});
     run.cells[0].repeats = true;
     run.cells[0].first_repetition = FirstRepetition::cold;
     size_t discarded = 0;
@@ -277,7 +274,7 @@ TEST_CASE("a cold first repetition counts only where it compares the arms as a w
 
 TEST_CASE("simulated cells of unequal variance keep the table's error rate", "[slow]") {
   const Tally tally = simulate({.cells = 8, .max_pairs = 96, .sd_range = 10}, 400);
-  CHECK(tally.with_a_change <= 20);
+  CHECK(tally.with_a_false_verdict <= 20);
   CHECK(tally.covered >= 380);
   CHECK(simulate({.effect = 0.01, .cells = 8}, 400).covered >= 380);
 }
@@ -292,8 +289,16 @@ TEST_CASE("few simulated tables of null cells hold a false verdict", "[slow]") {
   const Noise noise = GENERATE(Noise::gaussian, Noise::heavy_tails, Noise::drift, Noise::replay);
   const Tally tally = simulate({.noise = noise, .sd = 0.05, .max_pairs = 48}, 400);
   CAPTURE(noise);
-  CHECK(tally.with_a_change <= 20);
+  CHECK(tally.with_a_false_verdict <= 20);
   CHECK(tally.covered >= 380);
+}
+
+TEST_CASE("few simulated tables with layouts and fallbacks hold a false verdict", "[slow]") {
+  const Tally tally = simulate(all_hazards(0), 100);
+  CHECK(tally.with_a_false_verdict <= 5);
+  CHECK(tally.fell_back * 3 >= tally.cells);
+  CHECK(simulate({.cells = 8, .max_pairs = 96, .layout_sd = 0.02}, 200).with_a_false_verdict <= 10);
+  CHECK(simulate({.sd = 0.3, .budget_s = 160}, 400).with_a_false_verdict <= 20);
 }
 
 TEST_CASE("a simulated effect of twice the margin is found in few pairs", "[slow]") {
@@ -311,14 +316,14 @@ TEST_CASE("a simulated gain with a bad launch in ten is rarely a win", "[slow]")
 }
 
 TEST_CASE("simulated rounded readings give no false verdict", "[slow]") {
-  CHECK(simulate({.sd = 0.003, .cells = 1, .resolution = 0.08}, 200).with_a_change <= 10);
+  CHECK(simulate({.sd = 0.003, .cells = 1, .resolution = 0.08}, 200).with_a_false_verdict <= 10);
   const Tally tally = simulate({.sd = 0.003, .effect = 0.04, .cells = 1, .resolution = 0.08}, 200);
   CHECK(tally.same == 0);
   CHECK(tally.covered >= 190);
 }
 
 TEST_CASE("launches that ended a cell's turns have no part in its verdict") {
-  const Run run = new_run({"t"});
+  const Run run = make_run({"t"});
   const Samples samples = play(run, noisy(1.4, 1, 1));
   CHECK(samples[0].spent_launches >= 4);
   CHECK(analyse(run, samples).rows.at(0).estimate.pairs ==

@@ -75,7 +75,6 @@ TEST_CASE("functions that were sampled by chance do not crowd out a hot one") {
 TEST_CASE("a quick cell stops early unless it shows harm") {
   const auto pairs_for = [](double factor) {
     Run run = make_run({"t"});
-    run.rules = k_current_rules;
     run.measure.schedule = Schedule::launches;
     run.cells[0].is_quick = true;
     Planner planner(run, {});

@@ -1,26 +1,14 @@
-#include "analysis/guards.hpp"
+#include "judge/turns.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
 #include "base/units.hpp"
+#include "record/names.hpp"
 
 namespace ablab {
 namespace {
-
-/// A doubt that this many whole pairs have not lifted is taken as a fault.
-constexpr size_t k_pairs_to_lift_doubt = 24;
-
-constexpr double k_max_slowdown = 1.10;
-constexpr double k_low_quantile = 0.1;
-constexpr double k_max_idle = 0.05;
-constexpr double k_min_s = 0.015;
-/// Pairs that take longer than this are taken as sparingly as the guards allow.
-constexpr double k_dear_pair_s = 2;
-/// A difference in footprint below both of these is not expected to show in the time.
-constexpr double k_min_footprint_bytes = 256 * 1024;
-constexpr double k_min_footprint_share = 0.02;
 
 template <typename Read>
 std::vector<double> per_pair(Pairs pairs, const Read& read) {
@@ -37,7 +25,7 @@ std::string waits(const Run& run, Pairs whole) {
     // A stalled virtual CPU also looks like a wait, but not in every launch.
     const auto idle = per_pair(
         whole, [&](const Pair& pair) { return pair.launches[arm].idle - pair.load.steal; });
-    if (std::ranges::min(idle) > k_max_idle) {
+    if (std::ranges::min(idle) > Policy::k_max_idle) {
       return fmt::format("'{}' sleeps or waits for {} of its time", run.arms[arm].name,
                          format_percent(median(idle)));
     }
@@ -58,12 +46,14 @@ Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
     return std::clamp(0.0, std::min(by_share, by_time), std::max(by_share, by_time));
   }));
   const double gap = std::abs(extra.mean);
-  if (gap <= run.measure.margin / 4 || gap <= extra.of_mean().half_width(0.2)) {
+  if (gap <= run.measure.margin / 4 ||
+      gap <= extra.of_mean().half_width(Policy::k_suspicion_alpha)) {
     return {};
   }
-  return {gap > extra.of_mean().half_width(0.002) ? Trust::unsound : Trust::doubtful,
-          fmt::format("'{}' and '{}' sleep or wait for different shares of their time",
-                      run.arms[0].name, run.arms[arm].name)};
+  return {
+      gap > extra.of_mean().half_width(Policy::k_proof_alpha) ? Trust::unsound : Trust::doubtful,
+      fmt::format("'{}' and '{}' sleep or wait for different shares of their time",
+                  run.arms[0].name, run.arms[arm].name)};
 }
 
 /// A program that waits by reading the clock in a loop waits less the more it is paused.
@@ -86,7 +76,7 @@ std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   const auto shortest = [](const Pair& pair) {
     return std::ranges::min(pair.launches, {}, &Launch::wall_s).wall_s;
   };
-  if (median(per_pair(samples.launches, shortest)) < k_min_s) {
+  if (median(per_pair(samples.launches, shortest)) < Policy::k_min_launch_s) {
     return "a launch is too short for turns to help";
   }
   for (const Pair& pair : samples.turns) {
@@ -111,14 +101,14 @@ bool footprints_differ(Pairs whole, size_t arm) {
   const auto gaps = per_pair(whole, [&](const Pair& pair) {
     const double baseline = pair.launches[0].touched_bytes;
     return (pair.launches[arm].touched_bytes - baseline) /
-           std::max(k_min_footprint_bytes, k_min_footprint_share * baseline);
+           std::max(Policy::k_min_footprint_bytes, Policy::k_min_footprint_share * baseline);
   });
   return std::ranges::min(gaps) > 1 || std::ranges::max(gaps) < -1;
 }
 
 /// How much longer an arm's repetitions take under turns than in whole launches.
 struct Slowdown {
-  /// Noise only ever adds time, so low quantiles show the cost of pausing best.
+  /// By their low quantiles.
   double at_best = 1;
   /// One lucky whole launch can move a low quantile, but not this.
   double typical = 1;
@@ -132,45 +122,45 @@ Slowdown slowdown(const CellSamples& samples, size_t arm) {
   std::vector<double> turns = repetition_times(samples.turns, arm);
   append(turns, repetition_times(samples.relinked, arm));
   const std::vector<double> whole = repetition_times(samples.launches, arm);
-  const double best_s = quantile(turns, k_low_quantile);
-  return {best_s / quantile(whole, k_low_quantile), median(turns) / median(whole),
-          best_s / quantile(whole, 1 - k_low_quantile),
-          quantile(turns, 1 - k_low_quantile) / quantile(whole, k_low_quantile)};
+  const double best_s = quantile(turns, Policy::k_low_quantile);
+  return {best_s / quantile(whole, Policy::k_low_quantile), median(turns) / median(whole),
+          best_s / quantile(whole, 1 - Policy::k_low_quantile),
+          quantile(turns, 1 - Policy::k_low_quantile) / quantile(whole, Policy::k_low_quantile)};
 }
 
 bool is_much(double at_best, double typical) {
-  return at_best > k_max_slowdown && typical > std::sqrt(k_max_slowdown);
+  return at_best > Policy::k_max_slowdown && typical > std::sqrt(Policy::k_max_slowdown);
 }
 
-Assessment compare_schedules(const MeasuredCell& measured, Contrast contrast) {
-  const Run& run = measured.run;
-  const CellSamples& samples = measured.samples;
+Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
+  const Run& run = evidence.run;
+  const CellSamples& samples = evidence.samples;
   const Slowdown baseline = slowdown(samples, 0);
   const Slowdown other = slowdown(samples, contrast.arm);
   for (const auto& [arm, factor] :
        {std::pair(size_t{0}, baseline), std::pair(contrast.arm, other)}) {
     if (is_much(factor.at_best, factor.typical)) {
       // A few whole pairs may all have met a quiet moment.
-      const bool is_certain =
-          factor.at_least > k_max_slowdown && samples.launches.size() >= k_cross_check_pairs;
+      const bool is_certain = factor.at_least > Policy::k_max_slowdown &&
+                              samples.launches.size() >= Policy::k_cross_check_pairs;
       return {is_certain ? Trust::unsound : Trust::doubtful,
               fmt::format("pausing slows '{}' by {}", run.arms[arm].name,
                           format_percent(factor.at_best - 1))};
     }
-    if (!measured.has_first_rules() && factor.at_most * k_max_slowdown * k_max_slowdown < 1) {
+    if (factor.at_most * Policy::k_max_slowdown * Policy::k_max_slowdown < 1) {
       return {Trust::doubtful,
               fmt::format("'{}' takes less time when it is paused, as if it waited for the clock",
                           run.arms[arm].name)};
     }
   }
 
-  const Summary turns = measured.ratios(samples.turns, contrast);
-  const Summary whole = measured.ratios(samples.launches, contrast);
+  const Summary turns = evidence.ratios(samples.turns, contrast);
+  const Summary whole = evidence.ratios(samples.launches, contrast);
   const MeanEstimate bias = difference(turns.of_mean(), whole.of_mean());
   const double gap = std::abs(bias.mean);
-  if (gap > run.measure.margin / 2 && gap > bias.half_width(0.02)) {
+  if (gap > run.measure.margin / 2 && gap > bias.half_width(Policy::k_hint_alpha)) {
     return {
-        gap > bias.half_width(0.0005) ? Trust::unsound : Trust::doubtful,
+        gap > bias.half_width(Policy::k_proof_alpha) ? Trust::unsound : Trust::doubtful,
         fmt::format("turns read {} where whole launches read {}",
                     format_change(std::expm1(turns.mean)), format_change(std::expm1(whole.mean)))};
   }
@@ -184,46 +174,49 @@ Assessment compare_schedules(const MeasuredCell& measured, Contrast contrast) {
 
 /// Turns can shrink, grow or hide what a footprint costs, by less than the cross-check resolves.
 /// Whole launches must therefore find the effect by themselves, and of about its size.
-Assessment compare_footprints(const MeasuredCell& measured, Contrast contrast) {
-  const MeasureSpec& measure = measured.run.measure;
-  const CellSamples& samples = measured.samples;
+Assessment compare_footprints(const Evidence& evidence, Contrast contrast) {
+  const MeasureSpec& measure = evidence.run.measure;
+  const CellSamples& samples = evidence.samples;
   if (measure.schedule != Schedule::automatic ||
       !footprints_differ(samples.launches, contrast.arm)) {
     return {};
   }
-  const MeanEstimate turns = measured.ratios(samples.turns, contrast).of_mean();
-  const MeanEstimate whole = measured.ratios(samples.launches, contrast).of_mean();
+  const MeanEstimate turns = evidence.ratios(samples.turns, contrast).of_mean();
+  const MeanEstimate whole = evidence.ratios(samples.launches, contrast).of_mean();
   const bool reads_an_effect = std::abs(turns.mean) > measure.margin;
-  if (reads_an_effect && std::abs(turns.mean - whole.mean) < std::abs(whole.mean) / 3 &&
-      std::abs(whole.mean) > whole.half_width(0.02)) {
+  if (reads_an_effect &&
+      std::abs(turns.mean - whole.mean) < Policy::k_agreement * std::abs(whole.mean) &&
+      std::abs(whole.mean) > whole.half_width(Policy::k_hint_alpha)) {
     return {};
   }
   return {
       reads_an_effect || samples.turns.size() < measure.min_pairs ? Trust::doubtful
                                                                   : Trust::unsound,
       fmt::format("'{}' and '{}' touch different amounts of memory, and a pause empties the caches",
-                  measured.run.arms[0].name, measured.run.arms[contrast.arm].name)};
+                  evidence.run.arms[0].name, evidence.run.arms[contrast.arm].name)};
 }
 
-/// Whatever pausing does, it then changes neither the verdict nor much of the figure.
-bool agree_on_large_effect(const MeasuredCell& measured, Contrast contrast) {
-  const double turns = log_ratios(measured.samples.turns, contrast).mean;
-  const MeanEstimate whole = measured.ratios(measured.samples.launches, contrast).of_mean();
-  return !measured.has_first_rules() && is_large_effect(measured.run.measure, turns) &&
-         std::abs(whole.mean - turns) < std::abs(turns) / 3 &&
-         std::abs(whole.mean) > whole.half_width(0.2);
+/// Whatever pausing does to a control, it does to both of its arms. Nor does it change the verdict
+/// or much of the figure of a large effect on which the schedules agree.
+bool is_safe_from_pausing(const Evidence& evidence, Contrast contrast) {
+  const double turns = log_ratios(evidence.samples.turns, contrast).mean;
+  const Summary whole = evidence.ratios(evidence.samples.launches, contrast);
+  return evidence.cell().is_control(contrast.arm) ||
+         (whole.count >= Policy::k_pairs_for_interval &&
+          is_large_effect(evidence.run.measure, turns) &&
+          std::abs(whole.mean - turns) < Policy::k_agreement * std::abs(turns) &&
+          std::abs(whole.mean) > whole.of_mean().half_width(Policy::k_suspicion_alpha));
 }
 
-Assessment cross_check(const MeasuredCell& measured) {
+Assessment cross_check(const Evidence& evidence) {
   Assessment worst;
-  for (const Contrast contrast : speed_contrasts(measured.run)) {
-    // Whatever pausing does to a control, it does to both of its arms.
-    if (measured.cell().is_control(contrast.arm) || agree_on_large_effect(measured, contrast)) {
+  for (const Contrast contrast : speed_contrasts(evidence.run)) {
+    if (is_safe_from_pausing(evidence, contrast)) {
       continue;
     }
     for (const Assessment& found :
-         {compare_waits(measured.run, measured.samples.turns, contrast.arm),
-          compare_schedules(measured, contrast), compare_footprints(measured, contrast)}) {
+         {compare_waits(evidence.run, evidence.samples.turns, contrast.arm),
+          compare_schedules(evidence, contrast), compare_footprints(evidence, contrast)}) {
       worst = found.trust > worst.trust ? found : worst;
     }
   }
@@ -232,52 +225,48 @@ Assessment cross_check(const MeasuredCell& measured) {
 
 /// The checks are repeated after every pair, so a long run meets a passing doubt by chance. A
 /// lasting one also shows in the latest pairs alone.
-bool is_lasting_doubt(const MeasuredCell& measured) {
-  const CellSamples& samples = measured.samples;
-  if (samples.launches.size() < k_pairs_to_lift_doubt ||
-      samples.launches.size() >= measured.run.measure.max_pairs) {
-    return samples.launches.size() >= measured.run.measure.max_pairs;
+bool is_lasting_doubt(const Evidence& evidence) {
+  const CellSamples& samples = evidence.samples;
+  if (samples.launches.size() < Policy::k_pairs_to_lift_doubt ||
+      samples.launches.size() >= evidence.run.measure.max_pairs) {
+    return samples.launches.size() >= evidence.run.measure.max_pairs;
   }
   const auto latest = [](Pairs pairs) {
-    const Pairs last = pairs.last(std::min(pairs.size(), k_pairs_to_lift_doubt));
+    const Pairs last = pairs.last(std::min(pairs.size(), Policy::k_pairs_to_lift_doubt));
     return std::vector(last.begin(), last.end());
   };
   const CellSamples recent{{}, latest(samples.launches), latest(samples.turns)};
-  return cross_check({measured.run, measured.index, recent, measured.table}).trust != Trust::sound;
+  return cross_check({evidence.run, evidence.index, recent, evidence.table}).trust != Trust::sound;
 }
 
 bool is_dear(const CellSamples& samples) {
-  return mean_wall_s(samples.launches) > k_dear_pair_s;
+  return mean_wall_s(samples.launches) > Policy::k_dear_pair_s;
+}
+
+/// The whole pairs without which turns give no verdict.
+size_t cross_check_pairs(const Evidence& evidence) {
+  if (std::ranges::all_of(speed_contrasts(evidence.run),
+                          [&](Contrast one) { return is_safe_from_pausing(evidence, one); })) {
+    return opening_pairs(evidence);
+  }
+  // Turns that hide an effect read as no effect, so that reading gets the thorough check.
+  const bool reads_no_effect =
+      std::ranges::any_of(speed_contrasts(evidence.run), [&](Contrast one) {
+        return !evidence.cell().is_control(one.arm) &&
+               std::abs(log_ratios(evidence.samples.turns, one).mean) <=
+                   evidence.run.measure.margin;
+      });
+  if (is_dear(evidence.samples)) {
+    return reads_no_effect ? 4 : 2;
+  }
+  return reads_no_effect ? Policy::k_cross_check_pairs : 3;
 }
 
 }  // namespace
 
-size_t opening_pairs(const MeasuredCell& measured) {
-  if (measured.has_first_rules()) {
-    return 3;
-  }
-  const bool needs_only_a_figure = measured.cell().is_all_controls() && is_dear(measured.samples);
-  return needs_only_a_figure && unfit_for_turns(measured.run, measured.samples).empty() ? 1 : 2;
-}
-
-size_t cross_check_pairs(const MeasuredCell& measured) {
-  if (measured.has_first_rules()) {
-    return k_cross_check_pairs;
-  }
-  if (measured.cell().is_all_controls()) {
-    return opening_pairs(measured);
-  }
-  // Turns that hide an effect read as no effect, so that reading gets the thorough check.
-  const bool reads_no_effect =
-      std::ranges::any_of(speed_contrasts(measured.run), [&](Contrast one) {
-        return !measured.cell().is_control(one.arm) &&
-               std::abs(log_ratios(measured.samples.turns, one).mean) <=
-                   measured.run.measure.margin;
-      });
-  if (is_dear(measured.samples)) {
-    return reads_no_effect ? 4 : 2;
-  }
-  return reads_no_effect ? k_cross_check_pairs : 3;
+size_t opening_pairs(const Evidence& evidence) {
+  const bool needs_only_a_figure = evidence.cell().is_all_controls() && is_dear(evidence.samples);
+  return needs_only_a_figure && unfit_for_turns(evidence.run, evidence.samples).empty() ? 1 : 2;
 }
 
 std::string obstacle_to_turns(const Run& run, const CellSamples& samples) {
@@ -293,22 +282,37 @@ std::string obstacle_to_turns(const Run& run, const CellSamples& samples) {
   return together > 0.8 * available ? "the arms do not fit in memory together" : "";
 }
 
-Assessment assess_turns(const MeasuredCell& measured) {
-  const CellSamples& samples = measured.samples;
-  if (samples.launches.size() >= opening_pairs(measured)) {
-    if (std::string reason = unfit_for_turns(measured.run, samples); !reason.empty()) {
+Assessment assess_turns(const Evidence& evidence) {
+  const CellSamples& samples = evidence.samples;
+  if (samples.launches.size() >= opening_pairs(evidence)) {
+    if (std::string reason = unfit_for_turns(evidence.run, samples); !reason.empty()) {
       // One stall of the machine can look like a wait in two launches.
       return {samples.launches.size() < 3 ? Trust::doubtful : Trust::unsound, reason};
     }
   }
-  if (samples.launches.size() < cross_check_pairs(measured) || samples.turns.size() < 2) {
+  if (samples.launches.size() < cross_check_pairs(evidence) || samples.turns.size() < 2) {
     return {Trust::unchecked, "too few plain launches have checked that yet"};
   }
-  Assessment found = cross_check(measured);
-  if (found.trust == Trust::doubtful && is_lasting_doubt(measured)) {
+  Assessment found = cross_check(evidence);
+  if (found.trust == Trust::doubtful && is_lasting_doubt(evidence)) {
     found.trust = Trust::unsound;
   }
   return found;
+}
+
+Doubts check_turns(const Evidence& evidence) {
+  const Assessment found = uses_turns(evidence.samples) ? assess_turns(evidence) : Assessment{};
+  if (found.trust == Trust::sound) {
+    return {};
+  }
+  const bool is_final = found.trust == Trust::unsound;
+  return {{"turns-not-trusted", Forbids::any,
+           fmt::format("{} has no verdict. The two sides took turns on the CPUs, and in this row "
+                       "that may distort the result: {}. {}",
+                       cell_name(evidence.run, evidence.index), found.reason,
+                       is_final ? "Set measure.schedule to auto."
+                                : "Add --resume with a larger measure.budget."),
+           is_final ? Remedy::none : Remedy::whole_launches}};
 }
 
 bool only_whole_launches(const Run& run, size_t cell, const CellSamples& samples) {
@@ -316,28 +320,19 @@ bool only_whole_launches(const Run& run, size_t cell, const CellSamples& samples
          !samples.fallback.empty();
 }
 
-bool uses_turns(const CellSamples& samples) {
-  return samples.fallback.empty() && !samples.turns.empty();
-}
-
-Pairs deciding_pairs(const CellSamples& samples) {
-  return uses_turns(samples) ? samples.turns
-                             : Pairs(samples.launches).subspan(samples.spent_launches);
-}
-
-std::optional<Interval> bias_of_turns(const MeasuredCell& measured, Contrast contrast) {
-  const Summary turns = measured.ratios(measured.samples.turns, contrast);
-  const Summary whole = measured.ratios(measured.samples.launches, contrast);
+std::optional<Interval> bias_of_turns(const Evidence& evidence, Contrast contrast) {
+  const Summary turns = evidence.ratios(evidence.samples.turns, contrast);
+  const Summary whole = evidence.ratios(evidence.samples.launches, contrast);
   if (turns.count < 2 || whole.count < 2) {
     return std::nullopt;
   }
   const MeanEstimate bias = difference(turns.of_mean(), whole.of_mean());
-  const double half_width = bias.half_width(0.05);
+  const double half_width = bias.half_width(Policy::k_alpha);
   return Interval{std::expm1(bias.mean - half_width), std::expm1(bias.mean + half_width)};
 }
 
 bool is_single_threaded(const Run& run, Pairs whole) {
-  const double limit = 1 + std::min(run.measure.margin / 2, 0.05);
+  const double limit = 1 + std::min(run.measure.margin / 2, Policy::k_max_idle);
   return std::ranges::all_of(whole, [&](const Pair& pair) {
     return std::ranges::all_of(
         pair.launches, [&](const Launch& launch) { return launch.cpu_s <= limit * launch.wall_s; });

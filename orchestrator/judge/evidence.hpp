@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "judge/policy.hpp"
 #include "record/analysis.hpp"
 #include "record/samples.hpp"
 #include "stats/summary.hpp"
@@ -51,20 +52,27 @@ private:
 };
 
 /// A cell with all that its rows are judged by.
-struct MeasuredCell {
+struct Evidence {
   const Run& run;
   size_t index;
   const CellSamples& samples;
   const TableStatistics& table;
 
   const Cell& cell() const { return run.cells[index]; }
-  bool has_first_rules() const { return run.rules == k_first_rules; }
   /// As log_ratios(), with the variance that the other cells share. The pairs are of one kind.
   Summary ratios(Pairs pairs, Contrast contrast) const;
 };
 
+/// Whether the cell's rows come from its turns.
+bool uses_turns(const CellSamples& samples);
+
+/// The pairs as built that the cell's rows come from.
+Pairs deciding_pairs(const CellSamples& samples);
+
+double inspection_seconds(const Run& run);
+
 double mean_wall_s(Pairs pairs);
-/// The seconds of all its pairs.
+/// The seconds of all its pairs, failed ones too.
 double spent_on(const CellSamples& samples);
 
 }  // namespace ablab

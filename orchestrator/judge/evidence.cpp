@@ -1,4 +1,4 @@
-#include "analysis/measured_cell.hpp"
+#include "judge/evidence.hpp"
 
 #include <cmath>
 #include <limits>
@@ -7,15 +7,6 @@
 
 namespace ablab {
 namespace {
-
-constexpr double k_table_alpha = 0.05;
-/// Side metrics vary little, so they can do with a small part of the error rate.
-constexpr double k_side_share = 0.1;
-/// Controls need no narrow interval. This is a control's weight beside a changed row's 1.
-constexpr double k_control_weight = 0.25;
-/// Cells of one table differ in their standard deviation by a factor of about 1.5. What the others
-/// know is then worth no more than this, however many pairs they have.
-constexpr double k_max_shared_freedom = 4;
 
 /// As a share of the smaller figure, so that neighbouring figures never differ for certain.
 double rounding_of(Pairs pairs, Contrast contrast) {
@@ -82,7 +73,7 @@ TableStatistics::TableStatistics(const Run& run, const Samples& samples)
 }
 
 void TableStatistics::update(size_t cell, const CellSamples& samples) {
-  if (m_run.rules == k_first_rules || m_run.cells.size() == 1) {
+  if (m_run.cells.size() == 1) {
     return;
   }
   SquaresByMetric fresh(m_total.size());
@@ -100,8 +91,8 @@ void TableStatistics::update(size_t cell, const CellSamples& samples) {
   for (size_t index = 0; index < fresh.size(); ++index) {
     Squares& own = m_by_cell[cell][index];
     // The noisiest cells get the most pairs, which must not give them the most weight.
-    const double weight =
-        k_max_shared_freedom / std::max(fresh[index].degrees_of_freedom, k_max_shared_freedom);
+    const double weight = Policy::k_max_shared_freedom /
+                          std::max(fresh[index].degrees_of_freedom, Policy::k_max_shared_freedom);
     const Squares next{weight * fresh[index].sum, weight * fresh[index].degrees_of_freedom};
     m_total[index].sum += next.sum - own.sum;
     m_total[index].degrees_of_freedom += next.degrees_of_freedom - own.degrees_of_freedom;
@@ -117,7 +108,7 @@ SharedVariance TableStatistics::shared_variance(size_t cell, PairKind kind, size
     return {};
   }
   return {std::max(m_total[index].sum - own.sum, 0.0) / freedom,
-          std::min(freedom / 2, k_max_shared_freedom)};
+          std::min(freedom / 2, Policy::k_max_shared_freedom)};
 }
 
 double TableStatistics::row_alpha(size_t cell, Contrast contrast) const {
@@ -125,16 +116,15 @@ double TableStatistics::row_alpha(size_t cell, Contrast contrast) const {
   const size_t side = m_run.metrics.size() - speed;
   const auto pairings = static_cast<double>(m_run.cells.size() * (m_run.arms.size() - 1));
   if (m_run.metrics[contrast.metric].side) {
-    return k_table_alpha * k_side_share / (pairings * static_cast<double>(side));
+    return Policy::k_alpha * Policy::k_side_share / (pairings * static_cast<double>(side));
   }
-  const double control_weight = m_run.rules == k_first_rules ? 1 : k_control_weight;
-  const double weight = m_run.cells[cell].is_control(contrast.arm) ? control_weight : 1;
-  const double all = pairings - static_cast<double>(m_controls) * (1 - control_weight);
-  return k_table_alpha * (side > 0 ? 1 - k_side_share : 1) * weight /
+  const double weight = m_run.cells[cell].is_control(contrast.arm) ? Policy::k_control_weight : 1;
+  const double all = pairings - static_cast<double>(m_controls) * (1 - Policy::k_control_weight);
+  return Policy::k_alpha * (side > 0 ? 1 - Policy::k_side_share : 1) * weight /
          (all * static_cast<double>(speed));
 }
 
-Summary MeasuredCell::ratios(Pairs pairs, Contrast contrast) const {
+Summary Evidence::ratios(Pairs pairs, Contrast contrast) const {
   Summary summary = log_ratios(pairs, contrast);
   if (!pairs.empty()) {
     summary.shared = table.shared_variance(index, pairs[0].kind, contrast.metric);
@@ -142,10 +132,30 @@ Summary MeasuredCell::ratios(Pairs pairs, Contrast contrast) const {
   return summary;
 }
 
+bool uses_turns(const CellSamples& samples) {
+  return samples.fallback.empty() && !samples.turns.empty();
+}
+
+Pairs deciding_pairs(const CellSamples& samples) {
+  return uses_turns(samples) ? samples.turns
+                             : Pairs(samples.launches).subspan(samples.spent_launches);
+}
+
 double spent_on(const CellSamples& samples) {
   double spent_s = 0;
   samples.for_each_pair([&](const Pair& pair) { spent_s += pair.wall_s; });
+  for (const FailedPair& failure : samples.failures) {
+    spent_s += failure.wall_s;
+  }
   return spent_s;
+}
+
+double inspection_seconds(const Run& run) {
+  double total_s = 0;
+  for (const Cell& cell : run.cells) {
+    total_s += cell.inspection_s;
+  }
+  return total_s;
 }
 
 double mean_wall_s(Pairs pairs) {

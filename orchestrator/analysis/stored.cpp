@@ -1,0 +1,149 @@
+#include "analysis/stored.hpp"
+
+#include "analysis/predictions.hpp"
+#include "judge/judge.hpp"
+#include "record/json.hpp"
+
+namespace ablab {
+
+ABLAB_JSON(FunctionTime, name, changed, baseline_s, time_s, part)
+
+namespace {
+
+/// A field that is null, or that an earlier release did not write, keeps its default.
+template <typename Value>
+void read_field(const Json& json, const char* name, Value& value) {
+  if (!json.value(name, Json()).is_null()) {
+    json.at(name).get_to(value);
+  }
+}
+
+std::optional<Interval> read_interval(const Json& json) {
+  return json.is_null() ? std::nullopt : std::optional(Interval{json.at(0), json.at(1)});
+}
+
+std::optional<Estimate> read_estimate(const Json& json) {
+  if (json.is_null()) {
+    return std::nullopt;
+  }
+  return Estimate{json.at("pairs"), json.at("delta").get<std::optional<double>>(),
+                  read_interval(json.at("interval")), json.at("sd")};
+}
+
+Row read_row(const Run& run, Row row, const Json& json, const Warnings& warnings) {
+  const auto estimate_named = [&](const char* name) {
+    return read_estimate(json.value(name, Json()));
+  };
+  row.estimate = read_estimate(json).value();
+  row.cross_check = estimate_named("cross_check");
+  row.rejected_turns = estimate_named("rejected_turns");
+  row.as_built = estimate_named("as_built");
+  row.across_layouts = estimate_named("across_layouts");
+  read_field(json, "schedule", row.schedule);
+  read_field(json, "schedule_reason", row.schedule_reason);
+  read_field(json, "possible_bias", row.possible_bias);
+  read_field(json, "baseline", row.baseline);
+  read_field(json, "value", row.value);
+  read_field(json, "control", row.control);
+  read_field(json, "output", row.output.state);
+  read_field(json, "output_error", row.output.error);
+  read_field(json, "output_limit", row.output.limit);
+  read_field(json, "output_remark", row.output.remark);
+  read_field(json, "changed_share", row.changed_share);
+  read_field(json, "layouts", row.layouts);
+  read_field(json, "more_time_s", row.more_time_s);
+  read_field(json, "unexcluded_bad_launches", row.unexcluded_bad_launches);
+  read_field(json, "outcome", row.outcome);
+  read_field(json, "acceptance", row.acceptance);
+  read_field(json, "baseline_acceptance", row.baseline_acceptance);
+  read_field(json, "tokens_compared", row.tokens_compared);
+  read_field(json, "tokens_diverged", row.tokens_diverged);
+  read_field(json, "diverges_at", row.diverges_at);
+  if (json.contains("user_s")) {
+    row.cpu = {json.at("user_s"), json.at("system_s")};
+    row.baseline_cpu = {json.at("baseline_user_s"), json.at("baseline_system_s")};
+  }
+  for (const ArmRecord& arm : run.arms) {
+    row.failures.push_back(json.value("failures", Json::object()).value(arm.name, size_t{0}));
+  }
+  if (row.outcome) {
+    row.prediction = run.predictions[prediction_for(run, row.cell, row.arm, row.metric).value()];
+  }
+  row.judgement = Judge::recall(run, row, json, warnings);
+  if (row.judgement.verdict() != Verdict::undecided && !(row.estimate.interval && row.value)) {
+    throw std::runtime_error("a verdict has no figures");
+  }
+  return row;
+}
+
+/// Rows and profiles are stored in the order of the run's cells, arms and metrics.
+std::vector<Row> read_rows(const Run& run, const Json& result, const Warnings& warnings) {
+  const Json& stored = result.at("rows");
+  const Json profiles = result.value("profiles", Json::array());
+  auto profile = profiles.begin();
+  std::vector<Row> rows;
+  for (size_t cell = 0; cell < run.cells.size(); ++cell) {
+    for (size_t arm = 1; arm < run.arms.size(); ++arm) {
+      for (size_t metric = 0; metric < run.metrics.size(); ++metric) {
+        // A side metric without a reading has no row.
+        if (run.metrics[metric].side &&
+            (rows.size() == stored.size() ||
+             stored.at(rows.size()).at("metric") != run.metrics[metric].name)) {
+          continue;
+        }
+        const Json& json = stored.at(rows.size());
+        rows.push_back(read_row(run, {cell, arm, metric}, json, warnings));
+        const auto agrees = [&](const std::string& key) {
+          return profile->at(key) == json.at(key);
+        };
+        if (profile != profiles.end() &&
+            std::ranges::all_of(split_words("tier model test params arm metric"), agrees)) {
+          (profile++)->at("functions").get_to(rows.back().functions);
+        }
+      }
+    }
+  }
+  if (rows.size() != stored.size()) {
+    throw std::runtime_error("its rows do not fit the run");
+  }
+  return rows;
+}
+
+Ranking read_ranking(const Run& run, const Json& json) {
+  const auto cell = std::ranges::find_if(run.cells, [&](const Cell& one) {
+    const Json names = cell_json(one);
+    return names.at("model") == json.at("model") && names.at("test") == json.at("test") &&
+           names.at("params") == json.at("params");
+  });
+  if (cell == run.cells.end()) {
+    throw std::runtime_error("a ranking does not fit the run");
+  }
+  Ranking ranking{static_cast<size_t>(cell - run.cells.begin())};
+  for (const Json& tier : json.at("tiers")) {
+    ranking.tiers.push_back(
+        {tier.at("tier"), tier.at("speed"), read_estimate(tier.at("against_fastest")).value()});
+  }
+  return ranking;
+}
+
+}  // namespace
+
+Analysis read_analysis(const Run& run, const std::string& result_json) {
+  const Json json = Json::parse(result_json);
+  const Json& stages = json.at("stage_times");
+  Analysis analysis{.status = json.at("status"),
+                    .noise_floor = read_interval(json.at("noise_floor")),
+                    .other_cpus = json.at("load").at("other_cpus"),
+                    .steal = json.at("load").at("steal"),
+                    .measuring_s = stages.at(stages.size() - 1).at("seconds"),
+                    .warnings = json.at("warnings")};
+  read_field(json, "gpu", analysis.gpu);
+  read_field(json, "loading_share", analysis.loading_share);
+  analysis.rows = read_rows(run, json, analysis.warnings);
+  for (const Json& ranking : json.at("rankings")) {
+    analysis.rankings.push_back(read_ranking(run, ranking));
+  }
+  return analysis;
+}
+
+}  // namespace ablab

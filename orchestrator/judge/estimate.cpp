@@ -1,0 +1,88 @@
+#include "judge/estimate.hpp"
+
+#include <cmath>
+
+#include "stats/looks.hpp"
+
+namespace ablab {
+namespace {
+
+Interval widened_by_rounding(Interval interval, double rounding) {
+  // An end that is exactly on zero or the margin must not miss it by the last bit.
+  const auto scaled = [](double delta, double factor) {
+    return std::round(((1 + delta) * std::max(factor, 0.0) - 1) * 1e12) / 1e12;
+  };
+  return rounding == 0
+             ? interval
+             : Interval{scaled(interval.low, 1 - rounding), scaled(interval.high, 1 + rounding)};
+}
+
+}  // namespace
+
+Estimate estimate(const Summary& ratios, double alpha) {
+  Estimate result{.pairs = ratios.count, .sd = ratios.sd};
+  if (ratios.count >= 1) {
+    result.delta = std::expm1(ratios.mean);
+  }
+  if (ratios.count >= 2) {
+    // With two or three pairs, t is so large that the bound would overflow.
+    const double half_width = std::min(ratios.of_mean().half_width(alpha) - ratios.rounding, 50.0);
+    result.interval = widened_by_rounding(
+        {std::expm1(ratios.mean - half_width), std::expm1(ratios.mean + half_width)},
+        ratios.rounding);
+  }
+  return result;
+}
+
+Estimate table_estimate(const Evidence& evidence, const Summary& ratios, Contrast contrast) {
+  const MeasureSpec& measure = evidence.run.measure;
+  const double alpha = evidence.table.row_alpha(evidence.index, contrast);
+  double share = look_at(ratios.count, measure.min_pairs).share;
+  if (ratios.count >= measure.min_pairs) {
+    const Estimate trial = estimate(ratios, alpha * Policy::k_final_share);
+    const double width = half_width_of(trial) / default_precision(measure, trial.delta.value());
+    // A row that is narrower than it must be has gone on for a verdict, and pays for those looks.
+    share = width <= 1 ? std::max(share, Policy::k_final_share * std::pow(width, 4)) : share;
+  }
+  return estimate(ratios, alpha * share);
+}
+
+Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric) {
+  if (!estimate.interval || !estimate.delta) {
+    return Verdict::undecided;
+  }
+  const auto [low, high] = *estimate.interval;
+  const double margin = run.measure.margin;
+  if (low >= -margin && high <= margin) {
+    return Verdict::same;
+  }
+  if ((low > 0 || high < 0) && std::abs(*estimate.delta) > margin) {
+    const bool higher_is_better = run.metrics[metric].better == Better::higher;
+    return (*estimate.delta > 0) == higher_is_better ? Verdict::better : Verdict::worse;
+  }
+  return Verdict::undecided;
+}
+
+bool is_large_effect(const MeasureSpec& measure, double log_ratio) {
+  return std::abs(log_ratio) >= std::log1p(Policy::k_margins_in_large_effect * measure.margin);
+}
+
+double least_effect(const Estimate& estimate) {
+  const auto [low, high] = estimate.interval.value_or(Interval{});
+  return std::max({0.0, std::log1p(low), -std::log1p(high)});
+}
+
+bool looks_moved(const MeasureSpec& measure, const Summary& ratios) {
+  return ratios.count >= Policy::k_pairs_for_interval && std::abs(ratios.mean) > measure.margin &&
+         std::abs(ratios.mean) > ratios.of_mean().half_width(Policy::k_hint_alpha);
+}
+
+double half_width_of(const Estimate& estimate) {
+  return (estimate.interval.value().high - estimate.interval.value().low) / 2;
+}
+
+double default_precision(const MeasureSpec& measure, double delta) {
+  return std::max(measure.margin, Policy::k_precise_part * std::abs(delta));
+}
+
+}  // namespace ablab

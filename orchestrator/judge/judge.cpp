@@ -1,0 +1,236 @@
+#include "judge/judge.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "judge/checks.hpp"
+#include "judge/faults.hpp"
+#include "judge/layouts.hpp"
+#include "judge/stopping.hpp"
+#include "judge/turns.hpp"
+#include "record/kinds.hpp"
+#include "record/names.hpp"
+
+namespace ablab {
+namespace {
+
+bool is_spare_control(const Run& run, const Row& row) {
+  return row.control && !std::ranges::all_of(run.cells, &Cell::is_all_controls);
+}
+
+/// Whether a doubt that only the user can lift rules out all that more pairs could show.
+bool is_futile(const Run& run, const Row& row, const Doubts& doubts) {
+  const double sign = run.metrics[row.metric].better == Better::higher ? 1 : -1;
+  const bool may_lose = sign * row.estimate.delta.value_or(0) < -run.measure.margin;
+  return row.estimate.pairs >= Policy::k_pairs_for_interval &&
+         std::ranges::any_of(doubts, [&](const Doubt& doubt) {
+           return doubt.remedy == Remedy::mend &&
+                  doubt.rules_out(may_lose ? Verdict::worse : Verdict::better);
+         });
+}
+
+}  // namespace
+
+struct Judge::Ruling {
+  Row row;
+  Summary ratios;
+  /// That of its interval.
+  Verdict proposed = Verdict::undecided;
+  /// All that were raised, and those that the reader must know of.
+  Doubts doubts;
+  Warnings warnings;
+};
+
+Judge::Judge(const Run& run, const Samples& samples)
+    : m_run(run), m_samples(samples), m_table(run, samples), m_output_doubts(run.arms.size()) {
+  update(0);
+}
+
+bool Judge::update(size_t cell) {
+  m_table.update(cell, m_samples[cell]);
+  bool is_news = false;
+  for (size_t arm = 1; arm < m_run.arms.size(); ++arm) {
+    const Doubts doubts = check_output(m_run, arm);
+    is_news |= std::exchange(m_output_doubts[arm], doubts).size() != doubts.size();
+  }
+  return is_news;
+}
+
+Doubts Judge::doubts_about(const Evidence& evidence, size_t arm) const {
+  Doubts doubts = check_expectations(m_run);
+  append(doubts, m_output_doubts[arm]);
+  append(doubts, check_launches(evidence, arm));
+  return doubts;
+}
+
+Judge::Ruling Judge::judge_row(const Evidence& evidence, Contrast contrast, Doubts doubts) {
+  const Run& run = evidence.run;
+  const Summary ratios = row_ratios(evidence, contrast);
+  const LayoutCheck layouts = check_layouts(evidence, ratios, contrast);
+  append(doubts, layouts.doubts);
+  append(doubts, check_pairs(evidence, ratios, contrast));
+  if (!run.metrics[contrast.metric].side) {
+    append(doubts, check_inspected(evidence, ratios, contrast));
+  }
+  Row row{.cell = evidence.index,
+          .arm = contrast.arm,
+          .metric = contrast.metric,
+          .estimate = layouts.estimate,
+          .control = evidence.cell().is_control(contrast.arm),
+          .layouts = layouts.layouts,
+          .as_built = layouts.as_built,
+          .across_layouts = layouts.across_layouts,
+          .failures = failures_by_arm(run, evidence.samples)};
+
+  const Verdict proposed = verdict_of(run, row.estimate, row.metric);
+  const bool is_undecided = proposed == Verdict::undecided;
+  const bool is_asked = !run.metrics[row.metric].side && !is_spare_control(run, row);
+  bool is_withheld = false;
+  Strings codes;
+  Warnings warnings;
+  for (const Doubt& doubt : doubts) {
+    // An undecided row might have got any verdict.
+    const bool applies =
+        is_undecided ? doubt.forbids != Forbids::nothing : doubt.rules_out(proposed);
+    is_withheld |= applies;
+    // What more measuring would lift is worth a word only if a verdict waits for it.
+    if (!doubt.is_provisional() || (applies && !is_undecided && is_asked)) {
+      warnings.push_back({doubt.code, doubt.sentence});
+      if (applies) {
+        add_unique(codes, doubt.code);
+      }
+    }
+  }
+  row.judgement =
+      make_judgement(run, row, is_withheld ? Verdict::undecided : proposed, codes,
+                     !is_withheld && is_asked && is_on_margin(evidence, ratios, contrast));
+  return {row, ratios, proposed, std::move(doubts), warnings};
+}
+
+Judgement Judge::make_judgement(const Run& run, const Row& row, Verdict verdict, Strings doubts,
+                                bool is_on_margin) {
+  const Cell& cell = run.cells[row.cell];
+  const auto standing = [&] {
+    if (!row.estimate.delta && std::ranges::any_of(row.failures, std::identity())) {
+      return Standing::failed;
+    }
+    if (is_spare_control(run, row) && !has_moved(verdict)) {
+      return Standing::aside;
+    }
+    if (verdict != Verdict::undecided) {
+      return Standing::decided;
+    }
+    if (!doubts.empty()) {
+      return !cell.inspections.empty() && withholds_wins(cell.inspections[row.arm].output)
+                 ? Standing::wrong_output
+                 : Standing::doubted;
+    }
+    if (is_on_margin) {
+      return Standing::borderline;
+    }
+    return cell.is_quick ? Standing::aside : Standing::open;
+  };
+  Judgement judgement;
+  judgement.m_verdict = verdict;
+  judgement.m_standing = standing();
+  judgement.m_doubts = std::move(doubts);
+  return judgement;
+}
+
+Needs Judge::needs_of(size_t cell) const {
+  const Evidence own = evidence(cell);
+  const Doubts turns = check_turns(own);
+  Needs needs;
+  for (const Contrast contrast : speed_contrasts(m_run)) {
+    Doubts doubts = doubts_about(own, contrast.arm);
+    append(doubts, turns);
+    const Ruling ruling = judge_row(own, contrast, std::move(doubts));
+    if (is_futile(m_run, ruling.row, ruling.doubts)) {
+      continue;
+    }
+    for (const Doubt& doubt : ruling.doubts) {
+      // The planner inspects every cell in the end, so only a verdict that waits can hurry it.
+      if (doubt.remedy != Remedy::inspection || doubt.rules_out(ruling.proposed)) {
+        needs.remedies.insert(doubt.remedy);
+      }
+    }
+    if (wants_more_pairs(own, ruling.ratios, contrast)) {
+      needs.remedies.insert(Remedy::pairs);
+    }
+    const bool is_undecided = ruling.row.verdict() == Verdict::undecided;
+    needs.is_futile = false;
+    if (is_undecided && looks_moved(m_run.measure, ruling.ratios)) {
+      needs.to_verdict_s = std::min(
+          needs.to_verdict_s,
+          seconds_to_reach(own, ruling.ratios, contrast, Goal::decided).value_or(HUGE_VAL));
+    }
+    needs.can_wait &= !is_undecided || (ruling.proposed == Verdict::undecided &&
+                                        is_precise(m_run.measure, ruling.row.estimate));
+  }
+  return needs;
+}
+
+Analysis Judge::judge_table() const {
+  Doubts controls;
+  for (size_t cell = 0; cell < m_run.cells.size(); ++cell) {
+    for (const Contrast contrast : speed_contrasts(m_run)) {
+      append(controls, check_control(evidence(cell), contrast));
+    }
+  }
+  Analysis table{.status = m_run.status};
+  for (size_t cell = 0; cell < m_run.cells.size(); ++cell) {
+    const Evidence own = evidence(cell);
+    const Doubts turns = check_turns(own);
+    for (size_t arm = 1; arm < m_run.arms.size(); ++arm) {
+      const Doubts shared = doubts_about(own, arm);
+      for (size_t metric = 0; metric < m_run.metrics.size(); ++metric) {
+        const bool is_side = m_run.metrics[metric].side;
+        Doubts doubts = shared;
+        // One moved control is enough to withhold a verdict.
+        append(doubts, controls.empty() ? Doubts{} : Doubts{controls[0]});
+        append(doubts, is_side ? Doubts{} : turns);
+        Ruling ruling = judge_row(own, {arm, metric}, std::move(doubts));
+        if (is_side && ruling.row.estimate.pairs == 0) {
+          continue;
+        }
+        for (const Warning& warning : ruling.warnings) {
+          add_unique(table.warnings, warning);
+        }
+        // No verdict can come of such a table until the user mends it.
+        if (std::ranges::any_of(ruling.doubts, [](const Doubt& doubt) {
+              return doubt.remedy == Remedy::mend && doubt.forbids == Forbids::any;
+            })) {
+          table.status = Status::invalid;
+        }
+        table.rows.push_back(std::move(ruling.row));
+      }
+    }
+  }
+  for (const Doubt& doubt : controls) {
+    add_unique(table.warnings, {doubt.code, doubt.sentence});
+  }
+  return table;
+}
+
+Judgement Judge::recall(const Run& run, const Row& row, const nlohmann::json& stored,
+                        const Warnings& warnings) {
+  const Verdict verdict = from_name<Verdict>(stored.at("verdict")).value();
+  Strings doubts = stored.value("doubts", Strings{});
+  // Where no doubts are stored, the warnings tell why an interval did not get its verdict.
+  const bool was_withheld =
+      !stored.contains("doubts") && verdict == Verdict::undecided &&
+      ((row.output.state == Output::differs && !traits_of(run).runs_any_command) ||
+       verdict_of(run, row.estimate, row.metric) != verdict);
+  static const Strings k_withholding = split_words(
+      "check-failed error-in-one-arm launches-failed layout-sensitive layouts-unfinished "
+      "output-differs turns-not-trusted work-differs");
+  for (const Warning& warning : warnings) {
+    if (was_withheld && contains(k_withholding, warning.code)) {
+      add_unique(doubts, warning.code);
+    }
+  }
+  return make_judgement(run, row, verdict, doubts, stored.value("on_margin", false));
+}
+
+}  // namespace ablab

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <cmath>
+#include <set>
+
+#include "judge/doubt.hpp"
+#include "judge/evidence.hpp"
+
+namespace ablab {
+
+/// What a cell's rows lack.
+struct Needs {
+  std::set<Remedy> remedies;
+  /// No row can get a verdict, however long it is timed.
+  bool is_futile = true;
+  /// The least time in which a row that has moved would get the verdict that says so.
+  double to_verdict_s = HUGE_VAL;
+  /// Every row is decided or precise, so more pairs can add little.
+  bool can_wait = true;
+};
+
+/// The only maker of verdicts. A row gets the verdict of its interval unless a doubt rules that
+/// out.
+class Judge {
+public:
+  /// It keeps both references.
+  Judge(const Run& run, const Samples& samples);
+
+  /// Call it when a cell's samples or inspections have changed. Tells whether that raised or lifted
+  /// a doubt about the other cells.
+  bool update(size_t cell);
+
+  Evidence evidence(size_t cell) const { return {m_run, cell, m_samples[cell], m_table}; }
+
+  Needs needs_of(size_t cell) const;
+
+  /// The status, the rows with their estimates and judgements, and a warning for each doubt.
+  Analysis judge_table() const;
+
+  /// The judgement that a row of result.json was given. `row` has its other fields.
+  static Judgement recall(const Run& run, const Row& row, const nlohmann::json& stored,
+                          const Warnings& warnings);
+
+private:
+  struct Ruling;
+
+  /// Those that all of an arm's rows in the cell share.
+  Doubts doubts_about(const Evidence& evidence, size_t arm) const;
+  static Ruling judge_row(const Evidence& evidence, Contrast contrast, Doubts doubts);
+  static Judgement make_judgement(const Run& run, const Row& row, Verdict verdict, Strings doubts,
+                                  bool is_on_margin);
+
+  const Run& m_run;
+  const Samples& m_samples;
+  TableStatistics m_table;
+  /// By arm.
+  std::vector<Doubts> m_output_doubts;
+};
+
+}  // namespace ablab

@@ -1,0 +1,261 @@
+#include "judge/layouts.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/units.hpp"
+#include "record/names.hpp"
+#include "stats/looks.hpp"
+
+namespace ablab {
+namespace {
+
+struct AcrossLayouts {
+  size_t layouts = 0;
+  /// Of the log ratio, over all layouts that could have been drawn.
+  MeanEstimate effect;
+  /// Between layouts.
+  double sd = 0;
+  double alpha = 0;
+  /// Whether the effect is there for certain, and whether it is for certain too small to count.
+  bool holds = false;
+  bool is_absent = false;
+};
+
+/// Evidence is weighed after whole rounds: a block, or all of a given number of layouts.
+size_t round_size(const Run& run) {
+  return run.measure.layouts.value_or(Policy::k_layouts_in_block);
+}
+
+std::vector<Pair> relinked_pairs(const CellSamples& samples) {
+  std::vector<Pair> pairs = samples.relinked;
+  std::erase_if(pairs, [&](const Pair& pair) {
+    return (pair.kind == PairKind::turns) != uses_turns(samples);
+  });
+  return pairs;
+}
+
+/// The mean log ratio of each group of layouts. More pairs of one layout are no new evidence.
+Summary by_groups_of(size_t group_size, Pairs pairs, Contrast contrast) {
+  std::map<size_t, std::vector<double>> groups;
+  for (size_t index = 0; index < pairs.size(); ++index) {
+    groups[(pairs[index].layout - 1) / group_size].push_back(
+        log_ratios(pairs.subspan(index, 1), contrast).mean);
+  }
+  std::vector<double> means;
+  means.reserve(groups.size());
+  for (const auto& group : groups) {
+    means.push_back(summarise(group.second).mean);
+  }
+  return summarise(means);
+}
+
+/// Whether the other layouts' pairs look like more pairs as built, in their mean and their spread.
+bool layouts_agree(const Evidence& evidence, Pairs relinked, Contrast contrast) {
+  const double margin = evidence.run.measure.margin;
+  const Summary as_built = evidence.ratios(deciding_pairs(evidence.samples), contrast);
+  const Summary others = evidence.ratios(relinked, contrast);
+  if (evidence.run.measure.layouts || as_built.count < 2 ||
+      others.count < Policy::k_layouts_in_block) {
+    return false;
+  }
+  const MeanEstimate gap = difference(as_built.of_mean(), others.of_mean());
+  return others.sd <= margin + 2 * std::max(as_built.sd, std::sqrt(as_built.shared.variance)) &&
+         (std::abs(gap.mean) <= margin / 2 ||
+          std::abs(gap.mean) <= gap.half_width(Policy::k_alpha));
+}
+
+AcrossLayouts weigh(const Evidence& evidence, Contrast contrast) {
+  const Run& run = evidence.run;
+  const CellSamples& samples = evidence.samples;
+  const std::vector<Pair> all = relinked_pairs(samples);
+  size_t rounds = all.size() / round_size(run);
+  while (rounds > 0 && look_at(rounds, 1).pairs != rounds) {
+    --rounds;
+  }
+  if (rounds == 0) {
+    return {};
+  }
+  const Pairs pairs = Pairs(all).first(rounds * round_size(run));
+  const Summary as_built = log_ratios(deciding_pairs(samples), contrast);
+  const Summary relinked = evidence.ratios(pairs, contrast);
+  const auto with_noise_floor = [&](Summary summary) {
+    summary.rounding = relinked.rounding;
+    MeanEstimate mean = summary.of_mean();
+    // A few layouts can agree by luck, but cannot be less noisy than the pairs as built.
+    mean.standard_error =
+        std::max(mean.standard_error, as_built.sd / std::sqrt(static_cast<double>(pairs.size())));
+    return mean;
+  };
+  Summary layouts = by_groups_of(1, pairs, contrast);
+  if (layouts_agree(evidence, pairs, contrast)) {
+    layouts.shared = relinked.shared;
+  }
+  // These pairs are fresh, and must agree with those as built, so they add nothing to the error
+  // rate.
+  AcrossLayouts across{
+      layouts.count, with_noise_floor(layouts), layouts.sd,
+      evidence.table.row_alpha(evidence.index, contrast) * look_at(rounds, 1).share};
+  if (layouts.count < Policy::k_layouts_in_block) {
+    // So few are no sample of all layouts. The user has asked about just these.
+    across.effect.degrees_of_freedom = as_built.of_mean().degrees_of_freedom;
+  }
+  if (const Summary blocks = by_groups_of(Policy::k_layouts_in_block, pairs, contrast);
+      blocks.count >= Policy::k_min_blocks && layouts.count % Policy::k_layouts_in_block == 0) {
+    // Both intervals are valid, so the narrower may be taken at half the error rate.
+    across.alpha /= 2;
+    across.effect =
+        std::min(across.effect, with_noise_floor(blocks), [&](const auto& a, const auto& b) {
+          return a.half_width(across.alpha) < b.half_width(across.alpha);
+        });
+  }
+  const double size = std::abs(across.effect.mean);
+  const bool is_large = size > run.measure.margin || across.effect.mean / as_built.mean > 0.5;
+  across.holds = size > across.effect.half_width(across.alpha) && is_large;
+  across.is_absent = size + across.effect.half_width(Policy::k_alpha) <
+                     default_precision(run.measure, as_built.mean);
+  return across;
+}
+
+Estimate estimate_of(const AcrossLayouts& across, double alpha) {
+  const double mean = across.effect.mean;
+  const double half_width = std::min(across.effect.half_width(alpha), 50.0);
+  return {across.layouts, std::expm1(mean),
+          Interval{std::expm1(mean - half_width), std::expm1(mean + half_width)}, across.sd};
+}
+
+/// The estimate that the other layouts confirm; nothing if they confirm none.
+std::optional<Estimate> confirmed(const Evidence& evidence, Estimate own,
+                                  const AcrossLayouts& across, bool layouts_matter, size_t metric) {
+  if (!across.holds) {
+    return std::nullopt;
+  }
+  const bool has_same_sign = own.delta.value() * across.effect.mean > 0;
+  if (has_same_sign && own.pairs > deciding_pairs(evidence.samples).size()) {
+    return own;
+  }
+  if (has_same_sign && !layouts_matter) {
+    const Interval other = estimate_of(across, Policy::k_alpha).interval.value();
+    own.interval = {std::min(own.interval.value().low, other.low),
+                    std::max(own.interval.value().high, other.high)};
+    return own;
+  }
+  // The effect is real, but the layout that was built gives it another size.
+  const Estimate other = estimate_of(across, across.alpha);
+  return has_moved(verdict_of(evidence.run, other, metric)) ? std::optional(other) : std::nullopt;
+}
+
+/// No luck of a layout explains so much, unless the layouts that were tried suggest it.
+bool is_beyond_luck(const Evidence& evidence, const Estimate& own, Contrast contrast) {
+  const Summary relinked = log_ratios(relinked_pairs(evidence.samples), contrast);
+  return least_effect(own) >= Policy::k_huge_effect &&
+         (relinked.count == 0 || relinked.mean / std::log1p(own.delta.value()) > 0.5);
+}
+
+Doubt describe_luck(const std::string& name, const LayoutCheck& check) {
+  const Estimate& across = check.across_layouts.value();
+  return {"layout-sensitive", Forbids::any,
+          fmt::format(
+              "{} reads {} as built, but {} ({} to {}) with the same code at other "
+              "addresses ({}). That is the luck of where the code landed, so it has no "
+              "verdict. Set measure.layouts to 1 to judge just this build.",
+              name, format_change(check.estimate.delta.value()),
+              format_change(across.delta.value()), format_change(across.interval.value().low),
+              format_change(across.interval.value().high), count_of(across.pairs, "link layout"))};
+}
+
+Doubt describe_unfinished(const Run& run, const std::string& name, const LayoutCheck& check) {
+  const size_t layouts = check.across_layouts ? check.across_layouts->pairs : 0;
+  return {"layouts-unfinished", Forbids::any,
+          fmt::format("{} reads {} as built, and {} did not confirm it yet. Raise {}.", name,
+                      format_change(check.estimate.delta.value()),
+                      count_of(layouts, "other link layout"),
+                      run.measure.layouts && layouts > 0
+                          ? "measure.layouts, or set it to auto"
+                          : "measure.budget or measure.max_pairs, and add --resume")};
+}
+
+/// `is_open` tells whether another round could still change the row's verdict or precision.
+bool wants_layout(const Evidence& evidence, const Summary& ratios, bool is_open) {
+  const MeasureSpec& measure = evidence.run.measure;
+  const size_t taken = relinked_pairs(evidence.samples).size();
+  if (taken == 0) {
+    // The first round can count toward the minimum, so it need not wait for that. A huge effect
+    // gets its verdict as built first.
+    const size_t as_built = deciding_pairs(evidence.samples).size();
+    const size_t least = std::abs(ratios.mean) >= Policy::k_huge_effect
+                             ? Policy::k_pairs_to_decide_large_effect
+                             : Policy::k_pairs_for_interval;
+    return as_built >= std::min(least, measure.min_pairs) &&
+           as_built + (measure.layouts ? 0 : Policy::k_layouts_in_block) >= measure.min_pairs &&
+           (measure.layouts || is_open || looks_moved(measure, ratios));
+  }
+  const size_t rounds = taken / round_size(evidence.run);
+  const bool is_at_a_look =
+      taken % round_size(evidence.run) == 0 && look_at(rounds, 1).pairs == rounds;
+  return !is_at_a_look ||
+         (is_open && taken < std::clamp(measure.max_pairs, 2 * Policy::k_layouts_in_block,
+                                        Policy::k_max_relinked_pairs));
+}
+
+}  // namespace
+
+Summary row_ratios(const Evidence& evidence, Contrast contrast) {
+  const Pairs as_built = deciding_pairs(evidence.samples);
+  std::vector<Pair> pairs = relinked_pairs(evidence.samples);
+  if (!layouts_agree(evidence, pairs, contrast)) {
+    return evidence.ratios(as_built, contrast);
+  }
+  pairs.insert(pairs.end(), as_built.begin(), as_built.end());
+  return evidence.ratios(pairs, contrast);
+}
+
+size_t next_layout(const Evidence& evidence) {
+  const size_t taken = relinked_pairs(evidence.samples).size();
+  return 1 + (evidence.run.measure.layouts ? taken % round_size(evidence.run) : taken);
+}
+
+LayoutCheck check_layouts(const Evidence& evidence, const Summary& ratios, Contrast contrast) {
+  const Run& run = evidence.run;
+  const Estimate own = table_estimate(evidence, ratios, contrast);
+  LayoutCheck check{own};
+  const std::vector<Inspection>& inspections = evidence.cell().inspections;
+  if (inspections.empty() || inspections[contrast.arm].relinked_files.empty() ||
+      run.metrics[contrast.metric].side) {
+    return check;
+  }
+  const Pairs as_built = deciding_pairs(evidence.samples);
+  const AcrossLayouts across = weigh(evidence, contrast);
+  if (across.layouts > 0) {
+    check.layouts = across.layouts;
+    check.as_built = table_estimate(evidence, evidence.ratios(as_built, contrast), contrast);
+    check.across_layouts = estimate_of(across, Policy::k_alpha);
+  }
+  bool is_open = false;
+  if (has_moved(verdict_of(run, own, contrast.metric))) {
+    const Interval other = check.across_layouts.value_or(own).interval.value();
+    const bool layouts_matter = other.low > own.interval.value().high ||
+                                other.high < own.interval.value().low ||
+                                across.sd > 3 * own.sd + run.measure.margin;
+    const auto held = confirmed(evidence, own, across, layouts_matter, contrast.metric);
+    const std::string name = row_name(run, {evidence.index, contrast.arm, contrast.metric});
+    if (held) {
+      check.estimate = *held;
+    } else if (across.is_absent || layouts_matter) {
+      check.doubts.push_back(describe_luck(name, check));
+    } else if (!is_beyond_luck(evidence, own, contrast)) {
+      check.doubts.push_back(describe_unfinished(run, name, check));
+    }
+    check.layouts = held ? check.layouts : 1;
+    is_open = held ? ratios.count == as_built.size() && across.effect.half_width(Policy::k_alpha) >
+                                                            run.measure.precision.value_or(HUGE_VAL)
+                   : !across.is_absent;
+  }
+  if (wants_layout(evidence, ratios, is_open)) {
+    check.doubts.push_back({.remedy = Remedy::layouts});
+  }
+  return check;
+}
+
+}  // namespace ablab

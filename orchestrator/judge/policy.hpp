@@ -1,0 +1,108 @@
+#pragma once
+
+// Every threshold that a verdict, or the decision to stop measuring, depends on. Sizes of effects
+// and spreads are log ratios, and the user's own are in MeasureSpec.
+
+#include <cstddef>
+
+namespace ablab {
+
+struct Policy {
+  // Error rates.
+
+  /// The share of tables that may hold a false verdict. Figures that only inform use it too.
+  static constexpr double k_alpha = 0.05;
+  /// A hint that only directs the measuring is asked for after every pair, so it is stricter.
+  static constexpr double k_hint_alpha = 0.02;
+  /// A check that gives turns up for good must almost never do so by chance.
+  static constexpr double k_proof_alpha = 0.001;
+  /// A suspicion costs only a few more pairs, so it may often be wrong.
+  static constexpr double k_suspicion_alpha = 0.2;
+  /// Side metrics vary little, so they can do with a small part of the error rate.
+  static constexpr double k_side_share = 0.1;
+  /// A control needs no narrow interval. This is its weight beside a changed row's 1.
+  static constexpr double k_control_weight = 0.25;
+  /// The part of a row's error rate that its final interval may use. The rest makes up for stopping
+  /// when the variance happens to look small, and is set by simulation.
+  static constexpr double k_final_share = 0.4;
+  /// Cells of one table differ in their standard deviation by a factor of about 1.5. What the
+  /// others know is then worth no more degrees of freedom than this, however many pairs they have.
+  static constexpr double k_max_shared_freedom = 4;
+
+  // Large effects.
+
+  /// An effect of this many margins is large: no slip of the method makes it from nothing.
+  static constexpr double k_margins_in_large_effect = 10;
+  /// A large effect needs no more pairs than this for a verdict. Two can agree by luck.
+  static constexpr size_t k_pairs_to_decide_large_effect = 3;
+  /// Nobody waits for the second digit of a large effect.
+  static constexpr size_t k_pairs_to_size_large_effect = 24;
+  /// A factor of 1.6. The worst luck of a link layout that was measured is 1.56.
+  static constexpr double k_huge_effect = 0.47;
+
+  // Stopping.
+
+  /// A delta is precise when its half-width is this part of it, or within the margin.
+  static constexpr double k_precise_part = 0.2;
+  /// A precise row that has had this long goes on only if its verdict is in reach.
+  static constexpr double k_time_for_close_call_s = 60;
+  /// A verdict is in reach if this many times the pairs would give it.
+  static constexpr size_t k_reach = 3;
+  /// So many pairs miss a launch that goes wrong one time in ten in under 1% of runs. Where
+  /// launches are dear, the report names the rate that was not excluded instead.
+  static constexpr size_t k_pairs_to_show_bad_launches = 48;
+  static constexpr double k_time_to_show_bad_launches_s = 20;
+  /// This gain survives a launch in ten that takes three times as long.
+  static constexpr double k_gain_to_outweigh_bad_launches = 0.25;
+  /// The least pairs that give an interval, and all that a row gets if it can have no verdict.
+  static constexpr size_t k_pairs_for_interval = 2;
+
+  // Link layouts.
+
+  /// The layouts of a block put each function at every place in a cache line once, so alignment
+  /// cancels in the block's mean.
+  static constexpr size_t k_layouts_in_block = 4;
+  /// With fewer blocks, their own interval is never the narrower.
+  static constexpr size_t k_min_blocks = 3;
+  /// Each layout costs a link of both arms.
+  static constexpr size_t k_max_relinked_pairs = 96;
+
+  // Turns.
+
+  /// The whole pairs of a thorough cross-check, which resolve about ±10% on a noisy machine.
+  static constexpr size_t k_cross_check_pairs = 6;
+  /// Pairs that take longer than this are taken as sparingly as the guards allow.
+  static constexpr double k_dear_pair_s = 2;
+  /// A doubt that this many whole pairs have not lifted is taken as a fault.
+  static constexpr size_t k_pairs_to_lift_doubt = 24;
+  /// Pausing costs a sound program a few percent. More is a sign of a lost cache.
+  static constexpr double k_max_slowdown = 1.10;
+  /// Noise only ever adds time, so a low quantile shows the cost of pausing best.
+  static constexpr double k_low_quantile = 0.1;
+  /// Starting and ending a process that only computes idles for less than this share.
+  static constexpr double k_max_idle = 0.05;
+  /// A shorter launch has too few turns to even out the noise.
+  static constexpr double k_min_launch_s = 0.015;
+  /// A difference in footprint below both of these is not expected to show in the time.
+  static constexpr double k_min_footprint_bytes = 256 * 1024;
+  static constexpr double k_min_footprint_share = 0.02;
+  /// The schedules agree on an effect that they read within this part of each other.
+  static constexpr double k_agreement = 1.0 / 3;
+  /// Arms that share a lock or a port fail in every pair under turns. An arm that crashes by itself
+  /// one time in five does so this often in a row in under 0.2% of runs.
+  static constexpr size_t k_failures_to_show_conflict = 4;
+
+  // Bisecting.
+
+  /// A step that only guides the search can be generous, since a wrong half costs a build and
+  /// blames no commit.
+  static constexpr double k_steering_alpha = 0.01;
+  /// Clearing a range wrongly misses only a second culprit.
+  static constexpr double k_clearing_alpha = 0.1;
+  /// A remaining range is cleared when it cannot hold this part of the whole difference.
+  static constexpr double k_negligible_part = 0.25;
+  /// A slowdown beyond this may be what pushes later commits over the timeout.
+  static constexpr double k_clear_slowdown = 0.1;
+};
+
+}  // namespace ablab

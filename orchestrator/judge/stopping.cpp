@@ -1,0 +1,93 @@
+#include "judge/stopping.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "stats/looks.hpp"
+
+namespace ablab {
+namespace {
+
+Verdict verdict_of(const Evidence& evidence, const Summary& ratios, Contrast contrast) {
+  return verdict_of(evidence.run, table_estimate(evidence, ratios, contrast), contrast.metric);
+}
+
+/// A row on the margin reaches either goal. It must have the minimum of pairs.
+bool reaches(const Evidence& evidence, const Summary& ratios, Contrast contrast, Goal goal) {
+  const MeasureSpec& measure = evidence.run.measure;
+  const Estimate result = table_estimate(evidence, ratios, contrast);
+  if (verdict_of(evidence.run, result, contrast.metric) == Verdict::undecided) {
+    return is_on_margin(evidence, ratios, contrast);
+  }
+  const bool needs_no_precision = evidence.cell().is_control(contrast.arm) ||
+                                  (is_large_effect(measure, ratios.mean) &&
+                                   ratios.count >= Policy::k_pairs_to_size_large_effect);
+  return goal == Goal::decided || (needs_no_precision && !measure.precision) ||
+         is_precise(measure, result);
+}
+
+/// Whether the interval is mostly the rounding of printed figures, which more pairs cannot narrow.
+bool is_limited_by_rounding(const Evidence& evidence, Summary ratios, Contrast contrast) {
+  const double rounding = std::exchange(ratios.rounding, 0);
+  if (rounding == 0) {
+    return false;
+  }
+  const Interval interval = table_estimate(evidence, ratios, contrast).interval.value();
+  return std::log((1 + interval.high) / (1 + interval.low)) < rounding / 2;
+}
+
+/// A launch that goes wrong now and then must be seen to count.
+bool may_miss_bad_launches(const Evidence& evidence, const Summary& ratios, Contrast contrast) {
+  return !evidence.cell().is_control(contrast.arm) &&
+         std::abs(ratios.mean) < Policy::k_gain_to_outweigh_bad_launches &&
+         ratios.count < Policy::k_pairs_to_show_bad_launches &&
+         spent_on(evidence.samples) < Policy::k_time_to_show_bad_launches_s &&
+         is_favourable(verdict_of(evidence, ratios, contrast));
+}
+
+}  // namespace
+
+bool is_on_margin(const Evidence& evidence, Summary ratios, Contrast contrast) {
+  const MeasureSpec& measure = evidence.run.measure;
+  const Estimate result = table_estimate(evidence, ratios, contrast);
+  if (ratios.count < measure.min_pairs || !is_precise(measure, result) ||
+      verdict_of(evidence.run, result, contrast.metric) != Verdict::undecided) {
+    return false;
+  }
+  ratios.count *= Policy::k_reach;
+  return half_width_of(result) <= measure.margin / 2 ||
+         (!measure.precision && spent_on(evidence.samples) >= Policy::k_time_for_close_call_s &&
+          verdict_of(evidence, ratios, contrast) == Verdict::undecided);
+}
+
+bool is_precise(const MeasureSpec& measure, const Estimate& estimate) {
+  return estimate.interval &&
+         half_width_of(estimate) <=
+             measure.precision.value_or(default_precision(measure, estimate.delta.value()));
+}
+
+bool wants_more_pairs(const Evidence& evidence, const Summary& ratios, Contrast contrast) {
+  const MeasureSpec& measure = evidence.run.measure;
+  if (std::max(ratios.count, deciding_pairs(evidence.samples).size()) >= measure.max_pairs) {
+    return false;
+  }
+  return ratios.count < measure.min_pairs || may_miss_bad_launches(evidence, ratios, contrast) ||
+         !(reaches(evidence, ratios, contrast, Goal::finished) ||
+           is_limited_by_rounding(evidence, ratios, contrast));
+}
+
+std::optional<double> seconds_to_reach(const Evidence& evidence, Summary ratios, Contrast contrast,
+                                       Goal goal) {
+  constexpr size_t k_horizon = 1000000;
+  const size_t taken = ratios.count;
+  while (ratios.count < k_horizon) {
+    ratios.count = look_at(ratios.count + 1, evidence.run.measure.min_pairs).pairs;
+    if (reaches(evidence, ratios, contrast, goal)) {
+      return static_cast<double>(ratios.count - taken) *
+             mean_wall_s(deciding_pairs(evidence.samples));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace ablab

@@ -1,0 +1,24 @@
+#pragma once
+
+// When a row has had enough pairs, and how many more it would need.
+
+#include "judge/estimate.hpp"
+
+namespace ablab {
+
+/// Whether a row is precise, yet so near the margin that more pairs might never decide it.
+bool is_on_margin(const Evidence& evidence, Summary ratios, Contrast contrast);
+
+/// Whether its interval is as narrow as it must be, whatever it says.
+bool is_precise(const MeasureSpec& measure, const Estimate& estimate);
+
+bool wants_more_pairs(const Evidence& evidence, const Summary& ratios, Contrast contrast);
+
+enum class Goal { decided, finished };
+
+/// The measuring time until the first look that would reach the goal, if the mean and the spread
+/// held. Nothing if that would take a million pairs.
+std::optional<double> seconds_to_reach(const Evidence& evidence, Summary ratios, Contrast contrast,
+                                       Goal goal);
+
+}  // namespace ablab
