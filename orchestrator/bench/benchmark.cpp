@@ -4,6 +4,13 @@
 
 namespace ablab {
 
+void PreparedBenchmark::set_cells(std::vector<Cell> cells, const std::string& no_turns) {
+  for (Cell& cell : cells) {
+    cell.no_turns = no_turns;
+  }
+  m_findings.cells = std::move(cells);
+}
+
 Strings declared_settings(const Strings& arguments, const ArmSpec& arm) {
   Strings settings = arguments;
   for (const auto& [name, value] : arm.env) {

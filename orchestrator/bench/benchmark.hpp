@@ -37,48 +37,69 @@ struct PreparedArm {
   Strings gpus;
 };
 
-/// A benchmark that is ready to launch.
-struct PreparedBenchmark {
+/// What trying the built programs has shown.
+struct Findings {
   /// The setup's, with those marked that turned out not to load.
   std::vector<Tier> tiers;
-  /// Without peak memory, which every kind gets.
-  std::vector<Metric> metrics;
-  std::vector<PreparedArm> arms;
-  /// Why turns cannot be used; empty if they can.
-  std::string no_turns;
-  std::vector<Model> models;
-  /// Those that launches read besides their code, such as models.
-  std::vector<fs::path> input_files;
   /// Which of the tiers the program loads when it has them all.
   std::string picked_tier;
-  /// For checks, beyond those that every variant has.
-  Options placeholders;
+  /// Those of one tier, each with what is known of its turns and its first repetition.
+  std::vector<Cell> cells;
+  /// Without peak memory, which every kind gets.
+  std::vector<Metric> metrics;
+
+  std::vector<PreparedArm> arms;
+  std::vector<Model> models;
+  /// All files of the models. Checks get the first as {model}.
+  std::vector<fs::path> model_files;
   /// Whether launches read the variants' source folders.
   bool reads_sources = false;
-  Warnings warnings;
-  MakeTrial make_trial;
-  /// Null if nothing is known of any cell's.
-  FirstRepetition (*first_repetition)(const Cell&) = nullptr;
-  /// By arm.
-  std::function<std::vector<ArmInspection>(const InspectionRequest&)> inspect = profile_launches;
-  /// Why outputs cannot be compared, if neither `inspect` nor the launches give them.
+
+  /// Why outputs cannot be compared, if neither an inspection nor the launches give them.
   std::string output_remark;
-  /// Those of one tier, if only the built program can list them.
-  std::vector<Cell> cells;
-  /// For `review`, if it can choose this kind's cells: the profiles of one launch of each arm with
-  /// so many repetitions, and the types that generated models can have.
-  std::function<std::vector<Profile>(const InspectionRequest&, size_t)> profile_once;
-  std::function<Strings()> weight_types;
+  Warnings warnings;
+};
+
+/// A benchmark that is ready to launch. Each kind's constructor tries the programs, and fills in
+/// the findings.
+class PreparedBenchmark {
+public:
+  explicit PreparedBenchmark(const BenchmarkSetup& setup)
+      : m_setup(setup),
+        m_findings{.tiers = setup.tiers, .metrics = setup.experiment.bench.metrics} {}
+  PreparedBenchmark(const PreparedBenchmark&) = delete;
+  PreparedBenchmark& operator=(const PreparedBenchmark&) = delete;
+  virtual ~PreparedBenchmark() = default;
+
+  const BenchmarkSetup& setup() const { return m_setup; }
+  const Findings& findings() const { return m_findings; }
+
+  virtual Trial make_trial(const TrialRequest& request) = 0;
+  /// By arm.
+  virtual std::vector<ArmInspection> inspect(const InspectionRequest& request) {
+    return profile_launches(request);
+  }
+
+protected:
+  /// `no_turns` says why turns cannot be used, and is empty if they can.
+  void set_cells(std::vector<Cell> cells, const std::string& no_turns);
+
+  const BenchmarkSetup m_setup;
+  Findings m_findings;
 };
 
 /// One value of bench.kind. pipeline/kinds.cpp lists them.
 struct BenchmarkKind {
   KindSyntax syntax;
-  /// The cells of one tier, which is filled in later. They are known before anything is built,
-  /// or stand for those that PreparedBenchmark::cells will list.
+  /// The cells of one tier, as far as they are known before anything is built.
   std::vector<Cell> (*cells)(const Experiment&) = nullptr;
-  PreparedBenchmark (*prepare)(const BenchmarkSetup&) = nullptr;
+  std::unique_ptr<PreparedBenchmark> (*prepare)(const BenchmarkSetup&) = nullptr;
 };
+
+template <typename Benchmark>
+std::unique_ptr<PreparedBenchmark> prepare_as(const BenchmarkSetup& setup) {
+  return std::make_unique<Benchmark>(setup);
+}
 
 constexpr const char* k_gpu_keeps_running = "a GPU works on while its process is paused";
 

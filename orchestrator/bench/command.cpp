@@ -27,16 +27,53 @@ std::vector<Cell> command_cells(const Experiment& experiment) {
   return cells;
 }
 
-class CommandBenchmark {
+class CommandBenchmark : public PreparedBenchmark {
 public:
-  explicit CommandBenchmark(BenchmarkSetup setup)
-      : m_setup(std::move(setup)),
+  explicit CommandBenchmark(const BenchmarkSetup& setup)
+      : PreparedBenchmark(setup),
         m_suite(settings_of<CommandSettings>(m_setup.experiment.bench).suite),
         m_params(combinations(m_setup.experiment.bench.params)),
-        m_setup_and_cleanup(m_setup) {}
+        m_setup_and_cleanup(m_setup) {
+    m_findings.reads_sources = reads_source(m_setup.variants[0]);
+    m_findings.output_remark = m_suite ? "a suite prints only its timings" : "";
+    for (const Variant& variant : m_setup.variants) {
+      m_findings.arms.push_back(prepare_arm(variant));
+    }
+    set_cells(command_cells(m_setup.experiment), obstacle_to_turns());
+    m_findings.metrics = metrics(m_findings.warnings);
+  }
 
+  Trial make_trial(const TrialRequest& request) override {
+    const Variant& variant = m_setup.variants[request.arm];
+    const CommandLaunch whole(m_setup, variant, request.cell.params);
+    StagedCommand staged = whole.stage(request.cell.tier, request.folder);
+    // Whole launches are not confined, so they show how many CPUs the program really wants.
+    staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
+    return {staged.command,
+            [this, &variant, folder = request.folder, verify = staged.verify](
+                const TimedLaunch& timed, Warnings& warnings) {
+              verify(timed.finished);
+              Launch launch{.repetitions_s = {timed.finished.wall_s},
+                            .complaints = find_complaints(timed.finished)};
+              read_values(timed.finished, m_findings.metrics, launch, warnings);
+              if (!m_suite) {
+                launch.output = variant.without_own_folders(timed.finished.out, folder);
+              }
+              return launch;
+            },
+            nullptr,
+            [whole, folder = request.folder](Command& command) {
+              return whole.run_whole(command, folder);
+            }};
+  }
+
+private:
   /// Why the arms may not run at the same time; empty if they may.
   std::string obstacle_to_turns() {
+    if (loads_file(m_findings.arms,
+                   R"(^lib(cuda(rt)?|amdhip64|ggml-(?!base|cpu|blas|rpc)\w+)\.so)")) {
+      return k_gpu_keeps_running;
+    }
     if (times_itself(m_setup.experiment.bench)) {
       return "the program reports its own figures";
     }
@@ -132,36 +169,11 @@ public:
     return common;
   }
 
-  Trial make_trial(const TrialRequest& request, const std::vector<Metric>& metrics) const {
-    const Variant& variant = m_setup.variants[request.arm];
-    const CommandLaunch whole(m_setup, variant, request.cell.params);
-    StagedCommand staged = whole.stage(request.cell.tier, request.folder);
-    // Whole launches are not confined, so they show how many CPUs the program really wants.
-    staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
-    return {staged.command,
-            [this, &metrics, &variant, folder = request.folder, verify = staged.verify](
-                const TimedLaunch& timed, Warnings& warnings) {
-              verify(timed.finished);
-              Launch launch{.repetitions_s = {timed.finished.wall_s},
-                            .complaints = find_complaints(timed.finished)};
-              read_values(timed.finished, metrics, launch, warnings);
-              if (!m_suite) {
-                launch.output = variant.without_own_folders(timed.finished.out, folder);
-              }
-              return launch;
-            },
-            nullptr,
-            [whole, folder = request.folder](Command& command) {
-              return whole.run_whole(command, folder);
-            }};
-  }
-
   bool reads_source(const Variant& variant) const {
     return variant.is_built_in_tree() ||
            uses_placeholder(m_setup.experiment.bench, variant.arm, "source");
   }
 
-private:
   CommandLaunch launch_of(const Variant& variant, size_t cell = 0) const {
     return {m_setup, variant, m_params[cell]};
   }
@@ -311,7 +323,6 @@ private:
            });
   }
 
-  BenchmarkSetup m_setup;
   std::optional<Suite> m_suite;
   /// By cell of a tier.
   std::vector<Options> m_params;
@@ -319,30 +330,10 @@ private:
   std::map<std::pair<std::string, size_t>, std::optional<FileUse>> m_file_uses;
 };
 
-PreparedBenchmark prepare_command(const BenchmarkSetup& setup) {
-  const auto command = std::make_shared<CommandBenchmark>(setup);
-  PreparedBenchmark prepared{.tiers = setup.tiers,
-                             .reads_sources = command->reads_source(setup.variants[0])};
-  if (settings_of<CommandSettings>(setup.experiment.bench).suite) {
-    prepared.output_remark = "a suite prints only its timings";
-  }
-  for (const Variant& variant : setup.variants) {
-    prepared.arms.push_back(command->prepare_arm(variant));
-  }
-  const char* gpu_libraries = R"(^lib(cuda(rt)?|amdhip64|ggml-(?!base|cpu|blas|rpc)\w+)\.so)";
-  prepared.no_turns =
-      loads_file(prepared.arms, gpu_libraries) ? k_gpu_keeps_running : command->obstacle_to_turns();
-  prepared.metrics = command->metrics(prepared.warnings);
-  prepared.make_trial = [command, metrics = prepared.metrics](const TrialRequest& request) {
-    return command->make_trial(request, metrics);
-  };
-  return prepared;
-}
-
 }  // namespace
 
 BenchmarkKind command_kind() {
-  return {command_syntax(), command_cells, prepare_command};
+  return {command_syntax(), command_cells, prepare_as<CommandBenchmark>};
 }
 
 }  // namespace ablab

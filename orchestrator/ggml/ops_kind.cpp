@@ -67,32 +67,30 @@ bool is_ops_mark(std::string_view line) {
   return line == "ablab: repetition";
 }
 
-class BackendOps {
+class BackendOps : public PreparedBenchmark {
 public:
-  explicit BackendOps(BenchmarkSetup setup)
-      : m_setup(std::move(setup)),
-        m_findings{.tiers = m_setup.tiers,
-                   .warnings = warn_if_edited(m_setup),
-                   .first_repetition = [](const Cell&) { return FirstRepetition::warm; },
-                   .output_remark = "test-backend-ops perf gives no output to compare"} {
+  explicit BackendOps(const BenchmarkSetup& setup) : PreparedBenchmark(setup) {
+    m_findings.warnings = warn_if_edited(m_setup);
+    m_findings.output_remark = "test-backend-ops perf gives no output to compare";
     for (const Variant& variant : m_setup.variants) {
       probe_arm(variant);
     }
-    const auto tier = std::ranges::find(m_findings.tiers, "", &Tier::skipped);
-    Strings units;
-    if (tier != m_findings.tiers.end()) {
+    if (const auto tier = std::ranges::find(m_findings.tiers, "", &Tier::skipped);
+        tier != m_findings.tiers.end()) {
       find_common_cases(tier->name);
     }
+    Strings units;
     for (const OpCase& one : m_cases) {
       add_unique(units, one.unit);
     }
     m_findings.metrics = {{join(units, " or "), join(units, " or "), Better::higher}};
-    m_findings.cells = op_cells(m_cases);
+    set_cells(op_cells(m_cases), m_uses_gpu ? k_gpu_keeps_running : "");
+    for (Cell& cell : m_findings.cells) {
+      cell.first_repetition = m_uses_gpu ? FirstRepetition::unknown : FirstRepetition::warm;
+    }
   }
 
-  const PreparedBenchmark& findings() const { return m_findings; }
-
-  Trial make_trial(const TrialRequest& request) const {
+  Trial make_trial(const TrialRequest& request) override {
     const auto cell = std::ranges::find_if(m_findings.cells, [&](const Cell& listed) {
       return listed.test == request.cell.test &&
              std::ranges::includes(request.cell.params, listed.params) &&
@@ -104,7 +102,7 @@ public:
         request.arm, request.cell.tier, request.folder,
         {"-o", one.op, "-p", "^" + replace_pattern(one.variables, R"([^\w,=-])", R"(\\$&)") + "$"});
     command.environment["ABLAB_REPETITIONS"] = std::to_string(request.plan.repetitions);
-    const double work = m_findings.no_turns.empty() ? k_repetition_work : k_gpu_repetition_work;
+    const double work = m_uses_gpu ? k_gpu_repetition_work : k_repetition_work;
     command.environment["ABLAB_RUNS"] = fmt::format("{:.0f}", work / one.work);
     return {
         .command = command,
@@ -114,7 +112,7 @@ public:
         .only_computes = true};
   }
 
-  std::vector<ArmInspection> inspect(const InspectionRequest& request) const {
+  std::vector<ArmInspection> inspect(const InspectionRequest& request) override {
     std::vector<ArmInspection> arms(m_arms.size());
     for (size_t arm = 0; request.wants_profiles && arm < arms.size(); ++arm) {
       if (m_arms[arm].device == "CPU") {
@@ -167,8 +165,7 @@ private:
     arm.device = offloads(wanted) ? devices[0] : "CPU";
     if (offloads(wanted)) {
       prepared.settings.push_back(prepared.device = arm.device);
-      m_findings.first_repetition = nullptr;
-      m_findings.no_turns = k_gpu_keeps_running;
+      m_uses_gpu = true;
     }
   }
 
@@ -276,28 +273,16 @@ private:
     return launch;
   }
 
-  BenchmarkSetup m_setup;
-  PreparedBenchmark m_findings;
+  bool m_uses_gpu = false;
   std::vector<OpsArm> m_arms;
   /// By the findings' cells.
   std::vector<OpCase> m_cases;
 };
 
-PreparedBenchmark prepare_ops(const BenchmarkSetup& setup) {
-  const auto ops = std::make_shared<BackendOps>(setup);
-  PreparedBenchmark prepared = ops->findings();
-  prepared.make_trial = std::bind_front(&BackendOps::make_trial, ops);
-  prepared.inspect = std::bind_front(&BackendOps::inspect, ops);
-  return prepared;
-}
-
 }  // namespace
-}  // namespace ablab::ggml
-
-namespace ablab {
 
 BenchmarkKind backend_ops_kind() {
-  return {ggml::ops_syntax(), ggml::cell_for_each_op, ggml::prepare_ops};
+  return {ops_syntax(), cell_for_each_op, prepare_as<BackendOps>};
 }
 
-}  // namespace ablab
+}  // namespace ablab::ggml

@@ -119,7 +119,7 @@ std::string outlook(const Bisection& bisection, const Search& search) {
   return text + " left";
 }
 
-void run_steps(const Experiment& experiment, PinnedExperiment ends, const BisectRange& range,
+void run_steps(const Experiment& experiment, const PinnedExperiment& ends, const BisectRange& range,
                Bisection& bisection, const ResultFolder& folder, PipelineContext& context,
                StepProgress& progress) {
   Observer& observer = progress.user();
@@ -130,7 +130,7 @@ void run_steps(const Experiment& experiment, PinnedExperiment ends, const Bisect
   };
   observer.note(fmt::format("{} to search; building and comparing the ends",
                             count_of(bisection.history.size() - 1, "commit")));
-  StepRunner runner(experiment, std::move(ends), bisection, folder, context);
+  StepRunner runner(experiment, ends, bisection, folder, context);
   context.cache.trim();
   announce();
   if (!bisection.followed) {
@@ -188,7 +188,7 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
   Bisection bisection{.history = range.history(),
                       .paths = request.paths,
                       .timeout_is_slow = request.timeout_is_slow};
-  PinnedExperiment ends = pin_step(
+  const PinnedExperiment ends = pin_step(
       experiment, bisection, {StepKind::ends, {0, bisection.history.size() - 1}}, 0, context, {});
   bisection.fingerprint = ends.run.fingerprint;
   const bool died_early =
@@ -203,7 +203,7 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
   attempt.finish();
   std::exception_ptr failure;
   try {
-    run_steps(experiment, std::move(ends), range, bisection, folder, context, progress);
+    run_steps(experiment, ends, range, bisection, folder, context, progress);
     bisection.finished = true;
   } catch (const std::exception&) {
     if (!folder.step(0).has_run()) {

@@ -20,7 +20,7 @@ std::string first_line(const std::exception& error) {
 }
 
 std::optional<cmake::ObjectsBySource> read_objects_by_source(const PreparedExperiment& prepared) {
-  if (prepared.benchmarks[0].reads_sources) {
+  if (prepared.entries[0].benchmark->findings().reads_sources) {
     return std::nullopt;
   }
   cmake::ObjectsBySource objects;
@@ -83,8 +83,8 @@ PinnedExperiment pin_step(const Experiment& without_arms, const Bisection& bisec
   return pin(experiment, context, std::move(options));
 }
 
-StepRunner::StepRunner(const Experiment& experiment, PinnedExperiment ends, Bisection& bisection,
-                       ResultFolder folder, PipelineContext& context)
+StepRunner::StepRunner(const Experiment& experiment, const PinnedExperiment& ends,
+                       Bisection& bisection, ResultFolder folder, PipelineContext& context)
     : m_experiment(experiment),
       m_bisection(bisection),
       m_folder(std::move(folder)),
@@ -92,7 +92,7 @@ StepRunner::StepRunner(const Experiment& experiment, PinnedExperiment ends, Bise
       m_end_trees(tree_readers(ends.sources)) {
   const ResultFolder step_folder = m_folder.step(0);
   const double start_s = now_s();
-  PreparedExperiment prepared = prepare_step(std::move(ends), step_folder);
+  PreparedExperiment prepared = prepare_step(ends, step_folder);
   m_objects_by_source = read_objects_by_source(prepared);
   if (bisection.steps.empty()) {
     const double build_s = now_s() - start_s;
@@ -108,10 +108,11 @@ StepRunner::StepRunner(const Experiment& experiment, PinnedExperiment ends, Bise
   }
 }
 
-PreparedExperiment StepRunner::prepare_step(PinnedExperiment pinned,
+PreparedExperiment StepRunner::prepare_step(const PinnedExperiment& pinned,
                                             const ResultFolder& folder) const {
-  pinned.run.id = fmt::format("{}/steps/{}", m_folder.id(), folder.id());
-  return make_ready(std::move(pinned), m_context, folder.logs());
+  PreparedExperiment prepared = make_ready(pinned, m_context, folder.logs());
+  prepared.run.id = fmt::format("{}/steps/{}", m_folder.id(), folder.id());
+  return prepared;
 }
 
 BisectStep StepRunner::ask(const StepQuestion& question) {

@@ -17,7 +17,7 @@ class StepRunner {
 public:
   /// Builds the ends, also on resuming, since the later steps are built the way that they were.
   /// Compares them unless that step is stored, and sets the followed row. Throws if an end fails.
-  StepRunner(const Experiment& experiment, PinnedExperiment ends, Bisection& bisection,
+  StepRunner(const Experiment& experiment, const PinnedExperiment& ends, Bisection& bisection,
              ResultFolder folder, PipelineContext& context);
 
   /// What the ends' builds read; nothing if any file of the tree may matter.
@@ -29,7 +29,7 @@ public:
   BisectStep ask(const StepQuestion& question);
 
 private:
-  PreparedExperiment prepare_step(PinnedExperiment pinned, const ResultFolder& folder) const;
+  PreparedExperiment prepare_step(const PinnedExperiment& pinned, const ResultFolder& folder) const;
   BisectStep take(const StepQuestion& question, PreparedExperiment& prepared,
                   const ResultFolder& folder);
   bool may_be_chance(const StepQuestion& question, const std::exception_ptr& failure) const;

@@ -17,9 +17,11 @@ Plan plan_experiment(const Experiment& experiment, const Workspace& workspace) {
   if (lock) {
     fs::remove_all(logs);
   }
-  const ConfiguredExperiment configured = configure(pin(experiment, context), context, logs);
+  const PinnedExperiment pinned = pin(experiment, context);
+  const ConfiguredBuilds configured = configure(pinned, context, logs);
 
-  Plan plan{without_private_names(configured.run), std::vector<size_t>(experiment.arms.size())};
+  Plan plan{without_private_names(describe_run(pinned, configured)),
+            std::vector<size_t>(experiment.arms.size())};
   for (const MatrixEntryBuilds& entry : configured.entries) {
     for (size_t arm = 0; arm < entry.variants.size(); ++arm) {
       const Variant& variant = entry.variants[arm];

@@ -1,9 +1,12 @@
 #include "jobs/review.hpp"
 
 #include "ggml/backends.hpp"
+#include "llama/bench_kind.hpp"
+#include "llama/survey.hpp"
+#include "pipeline/fingerprint.hpp"
 #include "pipeline/inputs.hpp"
+#include "pipeline/isolation.hpp"
 #include "pipeline/kinds.hpp"
-#include "pipeline/survey.hpp"
 #include "platform/lock.hpp"
 #include "record/json.hpp"
 #include "record/kinds.hpp"
@@ -12,7 +15,7 @@ namespace ablab {
 namespace {
 
 /// On the CPU, a change to a GPU's backend would not even be built.
-void choose_backend(PinnedExperiment& pinned, Observer& observer) {
+PinnedExperiment with_changed_backend(PinnedExperiment pinned, Observer& observer) {
   BenchSpec& bench = pinned.experiment.bench;
   if (!traits_of(bench).runs_any_command && bench.device.backend.empty()) {
     bench.device.backend = ggml::backend_changed_by(pinned.sources.arms().at(1).changed_files);
@@ -22,30 +25,103 @@ void choose_backend(PinnedExperiment& pinned, Observer& observer) {
                       bench.device.backend));
     }
   }
+  return pinned;
 }
 
-PreparedExperiment make_review_ready(const Review& review, PinnedExperiment pinned,
+/// The experiment that measures just these cells.
+Experiment with_cells(Experiment experiment, const std::vector<CellSpec>& cells) {
+  experiment.bench.set_cells(cells);
+  experiment.bench.params.clear();
+  experiment.tiers.clear();
+  for (const CellSpec& cell : cells) {
+    add_unique(experiment.tiers, cell.tier);
+  }
+  return experiment;
+}
+
+template <typename Builds>
+Builds with_tiers(Builds builds, const Strings& names) {
+  for (MatrixEntryBuilds& entry : builds.entries) {
+    std::erase_if(entry.tiers, [&](const Tier& tier) { return !contains(names, tier.name); });
+  }
+  return builds;
+}
+
+struct SurveyedBuilds {
+  CompiledBuilds builds;
+  llama::SurveyedCells chosen;
+};
+
+/// Builds these tiers, and surveys them under the first entry of the matrix.
+SurveyedBuilds survey_tiers(const Experiment& experiment, const ConfiguredBuilds& configured,
+                            const Strings& tiers, const llama::Steering& steering,
+                            PipelineContext& context) {
+  CompiledBuilds builds = build(with_tiers(configured, tiers), context);
+  const double start_s = now_s();
+  const MatrixEntryBuilds& entry = builds.entries[0];
+  const auto bench = llama::prepare_bench(benchmark_setup(experiment, entry, context));
+  llama::SurveyedCells chosen =
+      llama::survey_cases(*bench, list_changed_code(entry, bench->findings(), context.cache),
+                          steering, entry.logs / "survey.log");
+  add_stage_time(builds.journal, "survey", start_s);
+  return {std::move(builds), std::move(chosen)};
+}
+
+/// A quick review builds the other tiers only if the richest does not run the changed code.
+SurveyedBuilds survey(const Experiment& experiment, const ConfiguredBuilds& configured,
+                      const llama::Steering& steering, PipelineContext& context) {
+  // Tiers are listed with the plainest first.
+  Strings running;
+  for (const Tier& tier : configured.entries[0].tiers) {
+    if (tier.skipped.empty()) {
+      running.push_back(tier.name);
+    }
+  }
+  if (steering.is_quick && experiment.tiers.empty() && running.size() > 1) {
+    SurveyedBuilds richest =
+        survey_tiers(experiment, configured, {running.back()}, steering, context);
+    if (richest.chosen.is_conclusive) {
+      append(richest.chosen.survey.untested_tiers, Strings(running.begin(), running.end() - 1));
+      return richest;
+    }
+    context.log.note(fmt::format("no case runs the changed code in {}, so the other tiers follow",
+                                 running.back()));
+  }
+  return survey_tiers(experiment, configured, running, steering, context);
+}
+
+PreparedExperiment make_review_ready(const Review& review, const PinnedExperiment& asked,
                                      PipelineContext& context, const fs::path& logs) {
-  if (review.is_of_checkout && pinned.sources.arms().at(1).changed_files.empty()) {
+  if (review.is_of_checkout && asked.sources.arms().at(1).changed_files.empty()) {
     throw NoChange("no changes, but in paths that are left out of the builds.");
   }
-  choose_backend(pinned, context.log);
-  return review.steering ? survey_and_prepare(std::move(pinned), context, logs, *review.steering)
-                         : make_ready(std::move(pinned), context, logs);
+  const PinnedExperiment pinned = with_changed_backend(asked, context.log);
+  if (!review.steering) {
+    return make_ready(pinned, context, logs);
+  }
+  const auto [builds, chosen] =
+      survey(pinned.experiment, configure(pinned, context, logs), *review.steering, context);
+  if (chosen.cells[0].tier.empty()) {
+    // No tier runs, and preparing says why.
+    return prepare(pinned, builds, context);
+  }
+  PinnedExperiment narrowed = pinned;
+  narrowed.experiment = with_cells(pinned.experiment, chosen.cells);
+  narrowed.run.fingerprint = fingerprint(narrowed.experiment, narrowed.run);
+  narrowed.run.survey = chosen.survey;
+  return prepare(narrowed, with_tiers(builds, narrowed.experiment.tiers), context);
 }
 
-/// A second survey might choose otherwise.
+/// A second survey might choose otherwise, so the newest one's cells are taken.
 void take_earlier_cells(Review& review, const fs::path& results) {
   for (const ResultFolder& folder : ResultFolder::list(results)) {
     const fs::path file = folder.path() / "experiment.yaml";
     if (has_text(folder.id(), "-" + ResultFolder::id_part(review.experiment.name)) &&
         folder.load_run().name == review.experiment.name && folder.load_run().survey) {
-      const Experiment earlier =
-          experiment_format().parse({read_file(file), file, {folder.path(), "/"}});
-      review.experiment.bench.set_cells(earlier.bench.cells);
-      review.experiment.bench.params.clear();
-      review.experiment.bench.device = earlier.bench.device;
-      review.experiment.tiers = earlier.tiers;
+      const BenchSpec earlier =
+          experiment_format().parse({read_file(file), file, {folder.path(), "/"}}).bench;
+      review.experiment = with_cells(review.experiment, earlier.cells);
+      review.experiment.bench.device = earlier.device;
       review.steering.reset();
     }
   }

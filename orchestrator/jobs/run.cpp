@@ -30,8 +30,7 @@ std::optional<ResultFolder> find_earlier(const PinnedExperiment& pinned, const A
 }
 
 /// These are for the user to read and build by hand. Each of ablab's builds has a copy of its own.
-void check_out_worktrees(PinnedExperiment& pinned, const fs::path& worktrees) {
-  const double start_s = now_s();
+void check_out_worktrees(const PinnedExperiment& pinned, const fs::path& worktrees) {
   for (size_t index = 0; index < pinned.run.arms.size(); ++index) {
     if (const PinnedArm& arm = pinned.sources.arms()[index]; arm.clone != nullptr) {
       fs::path folder =
@@ -43,7 +42,6 @@ void check_out_worktrees(PinnedExperiment& pinned, const fs::path& worktrees) {
       git::check_out(*arm.clone, arm.record.commit, pinned.sources.excluded(), folder);
     }
   }
-  pinned.time_stage("checkout", start_s);
 }
 
 }  // namespace
@@ -76,10 +74,12 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   }
   // Batch jobs share the working folder, so they cannot each have worktrees there.
   if (experiment.job.name.empty() && options.checks_out_worktrees) {
+    const double start_s = now_s();
     check_out_worktrees(pinned, workspace.folder / "worktrees");
+    add_stage_time(pinned.run, "checkout", start_s);
   }
 
-  PreparedExperiment prepared = options.make_ready(std::move(pinned), context, folder.logs());
+  PreparedExperiment prepared = options.make_ready(pinned, context, folder.logs());
   run_checks(prepared, context, folder.logs());
   const OpenResult opened = [&] {
     try {

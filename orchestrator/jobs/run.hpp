@@ -7,7 +7,7 @@ namespace ablab {
 
 /// How `review` departs from an ordinary run.
 struct RunOptions {
-  std::function<PreparedExperiment(PinnedExperiment, PipelineContext&, const fs::path& logs)>
+  std::function<PreparedExperiment(const PinnedExperiment&, PipelineContext&, const fs::path& logs)>
       make_ready = ablab::make_ready;
   bool checks_out_worktrees = true;
 };

@@ -1,11 +1,12 @@
 // `kind: llama-bench`.
+#include "llama/bench_kind.hpp"
+
 #include <fmt/format.h>
 
 #include "llama/bench_inspector.hpp"
 #include "llama/bench_io.hpp"
 #include "llama/bench_keys.hpp"
 #include "llama/flags.hpp"
-#include "llama/programs.hpp"
 #include "planner/timing.hpp"
 #include "stats/summary.hpp"
 
@@ -78,51 +79,45 @@ ProcessResult generate_one_token(Command& command) {
   return run(command);
 }
 
-class LlamaBench {
+class LlamaBench : public Programs {
 public:
   explicit LlamaBench(const BenchmarkSetup& setup)
-      : m_programs(setup, {split_words("-p 0 -n 0 -o json"), {{"-v"}}, generate_one_token}),
-        m_binds_threads(!sets_affinity(setup.experiment)),
-        m_findings(m_programs.findings()) {
-    for (const ProbedArm& arm : m_programs.arms()) {
+      : Programs(setup, {split_words("-p 0 -n 0 -o json"), {{"-v"}}, generate_one_token}),
+        m_binds_threads(!sets_affinity(setup.experiment)) {
+    bool can_skip_warm_up = true;
+    for (const ProbedArm& arm : arms()) {
       const bool has_device = !arm.devices.empty();
       // A device's driver has threads of its own.
       m_binds_threads &= !has_device;
-      if (m_findings.no_turns.empty() && (has_device || !has_text(arm.help, "--progress"))) {
-        m_findings.no_turns =
-            has_device ? k_gpu_keeps_running : "this llama-bench has no --progress";
+      can_skip_warm_up &= has_text(arm.help, "--no-warmup");
+      if (m_no_turns.empty() && (has_device || !has_text(arm.help, "--progress"))) {
+        m_no_turns = has_device ? k_gpu_keeps_running : "this llama-bench has no --progress";
       }
     }
+    set_cells(bench_cells(setup.experiment), m_no_turns);
     // Only a GPU has caches that outlast a launch, and it rules out turns.
-    if (m_findings.no_turns.empty() &&
-        std::ranges::all_of(m_programs.arms(), [](const ProbedArm& arm) {
-          return has_text(arm.help, "--no-warmup");
-        })) {
-      m_findings.first_repetition = first_repetition_of;
+    if (m_no_turns.empty() && can_skip_warm_up) {
+      for (Cell& cell : m_findings.cells) {
+        cell.first_repetition = first_repetition_of(cell);
+      }
     }
     append(m_findings.warnings, ggml::warn_if_edited(setup));
   }
 
-  const PreparedBenchmark& findings() const { return m_findings; }
-  std::vector<ArmInspection> inspect(const InspectionRequest& request) {
+  std::vector<ArmInspection> inspect(const InspectionRequest& request) override {
     return m_inspector.inspect(request);
   }
 
-  std::vector<Profile> profile_once(const InspectionRequest& request, size_t repetitions) const {
-    return m_inspector.profile_once(request, repetitions);
-  }
-  Strings weight_types() const { return m_programs.models().weight_types(); }
-
-  Trial make_trial(const TrialRequest& request) {
+  Trial make_trial(const TrialRequest& request) override {
     Strings arguments{"-r", std::to_string(request.plan.repetitions), "-o", "json"};
     append(arguments, test_arguments(parse_test_name(request.cell.test).value()));
-    append(arguments, m_findings.no_turns.empty() ? Strings{"--progress"} : Strings{});
+    append(arguments, m_no_turns.empty() ? Strings{"--progress"} : Strings{});
     if (request.cell.first_repetition == FirstRepetition::cold) {
       arguments.emplace_back("--no-warmup");
     }
-    Command command = m_programs.command(request, arguments);
+    Command command = command_for(request, arguments);
     if (const auto threads = static_cast<size_t>(request.cell.threads); m_binds_threads) {
-      command.cpus = m_programs.setup().cpus.pick(threads);
+      command.cpus = m_setup.cpus.pick(threads);
       if (threads > 1 && threads == command.cpus.size() && !ggml::loads_blas(m_findings.arms)) {
         // Unbound, two threads often wake on one CPU after a pause.
         command.environment["OMP_PROC_BIND"] = "true";
@@ -136,13 +131,11 @@ public:
   }
 
 private:
-  const std::string& arm_name(size_t arm) const {
-    return m_programs.setup().variants[arm].arm.name;
-  }
+  const std::string& arm_name(size_t arm) const { return m_setup.variants[arm].arm.name; }
 
   Launch read(const TrialRequest& request, const TimedLaunch& timed, Warnings& warnings) {
     const PairPlan& plan = request.plan;
-    m_programs.verify(request, timed.finished);
+    verify(request, timed.finished);
     const BenchRecord record = parse_bench_output(timed.finished.out);
     if (record.samples_ns.size() != plan.repetitions) {
       throw BadOutput(fmt::format("it gave {} for {}", count_of(record.samples_ns.size(), "sample"),
@@ -160,7 +153,7 @@ private:
 
     m_echoed_settings[plan.cell][request.arm] = record.settings;
     compare_settings(m_echoed_settings[plan.cell], warnings);
-    if (record.on_gpu && m_programs.arms()[request.arm].devices.empty()) {
+    if (record.on_gpu && arms()[request.arm].devices.empty()) {
       add_unique(warnings,
                  {"device-not-verified",
                   fmt::format("'{}' may run on a GPU that the experiment does not name. Set "
@@ -179,7 +172,7 @@ private:
   /// Arms that were asked for the same settings should report the same.
   void compare_settings(const std::map<size_t, Options>& by_arm, Warnings& warnings) const {
     const auto asked = [&](size_t index) {
-      const ProbedArm& arm = m_programs.arms()[index];
+      const ProbedArm& arm = arms()[index];
       return std::tie(arm.arguments, arm.program.wanted_device());
     };
     for (const auto& [arm, echoed] : by_arm) {
@@ -198,31 +191,21 @@ private:
     }
   }
 
-  Programs m_programs;
-  BenchInspector m_inspector{m_programs};
+  BenchInspector m_inspector{*this};
   bool m_binds_threads;
-  PreparedBenchmark m_findings;
+  std::string m_no_turns;
   /// By cell and arm.
   std::map<size_t, std::map<size_t, Options>> m_echoed_settings;
 };
 
-PreparedBenchmark prepare_bench(const BenchmarkSetup& setup) {
-  const auto bench = std::make_shared<LlamaBench>(setup);
-  PreparedBenchmark prepared = bench->findings();
-  prepared.make_trial = [bench](const TrialRequest& request) { return bench->make_trial(request); };
-  prepared.inspect = [bench](const InspectionRequest& request) { return bench->inspect(request); };
-  prepared.profile_once = std::bind_front(&LlamaBench::profile_once, bench);
-  prepared.weight_types = std::bind_front(&LlamaBench::weight_types, bench);
-  return prepared;
-}
-
 }  // namespace
-}  // namespace ablab::llama
 
-namespace ablab {
-
-BenchmarkKind llama_bench_kind() {
-  return {llama::bench_syntax(), llama::bench_cells, llama::prepare_bench};
+std::unique_ptr<Programs> prepare_bench(const BenchmarkSetup& setup) {
+  return std::make_unique<LlamaBench>(setup);
 }
 
-}  // namespace ablab
+BenchmarkKind bench_kind() {
+  return {bench_syntax(), bench_cells, prepare_as<LlamaBench>};
+}
+
+}  // namespace ablab::llama

@@ -62,10 +62,8 @@ std::vector<Cell> model_cells(const Experiment& experiment) {
   return cells;
 }
 
-Programs::Programs(BenchmarkSetup setup, ProgramHabits habits)
-    : m_setup(std::move(setup)),
-      m_habits(std::move(habits)),
-      m_findings{.tiers = m_setup.tiers, .metrics = m_setup.experiment.bench.metrics} {
+Programs::Programs(const BenchmarkSetup& setup, ProgramHabits habits)
+    : PreparedBenchmark(setup), m_habits(std::move(habits)) {
   provide_models();
   for (const Variant& variant : m_setup.variants) {
     probe_arm(variant);
@@ -90,10 +88,9 @@ void Programs::provide_models() {
     for (const fs::path& shard : ggml::shards_of(file)) {
       model.bytes += fs::file_size(shard);
       digests.push_back(m_setup.cache.digest(shard));
-      m_findings.input_files.push_back(shard);
+      m_findings.model_files.push_back(shard);
     }
     model.sha256 = digests.size() == 1 ? digests[0] : hash_parts(digests);
-    m_findings.placeholders.try_emplace("model", file.string());
   }
 }
 
@@ -188,7 +185,7 @@ Strings Programs::cell_arguments(const Cell& cell, const ProbedArm& arm) const {
   return all;
 }
 
-Command Programs::command(const TrialRequest& request, const Strings& own_arguments) const {
+Command Programs::command_for(const TrialRequest& request, const Strings& own_arguments) const {
   const ProbedArm& arm = m_arms[request.arm];
   fs::path model = m_model_files.contains(request.cell.model)
                        ? m_model_files.at(request.cell.model)

@@ -34,23 +34,19 @@ struct ProgramHabits {
   std::function<ProcessResult(Command&)> load_model;
 };
 
-/// Each arm's llama-bench or llama-server, with the models. The constructor starts each program in
-/// every tier, to check that it loads.
-class Programs {
+/// What llama-bench and llama-server share: each arm's program, and the models. The constructor
+/// starts each program in every tier, to check that it loads.
+class Programs : public PreparedBenchmark {
 public:
-  Programs(BenchmarkSetup setup, ProgramHabits habits);
-  Programs(const Programs&) = delete;
-  Programs& operator=(const Programs&) = delete;
-
-  /// All that does not depend on the kind of benchmark.
-  const PreparedBenchmark& findings() const { return m_findings; }
-  const BenchmarkSetup& setup() const { return m_setup; }
   const ModelGenerator& models() const { return m_models; }
   const std::vector<ProbedArm>& arms() const { return m_arms; }
 
+protected:
+  Programs(const BenchmarkSetup& setup, ProgramHabits habits);
+
   /// The staged program with the cell's model and threads, then `own_arguments`, then all that the
   /// experiment asks for.
-  Command command(const TrialRequest& request, const Strings& own_arguments) const;
+  Command command_for(const TrialRequest& request, const Strings& own_arguments) const;
   /// Throws Refusal if the launch ran other code, or on another device, than was asked for.
   void verify(const TrialRequest& request, const ProcessResult& finished) const;
 
@@ -60,10 +56,8 @@ private:
   Devices find_devices(ProbedArm& arm, const ggml::StagedProgram& staged) const;
   Strings cell_arguments(const Cell& cell, const ProbedArm& arm) const;
 
-  BenchmarkSetup m_setup;
   ProgramHabits m_habits;
   ModelGenerator m_models{m_setup};
-  PreparedBenchmark m_findings;
   std::vector<ProbedArm> m_arms;
   /// By the name that reports use.
   std::map<std::string, fs::path> m_model_files;

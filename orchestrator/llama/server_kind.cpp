@@ -41,23 +41,24 @@ ProcessResult start_and_stop(Command& command) {
   return server.stop("");
 }
 
-class LlamaServer {
+class LlamaServer : public Programs {
 public:
   explicit LlamaServer(const BenchmarkSetup& setup)
       :  // From b9151 a server hides ggml's lines below level 4, which until then is for debugging.
-        m_programs(setup, {{"-v", "--list-devices"}, {{}, {"-lv", "4"}}, start_and_stop}),
-        m_settings(settings_of<ServerSettings>(setup.experiment.bench)) {}
+        Programs(setup, {{"-v", "--list-devices"}, {{}, {"-lv", "4"}}, start_and_stop}),
+        m_settings(settings_of<ServerSettings>(setup.experiment.bench)) {
+    set_cells(model_cells(setup.experiment), "a server times itself");
+    m_findings.output_remark = "tokens are compared only at temperature 0";
+  }
 
-  const PreparedBenchmark& findings() const { return m_programs.findings(); }
-
-  Trial make_trial(const TrialRequest& request) {
+  Trial make_trial(const TrialRequest& request) override {
     Strings arguments{"--host", "127.0.0.1", "-np", "1"};
     append(arguments, {"-c", std::to_string(context_for(workload_of(request.cell)))});
     const auto reply = std::make_shared<Completion>();
-    return {.command = m_programs.command(request, arguments),
+    return {.command = command_for(request, arguments),
             .read =
                 [this, request, reply](const TimedLaunch& timed, Warnings& /*warnings*/) {
-                  m_programs.verify(request, timed.finished);
+                  verify(request, timed.finished);
                   return read(*reply);
                 },
             .launch = [this, request,
@@ -117,34 +118,19 @@ private:
       throw Refusal(
           fmt::format("the server of '{}' was build {}, and is now {}. Leave its files "
                       "alone while it is measured.",
-                      m_programs.setup().variants[arm].arm.name, first, build));
+                      m_setup.variants[arm].arm.name, first, build));
     }
   }
 
-  Programs m_programs;
   ServerSettings m_settings;
   /// By arm, the build that its server first reported.
   std::map<size_t, std::string> m_builds;
 };
 
-PreparedBenchmark prepare_server(const BenchmarkSetup& setup) {
-  const auto server = std::make_shared<LlamaServer>(setup);
-  PreparedBenchmark prepared = server->findings();
-  prepared.no_turns = "a server times itself";
-  prepared.output_remark = "tokens are compared only at temperature 0";
-  prepared.make_trial = [server](const TrialRequest& request) {
-    return server->make_trial(request);
-  };
-  return prepared;
-}
-
 }  // namespace
-}  // namespace ablab::llama
 
-namespace ablab {
-
-BenchmarkKind llama_server_kind() {
-  return {llama::server_syntax(), llama::model_cells, llama::prepare_server};
+BenchmarkKind server_kind() {
+  return {server_syntax(), model_cells, prepare_as<LlamaServer>};
 }
 
-}  // namespace ablab
+}  // namespace ablab::llama

@@ -23,9 +23,8 @@ Warnings warn_if_uncached(const cmake::CacheUse& use) {
 
 }  // namespace
 
-BuiltExperiment build(ConfiguredExperiment configured, PipelineContext& context) {
-  std::vector<MatrixEntryBuilds> entries = std::move(configured.entries);
-  BuiltExperiment built{std::move(configured), std::move(entries)};
+CompiledBuilds build(const ConfiguredBuilds& configured, PipelineContext& context) {
+  CompiledBuilds built{configured};
   for (MatrixEntryBuilds& entry : built.entries) {
     for (Variant& variant : entry.variants) {
       if (!variant.build) {
@@ -44,11 +43,12 @@ BuiltExperiment build(ConfiguredExperiment configured, PipelineContext& context)
                                      format_duration(now_s() - start_s)));
       }
       if (variant.is_built_in_tree()) {
-        built.run.arms[static_cast<size_t>(&variant - entry.variants.data())].compiler =
+        built.arms[static_cast<size_t>(&variant - entry.variants.data())].compiler =
             join(cmake::used_compilers(variant.build->root()), " and ");
       }
-      built.warn(warn_if_uncached(use), context.log);
-      built.time_stage(entry.label(fmt::format("build '{}'", variant.arm.name)), start_s);
+      add_warnings(built.journal, warn_if_uncached(use), context.log);
+      add_stage_time(built.journal, entry.label(fmt::format("build '{}'", variant.arm.name)),
+                     start_s);
     }
   }
   return built;

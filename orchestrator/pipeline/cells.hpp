@@ -4,12 +4,10 @@
 
 namespace ablab {
 
-/// Sets the run's tiers and cells from those of all entries, which share one table and its error
-/// rate. Throws Refusal if an entry has no tier that can run.
-void list_cells(const std::vector<MatrixEntryBuilds>& entries, PipelineState& state);
-
-/// The index of the cell's entry.
-size_t entry_of(const std::vector<MatrixEntryBuilds>& entries, const Cell& cell);
+/// Adds the entry's tiers, and these cells in each that runs. All entries share one table and its
+/// error rate. Throws Refusal if no tier can run.
+void add_cells(RunScope& scope, const MatrixEntryBuilds& entry, const std::vector<Cell>& cells,
+               const PinnedExperiment& pinned);
 
 /// A benchmark's metrics and peak memory.
 std::vector<Metric> with_peak_memory(std::vector<Metric> metrics);

@@ -19,9 +19,10 @@ public:
   CheckRunner(const CheckSpec& check, const PreparedExperiment& prepared, size_t entry,
               PipelineContext& context, fs::path log)
       : m_check(check),
+        m_experiment(prepared.experiment),
         m_sources(prepared.sources),
         m_entry(prepared.entries[entry]),
-        m_benchmark(prepared.benchmarks[entry]),
+        m_findings(m_entry.benchmark->findings()),
         m_context(context),
         m_log(std::move(log)) {}
 
@@ -82,7 +83,7 @@ private:
       append_file(m_log, fmt::format("# '{}'\n{}\n", m_check.name, error.what()));
       return std::nullopt;
     }
-    variant.fill_environment(m_entry.experiment);
+    variant.fill_environment(m_experiment);
     return variant;
   }
 
@@ -92,12 +93,14 @@ private:
           fmt::format("the check '{}' uses {{source}}, but '{}' is prebuilt and has none.",
                       m_check.name, variant.arm.name));
     }
-    Options values = variant.placeholders(m_entry.experiment);
-    values.insert(m_benchmark.placeholders.begin(), m_benchmark.placeholders.end());
+    Options values = variant.placeholders(m_experiment);
+    if (!m_findings.model_files.empty()) {
+      values["model"] = m_findings.model_files[0].string();
+    }
     values["tier"] = tier.empty() ? "{tier}" : tier;
     Strings argv;
     for (const std::string& word : m_check.run) {
-      append(argv, word == "{args}" ? m_benchmark.arms[arm].arguments : Strings{word});
+      append(argv, word == "{args}" ? m_findings.arms[arm].arguments : Strings{word});
     }
     argv = fill_each(argv, values);
     if (!find_program(argv.at(0), variant.environment)) {
@@ -115,7 +118,7 @@ private:
     const StagedCommand staged = m_entry.subject->stager()->stage(
         variant, argv_for(arm, variant, tier), tier, folder.path());
     Command command = staged.command;
-    command.timeout_s = m_entry.experiment.measure.timeout_s;
+    command.timeout_s = m_experiment.measure.timeout_s;
     const auto normalised = [&](const std::string& text) {
       return variant.without_own_folders(text, folder.path());
     };
@@ -148,9 +151,10 @@ private:
   }
 
   const CheckSpec& m_check;
+  const Experiment& m_experiment;
   const Sources& m_sources;
-  const MatrixEntryBuilds& m_entry;
-  const PreparedBenchmark& m_benchmark;
+  const PreparedEntry& m_entry;
+  const Findings& m_findings;
   PipelineContext& m_context;
   fs::path m_log;
 };
@@ -170,7 +174,7 @@ bool run_checks(PreparedExperiment& prepared, PipelineContext& context, const fs
         run.checks.push_back(std::move(record));
       }
     }
-    prepared.time_stage(prepared.entries[entry].label("checks"), start_s);
+    add_stage_time(run, prepared.entries[entry].label("checks"), start_s);
   }
   const Doubts unmet = check_expectations(run);
   for (const Doubt& doubt : unmet) {

@@ -14,10 +14,10 @@
 namespace ablab {
 namespace {
 
-void check_targets(const cmake::Build& build) {
+void check_targets(const cmake::Build& build, const Strings& targets) {
   Strings known{"all"};
   std::ranges::transform(build.project().targets, std::back_inserter(known), &cmake::Target::name);
-  for (const std::string& target : build.request().targets) {
+  for (const std::string& target : targets) {
     if (!contains(known, target)) {
       throw InputError(fmt::format("build.targets names '{}', which '{}' does not have. {}", target,
                                    build.request().label, suggest(target, known)));
@@ -92,91 +92,80 @@ BuildSystem build_system_of(const Experiment& experiment, const PinnedArm& arm) 
   return *system;
 }
 
+/// `experiment` has the entry's options. The warnings of the request are added to `warnings`.
+cmake::BuildRequest request_build(const PinnedExperiment& pinned, const Experiment& experiment,
+                                  size_t index, const BuildDefaults& defaults,
+                                  PipelineContext& context, Warnings& warnings) {
+  const PinnedArm& arm = pinned.sources.arms()[index];
+  const BuildSpec& spec = experiment.build;
+  const BuildSystem system = build_system_of(experiment, arm);
+  if (!system.commands.empty()) {
+    warnings.push_back(
+        {"build-unchecked",
+         fmt::format("The sides were built by {}. Only CMake describes a build, so ablab could "
+                     "not compare their options and flags, nor watch the files outside the "
+                     "repository that they read.",
+                     shell_words({system.commands[0][0]}))});
+  }
+  return {.clone = *arm.clone,
+          .commit = arm.record.commit,
+          .excluded = pinned.sources.excluded(),
+          .lfs_files = stored_lfs_files(arm, warnings),
+          .tags = defaults.needs_git ? std::optional(git::nearest_tags(*arm.clone, arm.record.base,
+                                                                       arm.upstream->tags()))
+                                     : std::nullopt,
+          .options = system.commands.empty()
+                         ? merged_options(experiment.arms[index], experiment, defaults)
+                         : Options{},
+          .prelude = defaults.prelude,
+          .targets = spec.targets.empty() ? defaults.targets : spec.targets,
+          .timeout_s = spec.timeout_s,
+          .sandbox = rules_for_builds(pinned.experiment, context),
+          .directory = system.directory,
+          .commands = system.commands,
+          .compiler_cache = compiler_cache_for(pinned, arm.record, context.cache)};
+}
+
 /// Adds a request for each variant that is built from sources.
-MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, PipelineState& state,
+MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, const PinnedExperiment& pinned,
                                  PipelineContext& context, const fs::path& logs,
-                                 std::vector<cmake::BuildRequest>& requests) {
+                                 std::vector<cmake::BuildRequest>& requests, Warnings& warnings) {
+  Experiment experiment = pinned.experiment;
+  for (const auto& [name, value] : matrix_entry.cmake) {
+    experiment.build.cmake[name] = value;
+  }
   MatrixEntryBuilds entry{
       .name = matrix_entry.name,
-      .experiment = state.experiment,
+      .cmake = experiment.build.cmake,
+      .subject = make_subject(experiment),
       .logs = matrix_entry.name.empty() ? logs : logs / slug(matrix_entry.name)};
-  for (const auto& [name, value] : matrix_entry.cmake) {
-    entry.experiment.build.cmake[name] = value;
-  }
-  entry.subject = make_subject(entry.experiment);
-  const BuildSpec& spec = entry.experiment.build;
-  const PipelineOptions& options = state.options;
+  const PipelineOptions& options = pinned.options;
   const std::vector<TreeReader> trees =
-      options.reference_trees.empty() ? tree_readers(state.sources) : options.reference_trees;
+      options.reference_trees.empty() ? tree_readers(pinned.sources) : options.reference_trees;
 
-  for (size_t index = 0; index < state.experiment.arms.size(); ++index) {
-    const ArmSpec& arm = state.experiment.arms[index];
-    const PinnedArm& pinned = state.sources.arms()[index];
+  for (size_t index = 0; index < experiment.arms.size(); ++index) {
+    const ArmSpec& arm = experiment.arms[index];
     Variant& variant = entry.variants.emplace_back(
         Variant{.arm = arm,
-                .changed_files = pinned.changed_files,
-                .sandbox = rules_for_launches(state.experiment, arm, context)});
-    variant.arm.env.insert(state.experiment.bench.env.begin(), state.experiment.bench.env.end());
+                .changed_files = pinned.sources.arms()[index].changed_files,
+                .sandbox = rules_for_launches(pinned.experiment, arm, context)});
+    variant.arm.env.insert(experiment.bench.env.begin(), experiment.bench.env.end());
     if (!arm.has_sources) {
       // It is launched like a prebuilt arm whose folder holds nothing.
       variant.arm.prebuilt = context.scratch.path() / "nothing";
       fs::create_directories(variant.arm.prebuilt);
     }
-    if (pinned.clone == nullptr) {
+    if (!is_built(arm)) {
       continue;
     }
     const BuildDefaults defaults = entry.subject->build_defaults(arm, trees);
     append(entry.implied_differences, defaults.implied_differences);
-    const BuildSystem system = build_system_of(entry.experiment, pinned);
-    Warnings warnings;
-    if (!system.commands.empty()) {
-      warnings.push_back(
-          {"build-unchecked",
-           fmt::format("The sides were built by {}. Only CMake describes a build, so ablab could "
-                       "not compare their options and flags, nor watch the files outside the "
-                       "repository that they read.",
-                       shell_words({system.commands[0][0]}))});
-    }
-    requests.push_back(
-        {.label = entry.name.empty() ? arm.name : fmt::format("{}, {}", arm.name, entry.name),
-         .clone = *pinned.clone,
-         .commit = pinned.record.commit,
-         .excluded = state.sources.excluded(),
-         .lfs_files = stored_lfs_files(pinned, warnings),
-         .tags = defaults.needs_git
-                     ? std::optional(git::nearest_tags(*pinned.clone, pinned.record.base,
-                                                       pinned.upstream->tags()))
-                     : std::nullopt,
-         .options =
-             system.commands.empty() ? merged_options(arm, entry.experiment, defaults) : Options{},
-         .prelude = defaults.prelude,
-         .targets = spec.targets.empty() ? defaults.targets : spec.targets,
-         .log = entry.logs / fmt::format("build-{}.log", arm_file_name(state.run, index)),
-         .timeout_s = spec.timeout_s,
-         .sandbox = rules_for_builds(state.experiment, context),
-         .directory = system.directory,
-         .commands = system.commands,
-         .compiler_cache = compiler_cache_for(state, pinned.record, context.cache)});
-    state.warn(warnings, context.log);
+    cmake::BuildRequest& request = requests.emplace_back(
+        request_build(pinned, experiment, index, defaults, context, warnings));
+    request.label = entry.name.empty() ? arm.name : fmt::format("{}, {}", arm.name, entry.name);
+    request.log = entry.logs / fmt::format("build-{}.log", arm_file_name(pinned.run, index));
   }
   return entry;
-}
-
-void review_entry(MatrixEntryBuilds& entry, PipelineState& state, PipelineContext& context) {
-  const PipelineOptions& options = state.options;
-  for (const Variant& variant : entry.variants) {
-    if (variant.build && !entry.experiment.build.targets.empty()) {
-      check_targets(*variant.build);
-    }
-  }
-  entry.tiers = entry.subject->tiers(entry.variants);
-  if (options.only) {
-    std::erase_if(entry.tiers, [&](const Tier& tier) { return tier.name != options.only->tier; });
-  }
-  if (options.reference_trees.empty()) {
-    state.warn(check_options_were_used(entry), context.log);
-  }
-  state.warn(compare_configurations(entry, state), context.log);
 }
 
 /// An arm's record has the compilers of all entries, and the options that they share.
@@ -204,39 +193,52 @@ void describe_builds(const std::vector<MatrixEntryBuilds>& entries, size_t arm, 
 
 }  // namespace
 
-ConfiguredExperiment configure(PinnedExperiment pinned, PipelineContext& context,
-                               const fs::path& logs) {
-  ConfiguredExperiment configured{std::move(pinned)};
-  Run& run = configured.run;
+ConfiguredBuilds configure(const PinnedExperiment& pinned, PipelineContext& context,
+                           const fs::path& logs) {
+  const Experiment& experiment = pinned.experiment;
+  const std::optional<Cell>& only = pinned.options.only;
   // A CPU that does not exist should be refused before the builds.
-  const CpuPool checked(run.measure.cpus);
+  const CpuPool checked(experiment.measure.cpus);
   const double start_s = now_s();
+  ConfiguredBuilds configured{.arms = pinned.run.arms, .journal = pinned.run};
+  const auto warn = [&](const Warnings& warnings) {
+    add_warnings(configured.journal, warnings, context.log);
+  };
   std::vector<cmake::BuildRequest> requests;
-  for (const MatrixEntry& entry : run.matrix.empty() ? std::vector<MatrixEntry>(1) : run.matrix) {
-    const std::optional<Cell>& only = configured.options.only;
-    if (!only || matrix_entry_of(*only) == entry.name) {
-      configured.entries.push_back(describe_entry(entry, configured, context, logs, requests));
+  for (const MatrixEntry& entry :
+       experiment.matrix.empty() ? std::vector<MatrixEntry>(1) : experiment.matrix) {
+    if (Warnings warnings; !only || matrix_entry_of(*only) == entry.name) {
+      configured.entries.push_back(
+          describe_entry(entry, pinned, context, logs, requests, warnings));
+      warn(warnings);
     }
   }
-  const std::vector<cmake::Build> builds = open_builds(requests, context, configured.options);
+  const std::vector<cmake::Build> builds = open_builds(requests, context, pinned.options);
   auto next_build = builds.begin();
   for (MatrixEntryBuilds& entry : configured.entries) {
     for (Variant& variant : entry.variants) {
-      if (variant.arm.prebuilt.empty()) {
+      if (is_built(variant.arm)) {
         variant.build = *next_build++;
         variant.source = variant.build->source();
+        check_targets(*variant.build, experiment.build.targets);
       }
-      variant.fill_environment(entry.experiment);
+      variant.fill_environment(experiment);
     }
-    review_entry(entry, configured, context);
+    entry.tiers = entry.subject->tiers(entry.variants);
+    std::erase_if(entry.tiers, [&](const Tier& tier) { return only && tier.name != only->tier; });
+    warn(pinned.options.reference_trees.empty() ? check_options_were_used(entry) : Warnings{});
+    const ConfigurationDifferences found = compare_configurations(entry, pinned);
+    append(configured.differences, found.differences);
+    append(configured.undeclared_options, found.undeclared_options);
+    warn(found.warnings);
+    add_cells(configured.scope, entry, benchmark_kind(experiment).cells(experiment), pinned);
   }
-  configured.time_stage("configure", start_s);
-  for (size_t arm = 0; arm < run.arms.size(); ++arm) {
-    describe_builds(configured.entries, arm, run.arms[arm]);
+  add_stage_time(configured.journal, "configure", start_s);
+  for (size_t arm = 0; arm < configured.arms.size(); ++arm) {
+    describe_builds(configured.entries, arm, configured.arms[arm]);
   }
-  list_cells(configured.entries, configured);
-  run.metrics = with_peak_memory(configured.experiment.bench.metrics);
-  configured.warn(find_idle_predictions(run), context.log);
+  configured.scope.metrics = with_peak_memory(experiment.bench.metrics);
+  warn(find_idle_predictions(describe_run(pinned, configured)));
   return configured;
 }
 

@@ -78,10 +78,10 @@ Experiment store_experiment(Experiment resolved, const fs::path& folder) {
   return resolved;
 }
 
-void store_inputs(PipelineState& state, const fs::path& folder) {
-  Run& run = state.run;
-  const Experiment stored = store_experiment(state.experiment, folder);
-  run.experiment = experiment_format().to_yaml(with_public_url(stored, run.pins));
+RunInputs store_inputs(const PinnedExperiment& pinned, const fs::path& folder) {
+  const Run& run = pinned.run;
+  const Experiment stored = store_experiment(pinned.experiment, folder);
+  RunInputs inputs{experiment_format().to_yaml(with_public_url(stored, run.pins))};
   for (const auto& [name, file] : fs::exists(folder / "patches")
                                       ? files_below(folder / "patches", "patches/")
                                       : NamedFiles{}) {
@@ -89,9 +89,9 @@ void store_inputs(PipelineState& state, const fs::path& folder) {
     const std::string text = fs::file_size(file) <= k_max_shown_patch_bytes ? read_file(file) : "";
     const bool has_untracked =
         file.filename() == "uncommitted.patch" && has_text(text, "\nnew file mode ");
-    run.patch_files[name] = has_untracked ? "" : text;
+    inputs.patch_files[name] = has_untracked ? "" : text;
   }
-  for (const auto& [arm, diff] : state.sources.unpublished_diffs()) {
+  for (const auto& [arm, diff] : pinned.sources.unpublished_diffs()) {
     write_file(folder / "unpublished" / (arm_file_name(run, arm) + ".patch"), diff);
   }
   for (size_t arm = 1; arm < run.arms.size(); ++arm) {
@@ -102,6 +102,7 @@ void store_inputs(PipelineState& state, const fs::path& folder) {
           run.arms[arm].diff);
     }
   }
+  return inputs;
 }
 
 std::vector<fs::path> argument_files(const Experiment& resolved) {

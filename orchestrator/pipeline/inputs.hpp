@@ -22,7 +22,7 @@ Experiment store_experiment(Experiment resolved, const fs::path& folder);
 
 /// Writes what a result needs in order to run again: experiment.yaml, the patch files that it
 /// names, the effective diff of each arm, and the local commits and edits that no git remote has.
-void store_inputs(PipelineState& state, const fs::path& folder);
+[[nodiscard]] RunInputs store_inputs(const PinnedExperiment& pinned, const fs::path& folder);
 
 /// The files that the arguments name: scripts, draft models and data.
 std::vector<fs::path> argument_files(const Experiment& resolved);

@@ -4,7 +4,6 @@
 
 #include "binary/functions.hpp"
 #include "git/trees.hpp"
-#include "pipeline/cells.hpp"
 #include "pipeline/rerun_script.hpp"
 #include "profile/attribution.hpp"
 #include "record/names.hpp"
@@ -22,8 +21,8 @@ public:
         m_folder(result.folder.path()),
         m_index(index),
         m_cell(m_run.cells[index]),
-        m_entry(result.prepared.entries[entry_of(result.prepared.entries, m_cell)]),
-        m_benchmark(result.prepared.benchmarks[entry_of(result.prepared.entries, m_cell)]),
+        m_entry(result.prepared.entry_of(m_cell)),
+        m_benchmark(*result.prepared.entry_of(m_cell).benchmark),
         m_layouts(layouts) {}
 
   std::vector<Inspection> inspect(ProfileReader& reader, const fs::path& scratch) const {
@@ -34,7 +33,7 @@ public:
     const InspectionRequest request{m_cell,
                                     m_index,
                                     wants_profiles,
-                                    m_benchmark.make_trial,
+                                    std::bind_front(&PreparedBenchmark::make_trial, &m_benchmark),
                                     reader,
                                     scratch,
                                     m_folder / "logs/inspections.log",
@@ -58,7 +57,7 @@ public:
 
 private:
   const NamedFiles& files_of(size_t arm) const {
-    return m_benchmark.arms[arm].loaded_files.at(m_cell.tier);
+    return m_benchmark.findings().arms[arm].loaded_files.at(m_cell.tier);
   }
 
   /// As the benchmark names it, without the matrix entry.
@@ -86,7 +85,7 @@ private:
   Inspection compare(const Profile& baseline, const ArmInspection& own, size_t arm) const {
     Inspection inspection{own.output};
     if (inspection.output.state == Output::unchecked && inspection.output.remark.empty()) {
-      inspection.output.remark = m_benchmark.output_remark;
+      inspection.output.remark = m_benchmark.findings().output_remark;
     }
     const std::vector<FileChange*> changes = changes_of(arm);
     if (std::ranges::none_of(changes, &FileChange::is_linked)) {
@@ -143,7 +142,7 @@ private:
   size_t m_index;
   const Cell& m_cell;
   const MatrixEntryBuilds& m_entry;
-  const PreparedBenchmark& m_benchmark;
+  PreparedBenchmark& m_benchmark;
   Layouts& m_layouts;
 };
 

@@ -102,14 +102,14 @@ Identity identify(const PreparedArm& arm, const std::string& tier, const Cache& 
   return {hash_parts(parts), hash_parts(arm.settings)};
 }
 
-std::vector<FileChange> list_changed_code(const MatrixEntryBuilds& entry,
-                                          const PreparedBenchmark& benchmark, const Cache& cache) {
+std::vector<FileChange> list_changed_code(const MatrixEntryBuilds& entry, const Findings& findings,
+                                          const Cache& cache) {
   CodeComparer comparer(cache);
-  for (const Tier& tier : entry.tiers) {
+  for (const Tier& tier : findings.tiers) {
     for (size_t arm = 1; tier.skipped.empty() && arm < entry.variants.size(); ++arm) {
       comparer.list_changes(tier.name, entry.variants[arm].arm.name,
-                            benchmark.arms[0].loaded_files.at(tier.name),
-                            benchmark.arms[arm].loaded_files.at(tier.name));
+                            findings.arms[0].loaded_files.at(tier.name),
+                            findings.arms[arm].loaded_files.at(tier.name));
     }
   }
   std::vector<FileChange> changes = comparer.changes();

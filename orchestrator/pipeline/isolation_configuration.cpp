@@ -12,8 +12,7 @@ void check_option_was_used(const MatrixEntryBuilds& entry, const std::string& op
   Strings known;
   bool used = false;
   for (const Variant& variant : entry.variants) {
-    const bool given =
-        entry.experiment.build.cmake.contains(option) || variant.arm.cmake.contains(option);
+    const bool given = entry.cmake.contains(option) || variant.arm.cmake.contains(option);
     if (!variant.build || !given) {
       continue;
     }
@@ -49,7 +48,7 @@ cmake::Configuration configuration_of(const MatrixEntryBuilds& entry, const Vari
 }  // namespace
 
 Warnings check_options_were_used(const MatrixEntryBuilds& entry) {
-  Options given = entry.experiment.build.cmake;
+  Options given = entry.cmake;
   for (const Variant& variant : entry.variants) {
     given.insert(variant.arm.cmake.begin(), variant.arm.cmake.end());
   }
@@ -60,9 +59,10 @@ Warnings check_options_were_used(const MatrixEntryBuilds& entry) {
   return warnings;
 }
 
-Warnings compare_configurations(const MatrixEntryBuilds& entry, PipelineState& state) {
+ConfigurationDifferences compare_configurations(const MatrixEntryBuilds& entry,
+                                                const PinnedExperiment& pinned) {
   const Variant* reference = nullptr;
-  Warnings warnings;
+  ConfigurationDifferences found;
   Strings undeclared;
   for (const Variant& variant : entry.variants) {
     if (!variant.build || reference == nullptr) {
@@ -70,7 +70,7 @@ Warnings compare_configurations(const MatrixEntryBuilds& entry, PipelineState& s
       continue;
     }
     Strings declared = entry.implied_differences;
-    append(declared, entry.experiment.build.allow);
+    append(declared, pinned.experiment.build.allow);
     for (const Options* options : {&reference->arm.cmake, &variant.arm.cmake}) {
       for (const auto& option : *options) {
         declared.push_back(option.first);
@@ -78,10 +78,8 @@ Warnings compare_configurations(const MatrixEntryBuilds& entry, PipelineState& s
     }
     cmake::Comparison comparison = cmake::compare(configuration_of(entry, *reference),
                                                   configuration_of(entry, variant), declared);
-    append(warnings, comparison.warnings);
-    for (const std::string& option : comparison.undeclared_options) {
-      add_unique(state.experiment.build.allow, option);
-    }
+    append(found.warnings, comparison.warnings);
+    append(found.undeclared_options, comparison.undeclared_options);
     for (const BuildDifference& difference : comparison.undeclared) {
       undeclared.push_back(printable(
           fmt::format("{} is '{}' in '{}' and '{}' in '{}'", difference.subject,
@@ -94,25 +92,25 @@ Warnings compare_configurations(const MatrixEntryBuilds& entry, PipelineState& s
     append(comparison.explained, comparison.undeclared);
     for (BuildDifference& difference : comparison.explained) {
       difference.subject = entry.label(difference.subject);
-      state.run.build_differences.push_back(difference);
+      found.differences.push_back(difference);
     }
   }
   if (undeclared.empty()) {
-    return warnings;
+    return found;
   }
-  if (!state.options.across_commits) {
+  if (!pinned.options.across_commits) {
     throw Refusal(fmt::format(
         "the arms are configured differently, and no arm declares it:\n  {}\nSet each in "
         "build.cmake to make the arms agree, or name it in build.allow if it is part of the "
         "change.",
         join(undeclared, "\n  ")));
   }
-  warnings.push_back(
+  found.warnings.push_back(
       {"configuration-differs",
        fmt::format(
            "The commits are configured differently: {}. Set that in build.cmake to look past it.",
            list_some(undeclared, 6))});
-  return warnings;
+  return found;
 }
 
 }  // namespace ablab

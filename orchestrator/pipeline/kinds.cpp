@@ -3,23 +3,23 @@
 #include "llama/subject.hpp"
 #include "record/kinds.hpp"
 
-// The function that describes each kind of benchmark. The first is the default.
-#define ABLAB_FOR_EACH_KIND(USE) \
-  USE(llama_bench_kind)          \
-  USE(command_kind)              \
-  USE(llama_server_kind)         \
-  USE(backend_ops_kind)
-
 namespace ablab {
 
-#define ABLAB_DECLARE(function) BenchmarkKind function();
-ABLAB_FOR_EACH_KIND(ABLAB_DECLARE)
+BenchmarkKind command_kind();
+namespace ggml {
+BenchmarkKind backend_ops_kind();
+}
+namespace llama {
+BenchmarkKind bench_kind();
+BenchmarkKind server_kind();
+}  // namespace llama
 
 namespace {
 
+/// The first is the default.
 const std::vector<BenchmarkKind>& all_kinds() {
-#define ABLAB_CALL(function) function(),
-  static const std::vector k_kinds{ABLAB_FOR_EACH_KIND(ABLAB_CALL)};
+  static const std::vector k_kinds{llama::bench_kind(), command_kind(), llama::server_kind(),
+                                   ggml::backend_ops_kind()};
   return k_kinds;
 }
 

@@ -6,8 +6,8 @@
 
 #include <span>
 #include "base/units.hpp"
-#include "pipeline/cells.hpp"
 #include "platform/signals.hpp"
+#include "record/names.hpp"
 
 namespace ablab {
 namespace {
@@ -22,7 +22,7 @@ double idle_share(const ProcessResult& finished, size_t cpus) {
 
 Strings gpus_of(const PreparedExperiment& prepared) {
   Strings gpus;
-  for (const PreparedArm& arm : prepared.benchmarks.at(0).arms) {
+  for (const PreparedArm& arm : prepared.entries.at(0).benchmark->findings().arms) {
     append(gpus, arm.gpus);
   }
   return gpus;
@@ -56,7 +56,7 @@ Pair Launcher::take_pair(const PairPlan& plan, Warnings& warnings) {
 Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   const double start_s = now_s();
   const Cell& cell = m_prepared.run.cells[plan.cell];
-  const PreparedBenchmark& benchmark = m_prepared.benchmarks[entry_of(m_prepared.entries, cell)];
+  PreparedBenchmark& benchmark = *m_prepared.entry_of(cell).benchmark;
   // Everything is staged first, so that nothing but the launches lies between the launches.
   std::deque<ScratchFolder> folders;
   std::vector<Trial> trials;

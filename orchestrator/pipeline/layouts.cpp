@@ -4,7 +4,6 @@
 
 #include "base/random.hpp"
 #include "judge/policy.hpp"
-#include "pipeline/cells.hpp"
 
 namespace ablab {
 namespace {
@@ -23,10 +22,10 @@ cmake::Layout numbered_layout(size_t number, uint64_t seed) {
 
 void Layouts::for_each_file(const Cell& cell, size_t arm, const Strings& files,
                             const std::function<void(cmake::Relinker&, const fs::path&)>& visit) {
-  const size_t entry = entry_of(m_prepared.entries, cell);
-  const std::optional<cmake::Build>& build = m_prepared.entries[entry].variants[arm].build;
+  const PreparedEntry& entry = m_prepared.entry_of(cell);
+  const std::optional<cmake::Build>& build = entry.variants[arm].build;
   for (const auto& [name, path] :
-       m_prepared.benchmarks[entry].arms[arm].loaded_files.at(cell.tier)) {
+       entry.benchmark->findings().arms[arm].loaded_files.at(cell.tier)) {
     if (build && contains(files, name) && is_inside(fs::canonical(path), build->root())) {
       visit(m_relinkers.try_emplace(build->root(), *build).first->second, fs::canonical(path));
     }
@@ -36,7 +35,7 @@ void Layouts::for_each_file(const Cell& cell, size_t arm, const Strings& files,
 std::string Layouts::obstacle(const Cell& cell, size_t arm, const Strings& files) {
   std::string reason;
   for (const size_t one : {size_t{0}, arm}) {
-    const Variant& variant = m_prepared.entries[entry_of(m_prepared.entries, cell)].variants[one];
+    const Variant& variant = m_prepared.entry_of(cell).variants[one];
     if (!variant.build) {
       return fmt::format("'{}' is prebuilt", variant.arm.name);
     }

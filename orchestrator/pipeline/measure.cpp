@@ -153,7 +153,7 @@ private:
     }
     // Later launches could only repeat a warning, perhaps with other figures each time.
     if (plan.is_first && !warnings.empty()) {
-      m_prepared.warn(warnings, m_context.log);
+      add_warnings(m_run, warnings, m_context.log);
       m_folder.save(m_run);
     }
   }
@@ -259,7 +259,7 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
     }
   }
   fs::remove(folder.json_report());
-  store_inputs(prepared, folder.path());
+  run.set_part(store_inputs(prepared, folder.path()));
   folder.save(run);
   return {prepared, folder};
 }

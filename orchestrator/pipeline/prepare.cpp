@@ -8,41 +8,26 @@
 namespace ablab {
 namespace {
 
-void prepare_entry(MatrixEntryBuilds& entry, PreparedExperiment& prepared,
-                   PipelineContext& context) {
-  const double start_s = now_s();
-  const PreparedBenchmark& benchmark =
-      prepared.benchmarks.emplace_back(prepare_benchmark(entry, context));
-  if (!std::ranges::equal(benchmark.metrics, prepared.benchmarks[0].metrics, {}, &Metric::name,
-                          &Metric::name)) {
+void identify_cells(PreparedExperiment& prepared, const Cache& cache) {
+  std::map<std::pair<std::string, std::string>, std::vector<Identity>> by_entry_and_tier;
+  for (Cell& cell : prepared.run.cells) {
+    const PreparedEntry& entry = prepared.entry_of(cell);
+    const std::vector<PreparedArm>& arms = entry.benchmark->findings().arms;
+    std::vector<Identity>& identities = by_entry_and_tier[{entry.name, cell.tier}];
+    for (size_t arm = identities.size(); arm < arms.size(); ++arm) {
+      identities.push_back(identify(arms[arm], cell.tier, cache));
+    }
+    cell.identities = identities;
+  }
+}
+
+void expect_same_metrics(const PreparedEntry& entry, const PreparedEntry& first) {
+  if (!std::ranges::equal(entry.benchmark->findings().metrics, first.benchmark->findings().metrics,
+                          {}, &Metric::name, &Metric::name)) {
     throw Refusal(
         fmt::format("under '{}' the program reports other metrics than under '{}'. "
                     "Filter them to a common set.",
-                    entry.name, prepared.entries[0].name));
-  }
-  entry.tiers = benchmark.tiers;
-  entry.listed_cells = benchmark.cells;
-  prepared.warn(benchmark.warnings, context.log);
-  if (!prepared.options.brief) {
-    append(prepared.run.file_changes, list_changed_code(entry, benchmark, context.cache));
-  }
-  prepared.time_stage(entry.label("prepare"), start_s);
-}
-
-void identify_cells(PreparedExperiment& prepared, const Cache& cache) {
-  std::map<std::pair<size_t, std::string>, std::vector<Identity>> by_entry_and_tier;
-  for (Cell& cell : prepared.run.cells) {
-    const size_t entry = entry_of(prepared.entries, cell);
-    const PreparedBenchmark& benchmark = prepared.benchmarks[entry];
-    std::vector<Identity>& identities = by_entry_and_tier[{entry, cell.tier}];
-    for (size_t arm = identities.size(); arm < benchmark.arms.size(); ++arm) {
-      identities.push_back(identify(benchmark.arms[arm], cell.tier, cache));
-    }
-    cell.identities = identities;
-    cell.no_turns = benchmark.no_turns;
-    if (benchmark.first_repetition != nullptr) {
-      cell.first_repetition = benchmark.first_repetition(cell);
-    }
+                    entry.name, first.name));
   }
 }
 
@@ -60,31 +45,53 @@ Warnings warn_if_all_controls(const Run& run) {
 
 }  // namespace
 
-PreparedBenchmark prepare_benchmark(const MatrixEntryBuilds& entry, PipelineContext& context) {
-  return benchmark_kind(entry.experiment)
-      .prepare({entry.experiment, entry.variants, entry.tiers, entry.subject->stager(),
-                CpuPool(entry.experiment.measure.cpus), context.cache, context.log,
-                context.scratch.path(), entry.logs / "probes.log"});
+BenchmarkSetup benchmark_setup(const Experiment& experiment, const MatrixEntryBuilds& entry,
+                               PipelineContext& context) {
+  return {experiment,
+          entry.variants,
+          entry.tiers,
+          entry.subject->stager(),
+          CpuPool(experiment.measure.cpus),
+          context.cache,
+          context.log,
+          context.scratch.path(),
+          entry.logs / "probes.log"};
 }
 
-PreparedExperiment prepare(BuiltExperiment built, PipelineContext& context) {
-  std::vector<MatrixEntryBuilds> entries = std::move(built.entries);
-  PreparedExperiment prepared{std::move(built), std::move(entries)};
-  for (MatrixEntryBuilds& entry : prepared.entries) {
-    prepare_entry(entry, prepared, context);
+PreparedExperiment prepare(const PinnedExperiment& pinned, const CompiledBuilds& builds,
+                           PipelineContext& context) {
+  PreparedExperiment prepared{pinned};
+  // With these, the stored experiment runs again.
+  for (const std::string& option : builds.undeclared_options) {
+    add_unique(prepared.experiment.build.allow, option);
   }
-  Run& run = prepared.run;
-  const PreparedBenchmark& first = prepared.benchmarks[0];
+  Run& run = prepared.run = describe_run(pinned, builds);
+  run.set_part(RunScope{});
+  for (const MatrixEntryBuilds& built : builds.entries) {
+    const double start_s = now_s();
+    const BenchmarkSetup setup = benchmark_setup(pinned.experiment, built, context);
+    PreparedEntry& entry = prepared.entries.emplace_back(
+        PreparedEntry{built, benchmark_kind(pinned.experiment).prepare(setup)});
+    expect_same_metrics(entry, prepared.entries[0]);
+    const Findings& findings = entry.benchmark->findings();
+    entry.tiers = findings.tiers;
+    add_warnings(run, findings.warnings, context.log);
+    add_cells(run, entry, findings.cells, pinned);
+    if (!pinned.options.brief) {
+      append(run.file_changes, list_changed_code(entry, findings, context.cache));
+    }
+    add_stage_time(run, entry.label("prepare"), start_s);
+  }
+  const Findings& first = prepared.entries[0].benchmark->findings();
   run.metrics = with_peak_memory(first.metrics);
   run.models = first.models;
   run.picked_tier = first.picked_tier;
   for (size_t arm = 0; arm < run.arms.size(); ++arm) {
     run.arms[arm].device = first.arms[arm].device;
   }
-  list_cells(prepared.entries, prepared);
   identify_cells(prepared, context.cache);
   for (const auto review : {find_idle_predictions, warn_if_all_controls, review_predictions}) {
-    prepared.warn(review(run), context.log);
+    add_warnings(run, review(run), context.log);
   }
   return prepared;
 }

@@ -32,4 +32,17 @@ void RunLog::write_to(const fs::path& file) {
   append_file(m_file, std::exchange(m_unwritten, ""));
 }
 
+void add_warnings(RunJournal& journal, const Warnings& warnings, Observer& observer) {
+  for (const Warning& warning : warnings) {
+    if (!contains(journal.warnings, warning)) {
+      journal.warnings.push_back(warning);
+      observer.warn(warning.message);
+    }
+  }
+}
+
+void add_stage_time(RunJournal& journal, const std::string& stage, double start_s) {
+  journal.stage_times.push_back({stage, now_s() - start_s});
+}
+
 }  // namespace ablab

@@ -2,6 +2,7 @@
 
 #include "base/observer.hpp"
 #include "platform/files.hpp"
+#include "record/run.hpp"
 
 namespace ablab {
 
@@ -26,5 +27,10 @@ private:
   fs::path m_file;
   std::string m_unwritten;
 };
+
+/// Shows those that are new.
+void add_warnings(RunJournal& journal, const Warnings& warnings, Observer& observer);
+/// Records the time since `start_s`.
+void add_stage_time(RunJournal& journal, const std::string& stage, double start_s);
 
 }  // namespace ablab

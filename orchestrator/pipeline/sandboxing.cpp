@@ -121,12 +121,12 @@ std::optional<SandboxRules> rules_for_launches(const Experiment& experiment, con
   return rules;
 }
 
-cmake::CompilerCache compiler_cache_for(const PipelineState& state, const ArmRecord& arm,
+cmake::CompilerCache compiler_cache_for(const PinnedExperiment& pinned, const ArmRecord& arm,
                                         Cache& cache) {
-  if (!state.experiment.sandbox.is_enabled) {
+  if (!pinned.experiment.sandbox.is_enabled) {
     return {cache.objects(), cache.objects_limit_bytes()};
   }
-  const std::vector<Pin>& pins = state.run.pins;
+  const std::vector<Pin>& pins = pinned.run.pins;
   const auto base = std::ranges::find(pins, arm.base, &Pin::commit);
   const bool is_upstreams = base != pins.end() && arm.commit == arm.base &&
                             base->standing == PublicationStatus::default_branch;

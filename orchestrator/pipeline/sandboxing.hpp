@@ -18,7 +18,7 @@ std::optional<SandboxRules> rules_for_launches(const Experiment& experiment, con
 
 /// Sandboxed builds have a cache for each upstream, which no other build reads. Only an unchanged
 /// commit of that upstream's default branch may write to it.
-cmake::CompilerCache compiler_cache_for(const PipelineState& state, const ArmRecord& arm,
+cmake::CompilerCache compiler_cache_for(const PinnedExperiment& pinned, const ArmRecord& arm,
                                         Cache& cache);
 
 }  // namespace ablab

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "git/trees.hpp"
+#include "record/names.hpp"
 
 namespace ablab {
 
@@ -10,22 +11,22 @@ std::string MatrixEntryBuilds::label(const std::string& text) const {
   return name.empty() ? text : fmt::format("{} ({})", text, name);
 }
 
-void PipelineState::warn(const Warnings& warnings, Observer& observer) {
-  for (const Warning& warning : warnings) {
-    if (!contains(run.warnings, warning)) {
-      run.warnings.push_back(warning);
-      observer.warn(warning.message);
-    }
-  }
+const PreparedEntry& PreparedExperiment::entry_of(const Cell& cell) const {
+  return *std::ranges::find(entries, matrix_entry_of(cell), &PreparedEntry::name);
 }
 
-void PipelineState::time_stage(const std::string& name, double start_s) {
-  run.stage_times.push_back({name, now_s() - start_s});
-}
-
-PreparedExperiment make_ready(PinnedExperiment pinned, PipelineContext& context,
+PreparedExperiment make_ready(const PinnedExperiment& pinned, PipelineContext& context,
                               const fs::path& logs) {
-  return prepare(build(configure(std::move(pinned), context, logs), context), context);
+  return prepare(pinned, build(configure(pinned, context, logs), context), context);
+}
+
+Run describe_run(const PinnedExperiment& pinned, const ConfiguredBuilds& builds) {
+  Run run = pinned.run;
+  run.arms = builds.arms;
+  run.build_differences = builds.differences;
+  run.set_part(builds.scope);
+  run.set_part(builds.journal);
+  return run;
 }
 
 std::vector<TreeReader> tree_readers(const Sources& sources) {

@@ -4,8 +4,9 @@
 #include "pipeline/context.hpp"
 #include "source/sources.hpp"
 
-// The stages before measuring: pin, configure, build, prepare. Each takes the value that the one
-// before it returns, so a wrong order does not compile. measure.hpp has the stages that follow.
+// The stages before measuring: pin, configure, build, prepare. Each reads what the ones before it
+// returned and returns its own part, so a wrong order does not compile. measure.hpp has the stages
+// that follow.
 
 namespace ablab {
 
@@ -26,11 +27,20 @@ struct PipelineOptions {
   std::optional<Cell> only;
 };
 
+struct PinnedExperiment {
+  /// With full commit ids, so that it runs again on the same sources.
+  Experiment experiment;
+  PipelineOptions options;
+  Sources sources;
+  /// It has its request, its sources, its arms' commits and its fingerprint.
+  Run run;
+};
+
 /// The arms under one entry of the matrix. Without a matrix, there is one entry with no name.
 struct MatrixEntryBuilds {
   std::string name;
-  /// With the entry's options in build.cmake.
-  Experiment experiment;
+  /// Those of build.cmake and the entry's own.
+  Options cmake;
   std::shared_ptr<const Subject> subject;
   /// By arm.
   std::vector<Variant> variants;
@@ -38,8 +48,6 @@ struct MatrixEntryBuilds {
   fs::path logs;
   /// The options in which the arms differ as a result of those that they declare.
   Strings implied_differences;
-  /// As PreparedBenchmark::cells.
-  std::vector<Cell> listed_cells;
 
   /// `text`, with the entry's name if it has one.
   std::string label(const std::string& text) const;
@@ -47,56 +55,51 @@ struct MatrixEntryBuilds {
   Strings targets(const Variant& variant) const { return subject->tier_targets(variant, tiers); }
 };
 
-/// What every stage passes on.
-struct PipelineState {
-  /// With full commit ids, so that it runs again on the same sources.
-  Experiment experiment;
-  PipelineOptions options;
-  Sources sources;
-  /// Each stage adds what it finds.
-  Run run;
-
-  /// Adds the warnings to the run, and shows those that are new.
-  void warn(const Warnings& warnings, Observer& observer);
-  /// Records the time since `start_s`.
-  void time_stage(const std::string& name, double start_s);
+struct ConfiguredBuilds {
+  std::vector<MatrixEntryBuilds> entries;
+  /// With their compilers and options.
+  std::vector<ArmRecord> arms;
+  std::vector<BuildDifference> differences;
+  /// The options in which the commits of a bisection differ.
+  Strings undeclared_options;
+  /// The tiers, metrics and cells, as far as they are known before anything is compiled.
+  RunScope scope;
+  /// Of all stages so far.
+  RunJournal journal;
 };
 
-/// The run has its arms, pins and fingerprint.
-struct PinnedExperiment : PipelineState {};
+struct CompiledBuilds : ConfiguredBuilds {};
 
-/// The run has its tiers, cells and differences in configuration.
-struct ConfiguredExperiment : PipelineState {
-  std::vector<MatrixEntryBuilds> entries;
+struct PreparedEntry : MatrixEntryBuilds {
+  std::shared_ptr<PreparedBenchmark> benchmark;
 };
 
-struct BuiltExperiment : PipelineState {
-  std::vector<MatrixEntryBuilds> entries;
-};
+/// Its run has all that is known before measuring.
+struct PreparedExperiment : PinnedExperiment {
+  std::vector<PreparedEntry> entries;
 
-/// The run has its models, metrics, controls and changed functions.
-struct PreparedExperiment : PipelineState {
-  std::vector<MatrixEntryBuilds> entries;
-  /// By entry.
-  std::vector<PreparedBenchmark> benchmarks;
+  const PreparedEntry& entry_of(const Cell& cell) const;
 };
 
 /// Turns every ref and change into a commit.
 PinnedExperiment pin(const Experiment& experiment, PipelineContext& context,
                      PipelineOptions options = {});
 /// Configures a build for each variant, and throws Refusal if the arms differ in an undeclared way.
-ConfiguredExperiment configure(PinnedExperiment pinned, PipelineContext& context,
-                               const fs::path& logs);
-BuiltExperiment build(ConfiguredExperiment configured, PipelineContext& context);
+ConfiguredBuilds configure(const PinnedExperiment& pinned, PipelineContext& context,
+                           const fs::path& logs);
+CompiledBuilds build(const ConfiguredBuilds& configured, PipelineContext& context);
 /// Tries the program in every tier, and compares the code that the arms load.
-PreparedExperiment prepare(BuiltExperiment built, PipelineContext& context);
-
-/// The first part of prepare(), for one entry.
-PreparedBenchmark prepare_benchmark(const MatrixEntryBuilds& entry, PipelineContext& context);
+PreparedExperiment prepare(const PinnedExperiment& pinned, const CompiledBuilds& builds,
+                           PipelineContext& context);
 
 /// Configures, builds and prepares.
-PreparedExperiment make_ready(PinnedExperiment pinned, PipelineContext& context,
+PreparedExperiment make_ready(const PinnedExperiment& pinned, PipelineContext& context,
                               const fs::path& logs);
+
+/// The pinned run with what its builds add.
+Run describe_run(const PinnedExperiment& pinned, const ConfiguredBuilds& builds);
+BenchmarkSetup benchmark_setup(const Experiment& experiment, const MatrixEntryBuilds& entry,
+                               PipelineContext& context);
 
 /// Adds the records of the experiment's checks to the run, and tells whether all are met. Throws
 /// only if a check cannot be started at all.

@@ -9,9 +9,9 @@ namespace ablab {
 
 WatchedFiles::WatchedFiles(const PreparedExperiment& prepared, const Cache& cache) {
   std::vector<fs::path> files = argument_files(prepared.experiment);
-  for (const PreparedBenchmark& benchmark : prepared.benchmarks) {
-    append(files, benchmark.input_files);
-    for (const PreparedArm& arm : benchmark.arms) {
+  for (const PreparedEntry& entry : prepared.entries) {
+    append(files, entry.benchmark->findings().model_files);
+    for (const PreparedArm& arm : entry.benchmark->findings().arms) {
       for (const auto& tier : arm.loaded_files) {
         for (const auto& file : tier.second) {
           files.push_back(file.second);

@@ -182,64 +182,101 @@ struct SamplesSeal {
 
 enum class Status { complete, partial, invalid };
 
-/// All that is known of a run besides its samples. Stored before the first sample.
-struct Run {
-  std::string id;
+// The parts of a Run, in the order of the stages that find them.
+
+/// What was asked for, and on which machine.
+struct RunRequest {
   std::string name;
   std::string started;
   std::string version;
-  /// `invalid` is never stored: the analysis derives it.
-  Status status = Status::partial;
-  /// A digest of the resolved experiment, by which --resume finds its run.
-  std::string fingerprint;
-  std::string upstream;
   Machine machine;
-  std::vector<ArmRecord> arms;
+  std::vector<Prediction> predictions;
+  MeasureSpec measure;
+  /// bench.kind. The first results were stored without it.
+  std::string kind = "llama-bench";
+  std::vector<MatrixEntry> matrix;
+  /// The name of the Slurm job that made it, if one did.
+  std::string job;
+  /// Whether it only times commands that were already there.
+  bool builds_nothing = false;
+  bool is_sandboxed = false;
+  /// Never stored, and taken out of all that is.
+  Strings secrets;
+};
+
+/// Where the arms' commits came from.
+struct RunSources {
+  std::string upstream;
+  std::vector<Pin> pins;
+  /// The files of a local upstream that were built as they lay in its checkout.
+  Strings uncommitted;
+  /// Those of upstream.contains.
+  Strings fixes;
+  /// Of the commit or patch by which two arms differ, if there is just one.
+  std::string subject;
+
+  bool is_reproducible() const {
+    return uncommitted.empty() &&
+           std::ranges::count(pins, PublicationStatus::unpublished, &Pin::standing) == 0;
+  }
+};
+
+/// What is measured, and which code differs there.
+struct RunScope {
   std::vector<Tier> tiers;
   /// Which of the measured tiers the benchmark loads when it has them all.
   std::string picked_tier;
   std::vector<Model> models;
   std::vector<Metric> metrics;
   std::vector<Cell> cells;
-  std::vector<Prediction> predictions;
-  MeasureSpec measure;
   std::vector<FileChange> file_changes;
-  std::vector<BuildDifference> build_differences;
-  std::vector<StageTime> stage_times;
-  Warnings warnings;
-  /// bench.kind. The first results were stored without it.
-  std::string kind = "llama-bench";
-  std::vector<MatrixEntry> matrix;
-  /// The name of the Slurm job that made it, if one did.
-  std::string job;
-  /// The digests of the files that arguments name and launches only read, by a digest of the path.
-  Options argument_files;
-  std::vector<Pin> pins;
-  /// The files of a local upstream that were built as they lay in its checkout.
-  Strings uncommitted;
-  /// Those of upstream.contains.
-  Strings fixes;
-  std::vector<CheckRecord> checks;
+};
+
+/// What a reader needs in order to run it again.
+struct RunInputs {
   /// The text of experiment.yaml, as readers can run it.
   std::string experiment;
+  /// The patch files that `experiment` names, by path. One that reports may not show is empty.
+  Options patch_files;
+};
+
+/// The state of its result folder.
+struct RunStorage {
+  std::string id;
+  /// `invalid` is never stored: the analysis derives it.
+  Status status = Status::partial;
+  /// The digests of the files that arguments name and launches only read, by a digest of the path.
+  Options argument_files;
 
   /// The id of the finished result whose samples it began with, if it did.
   std::string continues;
   /// Set when the run is loaded.
   std::optional<SamplesSeal> samples_seal;
-  std::optional<Survey> survey;
-  /// Of the commit or patch by which two arms differ, if there is just one.
-  std::string subject;
-  /// The patch files that `experiment` names, by path. One that reports may not show is empty.
-  Options patch_files;
-  /// Whether it only times commands that were already there.
-  bool builds_nothing = false;
-  bool is_sandboxed = false;
   /// Each stored in a file of its own.
   std::optional<Bisection> bisection;
   std::vector<Correction> corrections;
-  /// Never stored, and taken out of all that is.
-  Strings secrets;
+};
+
+/// What every stage has to tell.
+struct RunJournal {
+  std::vector<StageTime> stage_times;
+  Warnings warnings;
+};
+
+/// All that is known of a run besides its samples. Stored before the first sample, with the fields
+/// of all parts side by side.
+struct Run : RunRequest, RunSources, RunScope, RunInputs, RunStorage, RunJournal {
+  /// A digest of the resolved experiment, by which --resume finds its run.
+  std::string fingerprint;
+  std::vector<ArmRecord> arms;
+  std::vector<BuildDifference> build_differences;
+  std::optional<Survey> survey;
+  std::vector<CheckRecord> checks;
+
+  template <typename Part>
+  void set_part(Part part) {
+    static_cast<Part&>(*this) = std::move(part);
+  }
 
   /// Whether its launches record generated tokens and drafts, for which reports have columns.
   bool is_server() const { return kind == "llama-server"; }
@@ -248,10 +285,6 @@ struct Run {
   bool is_suite() const {
     return kind == "command" && metrics.size() > 2 && metrics[0].regex.empty() &&
            metrics[0].json.empty();
-  }
-  bool is_reproducible() const {
-    return uncommitted.empty() &&
-           std::ranges::count(pins, PublicationStatus::unpublished, &Pin::standing) == 0;
   }
 };
 

@@ -8,9 +8,15 @@
 namespace ablab::test {
 namespace {
 
+template <typename Builds>
+constexpr bool k_can_prepare = std::is_invocable_v<decltype(prepare), const PinnedExperiment&,
+                                                   const Builds&, PipelineContext&>;
+
+// Each stage needs the one before it, and leaves its inputs as they are.
+static_assert(std::is_invocable_v<decltype(build), const ConfiguredBuilds&, PipelineContext&>);
 static_assert(!std::is_invocable_v<decltype(build), PinnedExperiment, PipelineContext&>);
-static_assert(!std::is_invocable_v<decltype(prepare), ConfiguredExperiment, PipelineContext&>);
-static_assert(!std::is_constructible_v<OpenResult, BuiltExperiment&, ResultFolder>);
+static_assert(k_can_prepare<CompiledBuilds> && !k_can_prepare<ConfiguredBuilds>);
+static_assert(!std::is_constructible_v<OpenResult, PinnedExperiment&, ResultFolder>);
 
 Experiment parse_in(const Sandbox& box, const std::string& yaml) {
   return experiment_format().parse({yaml, box.path("e.yaml"), {box.path(), box.path("home")}});

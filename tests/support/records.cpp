@@ -3,15 +3,16 @@
 namespace ablab::test {
 
 Run make_run(const Strings& tiers, size_t arms) {
-  Run run{.id = "20260101-000000-example",
-          .name = "example",
-          .version = "0.1.0",
-          .status = Status::complete,
-          .machine = {"Example CPU", "x86_64", "6.1", 8, uint64_t{1} << 34U, uint64_t{1} << 33U},
-          .arms = {{.name = "without", .compiler = "GNU 12.2.0"},
-                   {.name = "with", .compiler = "GNU 12.2.0"}},
-          .models = {{"synthetic/tiny-q4_0", true}},
-          .metrics = {{"t/s", "t/s", Better::higher}, {"peak_memory", "MiB", Better::lower, true}}};
+  Run run;
+  run.id = "20260101-000000-example";
+  run.name = "example";
+  run.version = "0.1.0";
+  run.status = Status::complete;
+  run.machine = {"Example CPU", "x86_64", "6.1", 8, uint64_t{1} << 34U, uint64_t{1} << 33U};
+  run.arms = {{.name = "without", .compiler = "GNU 12.2.0"},
+              {.name = "with", .compiler = "GNU 12.2.0"}};
+  run.models = {{"synthetic/tiny-q4_0", true}};
+  run.metrics = {{"t/s", "t/s", Better::higher}, {"peak_memory", "MiB", Better::lower, true}};
   for (const std::string& tier : tiers) {
     run.tiers.push_back({tier, {}, {}});
     run.cells.push_back({tier, run.models[0].name, "pp512", 1, {{"a", ""}, {"b", ""}}});

@@ -1,17 +1,17 @@
-#include "pipeline/survey.hpp"
+#include "llama/survey.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
+
+#include "llama/bench_inspector.hpp"
 #include "llama/bench_io.hpp"
-#include "llama/programs.hpp"
-#include "pipeline/fingerprint.hpp"
-#include "pipeline/isolation.hpp"
 #include "planner/choice.hpp"
 #include "profile/attribution.hpp"
 #include "record/names.hpp"
 
-namespace ablab {
+namespace ablab::llama {
 namespace {
 
 /// After this, only the likely cases are tried.
@@ -38,26 +38,20 @@ std::string case_name(const CellSpec& cell) {
                           settings_text(cell.params)));
 }
 
-/// Looks at the first entry of the matrix and the first change.
 class Surveyor {
 public:
-  Surveyor(const MatrixEntryBuilds& entry, PipelineContext& context,
-           const llama::Steering& steering)
-      : m_entry(entry),
-        m_steering(steering),
-        m_context(context),
-        m_benchmark(prepare_benchmark(entry, context)),
-        m_changes(list_changed_code(entry, m_benchmark, context.cache)),
-        m_reader(context.cache) {
-    for (const Tier& tier : m_benchmark.tiers) {
+  Surveyor(Programs& bench, const std::vector<FileChange>& changes, const Steering& steering,
+           fs::path log)
+      : m_bench(bench), m_changes(changes), m_steering(steering), m_log(std::move(log)) {
+    for (const Tier& tier : bench.findings().tiers) {
       if (tier.skipped.empty()) {
         m_tiers.insert(m_tiers.begin(), tier.name);
       }
     }
     std::ranges::stable_sort(m_tiers, std::greater{}, [&](const std::string& tier) {
-      return std::pair(tier == m_benchmark.picked_tier, tier == llama::k_common_tier);
+      return std::pair(tier == m_bench.findings().picked_tier, tier == k_common_tier);
     });
-    m_candidates = list_candidates();
+    m_candidates = find_candidates();
     size_t found_in = 0;
     for (const std::string& tier : changed_tiers()) {
       const size_t before = m_sightings.size();
@@ -68,6 +62,24 @@ public:
     }
   }
 
+  SurveyedCells result() const {
+    const std::vector<CellSpec> chosen = cells();
+    Survey survey{.cases = m_cases,
+                  .unreached = is_blind() ? Strings{} : unreached(""),
+                  .untested_tiers = changed_tiers(),
+                  .remark = is_blind() ? m_blind_spot : ""};
+    for (const Sighting& one : m_sightings) {
+      if (!contains(chosen, one.cell)) {
+        survey.held_back.push_back(case_name(one.cell));
+      }
+    }
+    for (const CellSpec& cell : chosen) {
+      std::erase(survey.untested_tiers, cell.tier);
+    }
+    return {chosen, survey, has_found_code() || is_blind()};
+  }
+
+private:
   bool has_found_code() const { return !m_sightings.empty(); }
 
   Strings changed_tiers() const {
@@ -99,29 +111,17 @@ public:
     return chosen;
   }
 
-  Survey record() const {
-    Survey survey{.cases = m_cases, .remark = is_blind() ? m_blind_spot : ""};
-    survey.unreached = is_blind() ? Strings{} : unreached("");
-    const std::vector<CellSpec> chosen = cells();
-    for (const Sighting& one : m_sightings) {
-      append(survey.held_back,
-             contains(chosen, one.cell) ? Strings{} : Strings{case_name(one.cell)});
-    }
-    return survey;
-  }
-
-private:
-  llama::Candidates list_candidates() const {
-    const PreparedArm& baseline = m_benchmark.arms[0];
+  Candidates find_candidates() const {
+    const PreparedArm& baseline = m_bench.findings().arms[0];
     if (baseline.gpus.empty()) {
-      return llama::list_candidates(m_steering, m_benchmark.weight_types(), unreached(""));
+      return list_candidates(m_steering, m_bench.models().weight_types(), unreached(""));
     }
     Strings kernels;
     for (const FileChange& change : m_changes) {
       append(kernels, change.kernels);
     }
-    return llama::list_gpu_candidates(m_steering, m_benchmark.weight_types(), kernels,
-                                      baseline.device);
+    return list_gpu_candidates(m_steering, m_bench.models().weight_types(), kernels,
+                               baseline.device);
   }
 
   bool is_blind() const { return m_sightings.empty() && !m_blind_spot.empty(); }
@@ -177,17 +177,17 @@ private:
   }
 
   std::vector<Profile> profile(const CellSpec& spec) {
-    Cell cell = llama::cells_for(m_entry.experiment, llama::smallest_form(spec)).at(0);
-    const llama::TestShape test = llama::parse_test_name(cell.test).value();
+    Cell cell = cells_for(m_setup.experiment, smallest_form(spec)).at(0);
+    const TestShape test = parse_test_name(cell.test).value();
     // A trained model is slow enough as it is, and older versions fill the depth for each
     // repetition.
     const int repetitions = cell.model.starts_with("synthetic/") && test.depth == 0 && !m_is_slow
                                 ? k_profiled_tokens / (test.generated + test.prompt / 2 + 1) + 1
                                 : 2;
     try {
-      return m_benchmark.profile_once(
-          {cell, 0, true, m_benchmark.make_trial, m_reader, m_context.scratch.path(),
-           m_entry.logs / "survey.log", m_entry.experiment.measure.timeout_s},
+      return m_inspector.profile_once(
+          {cell, 0, true, std::bind_front(&Programs::make_trial, &m_bench), m_reader,
+           m_setup.scratch, m_log, m_setup.experiment.measure.timeout_s},
           static_cast<size_t>(repetitions));
     } catch (const OperationError& error) {
       if (is_disk_full(error)) {
@@ -200,12 +200,12 @@ private:
   void try_case(CellSpec spec, const std::string& tier) {
     const CellSpec in_any_tier{"", spec.model, spec.test, spec.params};
     spec.tier = tier;
-    m_context.log.progress("looking for the changed code in " + case_name(spec), std::nullopt);
+    m_setup.observer.progress("looking for the changed code in " + case_name(spec), std::nullopt);
     const std::vector<Profile> profiles = profile(spec);
     std::vector<FileChange> changes = m_changes;
     std::vector<FileChange*> loaded;
     for (FileChange& change : changes) {
-      if (change.arm == m_entry.variants[1].arm.name && contains(change.tiers, tier)) {
+      if (change.arm == m_setup.variants[1].arm.name && contains(change.tiers, tier)) {
         loaded.push_back(&change);
       }
     }
@@ -219,10 +219,10 @@ private:
     }
     ++m_cases;
     Sighting sighting{spec};
-    const int threads = llama::cells_for(m_entry.experiment, spec).at(0).threads;
+    const int threads = cells_for(m_setup.experiment, spec).at(0).threads;
     if (std::max(profiles[0].sampled_s, profiles[1].sampled_s) > k_slow_case_s * threads) {
       m_is_slow = true;
-      sighting.cell = llama::quickest_form(spec, m_steering);
+      sighting.cell = quickest_form(spec, m_steering);
     }
     for (const FileChange* change : loaded) {
       for (const FunctionChange& function : change->functions) {
@@ -246,15 +246,16 @@ private:
     }
   }
 
-  const MatrixEntryBuilds& m_entry;
-  const llama::Steering& m_steering;
-  PipelineContext& m_context;
-  PreparedBenchmark m_benchmark;
-  std::vector<FileChange> m_changes;
-  ProfileReader m_reader;
+  Programs& m_bench;
+  const std::vector<FileChange>& m_changes;
+  const Steering& m_steering;
+  fs::path m_log;
+  const BenchmarkSetup& m_setup = m_bench.setup();
+  BenchInspector m_inspector{m_bench};
+  ProfileReader m_reader{m_setup.cache};
   /// Those that run, with ggml's own pick first, then the common one, then the richest.
   Strings m_tiers;
-  llama::Candidates m_candidates;
+  Candidates m_candidates;
   double m_start_s = now_s();
   size_t m_cases = 0;
   std::vector<Sighting> m_sightings;
@@ -267,72 +268,11 @@ private:
   std::string m_blind_spot;
 };
 
-void keep_tiers(std::vector<MatrixEntryBuilds>& entries, const Strings& names) {
-  for (MatrixEntryBuilds& entry : entries) {
-    std::erase_if(entry.tiers, [&](const Tier& tier) { return !contains(names, tier.name); });
-  }
-}
-
-/// `unexamined` are the tiers that were not built.
-PreparedExperiment prepare_chosen(BuiltExperiment built, const Surveyor& surveyor,
-                                  const Strings& unexamined, PipelineContext& context) {
-  const std::vector<CellSpec> cells = surveyor.cells();
-  Survey& survey = built.run.survey.emplace(surveyor.record());
-  Strings tiers;
-  for (const CellSpec& cell : cells) {
-    add_unique(tiers, cell.tier);
-  }
-  survey.untested_tiers = surveyor.changed_tiers();
-  append(survey.untested_tiers, unexamined);
-  std::erase_if(survey.untested_tiers,
-                [&](const std::string& tier) { return contains(tiers, tier); });
-
-  const auto adopt = [&](Experiment& experiment) {
-    experiment.bench.set_cells(cells);
-    experiment.bench.params.clear();
-    experiment.tiers = tiers;
-  };
-  // With no tier that runs, the next stage says why.
-  if (!contains(tiers, "")) {
-    adopt(built.experiment);
-    for (MatrixEntryBuilds& entry : built.entries) {
-      adopt(entry.experiment);
-    }
-    keep_tiers(built.entries, tiers);
-  }
-  built.run.fingerprint = fingerprint(built.experiment, built.run);
-  return prepare(std::move(built), context);
-}
-
 }  // namespace
 
-PreparedExperiment survey_and_prepare(PinnedExperiment pinned, PipelineContext& context,
-                                      const fs::path& logs, const llama::Steering& steering) {
-  const ConfiguredExperiment configured = configure(std::move(pinned), context, logs);
-  Strings running;
-  for (const Tier& tier : configured.entries[0].tiers) {
-    append(running, tier.skipped.empty() ? Strings{tier.name} : Strings{});
-  }
-  // Tiers are listed with the plainest first.
-  Strings unexamined(running.begin(), running.end() - 1);
-  if (!steering.is_quick || !configured.experiment.tiers.empty()) {
-    unexamined.clear();
-  }
-  while (true) {
-    ConfiguredExperiment attempt = configured;
-    keep_tiers(attempt.entries, unexamined.empty() ? running : Strings{running.back()});
-    BuiltExperiment built = build(std::move(attempt), context);
-    const double start_s = now_s();
-    const MatrixEntryBuilds entry = built.entries[0];
-    const Surveyor surveyor(entry, context, steering);
-    built.time_stage("survey", start_s);
-    if (unexamined.empty() || surveyor.has_found_code() || !surveyor.record().remark.empty()) {
-      return prepare_chosen(std::move(built), surveyor, unexamined, context);
-    }
-    context.log.note(fmt::format("no case runs the changed code in {}, so the other tiers follow",
-                                 running.back()));
-    unexamined.clear();
-  }
+SurveyedCells survey_cases(Programs& bench, const std::vector<FileChange>& changes,
+                           const Steering& steering, const fs::path& log) {
+  return Surveyor(bench, changes, steering, log).result();
 }
 
-}  // namespace ablab
+}  // namespace ablab::llama
