@@ -5,14 +5,25 @@
 namespace ablab::test {
 namespace {
 
+/// Its monotonic clock advances by a nanosecond for each step of work, so the figures are exact.
 constexpr const char* k_ops_library = R"(
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <time.h>
-int64_t ggml_time_us(void) { return clock(); }
+#include <unistd.h>
+static int64_t g_steps;
+int clock_gettime(clockid_t clock, struct timespec* time) {
+  if (clock != CLOCK_MONOTONIC) return syscall(SYS_clock_gettime, clock, time);
+  *time = (struct timespec){g_steps / 1000000000, g_steps % 1000000000};
+  return 0;
+}
+int64_t ggml_time_us(void) { return g_steps / 1000; }
 void ggml_graph_add_node(long* graph, void* tensor) { ++*graph; }
 int ggml_backend_graph_compute(void* backend, long* graph) {
+  const long steps = *graph * 300000;
   uint64_t value = 1;
-  for (long count = *graph * 300000; count > 0; --count) value = value * value + 12345;
+  for (long count = steps; count > 0; --count) value = value * value + 12345;
+  g_steps += steps;
   return value == 7;
 }
 )";
@@ -52,7 +63,7 @@ int main(int count, char** words) {
 
 }  // namespace
 
-TEST_CASE("each case of test-backend-ops is a row with its own figures", "[alone]") {
+TEST_CASE("each case of test-backend-ops is a row with its own figures") {
   const Sandbox box;
   box.write("upstream/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
 project(ops C)
@@ -69,7 +80,7 @@ target_link_libraries(test-backend-ops ggml-base)
 upstream: {url: upstream}
 change: {revert: HEAD}
 bench: {kind: test-backend-ops, ops: [mul_mat, ADD]}
-measure: {max_pairs: 12, layouts: 1, schedule: launches}
+measure: {max_pairs: 6, layouts: 1, schedule: launches}
 )";
   const std::vector<Json> rows = box.run_yaml(yaml).rows();
   REQUIRE(rows.size() == 3);
@@ -78,7 +89,9 @@ measure: {max_pairs: 12, layouts: 1, schedule: launches}
   CHECK(rows[2]["params"] == Json{{"type", "f32"}, {"ne", "[4096,1,1,1]"}, {"unit", "GB/s"}});
   for (const Json& row : rows) {
     CHECK(row["verdict"] == "worse");
-    CHECK(row["delta"].get<double>() == Approx(-2.0 / 3).margin(0.15));
+    // A run does 0.125 GFLOP or moves 0.125 GB, in 0.3 ms without the change.
+    CHECK(row["baseline"].get<double>() == Approx(0.125 / 0.0003));
+    CHECK(row["delta"].get<double>() == Approx(-2.0 / 3));
   }
   check_mentions(box.read(box.last_result() + "/report.md"),
                  {"| Operation | m | n | ne | type | type_a |"});
