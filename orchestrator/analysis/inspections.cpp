@@ -6,6 +6,7 @@
 
 #include "base/units.hpp"
 #include "judge/evidence.hpp"
+#include "record/kinds.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
@@ -87,10 +88,10 @@ void add_inspection(const Run& run, const CellSamples& samples, Row& row) {
   // A profile covers the whole process, and so cannot be split among a suite's cases.
   if (cell.same_code(row.arm) || inspection.profile.not_run_below) {
     row.changed_share = 0;
-  } else if (const auto& changed = inspection.profile.changed; changed && !run.is_suite()) {
+  } else if (const auto& changed = inspection.profile.changed; changed && !is_suite(run)) {
     row.changed_share = std::max(changed->baseline, changed->share);
   }
-  if (!run.is_suite() && !run.metrics[row.metric].side && !deciding_pairs(samples).empty()) {
+  if (!is_suite(run) && !run.metrics[row.metric].side && !deciding_pairs(samples).empty()) {
     row.functions = explain(inspection.profile, samples, row.arm);
   }
 }

@@ -177,10 +177,13 @@ BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& pr
     folder.discard_samples();
   }
   std::optional<StepReading> reading = read_identities(question, run);
-  if (!reading && !run_checks(prepared, m_context, folder.logs())) {
+  if (!reading) {
+    run = run_checks(prepared, m_context, folder.logs());
+  }
+  if (const Doubts unmet = check_expectations(run); !unmet.empty()) {
     reading = {question.kind == StepKind::ends ? Answer::undecided : Answer::skipped,
                {},
-               check_expectations(run)[0].sentence};
+               unmet[0].sentence};
   }
   run.status = reading ? Status::complete : Status::partial;
   const OpenResult opened =

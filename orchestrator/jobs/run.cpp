@@ -80,7 +80,7 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   }
 
   PreparedExperiment prepared = options.make_ready(pinned, context, folder.logs());
-  run_checks(prepared, context, folder.logs());
+  prepared.run = run_checks(prepared, context, folder.logs());
   const OpenResult opened = [&] {
     try {
       return open_result(prepared, context, folder, earlier);

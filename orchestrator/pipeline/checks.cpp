@@ -161,8 +161,8 @@ private:
 
 }  // namespace
 
-bool run_checks(PreparedExperiment& prepared, PipelineContext& context, const fs::path& logs) {
-  Run& run = prepared.run;
+Run run_checks(const PreparedExperiment& prepared, PipelineContext& context, const fs::path& logs) {
+  Run run = prepared.run;
   const std::vector<CheckSpec>& checks = prepared.experiment.checks;
   for (size_t entry = 0; !checks.empty() && entry < prepared.entries.size(); ++entry) {
     const double start_s = now_s();
@@ -176,11 +176,10 @@ bool run_checks(PreparedExperiment& prepared, PipelineContext& context, const fs
     }
     add_stage_time(run, prepared.entries[entry].label("checks"), start_s);
   }
-  const Doubts unmet = check_expectations(run);
-  for (const Doubt& doubt : unmet) {
+  for (const Doubt& doubt : check_expectations(run)) {
     context.log.warn(doubt.sentence);
   }
-  return unmet.empty();
+  return run;
 }
 
 }  // namespace ablab

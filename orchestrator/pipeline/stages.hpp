@@ -101,9 +101,10 @@ Run describe_run(const PinnedExperiment& pinned, const ConfiguredBuilds& builds)
 BenchmarkSetup benchmark_setup(const Experiment& experiment, const MatrixEntryBuilds& entry,
                                PipelineContext& context);
 
-/// Adds the records of the experiment's checks to the run, and tells whether all are met. Throws
-/// only if a check cannot be started at all.
-bool run_checks(PreparedExperiment& prepared, PipelineContext& context, const fs::path& logs);
+/// Returns the run with the records of the experiment's checks. Throws only if a check cannot be
+/// started at all.
+[[nodiscard]] Run run_checks(const PreparedExperiment& prepared, PipelineContext& context,
+                             const fs::path& logs);
 
 /// Those of the arms that are built from sources.
 std::vector<TreeReader> tree_readers(const Sources& sources);

@@ -30,4 +30,9 @@ const KindTraits& traits_of(const BenchSpec& bench) {
   return traits_named(bench.kind);
 }
 
+bool is_suite(const Run& run) {
+  return traits_of(run).runs_any_command && run.metrics.size() > 2 &&
+         run.metrics[0].regex.empty() && run.metrics[0].json.empty();
+}
+
 }  // namespace ablab

@@ -26,4 +26,7 @@ struct KindTraits {
 const KindTraits& traits_of(const Run& run);
 const KindTraits& traits_of(const BenchSpec& bench);
 
+/// Whether its metrics are several cases that one process times one after the other.
+bool is_suite(const Run& run);
+
 }  // namespace ablab

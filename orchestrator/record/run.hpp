@@ -277,15 +277,6 @@ struct Run : RunRequest, RunSources, RunScope, RunInputs, RunStorage, RunJournal
   void set_part(Part part) {
     static_cast<Part&>(*this) = std::move(part);
   }
-
-  /// Whether its launches record generated tokens and drafts, for which reports have columns.
-  bool is_server() const { return kind == "llama-server"; }
-
-  /// Whether its metrics are several cases that one process times one after the other.
-  bool is_suite() const {
-    return kind == "command" && metrics.size() > 2 && metrics[0].regex.empty() &&
-           metrics[0].json.empty();
-  }
 };
 
 }  // namespace ablab
