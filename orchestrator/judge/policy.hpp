@@ -14,7 +14,7 @@ struct Policy {
   static constexpr double k_alpha = 0.05;
   /// A hint that only directs the measuring is asked for after every pair, so it is stricter.
   static constexpr double k_hint_alpha = 0.02;
-  /// A check that gives turns up for good must almost never do so by chance.
+  /// What ends a check for good must almost never happen by chance.
   static constexpr double k_proof_alpha = 0.001;
   /// A suspicion costs only a few more pairs, so it may often be wrong.
   static constexpr double k_suspicion_alpha = 0.2;
@@ -48,9 +48,12 @@ struct Policy {
   static constexpr double k_time_for_close_call_s = 60;
   /// A verdict is in reach if this many times the pairs would give it.
   static constexpr size_t k_reach = 3;
-  /// So many pairs miss a launch that goes wrong one time in ten in under 1% of runs. Where
-  /// launches are dear, the report names the rate that was not excluded instead.
-  static constexpr size_t k_pairs_to_show_bad_launches = 48;
+  /// A win must exclude that this share of the launches goes wrong, which takes 48 pairs in one row
+  /// and more in a table. Where launches are dear, the report names the share that was not
+  /// excluded.
+  static constexpr double k_bad_launch_rate = 0.1;
+  /// The part of a row's error rate for missing them all.
+  static constexpr double k_bad_launch_share = 0.15;
   static constexpr double k_time_to_show_bad_launches_s = 20;
   /// This gain survives a launch in ten that takes three times as long.
   static constexpr double k_gain_to_outweigh_bad_launches = 0.25;
@@ -69,10 +72,12 @@ struct Policy {
 
   // Turns.
 
-  /// The whole pairs of a thorough cross-check, which resolve about ±10% on a noisy machine.
+  /// The whole pairs of a thorough cross-check, which resolve about ±10% on a noisy machine. With
+  /// two, turns that lie by 30% gave a false verdict in a quarter of simulated tables.
   static constexpr size_t k_cross_check_pairs = 6;
   /// Pairs that take longer than this are taken as sparingly as the guards allow.
   static constexpr double k_dear_pair_s = 2;
+  static constexpr size_t k_dear_cross_check_pairs = 4;
   /// A doubt that this many whole pairs have not lifted is taken as a fault.
   static constexpr size_t k_pairs_to_lift_doubt = 24;
   /// Pausing costs a sound program a few percent. More is a sign of a lost cache.

@@ -40,7 +40,8 @@ bool is_limited_by_rounding(const Evidence& evidence, Summary ratios, Contrast c
 bool may_miss_bad_launches(const Evidence& evidence, const Summary& ratios, Contrast contrast) {
   return !evidence.cell().is_control(contrast.arm) &&
          std::abs(ratios.mean) < Policy::k_gain_to_outweigh_bad_launches &&
-         ratios.count < Policy::k_pairs_to_show_bad_launches &&
+         std::pow(1 - Policy::k_bad_launch_rate, ratios.count) >
+             Policy::k_bad_launch_share * evidence.table.row_alpha(evidence.index, contrast) &&
          spent_on(evidence.samples) < Policy::k_time_to_show_bad_launches_s &&
          is_favourable(verdict_of(evidence, ratios, contrast));
 }

@@ -197,7 +197,7 @@ Assessment compare_footprints(const Evidence& evidence, Contrast contrast) {
 }
 
 /// Whatever pausing does to a control, it does to both of its arms. Nor does it change the verdict
-/// or much of the figure of a large effect on which the schedules agree.
+/// or much of the figure of a large effect that whole launches prove by themselves.
 bool is_safe_from_pausing(const Evidence& evidence, Contrast contrast) {
   const double turns = log_ratios(evidence.samples.turns, contrast).mean;
   const Summary whole = evidence.ratios(evidence.samples.launches, contrast);
@@ -205,7 +205,7 @@ bool is_safe_from_pausing(const Evidence& evidence, Contrast contrast) {
          (whole.count >= Policy::k_pairs_for_interval &&
           is_large_effect(evidence.run.measure, turns) &&
           std::abs(whole.mean - turns) < Policy::k_agreement * std::abs(turns) &&
-          std::abs(whole.mean) > whole.of_mean().half_width(Policy::k_suspicion_alpha));
+          std::abs(whole.mean) > whole.of_mean().half_width(Policy::k_proof_alpha));
 }
 
 Assessment cross_check(const Evidence& evidence) {
@@ -245,21 +245,19 @@ bool is_dear(const CellSamples& samples) {
 
 /// The whole pairs without which turns give no verdict.
 size_t cross_check_pairs(const Evidence& evidence) {
-  if (std::ranges::all_of(speed_contrasts(evidence.run),
-                          [&](Contrast one) { return is_safe_from_pausing(evidence, one); })) {
-    return opening_pairs(evidence);
+  const MeasureSpec& measure = evidence.run.measure;
+  size_t pairs = opening_pairs(evidence);
+  for (const Contrast contrast : speed_contrasts(evidence.run)) {
+    const double read = log_ratios(evidence.samples.turns, contrast).mean;
+    // So few pairs catch only a gross lie: one that makes a large effect, or hides one.
+    size_t wanted = Policy::k_cross_check_pairs;
+    if (!is_large_effect(measure, read)) {
+      wanted = is_dear(evidence.samples) ? Policy::k_dear_cross_check_pairs : wanted;
+      wanted /= std::abs(read) > measure.margin ? 2 : 1;
+    }
+    pairs = std::max(pairs, is_safe_from_pausing(evidence, contrast) ? 0 : wanted);
   }
-  // Turns that hide an effect read as no effect, so that reading gets the thorough check.
-  const bool reads_no_effect =
-      std::ranges::any_of(speed_contrasts(evidence.run), [&](Contrast one) {
-        return !evidence.cell().is_control(one.arm) &&
-               std::abs(log_ratios(evidence.samples.turns, one).mean) <=
-                   evidence.run.measure.margin;
-      });
-  if (is_dear(evidence.samples)) {
-    return reads_no_effect ? 4 : 2;
-  }
-  return reads_no_effect ? Policy::k_cross_check_pairs : 3;
+  return pairs;
 }
 
 }  // namespace

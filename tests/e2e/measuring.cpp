@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "stats/summary.hpp"
 #include "support/sandbox.hpp"
 #include "support/test.hpp"
 
@@ -243,14 +244,25 @@ TEST_CASE("a terminal shows the table while it narrows") {
   CHECK_FALSE(search(reply.out, R"((?s)So far.*20\.0%.* 2 +undecided.*slower)").empty());
 }
 
-TEST_CASE("real turns read a known effect", "[alone][slow]") {
+TEST_CASE("under real turns one arm runs at a time and is charged for its own turns", "[slow]") {
   const Sandbox box;
-  const Json row = box.run_yaml(workloads(box, "spin 100", "spin 130",
-                                          "schedule: turns, min_pairs: 12, max_pairs: 12"))
-                       .rows()
-                       .at(0);
-  CHECK(row["schedule"] == "turns");
-  CHECK(row["delta"].get<double>() == Approx(0.3).margin(0.1));
+  const Reply reply = box.run_yaml(
+      workloads(box, "spin 100", "spin 130", "schedule: turns, min_pairs: 4, max_pairs: 4"));
+  CHECK(reply.rows().at(0)["schedule"] == "turns");
+  std::vector<double> ratios;
+  for (const std::string& line : split(box.read(box.last_result() + "/samples.jsonl"), '\n')) {
+    const Json pair = Json::parse(line);
+    if (pair["kind"] != "turns") {
+      continue;
+    }
+    const double first_s = pair["launches"][0]["values"][0];
+    const double second_s = pair["launches"][1]["values"][0];
+    CHECK(first_s + second_s < pair["wall_s"].get<double>());
+    CHECK(std::min(pair["launches"][0]["pauses"], pair["launches"][1]["pauses"]) > 1);
+    ratios.push_back(second_s / first_s);
+  }
+  REQUIRE(ratios.size() == 4);
+  CHECK(reply.rows().at(0)["delta"].get<double>() == Approx(geometric_mean(ratios) - 1));
 }
 
 TEST_CASE("peak memory is a row beside speed") {

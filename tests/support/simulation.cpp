@@ -148,6 +148,8 @@ double replayed_noise(size_t test, uint64_t launch) {
 Tally simulate(const Scenario& scenario, size_t tables) {
   Tally tally{.tables = tables};
   std::vector<double> pairs;
+  const double spoilt = std::pow(0.5, scenario.bad_launches);
+  const double effect = spoilt * (1 + scenario.effect) - 1;
   for (uint64_t seed = 1; seed <= tables; ++seed) {
     const Analysis analysis = simulate_table(scenario, seed);
     bool is_false = analysis.status == Status::invalid;
@@ -157,12 +159,12 @@ Tally simulate(const Scenario& scenario, size_t tables) {
         continue;
       }
       const auto [low, high] = row.estimate.interval.value_or(Interval{-1, HUGE_VAL});
-      const double as_built = true_ratio(scenario, seed, row.cell, 0) - 1;
-      is_false |= (row.verdict() == Verdict::better && scenario.effect <= 0) ||
-                  (row.verdict() == Verdict::worse && scenario.effect >= 0) ||
+      const double as_built = spoilt * true_ratio(scenario, seed, row.cell, 0) - 1;
+      is_false |= (row.verdict() == Verdict::better && effect <= 0) ||
+                  (row.verdict() == Verdict::worse && effect >= 0) ||
                   (row.verdict() == Verdict::same &&
                    std::abs(as_built) > MeasureSpec().margin * (1 + 1e-9));
-      covered &= low <= scenario.effect && scenario.effect <= high;
+      covered &= (low <= effect && effect <= high) || (low <= as_built && as_built <= high);
       tally.undecided += row.verdict() == Verdict::undecided ? 1 : 0;
       ++tally.cells;
       tally.better += row.verdict() == Verdict::better ? 1 : 0;

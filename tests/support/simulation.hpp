@@ -65,7 +65,7 @@ struct Tally {
   /// Tables with a `better` or `worse` that the true effect is not, with a `same` although the
   /// builds differ by more than the margin, or with a control that moved.
   size_t with_a_false_verdict = 0;
-  /// Tables in which every interval covers the true effect.
+  /// Tables in which every interval covers the true effect, as built or across layouts.
   size_t covered = 0;
   size_t cells = 0;
   size_t better = 0;
