@@ -77,9 +77,16 @@ uint64_t bytes_read_by(const std::string& text) {
   return has_text(text, "zmm") ? 64 : (has_text(text, "ymm") ? 32 : 16);
 }
 
+bool is_a_jump(std::string_view text) {
+  static const Strings k_starts{"j",   "notrack j", "bnd j", "b\t", "b.",  "br\t",
+                                "bra", "cbz",       "cbnz",  "tbz", "tbnz"};
+  return std::ranges::any_of(k_starts,
+                             [&](const std::string& one) { return text.starts_with(one); });
+}
+
 bool ends_block(const std::string& text) {
-  return text.starts_with('j') || text.starts_with("call") || text.starts_with("ret") ||
-         text.starts_with("b\t") || text.starts_with("bl\t") || text.starts_with("b.");
+  return is_a_jump(text) || text.starts_with("call") || text.starts_with("ret") ||
+         text.starts_with("bl\t");
 }
 
 }  // namespace
@@ -185,14 +192,26 @@ Code without_line_numbers(Code code, const ElfFile& elf) {
 
 Strings tail_calls_in(const Symbol& function, const Code& code) {
   Strings names;
-  for (const Instruction& instruction : code) {
-    const std::string& text = instruction.text;
-    const auto target =
-        text.starts_with('j') || text.starts_with("b\t") ? target_of(text) : std::nullopt;
-    if (target && *target - function.address >= function.bytes) {
-      const Strings name = search(text, R"(<([^@+>]+)(@[^+>]*)?>)");
+  for (size_t index = 0; index < code.size(); ++index) {
+    const std::string& text = code[index].text;
+    if (!is_a_jump(text)) {
+      continue;
+    }
+    if (has_text(text, " *") || text.starts_with("br")) {
+      // A switch adds the address of its table to an entry, and stays in the function.
+      const std::string target = search(text, R"((\w*)\z)").at(1);
+      const std::string sum = fmt::format(R"(\Aadd\s+(%\w+,%{0}\z|{0}, .*xt))", target);
+      if (index == 0 || search(code[index - 1].text, sum).empty()) {
+        add_unique(names, std::string(k_unknown_callee));
+      }
+    } else if (const auto target = target_of(text);
+               target && *target - function.address >= function.bytes) {
+      // A jump into the middle of a function only joins it to its cold part. A retpoline's thunk
+      // jumps through a register.
+      const Strings name = search(text, R"(<([^@+>]+)(@[^+>]*)?>|<(\*ABS\*))");
       if (!name.empty() && !name[1].ends_with(".cold")) {
-        add_unique(names, shown_name(name[1]));
+        const bool is_known = !name[1].empty() && !has_text(name[1], "_indirect_thunk");
+        add_unique(names, is_known ? shown_name(name[1]) : k_unknown_callee);
       }
     }
   }

@@ -27,6 +27,9 @@ Strings position_free(const Symbol& function, const Code& code);
 /// An assertion passes its line number, which an edit anywhere above it changes.
 Code without_line_numbers(Code code, const ElfFile& elf);
 
+/// Stands for the target of a jump through a pointer.
+constexpr const char* k_unknown_callee = "*";
+
 /// The shown names of the other functions that it jumps to.
 Strings tail_calls_in(const Symbol& function, const Code& code);
 

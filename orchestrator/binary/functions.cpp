@@ -12,7 +12,6 @@ struct Body {
   std::string digest;
   std::string constants;
   uint64_t bytes = 0;
-  Strings tail_calls;
 
   bool operator<(const Body& other) const { return digest < other.digest; }
 };
@@ -21,14 +20,19 @@ struct Body {
 using Bodies = std::map<std::string, std::multiset<Body>>;
 /// Digests by name, which may be shared too.
 using Values = std::map<std::string, std::multiset<std::string>>;
+/// The functions that each one jumps to, by their shown names.
+using TailCalls = std::map<std::string, Strings>;
 
-Bodies read_bodies(const fs::path& file, const ElfFile& elf) {
+Bodies read_bodies(const fs::path& file, const ElfFile& elf, TailCalls& tail_calls) {
   Bodies bodies;
   if (!elf.functions().empty()) {
     disassemble(file, elf, [&](const Symbol& function, const Code& code) {
       bodies[without_numbering(function.name)].insert(
           {hash_parts(position_free(function, without_line_numbers(code, elf))),
-           hash_parts(constants_in(code, elf)), function.bytes, tail_calls_in(function, code)});
+           hash_parts(constants_in(code, elf)), function.bytes});
+      for (const std::string& callee : tail_calls_in(function, code)) {
+        add_unique(tail_calls[shown_name(function.name)], callee);
+      }
     });
   }
   return bodies;
@@ -64,13 +68,25 @@ uint64_t unmatched_bytes(const std::multiset<Body>& own, const std::multiset<Bod
   return bytes;
 }
 
+/// A callee that ends in a jump leaves the stack just as its caller did.
+Strings reached_by_jumps(const std::string& function, TailCalls& tail_calls) {
+  Strings reached = tail_calls[function];
+  for (size_t index = 0; index < reached.size(); ++index) {
+    for (const std::string& callee : tail_calls[reached[index]]) {
+      add_unique(reached, callee);
+    }
+  }
+  return reached;
+}
+
 }  // namespace
 
 FileChange compare_code(const fs::path& baseline, const fs::path& file) {
   const ElfFile old_elf(baseline);
   const ElfFile new_elf(file);
-  Bodies before = read_bodies(baseline, old_elf);
-  Bodies after = read_bodies(file, new_elf);
+  TailCalls tail_calls;
+  Bodies before = read_bodies(baseline, old_elf, tail_calls);
+  Bodies after = read_bodies(file, new_elf, tail_calls);
   const Values old_values = read_values(old_elf, before);
   const auto has_changed = [&](const Values::value_type& value) {
     return old_values.contains(value.first) && old_values.at(value.first) != value.second;
@@ -81,18 +97,12 @@ FileChange compare_code(const fs::path& baseline, const fs::path& file) {
   }
   std::vector<FunctionChange> changes;
   for (const auto& [name, bodies] : before) {
-    const FunctionChange change{"", unmatched_bytes(bodies, after[name]),
-                                unmatched_bytes(after[name], bodies)};
+    FunctionChange change{"", unmatched_bytes(bodies, after[name]),
+                          unmatched_bytes(after[name], bodies)};
     if (change.baseline_bytes + change.bytes > 0) {
-      changes.push_back(change);
-      changes.back().name = shown_name(name);
-      for (const std::multiset<Body>* side : {&bodies, &std::as_const(after[name])}) {
-        for (const Body& body : *side) {
-          std::ranges::for_each(body.tail_calls, [&](const std::string& callee) {
-            add_unique(changes.back().tail_calls, callee);
-          });
-        }
-      }
+      change.name = shown_name(name);
+      change.tail_calls = reached_by_jumps(change.name, tail_calls);
+      changes.push_back(std::move(change));
     }
   }
   std::ranges::stable_sort(changes, std::greater{}, [](const FunctionChange& change) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
+#include "binary/disassembly.hpp"
 
 namespace ablab {
 namespace {
@@ -10,6 +11,8 @@ namespace {
 constexpr size_t k_min_samples = 100;
 constexpr double k_max_unsampled = 0.2;
 constexpr size_t k_kept_functions = 24;
+/// Chance does not give a function so much of one arm's samples and none of the other's.
+constexpr double k_share_of_other_path = 0.1;
 
 double unsampled_share(const Profile& profile) {
   return profile.unsampled.value_or(0);
@@ -47,9 +50,11 @@ std::string blind_spot(const Profile& baseline, const Profile& profile,
     }
     for (const FunctionChange& function : change->functions) {
       for (const std::string& callee : function.tail_calls) {
-        if (matters && (may_have_run(callee, baseline) || may_have_run(callee, profile))) {
-          return fmt::format("{} ends in a jump to {}, and so leaves no trace in its samples",
-                             function.name, callee);
+        const bool is_unknown = callee == k_unknown_callee;
+        if (matters &&
+            (is_unknown || may_have_run(callee, baseline) || may_have_run(callee, profile))) {
+          return fmt::format("{} ends in a jump {}, and so leaves no trace in its samples",
+                             function.name, is_unknown ? "through a pointer" : "to " + callee);
         }
       }
     }
@@ -124,6 +129,13 @@ ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profil
   summary.functions.resize(std::min(summary.functions.size(), k_kept_functions));
   const bool has_run = !seen.empty() || larger(total) > 0;
   summary.remark = has_run ? "" : blind_spot(baseline, profile, changes);
+  for (const FunctionShare& function : summary.functions) {
+    // A changed function that chooses a kernel runs for too short a time to be sampled.
+    if (!has_run && function.name != k_not_sampled && larger(function) > k_share_of_other_path &&
+        std::min(function.baseline, function.share) == 0 && summary.remark.empty()) {
+      summary.remark = fmt::format("only one side runs {}", function.name);
+    }
+  }
   if (summary.remark.empty()) {
     summary.changed = total;
   }

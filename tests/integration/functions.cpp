@@ -78,6 +78,40 @@ double checked(int x) { assert(x > 0); return x * 2.5; }
   CHECK(compare("{one, two}", "{two, one}").has_unseen_changes);
 }
 
+TEST_CASE("the functions that a changed one may leave for are known") {
+  const Sandbox box;
+  box.write("a.c", R"(
+#define KEEP __attribute__((noipa, visibility("hidden")))
+KEEP int last(int x) { return x + 1; }
+KEEP int middle(int x) { return last(x + 2); }
+int (*pointer)(int) = last;
+int chains(int x) { return middle(x + N); }
+int dispatches(int x) { return pointer(x + N); }
+int switches(int x, int y) {
+  switch (x) {
+    case 0: return y * 7 + N; case 1: return y / 3; case 2: return y ^ 9; case 3: return y << 4;
+    case 4: return y % 11; case 5: return y * y; case 6: return ~y; default: return 0;
+  }
+}
+)");
+  const char* flag = GENERATE("-O2", "-Os");
+  for (const std::string number : {"1", "2"}) {
+    box.run_program({"cc", flag, "-shared", "-fPIC", "-DN=" + number, "a.c", "-o", number});
+  }
+  std::map<std::string, Strings> callees;
+  for (const FunctionChange& change : compare_code(box.path("1"), box.path("2")).functions) {
+    callees[change.name] = change.tail_calls;
+  }
+  CHECK(callees.at("chains") == Strings{"middle", "last"});
+  CHECK(callees.at("dispatches") == Strings{k_unknown_callee});
+  CHECK(callees.at("switches").empty());
+  for (const char* jump : {"br\tx16", "notrack jmp *%rax", "jmp    *0x10(%rax)",
+                           "jmp    2000 <__x86_indirect_thunk_rax>"}) {
+    CAPTURE(jump);
+    CHECK(tail_calls_in({"f", 0x100, 8}, {{0x100, jump}}) == Strings{k_unknown_callee});
+  }
+}
+
 TEST_CASE("AArch64 code that only moved compares equal") {
   const auto code = [](uint64_t at, const std::string& page, const std::string& offset,
                        const std::string& loop, const std::string& step) {
