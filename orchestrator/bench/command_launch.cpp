@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bench/command_keys.hpp"
+#include "bench/numbers.hpp"
 
 namespace ablab {
 
@@ -76,6 +77,7 @@ StagedCommand CommandLaunch::stage(const std::string& tier, const fs::path& fold
   std::string& program = staged.command.argv[0];
   program = find_program(program, staged.command.environment).value_or(program).string();
   staged.command.exit_codes = m_spec.exit_codes;
+  staged.command.kept_bytes = k_max_searched_bytes;
   if (!m_spec.input.empty()) {
     staged.command.input = fill_placeholders(m_spec.input, m_values);
     // Only the first launch would get anything from a pipe.

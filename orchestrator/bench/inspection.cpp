@@ -74,13 +74,14 @@ std::vector<ArmInspection> profile_launches(const InspectionRequest& request) {
   return arms;
 }
 
-OutputCheck judge_error(const std::string& rule, double error,
-                        const std::function<double()>& calibrate) {
+std::optional<double> given_limit(const std::string& rule) {
+  return rule == "identical" ? std::optional(0.0) : parse_number(rule);
+}
+
+OutputCheck judge_error(double error, double limit) {
   if (error == 0 || !std::isfinite(error)) {
     return error == 0 ? OutputCheck{Output::identical, 0.0} : OutputCheck{Output::differs};
   }
-  const auto given = rule == "identical" ? std::optional(0.0) : parse_number(rule);
-  const double limit = given ? *given : calibrate();
   return {error <= limit ? Output::close : Output::differs, error, limit};
 }
 

@@ -48,10 +48,10 @@ private:
 /// Profiles whole launches of each arm, for a kind that has no better way.
 std::vector<ArmInspection> profile_launches(const InspectionRequest& request);
 
-/// The check of an arm's output by bench.output, given its worst error. `calibrate` gives the
-/// largest error that rounding explains, and is called only if the rule needs it.
-OutputCheck judge_error(const std::string& rule, double error,
-                        const std::function<double()>& calibrate);
+/// The largest error that bench.output allows; nothing if it allows what rounding explains.
+std::optional<double> given_limit(const std::string& rule);
+/// The check of an arm's output, given its worst error.
+OutputCheck judge_error(double error, double limit);
 
 /// Whether bench.output asks that this arm's output be the baseline's.
 bool must_agree(const std::string& rule, const Cell& cell, size_t arm);

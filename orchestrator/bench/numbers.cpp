@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/units.hpp"
 #include "bench/json_output.hpp"
 
 namespace ablab {
@@ -85,70 +86,85 @@ PrintedFigure read_capture(const std::string& text, const Capture& capture,
   return *figure;
 }
 
-/// The stream that has matches, and those.
-std::pair<const std::string&, std::vector<Capture>> find_matches(const std::string& regex,
-                                                                 const ProcessResult& finished,
-                                                                 const std::string& owner) {
-  for (const std::string* text : {&finished.out, &finished.err}) {
-    if (std::vector<Capture> captures = find_captures(*text, regex); !captures.empty()) {
-      return {*text, std::move(captures)};
-    }
+using FindFigure = std::function<std::optional<PrintedFigure>(const std::string& text)>;
+
+/// Looks on stdout, and else on stderr. Throws BadOutput with `absence` if neither has the figure.
+PrintedFigure find_figure(const ProcessResult& finished, const FindFigure& find,
+                          const std::string& absence) {
+  std::optional<PrintedFigure> figure = find(finished.out);
+  const bool is_on_stdout = figure.has_value();
+  figure = is_on_stdout ? figure : find(finished.err);
+  // The part that was not kept may hold the match that counts.
+  if (is_on_stdout ? finished.out_is_cut
+                   : finished.err_is_cut || (!figure && finished.out_is_cut)) {
+    throw AmbiguousFigure(fmt::format(
+        "it prints more than the {} that ablab searches for a figure. Make it print less, or "
+        "print the figure on the other stream",
+        format_size(k_max_searched_bytes)));
   }
-  throw BadOutput(fmt::format("nothing in its output matches '{}', the regex of {}", regex, owner));
+  return figure ? *figure : throw BadOutput(absence);
 }
 
 PrintedFigure read_by_regex(const Metric& metric, const ProcessResult& finished,
-                            Warnings& warnings) {
-  const std::string owner = fmt::format("metric '{}'", metric.name);
-  const auto [text, captures] = find_matches(metric.regex, finished, owner);
-  if (captures.size() > 1 && !metric.match) {
-    add_unique(warnings, {"several-matches",
-                          fmt::format("The regex of {} matches more than once, and the first match "
-                                      "counts. If those are progress lines, give it 'match: last'; "
-                                      "otherwise 'match: first'.",
-                                      owner)});
-  }
-  return read_capture(text, metric.match == Match::last ? captures.back() : captures[0], owner);
+                            const std::string& owner, Warnings& warnings) {
+  const auto find = [&](const std::string& text) -> std::optional<PrintedFigure> {
+    const std::vector<Capture> captures = find_captures(text, metric.regex);
+    if (captures.empty()) {
+      return std::nullopt;
+    }
+    if (captures.size() > 1 && !metric.match) {
+      add_unique(warnings,
+                 {"several-matches",
+                  fmt::format("The regex of {} matches more than once, and the first match "
+                              "counts. If those are progress lines, give it 'match: last'; "
+                              "otherwise 'match: first'.",
+                              owner)});
+    }
+    return read_capture(text, metric.match == Match::last ? captures.back() : captures[0], owner);
+  };
+  return find_figure(
+      finished, find,
+      fmt::format("nothing in its output matches '{}', the regex of {}", metric.regex, owner));
 }
 
-PrintedFigure read_by_path(const Metric& metric, const ProcessResult& finished) {
+std::optional<PrintedFigure> figure_at_path(const Metric& metric, const std::string& text) {
   using nlohmann::json;
   const json::json_pointer pointer(metric.json);
   std::optional<PrintedFigure> figure;
-  for (const std::string* text : {&finished.out, &finished.err}) {
-    for (const json& value : figure ? std::vector<json>{} : find_json(*text)) {
-      if (!value.contains(pointer) || (figure && metric.match != Match::last)) {
-        continue;
-      }
-      const json& found = value[pointer];
-      figure = parse_figure(found.is_string() ? found.get<std::string>() : found.dump());
-      const json& parent = value[pointer.parent_pointer()];
-      for (const char* key : {"unit", "units", "time_unit"}) {
-        if (figure && figure->notation.unit.empty() && parent.contains(key) &&
-            parent[key].is_string()) {
-          figure->notation.unit = unit_at_start(parent[key]);
-        }
+  for (const json& value : find_json(text)) {
+    if (!value.contains(pointer) || (figure && metric.match != Match::last)) {
+      continue;
+    }
+    const json& found = value[pointer];
+    figure = parse_figure(found.is_string() ? found.get<std::string>() : found.dump());
+    const json& parent = value[pointer.parent_pointer()];
+    for (const char* key : {"unit", "units", "time_unit"}) {
+      if (figure && figure->notation.unit.empty() && parent.contains(key) &&
+          parent[key].is_string()) {
+        figure->notation.unit = unit_at_start(parent[key]);
       }
     }
   }
-  if (!figure) {
-    throw BadOutput(fmt::format("no JSON in its output has a number at {}, the path of metric '{}'",
-                                metric.json, metric.name));
-  }
-  return *figure;
+  return figure;
 }
 
 }  // namespace
 
 double read_number(const std::string& regex, const ProcessResult& finished,
                    const std::string& owner) {
-  const auto [text, captures] = find_matches(regex, finished, owner);
-  return read_capture(text, captures[0], owner).value;
+  Warnings unused;
+  return read_by_regex({.regex = regex}, finished, owner, unused).value;
 }
 
 PrintedFigure read_metric(const Metric& metric, const ProcessResult& finished, Warnings& warnings) {
-  PrintedFigure figure = metric.json.empty() ? read_by_regex(metric, finished, warnings)
-                                             : read_by_path(metric, finished);
+  const std::string owner = fmt::format("metric '{}'", metric.name);
+  const auto at_path = [&](const std::string& text) { return figure_at_path(metric, text); };
+  PrintedFigure figure =
+      metric.json.empty()
+          ? read_by_regex(metric, finished, owner, warnings)
+          : find_figure(finished, at_path,
+                        fmt::format("no JSON in its output has a number at {}, the path of {}",
+                                    metric.json, owner));
   if (figure.value <= 0) {
     throw AmbiguousFigure(fmt::format(
         "metric '{}' read '{}', and a ratio needs a number above zero", metric.name, figure.value));

@@ -5,144 +5,125 @@
 #include <cmath>
 #include <limits>
 
-#include "base/hash.hpp"
 #include "base/units.hpp"
-#include "bench/figures.hpp"
 #include "bench/inspection.hpp"
 
 namespace ablab {
 namespace {
 
-/// After this many pairs, a line or word that is steady in one arm and varies in the other counts
-/// as a difference, since a race would cause that.
-constexpr size_t k_pairs_to_blame_variation = 12;
-/// So many lines at either end are split into parts. The rest, and any long line, counts as a
-/// whole.
-constexpr size_t k_split_lines = 400;
-constexpr size_t k_max_split_bytes = 1000;
+/// A single launch with another value is a fault, as a race would cause, once the baseline has
+/// kept to one value for so many. Fewer do where nothing at all varies in the baseline.
+constexpr size_t k_launches_to_blame_one_miss = 12;
+constexpr size_t k_launches_to_trust_baseline = 6;
+constexpr size_t k_launches_to_trust_checksum = 3;
 /// Four digits agree.
 constexpr double k_max_rounding_error = 1e-8;
 constexpr double k_mismatch = std::numeric_limits<double>::infinity();
-constexpr const char* k_whole_output = "";
-constexpr const char* k_middle = "\n";
-constexpr const char* k_timing = "<timing>";
-
-/// Speeds are meant to differ, and may be steady within an arm.
-std::string without_timings(const std::string& line, const std::vector<double>& metrics) {
-  std::vector<std::pair<Capture, double>> numbers;
-  std::optional<double> metric;
-  for (const Capture& number : find_captures(line, R"((\d(?:[\d.,:]*\d)?(?:[eE][-+]?\d+)?))")) {
-    const auto figure = parse_figure(line.substr(number.start, number.end - number.start));
-    numbers.emplace_back(number, figure ? figure->value : 0);
-    metric = contains(metrics, numbers.back().second) ? numbers.back().second : metric;
-  }
-  std::string rest;
-  size_t done = 0;
-  for (const auto& [number, value] : numbers) {
-    // Decimals of a metric's size on its line are its minimum, median and the like.
-    const bool is_a_statistic = metric && value > *metric / 4 && value < *metric * 4 &&
-                                has_text(line.substr(number.start, number.end - number.start), ".");
-    if (contains(metrics, value) || is_a_statistic ||
-        is_a_unit_of_speed(unit_at_start(line.substr(number.end, 40)))) {
-      rest += line.substr(done, number.start - done) + k_timing;
-      done = number.end;
-    }
-  }
-  // The unit may be scaled too.
-  return replace_pattern(rest + line.substr(done), R"((?<=<timing>) ?[^\s\d,;=:]{1,8}(?![\w=:]))",
-                         "");
-}
 
 /// Whole numbers are counts and checksums, and are never close.
-double error_between(const std::string& expected, const std::string& got) {
-  const auto a = parse_number(expected);
-  const auto b = parse_number(got);
-  if (!a || !b || !has_text(expected + got, ".")) {
+double error_between(const OutputPart& expected, const OutputPart* got) {
+  if (got == nullptr) {
+    return expected.is_optional ? 0 : k_mismatch;
+  }
+  if (got->role == OutputPart::Role::timing || got->text == expected.text) {
+    return 0;
+  }
+  const auto a = parse_number(expected.text);
+  const auto b = parse_number(got->text);
+  if (!a || !b || !has_text(expected.text + got->text, ".")) {
     return k_mismatch;
   }
   return *a == *b ? 0 : std::pow((*a - *b) / std::max(std::abs(*a), std::abs(*b)), 2);
 }
 
+std::string describe_miss(const OutputPart& part, const std::optional<std::string>& other,
+                          size_t owner) {
+  if (part.line.empty()) {
+    return part.role == OutputPart::Role::bulk ? "a long line, or one far from both ends"
+                                               : "the order, the count or the spacing of its lines";
+  }
+  return other ? fmt::format("'{}' became '{}'", part.line, *other)
+               : fmt::format("only {} prints '{}'", owner == 0 ? "the baseline" : "the arm",
+                             part.line);
+}
+
 }  // namespace
 
-StableOutput::Parts StableOutput::parts_of(const Launch& launch) {
-  constexpr const char* k_word_with_digits =
-      R"((?:[-+]?\d+\.\d*(?:[eE][-+]?\d+)?|-?[A-Za-z]*\d\w*))";
-  const Strings lines = split(launch.output.value(), '\n');
-  const std::vector<double> metrics(launch.values.begin(),
-                                    launch.values.begin() + std::ssize(launch.notations));
-  Parts parts;
-  Strings all;
-  Strings middle;
-  std::map<std::string, size_t> occurrences;
-  for (size_t index = 0; index < lines.size(); ++index) {
-    if (std::min(index, lines.size() - 1 - index) >= k_split_lines ||
-        lines[index].size() > k_max_split_bytes) {
-      middle.push_back(lines[index]);
-      continue;
-    }
-    const std::string& line = all.emplace_back(without_timings(lines[index], metrics));
-    const std::string shape = replace_pattern(line, k_word_with_digits, "#");
-    const std::string key = fmt::format("{}\n{}", shape, ++occurrences[shape]);
-    const std::string shown = printable(line.substr(0, 120));
-    if (!trim(line).empty()) {
-      parts[key] = {.line = shown, .is_label = has_text(line, k_timing) || shape != line};
-    }
-    size_t position = 0;
-    for (const Strings& word : search_all(line, k_word_with_digits)) {
-      parts[fmt::format("{}\n{}", key, ++position)] = {word[0], shown};
-    }
-  }
-  parts[k_whole_output] = {.text = hash_parts(all), .is_label = true};
-  if (!middle.empty()) {
-    parts[k_middle] = {hash_parts(middle), "a long line, or one far from both ends"};
-  }
-  return parts;
-}
-
 void StableOutput::add(Pair& pair) {
-  // A first launch may print what no other does.
-  const bool counts = pair.kind != PairKind::warm_up && pair.launches[0].output;
-  m_parts.resize(pair.launches.size());
-  for (size_t arm = 0; counts && arm < pair.launches.size(); ++arm) {
-    const Parts parts = parts_of(pair.launches[arm]);
-    if (m_pairs == 0) {
-      m_parts[arm] = parts;
-    }
-    for (auto& [key, part] : m_parts[arm]) {
-      part.repeats += parts.contains(key) && parts.at(key).text == part.text ? 1 : 0;
+  std::vector<OutputParts> outputs;
+  for (Launch& launch : pair.launches) {
+    if (const auto output = std::exchange(launch.output, std::nullopt)) {
+      outputs.push_back(split_output(
+          *output, {launch.values.begin(), launch.values.begin() + std::ssize(launch.notations)}));
     }
   }
-  m_pairs += counts ? 1 : 0;
-  for (Launch& launch : pair.launches) {
-    launch.output.reset();
+  if (outputs.size() < pair.launches.size() || pair.kind == PairKind::warm_up) {
+    m_warm_up = std::move(outputs);
+    return;
+  }
+  if (m_launches == 0) {
+    start_with(outputs);
+    // A first launch may print what no other does. If it does not, it is one more witness.
+    const auto is_alike = [](const OutputParts& one, const OutputParts& other) {
+      return std::ranges::equal(one, other,
+                                [](const auto& a, const auto& b) { return a.first == b.first; });
+    };
+    if (std::ranges::equal(m_warm_up, outputs, is_alike)) {
+      count_misses(m_warm_up);
+      ++m_misses_to_blame;
+    }
+  }
+  m_warm_up.clear();
+  count_misses(outputs);
+}
+
+void StableOutput::start_with(const std::vector<OutputParts>& outputs) {
+  for (const OutputParts& output : outputs) {
+    SteadyParts& steady = m_steady.emplace_back();
+    for (const auto& [key, part] : output) {
+      if (part.role != OutputPart::Role::timing &&
+          (m_steady.size() == 1 || !outputs[0].contains(key))) {
+        steady[key] = {part, std::vector<Misses>(outputs.size())};
+      }
+    }
   }
 }
 
-std::pair<double, std::string> StableOutput::compare(size_t one, size_t other) const {
-  std::pair<double, std::string> worst;
-  for (const auto& [key, part] : m_parts[one]) {
-    const auto found = m_parts[other].find(key);
-    std::pair<double, std::string> difference;
-    if (key == k_whole_output || part.repeats < m_pairs) {
-      continue;
+void StableOutput::count_misses(const std::vector<OutputParts>& outputs) {
+  for (size_t owner = 0; owner < outputs.size(); ++owner) {
+    for (auto steady = m_steady[owner].begin(); steady != m_steady[owner].end();) {
+      auto& [part, misses] = steady->second;
+      bool varies = false;
+      for (size_t arm = 0; arm < outputs.size(); ++arm) {
+        const auto found = outputs[arm].find(steady->first);
+        const OutputPart* got = found == outputs[arm].end() ? nullptr : &found->second;
+        const double error = error_between(part, got);
+        if (error > 0 && misses[arm].errors.empty()) {
+          misses[arm] = {
+              {error}, got != nullptr ? std::optional(got->line) : std::nullopt, m_launches};
+        } else if (error > 0) {
+          misses[arm].errors.push_back(error);
+        }
+        // An arm's own part stops being its own once the baseline prints it too.
+        varies |= arm == owner ? error > k_max_rounding_error : arm == 0 && got != nullptr;
+      }
+      m_baseline_varies |= varies && owner == 0;
+      m_bulk_varies |= varies && owner == 0 && part.role == OutputPart::Role::bulk;
+      steady = varies ? m_steady[owner].erase(steady) : std::next(steady);
     }
-    if (found == m_parts[other].end()) {
-      difference = {k_mismatch, fmt::format("only {} prints '{}'",
-                                            one == 0 ? "the baseline" : "the arm", part.line)};
-    } else if (found->second.repeats == m_pairs && found->second.text != part.text) {
-      difference = {error_between(part.text, found->second.text),
-                    key == k_middle
-                        ? part.line
-                        : fmt::format("'{}' became '{}'", part.line, found->second.line)};
-    } else if (found->second.repeats < m_pairs && one == 0 &&
-               m_pairs >= k_pairs_to_blame_variation) {
-      difference = {k_mismatch,
-                    fmt::format("'{}' varies from launch to launch", found->second.line)};
-    }
-    worst = difference.first > worst.first ? difference : worst;
   }
-  return worst;
+  ++m_launches;
+}
+
+bool StableOutput::is_certain(const OutputPart& part, const Misses& misses, size_t count) const {
+  if (part.role == OutputPart::Role::checksum) {
+    return m_launches >= k_launches_to_trust_checksum;
+  }
+  // A clock ticks between two launches, so the baseline must have kept its value after the miss.
+  return count >= (m_baseline_varies ? m_misses_to_blame : k_min_misses) ||
+         (misses.launches_before + 1 < m_launches &&
+          m_launches >=
+              (m_baseline_varies ? k_launches_to_blame_one_miss : k_launches_to_trust_baseline));
 }
 
 OutputCheck StableOutput::check(const std::string& rule, const Cell& cell, size_t arm) const {
@@ -150,36 +131,51 @@ OutputCheck StableOutput::check(const std::string& rule, const Cell& cell, size_
   if (!is_required && rule != "any") {
     return {.remark = "the commands differ"};
   }
-  if (!has_enough_pairs()) {
+  if (m_launches < 2) {
     return {.remark = "too few launches show what is stable in the output"};
   }
-  const auto is_stable = [&](const Parts::value_type& part) {
-    return part.second.repeats == m_pairs;
-  };
-  auto worst = compare(0, arm);
-  if (const auto reverse = compare(arm, 0); reverse.first > worst.first) {
-    worst = reverse;
+  const double limit = given_limit(rule).value_or(k_max_rounding_error);
+  double worst = 0;
+  std::string difference;
+  std::string doubt = m_bulk_varies ? "the bulk of the output varies from launch to launch" : "";
+  bool shows_work = false;
+  bool names_a_line = false;
+  for (const size_t owner : {size_t{0}, arm}) {
+    for (const auto& [key, steady] : m_steady[owner]) {
+      const OutputPart& part = steady.first;
+      const Misses& misses = steady.misses[arm - owner];
+      shows_work |= owner == 0 && part.role != OutputPart::Role::frame;
+      if (misses.errors.empty()) {
+        continue;
+      }
+      // No arm can be held to digits that the baseline itself does not keep.
+      const bool is_noisy = !steady.misses[owner].errors.empty();
+      const double allowed = is_noisy ? std::max(limit, k_max_rounding_error) : limit;
+      const auto count = static_cast<size_t>(
+          std::ranges::count_if(misses.errors, [&](double error) { return error > allowed; }));
+      const double error = count > 0 ? std::ranges::max(misses.errors)
+                                     : std::min(std::ranges::max(misses.errors), limit);
+      const std::string miss = describe_miss(part, misses.line, owner);
+      if (owner == 0 && misses.line && !search(part.text, R"((?i)\A[-+]?(nan|inf))").empty()) {
+        doubt = fmt::format("the baseline prints '{}'", part.line);
+      } else if (count > 0 && !is_certain(part, misses, count)) {
+        doubt = "too few launches show whether this is chance: " + miss;
+      } else if (error > worst || (error == worst && !part.line.empty() && !names_a_line)) {
+        worst = error;
+        names_a_line = !part.line.empty();
+        difference = count > 0 && count < m_launches ? miss + " in some launches" : miss;
+      }
+    }
   }
-  const auto whole = [&](size_t index) {
-    const auto found = m_parts[index].find(k_whole_output);
-    return found != m_parts[index].end() && is_stable(*found) ? found->second.text : "";
-  };
-  if (worst.first == 0 && !whole(0).empty() && !whole(arm).empty() && whole(0) != whole(arm)) {
-    worst = {k_mismatch, "it differs in the order of its lines"};
+  if (!shows_work && doubt.empty()) {
+    doubt = "the command prints nothing stable besides its timings";
   }
-  const auto shows_work = [&](const Parts::value_type& part) {
-    return is_stable(part) && !part.second.is_label;
-  };
-  if (worst.first == 0 && std::ranges::none_of(m_parts[0], shows_work)) {
-    return {.remark = "the command prints nothing stable besides its timings"};
+  OutputCheck result = judge_error(worst, limit);
+  result.remark = difference;
+  if (result.state != Output::differs && !doubt.empty()) {
+    result = {.remark = doubt};
   }
-  if (const auto middle = m_parts[0].find(k_middle);
-      worst.first == 0 && middle != m_parts[0].end() && !is_stable(*middle)) {
-    return {.remark = "the bulk of the output varies from launch to launch"};
-  }
-  OutputCheck result = judge_error(rule, worst.first, [] { return k_max_rounding_error; });
-  result.remark = worst.second;
-  result.must_agree = is_required;
+  result.must_agree = result.can_withhold = is_required;
   return result;
 }
 

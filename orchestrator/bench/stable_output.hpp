@@ -1,39 +1,53 @@
 #pragma once
 
+#include "bench/output_parts.hpp"
 #include "record/run.hpp"
 #include "record/samples.hpp"
 
 namespace ablab {
 
 /// Compares what a command prints in the arms of one cell. Only what is the same in all of the
-/// baseline's launches counts, so times, ids and dates drop out with no configuration.
+/// baseline's launches counts, so ids and dates drop out with no configuration.
 class StableOutput {
 public:
   /// Takes the launches' outputs out of the pair.
   void add(Pair& pair);
-  bool has_enough_pairs() const { return m_pairs >= 2; }
+  /// Whether a difference that every launch shows would be known by now.
+  bool has_enough_pairs() const { return m_launches >= m_misses_to_blame; }
+  /// It is `unchecked` as long as a difference could be chance.
   OutputCheck check(const std::string& rule, const Cell& cell, size_t arm) const;
 
 private:
-  /// A line, a word with digits in a line, or all of the output, as an arm first printed it.
-  struct Part {
-    std::string text;
-    /// For messages.
-    std::string line;
-    /// Such a part must agree too, but says nothing of the work if it does.
-    bool is_label = false;
-    size_t repeats = 0;
+  /// A value that is left to chance can repeat itself once or twice.
+  static constexpr size_t k_min_misses = 3;
+
+  /// The launches of one arm that did not print a part as it was first printed.
+  struct Misses {
+    std::vector<double> errors;
+    /// The line of the first of them, if it had the part, and how many launches came before it.
+    std::optional<std::string> line;
+    size_t launches_before = 0;
   };
-  using Parts = std::map<std::string, Part>;
+  /// A part that one arm has printed in every launch.
+  struct SteadyPart {
+    OutputPart first;
+    /// By arm.
+    std::vector<Misses> misses;
+  };
+  using SteadyParts = std::map<std::string, SteadyPart>;
 
-  static Parts parts_of(const Launch& launch);
-  /// What the parts that `one` always prints are in `other`: the largest error of a number, and a
-  /// description of the worst difference.
-  std::pair<double, std::string> compare(size_t one, size_t other) const;
+  void start_with(const std::vector<OutputParts>& outputs);
+  void count_misses(const std::vector<OutputParts>& outputs);
+  bool is_certain(const OutputPart& part, const Misses& misses, size_t count) const;
 
-  /// By arm.
-  std::vector<Parts> m_parts;
-  size_t m_pairs = 0;
+  /// By arm. The others have only those that the baseline's first launch lacked.
+  std::vector<SteadyParts> m_steady;
+  /// The warm-up's, until the next pair shows whether it is like the others.
+  std::vector<OutputParts> m_warm_up;
+  size_t m_launches = 0;
+  size_t m_misses_to_blame = k_min_misses;
+  bool m_baseline_varies = false;
+  bool m_bulk_varies = false;
 };
 
 }  // namespace ablab

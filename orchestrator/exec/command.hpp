@@ -29,6 +29,10 @@ struct Command {
   std::vector<int> exit_codes{0};
   /// Adds ablab's own variables at the last moment, which keeps them out of all that is stored.
   bool inherits_environment = false;
+  /// Unless `keeps_all_output` is set, how much of the start of each stream is kept.
+  size_t kept_bytes = size_t{2} << 20U;
+  /// Its standard output then costs it nothing to write, and ablab nothing to read.
+  bool discards_output = false;
 
   void allow_writing(const fs::path& path) {
     if (sandbox) {

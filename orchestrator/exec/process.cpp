@@ -20,7 +20,8 @@
 namespace ablab {
 namespace {
 
-constexpr size_t k_kept_bytes = size_t{2} << 20U;
+/// At least so much of the end of a stream is kept.
+constexpr size_t k_tail_bytes = size_t{2} << 20U;
 
 /// Returns the writing end.
 Descriptor open_pipe(Descriptor& reading) {
@@ -52,12 +53,19 @@ std::string describe_status(int status, const std::vector<int>& accepted) {
              : fmt::format("exit status {}", WEXITSTATUS(status));
 }
 
+/// A log has no room for all that a benchmark may print.
+std::string ends_of(const std::string& text) {
+  return text.size() <= 3 * k_tail_bytes
+             ? text
+             : text.substr(0, k_tail_bytes) + "\n[...]\n" + text.substr(text.size() - k_tail_bytes);
+}
+
 }  // namespace
 
 Child::Child(const Command& command, LineHandler on_line)
     : m_on_line(std::move(on_line)),
       m_timeout_s(command.timeout_s),
-      m_keeps_all_output(command.keeps_all_output),
+      m_kept_bytes(command.keeps_all_output ? SIZE_MAX / 2 : command.kept_bytes),
       m_exit_codes(command.exit_codes) {
   throw_if_interrupted();
   const Descriptor in(open(command.input.c_str(), O_RDONLY | O_CLOEXEC));
@@ -67,7 +75,10 @@ Child::Child(const Command& command, LineHandler on_line)
   if (command.sandbox) {
     m_sandbox.emplace(command);
   }
-  const Descriptor out = open_pipe(m_out.pipe);
+  // Not /dev/null, which grep and others notice, and then skip their work.
+  const Descriptor out = command.discards_output
+                             ? Descriptor(open("/dev/zero", O_WRONLY | O_CLOEXEC))
+                             : open_pipe(m_out.pipe);
   const Descriptor err = open_pipe(m_err.pipe);
   const NewLineage lineage;
   m_lineage = lineage.value();
@@ -107,15 +118,17 @@ bool Child::read_from(Stream stream) {
   }
   const std::string_view bytes(block.data(), static_cast<size_t>(count));
   output.text += bytes;
-  if (!m_keeps_all_output && output.text.size() > 3 * k_kept_bytes) {
-    output.text.replace(k_kept_bytes, k_kept_bytes, "\n[...]\n");
+  if (output.text.size() > m_kept_bytes + 2 * k_tail_bytes) {
+    const std::string_view cut = std::string_view(output.text).substr(m_kept_bytes, k_tail_bytes);
+    output.digest = output.digest.value_or(0) * 31 + std::hash<std::string_view>()(cut);
+    output.text.erase(m_kept_bytes, k_tail_bytes);
   }
   if (m_on_line) {
     for (const char letter : bytes) {
       if (letter == '\n') {
         m_on_line(stream, output.open_line);
         output.open_line.clear();
-      } else if (output.open_line.size() < k_kept_bytes) {
+      } else if (output.open_line.size() < k_tail_bytes) {
         output.open_line += letter;
       }
     }
@@ -206,6 +219,13 @@ ProcessResult Child::finish() {
                              : describe_status(status, m_exit_codes);
   finished.exit_code = WEXITSTATUS(status);
   finished.system_s = seconds(usage.ru_stime);
+  for (Output* output : {&m_out, &m_err}) {
+    if (output->digest) {
+      output->text.insert(m_kept_bytes, fmt::format("\n[... {:x}]\n", *output->digest));
+    }
+  }
+  finished.out_is_cut = m_out.digest.has_value();
+  finished.err_is_cut = m_err.digest.has_value();
   finished.out = std::move(m_out.text);
   finished.err = std::move(m_err.text);
   finished.cpu_s = seconds(usage.ru_utime) + seconds(usage.ru_stime);
@@ -266,8 +286,8 @@ std::string tool_output(const Strings& argv, const LineHandler& on_line) {
 }
 
 std::string transcript(const Command& command, const ProcessResult& finished) {
-  return fmt::format("$ {}\n{}{}[{}]\n", shell_words(command.argv), finished.out, finished.err,
-                     finished.ok() ? "done" : finished.failure);
+  return fmt::format("$ {}\n{}{}[{}]\n", shell_words(command.argv), ends_of(finished.out),
+                     ends_of(finished.err), finished.ok() ? "done" : finished.failure);
 }
 
 OperationError child_error(const std::string& step, const std::string& cause,
@@ -275,13 +295,14 @@ OperationError child_error(const std::string& step, const std::string& cause,
                            const fs::path& log) {
   std::string message =
       fmt::format("{} failed: {}\ncommand: {}\n", step, cause, shell_words(command.argv));
-  const std::string output = indented_tail(finished.out, 20) + indented_tail(finished.err, 20);
+  const std::string output =
+      indented_tail(ends_of(finished.out), 20) + indented_tail(ends_of(finished.err), 20);
   message += output.empty() ? "It printed nothing.\n" : "end of its output:\n" + output;
   if (!log.empty()) {
     message += fmt::format("log: {}", log.string());
   }
   return OperationError(trim(message) + sandbox_hint(command),
-                        cause_in(finished.out + finished.err));
+                        cause_in(ends_of(finished.out) + ends_of(finished.err)));
 }
 
 }  // namespace ablab

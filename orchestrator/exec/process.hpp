@@ -15,7 +15,7 @@ struct ProcessResult {
   /// How the process ended if that was no accepted exit status, such as "exit status 1".
   std::string failure;
   bool timed_out = false;
-  /// Of endless output, the start and the end are kept.
+  /// Of endless output, the start and the end are kept, with a digest of the rest between them.
   std::string out;
   std::string err;
   /// The time for which it was allowed to run.
@@ -35,6 +35,8 @@ struct ProcessResult {
   /// The part of `cpu_s` that was spent in the kernel.
   double system_s = 0;
   int exit_code = 0;
+  bool out_is_cut = false;
+  bool err_is_cut = false;
 
   bool ok() const { return failure.empty(); }
 };
@@ -75,6 +77,8 @@ private:
     Descriptor pipe;
     std::string text;
     std::string open_line;
+    /// Of what was cut out of the text.
+    std::optional<uint64_t> digest;
   };
 
   bool read_from(Stream stream);
@@ -89,7 +93,7 @@ private:
   Lineage m_lineage = 0;
   bool m_alive = true;
   double m_timeout_s;
-  bool m_keeps_all_output;
+  size_t m_kept_bytes;
   std::vector<int> m_exit_codes;
 };
 

@@ -67,11 +67,12 @@ private:
     if (m_child) {
       m_child->resume();
     } else {
-      m_child.emplace(m_sliced.command, [this](Stream stream, std::string_view line) {
-        if (m_is_mark != nullptr && stream == Stream::err && m_is_mark(line)) {
+      const LineHandler note_mark = [this](Stream stream, std::string_view line) {
+        if (stream == Stream::err && m_is_mark(line)) {
           m_launch.timeline.marks_s.push_back(std::min(now_s(), m_turn_end_s));
         }
-      });
+      };
+      m_child.emplace(m_sliced.command, m_is_mark != nullptr ? note_mark : nullptr);
       start_s = m_child->start_s();
     }
     const double time_left_s = m_sliced.command.timeout_s - m_granted_s;

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <random>
-
 #include <deque>
+#include <random>
+#include <span>
+
 #include "exec/preload.hpp"
 #include "llama/bench_io.hpp"
 #include "llama/flags.hpp"
@@ -31,9 +32,8 @@ constexpr double k_max_profile_repetitions = 256;
 
 const OutputCheck& worse_of(const OutputCheck& a, const OutputCheck& b) {
   const auto rank = [](const OutputCheck& one) {
-    // A test with no logits to compare adds nothing, but one with an unclear error does.
-    const bool is_unclear = one.state == Output::unchecked && one.error;
-    return std::tuple(one.state == Output::differs, is_unclear, one.state, one.error.value_or(1));
+    return std::tuple(one.state == Output::differs, one.state == Output::unchecked, one.state,
+                      one.error.value_or(1));
   };
   return rank(b) > rank(a) ? b : a;
 }
@@ -64,6 +64,7 @@ std::string BenchInspector::why_unreachable(const std::string& tier) const {
 
 void BenchInspector::instrument(UntimedLaunch& launch, const Test& test) const {
   Command& command = launch.command();
+  command.argv = merge_arguments(command.argv, test.flags);
   if (m_skips_warm_up) {
     add_unique(command.argv, std::string("--no-warmup"));
   }
@@ -77,10 +78,8 @@ void BenchInspector::instrument(UntimedLaunch& launch, const Test& test) const {
 }
 
 BenchInspector::Recording BenchInspector::record(const InspectionRequest& request, const Test& test,
-                                                 size_t arm, const Strings& flags,
-                                                 Profile* profile) const {
+                                                 size_t arm, Profile* profile) const {
   UntimedLaunch launch(request, test.cell, arm, test.repetitions);
-  launch.command().argv = merge_arguments(launch.command().argv, flags);
   instrument(launch, test);
   // A driver's threads may not bear being interrupted.
   const Sampling sampling{.is_fine = m_programs.arms()[arm].devices.empty(), .starts_paused = true};
@@ -122,6 +121,18 @@ std::vector<BenchInspector::Recording> BenchInspector::record_in_turns(
   return recordings;
 }
 
+std::vector<BenchInspector::Recording> BenchInspector::record_all(
+    const InspectionRequest& request, const Test& test,
+    std::vector<ArmInspection>* profiled) const {
+  std::vector<Recording> recordings =
+      profiled != nullptr ? record_in_turns(request, test, *profiled) : std::vector<Recording>{};
+  for (size_t arm = recordings.size(); arm < m_programs.arms().size(); ++arm) {
+    recordings.push_back(
+        record(request, test, arm, profiled != nullptr ? &(*profiled)[arm].profile : nullptr));
+  }
+  return recordings;
+}
+
 double BenchInspector::calibrate(const InspectionRequest& request, const Test& test,
                                  const Logits& baseline, double error) const {
   // Each of these has the baseline do the same sums in another way. Rounding may send a token to
@@ -131,7 +142,10 @@ double BenchInspector::calibrate(const InspectionRequest& request, const Test& t
     if (limit >= error) {
       break;
     }
-    const double spread = worst_error(baseline, record(request, test, 0, flags).logits).value_or(0);
+    Test other = test;
+    append(other.flags, flags);
+    const double spread =
+        compare_logits(baseline, record(request, other, 0).logits).worst.value_or(0);
     if (spread > 0 && std::isfinite(spread)) {
       limit = std::max({limit.value_or(0), k_limit_over_spread * spread, k_always_close});
     }
@@ -141,47 +155,45 @@ double BenchInspector::calibrate(const InspectionRequest& request, const Test& t
 
 std::vector<OutputCheck> BenchInspector::compare(const InspectionRequest& request, const Test& test,
                                                  std::vector<ArmInspection>* profiled) const {
-  const std::string& rule = m_programs.setup().experiment.bench.output;
-  std::vector<Recording> together =
-      profiled != nullptr ? record_in_turns(request, test, *profiled) : std::vector<Recording>{};
-  const auto launch = [&](size_t arm) {
-    if (!together.empty()) {
-      return std::move(together[arm]);
-    }
-    return record(request, test, arm, {},
-                  profiled != nullptr ? &(*profiled)[arm].profile : nullptr);
-  };
-  const Recording baseline = launch(0);
-  std::optional<double> limit;
-  std::vector<OutputCheck> checks(m_programs.arms().size());
-  for (size_t arm = 1; arm < checks.size(); ++arm) {
-    const Recording own = launch(arm);
-    const auto error = worst_error(baseline.logits, own.logits);
-    OutputCheck& check = checks[arm];
-    if (!baseline.failure.empty()) {
-      check.remark = fmt::format("the baseline fails in {} ({})", test.cell.test, baseline.failure);
-    } else if (!own.failure.empty()) {
+  std::vector<Recording> recordings = record_all(request, test, profiled);
+  drop_unwritten(recordings[0].logits);
+  const Recording& baseline = recordings[0];
+  const std::string where = " in " + test.cell.test;
+  if (!baseline.failure.empty()) {
+    return {recordings.size(),
+            {.remark = fmt::format("the baseline fails{} ({})", where, baseline.failure)}};
+  }
+  std::optional<double> calibrated;
+  std::vector<OutputCheck> checks{{Output::identical}};
+  for (const Recording& own : std::span(recordings).subspan(1)) {
+    OutputCheck& check = checks.emplace_back();
+    if (!own.failure.empty()) {
       check = {.state = Output::differs,
-               .remark = fmt::format("it fails in {} ({})", test.cell.test, own.failure)};
-    } else if (!error) {
-      check.remark = baseline.logits.empty()
-                         ? "this llama-bench gives no logits"
-                         : "the arms' llama-bench do not feed the model the same tokens";
-    } else {
-      check = judge_error(rule, *error, [&] {
-        if (*error <= k_always_close) {
-          return k_always_close;
-        }
-        limit = limit >= error ? limit : calibrate(request, test, baseline.logits, *error);
-        return *limit;
-      });
-      check.remark = fmt::format(
-          "{} in {}", std::isinf(*error) ? "NaN or infinite logits" : "logits", test.cell.test);
-      if (check.state == Output::close && check.limit == limit && *error > k_max_useful_limit) {
-        check.state = Output::unchecked;
-        check.remark = "this model amplifies rounding so much that a fault would look the same";
-      }
+               .remark = fmt::format("it fails{} ({})", where, own.failure)};
+      continue;
     }
+    const auto [error, remark] = compare_logits(baseline.logits, own.logits);
+    std::optional<double> limit = given_limit(m_programs.setup().experiment.bench.output);
+    const bool needs_calibration = !limit && error > k_always_close && std::isfinite(*error);
+    if (needs_calibration && calibrated < error) {
+      calibrated = calibrate(request, test, baseline.logits, *error);
+    }
+    limit = needs_calibration ? calibrated : limit;
+    check = error ? judge_error(*error, limit.value_or(k_always_close)) : OutputCheck{};
+    check.remark = remark + where;
+    if (needs_calibration && check.state == Output::close && error > k_max_useful_limit) {
+      check.state = Output::unchecked;
+      check.remark = "this model amplifies rounding so much that a fault would look the same";
+    }
+  }
+  // An embedding model gives nothing unless it is asked to. Its launch does the same work then.
+  if (baseline.logits.empty() && test.flags.empty() &&
+      has_text(m_programs.arms()[0].help, "-embd")) {
+    const std::vector<OutputCheck> asked =
+        compare(request, {test.cell, test.repetitions, {"-embd", "1"}});
+    std::ranges::transform(checks, asked, checks.begin(), [](const auto& plain, const auto& other) {
+      return plain.state == Output::differs ? plain : other;
+    });
   }
   return checks;
 }
@@ -193,7 +205,7 @@ std::vector<Profile> BenchInspector::profile_once(const InspectionRequest& reque
     if (!m_programs.arms()[arm].devices.empty()) {
       profiles[arm].failure = k_device_is_unseen;
     } else if (why_unreachable(request.cell.tier).empty()) {
-      record(request, {request.cell, repetitions}, arm, {}, &profiles[arm]);
+      record(request, {request.cell, repetitions}, arm, &profiles[arm]);
     } else {
       UntimedLaunch(request, request.cell, arm, repetitions).run_profiled({}, profiles[arm]);
     }
@@ -225,13 +237,12 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
       sampled_s > 0 && sampled_s < k_wanted_profile_s) {
     const Test longer{cell, static_cast<size_t>(std::min(k_wanted_profile_s / sampled_s,
                                                          k_max_profile_repetitions))};
-    const bool took_turns = !record_in_turns(request, longer, arms).empty();
-    for (size_t arm = 0; !took_turns && arm < arms.size(); ++arm) {
-      record(request, longer, arm, {}, &arms[arm].profile);
-    }
+    record_all(request, longer, &arms);
   }
   for (size_t arm = 0; arm < arms.size(); ++arm) {
-    OutputCheck& output = arms[arm].output = worse_of(own[arm], odd[arm]);
+    // The odd test adds nothing if the baseline cannot run it.
+    OutputCheck& output = arms[arm].output =
+        odd[0].state == Output::unchecked ? own[arm] : worse_of(own[arm], odd[arm]);
     output.must_agree = output.can_withhold =
         must_agree(m_programs.setup().experiment.bench.output, cell, arm);
     if (!m_programs.arms()[arm].devices.empty()) {

@@ -18,6 +18,8 @@ private:
   struct Test {
     Cell cell;
     size_t repetitions = 1;
+    /// These replace the cell's own.
+    Strings flags;
   };
   struct Recording {
     Logits logits;
@@ -26,14 +28,17 @@ private:
 
   /// Makes the launch save its logits.
   void instrument(UntimedLaunch& launch, const Test& test) const;
-  /// `flags` replace the cell's own. With a `profile`, it is added to.
+  /// With a `profile`, it is added to.
   Recording record(const InspectionRequest& request, const Test& test, size_t arm,
-                   const Strings& flags = {}, Profile* profile = nullptr) const;
+                   Profile* profile = nullptr) const;
   /// Profiles all arms in the same moments, since a busy neighbour slows some functions more than
   /// others. Empty if they cannot take turns, or one fails.
   std::vector<Recording> record_in_turns(const InspectionRequest& request, const Test& test,
                                          std::vector<ArmInspection>& profiled) const;
   /// By arm. With `profiled`, the same launches are profiled.
+  std::vector<Recording> record_all(const InspectionRequest& request, const Test& test,
+                                    std::vector<ArmInspection>* profiled) const;
+  /// By arm; the baseline's is `unchecked` if it fails.
   std::vector<OutputCheck> compare(const InspectionRequest& request, const Test& test,
                                    std::vector<ArmInspection>* profiled = nullptr) const;
   /// The largest error that rounding can explain in this test, as far as `error` needs it.

@@ -1,8 +1,8 @@
-// Is preloaded into llama-bench, and saves the logits of the very path that is timed. llama-bench
-// draws its tokens from rand(), and calls llama_synchronize() after each prompt and each token.
-//   ABLAB_LOGITS        the file for records of the step, the count of draws and the size, as
-//   32-bit
-//                       numbers, each followed by that many floats
+// Is preloaded into llama-bench, and saves the logits and embeddings of the very path that is
+// timed. llama-bench draws its tokens from rand(), and calls llama_synchronize() after each prompt
+// and each token.
+//   ABLAB_LOGITS        the file for the records. Each has four 32-bit numbers (the step, the count
+//                       of draws, 1 for an embedding, the size) and then that many floats
 //   ABLAB_TOKEN_SEED    decides the tokens
 //   ABLAB_UNTIMED_STEPS how many steps come before those that llama-bench times
 #include <dlfcn.h>
@@ -37,20 +37,36 @@ static void set_sampling(int is_on) {
   }
 }
 
-// Returns 0 if this llama.cpp has neither of the known ways to ask.
-static uint32_t vocabulary_size(void* context) {
-  void* (*get_model)(void*) = NULL;
-  void* (*get_vocabulary)(void*) = NULL;
-  int32_t (*count)(void*) = NULL;
-  int32_t (*count_in_model)(void*) = NULL;
-  *(void**)&get_model = dlsym(RTLD_DEFAULT, "llama_get_model");
-  *(void**)&get_vocabulary = dlsym(RTLD_DEFAULT, "llama_model_get_vocab");
-  *(void**)&count = dlsym(RTLD_DEFAULT, "llama_vocab_n_tokens");
-  *(void**)&count_in_model = dlsym(RTLD_DEFAULT, "llama_n_vocab");
-  if (get_model && get_vocabulary && count) {
-    return (uint32_t)count(get_vocabulary(get_model(context)));
+// libllama's functions differ between its versions. Each of these gives 0 for one that it lacks.
+static void* pointer_from(const char* function, void* object, int32_t index) {
+  void* (*get)(void*, int32_t) = NULL;
+  *(void**)&get = dlsym(RTLD_DEFAULT, function);
+  return get && object ? get(object, index) : NULL;
+}
+
+static uint32_t number_from(const char* function, void* object) {
+  uint32_t (*get)(void*) = NULL;
+  *(void**)&get = dlsym(RTLD_DEFAULT, function);
+  return get && object ? get(object) : 0;
+}
+
+static uint32_t vocabulary_size(void* model) {
+  void* vocabulary = pointer_from("llama_model_get_vocab", model, 0);
+  return vocabulary ? number_from("llama_vocab_n_tokens", vocabulary)
+                    : number_from("llama_n_vocab", model);
+}
+
+// A reranker gives scores. Otherwise, some versions size a vector by the model's width and others
+// by that of its output, so the smaller is safe to read.
+static uint32_t embedding_size(void* context, void* model) {
+  enum { k_rank_pooling = 4 };
+  if (number_from("llama_pooling_type", context) == k_rank_pooling) {
+    return 1;
   }
-  return get_model && count_in_model ? (uint32_t)count_in_model(get_model(context)) : 0;
+  uint32_t width = number_from("llama_model_n_embd", model);
+  width = width ? width : number_from("llama_n_embd", model);
+  const uint32_t output_width = number_from("llama_model_n_embd_out", model);
+  return output_width && output_width < width ? output_width : width;
 }
 
 // The first 16 steps, then eight in each doubling. A fault stays in the KV cache, so later steps
@@ -59,18 +75,31 @@ static int is_saved(uint32_t step) {
   return step < 16 || (step + 1) % (1U << (28 - __builtin_clz(step))) == 0;
 }
 
-static void save_logits(void* context) {
-  float* (*get_logits)(void*, int32_t) = NULL;
-  *(void**)&get_logits = dlsym(RTLD_DEFAULT, "llama_get_logits_ith");
+static void save_record(uint32_t is_embedding, const float* values, uint32_t size) {
   const char* path = getenv("ABLAB_LOGITS");
-  const float* logits = path && get_logits ? get_logits(context, -1) : NULL;
-  FILE* file = logits ? fopen(path, "ab") : NULL;
+  FILE* file = path && values && size ? fopen(path, "ab") : NULL;
   if (file) {
-    const uint32_t header[] = {g_step, g_draws, vocabulary_size(context)};
+    const uint32_t header[] = {g_step, g_draws, is_embedding, size};
     fwrite(header, sizeof(header), 1, file);
-    fwrite(logits, sizeof(float), header[2], file);
+    fwrite(values, sizeof(float), size, file);
     fclose(file);
   }
+}
+
+// A debug build aborts if it is asked for the last token's row of a buffer that it does not have.
+static void* last_row(const char* get_buffer, const char* get_row, void* context) {
+  const int has_none = dlsym(RTLD_DEFAULT, get_buffer) && !pointer_from(get_buffer, context, 0);
+  return has_none ? NULL : pointer_from(get_row, context, -1);
+}
+
+static void save_outputs(void* context) {
+  void* model = pointer_from("llama_get_model", context, 0);
+  save_record(0, last_row("llama_get_logits", "llama_get_logits_ith", context),
+              vocabulary_size(model));
+  const float* pooled = pointer_from("llama_get_embeddings_seq", context, 0);
+  save_record(
+      1, pooled ? pooled : last_row("llama_get_embeddings", "llama_get_embeddings_ith", context),
+      embedding_size(context, model));
 }
 
 void llama_synchronize(void* context) {
@@ -85,7 +114,7 @@ void llama_synchronize(void* context) {
   is_inside = 1;
   set_sampling(0);
   if (is_saved(g_step)) {
-    save_logits(context);
+    save_outputs(context);
   }
   ++g_step;
   set_sampling(1);

@@ -8,19 +8,39 @@
 namespace ablab::llama {
 namespace {
 
-double normalised_error(const std::vector<float>& expected, const std::vector<float>& got) {
+constexpr double k_wrong = std::numeric_limits<double>::infinity();
+
+std::string name_of(const LogitsStep& step) {
+  return step.is_embedding ? "embeddings" : "logits";
+}
+
+LogitsError compare_step(const LogitsStep& expected, const LogitsStep& got) {
+  const std::string name = name_of(expected);
+  if (expected.values.size() != got.values.size()) {
+    return {k_wrong, "another number of " + name};
+  }
   double squared_errors = 0;
   double squares = 0;
-  for (size_t index = 0; index < expected.size(); ++index) {
-    // Some models rule tokens out with minus infinity.
-    if (!std::isinf(expected[index]) || expected[index] != got[index]) {
-      const double error = double{expected[index]} - got[index];
-      squared_errors += error * error;
-      squares += double{expected[index]} * expected[index];
+  bool baseline_is_broken = false;
+  for (size_t index = 0; index < expected.values.size(); ++index) {
+    const double right = expected.values[index];
+    const double own = got.values[index];
+    if (!std::isfinite(right)) {
+      // Some models rule tokens out with minus infinity.
+      baseline_is_broken |= right != -k_wrong || own != right;
+    } else if (!std::isfinite(own)) {
+      return {k_wrong, "NaN or infinite " + name};
+    } else {
+      squared_errors += (right - own) * (right - own);
+      squares += right * right;
     }
   }
-  const double error = squared_errors == 0 ? 0 : squared_errors / squares;
-  return std::isnan(error) ? std::numeric_limits<double>::infinity() : error;
+  if (baseline_is_broken || squares == 0) {
+    return {std::nullopt, (baseline_is_broken ? "the baseline gives NaN or infinite "
+                                              : "the baseline gives only zeros or infinities as ") +
+                              name};
+  }
+  return {squared_errors / squares, name};
 }
 
 }  // namespace
@@ -28,33 +48,53 @@ double normalised_error(const std::vector<float>& expected, const std::vector<fl
 Logits read_logits(const fs::path& file) {
   const std::string bytes = try_read_file(file).value_or("");
   Logits steps;
-  std::array<uint32_t, 3> header{};
+  std::array<uint32_t, 4> header{};
   for (size_t at = 0; at + sizeof(header) <= bytes.size();) {
     std::memcpy(header.data(), &bytes[at], sizeof(header));
     at += sizeof(header);
-    const size_t size = header[2] * sizeof(float);
+    const size_t size = header[3] * sizeof(float);
     if (size == 0 || size > bytes.size() - at) {
       break;
     }
-    steps.push_back({header[0], header[1], std::vector<float>(header[2])});
+    steps.push_back({header[0], header[1], header[2] != 0, std::vector<float>(header[3])});
     std::memcpy(steps.back().values.data(), &bytes[at], size);
     at += size;
   }
   return steps;
 }
 
-std::optional<double> worst_error(const Logits& expected, const Logits& got) {
-  const auto shape = [](const LogitsStep& one) {
-    return std::tuple(one.step, one.draws, one.values.size());
-  };
-  if (expected.empty() || !std::ranges::equal(expected, got, {}, shape, shape)) {
-    return std::nullopt;
+void drop_unwritten(Logits& steps) {
+  for (const bool is_embedding : {false, true}) {
+    const auto is_of_kind = [&](const LogitsStep& one) { return one.is_embedding == is_embedding; };
+    if (std::ranges::all_of(steps, [&](const LogitsStep& one) {
+          return !is_of_kind(one) || std::ranges::count(one.values, 0) == std::ssize(one.values);
+        })) {
+      std::erase_if(steps, is_of_kind);
+    }
   }
-  double worst = 0;
-  for (size_t step = 0; step < expected.size(); ++step) {
-    worst = std::max(worst, normalised_error(expected[step].values, got[step].values));
+}
+
+LogitsError compare_logits(const Logits& expected, const Logits& got) {
+  LogitsError worst{std::nullopt, "the baseline gives no logits or embeddings"};
+  std::string obstacle;
+  const auto place = [](const LogitsStep& one) { return std::pair(one.step, one.is_embedding); };
+  for (const LogitsStep& step : expected) {
+    const auto own = std::ranges::find(got, place(step), place);
+    if (own != got.end() && own->draws != step.draws) {
+      return {std::nullopt, "the arms' llama-bench do not feed the model the same tokens"};
+    }
+    // With embeddings, some versions compute the logits as well, and others do not.
+    if (own == got.end() && !step.is_embedding &&
+        std::ranges::count(got, std::pair(step.step, true), place) > 0) {
+      continue;
+    }
+    const LogitsError error = own != got.end() ? compare_step(step, *own)
+                                               : LogitsError{k_wrong, "missing " + name_of(step)};
+    obstacle = error.worst ? obstacle : error.remark;
+    worst = error.worst > worst.worst ? error : worst;
   }
-  return worst;
+  // A baseline that breaks in one step is no measure for the others, so only a new fault counts.
+  return obstacle.empty() || worst.worst == k_wrong ? worst : LogitsError{std::nullopt, obstacle};
 }
 
 }  // namespace ablab::llama

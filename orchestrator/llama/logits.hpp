@@ -11,15 +11,25 @@ struct LogitsStep {
   uint32_t step = 0;
   /// How many tokens had been drawn. Arms that agree on it were given the same.
   uint32_t draws = 0;
+  bool is_embedding = false;
   std::vector<float> values;
 };
 
 using Logits = std::vector<LogitsStep>;
 
 Logits read_logits(const fs::path& file);
+/// Removes the steps of a buffer that holds only zeros throughout. The model did not write it, as
+/// an embedding model does not write its logits.
+void drop_unwritten(Logits& steps);
 
-/// The largest normalised mean squared error of any step: infinite for a NaN, and nothing if the
-/// launches did not take the same steps.
-std::optional<double> worst_error(const Logits& expected, const Logits& got);
+struct LogitsError {
+  /// The largest normalised mean squared error of any step. It is infinite if the arm lacks a step
+  /// or has a NaN of its own, and nothing if the two cannot be compared.
+  std::optional<double> worst;
+  /// What is wrong with the arm, or why there is no error.
+  std::string remark;
+};
+
+LogitsError compare_logits(const Logits& expected, const Logits& got);
 
 }  // namespace ablab::llama

@@ -20,13 +20,20 @@ TEST_CASE("a child's ending is told exactly") {
                  {"no-such-program"});
 }
 
-TEST_CASE("endless output keeps its start and its end") {
+TEST_CASE("endless output keeps its start and its end and a digest of the rest") {
   const Sandbox box;
-  const ProcessResult finished =
-      run(box.command({"sh", "-c", "echo first; yes | head -c 50000000; echo last"}));
+  const auto print = [&](const std::string& middle) {
+    const std::string half = "yes | head -c 10000000; ";
+    return run(box.command(
+        {"sh", "-c", "echo first; " + half + "echo " + middle + "; " + half + "echo last"}));
+  };
+  const ProcessResult finished = print("a");
   CHECK(finished.out.size() < 8000000);
   CHECK(finished.out.starts_with("first\n"));
   CHECK(finished.out.ends_with("last\n"));
+  CHECK(finished.out_is_cut);
+  CHECK((finished.out == print("a").out));
+  CHECK((finished.out != print("b").out));
 }
 
 TEST_CASE("what a child leaves behind ends with it wherever it hides") {

@@ -93,6 +93,16 @@ TEST_CASE("neighbouring numbers are not taken for parts of a figure") {
   CHECK(figure_in("10 MB/s\r20 MB/s\r30 MB/s", R"((\d+) MB)", Match::last).value == 30);
 }
 
+TEST_CASE("a figure is refused if the output that was not kept could hold another") {
+  const auto read = [](const ProcessResult& finished) {
+    return read_number("t=(\\d+)", finished, "t");
+  };
+  check_mentions(error_of<AmbiguousFigure>([&] { read({.out = "t=1", .out_is_cut = true}); }),
+                 {"128.0 MiB"});
+  CHECK_THROWS_AS(read({.out_is_cut = true}), AmbiguousFigure);
+  CHECK(read({.err = "t=1", .out_is_cut = true}) == 1);
+}
+
 TEST_CASE("figures are compared in one unit or not at all") {
   CHECK(*row_for("900.0 us", "1.350 ms").estimate.delta == Approx(0.5));
   CHECK(*row_for("900.0 kops/s", "1.350 Mops/s").estimate.delta == Approx(0.5));
