@@ -114,14 +114,16 @@ std::string as_embedding_model(std::string model) {
 }  // namespace
 
 TEST_CASE("a changed function on a worker thread is found and explains the loss") {
-  // The program states its own cost. In the baseline, the changed function has nothing to do.
-  const CProject project(
-      replace_all(replace_all(k_threaded_source, "24000000", "ROUNDS"), "int main(void) {",
-                  "int main(void) {\n  printf(\"cost=%d.00\\n\", 100 + ROUNDS / 1000000);")
-          .insert(0, "#define ROUNDS 0\n"),
-      k_threads);
+  // The program states its own cost. In the baseline, the changed function has nothing to do. The
+  // main thread calls it too, as the time for which a worker waits for a CPU cannot be sampled.
+  const std::string source = replace_all(k_threaded_source, "  pthread_t thread;", R"(
+  printf("cost=%d.00\n", 100 + ROUNDS / 100000);
+  for (int call = 0; call < 12; ++call) hot();
+  pthread_t thread;)");
+  const CProject project("#define ROUNDS 0\n" + replace_all(source, "24000000", "ROUNDS"),
+                         k_threads);
   const Reply reply =
-      project.measure({{"ROUNDS 0", "ROUNDS 96000000"}},
+      project.measure({{"ROUNDS 0", "ROUNDS 12000000"}},
                       R"yaml(  metrics: {name: cost, regex: 'cost=(\S+)', better: lower}
 measure: {max_pairs: 6, layouts: 1})yaml");
   const Json row = reply.rows().at(0);
