@@ -75,10 +75,7 @@ std::string render_folded(const Table& table, size_t width) {
 }
 
 std::string render_aligned(const Table& table) {
-  std::vector<Strings> lines(1);
-  for (const Column& column : table.columns) {
-    lines[0].push_back(column.title);
-  }
+  std::vector<Strings> lines{transformed(table.columns, &Column::title)};
   append(lines, table.rows);
 
   std::vector<size_t> widths(table.columns.size());

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <iconv.h>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <numeric>
 #include <sstream>
@@ -72,12 +73,7 @@ std::string lower(std::string_view text) {
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  if (from.empty()) {
-    return text;
-  }
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
+  boost::algorithm::replace_all(text, from, to);
   return text;
 }
 
@@ -178,18 +174,9 @@ std::string without_byte_order_mark(const std::string& bytes) {
 
 std::string slug(std::string_view text) {
   constexpr size_t k_longest = 60;
-  std::string result;
-  for (const char letter : text.substr(0, k_longest)) {
-    const bool inner = !result.empty() && result.back() != '-';
-    if (is_alphanumeric(letter) || letter == '_') {
-      result += letter;
-    } else if (inner) {
-      result += '-';
-    }
-  }
-  if (result.ends_with('-')) {
-    result.pop_back();
-  }
+  const std::string result = join(
+      split_words(replace_pattern(std::string(text.substr(0, k_longest)), "[^A-Za-z0-9_]", " ")),
+      "-");
   return result.empty() ? "x" : result;
 }
 

@@ -81,4 +81,12 @@ void add_unique(std::vector<Item>& list, const Item& item) {
   }
 }
 
+/// What `function`, which may be a pointer to a member, gives for each item.
+template <typename Range, typename Function>
+auto transformed(const Range& range, Function function) {
+  std::vector<std::decay_t<std::invoke_result_t<Function, decltype(*range.begin())>>> results;
+  std::ranges::transform(range, std::back_inserter(results), function);
+  return results;
+}
+
 }  // namespace ablab

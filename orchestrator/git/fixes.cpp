@@ -5,7 +5,7 @@
 #include <set>
 
 #include "git/history.hpp"
-#include "git/libgit2.hpp"
+#include "git/plumbing.hpp"
 #include "git/trees.hpp"
 #include "record/names.hpp"
 
@@ -179,7 +179,7 @@ Presence find_fix(const Repository& repository, const CommitRange& fix, const st
   State state = finder.state_in(tree);
   std::string decider = base;
   std::string next_tree = tree;
-  for (std::string id = base; state == State::unclear && repository.resolve(id);) {
+  for (std::string id = base; state == State::unclear && repository.has_commit(id);) {
     const Commit commit = repository.commit(id);
     state = finder.state_in(commit.tree);
     state = state == State::unclear ? state_by_message(commit, last) : state;

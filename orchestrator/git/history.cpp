@@ -1,9 +1,6 @@
 #include "git/history.hpp"
 
-#include <algorithm>
-#include <map>
-
-#include "git/libgit2.hpp"
+#include "git/plumbing.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
@@ -11,12 +8,12 @@
 
 namespace ablab::git {
 
-void walk_history(const Repository& repository, const Strings& tips,
-                  const std::function<bool(const Commit&)>& visit) {
+std::optional<std::string> find_commit(const Repository& repository, const Strings& tips,
+                                       const std::function<bool(const Commit&)>& is_wanted) {
   std::set<std::string> seen;
   std::multimap<int64_t, Commit, std::greater<>> waiting;
   const auto meet = [&](const std::string& id) {
-    if (seen.insert(id).second && repository.resolve(id) == id) {
+    if (seen.insert(id).second && repository.has_commit(id)) {
       Commit commit = repository.commit(id);
       waiting.emplace(commit.time, std::move(commit));
     }
@@ -24,20 +21,17 @@ void walk_history(const Repository& repository, const Strings& tips,
   std::ranges::for_each(tips, meet);
   while (!waiting.empty()) {
     const Commit commit = std::move(waiting.extract(waiting.begin()).mapped());
-    if (!visit(commit)) {
-      return;
+    if (is_wanted(commit)) {
+      return commit.id;
     }
     std::ranges::for_each(commit.parents, meet);
   }
+  return std::nullopt;
 }
 
 bool is_reachable(const Repository& repository, const std::string& commit, const Strings& tips) {
-  bool found = contains(tips, commit);
-  walk_history(repository, found ? Strings{} : tips, [&](const Commit& one) {
-    found = one.id == commit;
-    return !found;
-  });
-  return found;
+  return contains(tips, commit) ||
+         find_commit(repository, tips, [&](const Commit& one) { return one.id == commit; });
 }
 
 Strings nearest_tags(const Repository& repository, const std::string& commit, const Refs& tags) {
@@ -45,18 +39,14 @@ Strings nearest_tags(const Repository& repository, const std::string& commit, co
   for (const auto& [name, id] : tags) {
     by_commit[id].push_back(name);
   }
-  Strings names;
-  walk_history(repository, tags.empty() ? Strings{} : Strings{commit}, [&](const Commit& one) {
-    names = by_commit[one.id];
-    return names.empty();
-  });
-  return names;
+  const auto is_tagged = [&](const Commit& one) { return by_commit.contains(one.id); };
+  const auto tagged = tags.empty() ? std::nullopt : find_commit(repository, {commit}, is_tagged);
+  return tagged ? by_commit[*tagged] : Strings{};
 }
 
 std::set<std::string> history_of(const Repository& repository, const Strings& tips) {
   std::set<std::string> ids;
-  walk_history(repository, tips,
-               [&](const Commit& commit) { return ids.insert(commit.id).second; });
+  find_commit(repository, tips, [&](const Commit& one) { return !ids.insert(one.id).second; });
   return ids;
 }
 
@@ -74,12 +64,8 @@ std::optional<std::string> merge_base(const Repository& repository, const std::s
   }
   // libgit2 gives up where a history is cut off.
   const std::set<std::string> theirs = history_of(repository, tips);
-  std::optional<std::string> base;
-  walk_history(repository, {commit}, [&](const Commit& one) {
-    base = theirs.contains(one.id) ? std::optional(one.id) : std::nullopt;
-    return !base;
-  });
-  return base;
+  return find_commit(repository, {commit},
+                     [&](const Commit& one) { return theirs.contains(one.id); });
 }
 
 std::vector<Commit> line_between(const Repository& repository, const std::string& oldest,

@@ -9,9 +9,9 @@
 
 namespace ablab::git {
 
-/// Visits the tips and their ancestors, newest first, until `visit` returns false.
-void walk_history(const Repository& repository, const Strings& tips,
-                  const std::function<bool(const Commit&)>& visit);
+/// Asks about the tips and their ancestors, newest first, and gives the first that is wanted.
+std::optional<std::string> find_commit(const Repository& repository, const Strings& tips,
+                                       const std::function<bool(const Commit&)>& is_wanted);
 
 /// Whether `commit` is one of the tips or an ancestor of one.
 bool is_reachable(const Repository& repository, const std::string& commit, const Strings& tips);

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/error.hpp"
-#include "git/program.hpp"
+#include "git/plumbing.hpp"
 
 namespace ablab::git {
 
@@ -18,11 +17,9 @@ std::optional<LocalRepository> LocalRepository::open(const fs::path& path) {
   if (!fs::exists(local.m_git_folder)) {
     local.m_git_folder = std::exchange(local.m_work_folder, {});
   }
-  const Strings facts = split(local
-                                  .try_git({"rev-parse", "--path-format=absolute", "--git-dir",
-                                            "--git-path", "objects", "--is-bare-repository"})
-                                  .value_or(""),
-                              '\n');
+  const ProcessResult asked = local.git(split_words(
+      "rev-parse --path-format=absolute --git-dir --git-path objects --is-bare-repository"));
+  const Strings facts = split(asked.out, '\n');
   if (facts.size() != 3) {
     return std::nullopt;
   }
@@ -33,34 +30,27 @@ std::optional<LocalRepository> LocalRepository::open(const fs::path& path) {
   return local;
 }
 
-std::optional<std::string> LocalRepository::try_git(const Strings& arguments,
-                                                    std::string* errors) const {
+ProcessResult LocalRepository::git(const Strings& arguments) const {
   // Reading must fetch nothing, refresh no index and start no monitor.
   Strings argv{"-c", "protocol.allow=never", "-c", "core.fsmonitor=false", "--no-optional-locks"};
   append(argv, arguments);
-  const ProcessResult finished =
-      run_git(m_git_folder, argv, m_work_folder, inherit({"HOME", "XDG_CONFIG_HOME"}));
-  if (errors != nullptr) {
-    *errors = finished.err;
-  }
-  return finished.ok() ? std::optional(finished.out) : std::nullopt;
+  return run(git_command(m_git_folder, argv, m_work_folder, inherit({"HOME", "XDG_CONFIG_HOME"})));
 }
 
 Strings LocalRepository::list(const Strings& arguments) const {
-  std::string errors;
-  const auto out = try_git(arguments, &errors);
-  if (!out) {
+  const ProcessResult listed = git(arguments);
+  if (!listed.ok()) {
     throw OperationError(fmt::format("'git {}' fails in {}:\n{}Mend that repository.", arguments[0],
-                                     m_git_folder.string(), indented_tail(errors, 5)));
+                                     m_git_folder.string(), indented_tail(listed.err, 5)));
   }
-  return split(*out, '\0');
+  return split(listed.out, '\0');
 }
 
 void LocalRepository::read_remotes() {
-  const std::string settings = try_git({"config", "--local", "--list"}).value_or("");
+  const std::string settings = git({"config", "--local", "--list"}).out;
   for (const Strings& remote : search_all(settings, R"(^remote\.(.+?)\.url=)")) {
     // Only git knows what url.*.insteadOf makes of it.
-    const std::string url = trim(try_git({"ls-remote", "--get-url", "--", remote[1]}).value_or(""));
+    const std::string url = trim(git({"ls-remote", "--get-url", "--", remote[1]}).out);
     const fs::path top = m_work_folder.empty() ? m_git_folder : m_work_folder;
     m_remote_urls[remote[1]] = has_text(url, ":") ? url : (top / url).lexically_normal().string();
     if (has_text(settings, fmt::format("remote.{}.promisor=true", remote[1])) && !m_promisor_url) {
@@ -70,14 +60,14 @@ void LocalRepository::read_remotes() {
 }
 
 std::string LocalRepository::current_branch() const {
-  return trim(try_git({"branch", "--show-current"}).value_or(""));
+  return trim(git({"branch", "--show-current"}).out);
 }
 
 Refs LocalRepository::refs(const std::string& folder) const {
   Refs found;
   // A tag's line is followed by one for its commit.
   for (const Strings& ref :
-       search_all(try_git({"show-ref", "--dereference"}).value_or(""), R"(^(\w+) ([^\s^]+))")) {
+       search_all(git({"show-ref", "--dereference"}).out, R"(^(\w+) ([^\s^]+))")) {
     if (ref[2].starts_with(folder)) {
       found[ref[2]] = ref[1];
     }
@@ -86,13 +76,13 @@ Refs LocalRepository::refs(const std::string& folder) const {
 }
 
 std::optional<std::string> LocalRepository::resolve(const std::string& revision) const {
-  std::string errors;
-  const auto id =
-      try_git({"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"}, &errors);
-  if (!id && has_text(errors, "is ambiguous")) {
-    throw_ambiguous(revision);
+  const ProcessResult id =
+      git({"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
+  if (!id.ok() && has_text(id.err, "is ambiguous")) {
+    throw OperationError(fmt::format(
+        "'{}' is ambiguous: more than one id starts that way. Give more of its digits.", revision));
   }
-  return id && !id->starts_with('^') ? std::optional(trim(*id)) : std::nullopt;
+  return id.ok() && !id.out.starts_with('^') ? std::optional(trim(id.out)) : std::nullopt;
 }
 
 }  // namespace ablab::git

@@ -1,11 +1,12 @@
 #pragma once
 
+#include "exec/process.hpp"
 #include "git/repository.hpp"
 
 namespace ablab::git {
 
-/// A user's own repository, which is only ever read. The git program does the reading, since
-/// libgit2 lacks the newer formats of the index and the refs.
+/// The refs and the checkout of a repository on this machine, which are only ever read. The git
+/// program does the reading, since libgit2 lacks the newer formats of the index and the refs.
 class LocalRepository {
 public:
   /// Nothing if `path` is not itself a repository or the top of a work tree.
@@ -24,14 +25,15 @@ public:
 
   /// Those whose names start with `folder`, which ends in a slash.
   Refs refs(const std::string& folder) const;
-  /// As Repository::resolve().
+  /// The commit that a ref, an id or an expression such as main~2 names. Throws OperationError
+  /// for an abbreviation that fits several ids.
   std::optional<std::string> resolve(const std::string& revision) const;
   /// The NUL-separated output of a command that only reads. Throws OperationError if it fails.
   Strings list(const Strings& arguments) const;
 
 private:
   void read_remotes();
-  std::optional<std::string> try_git(const Strings& arguments, std::string* errors = nullptr) const;
+  ProcessResult git(const Strings& arguments) const;
 
   fs::path m_git_folder;
   fs::path m_objects_folder;

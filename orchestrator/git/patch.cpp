@@ -3,10 +3,8 @@
 
 #include <fmt/format.h>
 
-#include <set>
-#include "git/libgit2.hpp"
 #include "git/patch_file.hpp"
-#include "git/program.hpp"
+#include "git/plumbing.hpp"
 #include "git/trees.hpp"
 #include "record/names.hpp"
 
@@ -22,11 +20,7 @@ public:
 };
 
 std::string text_of(const PatchStep& diffs) {
-  std::string text;
-  for (const FileDiff& diff : diffs) {
-    text += diff.text;
-  }
-  return text;
+  return join(transformed(diffs, &FileDiff::text), "");
 }
 
 /// git names the line at which a failed hunk starts; the hunk's header is easier to look up.
@@ -51,13 +45,6 @@ std::string explain(const std::string& errors, const std::string& patch, Directi
   return text;
 }
 
-/// How a patch's paths become the tree's.
-struct Placement {
-  int stripped_folders = 1;
-  /// Empty, or ending in a slash: where `git diff --relative` was run.
-  std::string folder;
-};
-
 /// A series, and a scratch index to try it on.
 class PatchApplier {
 public:
@@ -67,16 +54,14 @@ public:
         m_tree(std::move(tree)),
         m_series(std::move(series)),
         m_excluded(excluded),
-        m_scratch(repository.git_folder() / "scratch") {
+        m_scratch(repository.git_folder() / "scratch"),
+        m_files(list_blobs(repository, m_tree)) {
     for (const PatchStep& step : m_series.steps) {
       append(m_diffs, step);
     }
     write_file(m_scratch.path() / "series", text_of(m_diffs));
-    const Strings files = list_files(m_repository, m_tree);
-    m_files.insert(files.begin(), files.end());
-    m_placement.stripped_folders = strip_level();
-    const Strings paths =
-        patched_paths(m_placement.stripped_folders).value_or(Strings(m_diffs.size()));
+    m_stripped_folders = strip_level();
+    const Strings paths = patched_paths(m_stripped_folders).value_or(Strings(m_diffs.size()));
     size_t index = 0;
     for (PatchStep& step : m_series.steps) {
       for (FileDiff& diff : step) {
@@ -84,7 +69,7 @@ public:
         ++index;
       }
     }
-    m_placement.folder = relative_folder();
+    m_folder = relative_folder();
   }
 
   /// Applies the steps one after the other, as `git am` does. Throws Misfit.
@@ -107,8 +92,8 @@ public:
 private:
   std::string apply_step(const PatchStep& step, Direction direction) const {
     write_file(m_scratch.path() / "step", text_of(step));
-    Strings argv{"apply", "--cached", "--whitespace=nowarn", "--directory=" + m_placement.folder,
-                 fmt::format("-p{}", m_placement.stripped_folders)};
+    Strings argv{"apply", "--cached", "--whitespace=nowarn", "--directory=" + m_folder,
+                 fmt::format("-p{}", m_stripped_folders)};
     if (search(text_of(step), R"(^@@ .*\n(?:[-+\\].*\n)* )").empty()) {
       argv.emplace_back("--unidiff-zero");
     }
@@ -137,7 +122,7 @@ private:
     const auto is_its_base = [&](const std::string& path) {
       return !made_from.empty() && id_at(m_repository, before, path).starts_with(made_from);
     };
-    const std::string path = m_placement.folder + diff.path;
+    const std::string path = m_folder + diff.path;
     if (diff.bare_hunks.empty() || is_its_base(path) || (!diff.in_place && !diff.is_moved) ||
         (diff.is_moved &&
          std::ranges::any_of(changed_files(m_repository, before, after), is_its_base))) {
@@ -160,10 +145,9 @@ private:
   std::optional<Strings> patched_paths(int level) const {
     const ProcessResult listing =
         git({"apply", "--numstat", "-z", fmt::format("-p{}", level), "series"});
-    Strings paths;
-    for (const std::string& record : split(listing.out, '\0')) {
-      paths.push_back(replace_pattern(record, R"(\A\S+\t\S+\t)", ""));
-    }
+    const Strings paths = transformed(split(listing.out, '\0'), [](const std::string& record) {
+      return replace_pattern(record, R"(\A\S+\t\S+\t)", "");
+    });
     return listing.ok() && paths.size() == m_diffs.size() ? std::optional(paths) : std::nullopt;
   }
 
@@ -189,7 +173,7 @@ private:
         const auto next = m_files.lower_bound(folder);
         files_and_folders.first += m_files.contains(path) ? 1 : 0;
         files_and_folders.second +=
-            !folder.empty() && next != m_files.end() && next->starts_with(folder) ? 1 : 0;
+            !folder.empty() && next != m_files.end() && next->first.starts_with(folder) ? 1 : 0;
       }
       if (paths && files_and_folders > best_score) {
         best = level;
@@ -207,9 +191,8 @@ private:
     };
     std::map<std::string, Fit> fits;
     for (const FileDiff& diff : m_diffs) {
-      for (const std::string& file : m_files) {
+      for (const auto& [file, blob] : m_files) {
         if (file == diff.path || (diff.in_place && file.ends_with("/" + diff.path))) {
-          const std::string blob = id_at(m_repository, m_tree, file);
           Fit& fit = fits[file.substr(0, file.size() - diff.path.size())];
           ++fit.same_names;
           fit.same_contents += !diff.old_blob.empty() &&
@@ -236,8 +219,8 @@ private:
   fs::path index_file() const { return m_scratch.path() / "index"; }
 
   ProcessResult git(const Strings& arguments) const {
-    ProcessResult finished = run_git(m_repository.git_folder(), arguments, m_scratch.path(),
-                                     {{"GIT_INDEX_FILE", index_file().string()}});
+    ProcessResult finished = run(git_command(m_repository.git_folder(), arguments, m_scratch.path(),
+                                             {{"GIT_INDEX_FILE", index_file().string()}}));
     expect_room(m_scratch.path());
     return finished;
   }
@@ -249,8 +232,10 @@ private:
   ScratchFolder m_scratch;
   /// Those of all steps.
   PatchStep m_diffs;
-  std::set<std::string> m_files;
-  Placement m_placement;
+  Entries m_files;
+  int m_stripped_folders = 1;
+  /// Empty, or ending in a slash: where `git diff --relative` was run.
+  std::string m_folder;
 };
 
 PatchSeries read_series(const std::string& text, const Change& change) {

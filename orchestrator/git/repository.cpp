@@ -2,11 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <span>
-
-#include "base/error.hpp"
-#include "git/libgit2.hpp"
+#include "git/plumbing.hpp"
 #include "platform/signals.hpp"
 
 namespace ablab::git {
@@ -19,6 +15,16 @@ std::string write_object(const Repository& repository, git_object_t type, const 
   git_oid id;
   check(git_odb_write(&id, database.get(), text.data(), text.size(), type), "write an object");
   return to_id(&id);
+}
+
+git_repository* create(const fs::path& path, uint32_t flags) {
+  start_library();
+  git_repository_init_options options = GIT_REPOSITORY_INIT_OPTIONS_INIT;
+  options.flags = flags | GIT_REPOSITORY_INIT_MKPATH;
+  options.initial_head = "main";
+  git_repository* handle = nullptr;
+  check(git_repository_init_ext(&handle, path.c_str(), &options), "create " + path.string());
+  return handle;
 }
 
 }  // namespace
@@ -72,9 +78,15 @@ Handle<git_tree> load_tree(const Repository& repository, const std::string& id) 
   return get("read a tree", git_tree_lookup, repository.handle(), &oid);
 }
 
-void throw_ambiguous(const std::string& revision) {
-  throw OperationError(fmt::format(
-      "'{}' is ambiguous: more than one id starts that way. Give more of its digits.", revision));
+Command git_command(const fs::path& git_folder, Strings arguments, const fs::path& folder,
+                    Environment environment) {
+  environment.merge(inherit({"PATH"}));
+  environment.insert({{"GIT_DIR", git_folder.string()},
+                      {"GIT_CONFIG_NOSYSTEM", "1"},
+                      {"GIT_TERMINAL_PROMPT", "0"}});
+  arguments.insert(arguments.begin(), "git");
+  return {
+      .argv = arguments, .environment = environment, .folder = folder, .keeps_all_output = true};
 }
 
 Repository::Repository(git_repository* handle) : m_handle(handle, git_repository_free) {}
@@ -82,46 +94,32 @@ Repository::Repository(git_repository* handle) : m_handle(handle, git_repository
 std::optional<Repository> Repository::open(const fs::path& path) {
   start_library();
   git_repository* handle = nullptr;
-  if (git_repository_open_ext(&handle, path.c_str(), GIT_REPOSITORY_OPEN_NO_SEARCH, nullptr) < 0) {
+  if (git_repository_open_bare(&handle, path.c_str()) < 0) {
     return std::nullopt;
   }
   return Repository(handle);
 }
 
 Repository Repository::create_bare(const fs::path& path) {
-  start_library();
-  git_repository* handle = nullptr;
-  check(git_repository_init(&handle, path.c_str(), 1), "create " + path.string());
-  Repository repository(handle);
-  // The user's settings must not change what is checked out.
-  const auto config = get("open the clone's settings", git_repository_config, handle);
-  check(git_config_set_bool(config.get(), "core.autocrlf", 0), "set up the clone");
-  return repository;
+  return Repository(create(path, GIT_REPOSITORY_INIT_BARE));
 }
 
 void Repository::create_from(const fs::path& folder, const std::string& message) {
-  start_library();
-  git_repository* handle = nullptr;
-  check(git_repository_init(&handle, folder.c_str(), 0), "create " + folder.string());
-  const Repository repository(handle);
-  const auto index = get("open the index", git_repository_index, handle);
+  const Repository repository(create(folder, 0));
+  const auto index = get("open the index", git_repository_index, repository.handle());
   check(git_index_add_all(index.get(), nullptr, GIT_INDEX_ADD_FORCE, nullptr, nullptr),
         "add files");
   check(git_index_write(index.get()), "write the index");
   git_oid tree;
   check(git_index_write_tree(&tree, index.get()), "write a tree");
   repository.set_ref("refs/heads/main", repository.make_commit(to_id(&tree), {}, message));
-  check(git_repository_set_head(handle, "refs/heads/main"), "set HEAD");
 }
 
 void Repository::create_placeholder(const fs::path& folder, const Strings& tags) {
-  git_repository* handle = nullptr;
-  check(git_repository_init(&handle, folder.c_str(), 0), "create " + folder.string());
-  const Repository repository(handle);
+  const Repository repository(create(folder, 0));
   const std::string commit =
       repository.make_commit(write_object(repository, GIT_OBJECT_TREE, ""), {}, "Placeholder");
   repository.set_ref("refs/heads/main", commit);
-  check(git_repository_set_head(handle, "refs/heads/main"), "set HEAD");
   for (const std::string& tag : tags) {
     // Without --tags, `git describe` sees only annotated ones.
     const std::string text = fmt::format("object {}\ntype commit\ntag {}\ntagger {}\n\n", commit,
@@ -134,39 +132,9 @@ fs::path Repository::git_folder() const {
   return git_repository_path(handle());
 }
 
-fs::path Repository::objects_folder() const {
-  return fs::path(git_repository_commondir(handle())) / "objects";
-}
-
-bool Repository::is_bare() const {
-  return git_repository_is_bare(handle()) != 0;
-}
-
-Refs Repository::refs(const std::string& glob) const {
-  Strings names;
-  const auto collect = [](const char* name, void* list) {
-    static_cast<Strings*>(list)->emplace_back(name);
-    return 0;
-  };
-  check(git_reference_foreach_glob(handle(), glob.c_str(), collect, &names), "list the refs");
-  Refs found;
-  for (const std::string& name : names) {
-    if (const auto id = resolve(name)) {
-      found[name] = *id;
-    }
-  }
-  return found;
-}
-
-std::optional<std::string> Repository::resolve(const std::string& revision) const {
-  git_object* found = nullptr;
-  if (git_revparse_single(&found, handle(), revision.c_str()) == GIT_EAMBIGUOUS &&
-      !search(revision, R"(\A[[:xdigit:]]{4})").empty()) {
-    throw_ambiguous(revision);
-  }
-  const Handle<git_object> object(found);
-  const auto peeled = object ? try_get(git_object_peel, object.get(), GIT_OBJECT_COMMIT) : nullptr;
-  return peeled ? std::optional(to_id(git_object_id(peeled.get()))) : std::nullopt;
+bool Repository::has_commit(const std::string& id) const {
+  git_oid oid;
+  return git_oid_fromstr(&oid, id.c_str()) == 0 && try_get(git_commit_lookup, handle(), &oid);
 }
 
 Commit Repository::commit(const std::string& id) const {

@@ -26,12 +26,10 @@ struct Commit {
 /// By full name, with tags peeled to their commits.
 using Refs = std::map<std::string, std::string>;
 
-[[noreturn]] void throw_ambiguous(const std::string& revision);
-
-/// One of ablab's own repositories.
+/// The objects of one of ablab's own repositories.
 class Repository {
 public:
-  /// Nothing if `path` is not itself a repository or the top of a work tree.
+  /// Nothing if `path` is not itself a bare repository.
   static std::optional<Repository> open(const fs::path& path);
   static Repository create_bare(const fs::path& path);
   /// Makes `folder` a repository with one commit of all that it holds.
@@ -42,14 +40,9 @@ public:
 
   git_repository* handle() const { return m_handle.get(); }
   fs::path git_folder() const;
-  fs::path objects_folder() const;
-  bool is_bare() const;
+  fs::path objects_folder() const { return git_folder() / "objects"; }
 
-  Refs refs(const std::string& glob) const;
-
-  /// The commit that a ref, an id or an expression such as main~2 names. Throws OperationError
-  /// for an abbreviation that fits several ids.
-  std::optional<std::string> resolve(const std::string& revision) const;
+  bool has_commit(const std::string& id) const;
   Commit commit(const std::string& id) const;
 
   /// Author and date are fixed, so the same content always gets the same id.

@@ -1,74 +1,37 @@
 #include "git/submodules.hpp"
 
-#include <fmt/format.h>
-
-#include "base/error.hpp"
-#include "git/libgit2.hpp"
 #include "git/partial.hpp"
+#include "git/plumbing.hpp"
 #include "git/trees.hpp"
 #include "platform/signals.hpp"
 
 namespace ablab::git {
 namespace {
 
-/// Every key of the tree's .gitmodules.
-Options read_modules_file(const Repository& clone, const std::string& tree) {
-  const ScratchFolder scratch(clone.git_folder() / "scratch");
-  const fs::path file = scratch.path() / "modules";
-  write_file(file, read_blob(clone, id_at(clone, tree, ".gitmodules")).value_or(""));
-  Options settings;
-  const auto collect = [](const git_config_entry* entry, void* map) {
-    (*static_cast<Options*>(map))[entry->name] = entry->value != nullptr ? entry->value : "";
-    return 0;
-  };
-  const auto config = get("read .gitmodules", git_config_open_ondisk, file.c_str());
-  check(git_config_foreach(config.get(), collect, &settings), "read .gitmodules");
-  return settings;
-}
-
 /// The user's own copy if it has the commit, so that no network is needed.
-std::string url_of(const Upstream& parent, const Options& settings, const Submodule& module) {
+std::string url_of(const Upstream& parent, const std::string& tree, const Submodule& module) {
   if (const auto& local = parent.local(); local && !local->work_folder().empty()) {
     const fs::path folder = local->work_folder() / module.path;
     if (const auto copy = LocalRepository::open(folder); copy && copy->resolve(module.commit)) {
       return folder.string();
     }
   }
-  for (const auto& [key, path] : settings) {
-    const auto url = settings.find(replace_pattern(key, R"(\.path\z)", ".url"));
-    if (!key.ends_with(".path") || path != module.path || url == settings.end()) {
-      continue;
-    }
-    if (!url->second.starts_with('.')) {
-      return url->second;
-    }
-    const Options remotes = parent.local() ? parent.local()->remote_urls() : Options{};
-    const std::string base = remotes.contains("origin") ? remotes.at("origin") : parent.url();
-    const Strings parts = search(base, R"(\A([a-z+]+://[^/]*|[^/]+:|)(.*)\z)");
-    return parts[1] + (fs::path(parts[2]) / url->second).lexically_normal().string();
+  const fs::path clone = parent.clone().git_folder();
+  const std::string settings =
+      run(git_command(clone, {"config", "--list", "--blob", tree + ":.gitmodules"}, clone)).out;
+  const Strings name = search(settings, R"(^(.*)\.path=)" + literal_pattern(module.path) + "$");
+  const Strings url =
+      name.empty() ? name : search(settings, "^" + literal_pattern(name[1]) + R"(\.url=(.*)$)");
+  if (url.empty()) {
+    throw OperationError(".gitmodules gives no URL for it");
   }
-  throw OperationError(".gitmodules gives no URL for it");
-}
-
-/// Children first, so that a tree that is there is whole.
-void copy_object(git_odb* from, const Repository& source, git_odb* to, const git_oid* id) {
-  if (git_odb_exists(to, id) != 0) {
-    return;
+  if (!url[1].starts_with('.')) {
+    return url[1];
   }
-  const auto object = get("read a submodule", git_odb_read, from, id);
-  if (git_odb_object_type(object.get()) == GIT_OBJECT_TREE) {
-    const auto tree = load_tree(source, to_id(id));
-    for (size_t index = 0; index < git_tree_entrycount(tree.get()); ++index) {
-      const git_tree_entry* entry = git_tree_entry_byindex(tree.get(), index);
-      if (git_tree_entry_type(entry) != GIT_OBJECT_COMMIT) {
-        copy_object(from, source, to, git_tree_entry_id(entry));
-      }
-    }
-  }
-  git_oid written;
-  check(git_odb_write(&written, to, git_odb_object_data(object.get()),
-                      git_odb_object_size(object.get()), git_odb_object_type(object.get())),
-        "copy a submodule");
+  const Options& remotes = parent.names().remote_urls();
+  const std::string base = remotes.contains("origin") ? remotes.at("origin") : parent.url();
+  const Strings parts = search(base, R"(\A([a-z+]+://[^/]*|[^/]+:|)(.*)\z)");
+  return parts[1] + (fs::path(parts[2]) / url[1]).lexically_normal().string();
 }
 
 Strings below(const Strings& paths, const std::string& folder) {
@@ -87,19 +50,19 @@ std::string inline_submodules(Upstreams& upstreams, Upstream& upstream, const st
                               const Strings& excluded, std::vector<Submodule>& met) {
   const Repository& clone = upstream.clone();
   std::string result = tree;
-  for (const std::string& path : list_submodules(clone, without_paths(clone, tree, excluded))) {
-    Submodule module{path, id_at(clone, tree, path)};
+  for (const auto& [path, commit] : list_submodules(clone, without_paths(clone, tree, excluded))) {
+    Submodule module{path, commit};
     try {
-      Upstream& inner = upstreams.at(url_of(upstream, read_modules_file(clone, tree), module));
-      const Repository& source = inner.clone();
-      std::string own = source.commit(inner.resolve(module.commit)).tree;
+      Upstream& inner = upstreams.at(url_of(upstream, tree, module));
+      std::string own = inner.clone().commit(inner.resolve(commit)).tree;
       provide_files(inner, own, below(excluded, path));
-      own = without_paths(source, own, below(excluded, path));
-      const git_oid id = to_oid(inline_submodules(upstreams, inner, own, {}, met));
-      copy_object(get("open the objects", git_repository_odb, source.handle()).get(), source,
-                  get("open the objects", git_repository_odb, clone.handle()).get(), &id);
+      own = without_paths(inner.clone(), own, below(excluded, path));
+      own = inline_submodules(upstreams, inner, own, {}, met);
+      if (!has_tree(clone, own) || !missing_blobs(clone, own).empty()) {
+        copy_commit(inner.clone(), commit, own, clone);
+      }
       result = updated(clone, without_paths(clone, result, {path}),
-                       {GIT_TREE_UPDATE_UPSERT, id, GIT_FILEMODE_TREE, path.c_str()});
+                       {GIT_TREE_UPDATE_UPSERT, to_oid(own), GIT_FILEMODE_TREE, path.c_str()});
       module.upstream = &inner;
     } catch (const std::runtime_error& error) {
       throw_if_interrupted();

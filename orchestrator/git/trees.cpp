@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/error.hpp"
-#include "git/libgit2.hpp"
+#include "git/plumbing.hpp"
 
 namespace ablab::git {
 namespace {
@@ -23,17 +22,18 @@ Handle<git_diff> diff_trees(const Repository& repository, const std::string& fro
 }
 
 template <git_object_t Type>
-Strings list_entries(const Repository& repository, const std::string& tree) {
-  Strings paths;
-  const auto collect = [](const char* folder, const git_tree_entry* entry, void* list) {
+Entries list_entries(const Repository& repository, const std::string& tree) {
+  Entries entries;
+  const auto collect = [](const char* folder, const git_tree_entry* entry, void* map) {
     if (git_tree_entry_type(entry) == Type) {
-      static_cast<Strings*>(list)->push_back(std::string(folder) + git_tree_entry_name(entry));
+      static_cast<Entries*>(map)->emplace(std::string(folder) + git_tree_entry_name(entry),
+                                          to_id(git_tree_entry_id(entry)));
     }
     return 0;
   };
-  check(git_tree_walk(load_tree(repository, tree).get(), GIT_TREEWALK_PRE, collect, &paths),
+  check(git_tree_walk(load_tree(repository, tree).get(), GIT_TREEWALK_PRE, collect, &entries),
         "list a tree");
-  return paths;
+  return entries;
 }
 
 /// The conflicting hunks of one file, each with its line in the base and its first lines.
@@ -126,21 +126,25 @@ std::string without_paths(const Repository& repository, const std::string& tree,
   return rest;
 }
 
-Strings list_files(const Repository& repository, const std::string& tree) {
+Entries list_blobs(const Repository& repository, const std::string& tree) {
   return list_entries<GIT_OBJECT_BLOB>(repository, tree);
 }
 
-Strings missing_files(const Repository& repository, const std::string& tree) {
-  const auto database = get("open the objects", git_repository_odb, repository.handle());
-  Strings paths = list_files(repository, tree);
-  std::erase_if(paths, [&](const std::string& path) {
-    const git_oid id = to_oid(id_at(repository, tree, path));
-    return git_odb_exists(database.get(), &id) != 0;
-  });
-  return paths;
+Strings list_files(const Repository& repository, const std::string& tree) {
+  return transformed(list_blobs(repository, tree), &Entries::value_type::first);
 }
 
-Strings list_submodules(const Repository& repository, const std::string& tree) {
+Entries missing_blobs(const Repository& repository, const std::string& tree) {
+  const auto database = get("open the objects", git_repository_odb, repository.handle());
+  Entries blobs = list_blobs(repository, tree);
+  std::erase_if(blobs, [&](const auto& blob) {
+    const git_oid id = to_oid(blob.second);
+    return git_odb_exists(database.get(), &id) != 0;
+  });
+  return blobs;
+}
+
+Entries list_submodules(const Repository& repository, const std::string& tree) {
   return list_entries<GIT_OBJECT_COMMIT>(repository, tree);
 }
 
@@ -217,6 +221,24 @@ std::string merge_change(const Repository& repository, const std::string& base,
     }
   }
   return tree;
+}
+
+void copy_commit(const Repository& from, const std::string& commit, const std::string& visible_tree,
+                 const Repository& to) {
+  const std::string action = "copy the sources";
+  const auto pack = get(action, git_packbuilder_new, from.handle());
+  const git_oid visible = to_oid(visible_tree);
+  check(git_packbuilder_insert_tree(pack.get(), &visible), action);
+  const std::string tree = from.commit(commit).tree;
+  Strings ids =
+      transformed(list_entries<GIT_OBJECT_TREE>(from, tree), &Entries::value_type::second);
+  append(ids, {commit, tree});
+  for (const git_oid& id : transformed(ids, to_oid)) {
+    check(git_packbuilder_insert(pack.get(), &id, nullptr), action);
+  }
+  check(git_packbuilder_write(pack.get(), (to.objects_folder() / "pack").c_str(), 0, nullptr,
+                              nullptr),
+        action);
 }
 
 }  // namespace ablab::git

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "git/repository.hpp"
 
 // Trees are named by id. Nothing here reads a blob under an excluded path.
@@ -16,11 +14,14 @@ std::optional<std::string> read_blob(const Repository& repository, const std::st
 
 std::string without_paths(const Repository& repository, const std::string& tree,
                           const Strings& excluded);
+/// Ids by path.
+using Entries = std::map<std::string, std::string>;
+Entries list_blobs(const Repository& repository, const std::string& tree);
+/// Those whose content the clone lacks.
+Entries missing_blobs(const Repository& repository, const std::string& tree);
+Entries list_submodules(const Repository& repository, const std::string& tree);
 /// Every file's path.
 Strings list_files(const Repository& repository, const std::string& tree);
-/// Those whose content the clone lacks.
-Strings missing_files(const Repository& repository, const std::string& tree);
-Strings list_submodules(const Repository& repository, const std::string& tree);
 Strings changed_files(const Repository& repository, const std::string& from, const std::string& to);
 /// The new path by the old, as far as the clone has the content to tell.
 std::map<std::string, std::string> renamed_files(const Repository& repository,
@@ -42,5 +43,10 @@ struct TreeChange {
 std::string merge_change(const Repository& repository, const std::string& base,
                          const TreeChange& change, const Strings& excluded,
                          const std::string& action);
+
+/// Copies what check_out() needs of a commit into `to`: no history, and no content outside
+/// `visible_tree`.
+void copy_commit(const Repository& from, const std::string& commit, const std::string& visible_tree,
+                 const Repository& to);
 
 }  // namespace ablab::git

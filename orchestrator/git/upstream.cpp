@@ -3,17 +3,12 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
-#include "base/hash.hpp"
-#include "git/fetch.hpp"
+#include "git/clone.hpp"
 #include "git/history.hpp"
-#include "git/recovery.hpp"
-#include "record/names.hpp"
 
 namespace ablab::git {
 namespace {
 
-/// Where a clone keeps the commit of the remote's default branch.
-constexpr const char* k_remote_head = "refs/ablab/default";
 const Strings k_branches_and_tags{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
 
 /// A checkout that has remotes of its own is somebody's working clone, and publishes nothing.
@@ -30,7 +25,7 @@ void add_remotes_of(const LocalRepository& holder, std::vector<fs::path>& visite
   visited.push_back(holder.git_folder());
   for (const auto& [name, url] : holder.remote_urls()) {
     if (const auto clone = open_working_clone(url); !clone) {
-      remotes.push_back({name, url, {}, true, holder});
+      remotes.push_back({name, url, holder});
     } else if (!contains(visited, clone->git_folder())) {
       add_remotes_of(*clone, visited, remotes);
     }
@@ -49,26 +44,6 @@ std::optional<LocalRepository> open_local(const std::string& url) {
   return repository;
 }
 
-Repository open_clone(const std::string& url, const fs::path& clones,
-                      const std::optional<LocalRepository>& local, Observer& observer) {
-  const std::string plain = replace_pattern(without_credentials(url), R"((\.git)?/*\z)", "");
-  const std::string identity = local ? local->objects_folder().string() : plain;
-  const fs::path folder =
-      clones / fmt::format("{}-{}.git", slug(fs::path(plain).filename().string()),
-                           short_id(hash_parts({identity})));
-  if (!recover_clone(folder)) {
-    if (fs::remove_all(folder) > 0) {
-      observer.note(
-          fmt::format("the cached clone of {} is damaged, and is made again", label_of(url)));
-    }
-    Repository::create_bare(folder);
-  }
-  if (local) {
-    write_file(folder / "objects/info/alternates", identity + "\n");
-  }
-  return Repository::open(folder).value();
-}
-
 }  // namespace
 
 std::string without_credentials(const std::string& url) {
@@ -79,15 +54,12 @@ Upstream::Upstream(std::string url, const fs::path& clones, Observer& observer)
     : m_url(std::move(url)),
       m_observer(observer),
       m_local(open_local(m_url)),
-      m_clone(open_clone(m_url, clones, m_local, observer)) {}
+      m_clone(open_clone(m_url, clones, m_local, observer)),
+      m_fetched(LocalRepository::open(m_clone.git_folder()).value()) {}
 
 std::string label_of(const std::string& url) {
   const Strings name = search(url, R"(\A(?:file://)?/(?:.*/)??([^/]+)(?:/\.git)?/*\z)");
   return name.empty() ? without_credentials(url) : "the local repository " + name[1];
-}
-
-std::string Upstream::label() const {
-  return label_of(m_url);
 }
 
 Warnings Upstreams::warnings() const {
@@ -99,37 +71,21 @@ Warnings Upstreams::warnings() const {
 }
 
 bool Upstream::is_on_a_local_ref(const std::string& commit) const {
-  Strings tips{find("").value_or("")};
-  for (const auto& ref : m_local.value().refs("refs/")) {
-    tips.push_back(ref.second);
-  }
+  Strings tips = transformed(names().refs("refs/"), &Refs::value_type::second);
+  tips.push_back(find("").value_or(""));
   return is_reachable(m_clone, commit, tips);
-}
-
-std::optional<std::string> Upstream::find_tag(const std::string& name) const {
-  return find_exactly("refs/tags/" + name);
-}
-
-Refs Upstream::tags() const {
-  return m_local ? m_local->refs("refs/tags/") : m_clone.refs("refs/tags/*");
-}
-
-std::optional<std::string> Upstream::find_exactly(const std::string& name) const {
-  return m_local ? m_local->resolve(name) : m_clone.resolve(name);
 }
 
 void Upstream::fall_back_on_known_refs(Remote& remote, const std::exception& error) {
   remote.rechecked = false;
-  remote.refs.merge(m_clone.refs("refs/pull/*"));
+  remote.refs.merge(m_fetched.refs("refs/pull/"));
+  remote.refs.merge(m_local ? Refs{} : tags());
   const std::string branches =
       m_local ? fmt::format("refs/remotes/{}/", remote.name) : "refs/heads/";
-  for (const auto& [name, id] :
-       remote.holder ? remote.holder->refs(branches) : m_clone.refs(branches + "*")) {
+  for (const auto& [name, id] : remote.holder.refs(branches)) {
     remote.refs["known " + name] = id;
   }
-  remote.refs.merge(m_local ? Refs{} : m_clone.refs("refs/tags/*"));
-  if (const auto head = remote.holder ? remote.holder->resolve(branches + "HEAD")
-                                      : m_clone.resolve(k_remote_head)) {
+  if (const auto head = remote.holder.resolve(m_local ? branches + "HEAD" : "HEAD")) {
     remote.refs["HEAD"] = *head;
   }
   add_unique(
@@ -147,7 +103,7 @@ std::vector<Remote>& Upstream::remotes() {
   if (std::vector<fs::path> visited; m_local) {
     add_remotes_of(*m_local, visited, all);
   } else {
-    all.push_back({"origin", m_url, {}, true});
+    all.push_back({"origin", m_url, m_fetched});
   }
   for (Remote& remote : all) {
     try {
@@ -159,7 +115,7 @@ std::vector<Remote>& Upstream::remotes() {
       }
       fall_back_on_known_refs(remote, error);
     }
-    if (!m_local && remote.refs.contains("HEAD") && m_clone.resolve(remote.refs["HEAD"])) {
+    if (!m_local && remote.refs.contains("HEAD") && m_clone.has_commit(remote.refs["HEAD"])) {
       m_clone.set_ref(k_remote_head, remote.refs["HEAD"]);
     }
   }
@@ -169,20 +125,16 @@ std::vector<Remote>& Upstream::remotes() {
   return m_remotes.emplace(std::move(all));
 }
 
-void Upstream::download(Remote& remote, const std::string& refs) {
-  const std::string start = refs.substr(0, refs.find('*'));
-  const bool lacks_some = std::ranges::any_of(remote.refs, [&](const auto& ref) {
-    return ref.first.starts_with(start) && !m_clone.resolve(ref.second);
-  });
-  if (!m_local || !remote.rechecked || !lacks_some) {
+void Upstream::download(Remote& remote, const std::string& refspec) {
+  if (!remote.rechecked || !remote.downloaded.insert(refspec).second) {
     return;
   }
   try {
-    // Tells the remote what need not be sent.
-    m_clone.set_ref("refs/ablab/local", resolve(""));
-    fetch(m_clone, remote.url,
-          {fmt::format("+{}:refs/ablab/remotes/{}/{}", refs, slug(remote.name), lower(refs))},
-          m_observer);
+    if (m_local) {
+      // Tells the remote what need not be sent.
+      m_clone.set_ref("refs/ablab/local", resolve(""));
+    }
+    fetch(m_clone, remote.url, {refspec}, m_observer);
   } catch (const OperationError& error) {
     fall_back_on_known_refs(remote, error);
   }
@@ -190,37 +142,24 @@ void Upstream::download(Remote& remote, const std::string& refs) {
 
 std::optional<std::string> Upstream::find(const std::string& ref) const {
   const std::string name = ref.empty() ? "HEAD" : ref;
-  if (m_local) {
-    const auto id = m_local->resolve(name);
-    return id ? id : m_local->resolve("origin/" + name);
-  }
-  return m_clone.resolve(replace_pattern(replace_pattern(name, R"(\Aorigin/)", ""),
-                                         R"(\AHEAD(?=[~^]|\z))", k_remote_head));
-}
-
-void Upstream::refresh(const Strings& refspecs) {
-  if (remotes().empty() || !remotes()[0].rechecked || contains(m_refreshed, refspecs)) {
-    return;
-  }
-  m_refreshed.push_back(refspecs);
-  try {
-    fetch(m_clone, remotes()[0].url, refspecs, m_observer);
-  } catch (const OperationError& error) {
-    fall_back_on_known_refs(remotes()[0], error);
-  }
+  // ablab's clone keeps the remote's branches as its own.
+  const auto id = names().resolve(name);
+  return id ? id
+            : names().resolve(m_local ? "origin/" + name
+                                      : replace_pattern(name, R"(\Aorigin/)", ""));
 }
 
 std::string Upstream::resolve(const std::string& ref) {
   if (!m_local) {
     remotes();
-    // The commits of a pull request are on no branch, but most servers give them out by id.
-    if (!find(ref) && !search(ref, R"(\A[0-9a-f]{40}\z)").empty()) {
-      refresh({fmt::format("{0}:refs/ablab/commits/{0}", ref)});
-    }
   }
   auto id = find(ref);
-  if (!id && m_local && ref.size() == 40) {
-    id = m_clone.resolve(ref);
+  if (!id && !search(ref, R"(\A[0-9a-f]{40}\z)").empty()) {
+    // The commits of a pull request are on no branch, but most servers give them out by id.
+    if (!m_local) {
+      download(remotes()[0], fmt::format("{0}:refs/ablab/commits/{0}", ref));
+    }
+    id = m_fetched.resolve(ref);
   }
   if (!id && !m_local && !remotes()[0].rechecked) {
     throw OperationError(fmt::format("'{}' is not known here. {}", ref, m_warnings.at(0).message));
@@ -235,8 +174,9 @@ std::string Upstream::resolve(const std::string& ref) {
 
 bool Upstream::is_branch(const std::string& name) const {
   return name.find_first_of("~^@") == std::string::npos && !name.ends_with("HEAD") &&
-         (find_exactly("refs/heads/" + replace_pattern(name, R"(\Aorigin/)", "")) ||
-          find_exactly("refs/remotes/" + name) || find_exactly("refs/remotes/origin/" + name));
+         (names().resolve("refs/heads/" + replace_pattern(name, R"(\Aorigin/)", "")) ||
+          names().resolve("refs/remotes/" + name) ||
+          names().resolve("refs/remotes/origin/" + name));
 }
 
 CommitRange Upstream::resolve_change(const std::string& target) {

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "base/observer.hpp"
 #include "git/local_repository.hpp"
-#include "git/repository.hpp"
 #include "record/run.hpp"
 
 namespace ablab::git {
@@ -16,12 +17,19 @@ struct CommitRange {
 struct Remote {
   std::string name;
   std::string url;
+  /// The repository whose remote it is.
+  LocalRepository holder;
   Refs refs;
   /// If not, `refs` holds what was last known.
-  bool rechecked = false;
-  /// The local clone whose remote it is.
-  std::optional<LocalRepository> holder;
+  bool rechecked = true;
+  /// The refspecs that have been asked for.
+  std::set<std::string> downloaded;
 };
+
+/// A URL without credentials, or a local repository's name without its path.
+std::string label_of(const std::string& url);
+
+std::string without_credentials(const std::string& url);
 
 /// A repository that arms are made from, and ablab's own clone of it, where they are made.
 /// A local upstream's clone borrows its objects, and copies none.
@@ -33,8 +41,9 @@ public:
   const Repository& clone() const { return m_clone; }
   /// The user's own repository, if the upstream is one.
   const std::optional<LocalRepository>& local() const { return m_local; }
-  /// The URL without credentials, or a local repository's name.
-  std::string label() const;
+  /// Where refs are looked up: in that, or else in the clone.
+  const LocalRepository& names() const { return m_local ? *m_local : m_fetched; }
+  std::string label() const { return label_of(m_url); }
   const Warnings& warnings() const { return m_warnings; }
 
   /// The commit of a tag, branch or id; for an empty `ref`, of the default branch.
@@ -43,20 +52,16 @@ public:
   CommitRange resolve_change(const std::string& target);
   bool is_branch(const std::string& name) const;
   bool is_on_a_local_ref(const std::string& commit) const;
-  std::optional<std::string> find_tag(const std::string& name) const;
-  Refs tags() const;
+  Refs tags() const { return names().refs("refs/tags/"); }
 
   /// The URL itself, or a local repository's remotes with `upstream` and `origin` first. Each is
   /// asked once.
   std::vector<Remote>& remotes();
-  /// Gets the history of a remote's refs, as far as the clone lacks it.
-  void download(Remote& remote, const std::string& refs);
+  /// A failure is only a warning, and the last fetch's answer stands.
+  void download(Remote& remote, const std::string& refspec);
 
 private:
   std::optional<std::string> find(const std::string& ref) const;
-  std::optional<std::string> find_exactly(const std::string& name) const;
-  /// A failure is only a warning, and the last fetch's answer stands.
-  void refresh(const Strings& refspecs);
   void fall_back_on_known_refs(Remote& remote, const std::exception& error);
   std::optional<std::string> pull_head(const std::string& number);
   std::optional<CommitRange> find_merge(const std::string& number,
@@ -67,7 +72,8 @@ private:
   Observer& m_observer;
   std::optional<LocalRepository> m_local;
   Repository m_clone;
-  std::vector<Strings> m_refreshed;
+  /// The clone's refs.
+  LocalRepository m_fetched;
   std::optional<std::vector<Remote>> m_remotes;
   Warnings m_warnings;
 };
@@ -88,10 +94,5 @@ private:
   Observer& m_observer;
   std::map<std::string, Upstream> m_upstreams;
 };
-
-/// A URL without credentials, or a local repository's name without its path.
-std::string label_of(const std::string& url);
-
-std::string without_credentials(const std::string& url);
 
 }  // namespace ablab::git

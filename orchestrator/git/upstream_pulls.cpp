@@ -42,17 +42,15 @@ bool lands_pull(const Repository& clone, const Commit& commit, const std::string
 }  // namespace
 
 std::optional<std::string> Upstream::pull_head(const std::string& number) {
-  if (m_local) {
-    for (const std::string& name : {pull_ref(number), "pr/" + number}) {
-      if (auto id = find(name)) {
-        return id;
-      }
+  for (const std::string& name : m_local ? Strings{pull_ref(number), "pr/" + number} : Strings{}) {
+    if (auto id = find(name)) {
+      return id;
     }
-    // Tells the remote what need not be sent.
-    m_clone.set_ref("refs/ablab/local", resolve(""));
   }
-  refresh({fmt::format("+{0}:{0}", pull_ref(number))});
-  return m_clone.resolve(pull_ref(number));
+  if (!remotes().empty()) {
+    download(remotes()[0], fmt::format("+{0}:{0}", pull_ref(number)));
+  }
+  return m_fetched.resolve(pull_ref(number));
 }
 
 std::optional<CommitRange> Upstream::find_merge(const std::string& number,
@@ -60,7 +58,7 @@ std::optional<CommitRange> Upstream::find_merge(const std::string& number,
   const std::string squashed = fmt::format("(#{})", number);
   const std::string merged = fmt::format("Merge pull request #{} ", number);
   for (const char* tip : {"HEAD", "origin/HEAD"}) {
-    for (auto id = find(tip); id && m_clone.resolve(*id);) {
+    for (auto id = find(tip); id && m_clone.has_commit(*id);) {
       const Commit commit = m_clone.commit(*id);
       if (commit.parents.empty()) {
         break;
@@ -78,7 +76,7 @@ std::optional<CommitRange> Upstream::find_merge(const std::string& number,
 
 CommitRange Upstream::resolve_pull(const std::string& number) {
   // A merged pull request no longer moves, so its head need not be fetched again.
-  const auto known_head = m_local ? find(pull_ref(number)) : m_clone.resolve(pull_ref(number));
+  const auto known_head = names().resolve(pull_ref(number));
   if (const auto merge = known_head ? find_merge(number, known_head) : std::nullopt) {
     return *merge;
   }

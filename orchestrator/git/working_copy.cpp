@@ -1,6 +1,6 @@
 #include "git/working_copy.hpp"
 
-#include "git/libgit2.hpp"
+#include "git/plumbing.hpp"
 #include "git/trees.hpp"
 
 namespace ablab::git {
@@ -85,16 +85,9 @@ std::optional<std::vector<fs::path>> tracked_files(const fs::path& folder) {
   if (!checkout) {
     return std::nullopt;
   }
-  const fs::path& top = checkout->work_folder();
-  const fs::path inside = fs::canonical(folder);
-  std::vector<fs::path> files;
-  for (const std::string& path : checkout->list({"ls-files", "-z"})) {
-    const fs::path file = top / path;
-    if (is_inside(file, inside) && (files.empty() || files.back() != file)) {
-      files.push_back(file);
-    }
-  }
-  return files;
+  const std::string inside = ":(literal)" + fs::canonical(folder).string();
+  return transformed(checkout->list({"ls-files", "-z", "--deduplicate", "--", inside}),
+                     [&](const std::string& path) { return checkout->work_folder() / path; });
 }
 
 }  // namespace ablab::git

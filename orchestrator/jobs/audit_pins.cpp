@@ -5,9 +5,9 @@
 #include "base/error.hpp"
 #include "experiment/document.hpp"
 #include "git/fixes.hpp"
-#include "git/publication.hpp"
 #include "git/trees.hpp"
 #include "record/names.hpp"
+#include "source/pins.hpp"
 
 namespace ablab {
 namespace {
@@ -53,7 +53,7 @@ void PinAuditor::recheck(const std::string& url, const Pin& stored, Warnings& pr
   const Strings key{url, stored.commit};
   if (!m_located.contains(key)) {
     upstream.remotes();
-    m_located[key] = git::locate(upstream, "", stored.commit);
+    m_located[key] = locate_pin(upstream, "", stored.commit);
   }
   const Pin& now = m_located[key];
   const bool is_gone =
@@ -67,9 +67,10 @@ void PinAuditor::recheck(const std::string& url, const Pin& stored, Warnings& pr
   if (stored.tag.empty()) {
     return;
   }
-  std::string conflict = git::tag_conflict(upstream, stored);
-  if (git::is_private_tag(upstream, stored) ||
-      (upstream.remotes().empty() && upstream.find_tag(stored.tag) != stored.tag_commit)) {
+  std::string conflict = tag_conflict(upstream, stored);
+  if (is_private_tag(upstream, stored) ||
+      (upstream.remotes().empty() &&
+       upstream.names().resolve("refs/tags/" + stored.tag) != stored.tag_commit)) {
     conflict =
         fmt::format("the tag {} no longer names {}", stored.tag, short_id(stored.tag_commit));
   }

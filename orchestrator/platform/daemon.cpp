@@ -34,10 +34,8 @@ void Daemon::start(const Strings& argv) const {
   }
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   const Descriptor output(open(log().c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  Strings words = argv;
-  std::vector<char*> pointers;
-  std::ranges::transform(words, std::back_inserter(pointers),
-                         [](std::string& word) { return word.data(); });
+  std::vector<char*> pointers =
+      transformed(argv, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   pointers.push_back(nullptr);
   const int id = output.number() < 0 ? -1 : fork();
   if (id == 0) {

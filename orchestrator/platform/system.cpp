@@ -1,5 +1,6 @@
 #include "platform/system.hpp"
 
+#include <fmt/chrono.h>
 #include <pwd.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -7,7 +8,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
@@ -23,11 +23,7 @@ double now_s() {
 }
 
 std::string utc_now(const char* format) {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  gmtime_r(&now, &parts);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+  return fmt::format(fmt::runtime(fmt::format("{{:{}}}", format)), fmt::gmtime(std::time(nullptr)));
 }
 
 void sleep_s(double seconds) {

@@ -3,10 +3,109 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
-#include "git/publication.hpp"
+#include "git/history.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
+namespace {
+
+constexpr size_t k_max_foreign_commits = 50;
+
+Strings tips_of(const git::Remote& remote) {
+  return transformed(remote.refs, &git::Refs::value_type::second);
+}
+
+/// Gets the history of those of a remote's refs that fit the glob, unless the clone has it.
+void complete_history(git::Upstream& upstream, git::Remote& remote, const std::string& glob) {
+  const bool lacks_some = std::ranges::any_of(remote.refs, [&](const auto& ref) {
+    return ref.first.starts_with(glob.substr(0, glob.find('*'))) &&
+           !upstream.clone().has_commit(ref.second);
+  });
+  if (upstream.local() && lacks_some) {
+    upstream.download(
+        remote, fmt::format("+{}:refs/ablab/remotes/{}/{}", glob, slug(remote.name), lower(glob)));
+  }
+}
+
+/// It downloads no more than it takes to tell.
+PublicationStatus standing_on(git::Upstream& upstream, git::Remote& remote,
+                              const std::string& commit) {
+  const git::Repository& clone = upstream.clone();
+  complete_history(upstream, remote, "HEAD");
+  if (remote.refs.contains("HEAD") && git::is_reachable(clone, commit, {remote.refs.at("HEAD")})) {
+    return PublicationStatus::default_branch;
+  }
+  if (git::is_reachable(clone, commit, tips_of(remote))) {
+    return PublicationStatus::other_ref;
+  }
+  complete_history(upstream, remote, "refs/heads/*");
+  return git::is_reachable(clone, commit, tips_of(remote)) ? PublicationStatus::other_ref
+                                                           : PublicationStatus::unpublished;
+}
+
+Strings commits_missing_from(const git::Repository& clone, const git::Remote& remote,
+                             const std::string& commit) {
+  const std::set<std::string> theirs = git::history_of(clone, tips_of(remote));
+  Strings missing;
+  git::find_commit(clone, {commit}, [&](const git::Commit& one) {
+    if (!theirs.contains(one.id)) {
+      missing.push_back(fmt::format("{} {}", short_id(one.id), one.subject));
+    }
+    return missing.size() == k_max_foreign_commits;
+  });
+  return missing;
+}
+
+}  // namespace
+
+Pin locate_pin(git::Upstream& upstream, const std::string& ref, const std::string& commit) {
+  Pin pin{.ref = ref, .commit = commit, .source = upstream.label()};
+  const std::string name = replace_pattern(ref, R"(\A(refs/)?tags/|[~^].*)", "");
+  if (const auto tagged = upstream.names().resolve("refs/tags/" + name)) {
+    pin.tag = name;
+    pin.tag_commit = *tagged;
+  }
+  pin.standing = PublicationStatus::local;
+  for (git::Remote& remote : upstream.remotes()) {
+    pin.standing = standing_on(upstream, remote, commit);
+    pin.rechecked &= remote.rechecked;
+    if (pin.standing != PublicationStatus::unpublished) {
+      pin.source = git::label_of(remote.url);
+      break;
+    }
+    if (&remote == upstream.remotes().data()) {
+      pin.foreign_commits = commits_missing_from(upstream.clone(), remote, commit);
+    }
+  }
+  return pin;
+}
+
+std::string tag_conflict(git::Upstream& upstream, const Pin& pin) {
+  for (const git::Remote& remote : upstream.remotes()) {
+    const auto theirs = remote.refs.find("refs/tags/" + pin.tag);
+    if (theirs != remote.refs.end() && theirs->second != pin.tag_commit) {
+      return fmt::format("the tag {} was resolved to {}, but is {} in {}", pin.tag,
+                         short_id(pin.tag_commit), short_id(theirs->second),
+                         git::label_of(remote.url));
+    }
+  }
+  return {};
+}
+
+bool is_private_tag(git::Upstream& upstream, const Pin& pin) {
+  return !pin.tag.empty() && !upstream.remotes().empty() &&
+         std::ranges::all_of(upstream.remotes(), [&](const git::Remote& remote) {
+           return remote.rechecked && !remote.refs.contains("refs/tags/" + pin.tag);
+         });
+}
+
+std::optional<std::string> last_published(git::Upstream& upstream, const std::string& commit) {
+  Strings tips;
+  for (const git::Remote& remote : upstream.remotes()) {
+    append(tips, tips_of(remote));
+  }
+  return git::merge_base(upstream.clone(), commit, tips);
+}
 
 void Pins::add(git::Upstream& upstream, const std::string& ref, const std::string& commit,
                size_t arm, const std::string& submodule) {
@@ -15,10 +114,10 @@ void Pins::add(git::Upstream& upstream, const std::string& ref, const std::strin
       })) {
     return;
   }
-  Pin pin = git::locate(upstream, ref, commit);
+  Pin pin = locate_pin(upstream, ref, commit);
   pin.arm = arm;
   pin.submodule = submodule;
-  if (const std::string conflict = git::tag_conflict(upstream, pin); !conflict.empty()) {
+  if (const std::string conflict = tag_conflict(upstream, pin); !conflict.empty()) {
     throw Refusal(fmt::format(
         "{}, so readers would take it for other code. Fetch the tag again, or name the commit.",
         conflict));
@@ -31,7 +130,7 @@ void Pins::add(git::Upstream& upstream, const std::string& ref, const std::strin
         pin_name(pin), upstream.label(), pin.rechecked ? "" : " as far as is known offline",
         foreign));
   }
-  if (git::is_private_tag(upstream, pin)) {
+  if (is_private_tag(upstream, pin)) {
     if (!m_allow_unpublished) {
       throw Refusal(
           fmt::format("no remote of {} has the tag {}. Push it, name the commit {}, or add "

@@ -8,7 +8,6 @@
 #include "git/partial.hpp"
 #include "git/patch.hpp"
 #include "git/patch_file.hpp"
-#include "git/publication.hpp"
 #include "git/submodules.hpp"
 #include "git/trees.hpp"
 #include "record/names.hpp"
@@ -74,9 +73,9 @@ bool edits_a_submodule(const Change& change, const git::Repository& clone,
                        const std::string& tree) {
   const std::string patch = change.patch.empty() ? "" : read_file(change.patch);
   return !has_text(patch, "Subproject commit ") &&
-         std::ranges::any_of(git::list_submodules(clone, tree), [&](const std::string& path) {
-           return !search(patch, fmt::format(R"(^(diff|---|\+\+\+) .*{}/)", literal_pattern(path)))
-                       .empty();
+         std::ranges::any_of(git::list_submodules(clone, tree), [&](const auto& module) {
+           const std::string folder = literal_pattern(module.first);
+           return !search(patch, fmt::format(R"(^(diff|---|\+\+\+) .*{}/)", folder)).empty();
          });
 }
 
@@ -350,7 +349,7 @@ std::map<size_t, std::string> Sources::unpublished_diffs() const {
     const PinnedArm& arm = m_arms[index];
     if (arm.clone != nullptr) {
       const std::string start =
-          git::last_published(*arm.upstream, arm.record.base).value_or(arm.record.base);
+          last_published(*arm.upstream, arm.record.base).value_or(arm.record.base);
       const std::string tree =
           git::without_paths(*arm.clone, arm.clone->commit(start).tree, m_excluded);
       diffs[index] = fmt::format("base-commit: {}\n\n{}", start,

@@ -1,7 +1,6 @@
 // Pinned sources as files, for jobs on machines that cannot reach the upstream.
 #include <fmt/format.h>
 
-#include "git/export.hpp"
 #include "git/trees.hpp"
 #include "record/json.hpp"
 #include "source/sources.hpp"
@@ -26,7 +25,7 @@ void Sources::freeze(const fs::path& folder) const {
     json["arms"].push_back(arm.record);
     if (arm.clone != nullptr && !contains(exported, arm.record.commit)) {
       exported.push_back(arm.record.commit);
-      git::export_commit(*arm.clone, arm.record.commit, arm.visible_tree, objects);
+      git::copy_commit(*arm.clone, arm.record.commit, arm.visible_tree, objects);
     }
   }
   // A diff need not be UTF-8.

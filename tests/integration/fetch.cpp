@@ -1,4 +1,4 @@
-#include "git/fetch.hpp"
+#include "git/clone.hpp"
 
 #include <fmt/format.h>
 #include <netinet/in.h>

@@ -1,12 +1,11 @@
 #pragma once
 
-// Ownership and errors for libgit2. Only this folder includes it.
+// The two ways to reach git: libgit2, with ownership and errors, and the git program. Only this
+// folder includes it.
 
 #include <git2.h>
 
-#include <memory>
-#include <string>
-
+#include "exec/process.hpp"
 #include "git/repository.hpp"
 
 namespace ablab::git {
@@ -14,22 +13,16 @@ namespace ablab::git {
 struct Free {
   void operator()(git_blob* blob) const { git_blob_free(blob); }
   void operator()(git_commit* commit) const { git_commit_free(commit); }
-  void operator()(git_config* config) const { git_config_free(config); }
   void operator()(git_diff* diff) const { git_diff_free(diff); }
   void operator()(git_index* index) const { git_index_free(index); }
   void operator()(git_index_conflict_iterator* it) const { git_index_conflict_iterator_free(it); }
-  void operator()(git_object* object) const { git_object_free(object); }
   void operator()(git_odb* database) const { git_odb_free(database); }
-  void operator()(git_odb_object* object) const { git_odb_object_free(object); }
   void operator()(git_packbuilder* builder) const { git_packbuilder_free(builder); }
   void operator()(git_patch* patch) const { git_patch_free(patch); }
   void operator()(git_reference* reference) const { git_reference_free(reference); }
   void operator()(git_remote* remote) const { git_remote_free(remote); }
-  void operator()(git_signature* signature) const { git_signature_free(signature); }
-  void operator()(git_status_list* list) const { git_status_list_free(list); }
   void operator()(git_tree* tree) const { git_tree_free(tree); }
   void operator()(git_tree_entry* entry) const { git_tree_entry_free(entry); }
-  void operator()(git_worktree* worktree) const { git_worktree_free(worktree); }
 };
 
 template <typename Object>
@@ -63,5 +56,10 @@ std::string take_text(git_buf& buffer);
 std::string updated(const Repository& repository, const std::string& tree,
                     const git_tree_update& update);
 Handle<git_tree> load_tree(const Repository& repository, const std::string& id);
+
+/// The git program, for refs, checkouts, loose patches and the missing objects of a partial clone.
+/// It sees none of the system's settings.
+Command git_command(const fs::path& git_folder, Strings arguments, const fs::path& folder,
+                    Environment environment = {});
 
 }  // namespace ablab::git

@@ -1,19 +1,64 @@
-#include "git/fetch.hpp"
+#include "git/clone.hpp"
 
 #include <fmt/format.h>
+#include <zlib.h>
 
+#include <array>
 #include <span>
 
-#include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/units.hpp"
-#include "git/libgit2.hpp"
-#include "git/upstream.hpp"
+#include "git/plumbing.hpp"
 #include "platform/signals.hpp"
-#include "platform/system.hpp"
-#include "platform/wait_limit.hpp"
+#include "record/names.hpp"
 
 namespace ablab::git {
 namespace {
+
+/// libgit2 can loop for ever on a damaged object, so zlib is asked, which has a checksum of its
+/// own.
+bool inflates(std::string packed) {
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
+                  .avail_in = static_cast<uInt>(packed.size())};
+  std::array<Bytef, 16384> block{};
+  int status = inflateInit(&stream);
+  while (status == Z_OK) {
+    stream.next_out = block.data();
+    stream.avail_out = block.size();
+    status = inflate(&stream, Z_NO_FLUSH);
+  }
+  inflateEnd(&stream);
+  return status == Z_STREAM_END;
+}
+
+bool is_sound(const fs::path& file) {
+  const fs::path kind = file.extension();
+  if (kind == ".pack" || kind == ".idx") {
+    return ends_with_own_sha1(file) &&
+           fs::exists(fs::path(file).replace_extension(kind == ".pack" ? ".idx" : ".pack"));
+  }
+  return search(file.string(), R"(/objects/[0-9a-f]{2}/[0-9a-f]{38}\z)").empty() ||
+         inflates(read_file(file));
+}
+
+/// Clears what a killed ablab left, and tells whether the clone is whole: its packs and loose
+/// objects match their digests, and each ref has its object.
+bool recover_clone(const fs::path& folder) {
+  if (!Repository::open(folder)) {
+    return false;
+  }
+  fs::remove_all(folder / "scratch");
+  for (const auto& [name, file] : files_below(folder, "")) {
+    if (name.ends_with(".lock") || name.starts_with("objects/pack/pack_git2_")) {
+      fs::remove(file);
+    } else if (name.starts_with("objects/") && !is_sound(file)) {
+      return false;
+    }
+  }
+  // A ref whose file is damaged is only a warning to git.
+  const ProcessResult refs = run(git_command(folder, {"for-each-ref"}, folder));
+  return refs.ok() && !has_text(refs.err, "broken ref");
+}
 
 struct Transfer {
   Observer& observer;
@@ -69,6 +114,27 @@ Refs advertised_refs(git_remote* remote) {
 
 }  // namespace
 
+Repository open_clone(const std::string& url, const fs::path& clones,
+                      const std::optional<LocalRepository>& local, Observer& observer) {
+  const std::string plain = replace_pattern(without_credentials(url), R"((\.git)?/*\z)", "");
+  const std::string identity = local ? local->objects_folder().string() : plain;
+  const fs::path folder =
+      clones / fmt::format("{}-{}.git", slug(fs::path(plain).filename().string()),
+                           short_id(hash_parts({identity})));
+  if (!recover_clone(folder)) {
+    if (fs::remove_all(folder) > 0) {
+      observer.note(
+          fmt::format("the cached clone of {} is damaged, and is made again", label_of(url)));
+    }
+    Repository::create_bare(folder);
+  }
+  write_file(folder / "HEAD", fmt::format("ref: {}\n", k_remote_head));
+  if (local) {
+    write_file(folder / "objects/info/alternates", identity + "\n");
+  }
+  return Repository::open(folder).value();
+}
+
 Refs fetch(const Repository& clone, const std::string& url, const Strings& refspecs,
            Observer& observer, double patience_s) {
   Transfer transfer{observer, without_credentials(url), WaitLimit(patience_s)};
@@ -82,11 +148,8 @@ Refs fetch(const Repository& clone, const std::string& url, const Strings& refsp
   options.prune = GIT_FETCH_PRUNE;
   options.update_fetchhead = 0;
 
-  Strings copies = refspecs;
-  std::vector<char*> pointers;
-  for (std::string& refspec : copies) {
-    pointers.push_back(refspec.data());
-  }
+  std::vector<char*> pointers = transformed(
+      refspecs, [](const std::string& refspec) { return const_cast<char*>(refspec.c_str()); });
   const git_strarray wanted{pointers.data(), pointers.size()};
   const auto remote = try_get(git_remote_create_anonymous, clone.handle(), url.c_str());
   const auto transfer_refs = [&] {
