@@ -65,9 +65,7 @@ Build::Build(BuildRequest request, const fs::path& cache, std::string batch)
               tools_on_path(m_environment, m_request.options),
               installed_software(),
               m_request.tags ? hash_parts(*m_request.tags) : ""};
-  for (const auto& file : m_request.lfs_files) {
-    key.push_back(file.first);
-  }
+  append(key, transformed(m_request.lfs_files, &NamedFiles::value_type::first));
   key.push_back(m_request.directory);
   key.push_back(is_in_tree() ? identify_commands(m_request.commands) : "");
   // What a stranger's build has left must never run outside the sandbox.

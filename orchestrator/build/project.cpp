@@ -20,11 +20,8 @@ const Json& list_at(const Json& object, const char* key) {
 }
 
 Strings texts_at(const Json& object, const char* list, const char* field) {
-  Strings texts;
-  for (const Json& item : list_at(object, list)) {
-    texts.push_back(item.at(field));
-  }
-  return texts;
+  return transformed(list_at(object, list),
+                     [&](const Json& item) -> std::string { return item.at(field); });
 }
 
 Target read_target(const Json& json, const fs::path& build_folder) {

@@ -31,16 +31,11 @@ std::string tools_on_path(const Environment& environment, const Environment& opt
       }
     }
   }
-  Strings identities;
-  std::ranges::transform(names, std::back_inserter(identities), identify_program);
-  return hash_parts(identities);
+  return hash_parts(transformed(names, identify_program));
 }
 
 std::string identify_commands(const Commands& commands) {
-  Strings parts;
-  for (const std::string& name : compiler_names()) {
-    parts.push_back(identify_program(name));
-  }
+  Strings parts = transformed(compiler_names(), identify_program);
   for (const Strings& words : commands) {
     append(parts, {hash_parts(words), identify_program(words[0].starts_with('.') ? "" : words[0])});
     for (const std::string& word : split_words(join(words, " "))) {
@@ -61,16 +56,12 @@ Strings compiler_names() {
 }
 
 std::string installed_software() {
-  Strings stamps;
-  for (const char* record :
-       {"/var/lib/dpkg/status", "/var/lib/rpm/rpmdb.sqlite", "/var/lib/pacman/local",
-        "/etc/ld.so.cache", "/usr/local/include", "/usr/local/lib"}) {
-    stamps.push_back(file_stamp(record));
-  }
+  Strings records{"/var/lib/dpkg/status", "/var/lib/rpm/rpmdb.sqlite", "/var/lib/pacman/local",
+                  "/etc/ld.so.cache",     "/usr/local/include",        "/usr/local/lib"};
   if (const auto prefix = environment_value("CONDA_PREFIX")) {
-    stamps.push_back(file_stamp(fs::path(*prefix) / "conda-meta"));
+    records.push_back(*prefix + "/conda-meta");
   }
-  return hash_parts(stamps);
+  return hash_parts(transformed(records, file_stamp));
 }
 
 std::string toolchain_digest(const Project& project, Command command) {

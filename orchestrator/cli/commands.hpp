@@ -5,6 +5,10 @@
 #include "pipeline/kinds.hpp"
 #include "report/report.hpp"
 
+namespace CLI {
+class App;
+}
+
 // One function for each subcommand. Each returns the exit code, or throws.
 
 namespace ablab::cli {
@@ -102,6 +106,10 @@ int workload_command(const Arguments& arguments, Terminal& terminal);
 int job_command(const Arguments& arguments, Terminal& terminal);
 /// What ssh starts there.
 int host_command(const Arguments& arguments, Terminal& terminal);
+
+std::string man_page(const CLI::App& app);
+/// For bash or zsh.
+std::string completion_script(const CLI::App& app, const std::string& shell);
 
 /// Applies the flags, and throws Refusal if the sandbox is wanted here and cannot start.
 void settle_sandbox(Experiment& experiment, const Arguments& arguments, Terminal& terminal);

@@ -45,11 +45,9 @@ Strings split_command(const std::string& line) {
 std::vector<Axis> parameters_of(const Arguments& arguments) {
   std::vector<Axis> axes;
   for (const auto& [name, values] : arguments.parameter_lists) {
-    Axis& axis = axes.emplace_back(Axis{name, {}});
-    const std::string list = values + ",";
-    for (const Strings& value : search_all(list, R"(((?:[^,\\]|\\.)*),)")) {
-      axis.values.push_back(replace_all(value[1], "\\,", ","));
-    }
+    const auto unescaped = [](const Strings& value) { return replace_all(value[1], "\\,", ","); };
+    axes.push_back(
+        {name, transformed(search_all(values + ",", R"(((?:[^,\\]|\\.)*),)"), unescaped)});
   }
   if (const Strings& scan = arguments.parameter_scan; !scan.empty()) {
     const auto low = parse_number(scan.at(1));

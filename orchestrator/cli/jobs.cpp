@@ -5,8 +5,7 @@
 #include <sstream>
 
 #include "cli/commands.hpp"
-#include "jobs/review.hpp"
-#include "jobs/ssh_host.hpp"
+#include "jobs/ssh.hpp"
 
 namespace ablab::cli {
 

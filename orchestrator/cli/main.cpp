@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include "base/error.hpp"
 #include "cli/commands.hpp"
-#include "cli/manual.hpp"
 #include "exec/file_use.hpp"
 #include "platform/signals.hpp"
 #include "record/names.hpp"
@@ -12,6 +11,16 @@ namespace ablab::cli {
 namespace {
 
 using Handler = std::function<int(const Arguments&, Terminal&)>;
+
+/// An option that takes one value each time that it is given. `usage` may name it: "--base REF".
+template <typename Value>
+CLI::Option* add_option(CLI::App& command, const std::string& usage, Value& value,
+                        const std::string& help) {
+  const size_t space = usage.find(' ');
+  CLI::Option* option =
+      command.add_option(usage.substr(0, space), value, help)->allow_extra_args(false);
+  return space == std::string::npos ? option : option->type_name(usage.substr(space + 1));
+}
 
 class CommandLine {
 public:
@@ -54,8 +63,7 @@ public:
 
 private:
   void add_workdir(CLI::App& command) {
-    command.add_option("--workdir", m_arguments.workdir, "Where worktrees/ and results/ are")
-        ->type_name("DIR");
+    add_option(command, "--workdir DIR", m_arguments.workdir, "Where worktrees/ and results/ are");
   }
 
   CLI::App& add(const std::string& name, const std::string& purpose, const Handler& handler) {
@@ -81,19 +89,16 @@ private:
                      "Add the method and the details to a text report");
     Strings conditions{"worse", "undecided", "refuted"};
     append(conditions, warning_codes());
-    command
-        .add_option("--fail-on", m_arguments.fail_on,
-                    "Exit with 4 for a row that is worse, undecided or refuted, or for a warning "
-                    "with this code")
+    add_option(command, "--fail-on", m_arguments.fail_on,
+               "Exit with 4 for a row that is worse, undecided or refuted, or for a warning "
+               "with this code")
         ->delimiter(',')
-        ->allow_extra_args(false)
         ->check(CLI::IsMember(conditions).description("{worse,undecided,refuted}"));
   }
 
   void add_overrides(CLI::App& command) {
-    command.add_option("--set", m_arguments.overrides, "Override a key, as in measure.budget=5m")
-        ->type_name("KEY=VALUE")
-        ->allow_extra_args(false);
+    add_option(command, "--set KEY=VALUE", m_arguments.overrides,
+               "Override a key, as in measure.budget=5m");
   }
 
   void add_measuring_commands() {
@@ -101,21 +106,16 @@ private:
     CLI::App& compare = add_compare();
     CLI::App& demo = add("demo", "Run the bundled offline experiment", demo_command);
     CLI::App& run = add("run", "Build the arms of an experiment and measure them", run_command);
-    run.add_option("--supersedes", m_arguments.supersedes,
-                   "Mark this earlier result as replaced by the new one")
-        ->type_name("RESULT");
-    run.add_option("--slurm", m_arguments.constraints,
-                   "Submit one exclusive job for each of these machine classes")
-        ->type_name("CONSTRAINT")
+    add_option(run, "--supersedes RESULT", m_arguments.supersedes,
+               "Mark this earlier result as replaced by the new one");
+    add_option(run, "--slurm CONSTRAINT", m_arguments.constraints,
+               "Submit one exclusive job for each of these machine classes")
         ->delimiter(',')
-        ->allow_extra_args(false)
         ->excludes("--supersedes");
     for (CLI::App* command : {&review, &run}) {
-      command
-          ->add_option("--ssh", m_arguments.hosts, "Run on each of these hosts, at the same time")
-          ->type_name("HOST")
-          ->delimiter(',')
-          ->allow_extra_args(false);
+      add_option(*command, "--ssh HOST", m_arguments.hosts,
+                 "Run on each of these hosts, at the same time")
+          ->delimiter(',');
     }
     run.get_option("--ssh")->excludes("--slurm", "--supersedes");
     review.get_option("--ssh")->excludes("--dry-run");
@@ -151,9 +151,8 @@ private:
     review.add_option("CHANGE", m_arguments.apply,
                       "pr/N, a commit, A..B, a branch or a patch file");
     review.add_option("--url", m_arguments.url, "The repository (this checkout, or llama.cpp's)");
-    review.add_option("--base", m_arguments.base, "What to compare with")->type_name("REF");
-    review.add_option("--model", m_arguments.models, "Use only this GGUF path or synthetic model")
-        ->allow_extra_args(false);
+    add_option(review, "--base REF", m_arguments.base, "What to compare with");
+    add_option(review, "--model", m_arguments.models, "Use only this GGUF path or synthetic model");
     review.add_flag("--dry-run", m_arguments.dry_run,
                     "Build, and print the experiment in place of measuring");
     review.footer("For another project, end with its benchmark: -- ./my-benchmark ARGUMENT...");
@@ -171,25 +170,18 @@ private:
                      "Run before each launch; give one, or one for each command"),
           std::tuple("--conclude", &m_arguments.conclude, "The same, after each launch"),
           std::tuple("-n,--command-name", &m_arguments.names, "A name for each command in turn")}) {
-      compare.add_option(names, *values, help)->allow_extra_args(false);
+      add_option(compare, names, *values, help);
     }
     compare.add_option("-s,--setup", m_arguments.setup, "Run before the first launch");
     compare.add_option("-c,--cleanup", m_arguments.cleanup, "Run after the last launch");
-    compare.add_option("--input", m_arguments.input, "What the commands read on stdin")
-        ->type_name("FILE");
+    add_option(compare, "--input FILE", m_arguments.input, "What the commands read on stdin");
     compare.add_flag("-i,--ignore-failure", m_arguments.ignores_failure, "Accept any exit code");
-    compare
-        .add_option("-L,--parameter-list", m_arguments.parameter_lists,
-                    "Fill in {NAME} with each value")
-        ->type_name("NAME A,B")
-        ->allow_extra_args(false);
-    compare
-        .add_option("-P,--parameter-scan", m_arguments.parameter_scan,
-                    "The same for a range of numbers")
-        ->type_name("NAME MIN MAX")
+    add_option(compare, "-L,--parameter-list NAME A,B", m_arguments.parameter_lists,
+               "Fill in {NAME} with each value");
+    add_option(compare, "-P,--parameter-scan NAME MIN MAX", m_arguments.parameter_scan,
+               "The same for a range of numbers")
         ->type_size(3)
-        ->expected(1)
-        ->allow_extra_args(false);
+        ->expected(1);
     compare
         .add_option("-D,--parameter-step-size", m_arguments.parameter_step,
                     "The step of that range")
@@ -199,10 +191,8 @@ private:
 
   CLI::App& add_bisect() {
     CLI::App& bisect = add("bisect", "Find the commit that changed the speed", bisect_command);
-    bisect.add_option("--good", m_arguments.good, "A commit before the change")
-        ->type_name("REF")
-        ->required();
-    bisect.add_option("--bad", m_arguments.bad, "A commit after it")->type_name("REF")->required();
+    add_option(bisect, "--good REF", m_arguments.good, "A commit before the change")->required();
+    add_option(bisect, "--bad REF", m_arguments.bad, "A commit after it")->required();
     bisect
         .add_option("--paths", m_arguments.paths,
                     "Suspect the commits that touch these files or folders")
@@ -274,20 +264,19 @@ private:
         ->type_name("REF");
     audit.add_option("--contains", m_arguments.contains, "List the results built with this commit")
         ->type_name("REF");
-    audit.add_option("--docs", m_arguments.documents, "Check the figures in this folder's files")
-        ->type_name("DIR");
+    add_option(audit, "--docs DIR", m_arguments.documents,
+               "Check the figures in this folder's files");
     audit.add_option("--name", m_arguments.names, "Another word by which they name the upstream")
         ->type_name("WORD");
     add_format(audit, {"text", "json"});
 
     CLI::App& retract = add("retract", "Mark a result as wrong or replaced", retract_command);
-    retract.add_option("RESULT", m_arguments.results, "A result's folder or id")
+    add_option(retract, "RESULT", m_arguments.results, "A result's folder or id")
         ->required()
-        ->expected(1)
-        ->allow_extra_args(false);
+        ->expected(1);
     retract.add_option("--reason", m_arguments.reason, "What is wrong with it");
-    retract.add_option("--superseded-by", m_arguments.superseded_by, "The rerun that replaces it")
-        ->type_name("RESULT");
+    add_option(retract, "--superseded-by RESULT", m_arguments.superseded_by,
+               "The rerun that replaces it");
   }
 
   CLI::App m_app{"Measures what one change does to speed, in twin builds.", "ablab"};

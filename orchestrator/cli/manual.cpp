@@ -1,10 +1,10 @@
-#include "cli/manual.hpp"
-
+// The man page and the completion scripts. Both are made from the parser's own description, so that
+// neither can fall behind it.
 #include <fmt/format.h>
 
 #include <CLI/App.hpp>
 
-#include "base/text.hpp"
+#include "cli/commands.hpp"
 
 namespace ablab::cli {
 namespace {
@@ -128,10 +128,7 @@ std::string completion_cases(const CLI::App& command) {
 }  // namespace
 
 std::string man_page(const CLI::App& app) {
-  Strings entries;
-  for (const CLI::App* command : commands_of(app)) {
-    entries.push_back(man_entry(*command));
-  }
+  const Strings entries = transformed(commands_of(app), [](auto* one) { return man_entry(*one); });
   return fmt::format(fmt::runtime(k_man_page), ABLAB_VERSION, join(entries, ""));
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/units.hpp"
 #include "experiment/changes.hpp"
 
 namespace ablab::codec {
@@ -20,10 +21,19 @@ Reader<Value> without_folders(Value (*read)(const Node&)) {
   return [read](const Node& node, const Folders& /*folders*/) { return read(node); };
 }
 
-/// A file shows the number times `scale`, with its unit. A fingerprint holds the number itself.
-Codec<double> quantity(const Schema& schema, double (*read)(const Node&), double scale,
-                       const char* unit) {
-  return {schema, without_folders(read), [=](double value, Purpose purpose) {
+/// A number above zero. A file shows it times `scale`, with its unit. A fingerprint holds the
+/// number itself.
+Codec<double> quantity(const Schema& schema, std::optional<double> (*parse)(const std::string&),
+                       const char* wanted, double scale, const char* unit) {
+  return {schema,
+          [=](const Node& node, const Folders& /*folders*/) {
+            const double value = parse(node.text()).value_or(0);
+            if (value <= 0) {
+              node.fail(fmt::format("must be {}, not '{}'.", wanted, node.text()));
+            }
+            return value;
+          },
+          [=](double value, Purpose purpose) {
             return Node::of_text(purpose == Purpose::file
                                      ? fmt::format("{:.12g}{}", value * scale, unit)
                                      : fmt::format("{:.12g}", value));
@@ -79,9 +89,7 @@ Codec<Commands> commands(const Reader<Strings>& read) {
             return all;
           },
           [](const Commands& all, Purpose /*purpose*/) {
-            std::vector<Node> nodes;
-            std::ranges::transform(all, std::back_inserter(nodes), Node::of_texts);
-            return Node::of_list(nodes);
+            return Node::of_list(transformed(all, Node::of_texts));
           }};
 }
 
@@ -115,11 +123,7 @@ Codec<uint64_t> integer(uint64_t min, uint64_t max) {
 
 Codec<std::vector<int>> integers(const Schema& schema, std::vector<int> (*read)(const Node&)) {
   return {schema, without_folders(read), [](const std::vector<int>& values, Purpose /*purpose*/) {
-            Strings all;
-            for (const int value : values) {
-              all.push_back(std::to_string(value));
-            }
-            return Node::of_texts(all);
+            return Node::of_texts(transformed(values, [](int one) { return std::to_string(one); }));
           }};
 }
 
@@ -133,13 +137,13 @@ Codec<double> decimal() {
 Codec<double> percent() {
   return quantity(
       define("percent", {R"({"type": "string", "pattern": "^\\s*\\+?[0-9.eE-]+\\s*%\\s*$"})"}),
-      read_percent, 100, "%");
+      parse_percent, "a percentage above zero, such as 1% or 0.5%", 100, "%");
 }
 
 Codec<double> duration() {
   return quantity(define("duration", {R"({"type": ["string", "number"], "exclusiveMinimum": 0,
                       "pattern": "^\\s*([0-9.]+\\s*([hmsHMS][a-zA-Z]*)?\\s*)+$"})"}),
-                  read_duration, 1, "s");
+                  parse_duration, "a time above zero, such as 90s, 20m or 1h", 1, "s");
 }
 
 Codec<std::vector<Change>> changes(Direction direction) {

@@ -193,9 +193,7 @@ Node Node::of_quoted(const std::string& text) {
 }
 
 Node Node::of_texts(const Strings& texts) {
-  std::vector<Node> nodes;
-  std::ranges::transform(texts, std::back_inserter(nodes), of_text);
-  return of_list(std::move(nodes));
+  return of_list(transformed(texts, of_text));
 }
 
 Node Node::of_list(std::vector<Node> nodes) {
@@ -231,11 +229,7 @@ std::vector<Node> Node::list() const {
 }
 
 Strings Node::texts() const {
-  Strings result;
-  for (const Node& item : list()) {
-    result.push_back(item.text());
-  }
-  return result;
+  return transformed(list(), &Node::text);
 }
 
 const std::vector<Node>& Node::entries() const {

@@ -86,7 +86,7 @@ void mark_unbuilt_arms(const Node& root, const KindSyntax& kind, Experiment& exp
 
 std::string digest_of(const Node& node) {
   Strings parts{node.key, node.scalar};
-  std::ranges::transform(node.items, std::back_inserter(parts), digest_of);
+  append(parts, transformed(node.items, digest_of));
   return hash_parts(parts);
 }
 

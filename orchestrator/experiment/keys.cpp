@@ -48,9 +48,7 @@ Schema map_schema(const std::vector<KeyDescription>& keys) {
 }
 
 void check_key_names(const Node& map, const std::vector<KeyDescription>& keys) {
-  Strings names;
-  std::ranges::transform(keys, std::back_inserter(names), &KeyDescription::name);
-  map.expect_keys(names);
+  map.expect_keys(transformed(keys, &KeyDescription::name));
   for (const KeyDescription& key : keys) {
     if (!key.traits.required_as.empty()) {
       map.require(key.name, key.traits.required_as);

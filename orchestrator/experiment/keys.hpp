@@ -100,11 +100,7 @@ Keys<Spec> keys_of_part(Part& (*part_of)(Spec&), const Keys<Part>& keys) {
 
 template <typename Spec>
 std::vector<KeyDescription> describe(const Keys<Spec>& keys) {
-  std::vector<KeyDescription> descriptions;
-  for (const Key<Spec>& one : keys) {
-    descriptions.push_back(one.description);
-  }
-  return descriptions;
+  return transformed(keys, &Key<Spec>::description);
 }
 
 Schema map_schema(const std::vector<KeyDescription>& keys);
@@ -157,22 +153,16 @@ template <typename Item>
 Codec<std::vector<Item>> list_of(const Codec<Item>& item, const std::string& noun = "") {
   return {one_or_many(item.schema),
           [=](const Node& node, const ReadContext& context) {
-            std::vector<Item> items;
-            for (const Node& one : node.list()) {
-              items.push_back(item.read(one, context));
-            }
+            auto items =
+                transformed(node.list(), [&](const Node& one) { return item.read(one, context); });
             if (!noun.empty()) {
               refuse_repeated_names(node, noun);
             }
             return items;
           },
           [=](const std::vector<Item>& items, Purpose purpose) {
-            std::vector<Node> nodes;
-            nodes.reserve(items.size());
-            for (const Item& one : items) {
-              nodes.push_back(item.write(one, purpose));
-            }
-            return Node::of_list(std::move(nodes));
+            return Node::of_list(
+                transformed(items, [&](const Item& one) { return item.write(one, purpose); }));
           }};
 }
 

@@ -15,23 +15,20 @@ std::string read_backend(const Node& node) {
   return backend == "rocm" ? "hip" : backend;
 }
 
-std::string read_device_name(const Node& node) {
-  std::string name = read_name(node);
-  if (!search(lower(name), R"(\A(cuda|vulkan|rocm|sycl|musa|gpu)?:?\d\d?\z)").empty()) {
-    node.fail(
-        "is an index, and those can swap. Give a part of the device's description, such as 'RTX "
-        "4090', as --list-devices prints it, or its PCI id.");
+Strings read_device_names(const Node& node) {
+  for (const Node& item : node.list()) {
+    if (!search(lower(read_name(item)), R"(\A(cuda|vulkan|rocm|sycl|musa|gpu)?:?\d\d?\z)")
+             .empty()) {
+      item.fail(
+          "is an index, and those can swap. Give a part of the device's description, such as 'RTX "
+          "4090', as --list-devices prints it, or its PCI id.");
+    }
   }
-  return name;
+  return read_names(node);
 }
 
 Codec<Strings> device_names() {
-  Codec<Strings> names = codec::names();
-  names.read = [](const Node& node, const Folders& /*folders*/) {
-    Strings all = read_names(node);
-    std::ranges::for_each(node.list(), read_device_name);
-    return all;
-  };
+  Codec<Strings> names = codec::texts(read_device_names);
   // One name is written as it was before there could be several, which keeps fingerprints.
   names.write = [list = names.write](const Strings& all, Purpose purpose) {
     return all.size() == 1 ? codec::name().write(all[0], purpose) : list(all, purpose);
@@ -42,11 +39,9 @@ Codec<Strings> device_names() {
 Codec<std::vector<Axis>> axes() {
   return {codec::options(nullptr).schema,
           [](const Node& node, const Folders& /*folders*/) {
-            std::vector<Axis> all;
-            for (const Node& entry : node.entries()) {
-              all.push_back({entry.key, read_names(entry)});
-            }
-            return all;
+            return transformed(node.entries(), [](const Node& entry) {
+              return Axis{entry.key, read_names(entry)};
+            });
           },
           [](const std::vector<Axis>& all, Purpose /*purpose*/) {
             Node map;
@@ -71,12 +66,6 @@ Codec<std::string> output_rule() {
   });
   rule.schema = any_of({codec::enum_schema(words), codec::decimal().schema});
   return rule;
-}
-
-Strings kind_names(const KindSyntaxes& kinds) {
-  Strings names;
-  std::ranges::transform(kinds, std::back_inserter(names), &KindSyntax::name);
-  return names;
 }
 
 Keys<BenchSpec> bench_keys(const KindSyntax& kind) {
@@ -107,7 +96,7 @@ std::vector<KeyDescription> describe_all_kinds(const KindSyntaxes& kinds) {
       }
     }
   }
-  all[0].schema = codec::enum_schema(kind_names(kinds));
+  all[0].schema = codec::enum_schema(transformed(kinds, &KindSyntax::name));
   return all;
 }
 
@@ -140,8 +129,7 @@ void refuse_turns(const Node& root, const Experiment& experiment) {
         .at("schedule")
         .fail(
             "cannot be 'turns' with bench.metrics or a server: a program's own clock runs on while "
-            "it "
-            "is paused. Use 'auto', or remove the metrics and let ablab do the timing.");
+            "it is paused. Use 'auto', or remove the metrics and let ablab do the timing.");
   }
 }
 
@@ -159,7 +147,8 @@ Codec<BenchSpec> bench_section(const KindSyntaxes& kinds) {
             check_key_names(node, all);
             const Node* named = node.find("kind");
             const KindSyntax& kind =
-                *kinds[named != nullptr ? read_choice(*named, kind_names(kinds)) : 0];
+                *kinds[named != nullptr ? read_choice(*named, transformed(kinds, &KindSyntax::name))
+                                        : 0];
             refuse_keys_of_other_kinds(node, kind, kinds);
             BenchSpec bench = kind.defaults;
             bench.kind = kind.name;

@@ -8,8 +8,7 @@ namespace ablab {
 namespace {
 
 Strings read_failing_arms(const Node& node, const ReadContext& context) {
-  Strings arms;
-  std::ranges::transform(context.parsed.arms, std::back_inserter(arms), &ArmSpec::name);
+  const Strings arms = transformed(context.parsed.arms, &ArmSpec::name);
   if (!arms.empty()) {
     node.expect_keys(arms);
   }

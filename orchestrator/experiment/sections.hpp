@@ -20,8 +20,8 @@ Codec<std::vector<Prediction>> predict_section(const KindSyntaxes& kinds);
 Codec<MeasureSpec> measure_section();
 Codec<std::vector<CheckSpec>> checks_section();
 
-/// `backend` and `device`, which both bench and an arm have.
 Options read_variables(const Node& node);
+/// `backend` and `device`, which both bench and an arm have.
 Keys<DeviceSpec> device_keys();
 
 }  // namespace ablab

@@ -26,24 +26,6 @@ double read_decimal(const Node& node) {
   return *number;
 }
 
-double read_percent(const Node& node) {
-  const auto fraction = parse_percent(node.text());
-  if (!fraction || *fraction <= 0) {
-    node.fail(
-        fmt::format("must be a percentage above zero, such as 1% or 0.5%, not '{}'.", node.text()));
-  }
-  return *fraction;
-}
-
-double read_duration(const Node& node) {
-  const auto seconds = parse_duration(node.text());
-  if (!seconds || *seconds <= 0) {
-    node.fail(
-        fmt::format("must be a time above zero, such as 90s, 20m or 1h, not '{}'.", node.text()));
-  }
-  return *seconds;
-}
-
 std::string read_name(const Node& node) {
   std::string name = trim(node.text());
   if (name.empty() || name != printable(name)) {

@@ -17,9 +17,6 @@ struct Folders {
 
 uint64_t read_integer(const Node& node, uint64_t min, uint64_t max);
 double read_decimal(const Node& node);
-/// A percentage above zero, as a fraction.
-double read_percent(const Node& node);
-double read_duration(const Node& node);
 /// true or false, yes or no, on or off.
 bool read_switch(const Node& node);
 /// Text that is not blank.

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/hash.hpp"
 #include "build/toolchain.hpp"
 #include "platform/signals.hpp"
-#include "record/names.hpp"
-#include "slurm/watch.hpp"
+#include "slurm/queue.hpp"
 
 namespace ablab {
 namespace {
@@ -27,20 +25,12 @@ void check_constraints(const Strings& constraints) {
   }
 }
 
-slurm::Job job_for(const std::string& constraint, const fs::path& submission,
+slurm::Job job_for(const std::string& constraint, const Submission& submission,
                    const Workspace& workspace) {
-  slurm::Job job{.name = "ablab-" + short_id(hash_parts({submission.string(), constraint})),
-                 .constraint = constraint,
-                 .folder = job_folder(submission, constraint),
-                 .environment = cmake::build_environment()};
-  job.argv = {own_program().string(),
-              "job",
-              (submission / "experiment.yaml").string(),
-              "--name",
-              job.name,
-              "--workdir",
-              workspace.folder.string(),
-              "--constraint=" + constraint};
+  const std::string name = submission.job_on(constraint);
+  slurm::Job job{name, constraint, submission.folder_for(constraint),
+                 job_argv(submission.folder, name, workspace.folder, constraint),
+                 cmake::build_environment()};
   job.environment.merge(inherit({"ABLAB_CACHE_LIMIT", "ABLAB_LOCK"}));
   job.environment["XDG_CACHE_HOME"] = (workspace.cache.machines() / job.folder.filename()).string();
   return job;
@@ -71,11 +61,9 @@ void submit_missing(const Experiment& experiment, const std::vector<slurm::Job>&
 JobResults run_on_cluster(const Experiment& experiment, const Strings& constraints,
                           const Workspace& workspace, Start start) {
   check_constraints(constraints);
-  JobResults gathered{prepare_submission(experiment, "slurm", workspace, start).folder};
-  std::vector<slurm::Job> jobs;
-  for (const std::string& constraint : constraints) {
-    jobs.push_back(job_for(constraint, gathered.folder, workspace));
-  }
+  const Submission submission = prepare_submission(experiment, "slurm", workspace, start);
+  const auto job_on = [&](const std::string& one) { return job_for(one, submission, workspace); };
+  const std::vector<slurm::Job> jobs = transformed(constraints, job_on);
 
   std::map<std::string, slurm::State> states;
   try {
@@ -90,18 +78,15 @@ JobResults run_on_cluster(const Experiment& experiment, const Strings& constrain
     throw;
   }
 
-  for (const slurm::Job& job : jobs) {
-    if (!gathered.add(experiment, job.name, workspace)) {
-      const std::string log = try_read_file(job.log()).value_or(
-          "It left no log. The nodes must see this folder and ablab at the same paths.");
-      gathered.failures.push_back(fmt::format(
-          "the job for '{}' did not finish ({})\n{}log: {}", job.constraint,
-          states.contains(job.name) ? lower(states[job.name].name) : "no longer in the queue",
-          indented_tail(log, 12), job.log().string()));
-    }
-  }
-  gathered.write_reports();
-  return gathered;
+  return gather_results(submission, constraints, workspace, [&](const std::string& constraint) {
+    const slurm::Job job = job_on(constraint);
+    const std::string log = try_read_file(job.log()).value_or(
+        "It left no log. The nodes must see this folder and ablab at the same paths.");
+    return fmt::format(
+        "the job for '{}' did not finish ({})\n{}log: {}", constraint,
+        states.contains(job.name) ? lower(states[job.name].name) : "no longer in the queue",
+        indented_tail(log, 12), job.log().string());
+  });
 }
 
 }  // namespace ablab

@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "base/hash.hpp"
 #include "jobs/ssh_inputs.hpp"
 #include "platform/signals.hpp"
-#include "record/names.hpp"
 #include "ssh/calls.hpp"
 
 namespace ablab {
@@ -14,20 +12,19 @@ namespace {
 class RemoteJobs {
 public:
   RemoteJobs(const Submission& submission, const Workspace& workspace)
-      : m_submission(submission.folder),
+      : m_submission(submission),
         m_inputs(submission.experiment),
         m_workspace(workspace),
-        m_scratch(m_submission),
+        m_scratch(submission.folder),
         m_attempt(utc_now("%FT%T") + m_scratch.path().filename().string()) {}
 
-  std::string job_on(const std::string& host) const {
-    return "ablab-" + short_id(hash_parts({m_submission.string(), host}));
+  std::string why_unfinished(const std::string& host) const {
+    const fs::path log = log_of(host);
+    return m_problems.contains(host)
+               ? fmt::format("{}: {}", host, m_problems.at(host))
+               : fmt::format("{}: the job did not finish\n{}log: {}", host,
+                             indented_tail(try_read_file(log).value_or(""), 12), log.string());
   }
-  fs::path log_of(const std::string& host) const {
-    return job_folder(m_submission, host) / "job.log";
-  }
-  /// By host.
-  const Options& problems() const { return m_problems; }
 
   /// Leaves out the hosts that have had a problem.
   void ask(const Strings& hosts, ssh::Action action) {
@@ -52,15 +49,21 @@ public:
   }
 
 private:
+  fs::path log_of(const std::string& host) const {
+    return m_submission.folder_for(host) / "job.log";
+  }
+
   ssh::Message request_for(const std::string& host, ssh::Action action) {
-    ssh::Message request{
-        .action = action, .job = job_on(host), .attempt = m_attempt, .places = m_inputs.places()};
+    ssh::Message request{.action = action,
+                         .job = m_submission.job_on(host),
+                         .attempt = m_attempt,
+                         .places = m_inputs.places()};
     if (action == ssh::Action::prepare) {
-      request.add_files(m_submission / "sources", "sources/");
-      request.add_files(m_submission / "patches", "patches/");
+      request.add_files(m_submission.folder / "sources", "sources/");
+      request.add_files(m_submission.folder / "patches", "patches/");
       m_inputs.add_to(request, m_places[host]);
-      if (fs::exists(m_submission / k_review_file)) {
-        request.add_file(m_submission / k_review_file, k_review_file);
+      if (fs::exists(m_submission.folder / k_review_file)) {
+        request.add_file(m_submission.folder / k_review_file, k_review_file);
       }
     }
     return request;
@@ -85,7 +88,8 @@ private:
       // A host may replace only its own unfinished results.
       const ResultFolder home(m_workspace.results() / result.id());
       if (!fs::exists(home.path()) ||
-          (home.has_run() && home.load_run().job == job_on(host) && !is_finished(home))) {
+          (home.has_run() && home.load_run().job == m_submission.job_on(host) &&
+           !is_finished(home))) {
         fs::create_directories(home.path());
         fs::copy(result.path(), home.path(),
                  fs::copy_options::recursive | fs::copy_options::overwrite_existing);
@@ -94,13 +98,14 @@ private:
     }
   }
 
-  fs::path m_submission;
+  const Submission& m_submission;
   RemoteInputs m_inputs;
   /// By host.
   std::map<std::string, Options> m_places;
   const Workspace& m_workspace;
   ScratchFolder m_scratch;
   std::string m_attempt;
+  /// By host.
   Options m_problems;
 };
 
@@ -113,11 +118,10 @@ JobResults run_over_ssh(const Experiment& experiment, const Review* review, cons
   if (review != nullptr) {
     store_review(*review, submission.folder);
   }
-  JobResults gathered{submission.folder};
   RemoteJobs jobs(submission, workspace);
   Strings unfinished = hosts;
   std::erase_if(unfinished, [&](const std::string& host) {
-    return has_ended_for_good(experiment, jobs.job_on(host), workspace);
+    return has_ended_for_good(experiment, submission.job_on(host), workspace);
   });
   try {
     jobs.ask(unfinished, ssh::Action::locate);
@@ -128,20 +132,8 @@ JobResults run_over_ssh(const Experiment& experiment, const Review* review, cons
     despite_interrupt([&] { jobs.ask(unfinished, ssh::Action::cancel); });
     throw;
   }
-
-  for (const std::string& host : hosts) {
-    if (gathered.add(experiment, jobs.job_on(host), workspace)) {
-      continue;
-    }
-    const fs::path log = jobs.log_of(host);
-    gathered.failures.push_back(
-        jobs.problems().contains(host)
-            ? fmt::format("{}: {}", host, jobs.problems().at(host))
-            : fmt::format("{}: the job did not finish\n{}log: {}", host,
-                          indented_tail(try_read_file(log).value_or(""), 12), log.string()));
-  }
-  gathered.write_reports();
-  return gathered;
+  return gather_results(submission, hosts, workspace,
+                        [&](const std::string& host) { return jobs.why_unfinished(host); });
 }
 
 }  // namespace ablab

@@ -1,9 +1,8 @@
-#include "jobs/ssh_host.hpp"
-
+// The far end of --ssh.
 #include <fmt/format.h>
 
 #include "jobs/doctor.hpp"
-#include "jobs/submission.hpp"
+#include "jobs/ssh.hpp"
 #include "pipeline/kinds.hpp"
 #include "pipeline/sandboxing.hpp"
 #include "platform/daemon.hpp"
@@ -51,9 +50,8 @@ public:
     const fs::path attempt = m_workspace.folder / "attempt";
     if (try_read_file(attempt) != m_request.attempt && !m_daemon.is_running() &&
         !has_ended_for_good(experiment(), m_request.job, m_workspace)) {
-      m_daemon.start({own_program().string(), "job", (submission() / "experiment.yaml").string(),
-                      "--name", m_request.job, "--workdir", m_workspace.folder.string(),
-                      "--constraint=" + machine_label(m_request.job)});
+      m_daemon.start(
+          job_argv(submission(), m_request.job, m_workspace.folder, machine_label(m_request.job)));
     }
     write_file(attempt, m_request.attempt);
   }

@@ -87,8 +87,18 @@ Submission prepare_submission(const Experiment& experiment, const std::string& s
   return {folder, resolved};
 }
 
-fs::path job_folder(const fs::path& submission, const std::string& machine) {
-  return submission / "jobs" / fmt::format("{}-{}", slug(machine), short_id(hash_parts({machine})));
+std::string Submission::job_on(const std::string& machine) const {
+  return "ablab-" + short_id(hash_parts({folder.string(), machine}));
+}
+
+fs::path Submission::folder_for(const std::string& machine) const {
+  return folder / "jobs" / fmt::format("{}-{}", slug(machine), short_id(hash_parts({machine})));
+}
+
+Strings job_argv(const fs::path& submission, const std::string& job, const fs::path& workdir,
+                 const std::string& label) {
+  const fs::path file = submission / "experiment.yaml";
+  return {own_program(), "job", file, "--name", job, "--workdir", workdir, "--constraint=" + label};
 }
 
 bool has_ended_for_good(const Experiment& experiment, const std::string& job,
@@ -97,20 +107,24 @@ bool has_ended_for_good(const Experiment& experiment, const std::string& job,
   return result && is_final(*result, experiment.measure);
 }
 
-bool JobResults::add(const Experiment& experiment, const std::string& job,
-                     const Workspace& workspace) {
-  const auto result = latest_result(job, workspace.results());
-  if (result) {
-    results.push_back(load_result(*result));
+JobResults gather_results(const Submission& submission, const Strings& machines,
+                          const Workspace& workspace,
+                          const std::function<std::string(const std::string&)>& explain) {
+  JobResults gathered{submission.folder};
+  for (const std::string& machine : machines) {
+    const auto result = latest_result(submission.job_on(machine), workspace.results());
+    if (result) {
+      gathered.results.push_back(load_result(*result));
+    }
+    if (!result || !is_final(*result, submission.experiment.measure)) {
+      gathered.failures.push_back(explain(machine));
+    }
   }
-  return result && is_final(*result, experiment.measure);
-}
-
-void JobResults::write_reports() const {
-  if (!results.empty()) {
-    write_file(folder / "report.md", render_markdown(results));
-    write_file(folder / "report.html", render_html(results));
+  if (!gathered.results.empty()) {
+    write_file(submission.folder / "report.md", render_markdown(gathered.results));
+    write_file(submission.folder / "report.html", render_html(gathered.results));
   }
+  return gathered;
 }
 
 }  // namespace ablab

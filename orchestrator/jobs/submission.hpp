@@ -11,13 +11,19 @@ struct Submission {
   fs::path folder;
   /// As that file has it.
   Experiment experiment;
+
+  /// The name of the job on one machine, or class of machines.
+  std::string job_on(const std::string& machine) const;
+  /// For that job's log.
+  fs::path folder_for(const std::string& machine) const;
 };
 
 Submission prepare_submission(const Experiment& experiment, const std::string& scheduler,
                               const Workspace& workspace, Start start);
 
-/// For the log of the job on one machine, or class of machines.
-fs::path job_folder(const fs::path& submission, const std::string& machine);
+/// The command that runs a job, whose results are named after `label`.
+Strings job_argv(const fs::path& submission, const std::string& job, const fs::path& workdir,
+                 const std::string& label);
 
 /// Whether the job has a result that running it again would not add to.
 bool has_ended_for_good(const Experiment& experiment, const std::string& job,
@@ -30,10 +36,11 @@ struct JobResults {
   std::vector<Result> results;
   /// Why each of the jobs that did not finish did not.
   Strings failures;
-
-  /// Adds the job's result if it has one, and tells whether it has ended for good.
-  bool add(const Experiment& experiment, const std::string& job, const Workspace& workspace);
-  void write_reports() const;
 };
+
+/// Also writes the joint report. `explain` is asked about each machine whose job did not finish.
+JobResults gather_results(const Submission& submission, const Strings& machines,
+                          const Workspace& workspace,
+                          const std::function<std::string(const std::string&)>& explain);
 
 }  // namespace ablab
