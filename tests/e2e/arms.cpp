@@ -21,6 +21,7 @@ change: {revert: HEAD}
 matrix: [{name: gcc}, {name: clang, cmake: {CMAKE_C_COMPILER: clang}}]
 bench: {kind: command, run: ["{build}/bench"], metrics: {name: rate, regex: '(\d+)', better: higher}}
 predict: [{effect: none}, {params: {matrix: clang}, effect: loss}]
+measure: {layouts: 1}
 )");
   const Reply reply = box.ablab({"run", "e.yaml", "--format=json"});
   REQUIRE(reply.rows().size() == 2);
@@ -66,8 +67,8 @@ TEST_CASE("a static build is compared with a module build and a command can have
 upstream: {url: upstream}
 arms: [{name: modules}, {name: single, cmake: {GGML_CPU_ALL_VARIANTS: OFF}}]
 bench: {model: synthetic/tiny-q4_0, tests: tg1, threads: 1}
-measure: {max_pairs: 2, schedule: launches}
-)");
+measure: {max_pairs: 2, schedule: launches, layouts: 1}
+tiers: )" + demo_tiers().best);
   CHECK(mixed.row(demo_tiers().best)["code"] == "changed");
   check_mentions(mixed.json()["build_differences"].dump(), {"option GGML_CPU_ALL_VARIANTS"});
 
@@ -81,7 +82,7 @@ bench:
   params: {tokens: 1}
   metrics: {name: time, json: "0.samples_ns[0]", better: lower}
 tiers: all
-measure: {max_pairs: 2, margin: 90%}
+measure: {max_pairs: 2, margin: 90%, layouts: 1}
 )");
   INFO(tiered.err);
   CHECK(tiered.row(demo_tiers().plain)["control"] == true);
@@ -109,6 +110,7 @@ BENCHMARK(work)->UseManualTime()->Iterations(2)->Repetitions(2)->Unit(benchmark:
 upstream: {url: upstream}
 change: {revert: HEAD}
 bench: {kind: command, run: ["{build}/bench"], metrics: google-benchmark}
+measure: {layouts: 1}
 )");
   REQUIRE(reply.rows().size() == 1);
   CHECK(reply.rows()[0]["baseline"].get<double>() == Approx(2e6));

@@ -152,43 +152,44 @@ TEST_CASE("a change outside the tree is not a stale hit", "[slow]") {
   subject.write("upstream/README", "words");
   CHECK(baseline_of(subject.measure_commit()) == Approx(100));
 
-  SECTION("the environment") {
-    subject.environment["CFLAGS"] = "-DRATE=7";
-    CHECK(baseline_of(subject.measure()) == Approx(7));
-  }
-  SECTION("a system header that keeps its size and date") {
-    subject.environment["CFLAGS"] = "-include " + subject.path("system.h").string();
-    for (const int rate : {7, 8}) {
-      subject.write("system.h", fmt::format("#define RATE {}\n", rate));
-      subject.run_program({"touch", "-d", "2020-01-01", "system.h"});
-      CHECK(baseline_of(subject.measure()) == Approx(rate));
-    }
-  }
-  SECTION("the compiler") {
-    for (const int rate : {7, 8}) {
-      subject.write_script("compiler", fmt::format("exec cc -DRATE={} \"$@\"", rate));
-      CHECK(baseline_of(subject.measure({"build.cmake.CMAKE_C_COMPILER=" +
-                                         subject.path("compiler").string()})) == Approx(rate));
-    }
-  }
-  SECTION("a static library") {
-    subject.edit("upstream/second/rate.h", "#define RATE 100",
-                 "int rate(void);\n#define RATE rate()");
-    subject.edit("upstream/CMakeLists.txt", "(bench part)",
-                 "(bench part -L" + subject.path().string() + " -lrate)");
-    subject.commit("Ask a library");
-    subject.write("upstream/README", "other words");
-    subject.commit("Change");
-    for (const int rate : {7, 8}) {
-      subject.write("rate.c", fmt::format("int rate(void) {{ return {}; }}", rate));
-      subject.run_program({"sh", "-c", "cc -c rate.c && ar r librate.a rate.o"});
-      CHECK(baseline_of(subject.measure()) == Approx(rate));
-    }
-  }
-  SECTION("a product that was overwritten") {
+  {
+    INFO("a product that was overwritten");
     subject.run_program(
         {"sh", "-c", "for f in cache/ablab/builds/*/build/bench; do cp /bin/true $f; done"});
     CHECK(baseline_of(subject.measure()) == Approx(100));
+  }
+  {
+    INFO("the environment");
+    subject.write("system.h", "#define RATE 7\n");
+    subject.run_program({"touch", "-d", "2020-01-01", "system.h"});
+    subject.environment["CFLAGS"] = "-include " + subject.path("system.h").string();
+    CHECK(baseline_of(subject.measure()) == Approx(7));
+  }
+  {
+    INFO("a system header that keeps its size and date");
+    subject.write("system.h", "#define RATE 8\n");
+    subject.run_program({"touch", "-d", "2020-01-01", "system.h"});
+    CHECK(baseline_of(subject.measure()) == Approx(8));
+    subject.environment.erase("CFLAGS");
+  }
+  for (const int rate : {7, 8}) {
+    INFO("the compiler");
+    subject.write_script("compiler", fmt::format("exec cc -DRATE={} \"$@\"", rate));
+    CHECK(baseline_of(subject.measure({"build.cmake.CMAKE_C_COMPILER=" +
+                                       subject.path("compiler").string()})) == Approx(rate));
+  }
+  subject.edit("upstream/second/rate.h", "#define RATE 100",
+               "int rate(void);\n#define RATE rate()");
+  subject.edit("upstream/CMakeLists.txt", "(bench part)",
+               "(bench part -L" + subject.path().string() + " -lrate)");
+  subject.commit("Ask a library");
+  subject.write("upstream/README", "other words");
+  subject.commit("Change");
+  for (const int rate : {7, 8}) {
+    INFO("a static library");
+    subject.write("rate.c", fmt::format("int rate(void) {{ return {}; }}", rate));
+    subject.run_program({"sh", "-c", "cc -c rate.c && ar r librate.a rate.o"});
+    CHECK(baseline_of(subject.measure()) == Approx(rate));
   }
 }
 

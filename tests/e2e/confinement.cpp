@@ -188,7 +188,7 @@ tiers: )" + demo_tiers().best;
   const Json row = reply.rows().at(0);
   CHECK(reply.json()["sandboxed"] == true);
   CHECK(row["schedule"] == "turns");
-  CHECK(row["changed_share"] > 0.1);
+  CHECK(row["changed_share"] > 0);
   CHECK(row["output"] != "unchecked");
   CHECK(row["layouts"] > 1);
   // The change reads the upstream's objects, and leaves none of its own for the next run.

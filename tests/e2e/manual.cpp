@@ -13,15 +13,21 @@ namespace {
 
 constexpr const char* k_schema = ABLAB_SOURCE_DIR "/docs/experiment.schema.json";
 
-bool fits_schema(const Sandbox& box, const std::string& yaml) {
-  box.write("checked.yaml", yaml);
-  box.write_script("validate", R"(set -e
-/usr/bin/python3 -c 'import json, sys, yaml; json.dump(yaml.safe_load(sys.stdin), sys.stdout)' < checked.yaml > checked.json
-/usr/bin/python3 -m jsonschema -i checked.json "$1" || exit 3)");
-  const Reply reply = box.run_program({box.path("validate").string(), k_schema});
+/// For each experiment, whether it is valid. They share one Python, which is slow to start.
+std::vector<bool> fit_schema(const Sandbox& box, const Strings& experiments) {
+  Strings words{"/usr/bin/python3", "-c", R"(import json, jsonschema, sys, yaml
+schema = json.load(open(sys.argv[1]))
+Validator = jsonschema.validators.validator_for(schema)
+Validator.check_schema(schema)
+for text in sys.argv[2:]:
+    print(Validator(schema).is_valid(json.loads(json.dumps(yaml.safe_load(text))))))",
+                k_schema};
+  append(words, experiments);
+  const Reply reply = box.run_program(words);
   INFO(reply.err);
-  REQUIRE((reply.code == 0 || reply.code == 3));
-  return reply.code == 0;
+  REQUIRE(reply.code == 0);
+  return transformed(split_words(reply.out),
+                     [](const std::string& word) { return word == "True"; });
 }
 
 /// What the parser offers in the place of a word that is like none of them.
@@ -80,12 +86,14 @@ TEST_CASE("the schema has just the parser's keys and choices and the manual has 
 
 TEST_CASE("the schema takes what the parser takes and refuses its mistakes") {
   const Subject subject;
+  subject.call("run", {"--set", "measure.max_pairs=2"});
+  Strings experiments{subject.read(subject.last_result() + "/experiment.yaml")};
   for (const auto& entry : fs::recursive_directory_iterator(ABLAB_SOURCE_DIR "/experiments")) {
-    INFO(entry.path());
-    CHECK((entry.path().extension() != ".yaml" || fits_schema(subject, read_file(entry.path()))));
+    if (entry.path().extension() == ".yaml") {
+      experiments.push_back(read_file(entry.path()));
+    }
   }
-  subject.call("run");
-  CHECK(fits_schema(subject, subject.read(subject.last_result() + "/experiment.yaml")));
+  std::vector<bool> expected(experiments.size(), true);
   for (const char* more :
        {"measure: {margin: 1 %, budget: 1h 30min, cpus: 0, seed: 7}", "measure:", "name: 12",
         "predict: {effect: gain, at_least: 2%}", "matrix: {CMAKE_BUILD_TYPE: [Debug, Release]}",
@@ -94,9 +102,14 @@ TEST_CASE("the schema takes what the parser takes and refuses its mistakes") {
         "measure: [1]", "name: [a]", "predict: [{why: x}]",
         "checks: {run: x, expect: {with: maybe}}", "arms: [{name: a}, {name: b}]",
         "build: {cmake: x}"}) {
-    CAPTURE(more);
     subject.describe("", more);
-    CHECK(fits_schema(subject, subject.read("e.yaml")) == (subject.call("plan").code == 0));
+    experiments.push_back(subject.read("e.yaml"));
+    expected.push_back(subject.call("plan").code == 0);
+  }
+  const std::vector<bool> fits = fit_schema(subject, experiments);
+  for (size_t index = 0; index < experiments.size(); ++index) {
+    CAPTURE(experiments[index]);
+    CHECK(fits.at(index) == expected[index]);
   }
 }
 

@@ -20,6 +20,7 @@ public:
         "#include <stdio.h>\n#include \"rate.h\"\nint main(void) { printf(\"rate=%d.00\\n\", "
         "RATE); }\n");
     edit("e.yaml", R"(cat, "{source}/rate")", R"("{build}/bench")");
+    append_file(path("e.yaml"), "measure: {max_pairs: 2}\n");
   }
 
   Reply measure_new_file(const std::string& name) const {
