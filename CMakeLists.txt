@@ -6,6 +6,7 @@ option(ABLAB_SANITIZE "Build with ASan and UBSan" OFF)
 option(ABLAB_FUZZ "Instrument for libFuzzer, which needs Clang" OFF)
 option(ABLAB_WERROR "Treat warnings as errors" OFF)
 option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which is several times quicker" ON)
+option(ABLAB_LARGE_UNITS "Join folders into larger units, which halves a build from nothing" OFF)
 option(ABLAB_ALLOW_SKIPS "Let a test be skipped when what it needs is not installed" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -36,6 +37,8 @@ if(ABLAB_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers}>")
   add_link_options("$<$<LINK_LANGUAGE:CXX>:${sanitizers}>")
+  # GCC defines this by itself.
+  add_compile_definitions($<$<COMPILE_LANG_AND_ID:CXX,Clang>:__SANITIZE_ADDRESS__>)
 endif()
 
 if(ABLAB_FUZZ)
@@ -55,15 +58,28 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libgit2>=1.5 libelf yaml-cpp zlib)
 
-# Under CMAKE_UNITY_BUILD each folder is one translation unit, so library headers are read once.
+# Most of the time of a build, or of clang-tidy, goes on the libraries' headers and templates, which
+# each translation unit reads again. Under CMAKE_UNITY_BUILD a unit is a folder, or one of these.
+set(large_units
+    "base|stats|record|judge|analysis|planner|search|report|audit"
+    "experiment|platform|exec|git|binary|store|slurm|ssh|gpu"
+    "source|build|profile|bench|ggml|llama|pipeline|jobs"
+    "unit|integration")
+
 function(unite_by_folder)
   foreach(target IN LISTS ARGN)
     set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
     get_target_property(sources ${target} SOURCES)
     foreach(source IN LISTS sources)
       if(source MATCHES "([^/]+)/[^/]+$")
+        set(unit ${CMAKE_MATCH_1})
+        foreach(folders IN LISTS large_units)
+          if(ABLAB_LARGE_UNITS AND unit MATCHES "^(${folders})$")
+            string(REGEX MATCH "[a-z]+" unit "${folders}")
+          endif()
+        endforeach()
         # Clang's analyser looks into included sources only from a file with this word in its name.
-        set_source_files_properties(${source} PROPERTIES UNITY_GROUP UnifiedSource_${CMAKE_MATCH_1})
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP UnifiedSource_${unit})
       endif()
     endforeach()
   endforeach()

@@ -40,7 +40,8 @@ install_build_packages() {
 configure() {
   local generator=(-G Ninja)
   [[ ! -f $build_folder/CMakeCache.txt ]] || generator=()
-  cmake -S "$root" -B "$build_folder" "${generator[@]}" "$@" >&2
+  cmake -S "$root" -B "$build_folder" "${generator[@]}" \
+    -DABLAB_LARGE_UNITS="${ABLAB_LARGE_UNITS:-OFF}" "$@" >&2
 }
 
 build() {
