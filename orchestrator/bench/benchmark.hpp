@@ -80,6 +80,9 @@ public:
     return profile_launches(request);
   }
 
+  /// Why the cell's arms may not run at the same time, if it takes launches to tell.
+  virtual std::string find_conflict_in(const Cell& /*cell*/) { return {}; }
+
 protected:
   /// `no_turns` says why turns cannot be used, and is empty if they can.
   void set_cells(std::vector<Cell> cells, const std::string& no_turns);

@@ -67,8 +67,30 @@ public:
             }};
   }
 
+  std::vector<ArmInspection> inspect(const InspectionRequest& request) override {
+    std::vector<ArmInspection> arms = profile_launches(request);
+    for (size_t arm = 0; arm < arms.size(); ++arm) {
+      const auto traced = m_failures.find({m_setup.variants[arm].arm.name, index_of(request.cell)});
+      arms[arm].failure = traced == m_failures.end() ? arms[arm].failure : traced->second;
+    }
+    return arms;
+  }
+
+  std::string find_conflict_in(const Cell& cell) override {
+    const bool has_real_files = std::ranges::any_of(m_setup.variants, [&](const Variant& one) {
+      return !one.arm.has_sources || !launch_of(one).directory().empty();
+    });
+    return has_real_files ? shared_file_in(index_of(cell)) : "";
+  }
+
 private:
-  /// Why the arms may not run at the same time; empty if they may.
+  size_t index_of(const Cell& cell) const {
+    Options params = cell.params;
+    params.erase(k_matrix_parameter);
+    return std::ranges::find(m_params, params) - m_params.begin();
+  }
+
+  /// Why the arms may not run at the same time; empty if nothing is known against it.
   std::string obstacle_to_turns() {
     if (loads_file(m_findings.arms,
                    R"(^lib(cuda(rt)?|amdhip64|ggml-(?!base|cpu|blas|rpc)\w+)\.so)")) {
@@ -77,23 +99,9 @@ private:
     if (times_itself(m_setup.experiment.bench)) {
       return "the program reports its own figures";
     }
-    const auto any_arm = [&](const auto& test) {
-      return std::ranges::any_of(m_setup.variants, test);
-    };
-    if (any_arm([&](const Variant& one) { return launch_of(one).has_steps_around(); })) {
-      return "a command must run just before or after each launch";
-    }
-    const bool has_real_files = any_arm([&](const Variant& one) {
-      return !one.arm.has_sources || !launch_of(one).directory().empty();
-    });
-    if (!has_real_files || m_setup.experiment.measure.schedule == Schedule::launches) {
-      return {};
-    }
-    std::string obstacle;
-    for (size_t cell = 0; obstacle.empty() && cell < m_params.size(); ++cell) {
-      obstacle = shared_file_in(cell);
-    }
-    return obstacle;
+    const bool has_steps_around = std::ranges::any_of(
+        m_setup.variants, [&](const Variant& one) { return launch_of(one).has_steps_around(); });
+    return has_steps_around ? "a command must run just before or after each launch" : "";
   }
 
   PreparedArm prepare_arm(const Variant& variant) {
@@ -207,7 +215,13 @@ private:
       const CommandLaunch launch = launch_of(variant, cell);
       known->second = trace_file_use(
           launch.stage(first_tier(), folder.path()).command,
-          [&](Command& command) { return launch.run_whole(command, folder.path()); },
+          [&](Command& command) {
+            ProcessResult finished = launch.run_whole(command, folder.path());
+            if (!finished.ok() && !finished.timed_out) {
+              m_failures[{variant.arm.name, cell}] = finished.failure;
+            }
+            return finished;
+          },
           m_setup.scratch);
     }
     return known->second;
@@ -328,6 +342,8 @@ private:
   std::vector<Options> m_params;
   SetupAndCleanup m_setup_and_cleanup;
   std::map<std::pair<std::string, size_t>, std::optional<FileUse>> m_file_uses;
+  /// Of the launches that were traced.
+  std::map<std::pair<std::string, size_t>, std::string> m_failures;
 };
 
 }  // namespace

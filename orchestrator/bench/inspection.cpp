@@ -42,7 +42,11 @@ std::vector<ArmInspection> profile_launches(const InspectionRequest& request) {
     const auto launch = [&](Sampling sampling, Profile& into) {
       UntimedLaunch untimed(request, request.cell, arm, 1);
       untimed.command().timeout_s = timeout_s;
-      return untimed.run_profiled(sampling, into);
+      ProcessResult finished = untimed.run_profiled(sampling, into);
+      if (!finished.ok() && !finished.timed_out) {
+        arms[arm].failure = finished.failure;
+      }
+      return finished;
     };
     const double deadline_s = now_s() + k_max_s;
     const auto add_launches = [&](Sampling sampling, Profile& into) {

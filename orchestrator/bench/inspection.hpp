@@ -25,6 +25,8 @@ struct ArmInspection {
   Profile profile;
   /// Against the baseline.
   OutputCheck output;
+  /// How a launch failed that should have worked, if one did.
+  std::string failure;
 };
 
 /// One launch of an arm that is staged like a timed one.

@@ -175,7 +175,7 @@ OutputCheck StableOutput::check(const std::string& rule, const Cell& cell, size_
   if (result.state != Output::differs && !doubt.empty()) {
     result = {.remark = doubt};
   }
-  result.must_agree = result.can_withhold = is_required;
+  result.must_agree = is_required;
   return result;
 }
 

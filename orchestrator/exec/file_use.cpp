@@ -224,7 +224,8 @@ int run_tracer(char** arguments) {
     tracer.write_report(arguments[0]);
     return WEXITSTATUS(status);
   }
-  return k_cannot_run;
+  // A shell reports a signal so too.
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : k_cannot_run;
 }
 
 }  // namespace ablab

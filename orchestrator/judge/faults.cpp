@@ -54,6 +54,20 @@ Doubts check_failures(const Evidence& evidence, size_t arm) {
                    join(parts, ", "), failures.back().cause)}};
 }
 
+Doubts check_untimed_launches(const Evidence& evidence, size_t arm) {
+  const std::vector<Inspection>& inspections = evidence.cell().inspections;
+  if (inspections.empty() || inspections[arm].failure.empty()) {
+    return {};
+  }
+  const Run& run = evidence.run;
+  return {
+      {"launches-failed",
+       failures_by_arm(run, evidence.samples)[0] == 0 ? Forbids::win : Forbids::nothing,
+       fmt::format("In {}, an untimed launch of '{}' failed: {}. A side that fails more often "
+                   "than the first cannot be better or the same.",
+                   cell_name(run, evidence.index), run.arms[arm].name, inspections[arm].failure)}};
+}
+
 /// An error message that `arm` printed in a counted launch, and `other` never did.
 std::optional<std::string> own_complaint(const CellSamples& samples, size_t arm, size_t other) {
   Strings own;
@@ -159,7 +173,8 @@ std::vector<size_t> failures_by_arm(const Run& run, const CellSamples& samples) 
 
 Doubts check_launches(const Evidence& evidence, size_t arm) {
   Doubts doubts;
-  for (const auto check : {check_failures, check_exit_codes, check_complaints, check_work}) {
+  for (const auto check :
+       {check_failures, check_untimed_launches, check_exit_codes, check_complaints, check_work}) {
     append(doubts, check(evidence, arm));
   }
   return doubts;

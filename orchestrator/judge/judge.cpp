@@ -19,14 +19,24 @@ bool is_spare_control(const Run& run, const Row& row) {
   return row.control && !std::ranges::all_of(run.cells, &Cell::is_all_controls);
 }
 
+/// Whether more pairs could still show a loss, or show that the output merely varies. Only the
+/// timed launches tell that of a command, so it is given longer than a kind whose inspection has
+/// told.
+bool may_yet_lose(const Run& run, const Summary& ratios, size_t metric) {
+  const bool is_patient = !traits_of(run).inspects_output;
+  const double gain = run.metrics[metric].better == Better::higher ? ratios.mean : -ratios.mean;
+  const double slack = is_patient && ratios.count < Policy::k_pairs_to_lift_doubt
+                           ? ratios.of_mean().half_width(Policy::k_suspicion_alpha)
+                           : 0;
+  return (is_patient && ratios.count < run.measure.min_pairs) || gain - slack < -run.measure.margin;
+}
+
 /// Whether a doubt that only the user can lift rules out all that more pairs could show.
-bool is_futile(const Run& run, const Row& row, const Doubts& doubts) {
-  const double sign = run.metrics[row.metric].better == Better::higher ? 1 : -1;
-  const bool may_lose = sign * row.estimate.delta.value_or(0) < -run.measure.margin;
-  return row.estimate.pairs >= Policy::k_pairs_for_interval &&
+bool is_futile(const Run& run, const Summary& ratios, size_t metric, const Doubts& doubts) {
+  return ratios.count >= Policy::k_pairs_for_interval &&
          std::ranges::any_of(doubts, [&](const Doubt& doubt) {
            return doubt.remedy == Remedy::mend &&
-                  doubt.rules_out(may_lose ? Verdict::worse : Verdict::better);
+                  (doubt.rules_out(Verdict::worse) || !may_yet_lose(run, ratios, metric));
          });
 }
 
@@ -85,7 +95,11 @@ Judge::Ruling Judge::judge_row(const Evidence& evidence, Contrast contrast, Doub
 
   const Verdict proposed = verdict_of(run, row.estimate, row.metric);
   const bool is_undecided = proposed == Verdict::undecided;
-  const bool is_asked = !run.metrics[row.metric].side && !is_spare_control(run, row);
+  const bool is_asked = !run.metrics[row.metric].side && !is_spare_control(run, row) &&
+                        (!evidence.cell().is_quick || has_moved(proposed));
+  const bool needs_mending = std::ranges::any_of(doubts, [&](const Doubt& doubt) {
+    return doubt.remedy == Remedy::mend && doubt.rules_out(proposed);
+  });
   bool is_withheld = false;
   Strings codes;
   Warnings warnings;
@@ -95,7 +109,7 @@ Judge::Ruling Judge::judge_row(const Evidence& evidence, Contrast contrast, Doub
         is_undecided ? doubt.forbids != Forbids::nothing : doubt.rules_out(proposed);
     is_withheld |= applies;
     // What more measuring would lift is worth a word only if a verdict waits for it.
-    if (!doubt.is_provisional() || (applies && !is_undecided && is_asked)) {
+    if (!doubt.is_provisional() || (applies && !is_undecided && is_asked && !needs_mending)) {
       warnings.push_back({doubt.code, doubt.sentence});
       if (applies) {
         add_unique(codes, doubt.code);
@@ -146,7 +160,7 @@ Needs Judge::needs_of(size_t cell) const {
     Doubts doubts = doubts_about(own, contrast.arm);
     append(doubts, turns);
     const Ruling ruling = judge_row(own, contrast, std::move(doubts));
-    if (is_futile(m_run, ruling.row, ruling.doubts)) {
+    if (is_futile(m_run, ruling.ratios, contrast.metric, ruling.doubts)) {
       continue;
     }
     for (const Doubt& doubt : ruling.doubts) {
@@ -155,7 +169,11 @@ Needs Judge::needs_of(size_t cell) const {
         needs.remedies.insert(doubt.remedy);
       }
     }
-    if (wants_more_pairs(own, ruling.ratios, contrast)) {
+    // A control that shares its launches with a changed arm has shown the noise by its minimum.
+    const bool rides_along = ruling.row.control && !own.cell().is_all_controls() &&
+                             ruling.ratios.count >= m_run.measure.min_pairs &&
+                             !looks_moved(m_run.measure, ruling.ratios);
+    if (!rides_along && wants_more_pairs(own, ruling.ratios, contrast)) {
       needs.remedies.insert(Remedy::pairs);
     }
     const bool is_undecided = ruling.row.verdict() == Verdict::undecided;

@@ -18,7 +18,7 @@ struct AcrossLayouts {
   /// Between layouts.
   double sd = 0;
   double alpha = 0;
-  /// Whether the effect is there for certain, and whether it is for certain too small to count.
+  /// Whether the effect is certain and beyond the margin, and whether it is too small to count.
   bool holds = false;
   bool is_absent = false;
 };
@@ -111,8 +111,7 @@ AcrossLayouts weigh(const Evidence& evidence, Contrast contrast) {
         });
   }
   const double size = std::abs(across.effect.mean);
-  const bool is_large = size > run.measure.margin || across.effect.mean / as_built.mean > 0.5;
-  across.holds = size > across.effect.half_width(across.alpha) && is_large;
+  across.holds = size > std::max(across.effect.half_width(across.alpha), run.measure.margin);
   across.is_absent = size + across.effect.half_width(Policy::k_alpha) <
                      default_precision(run.measure, as_built.mean);
   return across;
@@ -232,6 +231,7 @@ LayoutCheck check_layouts(const Evidence& evidence, const Summary& ratios, Contr
     check.as_built = table_estimate(evidence, evidence.ratios(as_built, contrast), contrast);
     check.across_layouts = estimate_of(across, Policy::k_alpha);
   }
+  const std::string name = row_name(run, {evidence.index, contrast.arm, contrast.metric});
   bool is_open = false;
   if (has_moved(verdict_of(run, own, contrast.metric))) {
     const Interval other = check.across_layouts.value_or(own).interval.value();
@@ -239,7 +239,6 @@ LayoutCheck check_layouts(const Evidence& evidence, const Summary& ratios, Contr
                                 other.high < own.interval.value().low ||
                                 across.sd > 3 * own.sd + run.measure.margin;
     const auto held = confirmed(evidence, own, across, layouts_matter, contrast.metric);
-    const std::string name = row_name(run, {evidence.index, contrast.arm, contrast.metric});
     if (held) {
       check.estimate = *held;
     } else if (across.is_absent || layouts_matter) {
@@ -251,6 +250,9 @@ LayoutCheck check_layouts(const Evidence& evidence, const Summary& ratios, Contr
     is_open = held ? ratios.count == as_built.size() && across.effect.half_width(Policy::k_alpha) >
                                                             run.measure.precision.value_or(HUGE_VAL)
                    : !across.is_absent;
+  }
+  if (across.holds && verdict_of(run, own, contrast.metric) == Verdict::same) {
+    check.doubts.push_back(describe_luck(name, check));
   }
   if (wants_layout(evidence, ratios, is_open)) {
     check.doubts.push_back({.remedy = Remedy::layouts});

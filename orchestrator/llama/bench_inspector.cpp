@@ -243,8 +243,7 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
     // The odd test adds nothing if the baseline cannot run it.
     OutputCheck& output = arms[arm].output =
         odd[0].state == Output::unchecked ? own[arm] : worse_of(own[arm], odd[arm]);
-    output.must_agree = output.can_withhold =
-        must_agree(m_programs.setup().experiment.bench.output, cell, arm);
+    output.must_agree = must_agree(m_programs.setup().experiment.bench.output, cell, arm);
     if (!m_programs.arms()[arm].devices.empty()) {
       arms[arm].profile.failure = k_device_is_unseen;
     }

@@ -49,6 +49,7 @@ public:
       }
       if (arm > 0) {
         inspections[arm] = compare(arms[0].profile, arms[arm], arm);
+        inspections[arm].failure = arms[0].failure.empty() ? arms[arm].failure : "";
         write_disassembly(inspections[arm].profile, arm);
       }
     }

@@ -6,6 +6,7 @@
 #include "analysis/inspections.hpp"
 #include "bench/figures.hpp"
 #include "bench/stable_output.hpp"
+#include "judge/turns.hpp"
 #include "pipeline/inputs.hpp"
 #include "pipeline/inspect.hpp"
 #include "pipeline/launcher.hpp"
@@ -72,6 +73,9 @@ public:
         m_context.log.show_interim(
             [&] { return interim_table(m_run, analyse(m_run, m_planner.samples())); });
       }
+      if (plan->kind == PairKind::turns && gives_up_turns(plan->cell)) {
+        continue;
+      }
       try {
         take(*plan);
       } catch (const LaunchError& error) {
@@ -108,8 +112,22 @@ private:
     return m_planner.next_pair();
   }
 
+  /// Looks for a conflict between the arms, once, and only where they might take turns.
+  bool gives_up_turns(size_t index) {
+    if (only_whole_launches(m_run, index, m_planner.samples()[index]) ||
+        !m_searched_for_conflicts.insert(index).second) {
+      return false;
+    }
+    const Cell& cell = m_run.cells[index];
+    const std::string conflict = m_prepared.entry_of(cell).benchmark->find_conflict_in(cell);
+    store(conflict.empty() ? std::nullopt
+                           : std::optional(m_planner.fall_back(index, m_scrub(conflict))));
+    return !conflict.empty();
+  }
+
   void inspect_cell(size_t index) {
     m_context.log.progress("checking and profiling " + cell_name(m_run, index), std::nullopt);
+    gives_up_turns(index);
     std::vector<Inspection> found =
         inspect(m_result, index, m_layouts, m_profiles, m_context.scratch.path());
     Cell& cell = m_run.cells[index];
@@ -144,8 +162,8 @@ private:
       }
     }
     const auto fallback = m_planner.add(pair);
-    m_folder.append(pair, fallback);
-    announce(fallback);
+    m_folder.append(pair);
+    store(fallback);
     if (std::exchange(m_is_first, false) && m_run.argument_files.empty()) {
       m_run.argument_files =
           digest_argument_files(m_prepared.experiment, m_context.cache, now_s() - m_start_s);
@@ -188,9 +206,9 @@ private:
     failure.wall_s = m_stopwatch.lap_s(failure.wall_s);
     failure.cause = m_scrub(failure.cause);
     const auto fallback = m_planner.add(failure);
-    m_folder.append(failure, fallback);
+    m_folder.append(failure);
     m_context.log.note(split(error.what(), '\n').at(0));
-    announce(fallback);
+    store(fallback);
     if (failure.timed_out && m_prepared.options.across_commits) {
       throw LaunchError(error);
     }
@@ -199,8 +217,9 @@ private:
     }
   }
 
-  void announce(const std::optional<Fallback>& fallback) {
+  void store(const std::optional<Fallback>& fallback) {
     if (fallback) {
+      m_folder.append(*fallback);
       m_context.log.note(fmt::format("{} uses whole launches: {}", cell_name(m_run, fallback->cell),
                                      fallback->reason));
     }
@@ -220,6 +239,7 @@ private:
   Scrubber m_scrub;
   std::vector<LaunchError> m_given_up;
   std::map<size_t, StableOutput> m_outputs;
+  std::set<size_t> m_searched_for_conflicts;
   bool m_is_first = true;
   /// File times come from a coarse clock.
   double m_start_s = now_s() - 0.02;

@@ -79,8 +79,7 @@ CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
     return {};
   }
   if (!samples.has_pairs()) {
-    return {evidence.cell().first_repetition == FirstRepetition::unknown ? PairKind::warm_up
-                                                                         : PairKind::launches};
+    return {PairKind::launches};
   }
   if (run.measure.schedule == Schedule::launches && uses_turns(samples)) {
     return {PairKind::launches, "measure.schedule was changed"};

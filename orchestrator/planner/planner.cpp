@@ -140,30 +140,45 @@ std::vector<size_t> Planner::open_cells() const {
 
 std::optional<std::pair<size_t, Planner::Urgency>> Planner::most_urgent_cell() const {
   std::vector<size_t> open = open_cells();
-  const double left_s = m_run.measure.budget_s - spent_s();
+  // Cells that have not been launched are taken to cost what the others do.
+  double pairs_s = 0;
+  double pairs = 0;
+  for (size_t cell = 0; cell < m_cells.size(); ++cell) {
+    pairs_s += m_cells[cell].spent_s;
+    pairs += static_cast<double>(count_pairs(m_samples[cell]) + m_samples[cell].warm_ups.size());
+  }
+  const auto seconds_until = [&](size_t rounds) {
+    size_t missing = 0;
+    for (const size_t cell : open) {
+      const size_t own = rounds - std::min(count_pairs(m_samples[cell]), rounds);
+      missing += own + (own > 0 && needs_warm_up(cell) ? 1 : 0);
+    }
+    return static_cast<double>(missing) * pairs_s / std::max(pairs, 1.0);
+  };
+  const bool all_get_a_figure = m_cells.size() <= k_cells_that_all_get_a_figure;
+  const double left_s =
+      m_run.measure.budget_s - spent_s() - (all_get_a_figure ? seconds_until(1) : 0);
   if (left_s <= 0) {
-    std::erase_if(open, [&](size_t cell) {
-      return !m_samples[cell].launches.empty() || m_cells.size() > k_cells_that_all_get_a_figure;
-    });
+    std::erase_if(
+        open, [&](size_t cell) { return !m_samples[cell].launches.empty() || !all_get_a_figure; });
   }
   if (open.empty()) {
     return std::nullopt;
   }
   // Cells go round in step until each has its minimum, so that tiers can be ranked. If the budget
-  // does not allow that, they do so only until the rows that moved can be told.
-  size_t rounds = m_run.measure.min_pairs + 2;
-  double rounds_s = 0;
-  for (const size_t cell : open) {
-    const size_t missing = rounds - std::min(count_pairs(m_samples[cell]), rounds);
-    rounds_s +=
-        missing > 0 ? static_cast<double>(missing) * mean_wall_s(m_samples[cell].launches) : 0;
-  }
-  rounds = rounds_s > left_s ? Policy::k_pairs_for_interval : rounds;
+  // does not allow that, each in turn gets the pairs that show whether it has moved.
+  const size_t rounds = m_run.measure.min_pairs + 2;
+  const bool goes_in_step = seconds_until(rounds) <= left_s;
 
   const auto rank = [&](size_t cell) {
     const CellState& state = m_cells[cell];
-    if (const size_t pairs = count_pairs(m_samples[cell]); !state.is_warm || pairs < rounds) {
-      return std::tuple(Urgency::opening, state.is_warm ? pairs + 1 : 0, state.spent_s);
+    const size_t own = count_pairs(m_samples[cell]);
+    if (goes_in_step && (!state.is_warm || own < rounds)) {
+      return std::tuple(Urgency::opening, state.is_warm ? own + 1 : 0, state.spent_s);
+    }
+    if (own < (state.needs.to_verdict_s < HUGE_VAL ? Policy::k_pairs_to_decide_large_effect
+                                                   : Policy::k_pairs_for_interval)) {
+      return std::tuple(Urgency::opening, cell, 0.0);
     }
     // The verdict that is nearest comes first, so a short budget gives as many as it can.
     if (state.needs.to_verdict_s <= left_s) {
@@ -207,7 +222,7 @@ std::optional<PairPlan> Planner::next_pair() const {
   const size_t cell = urgent->first;
   const CellState& state = m_cells[cell];
   CellPlan next = state.plan;
-  if (!state.is_warm && m_run.cells[cell].first_repetition == FirstRepetition::unknown) {
+  if (needs_warm_up(cell)) {
     next = {PairKind::warm_up};
   } else if (state.has_just_failed_turns) {
     // An arm that crashes by itself for a while crashes in this pair too.
@@ -216,6 +231,10 @@ std::optional<PairPlan> Planner::next_pair() const {
   PairPlan pair = plan_pair(m_run, cell, m_samples[cell], next.next.value(), next.layout);
   pair.is_first = !state.is_warm;
   return pair;
+}
+
+bool Planner::needs_warm_up(size_t cell) const {
+  return !m_cells[cell].is_warm && m_run.cells[cell].first_repetition == FirstRepetition::unknown;
 }
 
 double Planner::to_finish_s(size_t cell) const {

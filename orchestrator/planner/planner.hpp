@@ -24,6 +24,8 @@ public:
   /// Each returns the decision if it makes the cell give up turns, for the caller to store.
   std::optional<Fallback> add(Pair pair);
   std::optional<Fallback> add(const FailedPair& failure);
+  /// Gives up turns in the cell, for good.
+  Fallback fall_back(size_t cell, const std::string& reason);
 
   /// Whether the cell has failed too often to get more pairs.
   bool has_given_up(size_t cell) const { return m_cells[cell].has_given_up; }
@@ -57,7 +59,7 @@ private:
 
   void plan(size_t cell);
   void update(size_t cell);
-  Fallback fall_back(size_t cell, const std::string& reason);
+  bool needs_warm_up(size_t cell) const;
   double to_finish_s(size_t cell) const;
   std::vector<size_t> open_cells() const;
   std::optional<std::pair<size_t, Urgency>> most_urgent_cell() const;

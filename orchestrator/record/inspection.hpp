@@ -18,13 +18,12 @@ struct OutputCheck {
   std::optional<double> limit;
   /// Why it is unchecked, or what differs.
   std::string remark;
-  /// Whether a difference is a fault, and whether it then takes a win away.
+  /// Whether a difference is a fault, which takes a win away.
   bool must_agree = false;
-  bool can_withhold = false;
 };
 
 inline bool withholds_wins(const OutputCheck& check) {
-  return check.state == Output::differs && check.must_agree && check.can_withhold;
+  return check.state == Output::differs && check.must_agree;
 }
 
 /// Stands among the functions for the time that no sample covers.
@@ -57,6 +56,8 @@ struct Inspection {
   /// The loaded files that are linked again for each layout. If there are none, the reason.
   Strings relinked_files;
   std::string layout_remark;
+  /// How an untimed launch of the arm failed, if one did and none of the baseline did.
+  std::string failure;
 };
 
 /// How `review` chose the cells.

@@ -213,7 +213,10 @@ public:
       }
     }
     if (folded > 0) {
-      parts.push_back(count_of(folded, "row") + " with no change found are left out above");
+      parts.push_back(count_of(folded, "row") +
+                      (rows_where([](const Row& row) { return !row.estimate.delta; }).empty()
+                           ? " with no change found are left out above"
+                           : " with no change found, or no figure, are left out above"));
     }
     return join(parts, "; ");
   }

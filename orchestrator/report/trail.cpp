@@ -152,6 +152,10 @@ Section bisection_section(const Run& run) {
                   {opening_line(bisection)}};
   for (const Finding& finding : bisection.findings) {
     std::string line = finding_line(bisection, finding);
+    if (const size_t step = finding.table_step.value_or(SIZE_MAX);
+        step < bisection.steps.size() && bisection.steps[step].remark.starts_with("no verdict")) {
+      line += fmt::format(" That is as built, and its table has {}.", bisection.steps[step].remark);
+    }
     if (finding.table_step && &finding != bisection.findings.data()) {
       line +=
           fmt::format(" Its table: ablab report {}/steps/{:02}", run.id, *finding.table_step + 1);

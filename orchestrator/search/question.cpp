@@ -119,11 +119,12 @@ StepReading read_verdict(const StepQuestion& question, const FollowedRow& follow
     return one.cell == followed.cell && one.metric == followed.metric;
   });
   StepReading reading{.log_ratios = {log_ratio_of(run, row, samples)}};
-  if (row.verdict() != Verdict::undecided) {
+  if (!row.judgement.doubts().empty()) {
+    reading.remark = "no verdict: " + join(row.judgement.doubts(), ", ");
+  } else if (row.verdict() != Verdict::undecided) {
     const Verdict wanted = followed.is_loss ? Verdict::worse : Verdict::better;
     reading.answer = row.verdict() == wanted ? Answer::differs : Answer::same;
-  } else if (question.kind != StepKind::table && row.judgement.doubts().empty() &&
-             row.estimate.pairs >= run.measure.min_pairs) {
+  } else if (question.kind != StepKind::table && row.estimate.pairs >= run.measure.min_pairs) {
     const Bounds log_ratio = bounds_of(reading.log_ratios[0], followed, Policy::k_steering_alpha);
     if (log_ratio.low <= 0 && log_ratio.high < question.expected / 3) {
       reading.answer = Answer::same;

@@ -14,10 +14,10 @@ namespace ablab {
 ABLAB_JSON(Metric, name, unit, better, side, regex, json, match)
 ABLAB_JSON(SamplesSeal, lines, sha256)
 ABLAB_JSON(Identity, code, settings)
-ABLAB_JSON(OutputCheck, state, error, limit, remark, must_agree, can_withhold)
+ABLAB_JSON(OutputCheck, state, error, limit, remark, must_agree)
 ABLAB_JSON(FunctionShare, name, changed, baseline, share)
 ABLAB_JSON(ProfileSummary, functions, changed, not_run_below, remark)
-ABLAB_JSON(Inspection, output, profile, relinked_files, layout_remark)
+ABLAB_JSON(Inspection, output, profile, relinked_files, layout_remark, failure)
 ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params, inspections,
            first_repetition, is_quick, awaits_inspection, inspection_s)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,

@@ -41,9 +41,9 @@ public:
   void adopt(const ResultFolder& step) const;
   void discard_samples() const;
   void add_correction(const Correction& correction) const;
-  /// `fallback` is set if the pair makes its cell give up turns.
-  void append(const Pair& pair, const std::optional<Fallback>& fallback = {}) const;
-  void append(const FailedPair& failure, const std::optional<Fallback>& fallback) const;
+  void append(const Pair& pair) const;
+  void append(const FailedPair& failure) const;
+  void append(const Fallback& fallback) const;
   /// Readies the folder for more samples after those of `earlier`, which may be itself.
   void continue_from(const ResultFolder& earlier) const;
 

@@ -33,13 +33,6 @@ Strings whole_lines(const fs::path& file) {
   return lines;
 }
 
-std::string line_for(const std::optional<Fallback>& fallback) {
-  return !fallback ? ""
-                   : dump({{"cell", fallback->cell},
-                           {"fallback", fallback->reason},
-                           {"starts_afresh", fallback->starts_afresh}});
-}
-
 void add_pair(Pair pair, const Run& run, CellSamples& cell) {
   const auto is_whole = [&](const Launch& launch) {
     return launch.values.size() == run.metrics.size() && !launch.repetitions_s.empty() &&
@@ -97,13 +90,19 @@ SamplesSeal ResultFolder::seal_samples() const {
   return {lines.size(), hash_parts(lines)};
 }
 
-void ResultFolder::append(const Pair& pair, const std::optional<Fallback>& fallback) const {
-  append_file(samples_file(), dump(pair) + line_for(fallback), Durable::yes);
+void ResultFolder::append(const Pair& pair) const {
+  append_file(samples_file(), dump(pair), Durable::yes);
 }
 
-void ResultFolder::append(const FailedPair& failure,
-                          const std::optional<Fallback>& fallback) const {
-  append_file(samples_file(), dump(failure) + line_for(fallback), Durable::yes);
+void ResultFolder::append(const FailedPair& failure) const {
+  append_file(samples_file(), dump(failure), Durable::yes);
+}
+
+void ResultFolder::append(const Fallback& fallback) const {
+  const Json line{{"cell", fallback.cell},
+                  {"fallback", fallback.reason},
+                  {"starts_afresh", fallback.starts_afresh}};
+  append_file(samples_file(), dump(line), Durable::yes);
 }
 
 void ResultFolder::continue_from(const ResultFolder& earlier) const {

@@ -128,6 +128,25 @@ measure: {max_pairs: 2})");
   CHECK(listed.warning("exit-code-differs").empty());
 }
 
+TEST_CASE("a crash in a launch that is not timed costs the win too") {
+  const Desk desk;
+  desk.write_script("work/flaky", "echo >> count; (($(wc -l < count) != $1)) || kill -SEGV $$");
+  // The first launch is traced, and the second is profiled.
+  for (const char* launch : {"1", "2"}) {
+    fs::remove(desk.path("work/count"));
+    const Reply reply = desk.compare({"sleep 0.1", fmt::format("./flaky {}", launch)});
+    CHECK(reply.rows().at(0)["doubts"] == Json{"launches-failed"});
+    check_mentions(reply.warning("launches-failed"), {"an untimed launch of './flaky"});
+  }
+}
+
+TEST_CASE("no command is launched for the cells that the budget does not reach") {
+  const Desk desk;
+  desk.compare({"--shell", "-P", "n", "1", "100", "echo {n} >> a", "echo {n} >> b", "--set",
+                "measure.budget=1ms"});
+  CHECK(desk.lines_of("a").size() < 50);
+}
+
 TEST_CASE("commands overlap only if none was seen to write a file that another uses") {
   const Desk desk;
   fs::create_directories(desk.path("work/folder"));

@@ -71,8 +71,7 @@ struct Fault {
 const std::vector<Fault> k_faults{
     {"output-differs", true,
      [](MadeUpTable& table, size_t cell) {
-       table.run.cells[cell].inspections[1].output = {
-           .state = Output::differs, .must_agree = true, .can_withhold = true};
+       table.run.cells[cell].inspections[1].output = {.state = Output::differs, .must_agree = true};
      }},
     {"launches-failed", false,
      [](MadeUpTable& table, size_t cell) {
@@ -182,7 +181,9 @@ TEST_CASE("other layouts cannot give a verdict back or give one inside the margi
   };
   CHECK(row_of(-0.3, 0.3, 0).verdict() == Verdict::better);
   CHECK(row_of(-0.3, 0.3, 1).judgement.doubts() == Strings{"launches-failed"});
-  CHECK(row_of(0.013, 0.007, 0).judgement.doubts() == Strings{"layout-sensitive"});
+  for (const auto& [as_built, relinked] : {std::pair(0.013, 0.007), {0.013, 0.009}, {0.0, -0.3}}) {
+    CHECK(row_of(as_built, relinked, 0).judgement.doubts() == Strings{"layout-sensitive"});
+  }
 }
 
 TEST_CASE("failures are compared by their rate too") {
@@ -270,9 +271,11 @@ TEST_CASE("a win waits for the inspection that checks its output") {
 }
 
 TEST_CASE("a thousand cells keep to the budget") {
-  Run run = numbered_cells(1000, 5);
+  Run run = numbered_cells(1000, 9);
   std::ranges::for_each(run.cells, [](Cell& cell) { cell.awaits_inspection = true; });
-  CHECK(std::ranges::count_if(serve(run, std::vector(1000, 0.0), 1), &CellSamples::has_pairs) == 4);
+  run.cells[0].first_repetition = FirstRepetition::unknown;
+  // The time is not spread so thinly that no row gets a verdict.
+  CHECK(count_verdicts(run, serve(run, std::vector(1000, -0.75), 1), Verdict::worse) >= 1);
 }
 
 TEST_CASE("an arm with wrong output is timed only where it may be worse") {
@@ -284,6 +287,26 @@ TEST_CASE("an arm with wrong output is timed only where it may be worse") {
   CHECK(table.samples[1].launches.size() == 2);
   CHECK(table.rows()[0].is(Standing::wrong_output));
   CHECK(table.rows()[4].verdict() == Verdict::worse);
+}
+
+TEST_CASE("a command with wrong output is timed until a loss is unlikely") {
+  MadeUpTable table{numbered_cells(2, 1000)};
+  table.run.kind = "command";
+  k_faults[0].inject(table, 0);
+  table.samples = serve(table.run, {1, -0.025});
+  CHECK(table.samples[0].launches.size() == 6);
+  CHECK(table.rows()[0].judgement.doubts() == Strings{"output-differs"});
+  CHECK(table.rows()[2].verdict() == Verdict::worse);
+}
+
+TEST_CASE("a quick cell keeps a gate waiting only for a fault or a move") {
+  MadeUpTable table{make_run({"t"}), {steady_samples(0, 4, 0)}};
+  table.run.cells[0].is_quick = true;
+  CHECK(table.rows()[0].is(Standing::aside));
+  table.samples[0].failures = {{.arms = {1}}};
+  CHECK(table.rows()[0].is(Standing::doubted));
+  table.samples[0] = steady_samples(0, 4, -0.05);
+  CHECK(table.rows()[0].is(Standing::doubted));
 }
 
 TEST_CASE("a dear row near the margin stops once it is precise and is titled so") {

@@ -82,8 +82,7 @@ TEST_CASE("the title states the finding in speed and leaves memory to a note") {
   CHECK(title(0, 0.1) == ": undecided");
   run.metrics[0] = {"time", "s", Better::lower};
   CHECK(title(-0.25, 0) == ": prompt processing takes 25% less time on haswell");
-  run.cells[0].inspections = {
-      {}, {{.state = Output::differs, .must_agree = true, .can_withhold = true}}};
+  run.cells[0].inspections = {{}, {{.state = Output::differs, .must_agree = true}}};
   CHECK(title(-0.25, 0) == ": the output is wrong, so no speed-up counts");
 }
 
