@@ -147,7 +147,7 @@ measure: {max_pairs: 6, layouts: 1})yaml");
   CHECK(project.ablab({"audit", "--docs", folder}).code == 0);
 }
 
-TEST_CASE("a change that never runs is the report's first sentence and is said before measuring",
+TEST_CASE("a change that never runs is the report's first sentence and is said while measuring",
           "[alone]") {
   // The start of a process cannot be sampled, and must be a small part of a launch. Nor can the
   // time for which a worker waits for a CPU, so the main thread does the work.
@@ -158,7 +158,7 @@ TEST_CASE("a change that never runs is the report's first sentence and is said b
       project.measure({{"111", "222"}}, k_few_pairs, {"--fail-on=changed-code-not-run"});
   CHECK(reply.code == 4);
   CHECK(reply.rows().at(0)["changed_share"] == 0.0);
-  CHECK_FALSE(search(reply.err, "(?s)no measurable time.* runs cold.*measuring 1 cell").empty());
+  CHECK_FALSE(search(reply.err, "(?s)no measurable time.* runs cold.*saved in").empty());
   CHECK(reply.json()["summary"].get<std::string>().starts_with("The changed code takes no"));
   CHECK(project.ablab({"report", project.last_result()})
             .out.starts_with("Change: the changed code did not run"));
