@@ -5,9 +5,6 @@
 #include "record/json.hpp"
 
 namespace ablab {
-
-ABLAB_JSON(FunctionTime, name, changed, baseline_s, time_s, part)
-
 namespace {
 
 /// A field that is null, or that an earlier release did not write, keeps its default.
@@ -18,42 +15,11 @@ void read_field(const Json& json, const char* name, Value& value) {
   }
 }
 
-std::optional<Interval> read_interval(const Json& json) {
-  return json.is_null() ? std::nullopt : std::optional(Interval{json.at(0), json.at(1)});
-}
-
-std::optional<Estimate> read_estimate(const Json& json) {
-  if (json.is_null()) {
-    return std::nullopt;
-  }
-  return Estimate{json.at("pairs"), json.at("delta").get<std::optional<double>>(),
-                  read_interval(json.at("interval")), json.at("sd")};
-}
-
 Row read_row(const Run& run, Row row, const Json& json, const Warnings& warnings) {
-  const auto estimate_named = [&](const char* name) {
-    return read_estimate(json.value(name, Json()));
-  };
-  row.estimate = read_estimate(json).value();
-  row.cross_check = estimate_named("cross_check");
-  row.rejected_turns = estimate_named("rejected_turns");
-  row.as_built = estimate_named("as_built");
-  row.across_layouts = estimate_named("across_layouts");
-  read_field(json, "schedule", row.schedule);
+  json.get_to(row.estimate);
+  for_each_plain_field(row, [&](const char* name, auto& value) { read_field(json, name, value); });
   read_field(json, "schedule_reason", row.schedule_reason);
-  read_field(json, "possible_bias", row.possible_bias);
-  read_field(json, "baseline", row.baseline);
-  read_field(json, "value", row.value);
-  read_field(json, "control", row.control);
-  read_field(json, "output", row.output.state);
-  read_field(json, "output_error", row.output.error);
-  read_field(json, "output_limit", row.output.limit);
   read_field(json, "output_remark", row.output.remark);
-  read_field(json, "changed_share", row.changed_share);
-  read_field(json, "layouts", row.layouts);
-  read_field(json, "more_time_s", row.more_time_s);
-  read_field(json, "unexcluded_bad_launches", row.unexcluded_bad_launches);
-  read_field(json, "outcome", row.outcome);
   read_field(json, "acceptance", row.acceptance);
   read_field(json, "baseline_acceptance", row.baseline_acceptance);
   read_field(json, "tokens_compared", row.tokens_compared);
@@ -120,8 +86,7 @@ Ranking read_ranking(const Run& run, const Json& json) {
   }
   Ranking ranking{static_cast<size_t>(cell - run.cells.begin())};
   for (const Json& tier : json.at("tiers")) {
-    ranking.tiers.push_back(
-        {tier.at("tier"), tier.at("speed"), read_estimate(tier.at("against_fastest")).value()});
+    ranking.tiers.push_back({tier.at("tier"), tier.at("speed"), tier.at("against_fastest")});
   }
   return ranking;
 }
@@ -132,11 +97,11 @@ Analysis read_analysis(const Run& run, const std::string& result_json) {
   const Json json = Json::parse(result_json);
   const Json& stages = json.at("stage_times");
   Analysis analysis{.status = json.at("status"),
-                    .noise_floor = read_interval(json.at("noise_floor")),
                     .other_cpus = json.at("load").at("other_cpus"),
                     .steal = json.at("load").at("steal"),
                     .measuring_s = stages.at(stages.size() - 1).at("seconds"),
                     .warnings = json.at("warnings")};
+  read_field(json, "noise_floor", analysis.noise_floor);
   read_field(json, "gpu", analysis.gpu);
   read_field(json, "loading_share", analysis.loading_share);
   analysis.rows = read_rows(run, json, analysis.warnings);

@@ -48,6 +48,16 @@ namespace ablab {
 
 #define ABLAB_JSON NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 
+inline void to_json(Json& json, const Interval& interval) {
+  json = {interval.low, interval.high};
+}
+
+inline void from_json(const Json& json, Interval& interval) {
+  interval = {json.at(0), json.at(1)};
+}
+
+ABLAB_JSON(Estimate, delta, interval, pairs, sd)
+ABLAB_JSON(FunctionTime, name, changed, baseline_s, time_s, part)
 ABLAB_JSON(Warning, code, message)
 ABLAB_JSON(Tier, name, features, skipped, features_known)
 ABLAB_JSON(Model, name, synthetic, bytes, sha256)
@@ -75,6 +85,28 @@ ABLAB_JSON(MeasureSpec, margin, budget_s, precision, cross_check, min_pairs, max
 
 inline Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
+}
+
+/// Visits the fields that a row of the public JSON holds as they are, for writing and for reading.
+template <typename AnyRow, typename Visit>
+void for_each_plain_field(AnyRow& row, const Visit& visit) {
+  visit("baseline", row.baseline);
+  visit("value", row.value);
+  visit("schedule", row.schedule);
+  visit("cross_check", row.cross_check);
+  visit("possible_bias", row.possible_bias);
+  visit("rejected_turns", row.rejected_turns);
+  visit("control", row.control);
+  visit("output", row.output.state);
+  visit("output_error", row.output.error);
+  visit("output_limit", row.output.limit);
+  visit("changed_share", row.changed_share);
+  visit("layouts", row.layouts);
+  visit("as_built", row.as_built);
+  visit("across_layouts", row.across_layouts);
+  visit("more_time_s", row.more_time_s);
+  visit("unexcluded_bad_launches", row.unexcluded_bad_launches);
+  visit("outcome", row.outcome);
 }
 
 /// A cell as the public JSON names it.

@@ -9,20 +9,6 @@
 namespace ablab {
 namespace {
 
-Json interval_json(const std::optional<Interval>& interval) {
-  return interval ? Json{interval->low, interval->high} : Json();
-}
-
-Json estimate_json(const std::optional<Estimate>& estimate) {
-  if (!estimate) {
-    return nullptr;
-  }
-  return {{"delta", estimate->delta},
-          {"interval", interval_json(estimate->interval)},
-          {"pairs", estimate->pairs},
-          {"sd", estimate->sd}};
-}
-
 Json row_json(const Run& run, const Row& row) {
   const Cell& cell = run.cells[row.cell];
   const Metric& metric = run.metrics[row.metric];
@@ -30,30 +16,14 @@ Json row_json(const Run& run, const Row& row) {
             {"metric", metric.name},
             {"unit", metric.unit},
             {"side", metric.side},
-            {"baseline", row.baseline},
-            {"value", row.value},
-            {"schedule", row.schedule},
             {"schedule_reason", text_or_null(row.schedule_reason)},
-            {"cross_check", estimate_json(row.cross_check)},
-            {"possible_bias", row.possible_bias},
-            {"rejected_turns", estimate_json(row.rejected_turns)},
             {"code", cell.same_code(row.arm) ? "identical" : "changed"},
-            {"control", row.control},
             {"verdict", row.verdict()},
             {"doubts", row.judgement.doubts()},
             {"on_margin", row.is(Standing::borderline)},
-            {"output", row.output.state},
-            {"output_error", row.output.error},
-            {"output_limit", row.output.limit},
             {"output_remark", text_or_null(row.output.remark)},
-            {"changed_share", row.changed_share},
-            {"layouts", row.layouts},
-            {"as_built", estimate_json(row.as_built)},
-            {"across_layouts", estimate_json(row.across_layouts)},
-            {"more_time_s", row.more_time_s},
-            {"unexcluded_bad_launches", row.unexcluded_bad_launches},
-            {"prediction", row.prediction ? Json(row.prediction->effect) : Json()},
-            {"outcome", row.outcome}};
+            {"prediction", row.prediction ? Json(row.prediction->effect) : Json()}};
+  for_each_plain_field(row, [&](const char* name, const auto& value) { json[name] = value; });
   for (size_t arm = 0; arm < row.failures.size(); ++arm) {
     json["failures"][run.arms[arm].name] = row.failures[arm];
   }
@@ -71,20 +41,15 @@ Json row_json(const Run& run, const Row& row) {
                  {"diverges_at", row.diverges_at}});
   }
   json.update(cell_json(cell));
-  json.update(estimate_json(row.estimate));
+  json.update(Json(row.estimate));
   return json;
 }
 
 Json profile_json(const Run& run, const Row& row) {
   Json json = cell_json(run.cells[row.cell]);
-  json.update({{"arm", run.arms[row.arm].name}, {"metric", run.metrics[row.metric].name}});
-  for (const FunctionTime& function : row.functions) {
-    json["functions"].push_back({{"name", function.name},
-                                 {"changed", function.changed},
-                                 {"baseline_s", function.baseline_s},
-                                 {"time_s", function.time_s},
-                                 {"part", function.part}});
-  }
+  json.update({{"arm", run.arms[row.arm].name},
+               {"metric", run.metrics[row.metric].name},
+               {"functions", row.functions}});
   return json;
 }
 
@@ -95,7 +60,7 @@ Json ranking_json(const Run& run, const Ranking& ranking) {
     json["tiers"].push_back({{"tier", tier.tier},
                              {"speed", tier.speed},
                              {"picked", tier.tier == run.picked_tier},
-                             {"against_fastest", estimate_json(tier.behind)}});
+                             {"against_fastest", tier.behind}});
   }
   return json;
 }
@@ -113,7 +78,7 @@ Json step_json(const Bisection& bisection, const BisectStep& step) {
     json["commits"].push_back(bisection.history[commit_index].commit);
   }
   for (const Summary& log_ratio : step.log_ratios) {
-    json["changes"].push_back(estimate_json(estimate(log_ratio, Policy::k_alpha)));
+    json["changes"].push_back(Json(estimate(log_ratio, Policy::k_alpha)));
   }
   return json;
 }
@@ -123,8 +88,7 @@ Json finding_json(const Bisection& bisection, const Finding& finding) {
       {"kind", finding.kind},
       {"after", bisection.history[finding.from].commit},
       {"commits", Json::array()},
-      {"change",
-       finding.log_ratio ? estimate_json(estimate(*finding.log_ratio, Policy::k_alpha)) : Json()},
+      {"change", finding.log_ratio ? Json(estimate(*finding.log_ratio, Policy::k_alpha)) : Json()},
       {"share", finding.share},
       {"share_interval", finding.share ? Json{*finding.share - finding.share_half_width,
                                               *finding.share + finding.share_half_width}
@@ -197,7 +161,7 @@ Json result_json(const Run& run, const Analysis& analysis, const std::string& pa
             {"predictions", run.predictions},
             {"rows", Json::array()},
             {"rankings", Json::array()},
-            {"noise_floor", interval_json(analysis.noise_floor)},
+            {"noise_floor", analysis.noise_floor},
             {"load", {{"other_cpus", analysis.other_cpus}, {"steal", analysis.steal}}},
             {"gpu", analysis.gpu},
             {"loading_share", analysis.loading_share},
