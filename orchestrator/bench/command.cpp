@@ -13,6 +13,10 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_max_cases = 1000;
+/// To pass more through a pipe takes a time that would show in that of the launch.
+constexpr size_t k_max_timed_output_bytes = size_t{1} << 20U;
+/// As many as StableOutput needs to be sure of a difference that every launch shows.
+constexpr size_t k_untimed_outputs = 3;
 
 std::vector<Cell> command_cells(const Experiment& experiment) {
   Strings programs;
@@ -49,15 +53,15 @@ public:
     StagedCommand staged = whole.stage(request.cell.tier, request.folder);
     // Whole launches are not confined, so they show how many CPUs the program really wants.
     staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
+    staged.command.discards_output = m_untimed_outputs.contains({request.plan.cell, request.arm});
     return {staged.command,
-            [this, &variant, folder = request.folder, verify = staged.verify](
-                const TimedLaunch& timed, Warnings& warnings) {
+            [this, request, verify = staged.verify](const TimedLaunch& timed, Warnings& warnings) {
               verify(timed.finished);
               Launch launch{.repetitions_s = {timed.finished.wall_s},
                             .complaints = find_complaints(timed.finished)};
               read_values(timed.finished, m_findings.metrics, launch, warnings);
               if (!m_suite) {
-                launch.output = variant.without_own_folders(timed.finished.out, folder);
+                launch.output = output_to_compare(request, timed.finished);
               }
               return launch;
             },
@@ -88,6 +92,36 @@ private:
     Options params = cell.params;
     params.erase(k_matrix_parameter);
     return std::ranges::find(m_params, params) - m_params.begin();
+  }
+
+  /// Once an arm has printed much, its timed launches discard their output, and a few launches
+  /// that are not timed give it instead.
+  std::optional<std::string> output_to_compare(const TrialRequest& request,
+                                               const ProcessResult& timed) {
+    const BenchSpec& bench = m_setup.experiment.bench;
+    const Variant& variant = m_setup.variants[request.arm];
+    const std::pair key(request.plan.cell, request.arm);
+    if (!m_untimed_outputs.contains(key)) {
+      if (timed.out.size() > k_max_timed_output_bytes && !times_itself(bench)) {
+        m_untimed_outputs[key] = 0;
+      }
+      return variant.without_own_folders(timed.out, request.folder);
+    }
+    bool is_compared = bench.output == "any";
+    for (size_t arm = 1; arm < m_setup.variants.size(); ++arm) {
+      is_compared |= must_agree(bench.output, request.cell, arm);
+    }
+    if (!is_compared || ++m_untimed_outputs[key] > k_untimed_outputs) {
+      return std::nullopt;
+    }
+    const ScratchFolder folder(m_setup.scratch);
+    const CommandLaunch launch(m_setup, variant, request.cell.params);
+    ProcessResult untimed =
+        launch.run_whole(launch.stage(request.cell.tier, folder.path()).command, folder.path());
+    if (!untimed.ok()) {
+      throw BadOutput(untimed.failure);
+    }
+    return variant.without_own_folders(std::move(untimed.out), folder.path());
   }
 
   /// Why the arms may not run at the same time; empty if nothing is known against it.
@@ -344,6 +378,8 @@ private:
   std::map<std::pair<std::string, size_t>, std::optional<FileUse>> m_file_uses;
   /// Of the launches that were traced.
   std::map<std::pair<std::string, size_t>, std::string> m_failures;
+  /// By cell and arm, for those that print much: how often their output was asked for since.
+  std::map<std::pair<size_t, size_t>, size_t> m_untimed_outputs;
 };
 
 }  // namespace

@@ -118,6 +118,7 @@ private:
     const StagedCommand staged = m_entry.subject->stager()->stage(
         variant, argv_for(arm, variant, tier), tier, folder.path());
     Command command = staged.command;
+    command.kept_bytes = k_max_searched_bytes;
     command.timeout_s = m_experiment.measure.timeout_s;
     const auto normalised = [&](const std::string& text) {
       return variant.without_own_folders(text, folder.path());

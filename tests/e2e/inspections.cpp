@@ -270,6 +270,22 @@ measure: {max_pairs: 6})yaml")
   CHECK(row["verdict"] == "undecided");
 }
 
+TEST_CASE("a large output is compared without being read in the timed launches") {
+  const Sandbox box;
+  for (const char* name : {"a", "b"}) {
+    box.write_script(fmt::format("{}/bench", name),
+                     fmt::format("head -c 2000000 /dev/zero; echo {}\n"
+                                 "[ -p /dev/stdout ] || echo >> '{}'",
+                                 name, box.path("discarded").string()));
+  }
+  const Reply reply = box.run_yaml(R"(
+arms: [{name: a, prebuilt: a}, {name: b, prebuilt: b}]
+bench: {kind: command, run: ["{build}/bench"]}
+measure: {max_pairs: 3, schedule: launches})");
+  CHECK(reply.rows().at(0)["output"] == "differs");
+  CHECK(box.read("discarded").size() >= 4);
+}
+
 TEST_CASE("a kernel that skips work does not win unless that is meant", "[alone][slow]") {
   const DemoChanges demo;
   demo.change("kernel.c", "matrix->row_blocks);", "matrix->row_blocks / 8);");
