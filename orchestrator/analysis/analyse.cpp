@@ -145,7 +145,12 @@ std::optional<Interval> noise_floor(const Run& run, const std::vector<Row>& rows
 Analysis analyse(const Run& run, const Samples& samples) {
   const Judge judge(run, samples);
   Analysis analysis = judge.judge_table();
-  append(analysis.warnings, warn_of_code_not_run(run));
+  // Code that runs too briefly to be sampled may still steer the rest, and then a row moves.
+  if (std::ranges::none_of(analysis.rows, [&](const Row& row) {
+        return !run.metrics[row.metric].side && has_moved(row.verdict());
+      })) {
+    append(analysis.warnings, warn_of_code_not_run(run));
+  }
   for (const Warning& warning : run.warnings) {
     add_unique(analysis.warnings, warning);
   }

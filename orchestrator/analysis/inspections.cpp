@@ -41,8 +41,7 @@ std::vector<FunctionTime> explain(const ProfileSummary& profile, const CellSampl
   return functions;
 }
 
-}  // namespace
-
+/// The share of the time below which the changed code stayed, if no row sampled it.
 std::optional<double> changed_code_not_run(const Run& run) {
   std::optional<double> bound;
   for (const Cell& cell : run.cells) {
@@ -58,6 +57,8 @@ std::optional<double> changed_code_not_run(const Run& run) {
   }
   return bound;
 }
+
+}  // namespace
 
 Warnings warn_of_code_not_run(const Run& run) {
   Warnings warnings;

@@ -5,11 +5,8 @@
 
 namespace ablab {
 
+/// For a change that no profile saw running, in any row that could tell.
 Warnings warn_of_code_not_run(const Run& run);
-
-/// Whether some function has changed, and none was sampled in any row that could tell.
-/// Gives the share of the time below which they stayed.
-std::optional<double> changed_code_not_run(const Run& run);
 
 /// Gives a row its output and its profile.
 void add_inspection(const Run& run, const CellSamples& samples, Row& row);

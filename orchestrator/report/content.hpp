@@ -57,7 +57,7 @@ std::string headline_delta(const Run& run, const Analysis& analysis);
 /// For JSON: losses first, then the rest, then what was covered.
 std::string summary_sentence(const Run& run, const Analysis& analysis);
 /// What JSON and CSV say before anything else; usually empty.
-std::string opening_sentence(const Run& run);
+std::string opening_sentence(const Analysis& analysis);
 
 Strings arm_lines(const Run& run);
 std::string machine_line(const Machine& machine);
@@ -71,8 +71,6 @@ std::vector<Section> setup_sections(const Run& run, const Analysis& analysis);
 
 /// What no report may leave out: corrections, and that others cannot build it.
 Strings caveats(const Run& run);
-/// The opening sentence, if there is one, and the caveats.
-Strings leading_lines(const Run& run);
 Strings correction_lines(const Run& run);
 std::string unpublished_line(const Run& run);
 Section pins_section(const Run& run);

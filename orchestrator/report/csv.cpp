@@ -50,7 +50,9 @@ std::string render_csv(Results results) {
       "id,status,cpu,arm,tier,model,test,params,metric,unit,baseline,value,delta,low,high,pairs,"
       "schedule,code,verdict,prediction,outcome,acceptance,remarks\n";
   for (const Result& result : results) {
-    Strings remarks = leading_lines(result.run);
+    Strings remarks{opening_sentence(result.analysis)};
+    append(remarks, caveats(result.run));
+    std::erase(remarks, "");
     append(remarks, bisection_section(result.run).lines);
     for (const Warning& warning : result.analysis.warnings) {
       if (contains(Strings{"launches-failed", "cell-failed", "error-in-one-arm", "output-differs",

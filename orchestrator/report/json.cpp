@@ -141,7 +141,7 @@ Json result_json(const Run& run, const Analysis& analysis, const std::string& pa
             {"name", run.name},
             {"started", run.started},
             {"status", analysis.status},
-            {"summary", trim(opening_sentence(run) + " " + summary_sentence(run, analysis))},
+            {"summary", trim(opening_sentence(analysis) + " " + summary_sentence(run, analysis))},
             {"profiles", Json::array()},
             {"upstream", text_or_null(run.upstream)},
             {"reproducible", run.is_reproducible()},

@@ -3,7 +3,6 @@
 
 #include <cmath>
 
-#include "analysis/inspections.hpp"
 #include "base/units.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
@@ -51,20 +50,18 @@ std::string coverage(const Run& run) {
 
 }  // namespace
 
-std::string opening_sentence(const Run& run) {
-  const auto edit = std::ranges::find(run.warnings, "benchmark-changed", &Warning::code);
-  return trim((edit == run.warnings.end() ? "" : edit->message) +
-              (changed_code_not_run(run)
-                   ? " The changed code takes no measurable time in any row, so "
-                     "this table does not test it."
-                   : ""));
-}
-
-Strings leading_lines(const Run& run) {
-  Strings lines{opening_sentence(run)};
-  append(lines, caveats(run));
-  std::erase(lines, "");
-  return lines;
+std::string opening_sentence(const Analysis& analysis) {
+  std::string edited;
+  std::string untested;
+  for (const Warning& warning : analysis.warnings) {
+    if (warning.code == "benchmark-changed" && edited.empty()) {
+      edited = warning.message;
+    } else if (warning.code == "changed-code-not-run") {
+      untested =
+          " The changed code takes no measurable time in any row, so this table does not test it.";
+    }
+  }
+  return trim(edited + untested);
 }
 
 std::string summary_sentence(const Run& run, const Analysis& analysis) {

@@ -309,6 +309,13 @@ TEST_CASE("a quick cell keeps a gate waiting only for a fault or a move") {
   CHECK(table.rows()[0].is(Standing::doubted));
 }
 
+TEST_CASE("a table that moved is not said to leave its change untested") {
+  Run run = make_run({"t"});
+  run.cells[0].inspections = {{}, {.profile = {.not_run_below = 0.001}}};
+  CHECK(analyse(run, {steady_samples(0, 6, 0)}).warnings.at(0).code == "changed-code-not-run");
+  CHECK(analyse(run, {steady_samples(0, 6, 0.75)}).warnings.empty());
+}
+
 TEST_CASE("a dear row near the margin stops once it is precise and is titled so") {
   Run run = make_run({"t"});
   run.measure.schedule = Schedule::launches;
