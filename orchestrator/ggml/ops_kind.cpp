@@ -91,11 +91,10 @@ public:
   }
 
   Trial make_trial(const TrialRequest& request) override {
+    Options params = request.cell.params;
+    params.erase(k_matrix_parameter);
     const auto cell = std::ranges::find_if(m_findings.cells, [&](const Cell& listed) {
-      return listed.test == request.cell.test &&
-             std::ranges::includes(request.cell.params, listed.params) &&
-             request.cell.params.size() ==
-                 listed.params.size() + request.cell.params.count(k_matrix_parameter);
+      return listed.test == request.cell.test && listed.params == params;
     });
     const OpCase& one = m_cases.at(static_cast<size_t>(cell - m_findings.cells.begin()));
     Command command = perf(

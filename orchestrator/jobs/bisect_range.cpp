@@ -69,6 +69,7 @@ std::vector<HistoryCommit> BisectRange::history() const {
 
 std::vector<Candidate> BisectRange::candidates(
     const std::optional<cmake::ObjectsBySource>& objects_by_source) const {
+  const cmake::ObjectsBySource objects = objects_by_source.value_or(cmake::ObjectsBySource{});
   std::map<std::string, size_t> numbers;
   std::vector<Candidate> all;
   for (const Strings& files : m_changed_files) {
@@ -76,10 +77,8 @@ std::vector<Candidate> BisectRange::candidates(
                         .wanted = is_wanted(files)};
     for (const std::string& file : files) {
       // A submodule's link stands for all the files below it.
-      for (auto read = objects_by_source ? objects_by_source->lower_bound(file)
-                                         : cmake::ObjectsBySource::const_iterator();
-           objects_by_source && read != objects_by_source->end() && read->first.starts_with(file);
-           ++read) {
+      for (auto read = objects.lower_bound(file);
+           read != objects.end() && read->first.starts_with(file); ++read) {
         if (!is_inside(read->first, file)) {
           continue;
         }

@@ -76,7 +76,8 @@ TEST_CASE("review takes a commit where it was made and a branch where it left") 
   box.edit_kernel();
   const std::string commit = box.commit("Add nothing to every row");
   box.write("upstream/notes.txt", "x");
-  const Strings fixed{"--model", "synthetic/tiny-q4_0", "--set", "tiers=" + demo_tiers().best};
+  const Strings fixed = split_words(
+      "--model synthetic/tiny-q4_0 --set measure.max_pairs=2 --set tiers=" + demo_tiers().best);
   for (const Strings& change : {Strings{}, {"topic"}, {commit}}) {
     Strings words = change;
     append(words, fixed);
@@ -87,12 +88,18 @@ TEST_CASE("review takes a commit where it was made and a branch where it left") 
   CHECK(box.inside({"report", "last"}).out.starts_with("Add nothing to every row: "));
 }
 
-TEST_CASE("a dry review prints the experiment and stores nothing", "[slow]") {
+TEST_CASE("a dry review passes over a tier that declines and stores nothing", "[slow]") {
   const DemoCheckout box;
+  box.edit("upstream/score.c", "  return (reported & needed) == needed ?",
+           "  return __builtin_popcountl(needed) > 1 && (reported & needed) == needed ?");
+  box.commit("Have the plainest module decline");
   box.edit_kernel();
-  const Reply reply = box.inside({"review", "--dry-run", "--model=synthetic/tiny-q4_0"});
+  const Reply reply =
+      box.inside({"review", "--dry-run", "--model=synthetic/tiny-q4_0", "--set",
+                  fmt::format("tiers=[{}, {}]", demo_tiers().plain, demo_tiers().best)});
   INFO(reply.err);
   check_mentions(reply.out, {"cells:", "model: synthetic/tiny-q4_0", "tier: " + demo_tiers().best});
+  CHECK_FALSE(has_text(reply.out, demo_tiers().plain));
   CHECK(box.inside({"list", "--format=json"}).json().empty());
 }
 
