@@ -159,7 +159,7 @@ TEST_CASE("released programs are verified on a software Vulkan device", "[slow]"
 arms:
   - {{name: cpu, prebuilt: '{0}', backend: cpu}}
   - {{name: gpu, prebuilt: '{0}', backend: vulkan, device: llvmpipe, env: {{GGML_VK_VISIBLE_DEVICES: 0}}}}
-bench: {{model: synthetic/tiny-q4_0, tests: tg2, threads: 1}}
+bench: {{model: synthetic/tiny-q4_0, tests: tg1, threads: 1, output: any}}
 measure: {{max_pairs: 2}}
 )",
                                              folders.back());

@@ -16,7 +16,7 @@ TEST_CASE("every type and architecture of a released ggml runs and gives lively 
     return box.run_yaml(fmt::format(R"(
 arms: [{{name: a, prebuilt: '{0}', args: -fa 0}}, {{name: b, prebuilt: '{0}', args: -fa 1}}]
 bench: {{model: [{1}], tests: tg2, threads: 1, output: 0.05, backend: cpu}}
-measure: {{budget: 1ms}}
+measure: {{max_pairs: 2}}
 )",
                                     folders.back(), join(models, ", ")));
   };

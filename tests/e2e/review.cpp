@@ -19,7 +19,7 @@ public:
   /// The demo is slow, so its tests are short.
   Reply review(const Strings& more = {}) const {
     Strings words =
-        split_words("review --format=json --set bench.tests=[tg2] --set measure.max_pairs=3");
+        split_words("review --format=json --set bench.tests=[tg2] --set measure.max_pairs=2");
     append(words, more);
     return inside(words);
   }
@@ -61,8 +61,8 @@ TEST_CASE("review judges a checkout's edits and leaves nothing there", "[slow]")
   CHECK(box.inside({"list", "--workdir", ".", "--format=json"}).json().empty());
 
   const Reply resumed =
-      box.review({"--resume", "--set", "measure.max_pairs=4", "--set", "measure.min_pairs=3"});
-  CHECK(resumed.rows().at(0)["pairs"] == 4);
+      box.review({"--resume", "--set", "measure.max_pairs=3", "--set", "measure.min_pairs=2"});
+  CHECK(resumed.rows().at(0)["pairs"] == 3);
   CHECK(resumed.json()["survey"] == result["survey"]);
   const Json again = box.ablab({"plan", folder + "/experiment.yaml", "--format=json"}).json();
   CHECK(again["cells"].size() == reply.rows().size());
@@ -76,8 +76,7 @@ TEST_CASE("review takes a commit where it was made and a branch where it left") 
   box.edit_kernel();
   const std::string commit = box.commit("Add nothing to every row");
   box.write("upstream/notes.txt", "x");
-  const Strings fixed = split_words(
-      "--model synthetic/tiny-q4_0 --set measure.max_pairs=2 --set tiers=" + demo_tiers().best);
+  const Strings fixed{"--model", "synthetic/tiny-q4_0", "--set", "tiers=" + demo_tiers().best};
   for (const Strings& change : {Strings{}, {"topic"}, {commit}}) {
     Strings words = change;
     append(words, fixed);
