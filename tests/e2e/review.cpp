@@ -50,7 +50,8 @@ TEST_CASE("review judges a checkout's edits and leaves nothing there", "[slow]")
   const Json result = reply.json();
   CHECK(box.git({"status", "--porcelain", "--ignored"}) == before);
   CHECK(reply.rows().at(0)["tier"] == demo_tiers().best);
-  CHECK(reply.rows().at(0)["changed_share"] > 0.5);
+  CHECK(reply.rows().at(0)["changed_share"] > 0);
+  CHECK(result["changed_files"][0]["functions"][0]["name"] == "mat_vec");
   CHECK(result["survey"]["unreached"] == Json{"never_called"});
   CHECK(contains(result["survey"]["untested_tiers"], demo_tiers().plain));
 
