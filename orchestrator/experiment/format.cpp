@@ -7,6 +7,7 @@
 #include "base/hash.hpp"
 #include "experiment/changes.hpp"
 #include "experiment/sections.hpp"
+#include "record/kinds.hpp"
 
 namespace ablab {
 namespace {
@@ -34,7 +35,7 @@ void check_cells(const Node& root, const Experiment& experiment) {
   const BenchSpec& bench = experiment.bench;
   for (const Node& entry : root.at("bench").entries_of("params")) {
     // A command has no bench.threads that the name could be taken for.
-    if (entry.key != "threads" || bench.kind != "command") {
+    if (entry.key != "threads" || !traits_of(bench).runs_any_command) {
       expect_parameter_name(entry);
     }
   }
@@ -52,7 +53,7 @@ void check_cells(const Node& root, const Experiment& experiment) {
 }
 
 void check_keys_for_commands(const Node& root, const Experiment& experiment) {
-  if (experiment.bench.kind == "command") {
+  if (traits_of(experiment.bench).runs_any_command) {
     return;
   }
   const char* remedy = "needs bench.kind to be command. Set that, or remove this key.";
