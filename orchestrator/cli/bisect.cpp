@@ -7,7 +7,7 @@ namespace ablab::cli {
 
 int bisect_command(const Arguments& arguments, Terminal& terminal) {
   Experiment experiment = load_experiment(arguments, terminal, Arms::ignored);
-  settle_sandbox(experiment, arguments, terminal);
+  settle_sandbox(experiment, arguments);
   Cache cache;
   const Result result = bisect_experiment(
       experiment, {arguments.good, arguments.bad, arguments.paths, arguments.timeout_is_slow},

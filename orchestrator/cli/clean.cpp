@@ -10,10 +10,13 @@
 namespace ablab::cli {
 namespace {
 
-std::vector<fs::path> own_worktrees(const fs::path& folder) {
+std::vector<fs::path> own_worktrees(const fs::path& folder, Terminal& terminal) {
   std::vector<fs::path> worktrees;
   for (std::error_code absent; const auto& entry : fs::directory_iterator(folder, absent)) {
-    if (git::is_ablab_worktree(entry.path())) {
+    if (git::has_users_work(entry.path())) {
+      terminal.note(
+          fmt::format("{} stays, as files in it were edited or added", shown_path(entry)));
+    } else if (git::is_ablab_worktree(entry.path())) {
       worktrees.push_back(entry.path());
     }
   }
@@ -46,7 +49,8 @@ int clean_command(const Arguments& arguments, Terminal& terminal) {
   for (const std::string& part : arguments.parts.empty() ? all_parts : arguments.parts) {
     const fs::path folder = (part == "worktrees" ? working_folder(arguments) : cache.root()) / part;
     uint64_t bytes = 0;
-    for (const fs::path& path : part == "worktrees" ? own_worktrees(folder) : cache.entries(part)) {
+    for (const fs::path& path :
+         part == "worktrees" ? own_worktrees(folder, terminal) : cache.entries(part)) {
       bytes += disk_usage(path);
       if (!arguments.dry_run) {
         fs::remove_all(path);

@@ -112,8 +112,7 @@ std::string man_page(const CLI::App& app);
 std::string completion_script(const CLI::App& app, const std::string& shell);
 
 /// Applies the flags, and throws Refusal if the sandbox is wanted here and cannot start.
-void settle_sandbox(Experiment& experiment, const Arguments& arguments, Terminal& terminal);
-bool has_pull_request(Experiment experiment);
+void settle_sandbox(Experiment& experiment, const Arguments& arguments);
 /// Prints the joint report, and throws if a job did not finish.
 int show_job_results(const JobResults& gathered, const Arguments& arguments, Terminal& terminal);
 

@@ -96,7 +96,7 @@ std::string plan_json(const Plan& plan) {
 
 int plan_command(const Arguments& arguments, Terminal& terminal) {
   Experiment experiment = load_experiment(arguments, terminal);
-  settle_sandbox(experiment, arguments, terminal);
+  settle_sandbox(experiment, arguments);
   Cache cache;
   const Plan plan = plan_experiment(experiment, {working_folder(arguments), cache, terminal});
   terminal.print(arguments.format == "json" ? plan_json(plan) : plan_text(plan));

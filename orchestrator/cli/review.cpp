@@ -13,57 +13,37 @@ namespace {
 
 using Checkout = std::optional<git::LocalRepository>;
 
-std::string base_of_checkout(const git::LocalRepository& checkout, const Arguments& arguments) {
-  const std::string head = checkout.resolve("HEAD").value_or("");
-  const git::Uncommitted files = git::list_uncommitted(checkout, own_folders(arguments));
-  const bool is_edited = !files.edited.empty() || !files.submodules.empty();
-  // New files alone are as likely to be somebody's notes as the change.
-  std::optional<std::string> base = head;
-  if (!arguments.base.empty()) {
-    base = checkout.resolve(arguments.base);
-  } else if (!is_edited && !head.empty()) {
-    base = git::branch_point(checkout, head).value_or(head);
-  }
-  if (base.value_or("").empty()) {
-    throw InputError(fmt::format("this checkout has no commit '{}'. Name one with --base.",
-                                 arguments.base.empty() ? "HEAD" : arguments.base));
-  }
-  if (base == head && !is_edited && files.untracked.empty()) {
-    throw NoChange("no changes. Edit a file, or name a change or an older --base.");
-  }
-  return *base;
-}
-
 void describe_checkout(const Checkout& checkout, const Arguments& arguments, Node& root) {
   if (!checkout || !arguments.url.empty()) {
     throw InputError(
         "name a change, as in 'ablab review pr/123', or run it with no --url in a git checkout.");
   }
-  const std::string base = base_of_checkout(*checkout, arguments);
   const std::string branch = checkout->current_branch();
-  root.add("name",
-           Node::of_quoted(base == checkout->resolve("HEAD") || branch.empty() ? "edits" : branch));
-  root.add("upstream", map_with({{"url", checkout->work_folder().string()}}));
-  root.add("arms", Node::of_list({map_with({{"name", "without"}, {"ref", base}}),
-                                  map_with({{"name", "with"}})}));
+  const bool is_of_edits = arguments.base.empty() &&
+                           git::list_uncommitted(*checkout, own_folders(arguments)).has_edits();
+  root.add("name", Node::of_quoted(is_of_edits || branch.empty() ? "edits" : branch));
+  root.add("upstream",
+           map_with({{"url", checkout->work_folder().string()}, {"ref", arguments.base}}));
+  root.add("arms", Node::of_list({map_with({{"name", "without"}}), map_with({{"name", "with"}})}));
+}
+
+Change named_change(const Arguments& arguments) {
+  return read_changes(Node::of_quoted(arguments.apply), Direction::apply, folders_here()).at(0);
+}
+
+bool names_pull_request(const Arguments& arguments) {
+  return !arguments.apply.empty() && named_change(arguments).target.starts_with("pr/");
 }
 
 void describe_change(const Checkout& checkout, const Arguments& arguments, Node& root) {
-  const Change change =
-      read_changes(Node::of_quoted(arguments.apply), Direction::apply, folders_here()).at(0);
   std::string url = arguments.url.empty() ? repository_of_pull(arguments.apply) : arguments.url;
-  std::string base = arguments.base;
   if (url.empty() && checkout &&
-      !(change.target.starts_with("pr/") && checkout->remote_urls().empty())) {
+      !(names_pull_request(arguments) && checkout->remote_urls().empty())) {
     url = checkout->work_folder().string();
-    // The checkout may be on that very branch.
-    if (const auto tip = checkout->resolve("refs/heads/" + change.target);
-        tip && base.empty() && change.target.find_first_of("~^.") == std::string::npos) {
-      base = git::branch_point(*checkout, *tip).value_or("");
-    }
   }
-  root.add("name", Node::of_quoted(with_short_ids(change.target)));
-  root.add("upstream", map_with({{"url", url.empty() ? k_llama_url : url}, {"ref", base}}));
+  root.add("name", Node::of_quoted(with_short_ids(named_change(arguments).target)));
+  root.add("upstream",
+           map_with({{"url", url.empty() ? k_llama_url : url}, {"ref", arguments.base}}));
   root.add("change", map_with({{"apply", arguments.apply}}));
 }
 
@@ -111,13 +91,19 @@ int review_command(const Arguments& given, Terminal& terminal) {
 
   Review review{parse_experiment(write_document(root), "the command line", fs::current_path(),
                                  arguments, terminal)};
-  review.experiment.allow_unpublished |=
-      checkout && review.experiment.upstream.url == checkout->work_folder().string();
-  review.experiment.starts_where_change_does = true;
-  review.steering = steering_of(root, arguments, review.experiment.bench);
+  Experiment& experiment = review.experiment;
+  const bool is_in_checkout =
+      checkout && experiment.upstream.url == checkout->work_folder().string();
+  experiment.allow_unpublished |= is_in_checkout;
   review.is_of_checkout = arguments.apply.empty();
-  review.experiment.sandbox.is_enabled |= has_pull_request(review.experiment);
-  settle_sandbox(review.experiment, arguments, terminal);
+  experiment.reviewed = review.is_of_checkout ? Reviewed::checkout : Reviewed::named_change;
+  review.steering = steering_of(root, arguments, experiment.bench);
+  if (names_pull_request(arguments)) {
+    experiment.sandbox.is_enabled |= !experiment.sandbox.is_chosen;
+    const bool is_llama = is_in_checkout && fs::exists(checkout->work_folder() / "include/llama.h");
+    experiment.parent_url = is_llama ? k_llama_url : "";
+  }
+  settle_sandbox(experiment, arguments);
 
   Cache cache;
   const Workspace workspace{working_folder(arguments), cache, terminal};

@@ -11,7 +11,7 @@ namespace ablab::cli {
 
 int run_command(const Arguments& arguments, Terminal& terminal) {
   Experiment experiment = load_experiment(arguments, terminal);
-  settle_sandbox(experiment, arguments, terminal);
+  settle_sandbox(experiment, arguments);
   Cache cache;
   const Workspace workspace{working_folder(arguments), cache, terminal};
   const Start start = arguments.resume ? Start::resume : Start::afresh;

@@ -164,6 +164,9 @@ Bubblewrap::Started Bubblewrap::start(Command command, const std::array<int, 3>&
         fmt::format("the input {} now leads to {}, which the sandbox does not show. Restore it.",
                     command.input.string(), input.string())));
   }
+  // A tool from 'pip install --user' looks for its package there.
+  command.environment.try_emplace("PYTHONUSERBASE",
+                                  environment_value("HOME").value_or("") + "/.local");
   command.environment["HOME"] = k_sandbox_home;
   // Mesa finds the home folder in /etc/passwd, and would compile its shaders at every launch.
   command.environment["XDG_CACHE_HOME"] = std::string(k_sandbox_home) + "/.cache";

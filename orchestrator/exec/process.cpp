@@ -118,6 +118,7 @@ bool Child::read_from(Stream stream) {
   }
   const std::string_view bytes(block.data(), static_cast<size_t>(count));
   output.text += bytes;
+  m_heard_s = now_s();
   if (output.text.size() > m_kept_bytes + 2 * k_tail_bytes) {
     const std::string_view cut = std::string_view(output.text).substr(m_kept_bytes, k_tail_bytes);
     output.digest = output.digest.value_or(0) * 31 + std::hash<std::string_view>()(cut);

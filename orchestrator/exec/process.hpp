@@ -61,6 +61,8 @@ public:
   int id() const { return m_pid; }
   /// By now_s(). Setting up its sandbox came before.
   double start_s() const { return m_start_s; }
+  /// When it last wrote something, or else started.
+  double heard_s() const { return std::max(m_heard_s, m_start_s); }
   /// Makes `socket`, a new TCP socket, one on the network that the child has.
   void share_network(int socket) const;
   /// Returns when the leader has stopped.
@@ -85,6 +87,7 @@ private:
 
   std::optional<Bubblewrap> m_sandbox;
   double m_start_s = 0;
+  double m_heard_s = 0;
   LineHandler m_on_line;
   Output m_out;
   Output m_err;

@@ -59,11 +59,25 @@ void SandboxRules::show(const fs::path& path) {
 
 void SandboxRules::show_programs(const fs::path& folder) {
   show(folder);
-  for (const char* sibling : {"lib", "lib64", "libexec"}) {
-    if (folder.filename() == "bin") {
-      show(folder.parent_path() / sibling);
+  if (folder.filename() != "bin") {
+    return;
+  }
+  const fs::path prefix = folder.parent_path();
+  for (const char* part : {"lib", "lib64", "libexec", "include", "pyvenv.cfg"}) {
+    show(prefix / part);
+  }
+  for (std::error_code absent;
+       const auto& entry : fs::directory_iterator(prefix / "share", absent)) {
+    if (const std::string name = entry.path().filename();
+        name.starts_with("cmake") || name == "pkgconfig") {
+      show(entry);
     }
   }
+}
+
+void SandboxRules::show_with_package(const fs::path& path) {
+  show(path);
+  show_programs(path.parent_path().filename() == "bin" ? path.parent_path() : path);
 }
 
 SandboxView::SandboxView(SandboxRules rules) : m_rules(std::move(rules)) {
@@ -121,8 +135,10 @@ Strings SandboxView::mount_options() const {
   append(options, m_rules.home.empty() ? Strings{"--tmpfs"} : Strings{"--bind", m_rules.home});
   append(options, {k_sandbox_home, "--ro-bind-try", m_rules.libraries, k_sandbox_libraries});
   for (const auto& [path, access] : m_mounts) {
+    const Strings hiding =
+        fs::is_directory(path) ? Strings{"--tmpfs", path} : Strings{"--ro-bind", "/dev/null", path};
     append(options, access == Access::none
-                        ? Strings{"--tmpfs", path}
+                        ? hiding
                         : Strings{access == Access::read ? "--ro-bind" : "--bind", path, path});
   }
   for (const auto& [path, real] : m_links) {

@@ -31,6 +31,8 @@ struct SandboxRules {
   void show(const fs::path& path);
   /// The same for a folder of programs, with the libraries of the package that it belongs to.
   void show_programs(const fs::path& folder);
+  /// The same as show(), or as show_programs() for a `bin` folder or a file in one.
+  void show_with_package(const fs::path& path);
 };
 
 /// The files that the rules let a command see.

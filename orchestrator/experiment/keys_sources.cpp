@@ -262,8 +262,14 @@ Codec<BuildSpec> build_section() {
 }
 
 Codec<SandboxSpec> sandbox_section() {
+  Key<SandboxSpec> enabled =
+      key("enabled", &SandboxSpec::is_enabled, codec::boolean(), {"As --sandbox"});
+  enabled.read = [](const Node& node, const ReadContext& /*context*/, SandboxSpec& spec) {
+    spec.is_enabled = read_switch(node);
+    spec.is_chosen = true;
+  };
   return map_of<SandboxSpec>(
-      "sandbox", {key("enabled", &SandboxSpec::is_enabled, codec::boolean(), {"As --sandbox"}),
+      "sandbox", {enabled,
                   key("read", &SandboxSpec::read, codec::texts(read_existing_paths),
                       {.help = "More files and folders that it may read", .in_fingerprint = false}),
                   key("network", &SandboxSpec::has_network, codec::boolean(),

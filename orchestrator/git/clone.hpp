@@ -13,10 +13,4 @@ constexpr const char* k_remote_head = "refs/ablab/default";
 Repository open_clone(const std::string& url, const fs::path& clones,
                       const std::optional<LocalRepository>& local, Observer& observer);
 
-/// Downloads what the refspecs need and the clone lacks; with none, it only asks. Returns all of
-/// the remote's refs, and HEAD. Throws OperationError, also if the remote is silent for
-/// `patience_s`.
-Refs fetch(const Repository& clone, const std::string& url, const Strings& refspecs,
-           Observer& observer, double patience_s = 120);
-
 }  // namespace ablab::git

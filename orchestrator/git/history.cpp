@@ -7,10 +7,12 @@
 #endif
 
 namespace ablab::git {
+namespace {
 
-std::optional<std::string> find_commit(const Repository& repository, const Strings& tips,
-                                       const std::function<bool(const Commit&)>& is_wanted) {
-  std::set<std::string> seen;
+/// It passes over the commits that are in `seen`, and goes no further from them.
+std::optional<std::string> walk(const Repository& repository, const Strings& tips,
+                                std::set<std::string> seen,
+                                const std::function<bool(const Commit&)>& is_wanted) {
   std::multimap<int64_t, Commit, std::greater<>> waiting;
   const auto meet = [&](const std::string& id) {
     if (seen.insert(id).second && repository.has_commit(id)) {
@@ -27,6 +29,13 @@ std::optional<std::string> find_commit(const Repository& repository, const Strin
     std::ranges::for_each(commit.parents, meet);
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> find_commit(const Repository& repository, const Strings& tips,
+                                       const std::function<bool(const Commit&)>& is_wanted) {
+  return walk(repository, tips, {}, is_wanted);
 }
 
 bool is_reachable(const Repository& repository, const std::string& commit, const Strings& tips) {
@@ -48,6 +57,18 @@ std::set<std::string> history_of(const Repository& repository, const Strings& ti
   std::set<std::string> ids;
   find_commit(repository, tips, [&](const Commit& one) { return !ids.insert(one.id).second; });
   return ids;
+}
+
+std::vector<Commit> commits_between(const Repository& repository, const Strings& tips,
+                                    const std::string& commit) {
+  std::vector<Commit> commits;
+  if (!contains(tips, commit)) {
+    walk(repository, {commit}, history_of(repository, tips), [&](const Commit& one) {
+      commits.push_back(one);
+      return false;
+    });
+  }
+  return commits;
 }
 
 std::optional<std::string> merge_base(const Repository& repository, const std::string& commit,

@@ -22,6 +22,10 @@ Strings nearest_tags(const Repository& repository, const std::string& commit, co
 /// The tips and all their ancestors.
 std::set<std::string> history_of(const Repository& repository, const Strings& tips);
 
+/// The history of `commit` without that of the tips, newest first.
+std::vector<Commit> commits_between(const Repository& repository, const Strings& tips,
+                                    const std::string& commit);
+
 /// The newest commit in the history of `commit` that is in that of the tips too.
 std::optional<std::string> merge_base(const Repository& repository, const std::string& commit,
                                       const Strings& tips);

@@ -59,6 +59,13 @@ void LocalRepository::read_remotes() {
   }
 }
 
+Connection LocalRepository::connection_to(const std::string& url) const {
+  const Strings settings = split(read({"config", "--local", "--includes", "-z", "--get-regexp",
+                                       R"(^(core\.sshcommand$|credential\.|http\.))"}),
+                                 '\0');
+  return {url, settings, is_shallow() ? shallow_file() : fs::path(), url == m_promisor_url};
+}
+
 std::string LocalRepository::current_branch() const {
   return trim(git({"branch", "--show-current"}).out);
 }
@@ -73,6 +80,43 @@ Refs LocalRepository::refs(const std::string& folder) const {
     }
   }
   return found;
+}
+
+Refs LocalRepository::branches_without(const Strings& commits) const {
+  Strings arguments{"for-each-ref", "--format=%(objectname) %(refname:lstrip=2) %(symref)"};
+  for (const std::string& commit : commits) {
+    arguments.push_back("--no-contains=" + commit);
+  }
+  append(arguments, {"refs/heads", "refs/remotes"});
+  Refs found;
+  for (const Strings& ref : search_all(read(arguments), R"(^(\w+) (\S+) $)")) {
+    found[ref[2]] = ref[1];
+  }
+  return found;
+}
+
+Strings LocalRepository::earlier_tips(const std::string& branch) const {
+  return split_words(read({"rev-list", "--walk-reflogs", "refs/heads/" + branch, "--"}));
+}
+
+std::set<std::string> LocalRepository::commits_made_here() const {
+  std::set<std::string> commits;
+  for (const Strings& entry :
+       search_all(read(split_words("log --walk-reflogs --all --no-show-signature --format=%H:%gs")),
+                  R"(^(\w+):(?:commit|cherry-pick|revert|am:|(?:merge|pull)[^:\n]*: Merge made|)"
+                  R"((?:rebase|pull)[^:\n]*\((?:pick|reword|edit|squash|fixup|continue)\):))")) {
+    commits.insert(entry[1]);
+  }
+  return commits;
+}
+
+Strings LocalRepository::own_addresses() const {
+  const Strings configured = split_words(lower(read({"config", "--get-all", "user.email"}) +
+                                               environment_value("GIT_AUTHOR_EMAIL").value_or("")));
+  // Without a setting, git makes an address up, and records it in the reflog.
+  return configured.empty()
+             ? split_words(lower(read(split_words("log -1 --walk-reflogs --format=%ge"))))
+             : configured;
 }
 
 std::optional<std::string> LocalRepository::resolve(const std::string& revision) const {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "exec/process.hpp"
-#include "git/repository.hpp"
+#include "git/fetch.hpp"
 
 namespace ablab::git {
 
@@ -22,16 +24,30 @@ public:
   const std::map<std::string, std::string>& remote_urls() const { return m_remote_urls; }
   /// For a partial clone, the remote that has what it lacks.
   const std::optional<std::string>& promisor_url() const { return m_promisor_url; }
+  bool is_shallow() const { return fs::exists(shallow_file()); }
+  /// How this repository would reach that remote.
+  Connection connection_to(const std::string& url) const;
 
   /// Those whose names start with `folder`, which ends in a slash.
   Refs refs(const std::string& folder) const;
+  /// By short name, the local and remote-tracking branches that have none of these commits.
+  Refs branches_without(const Strings& commits) const;
+  /// Where the branch has stood, as far as its reflog tells.
+  Strings earlier_tips(const std::string& branch) const;
+  /// Those that the reflogs show to have been written in this repository, and not fetched.
+  std::set<std::string> commits_made_here() const;
+  /// The user's email addresses, in lower case.
+  Strings own_addresses() const;
   /// The commit that a ref, an id or an expression such as main~2 names. Throws OperationError
   /// for an abbreviation that fits several ids.
   std::optional<std::string> resolve(const std::string& revision) const;
   /// The NUL-separated output of a command that only reads. Throws OperationError if it fails.
   Strings list(const Strings& arguments) const;
+  /// The output of such a command, for which a failure means that there is nothing to tell.
+  std::string read(const Strings& arguments) const { return git(arguments).out; }
 
 private:
+  fs::path shallow_file() const { return m_objects_folder.parent_path() / "shallow"; }
   void read_remotes();
   ProcessResult git(const Strings& arguments) const;
 

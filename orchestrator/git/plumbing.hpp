@@ -20,7 +20,6 @@ struct Free {
   void operator()(git_packbuilder* builder) const { git_packbuilder_free(builder); }
   void operator()(git_patch* patch) const { git_patch_free(patch); }
   void operator()(git_reference* reference) const { git_reference_free(reference); }
-  void operator()(git_remote* remote) const { git_remote_free(remote); }
   void operator()(git_tree* tree) const { git_tree_free(tree); }
   void operator()(git_tree_entry* entry) const { git_tree_entry_free(entry); }
 };
@@ -57,8 +56,8 @@ std::string updated(const Repository& repository, const std::string& tree,
                     const git_tree_update& update);
 Handle<git_tree> load_tree(const Repository& repository, const std::string& id);
 
-/// The git program, for refs, checkouts, loose patches and the missing objects of a partial clone.
-/// It sees none of the system's settings.
+/// The git program, for refs, checkouts, loose patches and the network. It sees none of the
+/// system's settings, unless `environment` says so.
 Command git_command(const fs::path& git_folder, Strings arguments, const fs::path& folder,
                     Environment environment = {});
 

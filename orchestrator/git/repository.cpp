@@ -146,7 +146,9 @@ Commit Repository::commit(const std::string& id) const {
                 .tree = to_id(git_commit_tree_id(commit.get())),
                 .subject = subject != nullptr ? subject : "",
                 .message = git_commit_message(commit.get()),
-                .time = git_commit_time(commit.get())};
+                .time = git_commit_time(commit.get()),
+                .author = git_commit_author(commit.get())->name,
+                .email = git_commit_author(commit.get())->email};
   for (unsigned parent = 0; parent < git_commit_parentcount(commit.get()); ++parent) {
     result.parents.push_back(to_id(git_commit_parent_id(commit.get(), parent)));
   }

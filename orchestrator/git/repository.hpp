@@ -21,6 +21,8 @@ struct Commit {
   std::string subject;
   std::string message;
   int64_t time = 0;
+  std::string author;
+  std::string email;
 };
 
 /// By full name, with tags peeled to their commits.

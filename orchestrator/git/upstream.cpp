@@ -9,6 +9,7 @@
 namespace ablab::git {
 namespace {
 
+const Strings k_default_branches{"HEAD", "master", "main"};
 const Strings k_branches_and_tags{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
 
 /// A checkout that has remotes of its own is somebody's working clone, and publishes nothing.
@@ -95,6 +96,24 @@ void Upstream::fall_back_on_known_refs(Remote& remote, const std::exception& err
                    error.what())});
 }
 
+void Upstream::ask(Remote& remote) {
+  try {
+    const Connection connection = remote.holder.connection_to(remote.url);
+    remote.refs = list_refs(m_clone, connection);
+    if (!m_local) {
+      fetch(m_clone, connection, k_branches_and_tags, m_observer);
+    }
+  } catch (const OperationError& error) {
+    if (!m_local && !find("")) {
+      throw;
+    }
+    fall_back_on_known_refs(remote, error);
+  }
+  if (!m_local && remote.refs.contains("HEAD") && m_clone.has_commit(remote.refs["HEAD"])) {
+    m_clone.set_ref(k_remote_head, remote.refs["HEAD"]);
+  }
+}
+
 std::vector<Remote>& Upstream::remotes() {
   if (m_remotes) {
     return *m_remotes;
@@ -106,18 +125,7 @@ std::vector<Remote>& Upstream::remotes() {
     all.push_back({"origin", m_url, m_fetched});
   }
   for (Remote& remote : all) {
-    try {
-      remote.refs =
-          fetch(m_clone, remote.url, m_local ? Strings{} : k_branches_and_tags, m_observer);
-    } catch (const OperationError& error) {
-      if (!m_local && !find("")) {
-        throw;
-      }
-      fall_back_on_known_refs(remote, error);
-    }
-    if (!m_local && remote.refs.contains("HEAD") && m_clone.has_commit(remote.refs["HEAD"])) {
-      m_clone.set_ref(k_remote_head, remote.refs["HEAD"]);
-    }
+    ask(remote);
   }
   std::ranges::stable_sort(all, {}, [](const Remote& remote) {
     return std::pair(remote.name != "upstream", remote.name != "origin");
@@ -125,8 +133,80 @@ std::vector<Remote>& Upstream::remotes() {
   return m_remotes.emplace(std::move(all));
 }
 
-void Upstream::download(Remote& remote, const std::string& refspec) {
-  if (!remote.rechecked || !remote.downloaded.insert(refspec).second) {
+std::vector<Remote*> Upstream::home_remotes() {
+  std::vector<Remote*> home;
+  for (Remote& remote : remotes()) {
+    if (home.empty() || remote.name == "origin") {
+      home.push_back(&remote);
+    }
+  }
+  return home;
+}
+
+std::optional<std::string> Upstream::default_branch_of(Remote& remote) {
+  for (const std::string& name : k_default_branches) {
+    if (const std::string ref = name == "HEAD" ? name : "refs/heads/" + name;
+        remote.refs.contains(ref)) {
+      complete_history(remote, ref);
+      if (m_clone.has_commit(remote.refs[ref])) {
+        return remote.refs[ref];
+      }
+    }
+    if (auto known = remote.holder.resolve(fmt::format("refs/remotes/{}/{}", remote.name, name))) {
+      return known;
+    }
+  }
+  return std::nullopt;
+}
+
+Strings Upstream::default_branches() {
+  Strings tips;
+  for (Remote* remote : home_remotes()) {
+    if (const auto tip = default_branch_of(*remote)) {
+      tips.push_back(*tip);
+    }
+  }
+  for (const std::string& name : k_default_branches) {
+    // A checkout's HEAD may be any branch, so it comes last.
+    if (const auto tip = tips.empty() ? find("refs/heads/" + name) : std::nullopt) {
+      tips.push_back(*tip);
+    }
+  }
+  return tips.empty() && remotes().empty() ? Strings{resolve("")} : tips;
+}
+
+std::optional<std::string> Upstream::find_parting(const std::string& tip, const Strings& others) {
+  auto parting = merge_base(m_clone, tip, others);
+  if (parting || !names().is_shallow()) {
+    return parting;
+  }
+  for (Remote* remote : home_remotes()) {
+    download(*remote, "+HEAD:refs/ablab/unshallow", {"--unshallow"});
+  }
+  return merge_base(m_clone, tip, others);
+}
+
+void Upstream::complete_history(Remote& remote, const std::string& glob) {
+  const bool lacks_some = std::ranges::any_of(remote.refs, [&](const auto& ref) {
+    return ref.first.starts_with(glob.substr(0, glob.find('*'))) && !m_clone.has_commit(ref.second);
+  });
+  if (m_local && lacks_some) {
+    download(remote,
+             fmt::format("+{}:refs/ablab/remotes/{}/{}", glob, slug(remote.name), lower(glob)));
+  }
+}
+
+void Upstream::download_objects(const Strings& ids) {
+  if (!ids.empty()) {
+    Connection connection = names().connection_to(names().promisor_url().value_or(m_url));
+    // The remote would leave out what it believes the clone to have.
+    connection.settings.emplace_back("fetch.negotiationAlgorithm\nnoop");
+    fetch(m_clone, connection, ids, m_observer);
+  }
+}
+
+void Upstream::download(Remote& remote, const std::string& refspec, const Strings& options) {
+  if (!remote.rechecked || !remote.downloaded.insert(refspec + join(options, " ")).second) {
     return;
   }
   try {
@@ -134,7 +214,7 @@ void Upstream::download(Remote& remote, const std::string& refspec) {
       // Tells the remote what need not be sent.
       m_clone.set_ref("refs/ablab/local", resolve(""));
     }
-    fetch(m_clone, remote.url, {refspec}, m_observer);
+    fetch(m_clone, remote.holder.connection_to(remote.url), {refspec}, m_observer, options);
   } catch (const OperationError& error) {
     fall_back_on_known_refs(remote, error);
   }
@@ -185,7 +265,7 @@ CommitRange Upstream::resolve_change(const std::string& target) {
   }
   if (const Strings range = search(target, R"(\A(.*?)\.\.\.?(.*)\z)"); !range.empty()) {
     const std::string to = resolve(range[2]);
-    const auto from = merge_base(m_clone, resolve(range[1]), {to});
+    const auto from = find_parting(to, {resolve(range[1])});
     if (!from) {
       throw OperationError(fmt::format("the ends of {} share no history. Check both.", target));
     }
@@ -196,7 +276,7 @@ CommitRange Upstream::resolve_change(const std::string& target) {
     throw OperationError(
         fmt::format("{} is the first commit, so it is no change. Name a later one.", target));
   }
-  return {commit.parents[0], commit.id};
+  return {find_parting(commit.parents[0], {commit.id}).value_or(commit.parents[0]), commit.id};
 }
 
 }  // namespace ablab::git

@@ -22,7 +22,7 @@ struct Remote {
   Refs refs;
   /// If not, `refs` holds what was last known.
   bool rechecked = true;
-  /// The refspecs that have been asked for.
+  /// The refspecs that have been asked for, each with its options.
   std::set<std::string> downloaded;
 };
 
@@ -57,15 +57,31 @@ public:
   /// The URL itself, or a local repository's remotes with `upstream` and `origin` first. Each is
   /// asked once.
   std::vector<Remote>& remotes();
-  /// A failure is only a warning, and the last fetch's answer stands.
-  void download(Remote& remote, const std::string& refspec);
+  /// Those that are the project's or the user's fork: `upstream` and `origin`, or else the first.
+  std::vector<Remote*> home_remotes();
+  /// Adds the project that the remotes may be forks of, unless one of them has this pull request.
+  void add_parent_for(const std::string& pull, const std::string& url);
+  /// The newest commits of their default branches, or of the repository's own if it has no remote.
+  Strings default_branches();
+  /// The newest commit before `tip` that the others have too. A shallow history is completed for
+  /// it.
+  std::optional<std::string> find_parting(const std::string& tip, const Strings& others);
+  /// Gets the history of those of a remote's refs that fit the glob, unless the clone has it.
+  void complete_history(Remote& remote, const std::string& glob);
+  /// Gets trees or files that a partial clone lacks.
+  void download_objects(const Strings& ids);
 
 private:
+  /// A failure is only a warning, and the last fetch's answer stands.
+  void download(Remote& remote, const std::string& refspec, const Strings& options = {});
+  void ask(Remote& remote);
+  std::optional<std::string> default_branch_of(Remote& remote);
+  Remote* remote_with_pull(const std::string& number);
   std::optional<std::string> find(const std::string& ref) const;
   void fall_back_on_known_refs(Remote& remote, const std::exception& error);
-  std::optional<std::string> pull_head(const std::string& number);
   std::optional<CommitRange> find_merge(const std::string& number,
-                                        const std::optional<std::string>& head) const;
+                                        const std::optional<std::string>& head,
+                                        const Strings& tips) const;
   CommitRange resolve_pull(const std::string& number);
 
   std::string m_url;

@@ -41,25 +41,31 @@ bool lands_pull(const Repository& clone, const Commit& commit, const std::string
 
 }  // namespace
 
-std::optional<std::string> Upstream::pull_head(const std::string& number) {
-  for (const std::string& name : m_local ? Strings{pull_ref(number), "pr/" + number} : Strings{}) {
-    if (auto id = find(name)) {
-      return id;
-    }
+Remote* Upstream::remote_with_pull(const std::string& number) {
+  // A fork numbers its own pull requests, and has fewer of them than the project that it came from.
+  const auto rank = [&](const Remote& remote) {
+    return std::tuple(remote.refs.contains(pull_ref(number)), remote.name == "upstream",
+                      std::distance(remote.refs.lower_bound("refs/pull/"),
+                                    remote.refs.lower_bound("refs/pull0")));
+  };
+  const auto best = std::ranges::max_element(remotes(), {}, rank);
+  return best != remotes().end() && std::get<0>(rank(*best)) ? &*best : nullptr;
+}
+
+void Upstream::add_parent_for(const std::string& pull, const std::string& url) {
+  if (m_local && remote_with_pull(pull.substr(pull.find('/') + 1)) == nullptr) {
+    ask(*remotes().insert(remotes().begin(), {"upstream", url, *m_local}));
   }
-  if (!remotes().empty()) {
-    download(remotes()[0], fmt::format("+{0}:{0}", pull_ref(number)));
-  }
-  return m_fetched.resolve(pull_ref(number));
 }
 
 std::optional<CommitRange> Upstream::find_merge(const std::string& number,
-                                                const std::optional<std::string>& head) const {
+                                                const std::optional<std::string>& head,
+                                                const Strings& tips) const {
   const std::string squashed = fmt::format("(#{})", number);
   const std::string merged = fmt::format("Merge pull request #{} ", number);
-  for (const char* tip : {"HEAD", "origin/HEAD"}) {
-    for (auto id = find(tip); id && m_clone.has_commit(*id);) {
-      const Commit commit = m_clone.commit(*id);
+  for (std::string id : tips) {
+    while (m_clone.has_commit(id)) {
+      const Commit commit = m_clone.commit(id);
       if (commit.parents.empty()) {
         break;
       }
@@ -75,14 +81,20 @@ std::optional<CommitRange> Upstream::find_merge(const std::string& number,
 }
 
 CommitRange Upstream::resolve_pull(const std::string& number) {
-  // A merged pull request no longer moves, so its head need not be fetched again.
-  const auto known_head = names().resolve(pull_ref(number));
-  if (const auto merge = known_head ? find_merge(number, known_head) : std::nullopt) {
-    return *merge;
+  Remote* remote = remote_with_pull(number);
+  Strings tips = default_branches();
+  std::optional<std::string> head;
+  if (remote != nullptr) {
+    download(*remote, fmt::format("+refs/pull/{0}/*:refs/pull/{0}/*", number));
+    head = m_fetched.resolve(pull_ref(number));
+    const auto own_default = default_branch_of(*remote);
+    tips = own_default ? Strings{*own_default} : tips;
   }
-  const std::string tip = resolve("");
-  const auto head = pull_head(number);
-  if (const auto merge = find_merge(number, head)) {
+  // A local copy may be an earlier state of it, so it only stands in.
+  for (const std::string& name : {pull_ref(number), "pr/" + number}) {
+    head = head ? head : find(name);
+  }
+  if (const auto merge = find_merge(number, head, tips)) {
     if (!head) {
       add_unique(
           m_warnings,
@@ -96,11 +108,15 @@ CommitRange Upstream::resolve_pull(const std::string& number) {
   }
   if (!head) {
     throw OperationError(fmt::format(
-        "cannot find pr/{0} in {1}: no commit merges it, and {2} could not be had. Check the "
-        "number and the network, or give the change as a patch file.",
-        number, label(), pull_ref(number)));
+        "cannot find pr/{0} in {1}: no commit merges it, and no remote gave {2}. If this is a "
+        "fork, give the pull request's URL. Otherwise check the number and the network.{3}",
+        number, label(), pull_ref(number), m_warnings.empty() ? "" : "\n" + m_warnings[0].message));
   }
-  const auto start = merge_base(m_clone, tip, {*head});
+  // GitHub's trial merge starts from the branch that the pull request is made against.
+  if (const auto target = m_fetched.resolve(fmt::format("refs/pull/{}/merge", number))) {
+    tips.push_back(m_clone.commit(*target).parents.at(0));
+  }
+  const auto start = find_parting(*head, tips);
   if (!start || start == head) {
     throw OperationError(
         fmt::format("cannot tell where pr/{} starts, as {}. Give its commits as A..B.", number,

@@ -67,19 +67,6 @@ std::optional<LocalRepository> find_checkout(const fs::path& folder) {
   return LocalRepository::open(top);
 }
 
-std::optional<std::string> branch_point(const LocalRepository& checkout,
-                                        const std::string& revision) {
-  for (const std::string folder :
-       {"refs/remotes/upstream/", "refs/remotes/origin/", "refs/heads/"}) {
-    for (const char* branch : {"HEAD", "master", "main"}) {
-      if (const auto tip = checkout.resolve(folder + branch)) {
-        return trim(checkout.list({"merge-base", *tip, revision}).at(0));
-      }
-    }
-  }
-  return std::nullopt;
-}
-
 std::optional<std::vector<fs::path>> tracked_files(const fs::path& folder) {
   const auto checkout = find_checkout(folder);
   if (!checkout) {

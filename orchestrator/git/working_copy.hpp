@@ -12,6 +12,8 @@ struct Uncommitted {
   Strings untracked;
   /// Those that are edited, or at another commit than the recorded one.
   Strings submodules;
+
+  bool has_edits() const { return !edited.empty() || !submodules.empty(); }
 };
 
 /// Without what lies in `passed_over`, whose paths are absolute or start at the top.
@@ -24,10 +26,6 @@ std::string snapshot(const LocalRepository& checkout, const Strings& files, cons
 
 /// The checkout that `folder` lies in.
 std::optional<LocalRepository> find_checkout(const fs::path& folder);
-
-/// Where the revision left the default branch of `upstream`, `origin` or the checkout itself.
-std::optional<std::string> branch_point(const LocalRepository& checkout,
-                                        const std::string& revision);
 
 /// The tracked files at or below `folder`; nothing if it lies in no checkout.
 std::optional<std::vector<fs::path>> tracked_files(const fs::path& folder);

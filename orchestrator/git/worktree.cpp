@@ -93,6 +93,23 @@ void unpack(const Repository& clone, const std::string& commit, const Strings& e
   fs::remove_all(records_of(clone, folder));
 }
 
+void hand_to_user(const fs::path& folder) {
+  constexpr int64_t k_start_of_2020_s = 1577836800;
+  set_file_times(folder, k_start_of_2020_s);
+}
+
+bool has_users_work(const fs::path& folder) {
+  if (!is_ablab_worktree(folder)) {
+    return false;
+  }
+  // A checkout that was cut short was never dated back, and its files are about as old as its link.
+  const auto made = fs::last_write_time(folder / ".git");
+  return std::ranges::any_of(files_below(folder, ""), [&](const auto& file) {
+    return !fs::is_symlink(file.second) &&
+           std::chrono::abs(fs::last_write_time(file.second) - made) > std::chrono::minutes(1);
+  });
+}
+
 bool can_hold_worktree(const fs::path& folder) {
   const fs::file_status status = fs::symlink_status(folder);
   return !fs::exists(status) || is_ablab_worktree(folder) ||

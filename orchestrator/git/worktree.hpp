@@ -15,6 +15,11 @@ void check_out(const Repository& clone, const std::string& commit, const Strings
 void unpack(const Repository& clone, const std::string& commit, const Strings& excluded,
             const fs::path& folder);
 
+/// Dates a worktree's files back, so that later work in it shows even when the clone is gone.
+void hand_to_user(const fs::path& folder);
+/// Whether a file has been written there since.
+bool has_users_work(const fs::path& folder);
+
 bool is_ablab_worktree(const fs::path& folder);
 /// Whether it is that, or empty, or absent.
 bool can_hold_worktree(const fs::path& folder);

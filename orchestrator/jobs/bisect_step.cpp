@@ -90,6 +90,8 @@ StepRunner::StepRunner(const Experiment& experiment, const PinnedExperiment& end
       m_folder(std::move(folder)),
       m_context(context),
       m_end_trees(tree_readers(ends.sources)) {
+  // Every step runs as the ends did.
+  m_experiment.sandbox = ends.experiment.sandbox;
   const ResultFolder step_folder = m_folder.step(0);
   const double start_s = now_s();
   PreparedExperiment prepared = prepare_step(ends, step_folder);

@@ -37,7 +37,7 @@ private:
                     BisectStep& step);
   std::optional<FollowedRow> followed_in(const Run& run) const;
 
-  const Experiment& m_experiment;
+  Experiment m_experiment;
   Bisection& m_bisection;
   ResultFolder m_folder;
   PipelineContext& m_context;

@@ -92,9 +92,6 @@ SurveyedBuilds survey(const Experiment& experiment, const ConfiguredBuilds& conf
 
 PreparedExperiment make_review_ready(const Review& review, const PinnedExperiment& asked,
                                      PipelineContext& context, const fs::path& logs) {
-  if (review.is_of_checkout && asked.sources.arms().at(1).changed_files.empty()) {
-    throw NoChange("no changes, but in paths that are left out of the builds.");
-  }
   const PinnedExperiment pinned = with_changed_backend(asked, context.log);
   if (!review.steering) {
     return make_ready(pinned, context, logs);

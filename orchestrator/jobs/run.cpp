@@ -36,10 +36,14 @@ void check_out_worktrees(const PinnedExperiment& pinned, const fs::path& worktre
       fs::path folder =
           worktrees / fmt::format("{}-{}", slug(pinned.run.name), arm_file_name(pinned.run, index));
       // A worktree that has lost its link cannot be told from somebody's own folder.
-      while (!git::can_hold_worktree(folder)) {
+      while (!git::can_hold_worktree(folder) || git::has_users_work(folder)) {
         folder += "+";
       }
       git::check_out(*arm.clone, arm.record.commit, pinned.sources.excluded(), folder);
+      git::hand_to_user(folder);
+      if (!pinned.run.uncommitted.empty()) {
+        make_private(folder);
+      }
     }
   }
 }
@@ -65,6 +69,9 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   const ResultFolder folder =
       earlier && !is_finished(*earlier) ? *earlier : attempt.make_folder(start);
   pinned.run.id = folder.id();
+  if (!pinned.run.uncommitted.empty()) {
+    make_private(folder.path());
+  }
   context.log.write_to(folder.logs() / "run.log");
   for (const ArmRecord& arm : pinned.run.arms) {
     if (!arm.diff.empty()) {

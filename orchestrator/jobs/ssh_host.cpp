@@ -23,6 +23,7 @@ public:
         m_workspace{jobs.folder / slug(request.job), jobs.cache, jobs.observer},
         m_daemon(m_workspace.folder) {
     fs::create_directories(m_workspace.folder);
+    make_private(m_workspace.folder);
   }
 
   /// Returns the problem.

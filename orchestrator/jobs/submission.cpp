@@ -79,6 +79,9 @@ Submission prepare_submission(const Experiment& experiment, const std::string& s
   const std::string identity = fingerprint(resolved, pinned.run);
   fs::path folder = start == Start::resume ? find_submission(name, identity, workspace.results())
                                            : ResultFolder::create(workspace.results(), name).path();
+  if (!pinned.run.uncommitted.empty()) {
+    make_private(folder);
+  }
   if (start == Start::afresh) {
     pinned.sources.freeze(folder);
   }

@@ -1,6 +1,6 @@
 #include "llama/subject.hpp"
 #include "pipeline/fingerprint.hpp"
-#include "pipeline/stages.hpp"
+#include "pipeline/sandboxing.hpp"
 #include "store/privacy.hpp"
 
 namespace ablab {
@@ -10,6 +10,8 @@ PinnedExperiment pin(const Experiment& experiment, PipelineContext& context,
   const double start_s = now_s();
   Sources sources(experiment, std::bind_front(llama::unneeded_paths, experiment),
                   context.upstreams);
+  Experiment resolved = sources.resolved();
+  confine_foreign_code(resolved.sandbox, sources.foreign_code(), context.log);
   Run run{RunRequest{.name = experiment.name,
                      .started = utc_now("%Y-%m-%dT%H:%M:%SZ"),
                      .version = ABLAB_VERSION,
@@ -20,17 +22,17 @@ PinnedExperiment pin(const Experiment& experiment, PipelineContext& context,
                      .matrix = experiment.matrix,
                      .job = experiment.job.name,
                      .builds_nothing = std::ranges::none_of(experiment.arms, &ArmSpec::has_sources),
-                     .is_sandboxed = experiment.sandbox.is_enabled,
+                     .is_sandboxed = resolved.sandbox.is_enabled,
                      .secrets = secrets_of(experiment)}};
   sources.describe(run);
   for (size_t arm = 0; arm < experiment.arms.size(); ++arm) {
     run.arms.push_back(sources.arms()[arm].record);
     run.arms.back().diff = options.brief ? "" : sources.diff(arm);
   }
-  run.fingerprint = fingerprint(sources.resolved(), run);
+  run.fingerprint = fingerprint(resolved, run);
   add_warnings(run, std::exchange(run.warnings, {}), context.log);
   add_stage_time(run, "sources", start_s);
-  return {sources.resolved(), std::move(options), std::move(sources), std::move(run)};
+  return {std::move(resolved), std::move(options), std::move(sources), std::move(run)};
 }
 
 }  // namespace ablab

@@ -9,7 +9,7 @@
 namespace ablab {
 namespace {
 
-/// The texts of the experiment, and of the build's variables, that may name files.
+/// The texts of the experiment that may name files.
 Strings declared_texts(const Experiment& resolved) {
   Experiment experiment = portable(resolved);
   const BenchSpec& bench = experiment.bench;
@@ -18,7 +18,7 @@ Strings declared_texts(const Experiment& resolved) {
   for (const Axis& axis : bench.params) {
     append(texts, axis.values);
   }
-  std::vector<Options> settings{cmake::build_environment(), experiment.build.cmake};
+  std::vector<Options> settings{experiment.build.cmake};
   std::ranges::transform(experiment.arms, std::back_inserter(settings), &ArmSpec::cmake);
   std::ranges::transform(experiment.matrix, std::back_inserter(settings), &MatrixEntry::cmake);
   std::ranges::transform(bench.cells, std::back_inserter(settings), &CellSpec::params);
@@ -28,6 +28,64 @@ Strings declared_texts(const Experiment& resolved) {
     }
   }
   return texts;
+}
+
+/// The checkouts that the arms come from, which hold the user's untracked files.
+std::vector<fs::path> checkouts_of(Experiment experiment) {
+  std::vector<fs::path> checkouts;
+  for_each_url(experiment, [&](const std::string& url) {
+    if (url.starts_with('/')) {
+      checkouts.emplace_back(url);
+    }
+  });
+  return checkouts;
+}
+
+/// The folders in which the user's programs keep their keys and data.
+std::vector<fs::path> private_folders(const fs::path& home) {
+  std::vector<fs::path> folders{home / ".local/share", home / ".local/state", home / ".config"};
+  for (const auto& variable : inherit({"XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"})) {
+    folders.emplace_back(variable.second);
+  }
+  return folders;
+}
+
+/// The user exported these variables for their own builds, and not for this code. So a folder
+/// that holds more than a toolchain shows only the toolchain's parts, and a checkout shows nothing.
+void show_toolchain(SandboxRules& rules, const std::vector<fs::path>& checkouts) {
+  std::vector<fs::path> guarded = private_folders(environment_value("HOME").value_or("/"));
+  append(guarded, rules.hidden);
+  std::vector<fs::path> paths;
+  for (const auto& [name, value] : cmake::build_environment()) {
+    append(paths, paths_in(name == "HOME" ? "" : value));
+  }
+  // pipx and uv put only links on the PATH.
+  for (const char* tool : {"cmake", "ninja", "meson"}) {
+    if (const auto program = find_program(tool)) {
+      paths.push_back(fs::canonical(*program).parent_path());
+    }
+  }
+  for (const fs::path& named : paths) {
+    const fs::path path = fs::canonical(named);
+    const fs::path prefix = named.parent_path();
+    const bool is_environment =
+        fs::exists(prefix / "pyvenv.cfg") || fs::exists(prefix / "conda-meta");
+    if (!is_environment && std::ranges::any_of(checkouts, std::bind_front(is_inside, path))) {
+      continue;
+    }
+    const auto is_below = [&](const fs::path& folder) {
+      return is_inside(fs::weakly_canonical(folder), path);
+    };
+    if (std::error_code unreadable;
+        fs::exists(path / ".git", unreadable) || std::ranges::any_of(guarded, is_below)) {
+      rules.show_programs(named / "bin");
+    } else {
+      rules.show_with_package(named);
+    }
+  }
+  if (const auto cargo = environment_value("CARGO_HOME")) {
+    append(rules.hidden, {*cargo + "/credentials", *cargo + "/credentials.toml"});
+  }
 }
 
 SandboxRules common_rules(const Experiment& experiment, const PipelineContext& context) {
@@ -48,12 +106,15 @@ SandboxRules common_rules(const Experiment& experiment, const PipelineContext& c
   }
   for (const std::string& text : declared_texts(experiment)) {
     for (const fs::path& path : paths_in(text)) {
-      rules.show(path);
-      if (path.filename() == "bin" || path.parent_path().filename() == "bin") {
-        rules.show_programs(path.filename() == "bin" ? path : path.parent_path());
-      }
+      rules.show_with_package(path);
     }
   }
+  const std::vector<fs::path> checkouts = checkouts_of(experiment);
+  // One may lie in a system folder, such as /opt. The experiment may still name it.
+  std::ranges::copy_if(checkouts, std::back_inserter(rules.hidden), [&](const fs::path& checkout) {
+    return !rules.readable.contains(checkout);
+  });
+  show_toolchain(rules, checkouts);
   // ablab traces launches as their parent, and the archive has its libraries beside it.
   rules.show(own_program());
   rules.show(own_program().parent_path().parent_path() / "lib/ablab");
@@ -94,10 +155,29 @@ std::string sandbox_obstacle() {
   }
 }
 
+void confine_foreign_code(SandboxSpec& sandbox, const std::string& foreign_code,
+                          Observer& observer) {
+  if (foreign_code.empty() || sandbox.is_enabled) {
+    return;
+  }
+  if (sandbox.is_chosen) {
+    observer.warn(fmt::format("outside the sandbox, {} runs with your rights.", foreign_code));
+    return;
+  }
+  sandbox.is_enabled = true;
+  observer.note(fmt::format(
+      "{} may not be your own work, so it runs in the sandbox, without your variables and files. "
+      "If you trust it, add --no-sandbox",
+      foreign_code));
+}
+
 std::optional<SandboxRules> rules_for_builds(const Experiment& experiment,
                                              const PipelineContext& context) {
   if (!experiment.sandbox.is_enabled) {
     return std::nullopt;
+  }
+  if (const std::string obstacle = sandbox_obstacle(); !obstacle.empty()) {
+    throw Refusal(obstacle + "\nOr, if you trust this code with all your files, add --no-sandbox.");
   }
   SandboxRules rules = common_rules(experiment, context);
   rules.has_network = experiment.sandbox.has_network;

@@ -9,6 +9,11 @@ namespace ablab {
 /// Why no sandbox can start here, with the remedy; empty if one can.
 std::string sandbox_obstacle();
 
+/// Enables the sandbox for such code, as Sources::foreign_code() names it, unless the user
+/// declines.
+void confine_foreign_code(SandboxSpec& sandbox, const std::string& foreign_code,
+                          Observer& observer);
+
 /// The build adds its own folder.
 std::optional<SandboxRules> rules_for_builds(const Experiment& experiment,
                                              const PipelineContext& context);

@@ -119,6 +119,13 @@ void set_file_times(const fs::path& folder, int64_t time_s) {
   }
 }
 
+void make_private(const fs::path& folder) {
+  // The owner of a shared folder has chosen who may read it.
+  std::error_code not_owner;
+  fs::permissions(folder, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
+                  not_owner);
+}
+
 double file_age_s(const fs::path& file) {
   struct stat status {};
   if (stat(file.c_str(), &status) != 0) {
@@ -139,7 +146,10 @@ uint64_t disk_usage(const fs::path& path) {
   uint64_t bytes = 0;
   if (fs::is_directory(status)) {
     for (const auto& entry : fs::recursive_directory_iterator(path)) {
-      bytes += !entry.is_symlink() && entry.is_regular_file() ? entry.file_size() : 0;
+      // A child may rename a file meanwhile.
+      std::error_code gone;
+      const uint64_t size = entry.is_symlink(gone) ? 0 : entry.file_size(gone);
+      bytes += gone ? 0 : size;
     }
   }
   return bytes;

@@ -50,6 +50,8 @@ void flush_file_system(const fs::path& path);
 std::string file_stamp(const fs::path& file);
 /// Sets the modification time of all at or below `folder`, in seconds since 1970.
 void set_file_times(const fs::path& folder, int64_t time_s);
+/// Keeps other users out of the folder, and so from all that is in it.
+void make_private(const fs::path& folder);
 /// Seconds since the file last changed in any way.
 double file_age_s(const fs::path& file);
 /// Bytes in the regular files at or below `path`.

@@ -60,6 +60,8 @@ Descriptor lock(const fs::path& path, int mode, const char* place, Observer& obs
 
 CacheLock::CacheLock(const fs::path& cache, Observer& observer) {
   fs::create_directories(cache);
+  // It holds copies of private repositories and of uncommitted files.
+  make_private(cache);
   // A file that is open for writing, as NFS locks nothing else.
   m_file = lock(cache / "lock", O_RDWR | O_CREAT, "with this cache", observer);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <ctime>
 #include <functional>
 
 #include "platform/descendants.hpp"
@@ -26,23 +25,5 @@ void forget_group(int group);
 /// Ends a process group, stopped or not, and all of its lineage. SIGTERM comes first, so that it
 /// can tidy up.
 void end_group(int group, Lineage lineage);
-
-/// While it lives, a system call that is still blocked `seconds` after the last renewal fails with
-/// EINTR. For libraries that have no timeout of their own.
-class WaitLimit {
-public:
-  explicit WaitLimit(double seconds);
-  WaitLimit(const WaitLimit&) = delete;
-  WaitLimit& operator=(const WaitLimit&) = delete;
-  ~WaitLimit();
-
-  void renew();
-  bool has_passed() const;
-
-private:
-  double m_seconds;
-  double m_renewed_s = 0;
-  timer_t m_timer{};
-};
 
 }  // namespace ablab

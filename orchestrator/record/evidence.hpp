@@ -37,6 +37,15 @@ struct Pin {
   std::string submodule;
 };
 
+/// One of the commits that make up a change.
+struct ChangeCommit {
+  std::string commit;
+  std::string author;
+  std::string subject;
+
+  bool operator==(const ChangeCommit&) const = default;
+};
+
 /// What a check did in one arm.
 struct CheckRun {
   bool should_pass = true;

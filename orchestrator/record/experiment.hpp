@@ -226,6 +226,8 @@ struct CheckSpec {
 
 struct SandboxSpec {
   bool is_enabled = false;
+  /// Whether the user has said so. If not, somebody else's code enables it.
+  bool is_chosen = false;
   /// Files and folders that may be read besides those that the experiment names elsewhere.
   Strings read;
   /// For builds alone.
@@ -239,6 +241,9 @@ struct BatchJob {
   /// Holds the sources as they were pinned on submission.
   std::filesystem::path folder;
 };
+
+/// What `review` was asked to judge. Its upstream.ref is --base.
+enum class Reviewed { nothing, checkout, named_change };
 
 /// A checked experiment file, with `change` spelt out as two arms and every path absolute.
 struct Experiment {
@@ -258,8 +263,9 @@ struct Experiment {
 
   // From the command line.
   bool allow_unpublished = false;
-  /// Without upstream.ref, a commit or a range is made where it starts, as a pull request is.
-  bool starts_where_change_does = false;
+  Reviewed reviewed = Reviewed::nothing;
+  /// The project that the upstream may be a fork of, which has the pull requests that it lacks.
+  std::string parent_url;
   /// The file itself, and where ablab writes. They are no uncommitted part of a local upstream.
   std::vector<std::filesystem::path> own_paths;
   BatchJob job;

@@ -69,6 +69,7 @@ ABLAB_JSON(FileChange, arm, tiers, file, functions, remark, baseline_sha256, sha
 ABLAB_JSON(BuildDifference, arm, subject, baseline, value)
 ABLAB_JSON(Pin, ref, commit, arm, standing, source, rechecked, tag, tag_commit, foreign_commits,
            submodule)
+ABLAB_JSON(ChangeCommit, commit, author, subject)
 ABLAB_JSON(CheckRun, should_pass, passed, failure, number, output, timed_out)
 ABLAB_JSON(CheckRecord, name, tier, runs, problem)
 ABLAB_JSON(Correction, date, reason, superseded_by)

@@ -208,6 +208,11 @@ struct RunRequest {
 struct RunSources {
   std::string upstream;
   std::vector<Pin> pins;
+  /// Those that another arm has and the baseline lacks, newest first. Nothing in results that were
+  /// stored without them.
+  std::optional<std::vector<ChangeCommit>> commits;
+  /// The branch that the change was cut from, if that is not the default branch.
+  std::string base_branch;
   /// The files of a local upstream that were built as they lay in its checkout.
   Strings uncommitted;
   /// Those of upstream.contains.

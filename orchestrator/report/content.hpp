@@ -33,6 +33,8 @@ struct ArrangedRows {
 /// The change and what was found, losses first.
 std::string report_title(const Run& run, const Analysis& analysis);
 std::string conditions_line(const Run& run);
+/// Such as "3 commits by Ann and uncommitted a.c against 1a2b3c4d5". For arms that were built.
+std::string compared_line(const Run& run);
 ArrangedRows arrange_rows(const Run& run, const Analysis& analysis);
 /// A line for each of `rows`.
 Table result_table(const Run& run, const std::vector<Row>& rows);

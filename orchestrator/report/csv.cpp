@@ -51,6 +51,7 @@ std::string render_csv(Results results) {
       "schedule,code,verdict,prediction,outcome,acceptance,remarks\n";
   for (const Result& result : results) {
     Strings remarks{opening_sentence(result.analysis)};
+    remarks.push_back(result.run.arms[0].base.empty() ? "" : compared_line(result.run) + ".");
     append(remarks, caveats(result.run));
     std::erase(remarks, "");
     append(remarks, bisection_section(result.run).lines);

@@ -76,6 +76,26 @@ std::string unpublished_line(const Run& run) {
       join(parts, " and "));
 }
 
+std::string compared_line(const Run& run) {
+  Strings parts;
+  if (run.commits && !run.commits->empty()) {
+    Strings authors;
+    for (const ChangeCommit& commit : *run.commits) {
+      add_unique(authors, commit.author);
+    }
+    parts.push_back(
+        fmt::format("{} by {}", count_of(run.commits->size(), "commit"), list_some(authors, 3)));
+  }
+  if (!run.uncommitted.empty()) {
+    parts.push_back("uncommitted " + list_some(run.uncommitted, 4));
+  }
+  std::string line = fmt::format(
+      "{} {}{}", parts.empty() ? "Against" : join(parts, " and ") + " against",
+      run.arms[0].base.substr(0, 9), run.base_branch.empty() ? "" : " of " + run.base_branch);
+  line[0] = static_cast<char>(std::toupper(line[0]));
+  return line;
+}
+
 Strings caveats(const Run& run) {
   Strings lines = correction_lines(run);
   if (!run.is_reproducible()) {

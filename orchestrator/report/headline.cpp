@@ -145,8 +145,7 @@ std::string report_title(const Run& run, const Analysis& analysis) {
 
 std::string conditions_line(const Run& run) {
   const char* unbuilt = run.builds_nothing ? "" : "Prebuilt programs";
-  Strings parts{run.arms[0].base.empty() ? unbuilt : "Against " + run.arms[0].base.substr(0, 9),
-                run.machine.cpu};
+  Strings parts{run.arms[0].base.empty() ? unbuilt : compared_line(run), run.machine.cpu};
   Strings threads;
   for (const ArmRecord& arm : run.arms) {
     add_unique(parts, replace_all(arm.compiler, "GNU", "GCC"));
@@ -191,6 +190,9 @@ std::string change_name(const Run& run) {
       return contains(run.arms[0].recipe, step) && contains(arm.recipe, step);
     });
     return own.empty() ? run.name : replace_pattern(join(own, ", "), R"(\b(apply|revert) )", "");
+  }
+  if (arm.base != run.arms[0].base) {
+    return run.name + " with its uncommitted edits";
   }
   Strings files;
   for (const std::string& file : run.uncommitted) {

@@ -15,44 +15,29 @@ Strings tips_of(const git::Remote& remote) {
   return transformed(remote.refs, &git::Refs::value_type::second);
 }
 
-/// Gets the history of those of a remote's refs that fit the glob, unless the clone has it.
-void complete_history(git::Upstream& upstream, git::Remote& remote, const std::string& glob) {
-  const bool lacks_some = std::ranges::any_of(remote.refs, [&](const auto& ref) {
-    return ref.first.starts_with(glob.substr(0, glob.find('*'))) &&
-           !upstream.clone().has_commit(ref.second);
-  });
-  if (upstream.local() && lacks_some) {
-    upstream.download(
-        remote, fmt::format("+{}:refs/ablab/remotes/{}/{}", glob, slug(remote.name), lower(glob)));
-  }
-}
-
 /// It downloads no more than it takes to tell.
 PublicationStatus standing_on(git::Upstream& upstream, git::Remote& remote,
                               const std::string& commit) {
   const git::Repository& clone = upstream.clone();
-  complete_history(upstream, remote, "HEAD");
+  upstream.complete_history(remote, "HEAD");
   if (remote.refs.contains("HEAD") && git::is_reachable(clone, commit, {remote.refs.at("HEAD")})) {
     return PublicationStatus::default_branch;
   }
   if (git::is_reachable(clone, commit, tips_of(remote))) {
     return PublicationStatus::other_ref;
   }
-  complete_history(upstream, remote, "refs/heads/*");
+  upstream.complete_history(remote, "refs/heads/*");
   return git::is_reachable(clone, commit, tips_of(remote)) ? PublicationStatus::other_ref
                                                            : PublicationStatus::unpublished;
 }
 
 Strings commits_missing_from(const git::Repository& clone, const git::Remote& remote,
                              const std::string& commit) {
-  const std::set<std::string> theirs = git::history_of(clone, tips_of(remote));
   Strings missing;
-  git::find_commit(clone, {commit}, [&](const git::Commit& one) {
-    if (!theirs.contains(one.id)) {
-      missing.push_back(fmt::format("{} {}", short_id(one.id), one.subject));
-    }
-    return missing.size() == k_max_foreign_commits;
-  });
+  for (const git::Commit& one : git::commits_between(clone, tips_of(remote), commit)) {
+    missing.push_back(fmt::format("{} {}", short_id(one.id), one.subject));
+  }
+  missing.resize(std::min(missing.size(), k_max_foreign_commits));
   return missing;
 }
 

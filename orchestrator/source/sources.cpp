@@ -11,6 +11,7 @@
 #include "git/submodules.hpp"
 #include "git/trees.hpp"
 #include "record/names.hpp"
+#include "source/authorship.hpp"
 #include "source/uncommitted.hpp"
 
 namespace ablab {
@@ -115,37 +116,36 @@ Sources::Sources(const Experiment& experiment, const DefaultExclusions& exclusio
   }
   std::optional<UncommittedFiles> uncommitted;
   const bool has_base = std::ranges::any_of(experiment.arms, needs_upstream);
-  const std::string base = has_base ? default_base() : "";
+  if (!experiment.parent_url.empty()) {
+    main_upstream().add_parent_for(experiment.arms.at(1).changes.at(0).target,
+                                   experiment.parent_url);
+  }
+  const ChosenBase base = has_base ? choose_base(m_resolved, main_upstream()) : ChosenBase{};
   m_excluded = exclusions([&](const std::string& path) {
     if (!has_base) {
       return false;
     }
-    const std::string tree = main_upstream().clone().commit(base).tree;
+    const std::string tree = main_upstream().clone().commit(base.commit).tree;
     git::provide_trees(main_upstream(), {tree});
     return !git::id_at(main_upstream().clone(), tree, path).empty();
   });
   append(m_excluded, upstream.exclude);
   if (has_base) {
-    if (!base.starts_with(upstream.commit)) {
-      throw Refusal(
-          fmt::format("upstream.commit is {}, but '{}' is commit {} in {}. Check which repository "
-                      "and ref you mean.",
-                      upstream.commit, upstream.ref.empty() ? "HEAD" : upstream.ref, base,
-                      main_upstream().label()));
-    }
-    const auto user = std::ranges::find_if(experiment.arms, starts_at_upstream_ref);
-    if (user != experiment.arms.end()) {
-      m_pins.add(main_upstream(), upstream.ref, base,
-                 static_cast<size_t>(user - experiment.arms.begin()));
-    }
-    upstream.ref = base;
-    m_uncommitted = uncommitted.emplace(experiment, main_upstream(), base, m_excluded).built();
+    pin_base(base);
+    revert_if_present();
+  }
+  find_foreign_code();
+  if (has_base) {
+    using enum UncommittedFiles::Code;
+    uncommitted.emplace(experiment, main_upstream(), base, m_excluded,
+                        m_foreign_code.empty() ? users_own : foreign);
+    m_described.uncommitted = uncommitted->built();
     m_untracked = uncommitted->untracked();
     uncommitted->add_to(m_resolved);
   }
   for_each_change(m_resolved, [&](const Change& change) {
     if (is_stored_snapshot(change)) {
-      add_unique(m_uncommitted, change.target);
+      add_unique(m_described.uncommitted, change.target);
     }
   });
   Strings trees;
@@ -153,8 +153,22 @@ Sources::Sources(const Experiment& experiment, const DefaultExclusions& exclusio
     m_arms.push_back(pin(arm));
     compare_with_baseline(m_arms.back());
     trees.push_back(m_arms.back().record.tree);
+    if (const PinnedArm& last = m_arms.back();
+        last.clone != nullptr && m_arms[0].clone != nullptr) {
+      add_commits(*last.clone, {m_arms[0].record.base, last.record.base});
+    }
+  }
+  if (experiment.reviewed == Reviewed::checkout && m_arms.at(1).changed_files.empty()) {
+    throw NoChange("no changes. Edit a file, 'git add' a new one, or name a change or a --base.");
   }
   append(m_warnings, uncommitted ? uncommitted->review(trees) : Warnings{});
+  // A patch need not name its author. Whoever reviews one may have downloaded it.
+  if (experiment.reviewed == Reviewed::named_change && uncommitted &&
+      !uncommitted->is_among(trees)) {
+    for (const Change& change : m_resolved.arms.at(1).changes) {
+      m_foreign_code = change.patch.empty() ? m_foreign_code : printable(change.target);
+    }
+  }
   for (Change& fix : upstream.contains) {
     expect_fix(fix);
   }
@@ -185,26 +199,73 @@ void Sources::expect_fix(Change& fix) {
                       arm.record.name, name, presence.reason));
     }
   }
-  m_fixes.push_back(name);
+  m_described.fixes.push_back(name);
 }
 
-std::string Sources::default_base() {
-  git::Upstream& upstream = main_upstream();
-  if (!m_resolved.upstream.ref.empty()) {
-    return upstream.resolve(m_resolved.upstream.ref);
+void Sources::pin_base(const ChosenBase& base) {
+  UpstreamSpec& upstream = m_resolved.upstream;
+  std::string start = base.commit;
+  if (m_resolved.reviewed == Reviewed::checkout) {
+    m_resolved.arms[0].ref = std::exchange(start, main_upstream().resolve(""));
+    upstream.ref.clear();
   }
+  if (!start.starts_with(upstream.commit)) {
+    throw Refusal(
+        fmt::format("upstream.commit is {}, but '{}' is commit {} in {}. Check which repository "
+                    "and ref you mean.",
+                    upstream.commit, upstream.ref.empty() ? "HEAD" : upstream.ref, start,
+                    main_upstream().label()));
+  }
+  const auto user = std::ranges::find_if(m_resolved.arms, starts_at_upstream_ref);
+  if (user != m_resolved.arms.end()) {
+    m_pins.add(main_upstream(), upstream.ref, start,
+               static_cast<size_t>(user - m_resolved.arms.begin()));
+  }
+  upstream.ref = start;
+  m_described.base_branch = base.branch;
+}
+
+void Sources::revert_if_present() {
+  std::vector<ArmSpec>& arms = m_resolved.arms;
+  if (m_resolved.reviewed != Reviewed::named_change || arms.at(1).changes.size() != 1 ||
+      arms[1].changes[0].patch.empty()) {
+    return;
+  }
+  const git::Repository& clone = main_upstream().clone();
+  const std::string tree = clone.commit(m_resolved.upstream.ref).tree;
+  git::provide_files(main_upstream(), tree, m_excluded);
+  if (find_patch({.clone = &clone, .record = {.tree = tree}}, arms[1].changes[0], m_excluded)
+          .contained) {
+    std::swap(arms[0].changes, arms[1].changes);
+    arms[0].changes[0].direction = Direction::revert;
+  }
+}
+
+void Sources::find_foreign_code() {
+  Strings found;
   for (const ArmSpec& arm : m_resolved.arms) {
-    for (const Change& change : arm.changes) {
-      const bool has_own_base = change.target.starts_with("pr/") ||
-                                (m_resolved.starts_where_change_does && change.patch.empty() &&
-                                 !upstream.is_branch(change.target));
-      if (arm.ref.empty() && arm.url.empty() && has_own_base) {
-        const git::CommitRange pull = upstream.resolve_change(change.target);
-        return change.direction == Direction::apply ? pull.from : pull.to;
+    if (is_built(arm)) {
+      git::Upstream& upstream = upstream_of(arm);
+      found.push_back(foreign_code_in(upstream, starts_at_upstream_ref(arm)
+                                                    ? m_resolved.upstream.ref
+                                                    : upstream.resolve(arm.ref)));
+      for (const std::vector<Change>& changes : {m_resolved.upstream.patches, arm.changes}) {
+        for (const Change& change : changes) {
+          found.push_back(change.patch.empty()
+                              ? foreign_code_in(upstream, upstream.resolve_change(change.target).to)
+                              : foreign_code_in(upstream, change));
+        }
       }
     }
   }
-  return upstream.resolve("");
+  std::erase(found, "");
+  m_foreign_code = found.empty() ? "" : found[0];
+}
+
+void Sources::add_commits(const git::Repository& clone, const git::CommitRange& range) {
+  for (const git::Commit& commit : git::commits_between(clone, {range.from}, range.to)) {
+    add_unique(m_described.commits.value(), {commit.id, commit.author, commit.subject});
+  }
 }
 
 std::optional<std::string> Sources::make_change(git::Upstream& upstream, const ArmRecord& arm,
@@ -220,7 +281,7 @@ std::optional<std::string> Sources::make_change(git::Upstream& upstream, const A
     git::CommitRange range = upstream.resolve_change(change.target);
     if (change.direction == Direction::apply && upstream.is_branch(change.target)) {
       // Its last commit alone would be only a part of the change.
-      const std::string parted = git::merge_base(clone, arm.base, {range.to}).value_or(range.to);
+      const std::string parted = upstream.find_parting(range.to, {arm.base}).value_or(range.to);
       range.from = parted == range.to ? range.from : parted;
     }
     if (const Strings ends = search(change.target, R"(\A(.+?)\.\.\.?(.*)\z)"); !ends.empty()) {
@@ -272,7 +333,7 @@ PinnedArm Sources::pin(ArmSpec& arm) {
   PinnedArm pinned{.record = {.name = arm.name}};
   ArmRecord& record = pinned.record;
   if (is_built(arm)) {
-    git::Upstream& upstream = m_upstreams.at(arm.url.empty() ? m_resolved.upstream.url : arm.url);
+    git::Upstream& upstream = upstream_of(arm);
     pinned.upstream = &upstream;
     pinned.clone = &upstream.clone();
     if (!arm.url.empty()) {
@@ -303,6 +364,9 @@ PinnedArm Sources::pin(ArmSpec& arm) {
         record.recipe.push_back(action);
         if (changes == &arm.changes) {
           const bool is_undone = (change.direction == Direction::revert) != m_arms.empty();
+          if (change.patch.empty()) {
+            add_commits(*pinned.clone, upstream.resolve_change(change.target));
+          }
           m_subjects.push_back((is_undone ? "Reverting " : "") +
                                subject_of(change, action, *pinned.clone));
         }
@@ -344,8 +408,8 @@ std::map<size_t, std::string> Sources::unpublished_diffs() const {
   std::map<size_t, std::string> diffs;
   const bool has_own_commits =
       std::ranges::count(m_pins.all(), PublicationStatus::unpublished, &Pin::standing) > 0;
-  for (size_t index = 0; (has_own_commits || !m_uncommitted.empty()) && index < m_arms.size();
-       ++index) {
+  for (size_t index = 0;
+       (has_own_commits || !m_described.uncommitted.empty()) && index < m_arms.size(); ++index) {
     const PinnedArm& arm = m_arms[index];
     if (arm.clone != nullptr) {
       const std::string start =
@@ -360,15 +424,13 @@ std::map<size_t, std::string> Sources::unpublished_diffs() const {
 }
 
 void Sources::describe(Run& run) const {
+  run.set_part(m_described);
   run.upstream = m_resolved.upstream.ref.empty() ? "" : git::label_of(m_resolved.upstream.url);
-  run.pins = m_pins.all();
-  append(run.pins, m_thawed_pins);
-  run.uncommitted = m_uncommitted;
-  run.fixes = m_fixes;
+  append(run.pins, m_pins.all());
   if (m_arms.size() == 2 && m_subjects.size() == 1 &&
       m_arms[0].record.base == m_arms[1].record.base &&
       run_time_recipe(m_resolved.arms[0]) == run_time_recipe(m_resolved.arms[1]) &&
-      m_uncommitted.empty()) {
+      m_described.uncommitted.empty()) {
     run.subject = m_subjects[0];
   }
   Warnings& warnings = run.warnings;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include "base/error.hpp"
+#include "source/base.hpp"
 #include "source/pins.hpp"
 
 namespace ablab {
@@ -41,6 +42,8 @@ public:
   const Strings& excluded() const { return m_excluded; }
   /// The experiment with full commit ids in the place of refs, ranges and pull requests.
   const Experiment& resolved() const { return m_resolved; }
+  /// Whose code the arms have, if some of it is neither the user's nor on a default branch.
+  const std::string& foreign_code() const { return m_foreign_code; }
   /// Fills in the upstream, pins, uncommitted files, fixes and warnings.
   void describe(Run& run) const;
   /// Writes all of this, with the trees, for an experiment whose `job.folder` is `folder`. That one
@@ -50,7 +53,14 @@ public:
 private:
   void thaw(const fs::path& folder);
   git::Upstream& main_upstream() { return m_upstreams.at(m_resolved.upstream.url); }
-  std::string default_base();
+  git::Upstream& upstream_of(const ArmSpec& arm) {
+    return m_upstreams.at(arm.url.empty() ? m_resolved.upstream.url : arm.url);
+  }
+  void pin_base(const ChosenBase& base);
+  /// A patch to review that the base has already is taken out of the baseline.
+  void revert_if_present();
+  void find_foreign_code();
+  void add_commits(const git::Repository& clone, const git::CommitRange& range);
   void inline_submodules(git::Upstream& upstream, ArmRecord& arm);
   PinnedArm pin(ArmSpec& arm);
   /// Nothing if the arm has the change already.
@@ -64,13 +74,13 @@ private:
   git::Upstreams& m_upstreams;
   Pins m_pins;
   std::vector<PinnedArm> m_arms;
-  Strings m_uncommitted;
+  /// All but the upstream and the pins that `m_pins` has.
+  RunSources m_described{.commits = std::vector<ChangeCommit>{}};
+  std::string m_foreign_code;
   Strings m_untracked;
-  Strings m_fixes;
   /// Of the arms' own changes, as they lead from the baseline.
   Strings m_subjects;
   Warnings m_warnings;
-  std::vector<Pin> m_thawed_pins;
   std::map<size_t, std::string> m_thawed_diffs;
 };
 

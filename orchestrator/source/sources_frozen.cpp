@@ -6,6 +6,9 @@
 #include "source/sources.hpp"
 
 namespace ablab {
+
+ABLAB_JSON(RunSources, pins, commits, base_branch, uncommitted, fixes, subject)
+
 namespace {
 
 constexpr const char* k_objects = "sources/objects.git";
@@ -16,9 +19,9 @@ constexpr const char* k_pins = "sources/pins.json";
 void Sources::freeze(const fs::path& folder) const {
   Run described;
   describe(described);
-  Json json{{"pins", described.pins},   {"uncommitted", m_uncommitted},
-            {"untracked", m_untracked}, {"fixes", m_fixes},
-            {"excluded", m_excluded},   {"warnings", described.warnings}};
+  Json json = static_cast<const RunSources&>(described);
+  json.update(
+      {{"untracked", m_untracked}, {"excluded", m_excluded}, {"warnings", described.warnings}});
   const git::Repository objects = git::Repository::create_bare(folder / k_objects);
   Strings exported;
   for (const PinnedArm& arm : m_arms) {
@@ -43,12 +46,10 @@ std::vector<ArmRecord> frozen_arms(const fs::path& folder) {
 
 void Sources::thaw(const fs::path& folder) {
   const Json json = Json::parse(read_file(folder / k_pins));
-  json.at("pins").get_to(m_thawed_pins);
-  json.at("uncommitted").get_to(m_uncommitted);
+  json.get_to(m_described);
   json.at("untracked").get_to(m_untracked);
   // A job that the first release submitted has only its kind's exclusions to go by.
   m_excluded = json.value("excluded", m_excluded);
-  json.at("fixes").get_to(m_fixes);
   json.at("warnings").get_to(m_warnings);
   for_each_url(m_resolved,
                [](std::string& url) { url = replace_pattern(url, R"(\Afile://)", ""); });

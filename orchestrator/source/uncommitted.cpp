@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "git/partial.hpp"
 #include "git/trees.hpp"
 #include "git/working_copy.hpp"
 #include "record/names.hpp"
+#include "source/needed_files.hpp"
 
 namespace ablab {
 namespace {
@@ -26,64 +28,79 @@ std::vector<fs::path> passed_over(const Experiment& experiment, const Strings& e
   return paths;
 }
 
+/// The lines that lead from the commit to the tree, and the words of the experiment's commands.
+std::string naming_text(const Experiment& experiment, git::Upstream& upstream,
+                        const std::string& commit, const std::string& tree,
+                        const Strings& excluded) {
+  const git::Repository& clone = upstream.clone();
+  const std::string from = clone.commit(commit).tree;
+  git::provide_files(upstream, from, excluded);
+  const std::string diff = git::diff_text(clone, git::without_paths(clone, from, excluded),
+                                          git::without_paths(clone, tree, excluded));
+  std::string text = replace_pattern(diff, R"(^(?:[^+\n]|\+\+\+ )[^\n]*|^\+)", "");
+  for_each_argument_list(experiment, [&](const Strings& words) { text += join(words, " ") + " "; });
+  return text + join(transformed(experiment.build.cmake, &Options::value_type::second), " ");
+}
+
 }  // namespace
 
-UncommittedFiles::UncommittedFiles(const Experiment& experiment, const git::Upstream& upstream,
-                                   const std::string& base, const Strings& excluded)
-    : m_label(upstream.label()), m_base(base) {
+UncommittedFiles::UncommittedFiles(const Experiment& experiment, git::Upstream& upstream,
+                                   const ChosenBase& base, const Strings& excluded, Code code)
+    : m_upstream(upstream), m_base(base.commit) {
   const auto& checkout = upstream.local();
   const auto head = checkout ? checkout->resolve("HEAD") : std::nullopt;
-  if (!head) {
+  if (!checkout || !head) {
     return;
   }
-  m_branch = checkout->current_branch();
-  const std::string& ref = experiment.upstream.ref;
-  m_is_base = head == base && (ref.empty() || names_checkout(ref)) &&
-              std::ranges::any_of(experiment.arms, starts_at_upstream_ref);
-  const bool is_in_an_arm = std::ranges::any_of(experiment.arms, [&](const ArmSpec& arm) {
-    return position_in(arm, Direction::apply).has_value();
-  });
-  const bool is_reverted = std::ranges::any_of(experiment.arms, [&](const ArmSpec& arm) {
-    return position_in(arm, Direction::revert).has_value();
-  });
-  if (head != base && !is_in_an_arm && !is_reverted) {
+  const auto is_in_an_arm = [&](Direction direction) {
+    return std::ranges::any_of(experiment.arms, [&](const ArmSpec& arm) {
+      return position_in(arm, direction).has_value();
+    });
+  };
+  m_is_base = experiment.reviewed == Reviewed::checkout ||
+              (base.is_checkout && std::ranges::any_of(experiment.arms, starts_at_upstream_ref));
+  if (!m_is_base && head != m_base && !is_in_an_arm(Direction::apply) &&
+      !is_in_an_arm(Direction::revert)) {
     return;
   }
   const git::Uncommitted files =
       git::list_uncommitted(*checkout, passed_over(experiment, excluded));
-  m_left_out = files.edited;
-  append(m_left_out, files.untracked);
-  append(m_left_out, files.submodules);
-  if (!m_is_base && !(is_in_an_arm && experiment.allow_unpublished)) {
-    return;
+  for (const Strings& some : {files.edited, files.untracked, files.submodules}) {
+    append(m_left_out, some);
   }
-  if (!files.submodules.empty()) {
+  const bool is_taken = experiment.allow_unpublished &&
+                        experiment.reviewed != Reviewed::named_change &&
+                        (m_is_base || is_in_an_arm(Direction::apply));
+  if (!files.submodules.empty() && (m_is_base || is_taken)) {
     throw Refusal(
         printable(fmt::format("in {}, the submodule {} is edited or at another commit than the "
                               "recorded one. Commit that, or set "
                               "upstream.ref to {} and give the edits as a patch file.",
-                              m_label, list_some(files.submodules, 5), short_id(base))));
+                              upstream.label(), list_some(files.submodules, 5), short_id(*head))));
   }
   const git::Repository& clone = upstream.clone();
-  const std::string tree = clone.commit(*head).tree;
-  const std::string changed = git::snapshot(
-      *checkout, experiment.allow_unpublished ? m_left_out : files.edited, clone, tree);
-  if (changed == tree) {
+  const std::string committed = clone.commit(*head).tree;
+  std::string tree = git::snapshot(*checkout, files.edited, clone, committed);
+  m_edited_tree = tree == committed ? "" : tree;
+  if (!is_taken) {
     return;
   }
-  if (!experiment.allow_unpublished) {
-    m_edited_tree = changed;
-    return;
+  if (!files.untracked.empty()) {
+    const bool is_own = code == Code::users_own;
+    m_untracked =
+        needed_files(*checkout, files.untracked,
+                     naming_text(experiment, upstream, is_own ? m_base : *head, tree, excluded),
+                     is_own ? endings_found_by_wildcard(*checkout) : Strings{});
+    tree = git::snapshot(*checkout, m_untracked, clone, tree);
   }
-  m_built = std::exchange(m_left_out, {});
-  m_untracked = files.untracked;
-  m_patch = {Direction::apply, k_snapshot, clone.git_folder() / k_snapshot};
-  write_file(m_patch->patch, git::diff_text(clone, tree, changed));
-}
-
-bool UncommittedFiles::names_checkout(const std::string& ref) const {
-  return ref == "HEAD" || ref == "@" ||
-         (!m_branch.empty() && (ref == m_branch || ref == "refs/heads/" + m_branch));
+  m_left_out = files.untracked;
+  std::erase_if(m_left_out, [&](const std::string& path) { return contains(m_untracked, path); });
+  if (tree != committed) {
+    m_built = files.edited;
+    append(m_built, m_untracked);
+    m_patch = {Direction::apply, k_snapshot, clone.git_folder() / k_snapshot};
+    write_file(m_patch->patch, git::diff_text(clone, committed, tree));
+  }
 }
 
 std::optional<size_t> UncommittedFiles::position_in(const ArmSpec& arm, Direction direction) const {
@@ -94,11 +111,11 @@ std::optional<size_t> UncommittedFiles::position_in(const ArmSpec& arm, Directio
     const Change& change = arm.changes[after - 1];
     const std::string tip = replace_pattern(change.target, R"(\A.*\.\.)", "");
     if (change.patch.empty() && change.direction == direction &&
-        (tip.empty() || names_checkout(tip))) {
+        (tip.empty() || names_checkout(m_upstream, tip))) {
       return after;
     }
   }
-  return names_checkout(arm.ref) ? std::optional(size_t{0}) : std::nullopt;
+  return names_checkout(m_upstream, arm.ref) ? std::optional(size_t{0}) : std::nullopt;
 }
 
 void UncommittedFiles::add_to(Experiment& experiment) const {
@@ -121,18 +138,20 @@ void UncommittedFiles::add_to(Experiment& experiment) const {
 
 Warnings UncommittedFiles::review(const Strings& arm_trees) const {
   const std::string files = printable(list_some(m_left_out, 5));
-  if (m_edited_tree && !contains(arm_trees, *m_edited_tree)) {
+  const bool lacks_edits = m_is_base && !m_patch && !m_edited_tree.empty();
+  if (lacks_edits && !is_among(arm_trees)) {
     throw Refusal(fmt::format(
         "{} has uncommitted files: {}. Commit or stash them, add --allow-unpublished to build "
         "them too, or set upstream.ref to {} to leave them out.",
-        m_label, files, short_id(m_base)));
+        m_upstream.label(), files, short_id(m_base)));
   }
-  if (m_left_out.empty() || m_edited_tree) {
+  if (m_left_out.empty() || (!m_patch && is_among(arm_trees))) {
     return {};
   }
   return {{"uncommitted-left-out",
-           fmt::format("{} in {} did not enter the builds: {}.",
-                       count_of(m_left_out.size(), "uncommitted file"), m_label, files)}};
+           fmt::format("{} did not enter the builds: {}.{}",
+                       count_of(m_left_out.size(), "uncommitted file"), files,
+                       m_is_base ? " If the change needs one, 'git add' it." : "")}};
 }
 
 bool is_stored_snapshot(const Change& change) {

@@ -24,7 +24,7 @@ ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machi
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
            kind, matrix, job, argument_files, continues, samples_seal, survey, subject, patch_files,
-           builds_nothing, is_sandboxed)
+           builds_nothing, is_sandboxed, commits, base_branch)
 ABLAB_JSON(Summary, count, mean, sd, rounding)
 ABLAB_JSON(HistoryCommit, commit, subject, is_merge)
 ABLAB_JSON(BisectStep, kind, commits, answer, log_ratios, faulty, remark, launches, build_s,

@@ -251,9 +251,16 @@ TEST_CASE("without user namespaces a pull request is refused before any download
                                "-- ./bench --sandbox"});
   CHECK_FALSE(fs::exists(box.path("cache/ablab/clones")));
   check_mentions(box.ablab({"review", "pr/1", "--url", "file:///nowhere", "--no-sandbox"}).err,
-                 {"runs with your rights"});
-  check_mentions(box.run_yaml("upstream: {url: 'file:///nowhere'}\nchange: {apply: pr/1}").err,
-                 {"Add --sandbox"});
+                 {"cannot fetch"});
+  box.write("upstream/CMakeLists.txt", "project(subject NONE)\n");
+  box.commit("Start");
+  box.write("their.patch",
+            "From: Ann <ann@invalid>\n\n--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+x\n");
+  const Reply mailed = box.run_yaml(
+      "upstream: {url: upstream}\nchange: {apply: their.patch}\n"
+      "bench: {kind: command, run: ['true']}");
+  CHECK(mailed.code == 3);
+  check_mentions(mailed.err, {"namespace", "add --no-sandbox"});
   const Strings doctor{"doctor", "--seconds=1", "--format=json"};
   CHECK(box.ablab(doctor).json()["sandbox"]["works"] == false);
   box.program = {ABLAB_PROGRAM};

@@ -69,7 +69,7 @@ TEST_CASE("uncommitted files never enter a build silently") {
   const Subject subject;
   subject.write("upstream/new", "untracked\n");
   check_mentions(subject.call("plan").warning("uncommitted-left-out"), {"new"});
-  subject.write("upstream/code", forty_lines({{5, "edited"}}));
+  subject.write("upstream/code", forty_lines({{5, "include new"}}));
   check_refused(subject.call("plan"), {"uncommitted files: code, new"});
   check_refused(subject.call("plan", {"--set", "upstream.ref=main"}), {"uncommitted"});
   const Json clean = subject.call("plan", {"--set", "upstream.ref=" + subject.first}).json();
@@ -191,6 +191,7 @@ TEST_CASE("another working clone publishes nothing") {
 TEST_CASE("an untracked file is built but not shown and its rerun is still not reproducible") {
   const Subject subject;
   subject.write("upstream/.env", "my diary\n");
+  subject.write("upstream/code", "source .env\n");
   subject.describe("", "arms: [{name: committed, ref: HEAD}, {name: edited}]");
   subject.call("run", {"--allow-unpublished", "--set", "change=null"});
   const std::string folder = subject.last_result();

@@ -1,4 +1,4 @@
-#include "git/clone.hpp"
+#include "git/fetch.hpp"
 
 #include <fmt/format.h>
 #include <netinet/in.h>
@@ -13,7 +13,6 @@ namespace ablab::test {
 
 TEST_CASE("a fetch from a remote that never answers is given up") {
   const std::string scheme = GENERATE("git", "http", "https");
-  const Strings refspecs = GENERATE(Strings{}, Strings{"+refs/heads/*:refs/heads/*"});
   // The kernel accepts connections for a listener that never looks at them.
   const int port = free_port();
   const Descriptor listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
@@ -29,8 +28,12 @@ TEST_CASE("a fetch from a remote that never answers is given up") {
   const auto clone = git::Repository::create_bare(box.path("clone"));
   const std::string url = fmt::format("{}://127.0.0.1:{}/upstream.git", scheme, port);
   Observer silent;
-  check_mentions(error_of<OperationError>([&] { git::fetch(clone, url, refspecs, silent, 0.2); }),
-                 {url, "no answer for", "local clone"});
+  const git::Connection connection{.url = url, .patience_s = 0.2};
+  for (const std::string& error :
+       {error_of<OperationError>([&] { git::list_refs(clone, connection); }),
+        error_of<OperationError>([&] { git::fetch(clone, connection, {"HEAD"}, silent); })}) {
+    check_mentions(error, {url, "no answer for", "local clone"});
+  }
 }
 
 }  // namespace ablab::test

@@ -1,0 +1,129 @@
+#include "source/base.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "git/history.hpp"
+#include "git/working_copy.hpp"
+
+namespace ablab {
+namespace {
+
+std::string expect_parting(git::Upstream& upstream, const std::string& tip, const Strings& others,
+                           const std::string& name) {
+  const auto parting = upstream.find_parting(tip, others);
+  if (!parting) {
+    throw OperationError(
+        fmt::format("cannot tell where the change starts: it shares no history with {}{}. Name an "
+                    "earlier commit of it with --base.",
+                    name, upstream.names().is_shallow() ? " in this shallow clone" : ""));
+  }
+  return *parting;
+}
+
+/// The branches that `branch` may have been cut from. A branch that has one of its own commits is
+/// a backup of it, or was cut from it.
+git::Refs possible_parents(const git::LocalRepository& repository, const std::string& branch,
+                           const std::string& tip) {
+  const std::set<std::string> made_here = repository.commits_made_here();
+  Strings own = branch.empty() ? Strings{} : repository.earlier_tips(branch);
+  std::erase_if(own, [&](const std::string& commit) { return !made_here.contains(commit); });
+  const bool has_own_commits = !own.empty();
+  own.push_back(tip);
+  git::Refs parents = repository.branches_without(own);
+  // Its copy on a remote is only where it started if the user has added to that copy.
+  const auto without_remote = [&](const std::string& name) {
+    const size_t slash = name.find('/');
+    return repository.remote_urls().contains(name.substr(0, slash)) ? name.substr(slash + 1) : name;
+  };
+  std::erase_if(parents, [&](const auto& other) {
+    return !has_own_commits && without_remote(other.first) == without_remote(branch);
+  });
+  return parents;
+}
+
+/// The newest commit of the branch that the default branch or another one has too.
+ChosenBase start_of_branch(git::Upstream& upstream, const std::string& branch,
+                           const std::string& tip) {
+  const git::Repository& clone = upstream.clone();
+  Strings defaults = upstream.default_branches();
+  if (!defaults.empty() && git::is_reachable(clone, tip, {defaults[0]})) {
+    return {tip};
+  }
+  std::erase_if(defaults,
+                [&](const auto& other) { return git::is_reachable(clone, tip, {other}); });
+  const git::Refs parents = possible_parents(upstream.names(), branch, tip);
+  Strings others = transformed(parents, &git::Refs::value_type::second);
+  append(others, defaults);
+  ChosenBase base{expect_parting(upstream, tip, others, "the default branch")};
+  if (!git::is_reachable(clone, base.commit, defaults)) {
+    const git::Refs lacking = upstream.names().branches_without({base.commit});
+    const auto parent = std::ranges::find_if(
+        parents, [&](const auto& other) { return !lacking.contains(other.first); });
+    base.branch = parent == parents.end() ? "" : parent->first;
+  }
+  return base;
+}
+
+/// Where a branch left the default branch before it was merged. After a fast-forward, nothing
+/// tells its commits from the others, and the last one stands for it.
+std::string start_of_merged_branch(git::Upstream& upstream, const std::string& tip) {
+  const std::vector<git::Commit> line =
+      git::line_between(upstream.clone(), tip, upstream.default_branches().at(0));
+  return line.size() > 1 && line[1].parents[0] != tip
+             ? expect_parting(upstream, tip, {line[1].parents[0]}, "the default branch")
+             : upstream.resolve_change(tip).from;
+}
+
+/// The change is all that the checkout has beyond the base.
+ChosenBase base_of_checkout(const Experiment& experiment, git::Upstream& upstream) {
+  const git::LocalRepository& checkout = upstream.names();
+  const std::string head = upstream.resolve("");
+  if (const std::string& ref = experiment.upstream.ref; !ref.empty()) {
+    // What that ref has gained since is no part of the change.
+    return {expect_parting(upstream, head, {upstream.resolve(ref)}, "'" + ref + "'")};
+  }
+  return git::list_uncommitted(checkout, experiment.own_paths).has_edits()
+             ? ChosenBase{head}
+             : start_of_branch(upstream, checkout.current_branch(), head);
+}
+
+ChosenBase base_of_change(const Change& change, git::Upstream& upstream) {
+  if (upstream.is_branch(change.target) && !change.target.starts_with("pr/")) {
+    const std::string tip = upstream.resolve(change.target);
+    const ChosenBase base = start_of_branch(upstream, change.target, tip);
+    return base.commit == tip ? ChosenBase{start_of_merged_branch(upstream, tip)} : base;
+  }
+  const git::CommitRange range = upstream.resolve_change(change.target);
+  return {change.direction == Direction::apply ? range.from : range.to};
+}
+
+}  // namespace
+
+bool names_checkout(const git::Upstream& upstream, const std::string& ref) {
+  if (!upstream.local() || ref.empty()) {
+    return false;
+  }
+  return ref == "HEAD" || ref == "@" ||
+         replace_pattern(ref, R"(\Arefs/heads/)", "") == upstream.local()->current_branch();
+}
+
+ChosenBase choose_base(const Experiment& experiment, git::Upstream& upstream) {
+  if (experiment.reviewed == Reviewed::checkout) {
+    return base_of_checkout(experiment, upstream);
+  }
+  const bool is_review = experiment.reviewed == Reviewed::named_change;
+  const std::string& ref = experiment.upstream.ref;
+  for (const ArmSpec& arm : experiment.arms) {
+    for (const Change& change : arm.changes) {
+      if (ref.empty() && starts_at_upstream_ref(arm) && change.patch.empty() &&
+          (is_review || change.target.starts_with("pr/"))) {
+        return base_of_change(change, upstream);
+      }
+    }
+  }
+  return {.commit = upstream.resolve(ref),
+          .is_checkout = !is_review && names_checkout(upstream, ref.empty() ? "HEAD" : ref)};
+}
+
+}  // namespace ablab

@@ -1,0 +1,87 @@
+#include "source/needed_files.hpp"
+
+#include <set>
+
+namespace ablab {
+namespace {
+
+/// Each is stored in the result, which is never cleaned.
+constexpr uint64_t k_max_untracked_bytes = uint64_t{16} << 20U;
+
+/// A build may name these without their ending, as a module or by their object file.
+const Strings k_source_endings = split_words(
+    ".c .cc .cpp .cxx .h .hpp .cu .cuh .S .s .m .mm .cl .comp .glsl .rs .go .py .cmake");
+
+/// A build that is given a folder looks for these in it.
+const Strings k_index_files =
+    split_words("CMakeLists.txt meson.build Makefile Cargo.toml mod.rs lib.rs main.rs __init__.py");
+
+/// A program or an object would stand in for the one that the build should make.
+bool can_be_input(const fs::path& file) {
+  if (fs::is_symlink(file)) {
+    return true;
+  }
+  const std::string start = try_read_file(file, 8).value_or("");
+  return fs::is_regular_file(file) && fs::file_size(file) <= k_max_untracked_bytes &&
+         !start.starts_with("\177ELF") && !start.starts_with("!<arch>");
+}
+
+std::set<fs::path> tracked_folders(const git::LocalRepository& checkout) {
+  std::set<fs::path> folders{""};
+  for (const std::string& folder :
+       checkout.list(split_words("ls-tree -z -r -d --name-only HEAD"))) {
+    folders.insert(folder);
+  }
+  return folders;
+}
+
+}  // namespace
+
+Strings endings_found_by_wildcard(const git::LocalRepository& checkout) {
+  // Go compiles every file of a package's folder.
+  Strings endings{".go"};
+  for (const std::string& wildcard : split_words(checkout.read(split_words(
+           R"(grep -ohE \*\.[A-Za-z]+ -- *CMakeLists.txt *.cmake *akefile *.mk *build.rs)")))) {
+    if (contains(k_source_endings, wildcard.substr(1))) {
+      add_unique(endings, wildcard.substr(1));
+    }
+  }
+  return endings;
+}
+
+Strings needed_files(const git::LocalRepository& checkout, Strings untracked,
+                     std::string naming_text, const Strings& endings) {
+  const std::set<fs::path> tracked = tracked_folders(checkout);
+  const auto is_named = [&](const fs::path& name) { return has_word(naming_text, name.string()); };
+  const auto is_needed = [&](const fs::path& file) {
+    // A new folder must be named itself, or a build folder would count by the files in it.
+    for (fs::path folder = file.parent_path(); !tracked.contains(folder);
+         folder = folder.parent_path()) {
+      if (!is_named(folder.filename()) && folder.filename() != "src") {
+        return false;
+      }
+    }
+    return (is_named(file.filename()) || contains(endings, file.extension()) ||
+            (contains(k_source_endings, file.extension()) && is_named(file.stem())) ||
+            (contains(k_index_files, file.filename()) && !tracked.contains(file.parent_path()))) &&
+           can_be_input(checkout.work_folder() / file);
+  };
+  Strings needed;
+  while (true) {
+    const auto rest = std::stable_partition(untracked.begin(), untracked.end(), is_needed);
+    if (rest == untracked.begin()) {
+      return needed;
+    }
+    for (const std::string& path : Strings(untracked.begin(), rest)) {
+      needed.push_back(path);
+      const fs::path file = checkout.work_folder() / path;
+      if (contains(k_source_endings, file.extension()) ||
+          contains(k_index_files, file.filename())) {
+        naming_text += "\n" + try_read_file(file).value_or("");
+      }
+    }
+    untracked.erase(untracked.begin(), rest);
+  }
+}
+
+}  // namespace ablab
