@@ -24,6 +24,10 @@ install_missing() {
 }
 
 install_build_packages() {
+  if grep -qsE '^(VERSION|UBUNTU)_CODENAME=(bullseye|focal|jammy)' /etc/os-release; then
+    echo "ablab needs Boost 1.81, which this release lacks. Use the archive: see docs/install.md." >&2
+    exit 1
+  fi
   # Debian 12's default Boost is too old for Boost.Process v2.
   local boost=
   if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then boost=1.81; fi

@@ -11,7 +11,7 @@ namespace {
 template <typename Value>
 void read_field(const Json& json, const char* name, Value& value) {
   if (!json.value(name, Json()).is_null()) {
-    json.at(name).get_to(value);
+    read_checked(json.at(name), value);
   }
 }
 
@@ -30,7 +30,8 @@ Row read_row(const Run& run, Row row, const Json& json, const Warnings& warnings
     row.baseline_cpu = {json.at("baseline_user_s"), json.at("baseline_system_s")};
   }
   for (const ArmRecord& arm : run.arms) {
-    row.failures.push_back(json.value("failures", Json::object()).value(arm.name, size_t{0}));
+    read_field(json.value("failures", Json::object()), arm.name.c_str(),
+               row.failures.emplace_back());
   }
   if (row.outcome) {
     row.prediction = run.predictions[prediction_for(run, row.cell, row.arm, row.metric).value()];

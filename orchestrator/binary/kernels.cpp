@@ -51,11 +51,12 @@ void add_ptx(const fs::path& ptx, Kernels& kernels) {
   }
 }
 
-void add_cuda_kernels(const fs::path& file, const fs::path& scratch, Kernels& kernels) {
+void add_cuda_kernels(const fs::path& file, const fs::path& cuobjdump, const fs::path& scratch,
+                      Kernels& kernels) {
   const ScratchFolder folder(scratch);
   for (const char* flag : {"-xelf", "-xptx"}) {
     // It fails for a kind of code that the file does not have.
-    run({.argv = {"cuobjdump", flag, "all", file.string()},
+    run({.argv = {cuobjdump.string(), flag, "all", file.string()},
          .environment = inherit({"PATH"}),
          .folder = folder.path()});
   }
@@ -66,8 +67,20 @@ void add_cuda_kernels(const fs::path& file, const fs::path& scratch, Kernels& ke
 
 }  // namespace
 
-void compare_kernels(const fs::path& baseline, const fs::path& file, const fs::path& scratch,
-                     FileChange& change) {
+fs::path find_cuobjdump(const fs::path& nvcc) {
+  std::error_code absent;
+  for (const fs::path& program :
+       {nvcc.parent_path() / "cuobjdump", find_program("cuobjdump").value_or(""),
+        fs::path("/usr/local/cuda/bin/cuobjdump")}) {
+    if (program.is_absolute() && fs::is_regular_file(program, absent)) {
+      return program;
+    }
+  }
+  return {};
+}
+
+void compare_kernels(const fs::path& baseline, const fs::path& file, const fs::path& cuobjdump,
+                     const fs::path& scratch, FileChange& change) {
   const ElfFile old_elf(baseline);
   const ElfFile new_elf(file);
   Kernels before = read_shaders(old_elf);
@@ -76,10 +89,10 @@ void compare_kernels(const fs::path& baseline, const fs::path& file, const fs::p
     return old_elf.sections()[section] != new_elf.sections()[section];
   };
   const bool cuda_differs = differs(".nv_fatbin");
-  const bool can_name_kernels = cuda_differs && find_program("cuobjdump");
+  const bool can_name_kernels = cuda_differs && !cuobjdump.empty();
   if (can_name_kernels) {
-    add_cuda_kernels(baseline, scratch, before);
-    add_cuda_kernels(file, scratch, after);
+    add_cuda_kernels(baseline, cuobjdump, scratch, before);
+    add_cuda_kernels(file, cuobjdump, scratch, after);
   }
   for (const auto& kernel : after) {
     before.try_emplace(kernel.first);
@@ -89,9 +102,8 @@ void compare_kernels(const fs::path& baseline, const fs::path& file, const fs::p
   }
   if (cuda_differs || differs(".hip_fatbin") || !change.kernels.empty()) {
     change.has_unseen_changes = true;
-    const char* hint = cuda_differs && !can_name_kernels
-                           ? "; put cuobjdump on PATH to have the kernels named"
-                           : "";
+    const char* hint =
+        cuda_differs && !can_name_kernels ? "; install cuobjdump to have the kernels named" : "";
     change.remark = change.kernels.empty() ? std::string("its GPU code differs") + hint : "";
   }
 }

@@ -5,9 +5,13 @@
 
 namespace ablab {
 
+/// The one beside this compiler, or else on PATH or in the toolkit's usual folder; empty if there
+/// is none.
+fs::path find_cuobjdump(const fs::path& nvcc);
+
 /// Adds the CUDA kernels and SPIR-V shaders that differ between two builds of a file, or a remark
 /// on why GPU code that differs cannot be named.
-void compare_kernels(const fs::path& baseline, const fs::path& file, const fs::path& scratch,
-                     FileChange& change);
+void compare_kernels(const fs::path& baseline, const fs::path& file, const fs::path& cuobjdump,
+                     const fs::path& scratch, FileChange& change);
 
 }  // namespace ablab

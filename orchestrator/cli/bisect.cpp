@@ -16,6 +16,7 @@ int bisect_command(const Arguments& arguments, Terminal& terminal) {
   terminal.print(arguments.format == "json"
                      ? render_bisect_json(result.run, result.analysis, shown_path(result.folder))
                      : render({&result, 1}, arguments));
+  ResultFolder(result.folder).mark_shown();
   return close_result(result, arguments, terminal);
 }
 

@@ -5,7 +5,7 @@
 #include "platform/system.hpp"
 #include "report/content.hpp"
 #include "report/report.hpp"
-#include "store/privacy.hpp"
+#include "store/secrets.hpp"
 
 namespace ablab::cli {
 
@@ -21,7 +21,9 @@ std::vector<ResultFolder> list_results(const Arguments& arguments) {
 ResultFolder find_result(const Arguments& arguments, const std::string& name) {
   const std::vector<ResultFolder> results = list_results(arguments);
   if (name == "last" && !results.empty() && !fs::exists(name)) {
-    return results.back();
+    return *std::ranges::max_element(results, {}, [](const ResultFolder& folder) {
+      return std::pair(folder.last_shown(), folder.id());
+    });
   }
   const auto match = std::ranges::find_if(
       results, [&](const ResultFolder& folder) { return folder.id().starts_with(name); });
@@ -48,7 +50,10 @@ Experiment parse_experiment(const std::string& yaml, const fs::path& origin, con
                             const Arguments& arguments, Terminal& terminal, Arms arms) {
   Experiment experiment = experiment_format().parse(
       {yaml, origin, {folder, folders_here().home}, arguments.overrides, arms});
-  terminal.hide(secrets_of(experiment));
+  const Strings secrets = secrets_of(experiment);
+  terminal.hide(secrets);
+  // The name goes into the result's id.
+  experiment.name = without_secrets(experiment.name, secrets);
   experiment.allow_unpublished = arguments.allow_unpublished;
   experiment.own_paths = own_folders(arguments);
   return experiment;
@@ -131,6 +136,7 @@ std::string render(Results results, const Arguments& arguments, Listed listed) {
 int show_result(const Result& result, const Arguments& arguments, Terminal& terminal) {
   if (has_pairs(result.analysis) || !result.failure) {
     terminal.print(render({&result, 1}, arguments));
+    ResultFolder(result.folder).mark_shown();
   }
   return close_result(result, arguments, terminal);
 }

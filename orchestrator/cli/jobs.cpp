@@ -14,6 +14,9 @@ int show_job_results(const JobResults& gathered, const Arguments& arguments, Ter
     terminal.print(render(gathered.results, arguments, Listed::always));
     terminal.note("the joint report is in " + shown_path(gathered.folder));
   }
+  for (const Result& result : gathered.results) {
+    ResultFolder(result.folder).mark_shown();
+  }
   const int code = exit_code_for(gathered.results, arguments, terminal);
   if (!gathered.failures.empty()) {
     throw OperationError(

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
+#include <cstdio>
 #include <iostream>
 
-#include "base/error.hpp"
 #include "base/units.hpp"
+#include "platform/files.hpp"
 #include "platform/system.hpp"
+#include "store/secrets.hpp"
 
 namespace ablab::cli {
 
@@ -22,7 +25,7 @@ void Terminal::redraw() {
   Strings lines = m_interim;
   lines.push_back(m_progress);
   for (std::string& line : lines) {
-    line = printable(without_secrets(line));
+    line = printable(without_secrets(line, m_secrets));
   }
   clear_progress();
   // A line that wraps cannot be redrawn, so wrapping is off meanwhile.
@@ -31,16 +34,9 @@ void Terminal::redraw() {
   m_last_output_s = now_s();
 }
 
-std::string Terminal::without_secrets(std::string text) const {
-  for (const std::string& secret : m_secrets) {
-    text = replace_all(std::move(text), secret, "<hidden>");
-  }
-  return text;
-}
-
 void Terminal::note(const std::string& text) {
   clear_progress();
-  std::cerr << printable(without_secrets(text)) << '\n';
+  std::cerr << printable(without_secrets(text, m_secrets)) << '\n';
   m_last_output_s = now_s();
 }
 
@@ -61,7 +57,7 @@ void Terminal::progress(const std::string& text, std::optional<double> seconds_l
   }
   // The estimate is the part to keep.
   const size_t room = *m_width - std::min(*m_width, estimate.size() + 1);
-  m_progress = without_secrets(text).substr(0, room) + estimate;
+  m_progress = without_secrets(text, m_secrets).substr(0, room) + estimate;
   redraw();
 }
 
@@ -85,14 +81,17 @@ void Terminal::show_interim(const std::function<Table()>& make_table) {
 void Terminal::print(const std::string& text) {
   m_interim.clear();
   clear_progress();
-  if (!(std::cout << text << std::flush)) {
-    throw OperationError("cannot write to standard output. Is the disk full?");
+  // A reader such as head closes the pipe once it has what it wants.
+  if ((std::fwrite(text.data(), 1, text.size(), stdout) < text.size() ||
+       std::fflush(stdout) != 0) &&
+      errno != EPIPE) {
+    throw_system_error("cannot write to standard output");
   }
 }
 
 void Terminal::error(const std::string& text) {
   clear_progress();
-  std::cerr << "ablab: " << printable_lines(without_secrets(text)) << '\n';
+  std::cerr << "ablab: " << printable_lines(without_secrets(text, m_secrets)) << '\n';
 }
 
 }  // namespace ablab::cli

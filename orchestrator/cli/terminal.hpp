@@ -24,7 +24,6 @@ public:
   void hide(const Strings& secrets) { append(m_secrets, secrets); }
 
 private:
-  std::string without_secrets(std::string text) const;
   void clear_progress();
   void redraw();
 

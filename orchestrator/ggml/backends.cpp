@@ -5,6 +5,7 @@
 #include "ggml/devices.hpp"
 #include "ggml/shader_cache.hpp"
 #include "gpu/nvidia.hpp"
+#include "record/kinds.hpp"
 
 namespace ablab::ggml {
 namespace {
@@ -19,6 +20,61 @@ bool has_driver(const std::string& backend) {
     return !gpu::nvidia_cards().empty() || has_any({"/dev/nvidiactl", "/dev/nvgpu"});
   }
   return backend != "hip" || has_any({"/dev/kfd", "/dev/dxg"});
+}
+
+/// Why ablab cannot measure the backend on any machine; empty if it can.
+std::string why_unmeasurable(const std::string& backend) {
+  Options reasons{{"metal", "it needs macOS, and ablab runs only on Linux"},
+                  {"rpc", "it needs a server on another machine"}};
+  return reasons[backend];
+}
+
+/// Such as "cuda" or "cpu"; empty for a file that belongs to no backend. Older trees have a single
+/// file in the place of a folder.
+std::string backend_of(const std::string& file) {
+  const Strings name = search(
+      file, R"(\A(?:ggml/)?(?:src/|include/)?(?|ggml-([a-z]+)/|(vulkan)-shaders/|)"
+            R"(ggml-(cuda|metal|vulkan|sycl|opencl|cann|blas)[^/]*\.(?:c|cpp|cu|m|metal)\z))");
+  return name.empty() ? "" : name[1];
+}
+
+Strings backends_of(const Strings& files) {
+  Strings backends;
+  for (const std::string& file : files) {
+    add_unique(backends, backend_of(file));
+  }
+  std::erase(backends, "");
+  return backends;
+}
+
+std::string option_for(const std::string& backend) {
+  return replace_pattern(backend, ".+", R"(GGML_\U$&)");
+}
+
+bool runs_sources_of(const std::string& backend, const Variant& variant, const DeviceSpec& spec) {
+  if (backend == "cpu") {
+    return !offloads(spec);
+  }
+  const auto is_used = [&](const std::string& name) {
+    const auto& cache = variant.build->project().cache;
+    const auto option = cache.find(option_for(name));
+    return spec.backend.empty() ? option != cache.end() && contains(split_words("on 1 true yes"),
+                                                                    lower(option->second.value))
+                                : spec.backend == name;
+  };
+  // HIP and MUSA are built from CUDA's sources.
+  return is_used(backend) || (backend == "cuda" && (is_used("hip") || is_used("musa")));
+}
+
+std::string how_to_test(const std::string& backend, const BenchSpec& bench) {
+  if (const std::string reason = why_unmeasurable(backend); !reason.empty()) {
+    return fmt::format("{} cannot be tested, as {}.", backend, reason);
+  }
+  return fmt::format("To test {}, repeat the command with --set {}{}.", backend,
+                     traits_of(bench).runs_any_command
+                         ? fmt::format("build.cmake.{}=ON", option_for(backend))
+                         : "bench.backend=" + backend,
+                     has_driver(backend) ? "" : " on a machine with such a GPU");
 }
 
 bool sets_option(const Experiment& experiment, const std::string& name) {
@@ -78,7 +134,12 @@ void add_backends(const Experiment& experiment, const std::vector<TreeReader>& t
     if (!is_built(arm) || spec.backend.empty() || spec.backend == "cpu") {
       continue;
     }
-    const std::string option = replace_pattern(spec.backend, ".+", R"(GGML_\U$&)");
+    if (spec.backend == "metal") {
+      throw Refusal(fmt::format(
+          "the backend 'metal' cannot be measured, as {}. For the CPU, set bench.backend to cpu.",
+          why_unmeasurable(spec.backend)));
+    }
+    const std::string option = option_for(spec.backend);
     defaults.options[option] = "ON";
     for (const TreeReader& read : trees) {
       expect_option(spec.backend, option, read);
@@ -102,24 +163,49 @@ void add_backends(const Experiment& experiment, const std::vector<TreeReader>& t
 }
 
 std::string backend_changed_by(const Strings& files) {
-  Strings backends;
-  for (const std::string& file : files) {
-    const Strings folder = search(file, R"(\Aggml/src/ggml-([a-z]+)/)");
-    if (!folder.empty() && folder[1] != "rpc") {
-      add_unique(backends, folder[1]);
-    }
-  }
-  if (backends.empty() || contains(backends, "cpu")) {
+  Strings changed = backends_of(files);
+  std::erase(changed, "rpc");
+  if (changed.empty() || contains(changed, "cpu")) {
     return {};
   }
-  // HIP is built from CUDA's sources.
-  append(backends, contains(backends, "cuda") ? Strings{"hip"} : Strings{});
-  for (const std::string& usual : split_words("cuda hip vulkan")) {
-    if (contains(backends, usual) && has_driver(usual)) {
-      return usual;
+  append(changed, contains(changed, "cuda") ? Strings{"hip"} : Strings{});
+  // The usual backends come first, as the others need a toolkit that few machines have.
+  Strings candidates = split_words("cuda hip vulkan");
+  append(candidates, changed);
+  for (const std::string& backend : candidates) {
+    if (contains(changed, backend) && has_driver(backend) && why_unmeasurable(backend).empty()) {
+      return backend;
     }
   }
-  return backends[0];
+  const bool edits_shared_code = std::ranges::any_of(files, [](const std::string& file) {
+    return backend_of(file).empty() && !search(file, R"(\A(ggml/)?src/.*\.(c|cpp|h)\z)").empty();
+  });
+  return edits_shared_code ? "" : changed[0];
+}
+
+Warnings warn_of_untested_backends(const BenchSpec& bench, const std::vector<Variant>& variants) {
+  Strings files;
+  for (const Variant& variant : variants) {
+    append(files, variant.changed_files);
+  }
+  Strings untested = backends_of(files);
+  std::erase_if(untested, [&](const std::string& backend) {
+    // Only CMake tells which backends a build has.
+    return std::ranges::any_of(variants, [&](const Variant& variant) {
+      return variant.build &&
+             (variant.is_built_in_tree() ||
+              runs_sources_of(backend, variant, device_spec_of(bench, variant.arm)));
+    });
+  });
+  if (untested.empty()) {
+    return {};
+  }
+  const Strings steps = transformed(
+      untested, [&](const std::string& backend) { return how_to_test(backend, bench); });
+  return {
+      {"backend-untested", fmt::format("The change edits {} that this run does not test: {}. {}",
+                                       untested.size() > 1 ? "backends" : "a backend",
+                                       join(untested, ", "), join(steps, " "))}};
 }
 
 }  // namespace ablab::ggml

@@ -11,8 +11,12 @@ namespace ablab::ggml {
 void add_backends(const Experiment& experiment, const std::vector<TreeReader>& trees,
                   BuildDefaults& defaults);
 
-/// The backend that a change to these files is for; empty if it is the CPU. Of several, one that
-/// this machine has comes first.
+/// The backend on which to judge a change to these files; empty for the CPU. That is the CPU if it
+/// is edited, or else an edited backend that this machine has, or else the CPU if shared code is
+/// edited. Failing those, it is one that add_backends() refuses.
 std::string backend_changed_by(const Strings& files);
+
+/// Names the backends whose sources differ between the variants, and that none of them runs.
+Warnings warn_of_untested_backends(const BenchSpec& bench, const std::vector<Variant>& variants);
 
 }  // namespace ablab::ggml

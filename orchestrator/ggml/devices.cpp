@@ -44,6 +44,15 @@ Devices matching_devices(const DeviceSpec& wanted, const Devices& all) {
   return matches;
 }
 
+void put_integrated_last(Devices& devices, const std::string& log) {
+  Strings integrated;
+  for (const Strings& line : search_all(log, R"(ggml_vulkan: (\d+) = .* \| uma: 1)")) {
+    integrated.push_back("Vulkan" + line[1]);
+  }
+  std::ranges::stable_sort(devices, {},
+                           [&](const Device& one) { return contains(integrated, one.id); });
+}
+
 Devices choose_devices(const DeviceSpec& wanted, const Devices& all, const std::string& arm) {
   Strings shown;
   std::ranges::transform(all, std::back_inserter(shown), shown_device);

@@ -28,6 +28,9 @@ bool offloads(const DeviceSpec& spec);
 
 /// Those of the backend that fit any of the names.
 Devices matching_devices(const DeviceSpec& wanted, const Devices& all);
+/// Puts the GPUs that ggml's log shows to be integrated after the others, as llama.cpp prefers a
+/// discrete one.
+void put_integrated_last(Devices& devices, const std::string& log);
 /// One for each name. Throws Refusal unless just one fits each.
 Devices choose_devices(const DeviceSpec& wanted, const Devices& all, const std::string& arm);
 

@@ -2,12 +2,16 @@
 // spend far longer quantising its input. It times the program's own graph for short repetitions.
 //   ABLAB_REPETITIONS  how many to time, of the first case alone. With 0, no case is computed
 //   ABLAB_RUNS         how often the operation is in the graph, at most
+//   ABLAB_WARM_UPS     how often the whole graph is computed before the first repetition
+//   ABLAB_CPUS         how many CPUs the program may use
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { k_quantized_weights = 65536, k_second_us = 1000000 };
 
@@ -35,6 +39,17 @@ static void set_sampling(int is_on) {
   if (ablab_set_sampling) {
     ablab_set_sampling(is_on);
   }
+}
+
+// The program starts a thread for every CPU of the machine. libstdc++ and libc++ count them here.
+int get_nprocs(void) {
+  return (int)number_in("ABLAB_CPUS");
+}
+
+long sysconf(int name) {
+  long (*real)(int) = NULL;
+  *(void**)&real = dlsym(RTLD_NEXT, "sysconf");
+  return name == _SC_NPROCESSORS_ONLN ? get_nprocs() : real(name);
 }
 
 int64_t ggml_time_us(void) {
@@ -75,6 +90,9 @@ int ggml_backend_graph_compute(void* backend, void* graph) {
   if (wanted > 0 && is_warm_up) {
     status = real(backend, graph);
   } else if (wanted > 0) {
+    for (long left = g_repetitions == 0 ? number_in("ABLAB_WARM_UPS") : 0; left > 0; --left) {
+      real(backend, graph);
+    }
     set_sampling(1);
     const int64_t start_ns = now_ns();
     fputs("ablab: repetition\n", stderr);

@@ -103,6 +103,8 @@ public:
     command.environment["ABLAB_REPETITIONS"] = std::to_string(request.plan.repetitions);
     const double work = m_uses_gpu ? k_gpu_repetition_work : k_repetition_work;
     command.environment["ABLAB_RUNS"] = fmt::format("{:.0f}", work / one.work);
+    // CUDA records a graph on its second use, and the planner discards only one repetition.
+    command.environment["ABLAB_WARM_UPS"] = m_uses_gpu ? "1" : "0";
     return {
         .command = command,
         .read = [this, request, &one](const TimedLaunch& timed,
@@ -138,44 +140,43 @@ private:
     append(arm.arguments, variant.arm.args);
     PreparedArm& prepared = m_findings.arms.emplace_back(
         PreparedArm{arm.arguments, declared_settings(arm.arguments, variant.arm)});
-    Strings devices;
+    Devices devices;
     const auto list_devices = [&](const StagedProgram& staged,
                                   const Module* /*module*/) -> std::optional<NamedFiles> {
       const ScratchFolder folder(m_setup.scratch);
-      const Strings listed =
-          parse_op_devices(ask(staged.set_up(folder.path(), {"perf", "-b", "none"}), variant));
+      const ProcessResult listing =
+          ask(staged.set_up(folder.path(), {"perf", "-b", "none"}), variant);
+      const Strings listed = parse_op_devices(listing.out);
       if (!contains(listed, "CPU")) {
         return std::nullopt;
       }
-      devices = listed;
+      devices = transformed(listed, [](const std::string& id) { return Device{id, id}; });
+      put_integrated_last(devices, listing.err);
       return staged.loaded_files(folder.path());
     };
     prepared.loaded_files = arm.program.stage(m_findings.tiers, list_devices);
     const DeviceSpec& wanted = arm.program.wanted_device();
-    std::erase_if(devices,
-                  [&](const std::string& name) { return (name == "CPU") == offloads(wanted); });
-    if (offloads(wanted) && (devices.size() != 1 || !wanted.names.empty())) {
-      throw Refusal(fmt::format(
-          "the test-backend-ops of '{}' finds {} besides the CPU. Set bench.backend to "
-          "one that has a single device here, or hide the others with a variable in bench.env, and "
-          "remove bench.device.",
-          variant.arm.name, count_of(devices.size(), "device")));
-    }
-    arm.device = offloads(wanted) ? devices[0] : "CPU";
+    arm.device = "CPU";
     if (offloads(wanted)) {
-      prepared.settings.push_back(prepared.device = arm.device);
+      const Devices own = matching_devices(wanted, devices);
+      if (own.empty() || !wanted.names.empty()) {
+        throw Refusal(fmt::format(
+            "the test-backend-ops of '{}' finds {}. Set bench.backend to one of those, and remove "
+            "bench.device: a variable in bench.env can hide the other devices.",
+            variant.arm.name, join(transformed(devices, &Device::id), ", ")));
+      }
+      prepared.settings.push_back(prepared.device = arm.device = own[0].id);
       m_uses_gpu = true;
     }
   }
 
-  std::string ask(const Command& command, const Variant& variant) const {
-    const ProcessResult finished =
-        run_probe(m_setup, command, m_setup.experiment.measure.timeout_s);
+  ProcessResult ask(const Command& command, const Variant& variant) const {
+    ProcessResult finished = run_probe(m_setup, command, m_setup.experiment.measure.timeout_s);
     if (!finished.ok()) {
       throw child_error(fmt::format("starting '{}'", variant.arm.name), finished.failure, command,
                         finished, m_setup.log);
     }
-    return finished.out;
+    return finished;
   }
 
   Command perf(size_t arm, const std::string& tier, const fs::path& folder,
@@ -186,6 +187,7 @@ private:
     append(command.argv, selection);
     preload(command, "ops");
     command.cpus = m_setup.cpus.all();
+    command.environment["ABLAB_CPUS"] = std::to_string(command.cpus.size());
     // Unbound, two threads often wake on one CPU after a pause.
     if (m_arms[arm].device == "CPU" && !loads_blas(m_findings.arms)) {
       command.environment.try_emplace("OMP_PROC_BIND", "true");
@@ -202,7 +204,8 @@ private:
       const ScratchFolder folder(m_setup.scratch);
       const std::vector<OpCase> own = parse_op_cases(
           ask(perf(arm, tier, folder.path(), {"-o", op, "-p", filter.empty() ? "^" : filter}),
-              variant));
+              variant)
+              .out);
       if (own.empty()) {
         throw InputError(fmt::format(
             "the test-backend-ops of '{}' times no case of {}{} on {}. Check bench.ops and "

@@ -125,7 +125,7 @@ void run_steps(const Experiment& experiment, const PinnedExperiment& ends, const
   Observer& observer = progress.user();
   context.log.write_to(folder.logs() / "run.log");
   const auto announce = [&] {
-    folder.save(bisection);
+    folder.save(bisection, ends.run);
     observer.note(step_line(bisection, bisection.steps.size() - 1));
   };
   observer.note(fmt::format("{} to search; building and comparing the ends",
@@ -199,7 +199,7 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
   if (bisection.finished && folder.has_run()) {
     return publish(folder);
   }
-  folder.save(bisection);
+  folder.save(bisection, ends.run);
   attempt.finish();
   std::exception_ptr failure;
   try {
@@ -212,7 +212,7 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
     failure = std::current_exception();
   }
   folder.adopt(folder.step(shown_step(bisection)));
-  folder.save(bisection);
+  folder.save(bisection, ends.run);
   Result result = publish(folder);
   result.failure = failure;
   return result;

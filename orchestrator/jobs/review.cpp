@@ -96,8 +96,10 @@ PreparedExperiment make_review_ready(const Review& review, const PinnedExperimen
   if (!review.steering) {
     return make_ready(pinned, context, logs);
   }
+  llama::Steering steering = *review.steering;
+  steering.diff = pinned.run.arms.at(1).diff;
   const auto [builds, chosen] =
-      survey(pinned.experiment, configure(pinned, context, logs), *review.steering, context);
+      survey(pinned.experiment, configure(pinned, context, logs), steering, context);
   if (chosen.cells[0].tier.empty()) {
     // No tier runs, and preparing says why.
     return prepare(pinned, builds, context);

@@ -109,7 +109,8 @@ public:
   }
 
   Trial make_trial(const TrialRequest& request) override {
-    Strings arguments{"-r", std::to_string(request.plan.repetitions), "-o", "json"};
+    Strings arguments{"-r", std::to_string(request.plan.repetitions + extra_warm_ups(request)),
+                      "-o", "json"};
     append(arguments, test_arguments(parse_test_name(request.cell.test).value()));
     append(arguments, m_no_turns.empty() ? Strings{"--progress"} : Strings{});
     if (request.cell.first_repetition == FirstRepetition::cold) {
@@ -133,13 +134,24 @@ public:
 private:
   const std::string& arm_name(size_t arm) const { return m_setup.variants[arm].arm.name; }
 
+  /// CUDA records a graph on the second use of its shape, and the planner discards the first
+  /// repetition. That is the second use, except at a depth, where llama-bench does not warm up.
+  size_t extra_warm_ups(const TrialRequest& request) const {
+    const bool has_device =
+        std::ranges::any_of(arms(), [](const ProbedArm& arm) { return !arm.devices.empty(); });
+    return has_device && parse_test_name(request.cell.test).value().depth > 0
+               ? request.plan.discarded
+               : 0;
+  }
+
   Launch read(const TrialRequest& request, const TimedLaunch& timed, Warnings& warnings) {
     const PairPlan& plan = request.plan;
     verify(request, timed.finished);
     const BenchRecord record = parse_bench_output(timed.finished.out);
-    if (record.samples_ns.size() != plan.repetitions) {
+    const size_t extra = extra_warm_ups(request);
+    if (record.samples_ns.size() != plan.repetitions + extra) {
       throw BadOutput(fmt::format("it gave {} for {}", count_of(record.samples_ns.size(), "sample"),
-                                  count_of(plan.repetitions, "repetition")));
+                                  count_of(plan.repetitions + extra, "repetition")));
     }
     std::vector<double> times_s = record.samples_ns;
     for (double& time : times_s) {
@@ -149,7 +161,8 @@ private:
       times_s = without_pauses(times_s, timed.timeline, record.test);
     }
     const double discarded_s = plan.discarded > 0 ? times_s[0] : 0;
-    times_s.erase(times_s.begin(), times_s.begin() + static_cast<ptrdiff_t>(plan.discarded));
+    times_s.erase(times_s.begin(),
+                  times_s.begin() + static_cast<ptrdiff_t>(plan.discarded + extra));
 
     m_echoed_settings[plan.cell][request.arm] = record.settings;
     compare_settings(m_echoed_settings[plan.cell], warnings);

@@ -131,11 +131,14 @@ Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_t
                                const Strings& changed_kernels, const std::string& device) {
   // A small model would time little but the starting of kernels.
   Strings models{"synthetic/1b-q4_k_m"};
-  for (const std::string& type : hinted_types(weight_types, with_type_names(changed_kernels))) {
+  const Strings hints = changed_kernels.empty()
+                            ? split(replace_pattern(steering.diff, R"(^ .*\n)", ""), '\n')
+                            : with_type_names(changed_kernels);
+  for (const std::string& type : hinted_types(weight_types, hints)) {
     add_unique(models, "synthetic/1b-" + type);
   }
   const auto changes = [&](const char* pattern) {
-    return !search(join(changed_kernels, " "), pattern).empty();
+    return changed_kernels.empty() || !search(join(changed_kernels, " "), pattern).empty();
   };
   if (!steering.is_quick || changes("moe|_id")) {
     models.emplace_back("synthetic/135m-moe-q4_0");

@@ -17,6 +17,8 @@ struct Steering {
   /// For somebody who waits after each edit: shorter tests, as few cells as run the changed code,
   /// and the other tiers only if the richest does not run it.
   bool is_quick = false;
+  /// The change, which hints at types of weights where no kernel can be named.
+  std::string diff;
 };
 
 /// Their tiers are empty.
@@ -38,6 +40,7 @@ Candidates list_candidates(const Steering& steering, const Strings& weight_types
                            const Strings& changed_functions);
 
 /// For a GPU, which no profile sees: a case for each family of kernels. Their `all` is `common`.
+/// If no changed kernel is named, any of them may have changed.
 Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_types,
                                const Strings& changed_kernels, const std::string& device);
 

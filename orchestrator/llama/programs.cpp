@@ -118,8 +118,15 @@ void Programs::probe_arm(const Variant& variant) {
   const DeviceSpec& wanted = arm.program.wanted_device();
   if (wanted.is_set() && wanted.backend != "cpu") {
     const ggml::StagedProgram& staged = arm.program.in_tier(prepared.loaded_files.begin()->first);
-    const Devices chosen =
-        ggml::choose_devices(wanted, find_devices(arm, staged), variant.arm.name);
+    Devices found = find_devices(arm, staged);
+    if (const Devices own = ggml::matching_devices(wanted, found);
+        wanted.names.empty() && own.size() > 1) {
+      found = {own[0]};
+      m_setup.observer.note(
+          fmt::format("'{}' has {} devices and takes {}; bench.device names another",
+                      variant.arm.name, own.size(), ggml::shown_device(own[0])));
+    }
+    const Devices chosen = ggml::choose_devices(wanted, found, variant.arm.name);
     arm.devices = ggml::offloads(wanted) ? chosen : Devices{};
     Strings descriptions;
     std::ranges::transform(chosen, std::back_inserter(descriptions), &Device::description);
@@ -137,21 +144,24 @@ void Programs::probe_arm(const Variant& variant) {
 Devices Programs::find_devices(ProbedArm& arm, const ggml::StagedProgram& staged) const {
   const DeviceSpec& wanted = arm.program.wanted_device();
   const bool can_list = has_text(arm.help, "--list-devices");
-  Devices devices =
-      can_list ? listed_devices(arm.program.launch(staged, {"--list-devices"}).out) : Devices{};
+  const ProcessResult listing =
+      can_list ? arm.program.launch(staged, {"--list-devices"}) : ProcessResult{};
+  Devices devices = listed_devices(listing.out);
+  ggml::put_integrated_last(devices, listing.err);
   const Devices candidates = ggml::matching_devices({wanted.backend}, devices);
   if (!ggml::offloads(wanted) || (can_list && candidates.empty())) {
     // An older program cannot say whether it has BLAS, but its staged module is verified.
     return can_list ? devices : Devices{{wanted.backend, wanted.backend}};
   }
-  // Only loading a model shows PCI ids, and which flag makes this version log them.
+  // Only loading a model shows PCI ids, which flag makes this version log them, and which of
+  // several devices it prefers.
+  const bool leaves_choice = candidates.empty() || (wanted.names.empty() && candidates.size() > 1);
   for (const Strings& logging : m_habits.logging) {
     const ScratchFolder folder(m_setup.scratch);
     Command command =
         staged.set_up(folder.path(), {"-m", m_models.provide("synthetic/tiny-q4_0").string()});
     append(command.argv, logging);
-    append(command.argv,
-           candidates.empty() ? Strings{} : device_arguments(candidates, {}, arm.help));
+    append(command.argv, leaves_choice ? Strings{} : device_arguments(candidates, {}, arm.help));
     command.timeout_s = m_setup.experiment.measure.timeout_s;
     const ProcessResult finished = m_habits.load_model(command);
     append_file(m_setup.log, transcript(command, finished));
@@ -161,6 +171,9 @@ Devices Programs::find_devices(ProbedArm& arm, const ggml::StagedProgram& staged
       const auto known = std::ranges::find(devices, device.id, &Device::id);
       (known == devices.end() ? devices.emplace_back() : *known) = device;
     }
+    std::ranges::stable_sort(devices, {}, [&](const Device& one) {
+      return std::ranges::count(used, one.id, &Device::id) == 0;
+    });
     if (!used.empty()) {
       break;
     }

@@ -53,6 +53,7 @@ protected:
 private:
   void provide_models();
   void probe_arm(const Variant& variant);
+  /// Those that the program prefers come first.
   Devices find_devices(ProbedArm& arm, const ggml::StagedProgram& staged) const;
   Strings cell_arguments(const Cell& cell, const ProbedArm& arm) const;
 

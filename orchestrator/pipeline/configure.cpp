@@ -2,6 +2,7 @@
 
 #include "analysis/predictions.hpp"
 #include "build/build_system.hpp"
+#include "ggml/backends.hpp"
 #include "git/history.hpp"
 #include "git/lfs.hpp"
 #include "git/trees.hpp"
@@ -231,6 +232,9 @@ ConfiguredBuilds configure(const PinnedExperiment& pinned, PipelineContext& cont
     append(configured.differences, found.differences);
     append(configured.undeclared_options, found.undeclared_options);
     warn(found.warnings);
+    if (!pinned.options.brief) {
+      warn(ggml::warn_of_untested_backends(experiment.bench, entry.variants));
+    }
     add_cells(configured.scope, entry, benchmark_kind(experiment).cells(experiment), pinned);
   }
   add_stage_time(configured.journal, "configure", start_s);

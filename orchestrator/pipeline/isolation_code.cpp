@@ -13,9 +13,21 @@ namespace {
 /// Beyond this, as between two releases, a list of functions tells nothing.
 constexpr size_t k_max_compared_files = 40;
 
+/// The real place of the baseline's CUDA compiler; empty if it has none.
+fs::path cuda_compiler(const Variant& baseline, const Cache& cache) {
+  if (!baseline.build || !baseline.build->project().compilers.contains("CUDA")) {
+    return {};
+  }
+  std::error_code absent;
+  const fs::path file = fs::canonical(baseline.build->project().compilers.at("CUDA").path, absent);
+  // A program beside it runs outside the sandbox, so it must not be one that a build has written.
+  return is_inside(file, fs::canonical(cache.root())) ? fs::path() : file;
+}
+
 class CodeComparer {
 public:
-  explicit CodeComparer(const Cache& cache) : m_cache(cache) {}
+  CodeComparer(const Cache& cache, fs::path cuobjdump)
+      : m_cache(cache), m_cuobjdump(std::move(cuobjdump)) {}
 
   const std::vector<FileChange>& changes() const { return m_changes; }
 
@@ -50,11 +62,10 @@ private:
   }
 
   FileChange compare(const fs::path& before, const fs::path& after) {
-    const Strings key{"code", ABLAB_VERSION, digest(before), digest(after),
-                      find_program("cuobjdump").value_or("").string()};
+    const Strings key{"code", ABLAB_VERSION, digest(before), digest(after), m_cuobjdump.string()};
     const auto work_out = [&] {
       FileChange change = compare_code(before, after);
-      compare_kernels(before, after, m_cache.scratch(), change);
+      compare_kernels(before, after, m_cuobjdump, m_cache.scratch(), change);
       return dump(change);
     };
     return Json::parse(m_cache.remember(key, work_out)).get<FileChange>();
@@ -86,6 +97,7 @@ private:
   }
 
   const Cache& m_cache;
+  fs::path m_cuobjdump;
   std::vector<FileChange> m_changes;
   std::map<fs::path, std::string> m_digests;
   std::map<Strings, size_t> m_listed;
@@ -104,7 +116,7 @@ Identity identify(const PreparedArm& arm, const std::string& tier, const Cache& 
 
 std::vector<FileChange> list_changed_code(const MatrixEntryBuilds& entry, const Findings& findings,
                                           const Cache& cache) {
-  CodeComparer comparer(cache);
+  CodeComparer comparer(cache, find_cuobjdump(cuda_compiler(entry.variants[0], cache)));
   for (const Tier& tier : findings.tiers) {
     for (size_t arm = 1; tier.skipped.empty() && arm < entry.variants.size(); ++arm) {
       comparer.list_changes(tier.name, entry.variants[arm].arm.name,

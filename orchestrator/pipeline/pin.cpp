@@ -1,7 +1,7 @@
 #include "llama/subject.hpp"
 #include "pipeline/fingerprint.hpp"
 #include "pipeline/sandboxing.hpp"
-#include "store/privacy.hpp"
+#include "store/secrets.hpp"
 
 namespace ablab {
 

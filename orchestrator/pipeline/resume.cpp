@@ -82,7 +82,8 @@ void refuse_spent_budget(const ResultFolder& earlier, const MeasureSpec& measure
 
 void refuse_other_conditions(const Run& earlier, const PreparedExperiment& prepared,
                              const Cache& cache) {
-  const Run& run = prepared.run;
+  // The earlier run was stored without them.
+  const Run run = without_private_names(prepared.run);
   const Options argument_files = digest_argument_files(prepared.experiment, cache, 0);
   const auto refuse_unless = [&](bool same, const char* what) {
     if (!same) {

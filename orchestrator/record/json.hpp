@@ -46,7 +46,46 @@ struct nlohmann::adl_serializer<Enum> {
 
 namespace ablab {
 
-#define ABLAB_JSON NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+/// The library casts any number to an integer, which is undefined for one that does not fit.
+template <typename Value>
+void expect_integers_fit(const Json& json) {
+  if constexpr (std::is_integral_v<Value> && sizeof(Value) > 1) {
+    if (!json.is_number_integer() ||
+        !(json.is_number_unsigned() ? std::in_range<Value>(json.get<uint64_t>())
+                                    : std::in_range<Value>(json.get<int64_t>()))) {
+      throw Json::out_of_range::create(406, "an integer has a value that it cannot hold", &json);
+    }
+  } else if constexpr (requires { typename Value::value_type; }) {
+    // A single value iterates as a list of one, and null as an empty list.
+    for (const Json& item : json) {
+      expect_integers_fit<typename Value::value_type>(item);
+    }
+  }
+}
+
+/// Every stored value that is or holds an integer must be read with this.
+template <typename Value>
+void read_checked(const Json& json, Value& value) {
+  expect_integers_fit<Value>(json);
+  json.get_to(value);
+}
+
+#define ABLAB_JSON_WRITE(field) json[#field] = record.field;
+#define ABLAB_JSON_READ(field)                   \
+  if (fields.contains(#field)) {                 \
+    read_checked(json.at(#field), record.field); \
+  }
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses
+#define ABLAB_JSON(Type, ...)                                                \
+  inline void to_json(Json& json, const Type& record) {                      \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ABLAB_JSON_WRITE, __VA_ARGS__)) \
+  }                                                                          \
+  inline void from_json(const Json& json, Type& record) {                    \
+    const auto& fields = json.get_ref<const Json::object_t&>();              \
+    record = {};                                                             \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(ABLAB_JSON_READ, __VA_ARGS__))  \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
 
 inline void to_json(Json& json, const Interval& interval) {
   json = {interval.low, interval.high};

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 namespace ablab {
 namespace {
 
@@ -44,10 +46,19 @@ const Strings& names_of(Status /*tag*/) { return k_statuses; }
 const Strings& names_of(Verdict /*tag*/) { return k_verdicts; }
 // clang-format on
 
+bool is_enum_name(const std::string& word) {
+  return std::ranges::any_of(
+      std::array{&k_answers, &k_bisect_statuses, &k_finding_kinds, &k_publication_statuses,
+                 &k_step_kinds, &k_better, &k_directions, &k_effects, &k_first_repetitions,
+                 &k_matches, &k_outcomes, &k_outputs, &k_pair_kinds, &k_schedules, &k_statuses,
+                 &k_verdicts},
+      [&](const Strings* names) { return contains(*names, word); });
+}
+
 const Strings& warning_codes() {
   static const Strings k_codes = split_words(
       "acceptance-drifts all-controls benchmark-changed build-unchecked case-failed "
-      "case-in-one-arm cell-failed "
+      "case-in-one-arm cell-failed backend-untested "
       "changed-code-not-run check-failed cold-start compiler-cache-unused configuration-differs "
       "control-moved device-not-verified effect-predicted-on-control error-in-one-arm "
       "error-in-all-arms exit-code-differs short-command "

@@ -39,6 +39,9 @@ std::optional<Enum> from_name(const std::string& name) {
                               : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
+/// Whether any of those enums spells a value so.
+bool is_enum_name(const std::string& word);
+
 /// Every code that a Warning can have.
 const Strings& warning_codes();
 

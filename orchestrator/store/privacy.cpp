@@ -2,36 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "platform/files.hpp"
 #include "platform/system.hpp"
+#include "store/secrets.hpp"
 
 namespace ablab {
 namespace {
-
-/// A shorter value, such as 1 or true, is a setting, and hiding it would garble the report.
-constexpr size_t k_min_secret = 6;
-
-void add_if_secret(const std::string& name, const std::string& value, Strings& secrets) {
-  const char* marks = R"((token|secret|pass(word|wd|phrase)?|credentials?|cookie|auth|[_-]pat|)"
-                      R"([_-]pwd|\A-hft|(api|[_-])key)([_-]id|_?\d+)?\z|secret|password)";
-  if (value.size() >= k_min_secret && !search(lower(name), marks).empty()) {
-    add_unique(secrets, value);
-  }
-}
-
-/// Finds NAME=VALUE and --flag VALUE, also inside a string of flags.
-void add_secret_arguments(const Strings& arguments, Strings& secrets) {
-  for (const Strings& words : {arguments, split_words(join(arguments, " "))}) {
-    for (size_t index = 0; index < words.size(); ++index) {
-      for (const Strings& setting :
-           search_all(words[index], R"(([\w-]+)=(?=[\\"']*([^"';\\]*)))")) {
-        add_if_secret(setting[1], setting[2], secrets);
-      }
-      if (index + 1 < words.size() && !search(words[index], R"(\A--?[\w-]+\z)").empty()) {
-        add_if_secret(words[index], words[index + 1], secrets);
-      }
-    }
-  }
-}
 
 /// The words of the run's own labels.
 Strings labels_of(const Run& run) {
@@ -51,40 +27,57 @@ Strings labels_of(const Run& run) {
   return labels;
 }
 
+Strings digests_of(const Run& run) {
+  Strings digests = transformed(run.models, &Model::sha256);
+  for (const ArmRecord& arm : run.arms) {
+    append(digests, {arm.commit, arm.tree, arm.base});
+  }
+  append(digests, transformed(run.pins, &Pin::commit));
+  append(digests, transformed(run.bisection.value_or(Bisection{}).history, &HistoryCommit::commit));
+  return digests;
+}
+
+std::string home_pattern(const std::string& home) {
+  // A single name, such as /root, may be part of any other path.
+  return fmt::format(R"({}{}(?![\w-]|\.\w))",
+                     home.rfind('/') == 0 ? R"((?<![\w.])(?:-[A-Za-z]+)?\K)" : "",
+                     literal_pattern(home));
+}
+
 }  // namespace
 
-Scrubber::Scrubber(const Run& run) : m_secrets(run.secrets) {
-  for (const auto& [name, value] : own_environment()) {
-    add_if_secret(name, value, m_secrets);
-    add_secret_arguments({value}, m_secrets);
+Scrubber::Scrubber(const Run& run)
+    : m_own_values{run.kind, run.job, run.version},
+      m_secrets(run.secrets.empty() ? secrets_of() : run.secrets) {
+  for (const Cell& cell : run.cells) {
+    for (const Inspection& inspection : cell.inspections) {
+      m_own_values.insert(inspection.relinked_files.begin(), inspection.relinked_files.end());
+    }
   }
-  // These name nobody, and are ordinary words.
-  Strings kept = split_words(
-      "root user admin ubuntu debian runner test build bench dev localhost linux llama ggml git "
-      "server default peak_memory");
-  std::ranges::transform(run.tiers, std::back_inserter(kept), &Tier::name);
-  std::ranges::transform(run.arms, std::back_inserter(kept), &ArmRecord::name);
-  std::erase_if(m_secrets, [&](const std::string& secret) { return contains(kept, secret); });
-  std::ranges::sort(m_secrets, std::greater{}, &std::string::size);
-  m_replacements.emplace_back(R"((\bBearer )[\w.~+/=-]{8,}|\b(?:hf|gh[pousr])_[[:alnum:]]{30,})",
-                              "$1<hidden>");
+  Strings kept = transformed(run.tiers, &Tier::name);
+  append(kept, transformed(run.arms, &ArmRecord::name));
+  // A variable such as CACHE_KEY may hold a commit.
+  const std::string digests = " " + join(digests_of(run), " ");
+  std::erase_if(m_secrets, [&](const std::string& secret) {
+    return contains(kept, secret) || has_text(digests, " " + secret);
+  });
 
   m_replacements.emplace_back(R"((://)[^/\s]+@)", "$1");
-  m_replacements.emplace_back(R"(([?&][\w-]*(?:token|key|secret|password|sig)=)[^&\s"']+)",
-                              "$1<hidden>");
   const std::string labels = join(labels_of(run), " ");
   const PrivateNames own = own_private_names();
   for (const std::string& home : own.homes) {
-    if (home.size() > 1) {
-      m_replacements.emplace_back(
-          fmt::format(R"((?<![\w.])(-[A-Za-z]+)?{}(?![\w.-]))", literal_pattern(home)), "$1~");
+    std::error_code absent;
+    for (const std::string& path : {fs::canonical(home, absent).string(), home}) {
+      if (path.size() > 1) {
+        m_replacements.emplace_back(home_pattern(path), "~");
+      }
     }
   }
   m_replacements.emplace_back(R"((?<![\w.~}])(-[A-Za-z]+)?/home/[\w.-]+)", "$1/home/<user>");
   for (const auto& [names, mask] :
        {std::pair(own.hosts, "<host>"), std::pair(own.users, "<user>")}) {
     for (const std::string& name : names) {
-      if (name.size() < 3 || contains(kept, lower(name))) {
+      if (name.size() < 3 || contains(kept, lower(name)) || is_ordinary_word(lower(name))) {
         continue;
       }
       // In an absolute path or an address, it can be nothing but the name.
@@ -103,47 +96,20 @@ Scrubber::Scrubber(const Run& run) : m_secrets(run.secrets) {
   }
 }
 
-std::string Scrubber::in_code(std::string text) const {
-  for (const std::string& secret : m_secrets) {
-    text = replace_all(std::move(text), secret, "<hidden>");
+std::string Scrubber::operator()(std::string text, TextKind kind) const {
+  // A result's id was made of a scrubbed name.
+  if (m_own_values.contains(text) || is_ordinary_word(text) ||
+      !search(text, R"(\A\d{8}-\d{6}-[\w-]+\z)").empty()) {
+    return text;
   }
+  text = without_secrets(std::move(text), m_secrets);
   for (const auto& [pattern, replacement] : m_replacements) {
     text = replace_pattern(text, pattern, replacement);
   }
-  return text;
-}
-
-std::string Scrubber::operator()(std::string text) const {
-  text = in_code(std::move(text));
   for (const auto& [pattern, replacement] : m_word_replacements) {
-    text = replace_pattern(text, pattern, replacement);
+    text = kind == TextKind::code ? text : replace_pattern(text, pattern, replacement);
   }
   return text;
-}
-
-Strings secrets_of(const Experiment& experiment) {
-  Strings secrets;
-  std::vector<Options> settings{experiment.build.cmake, experiment.bench.env};
-  for (const Axis& axis : experiment.bench.params) {
-    for (const std::string& value : axis.values) {
-      settings.push_back({{axis.name, value}});
-    }
-  }
-  for_each_argument_list(experiment,
-                         [&](const Strings& words) { add_secret_arguments(words, secrets); });
-  for (const ArmSpec& arm : experiment.arms) {
-    append(settings, {arm.cmake, arm.env});
-  }
-  for (const MatrixEntry& entry : experiment.matrix) {
-    settings.push_back(entry.cmake);
-  }
-  for (const Options& options : settings) {
-    for (const auto& [name, value] : options) {
-      add_if_secret(name, value, secrets);
-      add_secret_arguments({value}, secrets);
-    }
-  }
-  return secrets;
 }
 
 }  // namespace ablab

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
+
 #include "analysis/stored.hpp"
 #include "base/error.hpp"
 #include "platform/system.hpp"
@@ -38,26 +40,18 @@ namespace {
 
 constexpr const char* k_run_file = "run.json";
 constexpr const char* k_bisection_file = "bisect.json";
-
 constexpr const char* k_corrections_file = "corrections.json";
+constexpr const char* k_shown_file = "shown";
 
 /// Reports derive from these files, so what they lack cannot be shared by mistake.
-Json scrubbed(Json json, const Scrubber& scrub, bool is_code = false) {
+Json scrubbed(Json json, const Scrubber& scrub, TextKind kind = TextKind::prose) {
   if (json.is_string()) {
-    return is_code ? scrub.in_code(json) : scrub(json);
+    return scrub(json, kind);
   }
-  // These hold ablab's own words and digests, which a user's name or secret may happen to match.
-  static const Strings k_own_keys = split_words(
-      "id superseded_by job version started date status kind answer revert standing better effect "
-      "schedule code settings commit tree base tag_commit fingerprint sha256 output "
-      "argument_files continues match state baseline_sha256 relinked_files first_repetition");
   static const Strings k_code_keys{"diff", "functions", "kernels", "patch_files"};
   for (auto item = json.begin(); json.is_structured() && item != json.end(); ++item) {
-    if (!json.is_object() || !contains(k_own_keys, item.key()) ||
-        (item.key() == "output" && item->is_object())) {
-      const bool holds_code = json.is_object() && contains(k_code_keys, item.key());
-      *item = scrubbed(std::move(*item), scrub, is_code || holds_code);
-    }
+    const bool holds_code = json.is_object() && contains(k_code_keys, item.key());
+    *item = scrubbed(std::move(*item), scrub, holds_code ? TextKind::code : kind);
   }
   return json;
 }
@@ -167,9 +161,10 @@ void ResultFolder::save(const Run& run) const {
   write_file(m_path / k_run_file, dump(json, 1), Durable::yes);
 }
 
-void ResultFolder::save(const Bisection& bisection) const {
-  write_file(m_path / k_bisection_file, dump(swap_stored_names(scrubbed(bisection, Scrubber())), 1),
-             Durable::yes);
+void ResultFolder::save(const Bisection& bisection, Run ends) const {
+  ends.bisection = bisection;
+  write_file(m_path / k_bisection_file,
+             dump(swap_stored_names(scrubbed(bisection, Scrubber(ends))), 1), Durable::yes);
 }
 
 void ResultFolder::adopt(const ResultFolder& step) const {
@@ -241,6 +236,15 @@ std::optional<Analysis> ResultFolder::load_analysis(const Run& run) const {
   }
 }
 
+void ResultFolder::mark_shown() const {
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  write_file(logs() / k_shown_file, fmt::format("{:020}\n", now.count()));
+}
+
+std::string ResultFolder::last_shown() const {
+  return try_read_file(logs() / k_shown_file).value_or("");
+}
+
 void ResultFolder::discard_samples() const {
   fs::remove(samples_file());
 }
@@ -282,7 +286,7 @@ Run ResultFolder::load_run() const {
   int format = 0;
   try {
     const Json json = Json::parse(text);
-    format = json.at("format");
+    read_checked(json.at("format"), format);
     if (format <= k_format_version) {
       Run run = json.get<Run>();
       if (!json.contains("experiment")) {

@@ -34,9 +34,14 @@ public:
   /// The result of a bisection's step, counted from 0. It need not exist yet.
   ResultFolder step(size_t index) const;
   bool has_run() const;
+  /// Notes that a command which measured it has printed it.
+  void mark_shown() const;
+  /// A text that sorts by the time of that; empty if none has.
+  std::string last_shown() const;
 
   void save(const Run& run) const;
-  void save(const Bisection& bisection) const;
+  /// The run of its ends tells what is private.
+  void save(const Bisection& bisection, Run ends) const;
   /// Takes a copy of a step's inputs and samples as its own.
   void adopt(const ResultFolder& step) const;
   void discard_samples() const;

@@ -1,8 +1,8 @@
 // A result's samples.jsonl.
 
 #include <cmath>
-
 #include <set>
+
 #include "base/hash.hpp"
 #include "record/json.hpp"
 #include "store/damage.hpp"
@@ -49,7 +49,8 @@ void add_pair(Pair pair, const Run& run, CellSamples& cell) {
 }
 
 void add_line(const Json& line, const Run& run, Samples& samples) {
-  const size_t index = line.at("cell");
+  size_t index = 0;
+  read_checked(line.at("cell"), index);
   CellSamples& cell = samples.at(index);
   if (line.contains("fallback")) {
     cell.add(Fallback{index, line.at("fallback"), line.value("starts_afresh", false)});

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "support/releases.hpp"
-#include "support/sandbox.hpp"
+#include "support/subject.hpp"
 #include "support/test.hpp"
 
 namespace ablab::test {
@@ -147,6 +147,50 @@ bench: {model: synthetic/tiny-q4_0, tests: pp8, backend: cuda, device: )" +
   CHECK(run_on("['01:00.0', 'c1:00.0']").code == 0);
   check_mentions(box.read(box.last_result() + "/logs/launches.log"), {"-dev CUDA0/CUDA1"});
   check_mentions(run_on("3090").err, {"more than one", "0000:01:00.0"});
+}
+
+TEST_CASE("a laptop's discrete GPU is taken and the recording of a graph is not timed") {
+  const Sandbox box;
+  box.fake_bench("gpu", R"sh(
+echo "load: using device ${device:-Vulkan1} (RTX 4060) (0000:01:00.0) - 9 MiB free" >&2
+echo 'load: offloaded 5/5 layers to GPU' >&2
+# At a depth, the second repetition records the graph.
+((repetitions == 1)) || first_ns="$ns, $((ns * 9))" repetitions=$((repetitions - 1)))sh");
+  box.edit("gpu/llama-bench", "--help) exit ;;", R"(--help) echo -dev, --list-devices; exit ;;
+    --list-devices) printf '  Vulkan%s (9 MiB, 9 MiB free)\n' '0: Intel Xe' '1: RTX 4060'; exit ;;
+    -dev) device=$2 ;;)");
+  fs::permissions(box.path("gpu/llama-bench"), fs::perms::owner_all);
+  const Reply reply = box.run_yaml(R"(
+arms: [{name: a, prebuilt: gpu}, {name: b, prebuilt: gpu}]
+measure: {max_pairs: 2}
+bench: {model: synthetic/tiny-q4_0, tests: pp8@d16, backend: vulkan})");
+  INFO(reply.err);
+  REQUIRE(reply.code == 0);
+  CHECK(reply.json()["arms"][1]["device"] == "RTX 4060");
+  CHECK(reply.rows().at(0)["value"].get<double>() == Approx(80));
+}
+
+TEST_CASE("the edited backends that a run does not test are named") {
+  const Subject subject;
+  for (const std::string backend : {"cpu", "vulkan", "metal"}) {
+    subject.write("upstream/ggml/src/ggml-" + backend + "/ops.cpp", "\n");
+  }
+  subject.commit("Add an operation");
+  subject.describe();
+  subject.call("run", {"--set", "change={revert: HEAD}"});
+  check_mentions(subject.ablab({"report", "last"}).out,
+                 {"does not test: metal, vulkan.", "macOS", "--set build.cmake.GGML_VULKAN=ON"});
+}
+
+TEST_CASE("a review of Metal alone is refused before any build") {
+  const Sandbox box;
+  box.use_demo();
+  box.write("upstream/ggml/src/ggml-metal/ops.metal", "\n");
+  box.commit("Add a kernel");
+  const Reply alone = box.run_program({ABLAB_PROGRAM, "review", "HEAD"}, "upstream");
+  CHECK(alone.code == 3);
+  check_mentions(alone.err, {"needs macOS"});
+  CHECK_FALSE(fs::exists(box.path("cache/ablab/builds")));
 }
 
 TEST_CASE("released programs are verified on a software Vulkan device", "[slow]") {

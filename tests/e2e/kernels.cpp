@@ -33,7 +33,7 @@ TEST_CASE("CUDA twins are identical and an edited kernel is named", "[slow]") {
     WARN("SKIPPED: nvcc and cuobjdump are not both on PATH");
     return;
   }
-  const Sandbox box;
+  Sandbox box;
   box.write("upstream/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
 project(subject CUDA)
 add_library(gpu MODULE scale.cu other.cu)
@@ -49,15 +49,26 @@ int threads() { return 32; }
   box.write("upstream/other.cu", "__global__ void other(float* x) { *x = 0; }\n");
   box.commit("Start");
   const bool has_ccache = GENERATE(true, false);
-  const Reply reply = box.run_yaml(
-      "upstream: {url: upstream}\narms:\n  - {name: stock}\n" +
-      arm_with(box, "comment", "scale.cu", "N * 3; }", "N * 3; }  // Thrice.") +
-      arm_with(box, "kernel", "scale.cu", "N * 3", "N * 5") +
-      arm_with(box, "host", "scale.cu", "return 32", "return 64") +
-      "bench: {kind: command, run: [test, -s, '{build}/libgpu.so']}\nmeasure: {max_pairs: 2}\n" +
-      (has_ccache ? "build: {cmake: {CMAKE_CUDA_ARCHITECTURES: 86-real}}"
-                  : "build: {cmake: {CMAKE_CUDA_ARCHITECTURES: 86-virtual, "
-                    "CMAKE_CUDA_COMPILER_LAUNCHER: env}}"));
+  Strings words;
+  if (!has_ccache) {
+    // The toolkit is often not on PATH.
+    const fs::path toolkit = find_program("cuobjdump").value().parent_path();
+    Strings path = split(box.environment["PATH"], ':');
+    std::erase(path, toolkit == "/usr/bin" ? "" : toolkit.string());
+    box.environment["PATH"] = join(path, ":");
+    words = {"--set", "build.cmake.CMAKE_CUDA_COMPILER=" + (toolkit / "nvcc").string()};
+  }
+  const Reply reply =
+      box.run_yaml("upstream: {url: upstream}\narms:\n  - {name: stock}\n" +
+                       arm_with(box, "comment", "scale.cu", "N * 3; }", "N * 3; }  // Thrice.") +
+                       arm_with(box, "kernel", "scale.cu", "N * 3", "N * 5") +
+                       arm_with(box, "host", "scale.cu", "return 32", "return 64") +
+                       "bench: {kind: command, run: [test, -s, '{build}/libgpu.so']}\nmeasure: "
+                       "{max_pairs: 2}\n" +
+                       (has_ccache ? "build: {cmake: {CMAKE_CUDA_ARCHITECTURES: 86-real}}"
+                                   : "build: {cmake: {CMAKE_CUDA_ARCHITECTURES: 86-virtual, "
+                                     "CMAKE_CUDA_COMPILER_LAUNCHER: env}}"),
+                   words);
   INFO(reply.err);
   const std::map<std::string, Strings> expected{{"kernel", {"void scale<2>(float*)"}},
                                                 {"host", {}}};

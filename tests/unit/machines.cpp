@@ -189,6 +189,24 @@ TEST_CASE("a change is for the backend whose files it edits") {
   CHECK(
       ggml::backend_changed_by({"ggml/src/ggml-sycl/a.cpp", "ggml/src/ggml-cpu/ops.cpp"}).empty());
   CHECK(ggml::backend_changed_by({"ggml/src/ggml-quants.c"}).empty());
+  CHECK(ggml::backend_changed_by({"ggml/src/ggml-vulkan.cpp"}) == "vulkan");
+  const std::string metal = "ggml/src/ggml-metal/ggml-metal.metal";
+  CHECK(ggml::backend_changed_by({metal, "ggml/src/ggml-sycl/a.cpp"}) == "sycl");
+  CHECK(ggml::backend_changed_by({metal, "src/llama-graph.cpp"}).empty());
+}
+
+TEST_CASE("a GPU's sweep has every family of kernels if none can be named") {
+  const llama::Steering steering{
+      .is_quick = true,
+      .diff = "@@ -1,2 +1,2 @@ vec_dot_q5_K_q8_1(\n case GGML_TYPE_Q4_0:\n-a\n+b\n"};
+  Strings cases;
+  for (const CellSpec& cell :
+       llama::list_gpu_candidates(steering, {"q4_0", "q5_k"}, {}, "T4").standard) {
+    add_unique(cases, fs::path(cell.model).filename().string());
+    add_unique(cases, cell.test);
+  }
+  check_mentions(join(cases, " "), {"1b-q5_k", "moe", "hybrid", "tg64@d4096"});
+  CHECK_FALSE(contains(cases, "1b-q4_0"));
 }
 
 }  // namespace ablab::test
