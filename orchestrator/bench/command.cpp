@@ -3,11 +3,10 @@
 
 #include "bench/benchmark.hpp"
 #include "bench/command_keys.hpp"
-#include "bench/command_launch.hpp"
 #include "bench/complaints.hpp"
+#include "bench/launch_traces.hpp"
 #include "bench/numbers.hpp"
 #include "bench/reachable_files.hpp"
-#include "exec/file_use.hpp"
 
 namespace ablab {
 namespace {
@@ -37,9 +36,17 @@ public:
       : PreparedBenchmark(setup),
         m_suite(settings_of<CommandSettings>(m_setup.experiment.bench).suite),
         m_params(combinations(m_setup.experiment.bench.params)),
-        m_setup_and_cleanup(m_setup) {
+        m_setup_and_cleanup(m_setup, m_daemons),
+        m_traces(m_setup, m_daemons) {
     m_findings.reads_sources = reads_source(m_setup.variants[0]);
     m_findings.output_remark = m_suite ? "a suite prints only its timings" : "";
+    if (const Strings edited = edited_inputs(); !edited.empty()) {
+      m_findings.warnings.push_back(
+          {"benchmark-changed", fmt::format("The change edits {}, which the command is given, and "
+                                            "each side reads its own. To give "
+                                            "both the same, name it by its full path.",
+                                            list_some(edited, 4))});
+    }
     for (const Variant& variant : m_setup.variants) {
       m_findings.arms.push_back(prepare_arm(variant));
     }
@@ -49,7 +56,8 @@ public:
 
   Trial make_trial(const TrialRequest& request) override {
     const Variant& variant = m_setup.variants[request.arm];
-    const CommandLaunch whole(m_setup, variant, request.cell.params);
+    m_traces.expect_repeatable(own_params(request.cell));
+    const CommandLaunch whole = launch_of(variant, request.cell.params);
     StagedCommand staged = whole.stage(request.cell.tier, request.folder);
     // Whole launches are not confined, so they show how many CPUs the program really wants.
     staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
@@ -74,24 +82,22 @@ public:
   std::vector<ArmInspection> inspect(const InspectionRequest& request) override {
     std::vector<ArmInspection> arms = profile_launches(request);
     for (size_t arm = 0; arm < arms.size(); ++arm) {
-      const auto traced = m_failures.find({m_setup.variants[arm].arm.name, index_of(request.cell)});
-      arms[arm].failure = traced == m_failures.end() ? arms[arm].failure : traced->second;
+      const std::string traced =
+          m_traces.failure_of(m_setup.variants[arm], own_params(request.cell));
+      arms[arm].failure = traced.empty() ? arms[arm].failure : traced;
     }
     return arms;
   }
 
   std::string find_conflict_in(const Cell& cell) override {
-    const bool has_real_files = std::ranges::any_of(m_setup.variants, [&](const Variant& one) {
-      return !one.arm.has_sources || !launch_of(one).directory().empty();
-    });
-    return has_real_files ? shared_file_in(index_of(cell)) : "";
+    return m_traces.find_shared_file(own_params(cell));
   }
 
 private:
-  size_t index_of(const Cell& cell) const {
+  static Options own_params(const Cell& cell) {
     Options params = cell.params;
     params.erase(k_matrix_parameter);
-    return std::ranges::find(m_params, params) - m_params.begin();
+    return params;
   }
 
   /// Once an arm has printed much, its timed launches discard their output, and a few launches
@@ -115,7 +121,7 @@ private:
       return std::nullopt;
     }
     const ScratchFolder folder(m_setup.scratch);
-    const CommandLaunch launch(m_setup, variant, request.cell.params);
+    const CommandLaunch launch = launch_of(variant, request.cell.params);
     ProcessResult untimed =
         launch.run_whole(launch.stage(request.cell.tier, folder.path()).command, folder.path());
     if (!untimed.ok()) {
@@ -158,7 +164,7 @@ private:
   }
 
   /// A suite's metrics are the cases that every arm prints in a first launch.
-  std::vector<Metric> metrics(Warnings& warnings) const {
+  std::vector<Metric> metrics(Warnings& warnings) {
     const BenchSpec& bench = m_setup.experiment.bench;
     if (!m_suite) {
       return times_itself(bench) ? bench.metrics
@@ -216,13 +222,11 @@ private:
            uses_placeholder(m_setup.experiment.bench, variant.arm, "source");
   }
 
-  CommandLaunch launch_of(const Variant& variant, size_t cell = 0) const {
-    return {m_setup, variant, m_params[cell]};
+  CommandLaunch launch_of(const Variant& variant, const Options& params) const {
+    return {m_setup, variant, params, m_daemons};
   }
 
-  const std::string& first_tier() const {
-    return std::ranges::find(m_setup.tiers, "", &Tier::skipped)->name;
-  }
+  CommandLaunch launch_of(const Variant& variant) const { return launch_of(variant, m_params[0]); }
 
   /// Empty if a prepare command may make it.
   fs::path find_own_program(const Variant& variant) const {
@@ -241,66 +245,64 @@ private:
                                          : "Install it, or correct its path."));
   }
 
-  /// From a launch of its own, which is taken once.
-  const std::optional<FileUse>& file_use(const Variant& variant, size_t cell) {
-    const auto [known, is_new] = m_file_uses.try_emplace({variant.arm.name, cell});
-    if (is_new) {
-      const ScratchFolder folder(m_setup.scratch);
-      const CommandLaunch launch = launch_of(variant, cell);
-      known->second = trace_file_use(
-          launch.stage(first_tier(), folder.path()).command,
-          [&](Command& command) {
-            ProcessResult finished = launch.run_whole(command, folder.path());
-            if (!finished.ok() && !finished.timed_out) {
-              m_failures[{variant.arm.name, cell}] = finished.failure;
-            }
-            return finished;
-          },
-          m_setup.scratch);
-    }
-    return known->second;
-  }
-
-  std::string shared_file_in(size_t cell) {
-    for (const Variant& writer : m_setup.variants) {
-      for (const Variant& user : m_setup.variants) {
-        if (!file_use(user, cell)) {
-          return fmt::format("ablab could not see all files that '{}' uses", user.arm.name);
-        }
-        const fs::path file = &user == &writer ? ""
-                                               : find_conflict(file_use(writer, cell).value(),
-                                                               file_use(user, cell).value());
-        if (!file.empty()) {
-          return fmt::format("'{}' writes {}, which '{}' uses", writer.arm.name,
-                             file.filename().string(), user.arm.name);
+  /// The files of the tree that differ between the arms, and that a relative argument names.
+  Strings edited_inputs() const {
+    Strings edited;
+    for (const Variant& variant : m_setup.variants) {
+      const CommandLaunch launch = launch_of(variant);
+      for (const std::string& word : launch.argv()) {
+        const fs::path path = replace_pattern(word, R"(\A--?[\w-]+=)", "");
+        for (const std::string& file : variant.changed_files) {
+          if (path.is_relative() && word.find_first_of("./") != std::string::npos &&
+              is_inside(variant.source / file, launch.directory() / path)) {
+            add_unique(edited, file);
+          }
         }
       }
     }
-    return {};
+    return edited;
   }
 
-  /// A tree that was built in place also holds objects, logs and sources that no launch reads.
+  /// A tree also holds sources, and perhaps objects and logs, that no launch reads.
   NamedFiles used_files_of_tree(const Variant& variant) {
-    const fs::path tree = fs::canonical(variant.folder());
     NamedFiles files;
-    for (size_t cell = 0; cell < m_params.size(); ++cell) {
-      const std::optional<FileUse>& use = file_use(variant, cell);
-      // What prepares a launch is not traced, and may read anything.
-      if (!use || launch_of(variant).has_steps_around()) {
-        return files_below(tree, "");
+    for (const Options& params : m_params) {
+      const std::optional<NamedFiles> used = m_traces.used_sources(variant, params);
+      if (!used && variant.is_built_in_tree()) {
+        return files_below(variant.source, "");
       }
-      for (const fs::path path : use->used) {
-        if (is_inside(path, tree) && fs::is_regular_file(path) && !use->written.contains(path)) {
-          files[path.lexically_relative(tree).string()] = path;
-        }
+      files.merge(used.value_or(NamedFiles{}));
+      // A program that runs without the tree in one cell is not worth a launch in all the others.
+      if (files.empty()) {
+        break;
       }
     }
     return files;
   }
 
-  SuiteReport probe_cases(const Variant& variant) const {
+  /// Of a variant that CMake has built, by their paths in the tree.
+  NamedFiles reachable_sources(const Variant& variant, const fs::path& program) {
+    if (reads_source(variant)) {
+      return files_below(variant.source, "");
+    }
+    NamedFiles files = used_files_of_tree(variant);
+    // These count even where the trace has not seen all.
+    for (const std::string& file : edited_inputs()) {
+      if (fs::is_regular_file(variant.source / file)) {
+        files[file] = variant.source / file;
+      }
+    }
+    if (is_inside(program, variant.source)) {
+      files[program.lexically_relative(variant.source).string()] = program;
+    }
+    m_findings.reads_sources |= !files.empty();
+    return files;
+  }
+
+  SuiteReport probe_cases(const Variant& variant) {
+    m_traces.expect_repeatable(m_params[0]);
     const ScratchFolder folder(m_setup.scratch);
-    const Command command = launch_of(variant).stage(first_tier(), folder.path()).command;
+    const Command command = launch_of(variant).stage_in_first_tier(folder.path());
     const ProcessResult finished = launch_of(variant).run_whole(command, folder.path());
     append_file(m_setup.log, transcript(command, finished));
     try {
@@ -336,10 +338,14 @@ private:
       files = used_files_of_tree(variant);
     } else {
       files = are_started_alike() ? NamedFiles{} : own_files(variant);
-      files.merge(reads_source(variant) ? files_below(variant.source, "source/") : NamedFiles{});
+      for (const auto& [name, path] :
+           variant.build ? reachable_sources(variant, program) : NamedFiles{}) {
+        files["source/" + name] = path;
+      }
     }
     if (!program.empty()) {
-      add_outside_code(files, variant, program, m_setup.cache);
+      add_outside_code(files, variant, program, launch_of(variant).placed(variant.command()),
+                       m_setup.cache);
     }
     Strings distinct = words_of(variant);
     std::erase_if(distinct, [&](const std::string& word) {
@@ -374,10 +380,10 @@ private:
   std::optional<Suite> m_suite;
   /// By cell of a tier.
   std::vector<Options> m_params;
+  /// They outlive the cleanup, which may end them in good order.
+  mutable Daemons m_daemons;
   SetupAndCleanup m_setup_and_cleanup;
-  std::map<std::pair<std::string, size_t>, std::optional<FileUse>> m_file_uses;
-  /// Of the launches that were traced.
-  std::map<std::pair<std::string, size_t>, std::string> m_failures;
+  LaunchTraces m_traces;
   /// By cell and arm, for those that print much: how often their output was asked for since.
   std::map<std::pair<size_t, size_t>, size_t> m_untimed_outputs;
 };

@@ -89,6 +89,15 @@ Codec<std::vector<int>> exit_codes() {
           }};
 }
 
+/// Stored runs have no entry for `false` in their fingerprints.
+Codec<std::optional<bool>> inheritance() {
+  Codec<bool> codec = codec::boolean();
+  codec.write = [](bool value, Purpose purpose) {
+    return value || purpose == Purpose::file ? Node::of_text(value ? "true" : "false") : Node{};
+  };
+  return codec::optional(codec);
+}
+
 Keys<BenchSpec> command_keys() {
   const Codec<Commands> commands = codec::commands(read_command);
   const Codec<std::string> path = codec::text(read_path_template);
@@ -106,7 +115,7 @@ Keys<BenchSpec> command_keys() {
            key("stdin", &CommandSpec::input, path, {"A file for each launch to read"}),
            key("directory", &CommandSpec::directory, path, {"The folder in which launches start"}),
            key("exit_codes", &CommandSpec::exit_codes, exit_codes(), {"Those that are no failure"}),
-           key("inherit_env", &CommandSpec::inherits_environment, codec::boolean(),
+           key("inherit_env", &CommandSpec::inherits_environment, inheritance(),
                {"Launches get all of your variables"})}));
   return keys;
 }

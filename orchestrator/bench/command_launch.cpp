@@ -2,16 +2,22 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "bench/command_keys.hpp"
 #include "bench/numbers.hpp"
+#include "bench/own_paths.hpp"
+#include "record/names.hpp"
 
 namespace ablab {
 
-CommandLaunch::CommandLaunch(const BenchmarkSetup& setup, const Variant& variant, Options params)
+CommandLaunch::CommandLaunch(const BenchmarkSetup& setup, const Variant& variant, Options params,
+                             Daemons& daemons)
     : m_setup(setup),
       m_variant(variant),
       m_spec(setup.experiment.bench.command),
-      m_values(std::move(params)) {
+      m_values(std::move(params)),
+      m_daemons(daemons) {
   m_values.merge(variant.placeholders(setup.experiment));
 }
 
@@ -29,6 +35,24 @@ Strings CommandLaunch::unfilled_argv() const {
     all.emplace_back("--benchmark_format=json");
   }
   return all;
+}
+
+Strings CommandLaunch::argv() const {
+  std::string steps_before;
+  for (const Commands& commands : {m_spec.setup, prepare()}) {
+    for (const Strings& words : commands) {
+      steps_before += join(words, " ");
+    }
+  }
+  Strings words = fill_each(unfilled_argv(), m_values);
+  words[0] = with_own_program(words[0], m_variant);
+  for (std::string& word : std::span(words).subspan(1)) {
+    // What an earlier command makes in the side's own folder must not be taken from the user's.
+    const bool is_closed = m_variant.sandbox || has_text(steps_before, word);
+    word = with_own_path(word, m_variant, directory(),
+                         is_closed ? fs::path() : m_setup.experiment.folder);
+  }
+  return words;
 }
 
 const Commands& CommandLaunch::prepare() const {
@@ -51,21 +75,27 @@ Strings CommandLaunch::settings() const {
 }
 
 fs::path CommandLaunch::directory() const {
-  if (m_spec.directory.empty() && m_variant.is_built_in_tree()) {
-    return m_variant.folder();
-  }
-  return fill_placeholders(m_spec.directory, m_values);
+  return m_spec.directory.empty() ? m_variant.source.string()
+                                  : fill_placeholders(m_spec.directory, m_values);
 }
 
 Command CommandLaunch::placed(Command command) const {
   if (const fs::path folder = directory(); !folder.empty()) {
+    // The user may stand in a folder that git does not hold.
+    if (m_variant.build &&
+        is_inside(fs::weakly_canonical(folder), fs::canonical(m_variant.source))) {
+      fs::create_directories(folder);
+    }
     if (!fs::is_directory(folder)) {
       throw InputError(fmt::format(
           "bench.directory is {}, which is no folder. Make it, or name another.", folder.string()));
     }
     command.folder = folder;
   }
-  command.inherits_environment = m_spec.inherits_environment;
+  command.inherits_environment = m_spec.inherits_environment.value_or(true) && !command.sandbox;
+  if (command.inherits_environment) {
+    command.environment.merge(own_search_paths(m_variant, m_setup.experiment.upstream.url));
+  }
   command.timeout_s = m_setup.experiment.measure.timeout_s;
   return command;
 }
@@ -89,6 +119,10 @@ StagedCommand CommandLaunch::stage(const std::string& tier, const fs::path& fold
   return staged;
 }
 
+Command CommandLaunch::stage_in_first_tier(const fs::path& folder) const {
+  return stage(std::ranges::find(m_setup.tiers, "", &Tier::skipped)->name, folder).command;
+}
+
 std::vector<Command> CommandLaunch::steps(const Commands& commands, const fs::path& folder) const {
   std::vector<Command> all;
   for (const Strings& words : commands) {
@@ -98,9 +132,16 @@ std::vector<Command> CommandLaunch::steps(const Commands& commands, const fs::pa
 }
 
 void CommandLaunch::run_step(const std::string& key, const Command& step) const {
-  if (const ProcessResult finished = run(step); !finished.ok()) {
-    throw child_error(fmt::format("the {} command of '{}'", key, m_variant.arm.name),
-                      finished.failure, step, finished, {});
+  const std::string name = fmt::format("the {} command of '{}'", key, m_variant.arm.name);
+  const ProcessResult finished = m_daemons.run_and_keep(step, {name, shell_words(step.argv)});
+  if (!finished.ok()) {
+    throw child_error(name, finished.failure, step, finished, {});
+  }
+  if (finished.leftovers && step.sandbox) {
+    throw Refusal(fmt::format(
+        "{} left a process running in the background, which ended with its sandbox. Start it in "
+        "the same script as the benchmark.",
+        name));
   }
 }
 
@@ -108,14 +149,15 @@ ProcessResult CommandLaunch::run_whole(const Command& command, const fs::path& f
   for (const Command& step : steps(prepare(), folder)) {
     run_step("prepare", step);
   }
-  ProcessResult finished = run(command);
+  ProcessResult finished = m_daemons.run_and_keep(command, option_words(m_values));
   for (const Command& step : steps(conclude(), folder)) {
     run_step("conclude", step);
   }
   return finished;
 }
 
-SetupAndCleanup::SetupAndCleanup(const BenchmarkSetup& setup) : m_setup(setup) {
+SetupAndCleanup::SetupAndCleanup(const BenchmarkSetup& setup, Daemons& daemons)
+    : m_setup(setup), m_daemons(daemons), m_folder(setup.scratch) {
   run_once("setup", setup.experiment.bench.command.setup);
 }
 
@@ -128,12 +170,11 @@ SetupAndCleanup::~SetupAndCleanup() {
 }
 
 void SetupAndCleanup::run_once(const std::string& key, const Commands& commands) const {
-  const ScratchFolder folder(m_setup.scratch);
   std::set<std::pair<Commands, fs::path>> done;
   for (const Variant& variant : m_setup.variants) {
     for (const Options& params : combinations(m_setup.experiment.bench.params)) {
-      const CommandLaunch launch(m_setup, variant, params);
-      const std::vector<Command> steps = launch.steps(commands, folder.path());
+      const CommandLaunch launch(m_setup, variant, params, m_daemons);
+      const std::vector<Command> steps = launch.steps(commands, m_folder.path());
       Commands filled;
       std::ranges::transform(steps, std::back_inserter(filled), &Command::argv);
       if (done.emplace(filled, launch.directory()).second) {

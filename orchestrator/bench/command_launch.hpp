@@ -1,17 +1,19 @@
 #pragma once
 
 #include "bench/benchmark.hpp"
+#include "bench/daemons.hpp"
 
 namespace ablab {
 
 /// How one arm of `kind: command` is started with one set of parameters.
 class CommandLaunch {
 public:
-  CommandLaunch(const BenchmarkSetup& setup, const Variant& variant, Options params);
+  CommandLaunch(const BenchmarkSetup& setup, const Variant& variant, Options params,
+                Daemons& daemons);
 
   /// Those of bench.args and the arm.
   Strings arguments() const;
-  Strings argv() const { return fill_each(unfilled_argv(), m_values); }
+  Strings argv() const;
   /// For PreparedArm::settings.
   Strings settings() const;
   /// Empty if each launch gets a new one.
@@ -20,8 +22,11 @@ public:
 
   /// `folder` is empty, and for this launch alone.
   StagedCommand stage(const std::string& tier, const fs::path& folder) const;
+  Command stage_in_first_tier(const fs::path& folder) const;
   /// Runs the staged command between its prepare and conclude commands.
   ProcessResult run_whole(const Command& command, const fs::path& folder) const;
+  /// Gives a command of the variant the folder and the variables of its launches.
+  Command placed(Command command) const;
   /// Commands that are not timed, such as bench.setup, with the launch's folder and variables.
   std::vector<Command> steps(const Commands& commands, const fs::path& folder) const;
   /// Throws OperationError if it fails. `key` names it in the message.
@@ -31,19 +36,19 @@ private:
   Strings unfilled_argv() const;
   const Commands& prepare() const;
   const Commands& conclude() const;
-  Command placed(Command command) const;
 
   const BenchmarkSetup& m_setup;
   const Variant& m_variant;
   const CommandSpec& m_spec;
   Options m_values;
+  Daemons& m_daemons;
 };
 
 /// Runs bench.setup now and bench.cleanup when it ends, each once for every way in which the arms
 /// and parameters fill it in.
 class SetupAndCleanup {
 public:
-  explicit SetupAndCleanup(const BenchmarkSetup& setup);
+  SetupAndCleanup(const BenchmarkSetup& setup, Daemons& daemons);
   SetupAndCleanup(const SetupAndCleanup&) = delete;
   SetupAndCleanup& operator=(const SetupAndCleanup&) = delete;
   ~SetupAndCleanup();
@@ -52,6 +57,8 @@ private:
   void run_once(const std::string& key, const Commands& commands) const;
 
   const BenchmarkSetup& m_setup;
+  Daemons& m_daemons;
+  ScratchFolder m_folder;
 };
 
 }  // namespace ablab

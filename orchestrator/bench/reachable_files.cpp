@@ -39,11 +39,11 @@ NamedFiles own_files(const Variant& variant) {
 }
 
 void add_outside_code(NamedFiles& files, const Variant& variant, const fs::path& program,
-                      const Cache& cache) {
+                      const Command& launch, const Cache& cache) {
   if (!is_own(program, variant)) {
     files["the program"] = program;
   }
-  for (const auto& [name, path] : linked_libraries(program, variant.command())) {
+  for (const auto& [name, path] : linked_libraries(program, launch)) {
     if (!path.empty() && !is_inside(fs::canonical(path), fs::canonical(variant.folder()))) {
       refuse_foreign_library(variant, files, name, path, cache);
       files[name] = path;

@@ -14,7 +14,7 @@ NamedFiles own_files(const Variant& variant);
 /// Adds the program and its libraries, as far as they lie outside the variant's folders. Throws
 /// Refusal if it would load a library from elsewhere in the place of its own.
 void add_outside_code(NamedFiles& files, const Variant& variant, const fs::path& program,
-                      const Cache& cache);
+                      const Command& launch, const Cache& cache);
 
 /// Adds the programs and scripts that these words name, as a shell or an interpreter would run
 /// them.

@@ -5,7 +5,9 @@
 #include <set>
 
 #include "base/hash.hpp"
+#include "build/cargo.hpp"
 #include "build/in_tree.hpp"
+#include "build/make_database.hpp"
 #include "build/toolchain.hpp"
 #include "git/trees.hpp"
 #include "git/worktree.hpp"
@@ -99,6 +101,7 @@ std::vector<Build> Build::open_together(const std::vector<BuildRequest>& request
         !histories[index].empty() && (are_twins || std::ranges::all_of(histories[index], is_fresh));
     if (!is_usable && std::ranges::count(stale, build.root(), &Build::root) == 0) {
       stale.push_back(&build);
+      build.m_stamp = {};
       build.unpack();
       if (build.is_in_tree()) {
         build.finish_configuring({});
@@ -146,24 +149,38 @@ Project Build::describe() const {
   Project project = is_in_tree() ? Project{} : read_project(folder());
   for (Target& target : project.targets) {
     target.artifact = target.artifact.lexically_normal();
-    // ablab would copy the real file of that name into the sandbox.
-    if (m_request.sandbox && !target.artifact.empty() && !is_inside(target.artifact, m_root)) {
-      throw BuildError(printable(
-          fmt::format("'{}' would build {}, which is outside its sandbox. Read its CMake files.",
-                      m_request.label, target.artifact.string())));
-    }
+    expect_own_product(target.artifact);
   }
   return project;
 }
 
-void Build::unpack() {
+/// Any other would be shared by the sides and the user, or be copied into the sandbox.
+void Build::expect_own_product(const fs::path& file) const {
+  if (!file.empty() && !is_inside(file, m_root) && !is_inside(file, fs::canonical(m_root))) {
+    throw BuildError(printable(fmt::format(
+        "'{}' would build {}, which is outside its {}. Read its build files, and choose another "
+        "folder by build.cmake or build.run.",
+        m_request.label, file.string(), m_request.sandbox ? "sandbox" : "own folder")));
+  }
+}
+
+void Build::unpack() const {
   fs::remove_all(m_root);
-  m_stamp = {};
   git::unpack(m_request.clone, m_request.commit, m_request.excluded, source());
   for (const auto& [path, content] : m_request.lfs_files) {
     const fs::perms mode = fs::status(source() / path).permissions();
     fs::copy_file(content, source() / path, fs::copy_options::overwrite_existing);
     fs::permissions(source() / path, mode);
+  }
+  // A link to another disk would send this build's products among the user's.
+  for (const char* name : {"build", "target"}) {
+    const fs::path products = source() / m_request.directory / name;
+    if (std::error_code loops;
+        fs::is_symlink(products) &&
+        is_inside(fs::weakly_canonical(products.parent_path(), loops), fs::canonical(source())) &&
+        !is_inside(products.parent_path() / fs::read_symlink(products), source())) {
+      fs::remove(products);
+    }
   }
   set_file_times(source(), k_build_epoch_s);
   if (m_request.tags) {
@@ -220,6 +237,7 @@ Command Build::working_command(Strings argv) const {
     working.sandbox->show(cache.folder);
     working.allow_writing(cache.is_read_only ? "" : cache.folder);
   }
+  working.environment.merge(cargo_environment(source(), source() / m_request.directory));
   working.environment.merge(inherit({"TMPDIR"}));
   working.environment["SOURCE_DATE_EPOCH"] = std::to_string(k_build_epoch_s);
   // Otherwise git would find a repository that the cache happens to be in.
@@ -288,7 +306,7 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
   const Strings targets = with_own_targets(more_targets);
   take_cache_use(m_root);
   if (is_in_tree()) {
-    run_commands();
+    build_in_tree();
   } else {
     run_ninja(targets, observer);
   }
@@ -300,19 +318,62 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
   return take_cache_use(m_root);
 }
 
-void Build::run_commands() {
-  Command command = working_command({});
-  command.folder = source() / m_request.directory;
-  set_up_in_tree_build(m_root, source(), command.environment);
-  for (const Strings& words : m_request.commands) {
-    command.argv = words;
-    for (std::string& word : command.argv) {
-      word = replace_all(replace_all(word, "{source}", source().string()), "{build}",
-                         source().string());
-      word = replace_all(word, "{jobs}", std::to_string(allowed_cpus().size()));
+/// A tree has no dates to tell whether a generated file is stale, so all such files are made again.
+void Build::build_in_tree() {
+  const std::vector<fs::path> generated = find_generated_files();
+  try {
+    run_commands(generated);
+  } catch (const BuildError& error) {
+    // Projects commit such files to spare their users the generator, which may be missing here.
+    const auto failed = std::ranges::find_if(generated, [&](const fs::path& file) {
+      return has_text(error.what(), file.filename().string() + "] Error");
+    });
+    if (failed == generated.end()) {
+      throw;
     }
+    m_stamp.unrenewed = failed->lexically_relative(source()).string();
+    unpack();
+    run_commands({});
+  }
+}
+
+std::vector<fs::path> Build::find_generated_files() const {
+  std::vector<fs::path> generated;
+  for (const Strings& words : m_request.commands) {
+    if (const auto files = files_made_by(in_tree_command(words))) {
+      // A dry run still starts the lines that call make again.
+      unpack();
+      for (const fs::path& file : *files) {
+        expect_own_product(file);
+        const fs::path own = source() / file.lexically_relative(fs::canonical(source()));
+        if (fs::exists(own) && !is_compiled(own)) {
+          generated.push_back(own);
+        }
+      }
+    }
+  }
+  return generated;
+}
+
+void Build::run_commands(const std::vector<fs::path>& generated) const {
+  Environment environment = working_command({}).environment;
+  set_up_in_tree_build(m_root, source(), generated, environment);
+  for (const Strings& words : m_request.commands) {
+    Command command = in_tree_command(words);
+    command.environment = environment;
     expect_success("building", command, run(command, logger(command)));
   }
+}
+
+Command Build::in_tree_command(Strings words) const {
+  for (std::string& word : words) {
+    word =
+        replace_all(replace_all(word, "{source}", source().string()), "{build}", source().string());
+    word = replace_all(word, "{jobs}", std::to_string(allowed_cpus().size()));
+  }
+  Command command = working_command(std::move(words));
+  command.folder = source() / m_request.directory;
+  return command;
 }
 
 void Build::run_ninja(const Strings& targets, Observer& observer) {

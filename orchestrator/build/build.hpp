@@ -94,11 +94,15 @@ private:
 
   bool load_if_current();
   Project describe() const;
-  void unpack();
+  void expect_own_product(const fs::path& file) const;
+  void unpack() const;
   Command configuring_command() const;
   void finish_configuring(const ProcessResult& finished);
   void run_ninja(const Strings& targets, Observer& observer);
-  void run_commands();
+  void build_in_tree();
+  std::vector<fs::path> find_generated_files() const;
+  void run_commands(const std::vector<fs::path>& generated) const;
+  Command in_tree_command(Strings words) const;
   Command command(Strings argv) const;
   Strings with_own_targets(const Strings& more_targets) const;
   LineHandler logger(const Command& command, const LineHandler& on_line = {}) const;

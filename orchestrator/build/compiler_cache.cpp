@@ -49,10 +49,17 @@ Environment compiler_cache_environment(const CompilerCache& cache, const fs::pat
   return environment;
 }
 
+bool is_compiled(const fs::path& file) {
+  const std::string start = try_read_file(file, 8).value_or("");
+  return start.starts_with("\177ELF") || start.starts_with("!<arch>");
+}
+
 Strings objects_with_assembler_inputs(const ObjectsBySource& dependencies, const fs::path& folder) {
   std::set<std::string> objects;
   for (const auto& [path, readers] : dependencies) {
-    const std::string text = try_read_file(folder / path).value_or("");
+    // From CMake 3.27, the libraries that the linker reads are among the dependencies.
+    const std::string text =
+        is_compiled(folder / path) ? "" : try_read_file(folder / path).value_or("");
     if ((has_text(text, ".inc") || has_text(text, ".INC")) &&
         !search(text, R"((?i)\.incbin\b|(\\[nt]|[^\w\])])\.include\b(?!\s*=))").empty()) {
       objects.insert(readers.begin(), readers.end());

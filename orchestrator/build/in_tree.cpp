@@ -36,13 +36,12 @@ void write_script(const fs::path& file, const std::string& text) {
   fs::permissions(file, fs::perms::owner_all);
 }
 
-/// A checkout may hold the products of an earlier build. With the date of the sources, they would
-/// look up to date.
-void age_old_products(const NamedFiles& files) {
+/// A tree may hold the products of an earlier build. With the date of the sources, they would look
+/// up to date.
+void age_old_products(const NamedFiles& files, const std::vector<fs::path>& generated) {
   for (const auto& file : files) {
-    const std::string start = try_read_file(file.second, 8).value_or("");
     if (!fs::is_symlink(file.second) &&
-        (start.starts_with("\177ELF") || start.starts_with("!<arch>"))) {
+        (contains(generated, file.second) || is_compiled(file.second))) {
       fs::last_write_time(file.second, fs::last_write_time(file.second) - std::chrono::hours(1));
     }
   }
@@ -60,12 +59,13 @@ bool has_assembler_inputs(const NamedFiles& files) {
 
 }  // namespace
 
-void set_up_in_tree_build(const fs::path& root, const fs::path& source, Environment& environment) {
+void set_up_in_tree_build(const fs::path& root, const fs::path& source,
+                          const std::vector<fs::path>& generated, Environment& environment) {
   NamedFiles files = files_below(source, "");
   std::erase_if(files, [&](const auto& file) {
     return !is_inside(fs::canonical(file.second), fs::canonical(source));
   });
-  age_old_products(files);
+  age_old_products(files, generated);
   if (has_assembler_inputs(files)) {
     environment["CCACHE_DISABLE"] = "1";
   }

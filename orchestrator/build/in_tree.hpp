@@ -7,8 +7,10 @@
 
 namespace ablab::cmake {
 
-/// Writes the scripts below the build's `root`, and points `environment` at them.
-void set_up_in_tree_build(const fs::path& root, const fs::path& source, Environment& environment);
+/// Writes the scripts below the build's `root`, and points `environment` at them. The `generated`
+/// files of the tree get an older date, so that the build makes them again.
+void set_up_in_tree_build(const fs::path& root, const fs::path& source,
+                          const std::vector<fs::path>& generated, Environment& environment);
 
 /// The first line of --version of each compiler that the build ran.
 Strings used_compilers(const fs::path& root);

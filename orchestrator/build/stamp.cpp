@@ -7,7 +7,7 @@
 namespace ablab::cmake {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stamp, history, toolchain, unused_options, inputs, sources,
-                                   built_targets, products)
+                                   built_targets, products, unrenewed)
 
 std::optional<Stamp> read_stamp(const fs::path& file) {
   try {

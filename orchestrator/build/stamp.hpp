@@ -24,6 +24,8 @@ struct Stamp {
   /// Builds and benchmarks may write to both folders.
   FileStamps sources;
   FileStamps products;
+  /// A generated file of the tree whose rule failed, so that all such files were left as they were.
+  std::string unrenewed;
 };
 
 /// Nothing if the file is missing or damaged.

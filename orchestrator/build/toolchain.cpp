@@ -1,6 +1,7 @@
 #include "build/toolchain.hpp"
 
 #include "base/hash.hpp"
+#include "build/compiler_cache.hpp"
 #include "exec/process.hpp"
 
 namespace ablab::cmake {
@@ -9,6 +10,19 @@ namespace {
 std::string identify_program(const std::string& name) {
   const auto path = find_program(name);
   return path ? path->string() + file_stamp(*path) : "";
+}
+
+/// Of the compilers that a build by commands may find, those whose own file does not identify them.
+std::map<std::string, Compiler> wrapper_scripts() {
+  Strings names = compiler_names();
+  append(names, transformed(inherit({"CC", "CXX"}), &Environment::value_type::second));
+  std::map<std::string, Compiler> scripts;
+  for (const std::string& name : names) {
+    if (const auto path = find_program(name); path && !is_compiled(*path)) {
+      scripts[name].path = *path;
+    }
+  }
+  return scripts;
 }
 
 }  // namespace
@@ -66,20 +80,26 @@ std::string installed_software() {
 
 std::string toolchain_digest(const Project& project, Command command) {
   Strings parts;
-  for (const auto& entry : project.compilers) {
+  for (const auto& entry : project.compilers.empty() ? wrapper_scripts() : project.compilers) {
     const Compiler& compiler = entry.second;
     // Asking also sees through a wrapper script. A compiler that does not know a flag says nothing.
-    const auto ask = [&](const std::string& flag) {
-      command.argv = {compiler.path.string(), flag};
-      return trim(run(command).out);
+    const auto ask = [&](const std::string& flags) {
+      command.argv = {compiler.path.string()};
+      append(command.argv, split_words(flags));
+      return run(command);
     };
     parts.push_back(identify_program(compiler.path.string()));
     if (parts.back().empty()) {
       continue;
     }
-    parts.push_back(ask("--version"));
-    for (const std::string helper : {entry.first == "CXX" ? "cc1plus" : "cc1", "as", "ld"}) {
-      parts.push_back(identify_program(ask("-print-prog-name=" + helper)));
+    parts.push_back(ask("--version").out);
+    // The commands that it would run show the flags that a wrapper adds.
+    parts.push_back(replace_all(ask("-### -pipe -c -x c /dev/null -o /dev/null").err,
+                                fs::canonical(command.folder).string(), ""));
+    for (const std::string helper :
+         {has_text(entry.first, "X") || has_text(entry.first, "+") ? "cc1plus" : "cc1", "as",
+          "ld"}) {
+      parts.push_back(identify_program(trim(ask("-print-prog-name=" + helper).out)));
     }
   }
   return hash_parts(parts);

@@ -24,7 +24,8 @@ Strings compiler_names();
 /// header an include names.
 std::string installed_software();
 
-/// Changes when a compiler does, or the compiler proper, assembler or linker behind it.
+/// Changes when a compiler does, or the compiler proper, assembler or linker behind it, or the
+/// flags that a wrapper adds.
 /// `command` gives the environment in which they are asked.
 std::string toolchain_digest(const Project& project, Command command);
 

@@ -128,8 +128,10 @@ Experiment parse_experiment(const std::string& yaml, const fs::path& origin, con
 /// For the experiments that commands write. Empty values are left out of the map.
 Node map_with(const Options& entries);
 Node list_with(const Strings& words);
-/// What follows "--", with a relative path to the program taken to start at {build}.
+/// What follows "--", with {build} in the place of the checkout in the path to the program.
 Strings benchmark_command(const Arguments& arguments);
+/// The bench.directory that stands for the current folder; empty at the top of the checkout.
+std::string benchmark_directory(const Arguments& arguments);
 Folders folders_here();
 fs::path working_folder(const Arguments& arguments);
 /// Those that ablab makes in the working folder.

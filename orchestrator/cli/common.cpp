@@ -1,13 +1,24 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "build/compiler_cache.hpp"
 #include "cli/commands.hpp"
+#include "git/working_copy.hpp"
 #include "platform/system.hpp"
 #include "report/content.hpp"
 #include "report/report.hpp"
 #include "store/secrets.hpp"
 
 namespace ablab::cli {
+namespace {
+
+/// The current folder, if that is in no checkout or another tree is named.
+fs::path checkout_folder(const Arguments& arguments) {
+  const auto checkout = git::find_checkout(fs::current_path());
+  return checkout && arguments.url.empty() ? checkout->work_folder() : fs::current_path();
+}
+
+}  // namespace
 
 std::vector<ResultFolder> list_results(const Arguments& arguments) {
   std::vector<ResultFolder> results = ResultFolder::list(working_folder(arguments) / "results");
@@ -77,11 +88,28 @@ Node list_with(const Strings& words) {
 
 Strings benchmark_command(const Arguments& arguments) {
   Strings words = arguments.command;
-  // The checkout's own copy would be the same program on both sides.
-  if (!words.empty() && !search(words[0], R"(\A[^/{~][^/]*/)").empty()) {
-    words[0] = "{build}/" + fs::path(words[0]).lexically_normal().string();
+  if (words.empty() || search(words[0], R"(\A(?![{~]).*/)").empty()) {
+    return words;
+  }
+  // The user's own copy would be the same program on both sides.
+  const fs::path top = checkout_folder(arguments);
+  const fs::path program = fs::absolute(words[0]).lexically_normal();
+  const Strings of_cargo = search(words[0], R"(/(([^/]+-linux-[^/]+/)?release/.+))");
+  // An interpreter in a virtual environment is only a link to one outside.
+  const bool is_own_build = fs::exists(top / ".git") &&
+                            is_inside(fs::weakly_canonical(program), top) &&
+                            cmake::is_compiled(program);
+  if (fs::path(words[0]).is_relative() || is_own_build) {
+    words[0] = "{build}/" + program.lexically_relative(top).string();
+  } else if (!of_cargo.empty() && (fs::exists(top / "Cargo.toml") || fs::exists("Cargo.toml"))) {
+    words[0] = "{build}/target/" + of_cargo[1];
   }
   return words;
+}
+
+std::string benchmark_directory(const Arguments& arguments) {
+  const fs::path folder = fs::current_path().lexically_relative(checkout_folder(arguments));
+  return folder == "." ? "" : "{source}/" + folder.string();
 }
 
 Folders folders_here() {

@@ -35,7 +35,7 @@ constexpr const char* k_llama_part = R"(bench:
 constexpr const char* k_command_part = R"({}bench:
   kind: command
   run: {}  # {{build}} is each side's own build folder
-)";
+{})";
 
 using Local = std::optional<git::LocalRepository>;
 
@@ -78,9 +78,12 @@ std::string command_part(const std::string& url, const Arguments& arguments) {
     build += fmt::format("    - {}\n", write_document(Node::of_texts(words)));
   }
   const Strings run = benchmark_command(arguments);
-  return fmt::format(
-      fmt::runtime(k_command_part), build.empty() ? "" : "build:\n" + build,
-      write_document(list_with(run.empty() ? Strings{"{build}/my-benchmark"} : run)));
+  const std::string directory = run.empty() ? "" : benchmark_directory(arguments);
+  return fmt::format(fmt::runtime(k_command_part), build.empty() ? "" : "build:\n" + build,
+                     write_document(list_with(run.empty() ? Strings{"{build}/my-benchmark"} : run)),
+                     directory.empty() ? ""
+                                       : fmt::format("  directory: {}\n",
+                                                     write_document(Node::of_quoted(directory))));
 }
 
 /// A path typed in the current folder must still be right from the file's folder.

@@ -52,6 +52,9 @@ Node bench_of(const Arguments& arguments) {
   if (!arguments.command.empty()) {
     bench.add("kind", Node::of_text("command"));
     bench.add("run", list_with(benchmark_command(arguments)));
+    if (const std::string directory = benchmark_directory(arguments); !directory.empty()) {
+      bench.add("directory", Node::of_quoted(directory));
+    }
   }
   if (!arguments.models.empty()) {
     bench.add("model", list_with(arguments.models));

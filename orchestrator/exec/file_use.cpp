@@ -11,6 +11,8 @@
 #include <climits>
 #include <csignal>
 
+#include "exec/consumed_files.hpp"
+
 namespace ablab {
 namespace {
 
@@ -18,6 +20,8 @@ namespace {
 constexpr size_t k_max_stops = 400000;
 constexpr int k_absent = -1;
 constexpr int k_always = -2;
+/// Its content lives on under another name, where it may be read.
+constexpr int k_moves = -3;
 
 /// Which of a system call's arguments name a file.
 struct PathArgument {
@@ -44,7 +48,7 @@ constexpr auto k_path_arguments = std::to_array<PathArgument>({
     {SYS_unlink, k_absent, 0, k_always},
     {SYS_chmod, k_absent, 0, k_always},
     {SYS_chown, k_absent, 0, k_always},
-    {SYS_rename, k_absent, 0, k_always},
+    {SYS_rename, k_absent, 0, k_moves},
     {SYS_rename, k_absent, 1, k_always},
     {SYS_link, k_absent, 1, k_always},
     {SYS_symlink, k_absent, 1, k_always},
@@ -67,9 +71,9 @@ constexpr auto k_path_arguments = std::to_array<PathArgument>({
     {SYS_fchmodat, 0, 1, k_always},
     {SYS_fchownat, 0, 1, k_always},
     {SYS_utimensat, 0, 1, k_always},
-    {SYS_renameat, 0, 1, k_always},
+    {SYS_renameat, 0, 1, k_moves},
     {SYS_renameat, 2, 3, k_always},
-    {SYS_renameat2, 0, 1, k_always},
+    {SYS_renameat2, 0, 1, k_moves},
     {SYS_renameat2, 2, 3, k_always},
     {SYS_linkat, 2, 3, k_always},
     {SYS_symlinkat, 1, 2, k_always},
@@ -88,34 +92,43 @@ public:
   /// Returns the wait status of `leader`.
   int follow(int leader) {
     int status = 0;
-    waitpid(leader, &status, 0);
-    m_saw_all = ptrace(PTRACE_SETOPTIONS, leader, nullptr,
+    waitpid(leader, &status, WUNTRACED);
+    // Under PTRACE_TRACEME, a daemon that starts as the trace ends could be left stopped.
+    m_follows = ptrace(PTRACE_SEIZE, leader, nullptr,
                        PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                            PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC) == 0;
+    std::error_code unknown;
+    record_use(fs::read_symlink("/proc/self/fd/0", unknown), O_RDONLY);
+    kill(leader, SIGCONT);
     size_t stops = 0;
-    for (int process = leader; process > 0 && (process != leader || WIFSTOPPED(status));
+    for (int process = waitpid(-1, &status, __WALL);
+         process > 0 && (process != leader || WIFSTOPPED(status));
          process = waitpid(-1, &status, __WALL)) {
       if (!WIFSTOPPED(status)) {
         continue;
       }
       const int signal = WSTOPSIG(status);
       const bool is_call = signal == (SIGTRAP | 0x80);
-      m_saw_all &= ++stops < k_max_stops && (!is_call || record_call(process));
-      // A new process starts with a SIGSTOP, and an event has its number in the high bits.
-      const bool is_ours = is_call || signal == SIGSTOP || status > 0xffff;
-      ptrace(m_saw_all ? PTRACE_SYSCALL : PTRACE_DETACH, process, nullptr, is_ours ? 0L : signal);
+      m_follows &= ++stops < k_max_stops && (!is_call || record_call(process));
+      // An event has its number in the high bits.
+      const bool is_ours = is_call || status > 0xffff;
+      ptrace(m_follows ? PTRACE_SYSCALL : PTRACE_DETACH, process, nullptr, is_ours ? 0L : signal);
     }
     return status;
   }
 
+  /// Each record is a letter that tells its kind, and a path if it has one.
   void write_report(const fs::path& file) const {
-    if (m_saw_all) {
-      write_file(file, join({m_records.begin(), m_records.end()}, std::string(1, '\0')));
+    Strings records(m_records.begin(), m_records.end());
+    for (const auto& [path, has_grown] : m_consumed.list()) {
+      records.push_back((has_grown ? "g" : "c") + path);
     }
+    records.emplace_back(m_follows ? "+" : "-");
+    write_file(file, join(records, std::string(1, '\0')));
   }
 
 private:
-  /// Tells whether all files that the call may reach are known.
+  /// Tells whether the call could be read.
   bool record_call(int process) {
     __ptrace_syscall_info call{};
     if (ptrace(PTRACE_GET_SYSCALL_INFO, process, sizeof(call), &call) <= 0) {
@@ -124,8 +137,11 @@ private:
     if (call.op != PTRACE_SYSCALL_INFO_ENTRY) {
       // A server or a ring could use any file on its behalf.
       const uint64_t last = m_last_call[process];
-      return (last != SYS_connect && last != SYS_io_uring_setup) ||
-             (call.exit.is_error != 0 && call.exit.rval != -EINPROGRESS);
+      if ((last == SYS_connect || last == SYS_io_uring_setup) &&
+          (call.exit.is_error == 0 || call.exit.rval == -EINPROGRESS)) {
+        m_records.insert(last == SYS_connect ? "s" : "-");
+      }
+      return true;
     }
     m_last_call[process] = call.entry.nr;
     for (const PathArgument& argument : k_path_arguments) {
@@ -150,25 +166,34 @@ private:
             : fs::read_symlink(folder == AT_FDCWD ? fmt::format("/proc/{}/cwd", process)
                                                   : fmt::format("/proc/{}/fd/{}", process, folder),
                                unknown);
-    path = name.empty() ? path : path / name;
+    uint64_t flags = O_PATH;
+    if (argument.writes >= 0) {
+      flags = values[argument.writes];
+    } else if (argument.writes != k_absent) {
+      flags = argument.writes == k_moves ? O_RDWR : O_WRONLY | O_TRUNC;
+    }
+    record_use(name.empty() ? path : path / name, flags, argument.path == k_absent ? "/" : "");
+  }
+
+  void record_use(const fs::path& path, uint64_t flags, const std::string& ending = "") {
     // These hold no data, or are each process's own.
     if (!search(path.string(), R"(\A([^/]|\z|/proc/|/dev/(null|zero|tty|u?random|std|fd/)))")
              .empty()) {
       return;
     }
-    const uint64_t flags = argument.writes >= 0 ? values[argument.writes] : 0;
     const bool writes =
-        argument.writes == k_always ||
-        ((flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) != 0 && (flags & O_DIRECTORY) == 0);
-    path = fs::weakly_canonical(path, unknown);
-    m_records.insert((writes ? "w" : "r") +
-                     (argument.path == k_absent ? path / "" : path).string());
+        (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) != 0 && (flags & O_DIRECTORY) == 0;
+    std::error_code unknown;
+    const std::string real = fs::weakly_canonical(path, unknown).string();
+    m_records.insert((writes ? "w" : "r") + real + ending);
+    m_consumed.note(real, flags);
   }
 
   std::set<std::string> m_records;
+  ConsumedFiles m_consumed;
   std::map<int, uint64_t> m_last_call;
   uint32_t m_architecture = 0;
-  bool m_saw_all = false;
+  bool m_follows = false;
 };
 
 }  // namespace
@@ -176,7 +201,12 @@ private:
 std::string find_conflict(const FileUse& writer, const FileUse& user) {
   for (const std::string& path : writer.written) {
     const auto below = user.used.lower_bound(path + "/");
-    if (user.used.contains(path) ||
+    std::error_code gone;
+    const auto is_same_file = [&](const std::string& other) {
+      return fs::equivalent(path, other, gone);
+    };
+    const bool is_linked = fs::is_regular_file(path, gone) && fs::hard_link_count(path, gone) > 1;
+    if (user.used.contains(path) || (is_linked && std::ranges::any_of(user.used, is_same_file)) ||
         user.used.contains((fs::path(path).parent_path() / "").string()) ||
         (below != user.used.end() && below->starts_with(path + "/"))) {
       return path;
@@ -185,20 +215,24 @@ std::string find_conflict(const FileUse& writer, const FileUse& user) {
   return {};
 }
 
-std::optional<FileUse> trace_file_use(Command command,
-                                      const std::function<ProcessResult(Command&)>& launch,
-                                      const fs::path& scratch) {
+FileUse trace_file_use(Command command, const std::function<ProcessResult(Command&)>& launch,
+                       const fs::path& scratch) {
   const ScratchFolder folder(scratch);
   const fs::path report = folder.path() / "files";
   command.argv.insert(command.argv.begin(),
                       {own_program().string(), std::string(k_tracer_argument), report.string()});
   command.allow_writing(folder.path());
-  if (!launch(command).ok() || !fs::exists(report)) {
-    return std::nullopt;
-  }
-  FileUse use{.used = {fs::weakly_canonical(command.input).string()}};
-  for (const std::string& record : split(read_file(report), '\0')) {
-    use.used.insert(record.substr(1));
+  const ProcessResult finished = launch(command);
+  const Strings records = split(try_read_file(report).value_or("-"), '\0');
+  FileUse use{.connects = contains(records, "s"),
+              .failure = finished.timed_out ? "" : finished.failure};
+  use.is_complete = finished.ok() && !use.connects && !contains(records, "-");
+  for (const std::string& record : records) {
+    if (record[0] == 'c' || record[0] == 'g') {
+      use.consumed[record.substr(1)] = record[0] == 'g';
+    } else if (record.size() > 1) {
+      use.used.insert(record.substr(1));
+    }
     if (record[0] == 'w') {
       use.written.insert(record.substr(1));
     }
@@ -210,7 +244,7 @@ int run_tracer(char** arguments) {
   constexpr int k_cannot_run = 126;
   const int child = fork();
   if (child == 0) {
-    if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) == 0 && raise(SIGSTOP) == 0) {
+    if (raise(SIGSTOP) == 0) {
       execvp(arguments[1], arguments + 1);
     }
     _exit(k_cannot_run);

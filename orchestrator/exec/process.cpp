@@ -66,7 +66,8 @@ Child::Child(const Command& command, LineHandler on_line)
     : m_on_line(std::move(on_line)),
       m_timeout_s(command.timeout_s),
       m_kept_bytes(command.keeps_all_output ? SIZE_MAX / 2 : command.kept_bytes),
-      m_exit_codes(command.exit_codes) {
+      m_exit_codes(command.exit_codes),
+      m_keeps_leftovers(command.keeps_leftovers) {
   throw_if_interrupted();
   const Descriptor in(open(command.input.c_str(), O_RDONLY | O_CLOEXEC));
   if (in.number() < 0) {
@@ -196,16 +197,26 @@ bool Child::has_strays() const {
 ProcessResult Child::finish() {
   ProcessResult finished;
   finished.runnable_s = read_thread_times(m_pid)[std::to_string(m_pid)].runnable_s;
-  // Before reaping, while the id cannot have been reused. It also ends what the leader left behind.
-  kill(-m_pid, SIGKILL);
+  const bool keeps =
+      m_keeps_leftovers && !m_alive &&
+      std::ranges::any_of(find_descendants(m_lineage), [&](int id) { return id != m_pid; });
+  if (!keeps) {
+    // Before reaping, while the id cannot have been reused.
+    kill(-m_pid, SIGKILL);
+  }
   int status = 0;
   rusage usage{};
   wait4(m_pid, &status, 0, &usage);
   const int group = std::exchange(m_pid, 0);
-  kill_descendants(m_lineage);
-  forget_group(group);
   const std::vector<fs::path> removed = m_sandbox ? m_sandbox->stop() : std::vector<fs::path>{};
   drain();
+  if (keeps) {
+    finished.leftovers = std::make_shared<Leftovers>(
+        m_lineage, std::array{m_out.pipe.number(), m_err.pipe.number()});
+  } else {
+    kill_descendants(m_lineage);
+  }
+  forget_group(group);
   for (const fs::path& link : removed) {
     const std::string line =
         fmt::format("ablab removed the link {}, which leads out of the sandbox", link.string());

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/error.hpp"
 #include "exec/bubblewrap.hpp"
-#include "platform/descendants.hpp"
+#include "exec/leftovers.hpp"
 
 namespace ablab {
 
@@ -37,6 +38,8 @@ struct ProcessResult {
   int exit_code = 0;
   bool out_is_cut = false;
   bool err_is_cut = false;
+  /// Null unless the command keeps its leftovers, and has left some.
+  std::shared_ptr<Leftovers> leftovers;
 
   bool ok() const { return failure.empty(); }
 };
@@ -45,7 +48,7 @@ enum class Stream { out, err };
 using LineHandler = std::function<void(Stream, std::string_view line)>;
 
 /// A running process in a process group of its own. It and all its descendants end with this
-/// object.
+/// object, unless the command keeps its leftovers.
 class Child {
 public:
   Child(const Command& command, LineHandler on_line);
@@ -98,6 +101,7 @@ private:
   double m_timeout_s;
   size_t m_kept_bytes;
   std::vector<int> m_exit_codes;
+  bool m_keeps_leftovers;
 };
 
 /// Runs to the end. Throws OperationError only if the program cannot be started.

@@ -57,7 +57,12 @@ int spawn(const Command& command, const std::array<int, 3>& streams,
   }
 
   Environment variables = command.environment;
-  variables.merge(command.inherits_environment ? own_environment() : Environment{});
+  if (command.inherits_environment && !command.sandbox) {
+    for (const auto& [variable, value] : inherit(split_words(k_search_paths))) {
+      variables[variable] += (variables[variable].empty() ? "" : ":") + value;
+    }
+    variables.merge(own_environment());
+  }
   Strings assignments;
   for (const auto& [variable, value] : variables) {
     assignments.push_back(fmt::format("{}={}", variable, value));

@@ -105,11 +105,8 @@ Doubts check_complaints(const Evidence& evidence, size_t arm) {
   if (const auto line = common_complaint(evidence.samples)) {
     doubts.push_back(
         {"error-in-all-arms", Forbids::nothing,
-         fmt::format(
-             "Every side exits with 0 but prints '{}'. Check that it does the work{}.", *line,
-             run.builds_nothing
-                 ? ""
-                 : ": launches start in an empty folder, so paths need {experiment} or {source}")});
+         fmt::format("Every side exits with 0 but prints '{}'. Check that it does the work.",
+                     *line)});
   }
   for (const auto& [one, other] : {std::pair(arm, size_t{0}), std::pair(size_t{0}, arm)}) {
     if (const auto line = own_complaint(evidence.samples, one, other)) {

@@ -46,6 +46,13 @@ CompiledBuilds build(const ConfiguredBuilds& configured, PipelineContext& contex
         built.arms[static_cast<size_t>(&variant - entry.variants.data())].compiler =
             join(cmake::used_compilers(variant.build->root()), " and ");
       }
+      if (const std::string& file = variant.build->stamp().unrenewed; !file.empty()) {
+        const std::string message = fmt::format(
+            "The rule that makes {} failed in '{}', so its generated files were built as the tree "
+            "has them, and may be out of date. The build's log has the error.",
+            file, variant.arm.name);
+        add_warnings(built.journal, {{"build-unchecked", message}}, context.log);
+      }
       add_warnings(built.journal, warn_if_uncached(use), context.log);
       add_stage_time(built.journal, entry.label(fmt::format("build '{}'", variant.arm.name)),
                      start_s);

@@ -130,7 +130,8 @@ struct CommandSpec {
   std::string input;
   std::string directory;
   std::vector<int> exit_codes{0};
-  bool inherits_environment = false;
+  /// Unless it is false, launches outside the sandbox get the user's variables.
+  std::optional<bool> inherits_environment;
 };
 
 struct BenchSpec {

@@ -145,7 +145,7 @@ TEST_CASE("ends that do not differ give none before another commit is built") {
   project.write_script("slowing", R"(count=$(cat "$2" 2>/dev/null); echo $((count + 1)) > "$2"
 "$1" > /dev/null; echo rate=$((count < 6 ? 1000 : 700)))");
   const Json result =
-      project.bisect({"--set", "bench.run=[./slowing, '{build}/bench', '{experiment}/count']"})
+      project.bisect({"--set", "bench.run=[./slowing, '{build}/bench', '{experiment}/.count']"})
           .json();
   CHECK(result["status"] == "none");
   CHECK(result["culprits"].empty());
@@ -249,7 +249,7 @@ TEST_CASE("a killed bisection resumes with every step and sample") {
   project.write_script("counted", R"(echo >> "$2"
 if (($(wc -l < "$2") == 24)); then kill -9 $PPID; exit; fi
 exec "$1")");
-  const Strings counted{"--set", "bench.run=[./counted, '{build}/bench', '{experiment}/count']"};
+  const Strings counted{"--set", "bench.run=[./counted, '{build}/bench', '{experiment}/.count']"};
   CHECK(project.bisect(counted).code == -1);
   Strings again = counted;
   again.emplace_back("--resume");
@@ -264,7 +264,7 @@ exec "$1")");
         name.ends_with("inspections.log") ? search_all(read_file(file), R"(^\$ )").size() : 0;
   }
   // Only the pair that was under way is lost: it had one launch.
-  CHECK(project.read("count").size() == launches + 1);
+  CHECK(project.read(".count").size() == launches + 1);
   CHECK(project.bisect({"--resume"}).code == 3);
 }
 
@@ -340,8 +340,9 @@ TEST_CASE("a commit that hangs now and then is not cleared and a passing crash i
 ((count != 20)) || exit 1
 if "$1" | grep -q flaky; then echo >> "$2.flaky"; (($(wc -l < "$2.flaky") % 5)) || sleep 60; fi
 exec "$1")script");
-  const Reply reply = project.bisect(
-      {"--timeout-is-slow", "--set", "bench.run=[./flaky, '{build}/bench', '{experiment}/count']"});
+  const Reply reply =
+      project.bisect({"--timeout-is-slow", "--set",
+                      "bench.run=[./flaky, '{build}/bench', '{experiment}/.count']"});
   CHECK(reply.json()["culprits"] == Strings{culprit});
 }
 

@@ -155,7 +155,7 @@ TEST_CASE("a failed launch is never a sample and earlier samples are kept") {
   }
 }
 
-TEST_CASE("a command gets its words as they are and a minimal environment") {
+TEST_CASE("a command gets its words as they are, and a minimal environment if it asks") {
   Sandbox box;
   box.environment["GITHUB_TOKEN"] = "secret";
   box.write_script("bench", fmt::format(R"(printf '%s\n' "$1" "$GITHUB_TOKEN" > '{}'
@@ -169,6 +169,7 @@ arms:
 bench:
   kind: command
   run: [./bench, "$(touch x); {other}"]
+  inherit_env: false
   metrics:
     - {name: rate, regex: 'rate=(\d+)', better: higher, unit: ops/s}
     - {name: delay, regex: 'delay=(\S+)', better: lower}
