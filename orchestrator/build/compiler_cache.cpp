@@ -49,11 +49,6 @@ Environment compiler_cache_environment(const CompilerCache& cache, const fs::pat
   return environment;
 }
 
-bool is_compiled(const fs::path& file) {
-  const std::string start = try_read_file(file, 8).value_or("");
-  return start.starts_with("\177ELF") || start.starts_with("!<arch>");
-}
-
 Strings objects_with_assembler_inputs(const ObjectsBySource& dependencies, const fs::path& folder) {
   std::set<std::string> objects;
   for (const auto& [path, readers] : dependencies) {

@@ -31,9 +31,6 @@ Environment compiler_cache_environment(const CompilerCache& cache, const fs::pat
 /// By a file's path, the objects that are compiled from it.
 using ObjectsBySource = std::map<std::string, std::set<std::string>>;
 
-/// Whether it is an object, a library or a program.
-bool is_compiled(const fs::path& file);
-
 /// Those whose inline assembly may read a file, with .include or .incbin. ccache sees only what the
 /// preprocessor reads, so its copy of such an object may be another arm's.
 Strings objects_with_assembler_inputs(const ObjectsBySource& dependencies, const fs::path& folder);

@@ -130,6 +130,8 @@ Node map_with(const Options& entries);
 Node list_with(const Strings& words);
 /// What follows "--", with {build} in the place of the checkout in the path to the program.
 Strings benchmark_command(const Arguments& arguments);
+/// The project's options that the user has switched in the CMake folder that holds the command.
+Options options_of_own_build(const Arguments& arguments);
 /// The bench.directory that stands for the current folder; empty at the top of the checkout.
 std::string benchmark_directory(const Arguments& arguments);
 Folders folders_here();

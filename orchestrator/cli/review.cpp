@@ -18,10 +18,11 @@ void describe_checkout(const Checkout& checkout, const Arguments& arguments, Nod
     throw InputError(
         "name a change, as in 'ablab review pr/123', or run it with no --url in a git checkout.");
   }
-  const std::string branch = checkout->current_branch();
+  const std::string branch =
+      checkout->current_branch().empty() ? "HEAD" : checkout->current_branch();
   const bool is_of_edits = arguments.base.empty() &&
                            git::list_uncommitted(*checkout, own_folders(arguments)).has_edits();
-  root.add("name", Node::of_quoted(is_of_edits || branch.empty() ? "edits" : branch));
+  root.add("name", Node::of_quoted(is_of_edits ? "edits" : branch));
   root.add("upstream",
            map_with({{"url", checkout->work_folder().string()}, {"ref", arguments.base}}));
   root.add("arms", Node::of_list({map_with({{"name", "without"}}), map_with({{"name", "with"}})}));
@@ -89,6 +90,11 @@ int review_command(const Arguments& given, Terminal& terminal) {
   (arguments.apply.empty() ? describe_checkout : describe_change)(checkout, arguments, root);
   if (const Node bench = bench_of(arguments); bench.kind == Node::Kind::map) {
     root.add("bench", bench);
+  }
+  if (const Options options = options_of_own_build(arguments); !options.empty()) {
+    Node build;
+    build.add("cmake", map_with(options));
+    root.add("build", build);
   }
   root.add("measure", map_with({{"budget", "100s"}}));
 

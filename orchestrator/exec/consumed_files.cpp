@@ -34,7 +34,8 @@ void ConsumedFiles::note(const std::string& path, uint64_t flags) {
   file.is_read |= (flags & O_WRONLY) == 0 && !file.is_replaced;
   file.is_output |= (flags & O_CREAT) != 0 && !file.is_read;
   const bool writes = (flags & (O_WRONLY | O_RDWR)) != 0;
-  if (writes && !std::exchange(file.is_written, true) && file.is_read && file.first.bytes > 0) {
+  if (writes && !std::exchange(file.is_written, true) && (file.is_read || !file.is_replaced) &&
+      file.first.bytes > 0) {
     file.digest = digest_if_readable(path);
   }
 }

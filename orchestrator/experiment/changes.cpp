@@ -36,7 +36,11 @@ Change read_change(const Node& node, Direction direction, const Folders& folders
     return {direction, commit[1], {}};
   }
   const std::filesystem::path path = read_path(node, folders);
-  if (std::filesystem::is_regular_file(path)) {
+  // A branch may have the name of the program that it is about.
+  using std::filesystem::perms;
+  if (std::filesystem::is_regular_file(path) &&
+      (has_text(text, ".") ||
+       (std::filesystem::status(path).permissions() & perms::owner_exec) == perms::none)) {
     return {direction, path.filename().string(), path};
   }
   if (!search(text, R"(\A[./~]|\.(patch|diff|mbox)\z)").empty()) {

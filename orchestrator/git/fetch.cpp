@@ -15,6 +15,8 @@ Command network_command(const Repository& clone, const Connection& connection,
   Strings settings = connection.settings;
   append(settings, {"remote.ablab.url\n" + connection.url, "core.hooksPath\n/dev/null",
                     fmt::format("remote.ablab.promisor\n{}", connection.is_promisor)});
+  // A pack has a digest that shows damage, and nothing shows that a loose object is gone.
+  settings.emplace_back("fetch.unpackLimit\n1");
   Environment environment = inherit({"GIT_CONFIG_COUNT", "GIT_CONFIG_NOSYSTEM", "SSH_ASKPASS"});
   // ssh would otherwise wait for an answer from a terminal that it may not read.
   environment.insert(

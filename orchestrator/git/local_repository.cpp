@@ -95,16 +95,12 @@ Refs LocalRepository::branches_without(const Strings& commits) const {
   return found;
 }
 
-Strings LocalRepository::earlier_tips(const std::string& branch) const {
-  return split_words(read({"rev-list", "--walk-reflogs", "refs/heads/" + branch, "--"}));
-}
-
-std::set<std::string> LocalRepository::commits_made_here() const {
+std::set<std::string> LocalRepository::commits_made_here(const std::string& ref) const {
   std::set<std::string> commits;
-  for (const Strings& entry :
-       search_all(read(split_words("log --walk-reflogs --all --no-show-signature --format=%H:%gs")),
-                  R"(^(\w+):(?:commit|cherry-pick|revert|am:|(?:merge|pull)[^:\n]*: Merge made|)"
-                  R"((?:rebase|pull)[^:\n]*\((?:pick|reword|edit|squash|fixup|continue)\):))")) {
+  for (const Strings& entry : search_all(
+           read({"log", "--walk-reflogs", "--no-show-signature", "--format=%H:%gs", ref, "--"}),
+           R"(^(\w+):(?:commit|cherry-pick|revert|am:|(?:merge|pull)[^:\n]*: Merge made|)"
+           R"((?:rebase|pull)[^:\n]*\((?:pick|reword|edit|squash|fixup|continue)\):))")) {
     commits.insert(entry[1]);
   }
   return commits;

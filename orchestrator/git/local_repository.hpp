@@ -32,10 +32,8 @@ public:
   Refs refs(const std::string& folder) const;
   /// By short name, the local and remote-tracking branches that have none of these commits.
   Refs branches_without(const Strings& commits) const;
-  /// Where the branch has stood, as far as its reflog tells.
-  Strings earlier_tips(const std::string& branch) const;
-  /// Those that the reflogs show to have been written in this repository, and not fetched.
-  std::set<std::string> commits_made_here() const;
+  /// Those that the reflog of `ref` shows to have been written here, and not fetched.
+  std::set<std::string> commits_made_here(const std::string& ref = "--all") const;
   /// The user's email addresses, in lower case.
   Strings own_addresses() const;
   /// The commit that a ref, an id or an expression such as main~2 names. Throws OperationError

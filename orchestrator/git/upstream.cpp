@@ -9,7 +9,7 @@
 namespace ablab::git {
 namespace {
 
-const Strings k_default_branches{"HEAD", "master", "main"};
+const Strings k_default_branches{"HEAD", "master", "main", "trunk"};
 const Strings k_branches_and_tags{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
 
 /// A checkout that has remotes of its own is somebody's working clone, and publishes nothing.

@@ -15,6 +15,32 @@ git_filemode_t mode_of(const fs::file_status& status) {
              : GIT_FILEMODE_BLOB;
 }
 
+/// What git's index holds that its status does not show.
+void add_unreported(const LocalRepository& checkout, Uncommitted& found) {
+  const fs::path& top = checkout.work_folder();
+  const Strings entries = checkout.list({"ls-files", "-z", "-v", "--stage"});
+  for (const std::string& entry : entries) {
+    if (entry.starts_with("H 10")) {
+      continue;
+    }
+    const Strings fields = search(entry, R"((?s)\A(.) \d+ (\w+) \d\t(.*))");
+    const fs::path file = top / fields.at(3);
+    if (fs::is_symlink(file)) {
+      const fs::path target = fs::read_symlink(file);
+      const std::string inside = "\t" + target.lexically_relative(top).string();
+      if (target.is_absolute() && std::ranges::any_of(entries, [&](const std::string& other) {
+            return has_text(other + "/", inside + "/");
+          })) {
+        found.absolute_links.push_back(fields[3]);
+      }
+    } else if (git_oid id{}; fields[1] != "M" && fs::is_regular_file(file) &&
+                             git_odb_hashfile(&id, file.c_str(), GIT_OBJECT_BLOB) == 0 &&
+                             git_oid_streq(&id, fields[2].c_str()) != 0) {
+      found.hidden_edits.push_back(fields[3]);
+    }
+  }
+}
+
 }  // namespace
 
 Uncommitted list_uncommitted(const LocalRepository& checkout,
@@ -27,9 +53,9 @@ Uncommitted list_uncommitted(const LocalRepository& checkout,
   }
   for (const std::string& entry :
        checkout.list({"status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames",
-                      "--ignore-submodules=untracked"})) {
+                      "--ignore-submodules=untracked", "--ignored=matching"})) {
     const Strings fields =
-        search(entry, R"((?s)\A(?:\? |1 .. (.)(?:\S+ ){6}|u .. (.)(?:\S+ ){8})(.*))");
+        search(entry, R"((?s)\A(?:[?!] |1 .. (.)(?:\S+ ){6}|u .. (.)(?:\S+ ){8})(.*))");
     // A path that ends in a slash is another repository. A submodule need not be checked out.
     if (fields.empty() || entry.starts_with("1 .D S") || entry.ends_with('/') ||
         std::ranges::any_of(passed_over, [&](const fs::path& other) {
@@ -38,8 +64,12 @@ Uncommitted list_uncommitted(const LocalRepository& checkout,
       continue;
     }
     Strings& changed = fields[1] + fields[2] == "S" ? found.submodules : found.edited;
-    (entry.starts_with('?') ? found.untracked : changed).push_back(fields[3]);
+    Strings& unknown = entry.starts_with('!') ? found.ignored : found.untracked;
+    (entry.starts_with('?') || entry.starts_with('!') ? unknown : changed).push_back(fields[3]);
+    found.is_merging |= entry.starts_with('u');
   }
+  found.is_merging |= fs::exists(checkout.git_folder() / "MERGE_HEAD");
+  add_unreported(checkout, found);
   return found;
 }
 

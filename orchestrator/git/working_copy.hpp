@@ -6,12 +6,20 @@
 
 namespace ablab::git {
 
-/// By path from the top of the checkout. Ignored files do not count.
+/// By path from the top of the checkout.
 struct Uncommitted {
   Strings edited;
   Strings untracked;
   /// Those that are edited, or at another commit than the recorded one.
   Strings submodules;
+  /// Those outside ignored folders.
+  Strings ignored;
+  /// Edits that git was told to overlook, with --assume-unchanged or --skip-worktree.
+  Strings hidden_edits;
+  /// Tracked links that lead to tracked files by the checkout's own path.
+  Strings absolute_links;
+  /// Whether a merge or a conflict has put others' work among the edits.
+  bool is_merging = false;
 
   bool has_edits() const { return !edited.empty() || !submodules.empty(); }
 };

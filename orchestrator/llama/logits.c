@@ -1,4 +1,4 @@
-// Is preloaded into llama-bench, and saves the logits and embeddings of the very path that is
+// Is preloaded into llama-bench, and saves the logits or embeddings of the very path that is
 // timed. llama-bench draws its tokens from rand(), and calls llama_synchronize() after each prompt
 // and each token.
 //   ABLAB_LOGITS        the file for the records. Each has four 32-bit numbers (the step, the count
@@ -92,14 +92,22 @@ static void* last_row(const char* get_buffer, const char* get_row, void* context
   return has_none ? NULL : pointer_from(get_row, context, -1);
 }
 
+// An encoder has no memory, and leaves its logits unwritten. Some versions do not clear them.
+static int is_encoder(void* context) {
+  return dlsym(RTLD_DEFAULT, "llama_get_memory") && !pointer_from("llama_get_memory", context, 0);
+}
+
 static void save_outputs(void* context) {
   void* model = pointer_from("llama_get_model", context, 0);
-  save_record(0, last_row("llama_get_logits", "llama_get_logits_ith", context),
-              vocabulary_size(model));
-  const float* pooled = pointer_from("llama_get_embeddings_seq", context, 0);
-  save_record(
-      1, pooled ? pooled : last_row("llama_get_embeddings", "llama_get_embeddings_ith", context),
-      embedding_size(context, model));
+  const float* embedding = pointer_from("llama_get_embeddings_seq", context, 0);
+  embedding =
+      embedding ? embedding : last_row("llama_get_embeddings", "llama_get_embeddings_ith", context);
+  if (embedding) {
+    save_record(1, embedding, embedding_size(context, model));
+  } else if (!is_encoder(context)) {
+    save_record(0, last_row("llama_get_logits", "llama_get_logits_ith", context),
+                vocabulary_size(model));
+  }
 }
 
 void llama_synchronize(void* context) {

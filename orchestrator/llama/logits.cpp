@@ -35,12 +35,14 @@ LogitsError compare_step(const LogitsStep& expected, const LogitsStep& got) {
       squares += right * right;
     }
   }
-  if (baseline_is_broken || squares == 0) {
+  // A single token's embedding may be all zeros, and rightly so.
+  const bool agree_on_zeros = squared_errors == 0 && contains(expected.values, 0.0F);
+  if (baseline_is_broken || (squares == 0 && !agree_on_zeros)) {
     return {std::nullopt, (baseline_is_broken ? "the baseline gives NaN or infinite "
                                               : "the baseline gives only zeros or infinities as ") +
                               name};
   }
-  return {squared_errors / squares, name};
+  return {squared_errors == 0 ? 0 : squared_errors / squares, name};
 }
 
 }  // namespace
@@ -64,13 +66,11 @@ Logits read_logits(const fs::path& file) {
 }
 
 void drop_unwritten(Logits& steps) {
-  for (const bool is_embedding : {false, true}) {
-    const auto is_of_kind = [&](const LogitsStep& one) { return one.is_embedding == is_embedding; };
-    if (std::ranges::all_of(steps, [&](const LogitsStep& one) {
-          return !is_of_kind(one) || std::ranges::count(one.values, 0) == std::ssize(one.values);
-        })) {
-      std::erase_if(steps, is_of_kind);
-    }
+  if (std::ranges::all_of(steps, [](const LogitsStep& one) {
+        return std::ranges::none_of(one.values,
+                                    [](float value) { return value != 0 && value != -k_wrong; });
+      })) {
+    steps.clear();
   }
 }
 
@@ -82,11 +82,6 @@ LogitsError compare_logits(const Logits& expected, const Logits& got) {
     const auto own = std::ranges::find(got, place(step), place);
     if (own != got.end() && own->draws != step.draws) {
       return {std::nullopt, "the arms' llama-bench do not feed the model the same tokens"};
-    }
-    // With embeddings, some versions compute the logits as well, and others do not.
-    if (own == got.end() && !step.is_embedding &&
-        std::ranges::count(got, std::pair(step.step, true), place) > 0) {
-      continue;
     }
     const LogitsError error = own != got.end() ? compare_step(step, *own)
                                                : LogitsError{k_wrong, "missing " + name_of(step)};

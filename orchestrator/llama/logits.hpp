@@ -18,8 +18,8 @@ struct LogitsStep {
 using Logits = std::vector<LogitsStep>;
 
 Logits read_logits(const fs::path& file);
-/// Removes the steps of a buffer that holds only zeros throughout. The model did not write it, as
-/// an embedding model does not write its logits.
+/// Removes all steps if none holds a figure other than zero. The model did not write them, as an
+/// embedding model does not write its logits.
 void drop_unwritten(Logits& steps);
 
 struct LogitsError {

@@ -57,6 +57,11 @@ std::optional<std::string> try_read_file(const fs::path& file, size_t max_bytes)
   return count >= 0 ? std::optional(std::move(content)) : std::nullopt;
 }
 
+bool is_compiled(const fs::path& file) {
+  const std::string start = try_read_file(file, 8).value_or("");
+  return start.starts_with("\177ELF") || start.starts_with("!<arch>");
+}
+
 std::string read_file(const fs::path& file) {
   auto content = try_read_file(file);
   if (!content) {

@@ -34,6 +34,8 @@ private:
 
 /// Reading stops soon after `max_bytes`.
 std::optional<std::string> try_read_file(const fs::path& file, size_t max_bytes = SIZE_MAX);
+/// Whether it is an object, a library or a program.
+bool is_compiled(const fs::path& file);
 std::string read_file(const fs::path& file);
 /// Whether a write must have reached the disk when it returns, so that it outlasts a power cut.
 enum class Durable { no, yes };

@@ -25,9 +25,12 @@ std::string expect_parting(git::Upstream& upstream, const std::string& tip, cons
 /// a backup of it, or was cut from it.
 git::Refs possible_parents(const git::LocalRepository& repository, const std::string& branch,
                            const std::string& tip) {
-  const std::set<std::string> made_here = repository.commits_made_here();
-  Strings own = branch.empty() ? Strings{} : repository.earlier_tips(branch);
-  std::erase_if(own, [&](const std::string& commit) { return !made_here.contains(commit); });
+  Strings own;
+  for (const auto& [ref, commit] : repository.refs("refs/heads/")) {
+    if (commit == tip) {
+      std::ranges::copy(repository.commits_made_here(ref), std::back_inserter(own));
+    }
+  }
   const bool has_own_commits = !own.empty();
   own.push_back(tip);
   git::Refs parents = repository.branches_without(own);

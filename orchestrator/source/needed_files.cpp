@@ -18,12 +18,9 @@ const Strings k_index_files =
 
 /// A program or an object would stand in for the one that the build should make.
 bool can_be_input(const fs::path& file) {
-  if (fs::is_symlink(file)) {
-    return true;
-  }
-  const std::string start = try_read_file(file, 8).value_or("");
-  return fs::is_regular_file(file) && fs::file_size(file) <= k_max_untracked_bytes &&
-         !start.starts_with("\177ELF") && !start.starts_with("!<arch>");
+  return fs::is_symlink(file) ||
+         (fs::is_regular_file(file) && fs::file_size(file) <= k_max_untracked_bytes &&
+          !is_compiled(file));
 }
 
 std::set<fs::path> tracked_folders(const git::LocalRepository& checkout) {
@@ -35,7 +32,36 @@ std::set<fs::path> tracked_folders(const git::LocalRepository& checkout) {
   return folders;
 }
 
+/// To mention a file is not to need it.
+std::string without_comments(const std::string& code) {
+  return replace_pattern(code, R"(/\*\s(?s:.{0,4000}?)\*/|(?<!\S)(?://|#\s)[^\n]*|^\s*\*\s[^\n]*)",
+                         "");
+}
+
 }  // namespace
+
+bool is_source(const fs::path& file) {
+  return contains(k_source_endings, file.extension()) || contains(k_index_files, file.filename());
+}
+
+std::string code_added_by(const std::string& diff) {
+  const std::string without_prose = replace_pattern(
+      diff,
+      R"re(^\+\+\+ (?![^\n]*CMakeLists)[^\n]*(?:README[^/\n]*|\.(?:md|rst|txt|\w*ignore))"?\t?\n(?:[-+ @\\][^\n]*\n)*+)re",
+      "");
+  return without_comments(replace_pattern(without_prose, R"(^(?:[^+\n]|\+\+\+ )[^\n]*|^\+)", ""));
+}
+
+Strings included_settings(const git::LocalRepository& checkout, Strings files) {
+  const std::string includes = checkout.read(
+      split_words(R"(grep -hE ^\s*[-s]?include -- *CMakeLists.txt *.cmake *akefile *.mk)"));
+  std::erase_if(files, [&](const fs::path& file) {
+    return search(file.string(), R"(\.(mk|mak|cmake|local|config)\z)").empty() ||
+           !has_word(includes, file.filename().string()) ||
+           !can_be_input(checkout.work_folder() / file);
+  });
+  return files;
+}
 
 Strings endings_found_by_wildcard(const git::LocalRepository& checkout) {
   // Go compiles every file of a package's folder.
@@ -57,7 +83,8 @@ Strings needed_files(const git::LocalRepository& checkout, Strings untracked,
     // A new folder must be named itself, or a build folder would count by the files in it.
     for (fs::path folder = file.parent_path(); !tracked.contains(folder);
          folder = folder.parent_path()) {
-      if (!is_named(folder.filename()) && folder.filename() != "src") {
+      if ((!is_named(folder.filename()) && folder.filename() != "src") ||
+          fs::exists(checkout.work_folder() / folder / "CMakeCache.txt")) {
         return false;
       }
     }
@@ -75,9 +102,8 @@ Strings needed_files(const git::LocalRepository& checkout, Strings untracked,
     for (const std::string& path : Strings(untracked.begin(), rest)) {
       needed.push_back(path);
       const fs::path file = checkout.work_folder() / path;
-      if (contains(k_source_endings, file.extension()) ||
-          contains(k_index_files, file.filename())) {
-        naming_text += "\n" + try_read_file(file).value_or("");
+      if (is_source(file)) {
+        naming_text += "\n" + without_comments(try_read_file(file).value_or(""));
       }
     }
     untracked.erase(untracked.begin(), rest);

@@ -4,6 +4,14 @@
 
 namespace ablab {
 
+bool is_source(const fs::path& file);
+
+/// The lines that a diff adds, without documents and comments.
+std::string code_added_by(const std::string& diff);
+
+/// Those of `files` that the checkout's build includes as local settings, such as config.mk.
+Strings included_settings(const git::LocalRepository& checkout, Strings files);
+
 /// The endings, such as ".cu", of the sources that the checkout's build finds without their names.
 Strings endings_found_by_wildcard(const git::LocalRepository& checkout);
 

@@ -28,18 +28,58 @@ std::vector<fs::path> passed_over(const Experiment& experiment, const Strings& e
   return paths;
 }
 
-/// The lines that lead from the commit to the tree, and the words of the experiment's commands.
-std::string naming_text(const Experiment& experiment, git::Upstream& upstream,
-                        const std::string& commit, const std::string& tree,
-                        const Strings& excluded) {
+std::string added_code(git::Upstream& upstream, const std::string& commit, const std::string& tree,
+                       const Strings& excluded) {
   const git::Repository& clone = upstream.clone();
   const std::string from = clone.commit(commit).tree;
   git::provide_files(upstream, from, excluded);
-  const std::string diff = git::diff_text(clone, git::without_paths(clone, from, excluded),
-                                          git::without_paths(clone, tree, excluded));
-  std::string text = replace_pattern(diff, R"(^(?:[^+\n]|\+\+\+ )[^\n]*|^\+)", "");
+  return code_added_by(git::diff_text(clone, git::without_paths(clone, from, excluded),
+                                      git::without_paths(clone, tree, excluded)));
+}
+
+std::string command_words(const Experiment& experiment) {
+  std::string text;
   for_each_argument_list(experiment, [&](const Strings& words) { text += join(words, " ") + " "; });
   return text + join(transformed(experiment.build.cmake, &Options::value_type::second), " ");
+}
+
+void remove_each(Strings& paths, const Strings& removed) {
+  std::erase_if(paths, [&](const std::string& path) { return contains(removed, path); });
+}
+
+/// Nothing if the trees are equal.
+std::optional<Change> write_patch(const git::Repository& clone, const std::string& from,
+                                  const std::string& to, const std::string& folder) {
+  if (from == to) {
+    return std::nullopt;
+  }
+  const Change patch{Direction::apply, k_snapshot, clone.git_folder() / folder / k_snapshot};
+  fs::create_directories(patch.patch.parent_path());
+  write_file(patch.patch, git::diff_text(clone, from, to));
+  return patch;
+}
+
+/// Refuses the states of a checkout that no copy of it would be true to.
+void expect_copyable(const git::Uncommitted& files, bool takes_edits, const std::string& label) {
+  std::string fault;
+  if (!files.absolute_links.empty()) {
+    fault = fmt::format(
+        "the link {} leads into the checkout by its full path, so every side would read your copy. "
+        "Make it relative, and commit that, or list it in upstream.exclude",
+        list_some(files.absolute_links, 5));
+  } else if (takes_edits && files.is_merging) {
+    fault =
+        "a merge or a conflict is unfinished, so the edits are not yours alone. Finish it, or "
+        "abort it";
+  } else if (takes_edits && !files.submodules.empty()) {
+    fault = fmt::format(
+        "the submodule {} is edited or at another commit than the recorded one. Commit that, or "
+        "give the edits as a patch file, with a commit as the base",
+        list_some(files.submodules, 5));
+  }
+  if (!fault.empty()) {
+    throw Refusal(printable(fmt::format("in {}, {}.", label, fault)));
+  }
 }
 
 }  // namespace
@@ -65,19 +105,14 @@ UncommittedFiles::UncommittedFiles(const Experiment& experiment, git::Upstream& 
   }
   const git::Uncommitted files =
       git::list_uncommitted(*checkout, passed_over(experiment, excluded));
-  for (const Strings& some : {files.edited, files.untracked, files.submodules}) {
+  for (const Strings& some :
+       {files.edited, files.untracked, files.submodules, files.hidden_edits}) {
     append(m_left_out, some);
   }
   const bool is_taken = experiment.allow_unpublished &&
                         experiment.reviewed != Reviewed::named_change &&
                         (m_is_base || is_in_an_arm(Direction::apply));
-  if (!files.submodules.empty() && (m_is_base || is_taken)) {
-    throw Refusal(
-        printable(fmt::format("in {}, the submodule {} is edited or at another commit than the "
-                              "recorded one. Commit that, or set "
-                              "upstream.ref to {} and give the edits as a patch file.",
-                              upstream.label(), list_some(files.submodules, 5), short_id(*head))));
-  }
+  expect_copyable(files, m_is_base || is_taken, upstream.label());
   const git::Repository& clone = upstream.clone();
   const std::string committed = clone.commit(*head).tree;
   std::string tree = git::snapshot(*checkout, files.edited, clone, committed);
@@ -85,22 +120,33 @@ UncommittedFiles::UncommittedFiles(const Experiment& experiment, git::Upstream& 
   if (!is_taken) {
     return;
   }
-  if (!files.untracked.empty()) {
-    const bool is_own = code == Code::users_own;
-    m_untracked =
-        needed_files(*checkout, files.untracked,
-                     naming_text(experiment, upstream, is_own ? m_base : *head, tree, excluded),
-                     is_own ? endings_found_by_wildcard(*checkout) : Strings{});
+  const bool is_own = code == Code::users_own;
+  Strings rest = files.untracked;
+  // A file that was only taken out of the index is among the edits too.
+  remove_each(rest, files.edited);
+  Strings eligible = rest;
+  std::erase_if(eligible, [&](const std::string& path) { return !is_own && !is_source(path); });
+  if (!eligible.empty()) {
+    m_untracked = needed_files(*checkout, eligible,
+                               added_code(upstream, is_own ? m_base : *head, tree, excluded),
+                               is_own ? endings_found_by_wildcard(*checkout) : Strings{});
     tree = git::snapshot(*checkout, m_untracked, clone, tree);
+    remove_each(rest, m_untracked);
   }
-  m_left_out = files.untracked;
-  std::erase_if(m_left_out, [&](const std::string& path) { return contains(m_untracked, path); });
-  if (tree != committed) {
-    m_built = files.edited;
-    append(m_built, m_untracked);
-    m_patch = {Direction::apply, k_snapshot, clone.git_folder() / k_snapshot};
-    write_file(m_patch->patch, git::diff_text(clone, committed, tree));
+  m_patch = write_patch(clone, committed, tree, "edits");
+
+  Strings common = needed_files(*checkout, rest, command_words(experiment), {});
+  remove_each(rest, common);
+  for (const Strings& some : {rest, files.ignored}) {
+    append(common, is_own ? included_settings(*checkout, some) : Strings{});
   }
+  m_common_patch =
+      write_patch(clone, committed, git::snapshot(*checkout, common, clone, committed), "common");
+  append(m_untracked, common);
+  m_built = m_patch ? files.edited : Strings{};
+  append(m_built, m_untracked);
+  remove_each(m_left_out, files.edited);
+  remove_each(m_left_out, m_untracked);
 }
 
 std::optional<size_t> UncommittedFiles::position_in(const ArmSpec& arm, Direction direction) const {
@@ -119,6 +165,9 @@ std::optional<size_t> UncommittedFiles::position_in(const ArmSpec& arm, Directio
 }
 
 void UncommittedFiles::add_to(Experiment& experiment) const {
+  if (m_common_patch) {
+    experiment.upstream.patches.push_back(*m_common_patch);
+  }
   if (!m_patch) {
     return;
   }

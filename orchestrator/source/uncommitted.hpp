@@ -38,6 +38,8 @@ private:
   Strings m_built;
   Strings m_untracked;
   std::optional<Change> m_patch;
+  /// The scripts, data and settings that are no part of the change, and that every arm gets.
+  std::optional<Change> m_common_patch;
   Strings m_left_out;
   /// Empty if no tracked file is edited.
   std::string m_edited_tree;

@@ -17,10 +17,13 @@ constexpr const char* k_secret_name =
     R"((?i)(token|pass(word|wd|phrase)?|credentials?|cookie|auth(orization)?|[_-]pat|[_-]pwd|)"
     R"(\A-hft|(api|access|private|[_-])key)([_-]id|_?\d+)?\z|secret|password)";
 
-/// Matches a secret that is one in any text: in a URL's query, or as a token of a known form.
+/// Matches a secret that is one in any text: in a URL's query, as a token of a known form, or as a
+/// constant in code. A model's tokens have names like a secret's, but hold no digit or are figures.
 constexpr const char* k_secret_form =
     R"([?&][\w-]*(?i:token|key|secret|password|sig|signature)=\K[^&\s"']+|)"
-    R"(\bBearer \K[\w.~+/=-]{8,}|\b(?:hf|gh[pousr]|github_pat)_\w{30,})";
+    R"(\bBearer \K[\w.~+/=-]{8,}|\b(?:hf|gh[pousr]|github_pat)_\w{30,}|)"
+    R"re((?i:password|passwd|secret|(?:api|access|secret|private)_?key)(?:["']? *[=:] *["']|=|: +(?=\S+$))\K(?![$<{])[^\s"'(),;&\\]{6,}+(?![(])|)re"
+    R"((?i:_token)(?:["']? *[=:] *["']|=)\K(?=[\w-]*[A-Za-z])(?=[\w-]*\d)[\w-]{12,})";
 
 /// Matches a password or token in a URL or after curl's -u, and each value in a list of cookies.
 constexpr const char* k_credential = R"(://[^/\s:@]*:\K[^/\s]+(?=@)|://\K[^/\s:@]{20,}(?=@)|)"

@@ -246,9 +246,11 @@ TEST_CASE("a killed bisection resumes with every step and sample") {
   project.define("a", "0.9");
   const std::string culprit = project.add();
   project.add();
-  project.write_script("counted", R"(echo >> "$2"
+  // The launch that shows which files it uses is traced, and is no sample.
+  project.write_script("counted", R"sh(grep -q 'TracerPid:.0' /proc/$$/status || exec "$1"
+echo >> "$2"
 if (($(wc -l < "$2") == 24)); then kill -9 $PPID; exit; fi
-exec "$1")");
+exec "$1")sh");
   const Strings counted{"--set", "bench.run=[./counted, '{build}/bench', '{experiment}/.count']"};
   CHECK(project.bisect(counted).code == -1);
   Strings again = counted;

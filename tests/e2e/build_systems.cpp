@@ -82,6 +82,7 @@ TEST_CASE("a build in the tree uses ccache, and never a checkout's old products"
   const OtherProject project("make");
   REQUIRE(project.run_program({"make"}, "upstream").code == 0);
   project.write("upstream/notes", "new");
+  project.git({"add", "notes"});
   const Reply same = project.review();
   check_mentions(same.err, {"compiled 0 sources and reused 1"});
   project.edit(project.source, "100", "50");

@@ -250,6 +250,49 @@ int main(int count, char** words) {
   CHECK(costs_in(box.review({"./bench", box.path("socket-{arm}").string()})) == Costs{100, 300});
 }
 
+TEST_CASE("an untracked script or data file that the command names reaches both sides") {
+  const CostCheckout box("bench: main.c cost.h\n\t$(CC) -o $@ main.c\n");
+  box.edit("upstream/cost.h", "100", "300");
+  box.write_script("upstream/run.sh", "exec ./bench");
+  box.write("upstream/amount", "3\n");
+  CHECK(costs_in(box.review({"./run.sh"})) == Costs{100, 300});
+  const Reply reply = box.review({"./bench", "amount"});
+  CHECK(costs_in(reply) == Costs{300, 900});
+  CHECK(reply.warning("benchmark-changed").empty());
+}
+
+TEST_CASE("both sides get the local settings of the user's own build") {
+  const bool is_make = GENERATE(true, false);
+  const CostCheckout box(
+      is_make ? "-include config.mk\nbench: main.c cost.h\n\t$(CC) $(CFLAGS) -o $@ main.c\n" : "");
+  box.write("upstream/.gitignore", "build\nconfig.mk\n");
+  if (!is_make) {
+    append_file(box.path("upstream/CMakeLists.txt"),
+                "option(FAST \"Go fast\" OFF)\noption(SAFE \"Check\" ON)\n"
+                "if(FAST)\ntarget_compile_definitions(bench PRIVATE FAST)\nendif()\n");
+  }
+  box.commit("Add a setting");
+  if (is_make) {
+    box.write("upstream/config.mk", "CFLAGS = -DFAST\n");
+  } else {
+    REQUIRE(box.run_program({"cmake", "-B", "build", "-DFAST=ON"}, "upstream").code == 0);
+  }
+  box.write("upstream/cost.h", "#ifdef FAST\n#define COST 50\n#else\n#define COST 100\n#endif\n");
+  const Reply reply = box.review({is_make ? "./bench" : "build/bench"});
+  CHECK(costs_in(reply) == Costs{100, 50});
+  CHECK_FALSE(has_text(reply.out, "SAFE"));
+}
+
+TEST_CASE("the user's own program is never what both sides run") {
+  CostCheckout box("bench: main.c cost.h\n\t$(CC) -o $@ main.c\n");
+  box.edit("upstream/cost.h", "100", "300");
+  REQUIRE(box.run_program({"make"}, "upstream").code == 0);
+  CHECK(costs_in(box.review({"env", "X=1", box.path("upstream/bench").string()})) ==
+        Costs{100, 300});
+  box.environment["PATH"] += ":" + box.path("upstream").string();
+  CHECK(costs_in(box.review({"bench"})) == Costs{100, 300});
+}
+
 TEST_CASE("a setup in the sandbox does not lose its server in silence") {
   const Sandbox box;
   const Reply reply = box.run_yaml(

@@ -56,6 +56,30 @@ echo x >more; git add more; git commit -qm Two; git branch child)");
   CHECK(subjects_of(box.review().json()) == Strings{"Three"});
 }
 
+TEST_CASE("a branch is the same change when detached or named like a program") {
+  const UsersCheckout box;
+  box.shell(R"(git checkout -qb bench; echo rate=60 >rate; git commit -qam One
+git commit -q --allow-empty -m Two; git push -q origin bench; git commit -q --allow-empty --amend -m Again
+git checkout -q --detach; cp /bin/true bench)");
+  for (const Strings& change : {Strings{}, {"bench"}}) {
+    CHECK(subjects_of(box.review(change).json()) == Strings{"Again", "One"});
+  }
+}
+
+TEST_CASE("a checkout that cannot be copied truly is refused and hidden edits are named") {
+  const UsersCheckout box;
+  box.shell("git update-index --assume-unchanged rate; echo rate=50 >rate; echo more >>code");
+  check_mentions(box.review().warning("uncommitted-left-out"), {"rate"});
+
+  box.shell(
+      R"(git update-index --no-assume-unchanged rate; git checkout -qb topic; git commit -qam One
+git checkout -q main; git merge -q --no-commit --no-ff topic)");
+  check_mentions(box.review().err, {"a merge or a conflict is unfinished"});
+
+  box.shell("git merge --abort; ln -s $PWD/rate link; git add link; git commit -qm Link");
+  check_mentions(box.review({"HEAD"}).err, {"the link link", "Make it relative"});
+}
+
 TEST_CASE("a merged branch is judged whole and the default branch is no change") {
   const UsersCheckout box;
   box.shell(R"(git branch stale; git checkout -qb topic; echo rate=120 >rate; git commit -qam One

@@ -155,6 +155,7 @@ bench:
   run: [sh, '{source}/swap', '{experiment}/work/sub/input', '{source}']
   directory: work
   stdin: work/sub/input
+  prepare: 'true'
 )");
   subject.become_ordinary_user();
   const Reply reply = subject.call("run", {"--sandbox"});

@@ -38,11 +38,14 @@ TEST_CASE("a command with tiers gets the modules of the other backends") {
   box.write("upstream/gpu.c", "int rate = 100;\n");
   box.write("upstream/main.c", R"c(#include <dlfcn.h>
 #include <glob.h>
+#include <libgen.h>
 #include <stdio.h>
-int main(void) {
+int main(int count, char** words) {
   glob_t found;
   int* rate = NULL;
-  glob("./libggml-*.so", 0, NULL, &found);
+  char modules[4096];
+  snprintf(modules, sizeof modules, "%s/libggml-*.so", dirname(words[0]));
+  glob(modules, 0, NULL, &found);
   for (size_t i = 0; i < found.gl_pathc; ++i) {
     int* own = dlsym(dlopen(found.gl_pathv[i], RTLD_LAZY), "rate");
     rate = own ? own : rate;

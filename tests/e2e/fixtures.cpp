@@ -56,8 +56,9 @@ TEST_CASE("a finished result renders the verdicts that it was given") {
     // The first release's Markdown had another layout.
     if (stored.contains("profiles")) {
       const std::string report = read_file(folder + "/report.md");
-      CHECK(box.ablab({"report", folder, "--format=markdown"})
-                .out.starts_with(report.substr(0, report.find("- **"))));
+      CHECK(replace_all(box.ablab({"report", folder, "--format=markdown"}).out,
+                        "Uncommitted kernel.c against", "Against")
+                .starts_with(report.substr(0, report.find("- **"))));
     }
   }
 }

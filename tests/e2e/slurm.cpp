@@ -82,8 +82,8 @@ TEST_CASE("Slurm jobs need no upstream and a requeued one keeps its samples") {
   REQUIRE(finished.ok());
   const Json results = Json::parse(finished.out);
   check_whole(results);
-  // The launch that was cut short, and a second warm-up.
-  CHECK(subject.launches("beta") == subject.launches("alpha") + 3);
+  // The launch that was cut short, and a second trace and warm-up of each arm.
+  CHECK(subject.launches("beta") == subject.launches("alpha") + 5);
   CHECK(results[1]["pins"] == plan["pins"]);
   CHECK(results[1]["arms"][1]["commit"] == plan["arms"][1]["commit"]);
   check_mentions(finished.err, {"alpha: pending", "beta: completed"});

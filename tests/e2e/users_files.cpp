@@ -139,6 +139,30 @@ TEST_CASE("only the untracked files that the build needs are stored and only for
   CHECK(is_private(box.path("cache/ablab")));
 }
 
+TEST_CASE("a file that is only mentioned is not needed") {
+  const UsersCheckout box;
+  box.put("README", "");
+  box.write("upstream/README", "Put the key in creds.json\n");
+  box.write("upstream/code", "// Reads .env\n# Or .netrc\n/* Or\n * key.h */\nbuilt/probe\n");
+  for (const char* file :
+       {".env", ".netrc", "creds.json", "key.h", "built/CMakeCache.txt", "built/Makefile"}) {
+    box.write(std::string("upstream/") + file, "swordfish\n");
+  }
+  CHECK(box.review().json()["change"]["uncommitted"] == Strings{"README", "code"});
+  CHECK(files_with(box, "swordfish").empty());
+}
+
+TEST_CASE("an edit on top of somebody else's code brings only sources into the sandbox") {
+  const UsersCheckout box;
+  box.as_stranger("git commit -q --allow-empty -m Theirs; git push -q origin HEAD:theirs");
+  box.shell("git fetch -q; git checkout -q theirs");
+  box.write("upstream/code", "#include \"new.h\"\nfopen(\".env\")\n");
+  box.write("upstream/new.h", "\n");
+  box.write("upstream/.env", "swordfish\n");
+  CHECK(box.review().json()["change"]["uncommitted"] == Strings{"code", "new.h"});
+  CHECK(files_with(box, "swordfish").empty());
+}
+
 TEST_CASE("work in a worktree outlasts another run and cleaning") {
   const Subject subject;
   subject.call("run");

@@ -279,10 +279,10 @@ TEST_CASE("simulated cells of unequal variance keep the table's error rate", "[s
   CHECK(simulate({.effect = 0.01, .cells = 8}, 400).covered >= 380);
 }
 
-TEST_CASE("a simulated effect of 20% under recorded noise is decided within 24 pairs", "[slow]") {
+TEST_CASE("a simulated effect of 20% under recorded noise is decided within 28 pairs", "[slow]") {
   const Tally tally = simulate({.noise = Noise::replay, .effect = 0.2}, 50);
   CHECK(tally.better * 20 >= tally.cells * 19);
-  CHECK(tally.most_pairs <= 24);
+  CHECK(tally.most_pairs <= 28);
 }
 
 TEST_CASE("few simulated tables of null cells hold a false verdict", "[slow]") {

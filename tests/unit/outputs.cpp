@@ -193,6 +193,8 @@ TEST_CASE("logits blame the arm only for what the baseline gets right") {
   }
   CHECK(compare({1, -INFINITY}, {1, -INFINITY}).worst == 0);
   CHECK(compare({1, 2}, {1}).worst == INFINITY);
+  CHECK(compare({0, 0}, {0, 0}).worst == 0);
+  CHECK_FALSE(compare({0, 0}, {1, 0}).worst);
 
   const llama::Logits two{{0, 1, false, {1}}, {1, 2, false, {1}}};
   CHECK(llama::compare_logits(two, {}).worst == INFINITY);

@@ -45,6 +45,19 @@ TEST_CASE("a secret is hidden by its value wherever it was recognised") {
   CHECK(contains(secrets_in_command({"sh", "-c", "x --token ${PLAIN}"}), "from-variable"));
 }
 
+TEST_CASE("a secret in a diff is hidden and code about tokens is not") {
+  for (const char* line :
+       {"+DB_PASSWORD=madeup4711x2", R"(+  api_key = "madeup4711x2";)", "-password: madeup4711x2",
+        R"(+ "client_secret": "madeup4711x2",)", "+export SLACK_TOKEN=madeup4711x2"}) {
+    CHECK(without_secrets(line, {}) == replace_all(line, "madeup4711x2", "<hidden>"));
+  }
+  for (const char* line : {"+  token = sample(context);", R"(+  bos_token = "<|begin_of_text|>";)",
+                           "+  secret = derive_key(seed);", "+PASSWORD=$FROM_VAULT",
+                           "+MAX_TOKEN=1000000000000", "+  login(api_key=read_key(path))"}) {
+    CHECK(without_secrets(line, {}) == line);
+  }
+}
+
 TEST_CASE("a secret is hidden in quotes and escapes and takes nothing else with it") {
   const auto shown = [](const Strings& words) {
     return without_secrets(shell_words(words), secrets_in_command(words));
