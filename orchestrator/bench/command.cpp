@@ -1,7 +1,7 @@
-// `kind: command`: any program, timed by ablab or read from its output.
+#include "bench/command.hpp"
+
 #include <fmt/format.h>
 
-#include "bench/benchmark.hpp"
 #include "bench/command_keys.hpp"
 #include "bench/complaints.hpp"
 #include "bench/launch_traces.hpp"

@@ -6,8 +6,10 @@
 
 namespace ablab {
 
+using Json = nlohmann::json;
+
 /// The outermost objects and lists in a program's output, whatever is printed around them. Of a
 /// list that a banner breaks, the objects are still found.
-std::vector<nlohmann::json> find_json(const std::string& output);
+std::vector<Json> find_json(const std::string& output);
 
 }  // namespace ablab

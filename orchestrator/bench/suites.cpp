@@ -10,8 +10,6 @@
 namespace ablab {
 namespace {
 
-using Json = nlohmann::json;
-
 /// Repetitions of a case are averaged; with --benchmark_report_aggregates_only, its mean stands in.
 CaseTimes read_google_benchmark(const Json& cases, Options& errors) {
   const std::map<std::string, double> nanoseconds{{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};

@@ -2,14 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/error.hpp"
+#include "record/json.hpp"
 
 namespace ablab::cmake {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr const char* k_api = ".cmake/api/v1";
 

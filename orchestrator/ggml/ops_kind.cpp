@@ -1,4 +1,5 @@
-// `kind: test-backend-ops`.
+#include "ggml/ops_kind.hpp"
+
 #include <fmt/format.h>
 
 #include "exec/preload.hpp"

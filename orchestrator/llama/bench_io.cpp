@@ -8,8 +8,6 @@
 namespace ablab::llama {
 namespace {
 
-using Json = nlohmann::json;
-
 std::vector<Json> find_records(const std::string& text) {
   std::vector<Json> records;
   for (const Json& value : find_json(text)) {

@@ -1,5 +1,5 @@
-// `kind: llama-server`. Each launch is a fresh server with one timed request, as a drafter keeps
-// state between requests.
+#include "llama/server_kind.hpp"
+
 #include <fmt/format.h>
 
 #include "base/units.hpp"

@@ -1,19 +1,13 @@
 #include "pipeline/kinds.hpp"
 
+#include "bench/command.hpp"
+#include "ggml/ops_kind.hpp"
+#include "llama/bench_kind.hpp"
+#include "llama/server_kind.hpp"
 #include "llama/subject.hpp"
 #include "record/kinds.hpp"
 
 namespace ablab {
-
-BenchmarkKind command_kind();
-namespace ggml {
-BenchmarkKind backend_ops_kind();
-}
-namespace llama {
-BenchmarkKind bench_kind();
-BenchmarkKind server_kind();
-}  // namespace llama
-
 namespace {
 
 /// The first is the default.

@@ -36,7 +36,9 @@ TEST_CASE("no key's name keeps a secret or the home path in a result") {
        {"run.json", "samples.jsonl", "result.json", "report.md", "report.html"}) {
     shared += box.read(box.last_result() + "/" + file);
   }
-  CHECK(search(shared, "madeup4711|from-the-shell|" + literal_pattern(home)) == Strings{});
+  const Strings leaked = search(shared, "madeup4711|from-the-shell|" + literal_pattern(home));
+  CAPTURE(leaked);
+  CHECK(leaked.empty());
   CHECK(reply.rows().at(0)["params"]["output"] == "~/one");
 
   Strings again = words;

@@ -8,6 +8,8 @@
 #include "llama/logits.hpp"
 #include "support/test.hpp"
 
+// The analyser loses track of a std::function in an aggregate, and long outputs span literals.
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks,bugprone-suspicious-missing-comma)
 namespace ablab::test {
 namespace {
 
@@ -205,3 +207,4 @@ TEST_CASE("logits blame the arm only for what the baseline gets right") {
 }
 
 }  // namespace ablab::test
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks,bugprone-suspicious-missing-comma)
