@@ -217,7 +217,7 @@ private:
   }
 
   void add_other_commands() {
-    CLI::App& report = add("report", "Render stored results from their samples", report_command);
+    CLI::App& report = add("report", "Render stored results again", report_command);
     report.add_option("RESULT", m_arguments.results, "A result's folder or id, or last")
         ->required();
     add_report_options(report);
