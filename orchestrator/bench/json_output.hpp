@@ -2,11 +2,9 @@
 
 // Heavy: include it from source files only.
 
-#include <nlohmann/json.hpp>
+#include "base/json.hpp"
 
 namespace ablab {
-
-using Json = nlohmann::json;
 
 /// The outermost objects and lists in a program's output, whatever is printed around them. Of a
 /// list that a banner breaks, the objects are still found.

@@ -40,15 +40,17 @@ bool uses_gpu(Options settings) {
 }
 
 BenchRecord read_record(const Json& json) {
-  BenchRecord record{.samples_ns = json.at("samples_ns"),
-                     .test = {json.at("n_prompt"), json.at("n_gen"), json.value("n_depth", 0)},
-                     .settings = settings_of(json)};
+  BenchRecord record{
+      .samples_ns = json.at("samples_ns"),
+      .test = {required_field<int>(json, "n_prompt"), required_field<int>(json, "n_gen"),
+               optional_field<int>(json, "n_depth")},
+      .settings = settings_of(json)};
   record.on_gpu = uses_gpu(record.settings);
   record.work = fmt::format("{} prompt and {} generated tokens at depth {} with {} parameters",
                             record.test.prompt, record.test.generated, record.test.depth,
-                            json.value("model_n_params", uint64_t{0}));
+                            optional_field<uint64_t>(json, "model_n_params"));
   if (record.samples_ns.empty() || std::ranges::min(record.samples_ns) <= 0 ||
-      record.test.prompt + record.test.generated <= 0) {
+      int64_t{record.test.prompt} + record.test.generated <= 0) {
     throw BadOutput("its record has no tokens or no time");
   }
   return record;

@@ -173,7 +173,7 @@ private:
                               "bench.device to have it verified, or bench.backend to cpu.",
                               arm_name(request.arm))});
     }
-    const double tokens = record.test.prompt + record.test.generated;
+    const double tokens = static_cast<double>(record.test.prompt) + record.test.generated;
     return {.values = {tokens / summarise(times_s).mean},
             .repetitions_s = times_s,
             .samples_ns = record.samples_ns,

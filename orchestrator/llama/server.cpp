@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/json.hpp"
 #include "base/units.hpp"
-#include "record/json.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -19,18 +19,18 @@ Json parse_object(const std::string& text, const std::string& path) {
 
 void read_last_event(const Json& event, Completion& completion) {
   const Json& timings = event.at("timings");
-  completion.prompt_tokens = timings.at("prompt_n");
+  completion.prompt_tokens = required_field<size_t>(timings, "prompt_n");
   completion.prompt_s = timings.at("prompt_ms").get<double>() / 1000;
-  completion.generated_tokens = timings.at("predicted_n");
+  completion.generated_tokens = required_field<size_t>(timings, "predicted_n");
   completion.generation_s = timings.at("predicted_ms").get<double>() / 1000;
-  completion.drafted = timings.value("draft_n", size_t{0});
-  completion.accepted = timings.value("draft_n_accepted", size_t{0});
+  completion.drafted = optional_field<size_t>(timings, "draft_n");
+  completion.accepted = optional_field<size_t>(timings, "draft_n_accepted");
   if (event.value("truncated", false)) {
     throw BadOutput("the context is too small for the workload. Raise -c in bench.args");
   }
   // An older server does not count what it had cached.
-  if (timings.value("cache_n", 0) > 0 ||
-      completion.prompt_tokens < event.value("tokens_evaluated", size_t{0})) {
+  if (optional_field<int>(timings, "cache_n") > 0 ||
+      completion.prompt_tokens < optional_field<size_t>(event, "tokens_evaluated")) {
     throw BadOutput(
         "the prompt was a cache hit although cache_prompt is off, so its speed means nothing");
   }
@@ -54,7 +54,7 @@ void read_events(const std::string& stream, Completion& completion) {
       read_last_event(event, completion);
       return;
     }
-    append(completion.tokens, event.value("tokens", std::vector<int>{}));
+    append(completion.tokens, optional_field<std::vector<int>>(event, "tokens"));
   }
   throw BadOutput("its reply ends before the timings");
 }

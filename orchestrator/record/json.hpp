@@ -5,8 +5,7 @@
 // Stored results must open in every later release. A missing field takes its default, so fields
 // can be added; none may be renamed or removed.
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.hpp"
 #include "record/names.hpp"
 #include "record/samples.hpp"
 
@@ -22,17 +21,10 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 
 namespace ablab {
 
-using Json = nlohmann::json;
-
 template <typename Enum>
 concept Named = requires(Enum value) {
   names_of(value);
 };
-
-/// Names and diffs are bytes; what is not UTF-8 is replaced, not refused.
-inline std::string dump(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 }  // namespace ablab
 
@@ -45,30 +37,6 @@ struct nlohmann::adl_serializer<Enum> {
 };
 
 namespace ablab {
-
-/// The library casts any number to an integer, which is undefined for one that does not fit.
-template <typename Value>
-void expect_integers_fit(const Json& json) {
-  if constexpr (std::is_integral_v<Value> && sizeof(Value) > 1) {
-    if (!json.is_number_integer() ||
-        !(json.is_number_unsigned() ? std::in_range<Value>(json.get<uint64_t>())
-                                    : std::in_range<Value>(json.get<int64_t>()))) {
-      throw Json::out_of_range::create(406, "an integer has a value that it cannot hold", &json);
-    }
-  } else if constexpr (requires { typename Value::value_type; }) {
-    // A single value iterates as a list of one, and null as an empty list.
-    for (const Json& item : json) {
-      expect_integers_fit<typename Value::value_type>(item);
-    }
-  }
-}
-
-/// Every stored value that is or holds an integer must be read with this.
-template <typename Value>
-void read_checked(const Json& json, Value& value) {
-  expect_integers_fit<Value>(json);
-  json.get_to(value);
-}
 
 #define ABLAB_JSON_WRITE(field) json[#field] = record.field;
 #define ABLAB_JSON_READ(field)                   \

@@ -34,6 +34,7 @@ TEST_CASE("a faulty server gives its cause and its log and is not left running")
       {{"dies-loading", 1, {"died with exit status 1", "never got healthy", "loading the model"}},
        {"dies-working", 1, {"killed by signal", "/completion got no whole answer"}},
        {"caches", 1, {"cache hit"}},
+       {"miscounts", 1, {"an integer has a value that it cannot hold"}},
        {"other-model", 3, {"other.gguf"}},
        {"other-build", 3, {"b0", "b2"}}}));
   const Reply reply = run_with_fault(box, fault);

@@ -173,6 +173,12 @@ TEST_CASE("a benchmark's output gives its own numbers or no sample") {
     }
   });
   CHECK_THROWS_AS(llama::parse_bench_output(std::string(300000, '[')), BadOutput);
+  // A cast would read the last two as 8.
+  for (const char* count : {"1e21", "4294967304", "8.5"}) {
+    CHECK_THROWS_AS(llama::parse_bench_output(fmt::format(
+                        R"([{{"n_prompt": {}, "n_gen": 1, "samples_ns": [5]}}])", count)),
+                    BadOutput);
+  }
 }
 
 TEST_CASE("a planted figure is found in any page and no place lies outside it") {

@@ -70,7 +70,10 @@ private:
         "data: {{\"tokens\": [7, 8, {}]}}\n\ndata: {{\"stop\": true, \"timings\": {{{} "
         "\"cache_n\": {}, "
         "\"prompt_n\": 10, \"prompt_ms\": 10, \"predicted_n\": 3, \"predicted_ms\": {}}}}}\n\n",
-        m_fault == "diverges" ? 0 : 9, drafts, m_fault == "caches" ? 4 : 0,
+        m_fault == "diverges" ? 0 : 9, drafts,
+        m_fault == "caches"      ? 4
+        : m_fault == "miscounts" ? 1e21
+                                 : 0,
         m_fault.empty() ? 30 : 20);
   }
 

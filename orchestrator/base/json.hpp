@@ -1,0 +1,55 @@
+#pragma once
+
+// Heavy: include it from source files only.
+
+#include <nlohmann/json.hpp>
+#include <utility>
+
+namespace ablab {
+
+using Json = nlohmann::json;
+
+/// Names and diffs are bytes; what is not UTF-8 is replaced, not refused.
+inline std::string dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+/// The library casts any number to an integer, which is undefined for one that does not fit.
+template <typename Value>
+void expect_integers_fit(const Json& json) {
+  if constexpr (std::is_integral_v<Value> && sizeof(Value) > 1) {
+    if (!json.is_number_integer() ||
+        !(json.is_number_unsigned() ? std::in_range<Value>(json.get<uint64_t>())
+                                    : std::in_range<Value>(json.get<int64_t>()))) {
+      throw Json::out_of_range::create(406, "an integer has a value that it cannot hold", &json);
+    }
+  } else if constexpr (requires { typename Value::value_type; }) {
+    // A single value iterates as a list of one, and null as an empty list.
+    for (const Json& item : json) {
+      expect_integers_fit<typename Value::value_type>(item);
+    }
+  }
+}
+
+/// Every value that is or holds an integer must be read with this.
+template <typename Value>
+void read_checked(const Json& json, Value& value) {
+  expect_integers_fit<Value>(json);
+  json.get_to(value);
+}
+
+/// As `read_checked`, for a field that must be there.
+template <typename Value>
+Value required_field(const Json& object, const char* key) {
+  Value value{};
+  read_checked(object.at(key), value);
+  return value;
+}
+
+/// A missing field is zero or empty.
+template <typename Value>
+Value optional_field(const Json& object, const char* key) {
+  return object.contains(key) ? required_field<Value>(object, key) : Value{};
+}
+
+}  // namespace ablab
