@@ -84,14 +84,15 @@ TEST_CASE("an audit of documents finds what no stored run supports") {
   const std::string report = subject.read(subject.last_result() + "/report.md");
   subject.write("upstream/pasted.md", report + subject.ablab({"report", id}).out);
   subject.write("upstream/edited.md", replace_all(report, "| 120.0 | +20.0%", "| 130.0 | +20.0%"));
+  // The unrecorded ratios are long, since the run's real figures can match a short one by chance.
   subject.write("upstream/src/notes.h",
                 "// llama.cpp runs at 100 ops/s, and 1.20x (+20%) with the change.\r\n"
-                "\n\n\n// Upstream:\n// 54.8 tok/s, 0.76×\n// 1,900 MiB, −20%\n\n\n\n"
+                "\n\n\n// Upstream:\n// 54.8 tok/s, 0.7613×\n// 1,900 MiB, −20.00%\n\n\n\n"
                 "// Ours does 77 t/s on a 4x4 tile.\n");
   subject.write("upstream/table.txt",
                 "| model | ours t/s | llama.cpp t/s | speedup |\n|---|---|---|---|\n"
                 "| 7B | 1.5 | 120.0 | 1.2 |\n| 8B | 1.5 | 100 | 1.2 |\n| 9B | 1.5 | 100 | 1.2 |\n"
-                "| 13B | 1.5 | 99.1 | 1.18 |\n");
+                "| 13B | 1.5 | 99.1 | 1.1813 |\n");
   subject.commit("Publish");
   subject.write("upstream/untracked.md", "llama.cpp does 1234 t/s");
 
@@ -104,7 +105,7 @@ TEST_CASE("an audit of documents finds what no stored run supports") {
                                  "upstream/table.txt:6 figure-unrecorded",
                                  "upstream/table.txt:6 figure-unrecorded"});
   check_mentions(subject.ablab({"audit", "--docs", "upstream"}).out,
-                 {"cannot see", "0.76x is in no"});
+                 {"cannot see", "0.7613x is in no"});
 
   subject.ablab({"retract", id, "--reason", "wrong"});
   const Strings after = places(audit(subject, {"--docs", "upstream"}));
@@ -117,7 +118,7 @@ TEST_CASE("an audit reads figures as people write them and tables by column") {
   const std::string id = subject.call("run").json()["id"];
   const std::string report = subject.read(subject.last_result() + "/report.md");
   const std::vector<std::pair<std::string, size_t>> pages{
-      {"llama.cpp: 81 tk/s, 82 tokens / s, 1.2k t/s, x1.37, 3 times faster, <b>83</b> t/s, _84 "
+      {"llama.cpp: 81 tk/s, 82 tokens / s, 1.2k t/s, x1.3713, 3 times faster, <b>83</b> t/s, _84 "
        "t/s_",
        7},
       {"llama.cpp gives 50-60 t/s", 2},
