@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
-#include "record/json.hpp"
+#include "base/json.hpp"
 
 namespace ablab::cmake {
 namespace {

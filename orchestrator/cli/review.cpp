@@ -18,8 +18,8 @@ void describe_checkout(const Checkout& checkout, const Arguments& arguments, Nod
     throw InputError(
         "name a change, as in 'ablab review pr/123', or run it with no --url in a git checkout.");
   }
-  const std::string branch =
-      checkout->current_branch().empty() ? "HEAD" : checkout->current_branch();
+  const std::string current = checkout->current_branch();
+  const std::string branch = current.empty() ? "HEAD" : current;
   const bool is_of_edits = arguments.base.empty() &&
                            git::list_uncommitted(*checkout, own_folders(arguments)).has_edits();
   root.add("name", Node::of_quoted(is_of_edits ? "edits" : branch));

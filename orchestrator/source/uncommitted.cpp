@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/error.hpp"
 #include "git/partial.hpp"
 #include "git/trees.hpp"
@@ -44,7 +46,8 @@ std::string command_words(const Experiment& experiment) {
 }
 
 void remove_each(Strings& paths, const Strings& removed) {
-  std::erase_if(paths, [&](const std::string& path) { return contains(removed, path); });
+  const std::set<std::string> lookup(removed.begin(), removed.end());
+  std::erase_if(paths, [&](const std::string& path) { return lookup.contains(path); });
 }
 
 /// Nothing if the trees are equal.

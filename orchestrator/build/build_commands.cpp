@@ -1,0 +1,67 @@
+// Building in the tree, by the project's own commands.
+#include "build/build.hpp"
+#include "build/in_tree.hpp"
+#include "build/make_database.hpp"
+#include "platform/machine.hpp"
+
+namespace ablab::cmake {
+
+/// A tree has no dates to tell whether a generated file is stale, so all such files are made again.
+void Build::build_in_tree() {
+  const std::vector<fs::path> generated = find_generated_files();
+  try {
+    run_commands(generated);
+  } catch (const BuildError& error) {
+    // Projects commit such files to spare their users the generator, which may be missing here.
+    const auto failed = std::ranges::find_if(generated, [&](const fs::path& file) {
+      return has_text(error.what(), file.filename().string() + "] Error");
+    });
+    if (failed == generated.end()) {
+      throw;
+    }
+    m_stamp.unrenewed = failed->lexically_relative(source()).string();
+    unpack();
+    run_commands({});
+  }
+}
+
+std::vector<fs::path> Build::find_generated_files() const {
+  std::vector<fs::path> generated;
+  for (const Strings& words : m_request.commands) {
+    if (const auto files = files_made_by(in_tree_command(words))) {
+      // A dry run still starts the lines that call make again.
+      unpack();
+      for (const fs::path& file : *files) {
+        expect_own_product(file);
+        const fs::path own = source() / file.lexically_relative(fs::canonical(source()));
+        if (fs::exists(own) && !is_compiled(own)) {
+          generated.push_back(own);
+        }
+      }
+    }
+  }
+  return generated;
+}
+
+void Build::run_commands(const std::vector<fs::path>& generated) const {
+  Environment environment = working_command({}).environment;
+  set_up_in_tree_build(m_root, source(), generated, environment);
+  for (const Strings& words : m_request.commands) {
+    Command command = in_tree_command(words);
+    command.environment = environment;
+    expect_success("building", command, run(command, logger(command)));
+  }
+}
+
+Command Build::in_tree_command(Strings words) const {
+  for (std::string& word : words) {
+    word =
+        replace_all(replace_all(word, "{source}", source().string()), "{build}", source().string());
+    word = replace_all(word, "{jobs}", std::to_string(allowed_cpus().size()));
+  }
+  Command command = working_command(std::move(words));
+  command.folder = source() / m_request.directory;
+  return command;
+}
+
+}  // namespace ablab::cmake
