@@ -48,6 +48,9 @@ void add_figures(const Evidence& evidence, Row& row) {
   if (!baselines.empty() && row.estimate.delta) {
     row.baseline = geometric_mean(baselines);
     row.value = *row.baseline * (1 + *row.estimate.delta);
+    for (auto* figure : {&row.baseline, &row.value}) {
+      *figure = is_zero_reading(figure->value()) ? 0 : figure->value();
+    }
   }
 }
 

@@ -26,9 +26,17 @@ std::pair<double, double> repetition_of(const CellSamples& samples, size_t arm) 
   return {geometric_mean(baselines), geometric_mean(baselines) * geometric_mean(ratios)};
 }
 
-std::vector<FunctionTime> explain(const ProfileSummary& profile, const CellSamples& samples,
-                                  size_t arm) {
-  const auto [baseline_s, arm_s] = repetition_of(samples, arm);
+std::vector<FunctionTime> explain(const Run& run, const ProfileSummary& profile,
+                                  const CellSamples& samples, const Row& row) {
+  const auto [baseline_s, arm_s] = repetition_of(samples, row.arm);
+  // The times are those of whole launches. A program that chooses how often to repeat its work
+  // may end sooner when it is slower, and then they explain nothing.
+  const double printed = std::log1p(row.estimate.delta.value_or(0)) *
+                         (run.metrics[row.metric].better == Better::lower ? 1 : -1);
+  const bool is_printed = !deciding_pairs(samples)[0].launches[0].notations.empty();
+  if (is_printed && std::log(arm_s / baseline_s) * printed < printed * printed / 2) {
+    return {};
+  }
   std::vector<FunctionTime> functions;
   for (const FunctionShare& one : profile.functions) {
     FunctionTime& time = functions.emplace_back(
@@ -87,13 +95,14 @@ void add_inspection(const Run& run, const CellSamples& samples, Row& row) {
   const Inspection& inspection = cell.inspections[row.arm];
   row.output = inspection.output;
   // A profile covers the whole process, and so cannot be split among a suite's cases.
+  const bool has_own_profile = !is_suite(run) || speed_metric_count(run) == 1;
   if (cell.same_code(row.arm) || inspection.profile.not_run_below) {
     row.changed_share = 0;
-  } else if (const auto& changed = inspection.profile.changed; changed && !is_suite(run)) {
+  } else if (const auto& changed = inspection.profile.changed; changed && has_own_profile) {
     row.changed_share = std::max(changed->baseline, changed->share);
   }
-  if (!is_suite(run) && !run.metrics[row.metric].side && !deciding_pairs(samples).empty()) {
-    row.functions = explain(inspection.profile, samples, row.arm);
+  if (has_own_profile && !run.metrics[row.metric].side && !deciding_pairs(samples).empty()) {
+    row.functions = explain(run, inspection.profile, samples, row);
   }
 }
 

@@ -18,6 +18,10 @@ void read_field(const Json& json, const char* name, Value& value) {
 Row read_row(const Run& run, Row row, const Json& json, const Warnings& warnings) {
   json.get_to(row.estimate);
   for_each_plain_field(row, [&](const char* name, auto& value) { read_field(json, name, value); });
+  if (row.rises_from_zero()) {
+    const double delta = row.value.value() / k_zero_reading;
+    row.estimate = {row.estimate.pairs, delta, Interval{delta, delta}};
+  }
   read_field(json, "schedule_reason", row.schedule_reason);
   read_field(json, "output_remark", row.output.remark);
   read_field(json, "acceptance", row.acceptance);

@@ -36,14 +36,16 @@ std::string literal_pattern(const std::string& text) {
   return replace_pattern(text, R"([.^$|()\[\]{}*+?\\])", R"(\\$&)");
 }
 
-std::vector<Capture> find_captures(const std::string& text, const std::string& pattern) {
+std::vector<Capture> find_captures(const std::string& text, const std::string& pattern,
+                                   const char* label) {
   const auto offset = [&](auto place) { return static_cast<size_t>(place - text.begin()); };
   std::vector<Capture> captures;
   for (boost::sregex_iterator match(text.begin(), text.end(), compiled(pattern));
        match != boost::sregex_iterator(); ++match) {
-    if (const auto& group = (*match)[1]; group.matched) {
+    const auto& named = (*match)[label];
+    if (const auto& group = (*match)[&named == &(*match)[1] ? 2 : 1]; group.matched) {
       captures.push_back({offset((*match)[0].first), offset(group.first), offset(group.second),
-                          offset((*match)[0].second)});
+                          offset((*match)[0].second), named.str()});
     }
   }
   return captures;
@@ -52,6 +54,10 @@ std::vector<Capture> find_captures(const std::string& text, const std::string& p
 std::string replace_pattern(const std::string& text, const std::string& pattern,
                             const std::string& replacement) {
   return boost::regex_replace(text, compiled(pattern), replacement);
+}
+
+std::string without_colours(const std::string& text) {
+  return replace_pattern(text, R"(\x1b\[[0-9;]*[A-Za-z])", "");
 }
 
 }  // namespace ablab

@@ -35,8 +35,11 @@ struct Capture {
   size_t start = 0;
   size_t end = 0;
   size_t match_end = 0;
+  std::string label;
 };
-std::vector<Capture> find_captures(const std::string& text, const std::string& pattern);
+/// A group whose name is `label` does not count as the first, and gives the capture's label.
+std::vector<Capture> find_captures(const std::string& text, const std::string& pattern,
+                                   const char* label = "");
 std::string replace_pattern(const std::string& text, const std::string& pattern,
                             const std::string& replacement);
 
@@ -59,6 +62,8 @@ std::string printable(std::string_view text);
 
 /// The same, but line breaks and tabs stay.
 std::string printable_lines(const std::string& text);
+/// Without the escape sequences that colour a terminal's text.
+std::string without_colours(const std::string& text);
 /// As UTF-8, if the mark says that it is UTF-16.
 std::string without_byte_order_mark(const std::string& bytes);
 /// A name that is safe as one component of a path.

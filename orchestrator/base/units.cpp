@@ -59,12 +59,21 @@ std::optional<uint64_t> parse_size(const std::string& text) {
   return static_cast<uint64_t>(*number * std::pow(1024, std::string_view(" kmgt").find(parts[2])));
 }
 
+/// Only a rise from zero is larger.
+constexpr double k_boundless = 1e15;
+
 std::string format_change(double fraction) {
+  if (fraction > k_boundless) {
+    return "+∞%";
+  }
   const std::string text = fmt::format("{:+.1f}%", 100 * fraction);
   return text == "-0.0%" ? "+0.0%" : text;
 }
 
 std::string format_percent(double fraction) {
+  if (fraction > k_boundless) {
+    return "∞%";
+  }
   const double percent = 100 * fraction;
   return std::abs(percent) >= 10 ? fmt::format("{:.0f}%", percent)
                                  : fmt::format("{:.2g}%", percent);

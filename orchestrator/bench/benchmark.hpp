@@ -22,6 +22,8 @@ struct BenchmarkSetup {
   /// For launches that only find out what a program loads or can do, and for their log.
   fs::path scratch;
   fs::path log;
+  /// The only case of a suite to measure, if it has one of this name.
+  std::string only_metric;
 };
 
 struct PreparedArm {
@@ -74,6 +76,10 @@ public:
   const BenchmarkSetup& setup() const { return m_setup; }
   const Findings& findings() const { return m_findings; }
 
+  /// The metrics of each launch that an arm needs for this pair.
+  virtual std::vector<std::vector<size_t>> split(const PairPlan& plan) const {
+    return {plan.metrics};
+  }
   virtual Trial make_trial(const TrialRequest& request) = 0;
   /// By arm.
   virtual std::vector<ArmInspection> inspect(const InspectionRequest& request) {

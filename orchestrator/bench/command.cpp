@@ -4,14 +4,13 @@
 
 #include "bench/command_keys.hpp"
 #include "bench/complaints.hpp"
-#include "bench/launch_traces.hpp"
-#include "bench/numbers.hpp"
 #include "bench/reachable_files.hpp"
+#include "bench/self_timing.hpp"
+#include "bench/suite.hpp"
 
 namespace ablab {
 namespace {
 
-constexpr size_t k_max_cases = 1000;
 /// To pass more through a pipe takes a time that would show in that of the launch.
 constexpr size_t k_max_timed_output_bytes = size_t{1} << 20U;
 /// As many as StableOutput needs to be sure of a difference that every launch shows.
@@ -34,12 +33,10 @@ class CommandBenchmark : public PreparedBenchmark {
 public:
   explicit CommandBenchmark(const BenchmarkSetup& setup)
       : PreparedBenchmark(setup),
-        m_suite(settings_of<CommandSettings>(m_setup.experiment.bench).suite),
         m_params(combinations(m_setup.experiment.bench.params)),
         m_setup_and_cleanup(m_setup, m_daemons),
         m_traces(m_setup, m_daemons) {
     m_findings.reads_sources = reads_source(m_setup.variants[0]);
-    m_findings.output_remark = m_suite ? "a suite prints only its timings" : "";
     if (const Strings edited = edited_inputs(); !edited.empty()) {
       m_findings.warnings.push_back(
           {"benchmark-changed", fmt::format("The change edits {}, which the command is given, and "
@@ -50,25 +47,42 @@ public:
     for (const Variant& variant : m_setup.variants) {
       m_findings.arms.push_back(prepare_arm(variant));
     }
+    choose_metrics();
     set_cells(command_cells(m_setup.experiment), obstacle_to_turns());
-    m_findings.metrics = metrics(m_findings.warnings);
+    if (m_suite) {
+      m_findings.output_remark = "a suite prints only its timings";
+      m_findings.cells[0].first_repetition = FirstRepetition::warm;
+      for (Cell& cell : m_findings.cells) {
+        cell.pairs_in_layout = m_suite->pairs_in_layout();
+      }
+    }
+  }
+
+  std::vector<std::vector<size_t>> split(const PairPlan& plan) const override {
+    return m_suite ? m_suite->split(plan.metrics) : PreparedBenchmark::split(plan);
   }
 
   Trial make_trial(const TrialRequest& request) override {
     const Variant& variant = m_setup.variants[request.arm];
     m_traces.expect_repeatable(own_params(request.cell));
-    const CommandLaunch whole = launch_of(variant, request.cell.params);
+    const CommandLaunch whole = m_suite ? m_suite->launch_for(request.arm, request.plan.metrics)
+                                              .with_params(request.cell.params)
+                                        : launch_of(variant, request.cell.params);
     StagedCommand staged = whole.stage(request.cell.tier, request.folder);
     // Whole launches are not confined, so they show how many CPUs the program really wants.
     staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
     staged.command.discards_output = m_untimed_outputs.contains({request.plan.cell, request.arm});
     return {staged.command,
-            [this, request, verify = staged.verify](const TimedLaunch& timed, Warnings& warnings) {
+            [this, request, whole, verify = staged.verify](const TimedLaunch& timed,
+                                                           Warnings& warnings) {
               verify(timed.finished);
               Launch launch{.repetitions_s = {timed.finished.wall_s},
                             .complaints = find_complaints(timed.finished)};
-              read_values(timed.finished, m_findings.metrics, launch, warnings);
-              if (!m_suite) {
+              if (m_suite) {
+                m_suite->read(whole.cases_in(timed.finished, m_traces.item_names()),
+                              request.plan.metrics, launch);
+              } else {
+                read_values(timed.finished, launch, warnings);
                 launch.output = output_to_compare(request, timed.finished);
               }
               return launch;
@@ -80,7 +94,10 @@ public:
   }
 
   std::vector<ArmInspection> inspect(const InspectionRequest& request) override {
-    std::vector<ArmInspection> arms = profile_launches(request);
+    // The profile of one program would pass for that of all.
+    std::vector<ArmInspection> arms = m_suite && m_suite->has_several_programs()
+                                          ? std::vector<ArmInspection>(m_setup.variants.size())
+                                          : profile_launches(request);
     for (size_t arm = 0; arm < arms.size(); ++arm) {
       const std::string traced =
           m_traces.failure_of(m_setup.variants[arm], own_params(request.cell));
@@ -136,7 +153,7 @@ private:
                    R"(^lib(cuda(rt)?|amdhip64|ggml-(?!base|cpu|blas|rpc)\w+)\.so)")) {
       return k_gpu_keeps_running;
     }
-    if (times_itself(m_setup.experiment.bench)) {
+    if (m_suite || times_itself(m_setup.experiment.bench)) {
       return "the program reports its own figures";
     }
     const bool has_steps_around = std::ranges::any_of(
@@ -163,58 +180,24 @@ private:
     return arm;
   }
 
-  /// A suite's metrics are the cases that every arm prints in a first launch.
-  std::vector<Metric> metrics(Warnings& warnings) {
+  void choose_metrics() {
     const BenchSpec& bench = m_setup.experiment.bench;
-    if (!m_suite) {
-      return times_itself(bench) ? bench.metrics
-                                 : std::vector<Metric>{{"time", "s", Better::lower}};
+    if (may_name_cases(bench)) {
+      m_traces.expect_repeatable(m_params[0]);
+      m_suite = Suite::find(m_setup, m_traces, m_params[0], m_findings.warnings);
     }
-    Strings names;
-    std::map<std::string, size_t> arms_with;
-    std::vector<SuiteReport> reports;
-    for (const Variant& variant : m_setup.variants) {
-      for (const auto& one : reports.emplace_back(probe_cases(variant)).times) {
-        if (++arms_with[one.first] == 1) {
-          names.push_back(one.first);
-        }
+    // It is the baseline that says which item an index stands for.
+    if (!search(join(transformed(bench.metrics, &Metric::json), "/") + "/", R"(/\d+/)").empty()) {
+      m_traces.first_launches(m_setup.variants[0], m_params[0]);
+    }
+    if (m_suite) {
+      m_findings.metrics = m_suite->metrics();
+    } else if (bench.metrics.empty()) {
+      if (may_name_cases(bench)) {
+        refuse_self_timing(m_setup, m_traces, m_params[0]);
       }
+      m_findings.metrics = {{"time", "s", Better::lower}};
     }
-    Strings broken;
-    for (size_t arm = 0; arm < reports.size(); ++arm) {
-      for (const auto& [name, message] : reports[arm].errors) {
-        if (arms_with[name] > 0) {
-          throw OperationError(printable(fmt::format(
-              "the case {} fails in '{}' but not in every arm: {}. Mend it, or leave it out with "
-              "--benchmark_filter.",
-              name, m_setup.variants[arm].arm.name, message)));
-        }
-        add_unique(broken, fmt::format("{} ({})", name, message));
-      }
-    }
-    if (!broken.empty()) {
-      warnings.push_back({"case-failed", fmt::format("No arm can run {}, which is left out.",
-                                                     list_some(broken, 4))});
-    }
-    std::vector<Metric> common;
-    Strings partial;
-    for (const std::string& name : names) {
-      if (arms_with[name] == m_setup.variants.size()) {
-        common.push_back({name, unit_of(*m_suite), Better::lower});
-      } else {
-        partial.push_back(name);
-      }
-    }
-    if (common.empty() || common.size() > k_max_cases) {
-      throw OperationError(fmt::format(
-          "the arms have {} in common, and ablab takes 1 to {}. Change the program's filter.",
-          count_of(common.size(), "case"), k_max_cases));
-    }
-    if (!partial.empty()) {
-      warnings.push_back({"case-in-one-arm", fmt::format("Not every arm has {}, which is left out.",
-                                                         list_some(partial, 4))});
-    }
-    return common;
   }
 
   bool reads_source(const Variant& variant) const {
@@ -250,7 +233,9 @@ private:
     Strings edited;
     for (const Variant& variant : m_setup.variants) {
       const CommandLaunch launch = launch_of(variant);
-      for (const std::string& word : launch.argv()) {
+      // The arguments of a build tool name code.
+      for (const std::string& word :
+           variant.recorded_programs().empty() ? launch.argv() : Strings{}) {
         const fs::path path = replace_pattern(word, R"(\A--?[\w-]+=)", "");
         for (const std::string& file : variant.changed_files) {
           if (path.is_relative() && word.find_first_of("./") != std::string::npos &&
@@ -299,35 +284,14 @@ private:
     return files;
   }
 
-  SuiteReport probe_cases(const Variant& variant) {
-    m_traces.expect_repeatable(m_params[0]);
-    const ScratchFolder folder(m_setup.scratch);
-    const Command command = launch_of(variant).stage_in_first_tier(folder.path());
-    const ProcessResult finished = launch_of(variant).run_whole(command, folder.path());
-    append_file(m_setup.log, transcript(command, finished));
-    try {
-      return finished.ok() ? read_suite(m_suite.value(), finished.out)
-                           : throw BadOutput(finished.failure);
-    } catch (const BadOutput& error) {
-      throw child_error(fmt::format("starting '{}'", variant.arm.name), error.what(), command,
-                        finished, m_setup.log);
+  void read_values(const ProcessResult& finished, Launch& launch, Warnings& warnings) {
+    for (const Metric& metric : m_setup.experiment.bench.metrics) {
+      const PrintedFigure figure = as_reading(
+          read_metric(metric, finished, m_traces.item_names(), warnings), metric.name, metric.unit);
+      launch.values.push_back(figure.value);
+      launch.notations.push_back(figure.notation);
     }
-  }
-
-  void read_values(const ProcessResult& finished, const std::vector<Metric>& metrics,
-                   Launch& launch, Warnings& warnings) const {
-    if (m_suite) {
-      const SuiteReport report = read_suite(*m_suite, finished.out);
-      for (const Metric& metric : metrics) {
-        launch.values.push_back(report.time_of(metric.name));
-      }
-    } else if (times_itself(m_setup.experiment.bench)) {
-      for (const Metric& metric : metrics) {
-        const PrintedFigure figure = read_metric(metric, finished, warnings);
-        launch.values.push_back(figure.value);
-        launch.notations.push_back(figure.notation);
-      }
-    } else {
+    if (launch.values.empty()) {
       launch.values = {finished.wall_s};
     }
   }
@@ -377,13 +341,13 @@ private:
            });
   }
 
-  std::optional<Suite> m_suite;
   /// By cell of a tier.
   std::vector<Options> m_params;
   /// They outlive the cleanup, which may end them in good order.
   mutable Daemons m_daemons;
   SetupAndCleanup m_setup_and_cleanup;
   LaunchTraces m_traces;
+  std::optional<Suite> m_suite;
   /// By cell and arm, for those that print much: how often their output was asked for since.
   std::map<std::pair<size_t, size_t>, size_t> m_untimed_outputs;
 };

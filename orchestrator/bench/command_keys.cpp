@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <numeric>
 
+#include "bench/harnesses.hpp"
+
 namespace ablab {
 namespace {
 
@@ -27,16 +29,17 @@ void finish_metric(const Node& node, const ReadContext& /*context*/, Metric& met
   }
 }
 
-/// The name of a suite, or a list of metrics.
+/// One word, or a list of metrics.
 Key<BenchSpec> metrics_key() {
-  const auto suite = codec::optional(codec::choice<Suite>());
+  Strings words{"auto", "time"};
+  append(words, harness_names());
   const auto metrics = list_of(
       map_of<Metric>(
           "metric",
           {
               key("name", &Metric::name, codec::name(), {.required_as = "rate"}),
               key("regex", &Metric::regex, codec::text(read_number_regex),
-                  {"Its first group is the number"}),
+                  {"Its first group is the number. One named case gives a row for each case"}),
               key("json", &Metric::json, codec::text(read_json_path),
                   {"A path such as results.0.rate"}),
               key("better", &Metric::better, codec::choice<Better>(), {.required_as = "higher"}),
@@ -46,17 +49,18 @@ Key<BenchSpec> metrics_key() {
           },
           finish_metric),
       "metric");
-  return {{"metrics", any_of({suite.schema, metrics.schema})},
+  return {{"metrics", any_of({codec::enum_schema(words), metrics.schema})},
           [=](const Node& node, const ReadContext& context, BenchSpec& bench) {
             if (node.kind == Node::Kind::scalar) {
-              bench.settings = CommandSettings{suite.read(node, context)};
+              const size_t choice = read_choice(node, words);
+              bench.settings = CommandSettings{choice == 0 ? "" : words[choice]};
             } else {
               bench.metrics = metrics.read(node, context);
             }
           },
           [=](const BenchSpec& bench, Purpose purpose) {
             return bench.metrics.empty()
-                       ? suite.write(settings_of<CommandSettings>(bench).suite, purpose)
+                       ? Node::of_text(settings_of<CommandSettings>(bench).harness)
                        : metrics.write(bench.metrics, purpose);
           }};
 }
@@ -182,7 +186,13 @@ bool uses_placeholder(const BenchSpec& bench, const ArmSpec& arm, const std::str
 }
 
 bool times_itself(const BenchSpec& bench) {
-  return !bench.metrics.empty() || settings_of<CommandSettings>(bench).suite;
+  const std::string harness = settings_of<CommandSettings>(bench).harness;
+  return !bench.metrics.empty() || (!harness.empty() && harness != "time");
+}
+
+bool may_name_cases(const BenchSpec& bench) {
+  return bench.metrics.empty() ? settings_of<CommandSettings>(bench).harness != "time"
+                               : std::ranges::any_of(bench.metrics, names_cases);
 }
 
 }  // namespace ablab

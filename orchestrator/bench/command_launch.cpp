@@ -10,6 +10,11 @@
 #include "record/names.hpp"
 
 namespace ablab {
+namespace {
+
+constexpr const char* k_report_file = "report";
+
+}  // namespace
 
 CommandLaunch::CommandLaunch(const BenchmarkSetup& setup, const Variant& variant, Options params,
                              Daemons& daemons)
@@ -19,6 +24,59 @@ CommandLaunch::CommandLaunch(const BenchmarkSetup& setup, const Variant& variant
       m_values(std::move(params)),
       m_daemons(daemons) {
   m_values.merge(variant.placeholders(setup.experiment));
+}
+
+std::vector<CommandLaunch> CommandLaunch::programs() const {
+  const BenchSpec& bench = m_setup.experiment.bench;
+  if (!may_name_cases(bench) || !bench.metrics.empty()) {
+    return {*this};
+  }
+  std::vector<CommandLaunch> all;
+  for (const cmake::RecordedProgram& program : m_variant.recorded_programs()) {
+    all.emplace_back(*this).m_recorded = program;
+  }
+  if (all.empty()) {
+    all.push_back(*this);
+  }
+  for (CommandLaunch& launch : all) {
+    Strings words = launch.argv();
+    words[0] = has_text(words[0], "/") ? (launch.directory() / words[0]).string() : words[0];
+    launch.m_harness = find_harness(words, settings_of<CommandSettings>(bench).harness);
+  }
+  return all;
+}
+
+CommandLaunch CommandLaunch::with_cases(CaseChoice choice) const {
+  CommandLaunch launch = *this;
+  launch.m_choice = std::move(choice);
+  return launch;
+}
+
+CommandLaunch CommandLaunch::with_params(const Options& params) const {
+  CommandLaunch launch = *this;
+  for (const auto& [name, value] : params) {
+    launch.m_values[name] = value;
+  }
+  return launch;
+}
+
+CommandLaunch CommandLaunch::without_harness() const {
+  CommandLaunch launch = *this;
+  launch.m_harness = nullptr;
+  return launch;
+}
+
+bool CommandLaunch::may_be_no_harness() const {
+  return chooses_cases() && !m_recorded && !times_itself(m_setup.experiment.bench) &&
+         search(join(users_argv(), " "), R"( (--benchmark-only|-test\.bench))").empty();
+}
+
+PrintedCases CommandLaunch::cases_in(const ProcessResult& finished, ItemNames& names) const {
+  PrintedCases cases = read_cases(finished, m_setup.experiment.bench.metrics, names);
+  for (PrintedCase& one : cases) {
+    one.group = m_recorded ? m_recorded->name : one.group;
+  }
+  return cases;
 }
 
 Strings CommandLaunch::arguments() const {
@@ -31,13 +89,18 @@ Strings CommandLaunch::unfilled_argv() const {
   const BenchSpec& bench = m_setup.experiment.bench;
   Strings all = m_variant.arm.run.empty() ? bench.run : m_variant.arm.run;
   append(all, arguments());
-  if (settings_of<CommandSettings>(bench).suite == Suite::google_benchmark) {
-    all.emplace_back("--benchmark_format=json");
-  }
   return all;
 }
 
 Strings CommandLaunch::argv() const {
+  Strings words = m_recorded ? m_recorded->argv : users_argv();
+  if (chooses_cases()) {
+    m_harness->steer(words, m_choice);
+  }
+  return words;
+}
+
+Strings CommandLaunch::users_argv() const {
   std::string steps_before;
   for (const Commands& commands : {m_spec.setup, prepare()}) {
     for (const Strings& words : commands) {
@@ -45,7 +108,7 @@ Strings CommandLaunch::argv() const {
     }
   }
   Strings words = fill_each(unfilled_argv(), m_values);
-  words[0] = with_own_program(words[0], m_variant);
+  words[0] = with_own_program(words[0], m_variant, m_setup.experiment.upstream.url);
   for (std::string& word : std::span(words).subspan(1)) {
     // What an earlier command makes in the side's own folder must not be taken from the user's.
     const bool is_closed = m_variant.sandbox || has_text(steps_before, word);
@@ -65,6 +128,10 @@ const Commands& CommandLaunch::conclude() const {
 
 Strings CommandLaunch::settings() const {
   Strings words = unfilled_argv();
+  // Stored runs have this flag among their settings, and resume only with the same.
+  if (settings_of<CommandSettings>(m_setup.experiment.bench).harness == "google-benchmark") {
+    words.emplace_back("--benchmark_format=json");
+  }
   for (const Commands& commands : {prepare(), conclude(), {{m_spec.input, m_spec.directory}}}) {
     for (const Strings& command : commands) {
       std::ranges::copy_if(command, std::back_inserter(words),
@@ -75,6 +142,9 @@ Strings CommandLaunch::settings() const {
 }
 
 fs::path CommandLaunch::directory() const {
+  if (m_recorded) {
+    return m_recorded->folder;
+  }
   return m_spec.directory.empty() ? m_variant.source.string()
                                   : fill_placeholders(m_spec.directory, m_values);
 }
@@ -92,6 +162,13 @@ Command CommandLaunch::placed(Command command) const {
     }
     command.folder = folder;
   }
+  if (m_recorded) {
+    command.environment.insert(m_recorded->environment.begin(), m_recorded->environment.end());
+  }
+  if (m_variant.build && runs_pytest(unfilled_argv())) {
+    std::string& path = command.environment["PYTHONPATH"];
+    path = join(python_roots(m_variant, m_setup.variants), ":") + (path.empty() ? "" : ":" + path);
+  }
   command.inherits_environment = m_spec.inherits_environment.value_or(true) && !command.sandbox;
   if (command.inherits_environment) {
     command.environment.merge(own_search_paths(m_variant, m_setup.experiment.upstream.url));
@@ -101,11 +178,18 @@ Command CommandLaunch::placed(Command command) const {
 }
 
 StagedCommand CommandLaunch::stage(const std::string& tier, const fs::path& folder) const {
-  StagedCommand staged = m_setup.stager->stage(m_variant, argv(), tier, folder);
+  Strings words = argv();
+  for (std::string& word : words) {
+    word = replace_all(word, k_report_placeholder, (folder / k_report_file).string());
+  }
+  StagedCommand staged = m_setup.stager->stage(m_variant, words, tier, folder);
   staged.command = placed(staged.command);
   // Searching PATH would otherwise be timed, and takes longer for some names than for others.
   std::string& program = staged.command.argv[0];
   program = find_program(program, staged.command.environment).value_or(program).string();
+  if (m_harness != nullptr && *m_harness->home_variable != 0) {
+    staged.command.environment[m_harness->home_variable] = folder.string();
+  }
   staged.command.exit_codes = m_spec.exit_codes;
   staged.command.kept_bytes = k_max_searched_bytes;
   if (!m_spec.input.empty()) {
@@ -126,7 +210,8 @@ Command CommandLaunch::stage_in_first_tier(const fs::path& folder) const {
 std::vector<Command> CommandLaunch::steps(const Commands& commands, const fs::path& folder) const {
   std::vector<Command> all;
   for (const Strings& words : commands) {
-    all.push_back(placed(m_variant.command(fill_each(words, m_values), folder)));
+    const CommandLaunch whole(m_setup, m_variant, {}, m_daemons);
+    all.push_back(whole.placed(m_variant.command(fill_each(words, m_values), folder)));
   }
   return all;
 }
@@ -150,6 +235,11 @@ ProcessResult CommandLaunch::run_whole(const Command& command, const fs::path& f
     run_step("prepare", step);
   }
   ProcessResult finished = m_daemons.run_and_keep(command, option_words(m_values));
+  // A stranger's program could make the report a link to a file that its sandbox hides.
+  if (const fs::path report = folder / k_report_file;
+      chooses_cases() && finished.ok() && fs::is_regular_file(fs::symlink_status(report))) {
+    finished.out = try_read_file(report, k_max_searched_bytes).value_or("");
+  }
   for (const Command& step : steps(conclude(), folder)) {
     run_step("conclude", step);
   }

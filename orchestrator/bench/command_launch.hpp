@@ -2,6 +2,7 @@
 
 #include "bench/benchmark.hpp"
 #include "bench/daemons.hpp"
+#include "bench/harnesses.hpp"
 
 namespace ablab {
 
@@ -10,6 +11,19 @@ class CommandLaunch {
 public:
   CommandLaunch(const BenchmarkSetup& setup, const Variant& variant, Options params,
                 Daemons& daemons);
+
+  /// This launch, or one for each program that the arm's build has recorded for its command. If a
+  /// program has a known harness, its launch runs every case for a short time.
+  std::vector<CommandLaunch> programs() const;
+  CommandLaunch with_cases(CaseChoice choice) const;
+  CommandLaunch with_params(const Options& params) const;
+  /// With only the user's arguments.
+  CommandLaunch without_harness() const;
+  bool chooses_cases() const { return m_harness != nullptr && m_harness->steer != nullptr; }
+  /// Whether only marks in its program, or pytest's name, suggest its harness.
+  bool may_be_no_harness() const;
+  /// As read_cases().
+  PrintedCases cases_in(const ProcessResult& finished, ItemNames& names) const;
 
   /// Those of bench.args and the arm.
   Strings arguments() const;
@@ -34,6 +48,7 @@ public:
 
 private:
   Strings unfilled_argv() const;
+  Strings users_argv() const;
   const Commands& prepare() const;
   const Commands& conclude() const;
 
@@ -42,6 +57,9 @@ private:
   const CommandSpec& m_spec;
   Options m_values;
   Daemons& m_daemons;
+  std::optional<cmake::RecordedProgram> m_recorded;
+  const Harness* m_harness = nullptr;
+  CaseChoice m_choice;
 };
 
 /// Runs bench.setup now and bench.cleanup when it ends, each once for every way in which the arms

@@ -11,6 +11,7 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_max_figure_bytes = 400;
+constexpr size_t k_max_rows_in_table = 1000;
 
 std::optional<PrintedFigure> parse_plain(const std::string& text, const std::string& decimal_mark) {
   const auto value = parse_number(text);
@@ -114,19 +115,16 @@ std::optional<double> conversion(const std::string& from, const std::string& to)
   return above && below ? std::optional(*above / *below) : std::nullopt;
 }
 
-/// Without colours, and with u for micro and plain spaces.
+/// With u for micro, and plain spaces.
 std::string plain_letters(const std::string& text) {
-  return replace_all(
-      replace_pattern(replace_pattern(text, R"(\x1b\[[0-9;]*m)", ""), R"(\xc2\xb5|\xce\xbc)", "u"),
-      "\u00a0", " ");
-}
-
-/// The word after a number may be anything, such as the name of the kernel that ran.
-bool is_a_unit(const std::string& word) {
-  return seconds_in(word) || !search(word, R"(/|\A(%|[kKMGT]?i?[Bb]|[kKMGT])\z)").empty();
+  return replace_all(replace_pattern(text, R"(\xc2\xb5|\xce\xbc)", "u"), "\u00a0", " ");
 }
 
 }  // namespace
+
+bool is_a_unit(const std::string& word) {
+  return seconds_in(word) || !search(word, R"(/|\A(%|[kKMGT]?i?[Bb]|[kKMGT])\z)").empty();
+}
 
 std::optional<PrintedFigure> parse_figure(const std::string& text) {
   const std::string whole = replace_pattern(trim(text), R"([.,]\z)", "");
@@ -165,6 +163,45 @@ std::string unit_at_end(const std::string& text) {
   return unit != "min" && is_a_unit(unit) ? unit : "";
 }
 
+std::string unit_in_header(std::string_view above) {
+  // A header is the nearest line above that has words and no number.
+  for (size_t lines = 0; lines < k_max_rows_in_table && above.rfind('\n') != std::string_view::npos;
+       ++lines) {
+    above = above.substr(0, above.rfind('\n'));
+    const std::string line(above.substr(above.rfind('\n') + 1, k_max_figure_bytes));
+    if (search(line, R"((?<![\w.])\d+(?![\w%]))").empty() && !search(line, "[A-Za-z]").empty()) {
+      // Columns may have units of their own, so only one for the whole table is taken.
+      Strings units;
+      for (const Strings& unit :
+           search_all(plain_letters(line), R"([(\[](?:(time )?in )?([A-Za-z/]+)[)\]])")) {
+        if (!unit[1].empty()) {
+          return unit[2];
+        }
+        if (is_a_unit(unit[2])) {
+          add_unique(units, unit[2]);
+        }
+      }
+      return join(units, " and ");
+    }
+  }
+  return {};
+}
+
+PrintedFigure as_reading(PrintedFigure figure, const std::string& metric, const std::string& unit) {
+  if (figure.value < 0) {
+    throw AmbiguousFigure(
+        fmt::format("metric '{}' read '{}', and a ratio needs zero or more", metric, figure.value));
+  }
+  if (Notation& notation = figure.notation; figure.value == 0) {
+    // A count of zero is exact. A time of zero is only too short for its digits.
+    const bool is_count = (notation.resolution == 0 || notation.resolution == 1) &&
+                          !is_a_unit_of_speed(notation.unit) && !is_a_unit_of_speed(unit);
+    notation.resolution = is_count ? 0 : 1;
+    figure.value = k_zero_reading;
+  }
+  return figure;
+}
+
 bool is_a_unit_of_speed(const std::string& unit) {
   return !unit.empty() && (std::ranges::any_of(split(unit, '/'),
                                                [](const std::string& word) {
@@ -176,10 +213,11 @@ bool is_a_unit_of_speed(const std::string& unit) {
 void align_figure(PrintedFigure& figure, const Notation& earlier, const std::string& metric) {
   Notation& own = figure.notation;
   if (const auto factor = conversion(own.unit, earlier.unit)) {
-    figure.value *= *factor;
+    figure.value *= is_zero_reading(figure.value) ? 1 : *factor;
     own.resolution *= *factor;
     own.unit = earlier.unit;
-  } else if (is_a_unit(own.unit) || is_a_unit(earlier.unit)) {
+  } else if (is_a_unit(own.unit) || is_a_unit(earlier.unit) ||
+             has_text(own.unit + earlier.unit, " and ")) {
     throw AmbiguousFigure(fmt::format(
         "metric '{}' was printed in '{}' and in '{}', and ablab cannot convert one unit to the "
         "other. Make the program keep to one",
@@ -202,8 +240,12 @@ void align_figures(Pair& pair, const CellSamples& earlier, const std::vector<Met
     latest = latest == nullptr || one.start_s >= latest->start_s ? &one : latest;
   });
   for (size_t index = 0; index < pair.launches[0].notations.size(); ++index) {
+    if (pair.launches[0].values[index] == 0) {
+      continue;
+    }
     Notation known = pair.launches[0].notations[index];
-    if (latest != nullptr && index < latest->launches.back().notations.size()) {
+    if (latest != nullptr && index < latest->launches.back().notations.size() &&
+        latest->launches.back().values[index] > 0) {
       known = latest->launches.back().notations[index];
     } else if (!known.unit.empty() && !metrics[index].unit.empty() &&
                conversion(known.unit, metrics[index].unit)) {

@@ -24,6 +24,16 @@ std::string unit_at_start(const std::string& text);
 /// The unit in a label before a number, as in "time (ms):" or "time_us=".
 std::string unit_at_end(const std::string& text);
 
+/// The word after a number may be anything, such as the name of the kernel that ran.
+bool is_a_unit(const std::string& word);
+
+/// The unit that the header of a table gives, as in "Name (time in us)". `above` ends in the
+/// figure's row.
+std::string unit_in_header(std::string_view above);
+
+/// The figure as a launch stores it. Throws AmbiguousFigure if it is negative.
+PrintedFigure as_reading(PrintedFigure figure, const std::string& metric, const std::string& unit);
+
 /// A time, or something per time.
 bool is_a_unit_of_speed(const std::string& unit);
 

@@ -5,6 +5,19 @@
 #include "bench/command_keys.hpp"
 
 namespace ablab {
+namespace {
+
+constexpr double k_refusing_flags_s = 2;
+constexpr size_t k_kept_bytes_at_each_end = size_t{16} << 10U;
+
+std::string ends_of(const std::string& output) {
+  return output.size() <= 2 * k_kept_bytes_at_each_end
+             ? output
+             : output.substr(0, k_kept_bytes_at_each_end) + "\n" +
+                   output.substr(output.size() - k_kept_bytes_at_each_end);
+}
+
+}  // namespace
 
 void LaunchTraces::expect_repeatable(const Options& params) {
   if (!has_lasting_files(params)) {
@@ -76,25 +89,93 @@ std::string LaunchTraces::failure_of(const Variant& variant, const Options& para
   return use == m_uses.end() ? "" : use->second.failure;
 }
 
+const std::vector<FirstLaunch>& LaunchTraces::first_launches(const Variant& variant,
+                                                             const Options& params) {
+  file_use(variant, params);
+  return m_first_launches.at({variant.arm.name, params});
+}
+
+FirstLaunch LaunchTraces::launch_again(const CommandLaunch& launch) {
+  const ScratchFolder folder(m_setup.scratch);
+  const Command command = launch.stage_in_first_tier(folder.path());
+  return read(launch, "", command, launch.run_whole(command, folder.path()));
+}
+
 const FileUse& LaunchTraces::file_use(const Variant& variant, const Options& params) {
   const std::pair key(variant.arm.name, params);
-  if (!m_uses.contains(key)) {
-    const ScratchFolder folder(m_setup.scratch);
-    const CommandLaunch launch(m_setup, variant, params, m_daemons);
-    const FileUse use = trace_file_use(
-        launch.stage_in_first_tier(folder.path()),
-        [&](Command& command) { return launch.run_whole(command, folder.path()); },
-        m_setup.scratch);
-    if (!launch.has_steps_around()) {
-      refuse_consumption(variant, launch, use);
-    }
-    m_uses[key] = use;
+  if (m_uses.contains(key)) {
+    return m_uses.at(key);
   }
-  return m_uses.at(key);
+  FileUse all{.is_complete = true};
+  for (const CommandLaunch& launch :
+       CommandLaunch(m_setup, variant, params, m_daemons).programs()) {
+    FileUse use;
+    const FirstLaunch first = trace(variant, launch, use);
+    // A program may hold a harness that it does not use, or refuse that harness's flags.
+    const bool is_no_harness = first.cases.empty() && launch.may_be_no_harness() &&
+                               (!first.error || first.wall_s < k_refusing_flags_s);
+    m_first_launches[key].push_back(is_no_harness ? trace(variant, launch.without_harness(), use)
+                                                  : first);
+    all.used.merge(use.used);
+    all.written.merge(use.written);
+    all.connects |= use.connects;
+    all.is_complete &= use.is_complete;
+    all.failure = all.failure.empty() ? use.failure : all.failure;
+  }
+  return m_uses[key] = all;
+}
+
+FirstLaunch LaunchTraces::trace(const Variant& variant, const CommandLaunch& launch, FileUse& use) {
+  const ScratchFolder folder(m_setup.scratch);
+  const Command command = launch.stage_in_first_tier(folder.path());
+  ProcessResult finished;
+  use = trace_file_use(
+      command, [&](Command& traced) { return finished = launch.run_whole(traced, folder.path()); },
+      m_setup.scratch);
+  FirstLaunch first = read(launch, variant.arm.name, command, finished);
+  refuse_users_modules(variant, launch, use);
+  if (!launch.has_steps_around()) {
+    refuse_consumption(variant, launch, use, !first.cases.empty());
+  }
+  return first;
+}
+
+FirstLaunch LaunchTraces::read(const CommandLaunch& launch, const std::string& arm,
+                               const Command& command, const ProcessResult& finished) {
+  append_file(m_setup.log, transcript(command, finished));
+  FirstLaunch first{launch, ends_of(finished.out), ends_of(finished.err), finished.wall_s};
+  try {
+    if (!finished.ok()) {
+      throw BadOutput(finished.failure);
+    }
+    first.cases = launch.cases_in(finished, m_item_names);
+  } catch (const BadOutput& error) {
+    first.error = child_error(fmt::format("starting '{}'", arm), error.what(), command, finished,
+                              m_setup.log);
+  }
+  return first;
+}
+
+/// An editable install sends Python to the checkout, whichever arm has started it.
+void LaunchTraces::refuse_users_modules(const Variant& variant, const CommandLaunch& launch,
+                                        const FileUse& use) const {
+  const fs::path checkout = m_setup.experiment.upstream.url;
+  for (const Variant& other : m_setup.variants) {
+    for (const std::string& file : other.changed_files) {
+      if (checkout.is_absolute() && file.ends_with(".py") &&
+          use.used.contains(fs::weakly_canonical(checkout / file).string()) &&
+          !contains(launch.argv(), (checkout / file).string())) {
+        throw Refusal(printable(fmt::format(
+            "'{}' imports {} from your checkout, and not its own copy. Name the folder that it is "
+            "imported from, as in --set 'bench.env.PYTHONPATH=\"{{source}}/src\"'.",
+            variant.arm.name, file)));
+      }
+    }
+  }
 }
 
 void LaunchTraces::refuse_consumption(const Variant& variant, const CommandLaunch& launch,
-                                      const FileUse& use) const {
+                                      const FileUse& use, bool has_cases) const {
   const fs::path start = launch.directory().empty() ? m_setup.scratch : launch.directory();
   for (const auto& consumed : use.consumed) {
     const fs::path file = consumed.first;
@@ -103,7 +184,8 @@ void LaunchTraces::refuse_consumption(const Variant& variant, const CommandLaunc
     const bool is_output = std::ranges::any_of(
         m_uses, [&](const auto& earlier) { return earlier.second.written.contains(file); });
     // A benchmark that times itself may add to a record of its runs.
-    const bool is_record = consumed.second && times_itself(m_setup.experiment.bench) &&
+    const bool is_record = consumed.second &&
+                           (has_cases || times_itself(m_setup.experiment.bench)) &&
                            !has_text(join(launch.argv(), " "), file.filename().string());
     if (!is_cache && !is_output && !is_record) {
       throw Refusal(printable(fmt::format(

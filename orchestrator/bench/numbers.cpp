@@ -60,47 +60,18 @@ std::optional<std::string> longer_figure(const std::string& text, const Capture&
   return std::nullopt;
 }
 
-PrintedFigure read_capture(const std::string& text, const Capture& capture,
-                           const std::string& owner) {
-  const std::string taken = text.substr(capture.start, capture.end - capture.start);
-  auto figure = parse_figure(taken);
-  if (!figure) {
-    throw AmbiguousFigure(
-        fmt::format("{} read '{}', which is no number", owner, printable(taken.substr(0, 200))));
-  }
-  if (const auto longer = longer_figure(text, capture, figure->value)) {
-    throw AmbiguousFigure(
-        fmt::format("the regex of {} takes only '{}' of the number '{}'. Put all of it in the "
-                    "group, as ([0-9.,:eE+-]+) does; if those are two numbers, match the other "
-                    "outside the group",
-                    owner, taken, printable(*longer)));
-  }
-  if (figure->notation.unit.empty()) {
-    figure->notation.unit = unit_at_start(text.substr(capture.end, k_reach));
-  }
-  if (const size_t lead = std::min(capture.start, k_reach);
-      !is_a_unit_of_speed(figure->notation.unit)) {
-    const std::string labelled = unit_at_end(text.substr(capture.start - lead, lead));
-    figure->notation.unit = labelled.empty() ? figure->notation.unit : labelled;
-  }
-  return *figure;
-}
-
 using FindFigure = std::function<std::optional<PrintedFigure>(const std::string& text)>;
 
 /// Looks on stdout, and else on stderr. Throws BadOutput with `absence` if neither has the figure.
 PrintedFigure find_figure(const ProcessResult& finished, const FindFigure& find,
                           const std::string& absence) {
-  std::optional<PrintedFigure> figure = find(finished.out);
+  std::optional<PrintedFigure> figure = find(without_colours(finished.out));
   const bool is_on_stdout = figure.has_value();
-  figure = is_on_stdout ? figure : find(finished.err);
+  figure = is_on_stdout ? figure : find(without_colours(finished.err));
   // The part that was not kept may hold the match that counts.
   if (is_on_stdout ? finished.out_is_cut
                    : finished.err_is_cut || (!figure && finished.out_is_cut)) {
-    throw AmbiguousFigure(fmt::format(
-        "it prints more than the {} that ablab searches for a figure. Make it print less, or "
-        "print the figure on the other stream",
-        format_size(k_max_searched_bytes)));
+    throw_too_much_output();
   }
   return figure ? *figure : throw BadOutput(absence);
 }
@@ -127,12 +98,53 @@ PrintedFigure read_by_regex(const Metric& metric, const ProcessResult& finished,
       fmt::format("nothing in its output matches '{}', the regex of {}", metric.regex, owner));
 }
 
-std::optional<PrintedFigure> figure_at_path(const Metric& metric, const std::string& text) {
+std::string name_of_item(const Json& item) {
+  for (const char* key : {"fullname", "name", "id", "benchmark", "command", "label", "title"}) {
+    if (item.contains(key) && item[key].is_string()) {
+      return item[key];
+    }
+  }
+  return {};
+}
+
+/// The path with each index moved to the item that has the known name.
+Json::json_pointer follow_names(const Json& root, const std::string& path, ItemNames& names) {
+  Json::json_pointer pointer;
+  std::string prefix;
+  for (std::string step : split(path.substr(1), '/')) {
+    prefix += "/" + step;
+    // The only item of a list may be named after its arm.
+    if (root.contains(pointer) && root[pointer].is_array() && root[pointer].size() > 1 &&
+        is_digits(step) && step.size() < 10) {
+      const Strings items = transformed(root[pointer], name_of_item);
+      const size_t index = std::stoul(step);
+      const std::string own = index < items.size() ? items[index] : "";
+      const std::string& name = own.empty() && !names.contains(prefix)
+                                    ? own
+                                    : names.try_emplace(prefix, own).first->second;
+      if (name != own && std::ranges::count(items, name) != 1) {
+        throw AmbiguousFigure(printable(fmt::format(
+            "the index in {} stands for '{}' in another launch, and no single item here has that "
+            "name. Make both sides run that case",
+            prefix, name)));
+      }
+      step = std::to_string(name == own ? index : std::ranges::find(items, name) - items.begin());
+    }
+    pointer /= Json::json_pointer("/" + step);
+  }
+  return pointer;
+}
+
+std::optional<PrintedFigure> figure_at_path(const Metric& metric, const std::string& text,
+                                            ItemNames& names) {
   using nlohmann::json;
-  const json::json_pointer pointer(metric.json);
   std::optional<PrintedFigure> figure;
   for (const json& value : find_json(text)) {
-    if (!value.contains(pointer) || (figure && metric.match != Match::last)) {
+    if (figure && metric.match != Match::last) {
+      break;
+    }
+    const json::json_pointer pointer = follow_names(value, metric.json, names);
+    if (!value.contains(pointer)) {
       continue;
     }
     const json& found = value[pointer];
@@ -150,26 +162,57 @@ std::optional<PrintedFigure> figure_at_path(const Metric& metric, const std::str
 
 }  // namespace
 
+PrintedFigure read_capture(const std::string& text, const Capture& capture,
+                           const std::string& owner) {
+  const std::string taken = text.substr(capture.start, capture.end - capture.start);
+  auto figure = parse_figure(taken);
+  if (!figure) {
+    throw AmbiguousFigure(
+        fmt::format("{} read '{}', which is no number", owner, printable(taken.substr(0, 200))));
+  }
+  if (const auto longer = longer_figure(text, capture, figure->value)) {
+    throw AmbiguousFigure(
+        fmt::format("the regex of {} takes only '{}' of the number '{}'. Put all of it in the "
+                    "group, as ([0-9.,:eE+-]+) does; if those are two numbers, match the other "
+                    "outside the group",
+                    owner, taken, printable(*longer)));
+  }
+  if (figure->notation.unit.empty()) {
+    figure->notation.unit = unit_at_start(text.substr(capture.end, k_reach));
+  }
+  if (const size_t lead = std::min(capture.start, k_reach);
+      !is_a_unit_of_speed(figure->notation.unit)) {
+    const std::string labelled = unit_at_end(text.substr(capture.start - lead, lead));
+    figure->notation.unit = labelled.empty() ? figure->notation.unit : labelled;
+  }
+  if (figure->notation.unit.empty()) {
+    figure->notation.unit = unit_in_header(std::string_view(text).substr(0, capture.start));
+  }
+  return *figure;
+}
+
+void throw_too_much_output() {
+  throw AmbiguousFigure(fmt::format(
+      "it prints more than the {} that ablab searches for a figure. Make it print less, or "
+      "print the figure on the other stream",
+      format_size(k_max_searched_bytes)));
+}
+
 double read_number(const std::string& regex, const ProcessResult& finished,
                    const std::string& owner) {
   Warnings unused;
   return read_by_regex({.regex = regex}, finished, owner, unused).value;
 }
 
-PrintedFigure read_metric(const Metric& metric, const ProcessResult& finished, Warnings& warnings) {
+PrintedFigure read_metric(const Metric& metric, const ProcessResult& finished, ItemNames& names,
+                          Warnings& warnings) {
   const std::string owner = fmt::format("metric '{}'", metric.name);
-  const auto at_path = [&](const std::string& text) { return figure_at_path(metric, text); };
-  PrintedFigure figure =
-      metric.json.empty()
-          ? read_by_regex(metric, finished, owner, warnings)
-          : find_figure(finished, at_path,
-                        fmt::format("no JSON in its output has a number at {}, the path of {}",
-                                    metric.json, owner));
-  if (figure.value <= 0) {
-    throw AmbiguousFigure(fmt::format(
-        "metric '{}' read '{}', and a ratio needs a number above zero", metric.name, figure.value));
-  }
-  return figure;
+  const auto at_path = [&](const std::string& text) { return figure_at_path(metric, text, names); };
+  return metric.json.empty()
+             ? read_by_regex(metric, finished, owner, warnings)
+             : find_figure(finished, at_path,
+                           fmt::format("no JSON in its output has a number at {}, the path of {}",
+                                       metric.json, owner));
 }
 
 }  // namespace ablab

@@ -16,7 +16,19 @@ constexpr size_t k_max_searched_bytes = size_t{128} << 20U;
 double read_number(const std::string& regex, const ProcessResult& finished,
                    const std::string& owner);
 
-/// A metric's figure, by its regex or its JSON path. Throws BadOutput unless it is above zero.
-PrintedFigure read_metric(const Metric& metric, const ProcessResult& finished, Warnings& warnings);
+/// The figure that a regex has captured, with its unit. Throws AmbiguousFigure if that is no
+/// number, or only a part of one.
+PrintedFigure read_capture(const std::string& text, const Capture& capture,
+                           const std::string& owner);
+
+/// By each prefix of a JSON path that ends in an index, the name of the item that it stands for.
+using ItemNames = std::map<std::string, std::string>;
+
+/// A metric's figure, by its regex or its JSON path. An index in that path finds the item with the
+/// name that is known for it, or else makes its item's name known. Throws BadOutput.
+PrintedFigure read_metric(const Metric& metric, const ProcessResult& finished, ItemNames& names,
+                          Warnings& warnings);
+
+[[noreturn]] void throw_too_much_output();
 
 }  // namespace ablab

@@ -43,13 +43,20 @@ std::optional<fs::path> in_own_cmake_folder(const cmake::Build& build, const fs:
 
 }  // namespace
 
-std::string with_own_program(const std::string& program, const Variant& variant) {
+std::string with_own_program(const std::string& program, const Variant& variant,
+                             const fs::path& checkout) {
   const std::string lead = (variant.folder() / "").string();
-  if (!variant.build || !program.starts_with(lead) ||
-      was_built_with(*variant.build, fs::path(program).lexically_normal())) {
+  if (!variant.build || !program.starts_with(lead)) {
     return program;
   }
   const fs::path rest = program.substr(lead.size());
+  if (const fs::path users = (checkout / rest).lexically_normal();
+      checkout.is_absolute() && fs::exists(users.parent_path().parent_path() / "pyvenv.cfg")) {
+    return users.string();
+  }
+  if (was_built_with(*variant.build, fs::path(program).lexically_normal())) {
+    return program;
+  }
   const fs::path script = (variant.source / rest).lexically_normal();
   return was_built_with(*variant.build, script) && find_program(script.string())
              ? script.string()
@@ -102,6 +109,27 @@ Environment own_search_paths(const Variant& variant, const fs::path& checkout) {
     }
   }
   return variables;
+}
+
+Strings python_roots(const Variant& variant, const std::vector<Variant>& all) {
+  const fs::path top = variant.source / variant.build.value().request().directory;
+  const auto is_package = [](const fs::path& folder) { return fs::exists(folder / "__init__.py"); };
+  Strings roots;
+  for (const Variant& other : all) {
+    for (const std::string& file : other.changed_files) {
+      for (fs::path folder = (variant.source / file).parent_path(); folder != variant.source;
+           folder = folder.parent_path()) {
+        if (is_package(folder) && !is_package(folder.parent_path())) {
+          add_unique(roots, folder.parent_path().string());
+        }
+      }
+    }
+  }
+  if (fs::is_directory(top / "src") && !is_package(top / "src")) {
+    add_unique(roots, (top / "src").string());
+  }
+  add_unique(roots, top.string());
+  return roots;
 }
 
 }  // namespace ablab

@@ -53,8 +53,10 @@ void StableOutput::add(Pair& pair) {
   std::vector<OutputParts> outputs;
   for (Launch& launch : pair.launches) {
     if (const auto output = std::exchange(launch.output, std::nullopt)) {
-      outputs.push_back(split_output(
-          *output, {launch.values.begin(), launch.values.begin() + std::ssize(launch.notations)}));
+      std::vector metrics(launch.values.begin(),
+                          launch.values.begin() + std::ssize(launch.notations));
+      std::ranges::replace_if(metrics, is_zero_reading, 0);
+      outputs.push_back(split_output(*output, metrics));
     }
   }
   if (outputs.size() < pair.launches.size() || pair.kind == PairKind::warm_up) {

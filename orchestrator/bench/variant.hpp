@@ -1,6 +1,7 @@
 #pragma once
 
 #include "build/build.hpp"
+#include "build/recorded_programs.hpp"
 
 namespace ablab {
 
@@ -21,6 +22,10 @@ struct Variant {
   fs::path folder() const { return build ? build->folder() : arm.prebuilt; }
   /// Whether build.run built it, so that {build} and {source} are one folder.
   bool is_built_in_tree() const { return build && build->is_in_tree(); }
+  /// Those that `go test` or `cargo bench` would have started.
+  std::vector<cmake::RecordedProgram> recorded_programs() const {
+    return build ? cmake::recorded_programs(build->root()) : std::vector<cmake::RecordedProgram>{};
+  }
   /// A command that runs its code, with only PATH, HOME, the choice of GPUs and the arm's own
   /// variables.
   Command command(Strings argv = {}, const fs::path& working_folder = {}) const;

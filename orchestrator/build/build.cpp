@@ -349,7 +349,12 @@ void Build::accept_touched(const std::vector<fs::path>& files) {
   }
   for (FileStamps* stamps : {&stamp->sources, &stamp->products}) {
     for (auto& [path, value] : *stamps) {
-      if (std::error_code absent; contains(files, fs::canonical(path, absent))) {
+      // Cargo gives a program two names, and moving either touches both.
+      const auto is_it = [&, name = path](const fs::path& file) {
+        std::error_code absent;
+        return fs::equivalent(file, name, absent);
+      };
+      if (std::ranges::any_of(files, is_it)) {
         value = file_stamp(path);
       }
     }

@@ -12,7 +12,10 @@ std::optional<BuildSystem> detect_build_system(const Strings& files, const std::
       {"GNUmakefile", {make}},
       {"Makefile", {make}},
       {"makefile", {make}},
-      {"configure", {{"./configure"}, make}}};
+      {"configure", {{"./configure"}, make}},
+      {"go.mod", {{"go", "build", "-trimpath", "./..."}}},
+      {"pyproject.toml", {k_no_build}},
+      {"setup.py", {k_no_build}}};
   // By depth, then by folder.
   std::map<ptrdiff_t, std::map<std::string, size_t>> found;
   for (const std::filesystem::path path : files) {

@@ -4,6 +4,9 @@
 
 namespace ablab {
 
+/// The command of a project that runs from its sources.
+inline const Strings k_no_build{"true"};
+
 struct BuildSystem {
   std::string directory;
   /// Empty for CMake.

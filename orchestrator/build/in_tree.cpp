@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "build/compiler_cache.hpp"
+#include "build/recorded_programs.hpp"
 #include "build/toolchain.hpp"
 
 namespace ablab::cmake {
@@ -25,16 +26,16 @@ esac
 exec "$compiler" "$map" "$@"
 )sh";
 
-/// RUSTFLAGS would replace the flags that the project has chosen.
+/// RUSTFLAGS would replace the flags that the project has chosen. A program's objects are kept, so
+/// that it can be linked in other layouts.
 constexpr const char* k_rust_script = R"sh(#!/bin/sh
 [ -e "$ABLAB_BUILD/compilers/rustc" ] || "$1" --version > "$ABLAB_BUILD/compilers/rustc"
+case " $* " in
+  *" build_script_"* | *" --print"*) ;;
+  *" --crate-type bin "* | *" --test "* | *" --cfg test "*) set -- "$@" -C save-temps ;;
+esac
 exec "$@" --remap-path-prefix "$ABLAB_BUILD/source=."
 )sh";
-
-void write_script(const fs::path& file, const std::string& text) {
-  write_file(file, text);
-  fs::permissions(file, fs::perms::owner_all);
-}
 
 /// A tree may hold the products of an earlier build. With the date of the sources, they would look
 /// up to date.
@@ -59,6 +60,11 @@ bool has_assembler_inputs(const NamedFiles& files) {
 
 }  // namespace
 
+void write_script(const fs::path& file, const std::string& text) {
+  write_file(file, text);
+  fs::permissions(file, fs::perms::owner_all);
+}
+
 void set_up_in_tree_build(const fs::path& root, const fs::path& source,
                           const std::vector<fs::path>& generated, Environment& environment) {
   NamedFiles files = files_below(source, "");
@@ -81,6 +87,7 @@ void set_up_in_tree_build(const fs::path& root, const fs::path& source,
   }
   write_script(root / "rustc-wrapper", k_rust_script);
   environment["RUSTC_WRAPPER"] = (root / "rustc-wrapper").string();
+  set_up_recording(root, environment);
   environment["ABLAB_BUILD"] = root.string();
   environment["PATH"] = fmt::format("{}:{}", (root / "bin").string(), environment["PATH"]);
 }

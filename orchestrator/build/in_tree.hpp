@@ -12,6 +12,8 @@ namespace ablab::cmake {
 void set_up_in_tree_build(const fs::path& root, const fs::path& source,
                           const std::vector<fs::path>& generated, Environment& environment);
 
+void write_script(const fs::path& file, const std::string& text);
+
 /// The first line of --version of each compiler that the build ran.
 Strings used_compilers(const fs::path& root);
 

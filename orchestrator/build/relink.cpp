@@ -22,6 +22,23 @@ std::string padding_source(Layout layout) {
   return source;
 }
 
+std::string with_padding(const std::string& link, Layout layout) {
+  if (!has_text(link, " -importcfg ")) {
+    return replace_pattern(
+        link,
+        R"((?<= )("[^"]*\.[oa]"|'[^']*\.([oac]|cc|cpp)'|[^\s"'-][^\s']*\.([oac]|cc|cpp))(?=\s|\z))",
+        R"("$$padding.o" $1)");
+  }
+  // Go's linker takes no object. From 1.23 on it can shuffle the functions, and before that it can
+  // leave the last step to the system's linker.
+  const auto with_flags = [&](const std::string& flags) {
+    return replace_all(link, " -importcfg ", " " + flags + " -importcfg ");
+  };
+  return fmt::format("{{ {} || {{ {}; }}; }}",
+                     with_flags(fmt::format("-randlayout={}", layout.padding_bytes + 1)),
+                     with_flags(R"(-linkmode=external -extldflags="'$padding.o'")"));
+}
+
 }  // namespace
 
 Relinker::~Relinker() {
@@ -99,10 +116,7 @@ void Relinker::replace(const fs::path& file, Layout layout) {
   write_file(folder() / "padding.s", padding_source(layout));
   const std::string command =
       R"(padding=$(cd ../relink && pwd)/padding && as -o "$padding.o" "$padding.s" && )" +
-      replace_pattern(
-          link_command(file),
-          R"((?<= )("[^"]*\.[oa]"|'[^']*\.([oac]|cc|cpp)'|[^\s"'-][^\s']*\.([oac]|cc|cpp))(?=\s|\z))",
-          R"("$$padding.o" $1)");
+      with_padding(link_command(file), layout);
   if (const ProcessResult linked = run_shell(command); !linked.ok()) {
     throw child_error("linking " + file.filename().string() + " again", linked.failure,
                       {.argv = {command}}, linked, {});

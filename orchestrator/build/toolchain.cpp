@@ -28,12 +28,21 @@ std::map<std::string, Compiler> wrapper_scripts() {
 }  // namespace
 
 Environment build_environment() {
-  return inherit(split_words(
+  Environment environment = inherit(split_words(
       "PATH HOME CC CXX CUDACXX CUDAHOSTCXX HIPCXX CFLAGS CXXFLAGS CUDAFLAGS LDFLAGS CPATH "
       "C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH "
       "CMAKE_PREFIX_PATH CMAKE_TOOLCHAIN_FILE CONDA_PREFIX CUDA_PATH CUDA_HOME CUDAToolkit_ROOT "
       "HIP_PATH ROCM_PATH VULKAN_SDK MKLROOT ONEAPI_ROOT CPPFLAGS RUSTFLAGS CARGO_HOME "
-      "RUSTUP_HOME RUSTUP_TOOLCHAIN"));
+      "RUSTUP_HOME RUSTUP_TOOLCHAIN GOROOT GOFLAGS GOAMD64 GOEXPERIMENT GOTOOLCHAIN GOMODCACHE "
+      "CGO_ENABLED"));
+  // The sandbox shows what these variables name, and GOPATH holds the user's own work too.
+  const std::string modules =
+      environment_value("GOPATH").value_or(environment_value("HOME").value_or("") + "/go") +
+      "/pkg/mod";
+  if (std::error_code absent; fs::is_directory(modules, absent)) {
+    environment.emplace("GOMODCACHE", modules);
+  }
+  return environment;
 }
 
 std::string tools_on_path(const Environment& environment, const Environment& options) {

@@ -124,7 +124,10 @@ Experiment load_experiment(const Arguments& arguments, Terminal& terminal,
 /// `origin` is what errors call the text, and its paths start at `folder`.
 Experiment parse_experiment(const std::string& yaml, const fs::path& origin, const fs::path& folder,
                             const Arguments& arguments, Terminal& terminal,
-                            Arms arms = Arms::required);
+                            Arms arms = Arms::required, const Node& defaults = {});
+/// That of `review` or `bisect`: `root`, then the command after "--", then the project's keys.
+Experiment parse_with_project(Node root, Node project, const Arguments& arguments,
+                              Terminal& terminal, Arms arms);
 /// For the experiments that commands write. Empty values are left out of the map.
 Node map_with(const Options& entries);
 Node list_with(const Strings& words);

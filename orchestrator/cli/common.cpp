@@ -1,26 +1,13 @@
 #include <fmt/format.h>
 
-#include <span>
-
 #include "base/error.hpp"
-#include "build/compiler_cache.hpp"
 #include "cli/commands.hpp"
-#include "git/working_copy.hpp"
 #include "platform/system.hpp"
 #include "report/content.hpp"
 #include "report/report.hpp"
 #include "store/secrets.hpp"
 
 namespace ablab::cli {
-namespace {
-
-/// The current folder, if that is in no checkout or another tree is named.
-fs::path checkout_folder(const Arguments& arguments) {
-  const auto checkout = git::find_checkout(fs::current_path());
-  return checkout && arguments.url.empty() ? checkout->work_folder() : fs::current_path();
-}
-
-}  // namespace
 
 std::vector<ResultFolder> list_results(const Arguments& arguments) {
   std::vector<ResultFolder> results = ResultFolder::list(working_folder(arguments) / "results");
@@ -60,9 +47,10 @@ Experiment load_experiment(const Arguments& arguments, Terminal& terminal, Arms 
 }
 
 Experiment parse_experiment(const std::string& yaml, const fs::path& origin, const fs::path& folder,
-                            const Arguments& arguments, Terminal& terminal, Arms arms) {
+                            const Arguments& arguments, Terminal& terminal, Arms arms,
+                            const Node& defaults) {
   Experiment experiment = experiment_format().parse(
-      {yaml, origin, {folder, folders_here().home}, arguments.overrides, arms});
+      {yaml, origin, {folder, folders_here().home}, arguments.overrides, arms, defaults});
   const Strings secrets = secrets_of(experiment);
   terminal.hide(secrets);
   // The name goes into the result's id.
@@ -86,71 +74,6 @@ Node list_with(const Strings& words) {
   std::vector<Node> items;
   std::ranges::transform(words, std::back_inserter(items), Node::of_quoted);
   return Node::of_list(items);
-}
-
-Strings benchmark_command(const Arguments& arguments) {
-  Strings words = arguments.command;
-  if (words.empty()) {
-    return words;
-  }
-  // The user's own copy would be the same program on both sides.
-  const fs::path top = checkout_folder(arguments);
-  const auto is_own_build = [&](const fs::path& file) {
-    // An interpreter in a virtual environment is only a link to one outside.
-    return fs::exists(top / ".git") && find_program(file.string()) &&
-           is_inside(fs::weakly_canonical(file), top) && is_compiled(file);
-  };
-  for (std::string& word : std::span(words).subspan(1)) {
-    if (word.starts_with('/') && is_own_build(word)) {
-      word = "./" + fs::path(word).lexically_relative(fs::current_path()).string();
-    }
-  }
-  if (const auto found = find_program(words[0]); found && is_own_build(*found)) {
-    words[0] = fs::absolute(*found).string();
-  }
-  if (search(words[0], R"(\A(?![{~]).*/)").empty()) {
-    return words;
-  }
-  const fs::path program = fs::absolute(words[0]).lexically_normal();
-  const Strings of_cargo = search(words[0], R"(/(([^/]+-linux-[^/]+/)?release/.+))");
-  if (fs::path(words[0]).is_relative() || is_own_build(program)) {
-    words[0] = "{build}/" + program.lexically_relative(top).string();
-  } else if (!of_cargo.empty() && (fs::exists(top / "Cargo.toml") || fs::exists("Cargo.toml"))) {
-    words[0] = "{build}/target/" + of_cargo[1];
-  }
-  return words;
-}
-
-Options options_of_own_build(const Arguments& arguments) {
-  const auto checkout = git::find_checkout(fs::current_path());
-  if (!checkout || arguments.command.empty() || !arguments.url.empty()) {
-    return {};
-  }
-  fs::path folder = fs::absolute(arguments.command[0]).lexically_normal().parent_path();
-  while (folder.has_relative_path() && !fs::exists(folder / "CMakeCache.txt")) {
-    folder = folder.parent_path();
-  }
-  const std::string cache = try_read_file(folder / "CMakeCache.txt").value_or("");
-  // A cached default is no choice, and would hide a change to that default.
-  const std::string declared =
-      checkout->read(split_words(R"(grep -hiE ^\s*option\s*\( -- *CMakeLists.txt *.cmake)"));
-  const auto is_on = [](const std::string& text) {
-    return !search(text, R"((?i)\A(on|true|yes|1)\z)").empty();
-  };
-  Options options;
-  for (const Strings& option :
-       search_all(declared, R"((?i)\(\s*(\w+)\s+(?:"[^"\n]*"|\w+)\s*(\w*)\s*\))")) {
-    const Strings cached = search(cache, fmt::format(R"(^{}:BOOL=(\w+))", option[1]));
-    if (!cached.empty() && is_on(cached[1]) != is_on(option[2])) {
-      options[option[1]] = cached[1];
-    }
-  }
-  return options;
-}
-
-std::string benchmark_directory(const Arguments& arguments) {
-  const fs::path folder = fs::current_path().lexically_relative(checkout_folder(arguments));
-  return folder == "." ? "" : "{source}/" + folder.string();
 }
 
 Folders folders_here() {

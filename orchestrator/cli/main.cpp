@@ -40,7 +40,7 @@ public:
     const Strings& words = m_arguments.words;
     if (const auto dashes = std::ranges::find(words, "--");
         dashes != words.end() && std::any_of(words.begin(), dashes, [](const std::string& word) {
-          return word == "review" || word == "init";
+          return word == "review" || word == "init" || word == "bisect";
         })) {
       m_arguments.command.assign(dashes + 1, words.end());
       count = static_cast<int>(dashes - words.begin());
@@ -130,7 +130,8 @@ private:
     add_format(plan, {"text", "json"});
     for (CLI::App* command : {&review, &run, &plan, &bisect}) {
       if (command != &review) {
-        command->add_option("FILE", m_arguments.file, "The experiment file")->required();
+        command->add_option("FILE", m_arguments.file, "The experiment file")
+            ->required(command != &bisect);
       }
       command->add_flag("--allow-unpublished", m_arguments.allow_unpublished,
                         "Build local commits and uncommitted files, and say so in every report");
@@ -200,6 +201,7 @@ private:
         ->delimiter(',');
     bisect.add_flag("--timeout-is-slow", m_arguments.timeout_is_slow,
                     "A commit that exceeds measure.timeout is slow, and not skipped");
+    bisect.footer("In a checkout, .ablab.yaml or a command after -- stands for the file.");
     return bisect;
   }
 

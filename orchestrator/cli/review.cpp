@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "experiment/changes.hpp"
 #include "git/working_copy.hpp"
+#include "jobs/project_file.hpp"
 #include "jobs/ssh.hpp"
 #include "record/json.hpp"
 #include "record/kinds.hpp"
@@ -48,21 +49,6 @@ void describe_change(const Checkout& checkout, const Arguments& arguments, Node&
   root.add("change", map_with({{"apply", arguments.apply}}));
 }
 
-Node bench_of(const Arguments& arguments) {
-  Node bench;
-  if (!arguments.command.empty()) {
-    bench.add("kind", Node::of_text("command"));
-    bench.add("run", list_with(benchmark_command(arguments)));
-    if (const std::string directory = benchmark_directory(arguments); !directory.empty()) {
-      bench.add("directory", Node::of_quoted(directory));
-    }
-  }
-  if (!arguments.models.empty()) {
-    bench.add("model", list_with(arguments.models));
-  }
-  return bench;
-}
-
 /// Nothing if the user has left no choice.
 std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments,
                                            const BenchSpec& bench) {
@@ -72,12 +58,27 @@ std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments
   const auto given = [&](const char* key, const Strings& values) {
     return root.at("bench").find(key) != nullptr ? values : Strings{};
   };
-  const llama::Steering steering{given("model", bench.models), given("tests", bench.tests),
-                                 bench.params, arguments.apply.empty()};
+  const llama::Steering steering{
+      arguments.models.empty() ? given("model", bench.models) : bench.models,
+      given("tests", bench.tests), bench.params, arguments.apply.empty()};
   const bool is_open = steering.models.empty() || steering.tests.empty();
   return traits_of(bench).tests_count_tokens && bench.cells.empty() && is_open
              ? std::optional(steering)
              : std::nullopt;
+}
+
+/// Someone who waits for a project's benchmark wants to hear of a loss soon, and a gate at once.
+std::optional<double> patience_for(const Arguments& arguments, const BenchSpec& bench) {
+  constexpr double k_patience_s = 30;
+  if (!traits_of(bench).runs_any_command || arguments.resume) {
+    return std::nullopt;
+  }
+  if (contains(arguments.fail_on, "worse")) {
+    return 0;
+  }
+  const bool asks_for_more =
+      !search(join(arguments.overrides, "\n"), R"(^measure\b.*(budget|precision|pairs))").empty();
+  return asks_for_more ? std::nullopt : std::optional(k_patience_s);
 }
 
 }  // namespace
@@ -88,34 +89,36 @@ int review_command(const Arguments& given, Terminal& terminal) {
   const Checkout checkout = git::find_checkout(fs::current_path());
   Node root;
   (arguments.apply.empty() ? describe_checkout : describe_change)(checkout, arguments, root);
-  if (const Node bench = bench_of(arguments); bench.kind == Node::Kind::map) {
-    root.add("bench", bench);
-  }
-  if (const Options options = options_of_own_build(arguments); !options.empty()) {
-    Node build;
-    build.add("cmake", map_with(options));
-    root.add("build", build);
-  }
-  root.add("measure", map_with({{"budget", "100s"}}));
-
-  Review review{parse_experiment(write_document(root), "the command line", fs::current_path(),
-                                 arguments, terminal)};
-  Experiment& experiment = review.experiment;
   const bool is_in_checkout =
-      checkout && experiment.upstream.url == checkout->work_folder().string();
-  experiment.allow_unpublished |= is_in_checkout;
-  review.is_of_checkout = arguments.apply.empty();
-  experiment.reviewed = review.is_of_checkout ? Reviewed::checkout : Reviewed::named_change;
-  review.steering = steering_of(root, arguments, experiment.bench);
-  if (names_pull_request(arguments)) {
-    experiment.sandbox.is_enabled |= !experiment.sandbox.is_chosen;
-    const bool is_llama = is_in_checkout && fs::exists(checkout->work_folder() / "include/llama.h");
-    experiment.parent_url = is_llama ? k_llama_url : "";
-  }
-  settle_sandbox(experiment, arguments);
-
+      checkout && root.at("upstream").at("url").text() == checkout->work_folder().string();
+  const auto parse = [&](const Node& project, const Arguments& given_here) {
+    Experiment parsed = parse_with_project(root, project, given_here, terminal, Arms::required);
+    parsed.allow_unpublished |= is_in_checkout;
+    parsed.reviewed = arguments.apply.empty() ? Reviewed::checkout : Reviewed::named_change;
+    if (names_pull_request(arguments)) {
+      parsed.sandbox.is_enabled |= !parsed.sandbox.is_chosen;
+      const bool is_llama =
+          is_in_checkout && fs::exists(checkout->work_folder() / "include/llama.h");
+      parsed.parent_url = is_llama ? k_llama_url : "";
+    }
+    settle_sandbox(parsed, arguments);
+    return parsed;
+  };
   Cache cache;
   const Workspace workspace{working_folder(arguments), cache, terminal};
+  // The other keys may be valid only beside the project's.
+  Arguments for_base = arguments;
+  std::erase_if(for_base.overrides, [](const std::string& assignment) {
+    return search(assignment, R"(\A(upstream|change|sandbox)\b)").empty();
+  });
+  const Node project = read_project_file(parse({}, for_base), workspace);
+  if (project.at("measure").find("budget") == nullptr) {
+    root.add("measure", map_with({{"budget", "100s"}}));
+  }
+
+  Review review{.experiment = parse(project, arguments), .is_of_checkout = arguments.apply.empty()};
+  review.experiment.patience_s = patience_for(arguments, review.experiment.bench);
+  review.steering = steering_of(project, arguments, review.experiment.bench);
   if (arguments.dry_run) {
     const std::string yaml = experiment_format().to_yaml(plan_review(review, workspace));
     terminal.print(arguments.format == "json" ? dump({{"experiment", yaml}}, 2) : yaml);

@@ -184,7 +184,11 @@ private:
     const bool writes =
         (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) != 0 && (flags & O_DIRECTORY) == 0;
     std::error_code unknown;
-    const std::string real = fs::weakly_canonical(path, unknown).string();
+    std::string real = fs::weakly_canonical(path, unknown).string();
+    // A folder that is about to be made keeps its final slash, and is the same folder without it.
+    if (real.size() > 1 && real.ends_with('/')) {
+      real.pop_back();
+    }
     m_records.insert((writes ? "w" : "r") + real + ending);
     m_consumed.note(real, flags);
   }

@@ -127,6 +127,17 @@ ExperimentFormat::ExperimentFormat(KindSyntaxes kinds)
 
 Experiment ExperimentFormat::parse(const ExperimentText& text) const {
   Node root = parse_document(text.yaml, text.file.string());
+  for (const Node& section : text.defaults.items) {
+    const auto own = std::ranges::find(root.items, section.key, &Node::key);
+    if (own == root.items.end()) {
+      root.items.push_back(section);
+      continue;
+    }
+    for (const Node& entry : section.entries()) {
+      append(own->items,
+             own->find(entry.key) == nullptr ? std::vector{entry} : std::vector<Node>{});
+    }
+  }
   for (const std::string& assignment : text.overrides) {
     apply_override(root, assignment);
   }

@@ -15,6 +15,8 @@ struct ExperimentText {
   /// Each KEY=VALUE.
   Strings overrides;
   Arms arms = Arms::required;
+  /// Sections whose keys hold where `yaml` has none of that name.
+  Node defaults;
 };
 
 /// The experiment file, with the keys of these kinds of benchmark.

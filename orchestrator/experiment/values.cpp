@@ -79,13 +79,14 @@ Strings read_command(const Node& node, const Folders& folders) {
 
 std::string read_number_regex(const Node& node) {
   size_t groups = 0;
-  const std::string& regex = node.text();
+  // Python and Go spell a named group with a P.
+  std::string regex = replace_all(node.text(), "(?P<", "(?<");
   try {
     groups = search("", regex + "|").size();
   } catch (const std::runtime_error& error) {
     node.fail(fmt::format("is not a regular expression: {}", error.what()));
   }
-  if (groups < 2) {
+  if (groups < (has_text(regex, "(?<case>") ? 3 : 2)) {
     node.fail("needs parentheses around the number, as in 'rate=([0-9.eE+-]+)'.");
   }
   return regex;

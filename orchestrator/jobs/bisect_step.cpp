@@ -124,8 +124,10 @@ BisectStep StepRunner::ask(const StepQuestion& question) {
   std::optional<PreparedExperiment> prepared;
   BisectStep step{.kind = question.kind, .commits = question.commits, .answer = Answer::skipped};
   try {
+    const bool is_table = question.kind == StepKind::table;
     const PipelineOptions options{.reference_trees = m_end_trees,
-                                  .only = question.kind == StepKind::table ? std::nullopt : m_cell};
+                                  .only = is_table ? std::nullopt : m_cell,
+                                  .only_metric = is_table ? "" : m_metric};
     prepared.emplace(prepare_step(
         pin_step(m_experiment, m_bisection, question, number, m_context, options), folder));
     followed_in(prepared->run);

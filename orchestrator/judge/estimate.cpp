@@ -72,9 +72,9 @@ double least_effect(const Estimate& estimate) {
   return std::max({0.0, std::log1p(low), -std::log1p(high)});
 }
 
-bool looks_moved(const MeasureSpec& measure, const Summary& ratios) {
+bool looks_moved(const MeasureSpec& measure, const Summary& ratios, double alpha) {
   return ratios.count >= Policy::k_pairs_for_interval && std::abs(ratios.mean) > measure.margin &&
-         std::abs(ratios.mean) > ratios.of_mean().half_width(Policy::k_hint_alpha);
+         std::abs(ratios.mean) > ratios.of_mean().half_width(alpha);
 }
 
 double half_width_of(const Estimate& estimate) {

@@ -27,7 +27,8 @@ bool is_large_effect(const MeasureSpec& measure, double log_ratio);
 double least_effect(const Estimate& estimate);
 
 /// Whether the ratios hint at an effect beyond the margin, which is then worth more pairs.
-bool looks_moved(const MeasureSpec& measure, const Summary& ratios);
+bool looks_moved(const MeasureSpec& measure, const Summary& ratios,
+                 double alpha = Policy::k_hint_alpha);
 
 double half_width_of(const Estimate& estimate);
 

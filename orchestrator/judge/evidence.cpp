@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "record/kinds.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
@@ -17,12 +18,14 @@ double rounding_of(Pairs pairs, Contrast contrast) {
     // A program may drop trailing zeros, so the finest resolution is the true one.
     double resolution = std::numeric_limits<double>::infinity();
     for (const Pair& pair : pairs) {
-      if (const Launch& launch = pair.launches[arm]; contrast.metric < launch.notations.size()) {
+      if (const Launch& launch = pair.launches[arm];
+          contrast.metric < launch.notations.size() && launch.values[contrast.metric] > 0) {
         values.push_back(launch.values[contrast.metric]);
         resolution = std::min(resolution, launch.notations[contrast.metric].resolution);
       }
     }
-    if (values.empty()) {
+    // No rounding makes another count of an exact zero.
+    if (values.empty() || (resolution == 0 && is_zero_reading(median(values)))) {
       return 0;
     }
     bias += rounding_bias(values, resolution);
@@ -45,14 +48,18 @@ std::vector<Contrast> speed_contrasts(const Run& run) {
   return contrasts;
 }
 
+size_t count_readings(Pairs pairs, Contrast contrast) {
+  return std::ranges::count_if(pairs,
+                               [&](const Pair& pair) { return has_reading(pair, contrast); });
+}
+
 Summary log_ratios(Pairs pairs, Contrast contrast) {
   std::vector<double> ratios;
   ratios.reserve(pairs.size());
   for (const Pair& pair : pairs) {
-    const double baseline = pair.launches[contrast.baseline].values[contrast.metric];
-    const double value = pair.launches[contrast.arm].values[contrast.metric];
-    if (baseline > 0 && value > 0) {
-      ratios.push_back(std::log(value / baseline));
+    if (has_reading(pair, contrast)) {
+      ratios.push_back(std::log(pair.launches[contrast.arm].values[contrast.metric] /
+                                pair.launches[contrast.baseline].values[contrast.metric]));
     }
   }
   Summary summary = summarise(ratios);
@@ -164,6 +171,14 @@ double mean_wall_s(Pairs pairs) {
     total += pair.wall_s;
   }
   return pairs.empty() ? 0 : total / static_cast<double>(pairs.size());
+}
+
+double seconds_per_pair(const Evidence& evidence) {
+  const Pairs pairs = deciding_pairs(evidence.samples);
+  if (is_suite(evidence.run) && !pairs.empty()) {
+    return pairs[0].wall_s / static_cast<double>(speed_metric_count(evidence.run));
+  }
+  return mean_wall_s(pairs.empty() ? Pairs(evidence.samples.warm_ups) : pairs);
 }
 
 }  // namespace ablab

@@ -21,6 +21,13 @@ struct Contrast {
 /// The contrasts that decide when a cell stops.
 std::vector<Contrast> speed_contrasts(const Run& run);
 
+/// A pair of a suite reads only the cases that needed it.
+inline bool has_reading(const Pair& pair, Contrast contrast) {
+  return pair.launches[contrast.baseline].values[contrast.metric] > 0 &&
+         pair.launches[contrast.arm].values[contrast.metric] > 0;
+}
+size_t count_readings(Pairs pairs, Contrast contrast);
+
 /// log(arm / baseline) of each pair that has both readings.
 Summary log_ratios(Pairs pairs, Contrast contrast);
 
@@ -72,6 +79,8 @@ Pairs deciding_pairs(const CellSamples& samples);
 double inspection_seconds(const Run& run);
 
 double mean_wall_s(Pairs pairs);
+/// What one more pair costs a row. The cases of a suite share the time of a pair that has them all.
+double seconds_per_pair(const Evidence& evidence);
 /// The seconds of all its pairs, failed ones too.
 double spent_on(const CellSamples& samples);
 

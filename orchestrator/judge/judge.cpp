@@ -160,23 +160,30 @@ Needs Judge::needs_of(size_t cell) const {
     Doubts doubts = doubts_about(own, contrast.arm);
     append(doubts, turns);
     const Ruling ruling = judge_row(own, contrast, std::move(doubts));
+    needs.has_lost |= ruling.row.verdict() == Verdict::worse;
     if (is_futile(m_run, ruling.ratios, contrast.metric, ruling.doubts)) {
       continue;
     }
+    const auto ask_for = [&](Remedy remedy) {
+      add_unique(needs.remedies[remedy], contrast.metric);
+    };
     for (const Doubt& doubt : ruling.doubts) {
       // The planner inspects every cell in the end, so only a verdict that waits can hurry it.
       if (doubt.remedy != Remedy::inspection || doubt.rules_out(ruling.proposed)) {
-        needs.remedies.insert(doubt.remedy);
+        ask_for(doubt.remedy);
       }
     }
     // A control that shares its launches with a changed arm has shown the noise by its minimum.
     const bool rides_along = ruling.row.control && !own.cell().is_all_controls() &&
                              ruling.ratios.count >= m_run.measure.min_pairs &&
                              !looks_moved(m_run.measure, ruling.ratios);
-    if (!rides_along && wants_more_pairs(own, ruling.ratios, contrast)) {
-      needs.remedies.insert(Remedy::pairs);
-    }
     const bool is_undecided = ruling.row.verdict() == Verdict::undecided;
+    if (!rides_along && wants_more_pairs(own, ruling.ratios, contrast)) {
+      ask_for(Remedy::pairs);
+      if (is_undecided && looks_moved(m_run.measure, ruling.ratios, Policy::k_suspicion_alpha)) {
+        add_unique(needs.suspects, contrast.metric);
+      }
+    }
     needs.is_futile = false;
     if (is_undecided && looks_moved(m_run.measure, ruling.ratios)) {
       needs.to_verdict_s = std::min(

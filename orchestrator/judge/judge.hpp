@@ -3,7 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "judge/doubt.hpp"
 #include "judge/evidence.hpp"
@@ -12,7 +12,12 @@ namespace ablab {
 
 /// What a cell's rows lack.
 struct Needs {
-  std::set<Remedy> remedies;
+  /// With the metrics whose rows lack each.
+  std::map<Remedy, std::vector<size_t>> remedies;
+  /// The metrics that lack pairs, and look as if they had moved.
+  std::vector<size_t> suspects;
+  /// Some row is worse.
+  bool has_lost = false;
   /// No row can get a verdict, however long it is timed.
   bool is_futile = true;
   /// The least time in which a row that has moved would get the verdict that says so.

@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "base/units.hpp"
+#include "judge/stopping.hpp"
+#include "record/kinds.hpp"
 #include "record/names.hpp"
 #include "stats/looks.hpp"
 
@@ -23,15 +25,21 @@ struct AcrossLayouts {
   bool is_absent = false;
 };
 
-/// Evidence is weighed after whole rounds: a block, or all of a given number of layouts.
-size_t round_size(const Run& run) {
-  return run.measure.layouts.value_or(Policy::k_layouts_in_block);
+/// Evidence is weighed after whole rounds of pairs: those of a block, or of all of a given number
+/// of layouts.
+size_t round_size(const Evidence& evidence) {
+  return evidence.run.measure.layouts.value_or(Policy::k_layouts_in_block) *
+         evidence.cell().pairs_in_layout;
 }
 
-std::vector<Pair> relinked_pairs(const CellSamples& samples) {
-  std::vector<Pair> pairs = samples.relinked;
-  std::erase_if(pairs, [&](const Pair& pair) {
-    return (pair.kind == PairKind::turns) != uses_turns(samples);
+bool is_of_schedule(const Pair& pair, const CellSamples& samples) {
+  return (pair.kind == PairKind::turns) == uses_turns(samples);
+}
+
+std::vector<Pair> relinked_pairs(const CellSamples& samples, Contrast contrast) {
+  std::vector<Pair> pairs;
+  std::ranges::copy_if(samples.relinked, std::back_inserter(pairs), [&](const Pair& pair) {
+    return is_of_schedule(pair, samples) && has_reading(pair, contrast);
   });
   return pairs;
 }
@@ -57,7 +65,7 @@ bool layouts_agree(const Evidence& evidence, Pairs relinked, Contrast contrast) 
   const Summary as_built = evidence.ratios(deciding_pairs(evidence.samples), contrast);
   const Summary others = evidence.ratios(relinked, contrast);
   if (evidence.run.measure.layouts || as_built.count < 2 ||
-      others.count < Policy::k_layouts_in_block) {
+      others.count < Policy::k_layouts_in_block * evidence.cell().pairs_in_layout) {
     return false;
   }
   const MeanEstimate gap = difference(as_built.of_mean(), others.of_mean());
@@ -69,15 +77,15 @@ bool layouts_agree(const Evidence& evidence, Pairs relinked, Contrast contrast) 
 AcrossLayouts weigh(const Evidence& evidence, Contrast contrast) {
   const Run& run = evidence.run;
   const CellSamples& samples = evidence.samples;
-  const std::vector<Pair> all = relinked_pairs(samples);
-  size_t rounds = all.size() / round_size(run);
+  const std::vector<Pair> all = relinked_pairs(samples, contrast);
+  size_t rounds = all.size() / round_size(evidence);
   while (rounds > 0 && look_at(rounds, 1).pairs != rounds) {
     --rounds;
   }
   if (rounds == 0) {
     return {};
   }
-  const Pairs pairs = Pairs(all).first(rounds * round_size(run));
+  const Pairs pairs = Pairs(all).first(rounds * round_size(evidence));
   const Summary as_built = log_ratios(deciding_pairs(samples), contrast);
   const Summary relinked = evidence.ratios(pairs, contrast);
   const auto with_noise_floor = [&](Summary summary) {
@@ -126,12 +134,13 @@ Estimate estimate_of(const AcrossLayouts& across, double alpha) {
 
 /// The estimate that the other layouts confirm; nothing if they confirm none.
 std::optional<Estimate> confirmed(const Evidence& evidence, Estimate own,
-                                  const AcrossLayouts& across, bool layouts_matter, size_t metric) {
+                                  const AcrossLayouts& across, bool layouts_matter,
+                                  Contrast contrast) {
   if (!across.holds) {
     return std::nullopt;
   }
   const bool has_same_sign = own.delta.value() * across.effect.mean > 0;
-  if (has_same_sign && own.pairs > deciding_pairs(evidence.samples).size()) {
+  if (has_same_sign && own.pairs > count_readings(deciding_pairs(evidence.samples), contrast)) {
     return own;
   }
   if (has_same_sign && !layouts_matter) {
@@ -142,12 +151,13 @@ std::optional<Estimate> confirmed(const Evidence& evidence, Estimate own,
   }
   // The effect is real, but the layout that was built gives it another size.
   const Estimate other = estimate_of(across, across.alpha);
-  return has_moved(verdict_of(evidence.run, other, metric)) ? std::optional(other) : std::nullopt;
+  return has_moved(verdict_of(evidence.run, other, contrast.metric)) ? std::optional(other)
+                                                                     : std::nullopt;
 }
 
 /// No luck of a layout explains so much, unless the layouts that were tried suggest it.
 bool is_beyond_luck(const Evidence& evidence, const Estimate& own, Contrast contrast) {
-  const Summary relinked = log_ratios(relinked_pairs(evidence.samples), contrast);
+  const Summary relinked = log_ratios(relinked_pairs(evidence.samples, contrast), contrast);
   return least_effect(own) >= Policy::k_huge_effect &&
          (relinked.count == 0 || relinked.mean / std::log1p(own.delta.value()) > 0.5);
 }
@@ -167,42 +177,47 @@ Doubt describe_luck(const std::string& name, const LayoutCheck& check) {
 Doubt describe_unfinished(const Run& run, const std::string& name, const LayoutCheck& check) {
   const size_t layouts = check.across_layouts ? check.across_layouts->pairs : 0;
   return {"layouts-unfinished", Forbids::any,
-          fmt::format("{} reads {} as built, and {} did not confirm it yet. Raise {}.", name,
+          fmt::format("{} reads {} as built, and {} it yet. Raise {}.", name,
                       format_change(check.estimate.delta.value()),
-                      count_of(layouts, "other link layout"),
+                      layouts == 0 ? "no other link layout has confirmed"
+                                   : count_of(layouts, "other link layout") + " did not confirm",
                       run.measure.layouts && layouts > 0
                           ? "measure.layouts, or set it to auto"
                           : "measure.budget or measure.max_pairs, and add --resume")};
 }
 
 /// `is_open` tells whether another round could still change the row's verdict or precision.
-bool wants_layout(const Evidence& evidence, const Summary& ratios, bool is_open) {
+bool wants_layout(const Evidence& evidence, const Summary& ratios, Contrast contrast,
+                  bool is_open) {
   const MeasureSpec& measure = evidence.run.measure;
-  const size_t taken = relinked_pairs(evidence.samples).size();
+  const size_t taken = relinked_pairs(evidence.samples, contrast).size();
   if (taken == 0) {
     // The first round can count toward the minimum, so it need not wait for that. A huge effect
     // gets its verdict as built first.
-    const size_t as_built = deciding_pairs(evidence.samples).size();
+    const size_t as_built = count_readings(deciding_pairs(evidence.samples), contrast);
     const size_t least = std::abs(ratios.mean) >= Policy::k_huge_effect
                              ? Policy::k_pairs_to_decide_large_effect
                              : Policy::k_pairs_for_interval;
-    return as_built >= std::min(least, measure.min_pairs) &&
+    // Two pairs that agree by luck must not start a block of a hundred.
+    const bool is_long_block = evidence.cell().pairs_in_layout > 1 && !measure.layouts;
+    return as_built >= (is_long_block ? measure.min_pairs : std::min(least, measure.min_pairs)) &&
            as_built + (measure.layouts ? 0 : Policy::k_layouts_in_block) >= measure.min_pairs &&
-           (measure.layouts || is_open || looks_moved(measure, ratios));
+           (measure.layouts || is_open ||
+            (!is_suite(evidence.run) && looks_moved(measure, ratios)));
   }
-  const size_t rounds = taken / round_size(evidence.run);
-  const bool is_at_a_look =
-      taken % round_size(evidence.run) == 0 && look_at(rounds, 1).pairs == rounds;
+  const size_t rounds = taken / round_size(evidence);
+  const bool is_at_a_look = taken % round_size(evidence) == 0 && look_at(rounds, 1).pairs == rounds;
   return !is_at_a_look ||
-         (is_open && taken < std::clamp(measure.max_pairs, 2 * Policy::k_layouts_in_block,
-                                        Policy::k_max_relinked_pairs));
+         (is_open && taken / evidence.cell().pairs_in_layout <
+                         std::clamp(measure.max_pairs, 2 * Policy::k_layouts_in_block,
+                                    Policy::k_max_relinked_pairs));
 }
 
 }  // namespace
 
 Summary row_ratios(const Evidence& evidence, Contrast contrast) {
   const Pairs as_built = deciding_pairs(evidence.samples);
-  std::vector<Pair> pairs = relinked_pairs(evidence.samples);
+  std::vector<Pair> pairs = relinked_pairs(evidence.samples, contrast);
   if (!layouts_agree(evidence, pairs, contrast)) {
     return evidence.ratios(as_built, contrast);
   }
@@ -211,8 +226,10 @@ Summary row_ratios(const Evidence& evidence, Contrast contrast) {
 }
 
 size_t next_layout(const Evidence& evidence) {
-  const size_t taken = relinked_pairs(evidence.samples).size();
-  return 1 + (evidence.run.measure.layouts ? taken % round_size(evidence.run) : taken);
+  const auto is_taken = [&](const Pair& pair) { return is_of_schedule(pair, evidence.samples); };
+  const size_t taken = std::ranges::count_if(evidence.samples.relinked, is_taken);
+  return 1 +
+         taken / evidence.cell().pairs_in_layout % evidence.run.measure.layouts.value_or(SIZE_MAX);
 }
 
 LayoutCheck check_layouts(const Evidence& evidence, const Summary& ratios, Contrast contrast) {
@@ -238,7 +255,7 @@ LayoutCheck check_layouts(const Evidence& evidence, const Summary& ratios, Contr
     const bool layouts_matter = other.low > own.interval.value().high ||
                                 other.high < own.interval.value().low ||
                                 across.sd > 3 * own.sd + run.measure.margin;
-    const auto held = confirmed(evidence, own, across, layouts_matter, contrast.metric);
+    const auto held = confirmed(evidence, own, across, layouts_matter, contrast);
     if (held) {
       check.estimate = *held;
     } else if (across.is_absent || layouts_matter) {
@@ -247,14 +264,27 @@ LayoutCheck check_layouts(const Evidence& evidence, const Summary& ratios, Contr
       check.doubts.push_back(describe_unfinished(run, name, check));
     }
     check.layouts = held ? check.layouts : 1;
-    is_open = held ? ratios.count == as_built.size() && across.effect.half_width(Policy::k_alpha) >
-                                                            run.measure.precision.value_or(HUGE_VAL)
+    is_open = held ? ratios.count == count_readings(as_built, contrast) &&
+                         across.effect.half_width(Policy::k_alpha) >
+                             run.measure.precision.value_or(HUGE_VAL)
                    : !across.is_absent;
+  } else if (is_suite(run) && verdict_of(run, own, contrast.metric) == Verdict::undecided) {
+    // A small effect takes as many pairs again to confirm, so those begin early and count for both.
+    // The more cases there are, the more of them look moved by chance.
+    const double alpha =
+        std::min(Policy::k_hint_alpha, evidence.table.row_alpha(evidence.index, contrast));
+    const bool is_contradicted =
+        across.layouts > 0 &&
+        !looks_moved(run.measure, log_ratios(relinked_pairs(evidence.samples, contrast), contrast),
+                     Policy::k_suspicion_alpha);
+    is_open = ratios.count >= Policy::k_pairs_to_suspect_case && !is_contradicted &&
+              looks_moved(run.measure, ratios, alpha) && !across.is_absent &&
+              wants_more_pairs(evidence, ratios, contrast);
   }
   if (across.holds && verdict_of(run, own, contrast.metric) == Verdict::same) {
     check.doubts.push_back(describe_luck(name, check));
   }
-  if (wants_layout(evidence, ratios, is_open)) {
+  if (wants_layout(evidence, ratios, contrast, is_open)) {
     check.doubts.push_back({.remedy = Remedy::layouts});
   }
   return check;

@@ -67,6 +67,8 @@ struct Policy {
   static constexpr size_t k_layouts_in_block = 4;
   /// With fewer blocks, their own interval is never the narrower.
   static constexpr size_t k_min_blocks = 3;
+  /// With fewer, too many cases of a suite would be linked again for nothing.
+  static constexpr size_t k_pairs_to_suspect_case = 24;
   /// Each layout costs a link of both arms.
   static constexpr size_t k_max_relinked_pairs = 96;
 

@@ -69,7 +69,8 @@ bool is_precise(const MeasureSpec& measure, const Estimate& estimate) {
 
 bool wants_more_pairs(const Evidence& evidence, const Summary& ratios, Contrast contrast) {
   const MeasureSpec& measure = evidence.run.measure;
-  if (std::max(ratios.count, deciding_pairs(evidence.samples).size()) >= measure.max_pairs) {
+  if (std::max(ratios.count, count_readings(deciding_pairs(evidence.samples), contrast)) >=
+      measure.max_pairs) {
     return false;
   }
   return ratios.count < measure.min_pairs || may_miss_bad_launches(evidence, ratios, contrast) ||
@@ -84,8 +85,7 @@ std::optional<double> seconds_to_reach(const Evidence& evidence, Summary ratios,
   while (ratios.count < k_horizon) {
     ratios.count = look_at(ratios.count + 1, evidence.run.measure.min_pairs).pairs;
     if (reaches(evidence, ratios, contrast, goal)) {
-      return static_cast<double>(ratios.count - taken) *
-             mean_wall_s(deciding_pairs(evidence.samples));
+      return static_cast<double>(ratios.count - taken) * seconds_per_pair(evidence);
     }
   }
   return std::nullopt;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/predictions.hpp"
+#include "bench/harnesses.hpp"
 #include "build/build_system.hpp"
 #include "ggml/backends.hpp"
 #include "git/history.hpp"
@@ -57,8 +58,41 @@ NamedFiles stored_lfs_files(const PinnedArm& arm, Warnings& warnings) {
   return stored;
 }
 
+/// Where the benchmark's own tool says how the project is built, a Makefile beside it is for
+/// something else.
+std::optional<BuildSystem> system_for_harness(const Experiment& experiment, const ArmSpec& arm,
+                                              const Strings& files) {
+  const BuildSpec& spec = experiment.build;
+  const BenchSpec& bench = experiment.bench;
+  Strings command = arm.run.empty() ? bench.run : arm.run;
+  append(command, bench.args);
+  append(command, arm.args);
+  // Without its benchmark's options, pytest may well be testing what the project's build makes.
+  if (runs_pytest(command) &&
+      (has_text(join(command, " "), " --benchmark-") ||
+       !detect_build_system(files, spec.directory)) &&
+      spec.run.empty() && key_for_cmake(experiment).empty()) {
+    // Only a project with compiled modules needs setuptools.
+    const bool has_modules = contains(files, (fs::path(spec.directory) / "setup.py").string()) &&
+                             !search(join(files, "\n"), R"(\.(c|cc|cpp|pyx)$)").empty();
+    return BuildSystem{
+        spec.directory,
+        {has_modules ? split_words("python3 setup.py build_ext --inplace") : k_no_build}};
+  }
+  const Strings recording = cmake::recording_command(command);
+  const Strings folder = search(bench.command.directory, R"(\A(?:\{source\}/?(.*))?\z)");
+  if (recording.empty() || !key_for_cmake(experiment).empty()) {
+    return std::nullopt;
+  }
+  BuildSystem system{folder.empty() || folder[1].empty() ? spec.directory : folder[1], spec.run};
+  // One build cannot stand for a command that differs from row to row. Then the launches build.
+  system.commands.push_back(folder.empty() || !bench.params.empty() ? k_no_build : recording);
+  return system;
+}
+
 /// Each arm's own tree decides, as a project may change its build system within a bisection.
-BuildSystem build_system_of(const Experiment& experiment, const PinnedArm& arm) {
+BuildSystem build_system_of(const Experiment& experiment, const ArmSpec& arm_spec,
+                            const PinnedArm& arm) {
   const BuildSpec& spec = experiment.build;
   const Strings files = git::list_files(*arm.clone, arm.visible_tree);
   const std::string place = spec.directory.empty() ? "" : " in " + spec.directory;
@@ -66,8 +100,11 @@ BuildSystem build_system_of(const Experiment& experiment, const PinnedArm& arm) 
     throw cmake::BuildError(fmt::format("'{}' has no folder {}. Correct build.directory.",
                                         arm.record.name, spec.directory));
   }
-  auto system = spec.run.empty() ? detect_build_system(files, spec.directory)
-                                 : BuildSystem{spec.directory, spec.run};
+  auto system = system_for_harness(experiment, arm_spec, files);
+  if (!system) {
+    system = spec.run.empty() ? detect_build_system(files, spec.directory)
+                              : BuildSystem{spec.directory, spec.run};
+  }
   if (!system) {
     throw cmake::BuildError(fmt::format(
         "'{}' has no single CMakeLists.txt, Cargo.toml, meson.build or Makefile{}. Name its folder "
@@ -77,7 +114,7 @@ BuildSystem build_system_of(const Experiment& experiment, const PinnedArm& arm) 
   if (!system->commands.empty() && !traits_of(experiment.bench).runs_any_command) {
     throw cmake::BuildError(fmt::format(
         "'{}' has no CMakeLists.txt{}, so it has no {}. For another project, end 'review' with -- "
-        "COMMAND, or set bench.kind to command.",
+        "COMMAND, name that in .ablab.yaml, or set bench.kind to command.",
         arm.record.name, place, experiment.bench.kind));
   }
   if (const std::string key = key_for_cmake(experiment);
@@ -99,8 +136,8 @@ cmake::BuildRequest request_build(const PinnedExperiment& pinned, const Experime
                                   PipelineContext& context, Warnings& warnings) {
   const PinnedArm& arm = pinned.sources.arms()[index];
   const BuildSpec& spec = experiment.build;
-  const BuildSystem system = build_system_of(experiment, arm);
-  if (!system.commands.empty()) {
+  const BuildSystem system = build_system_of(experiment, experiment.arms[index], arm);
+  if (!system.commands.empty() && system.commands[0] != k_no_build) {
     warnings.push_back(
         {"build-unchecked",
          fmt::format("The sides were built by {}. Only CMake describes a build, so ablab could "

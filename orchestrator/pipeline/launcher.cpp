@@ -20,6 +20,24 @@ double idle_share(const ProcessResult& finished, size_t cpus) {
   return std::max(1 - std::max(finished.runnable_s, finished.cpu_s / width) / finished.wall_s, 0.0);
 }
 
+/// Each value comes from one part, but for the peak of memory.
+void add_part(Launch& whole, const Launch& part) {
+  for (size_t metric = 0; metric < part.values.size(); ++metric) {
+    if (part.values[metric] > whole.values[metric] && metric < part.notations.size()) {
+      whole.notations[metric] = part.notations[metric];
+    }
+    whole.values[metric] = std::max(whole.values[metric], part.values[metric]);
+  }
+  whole.repetitions_s[0] += part.repetitions_s[0];
+  for (const auto time : {&Launch::wall_s, &Launch::cpu_s, &Launch::system_s}) {
+    whole.*time += part.*time;
+  }
+  whole.peak_bytes = std::max(whole.peak_bytes, part.peak_bytes);
+  for (const std::string& line : part.complaints) {
+    add_unique(whole.complaints, line);
+  }
+}
+
 Strings gpus_of(const PreparedExperiment& prepared) {
   Strings gpus;
   for (const PreparedArm& arm : prepared.entries.at(0).benchmark->findings().arms) {
@@ -41,7 +59,7 @@ Pair Launcher::take_pair(const PairPlan& plan, Warnings& warnings) {
   while (true) {
     const int before = suspensions();
     try {
-      Pair pair = try_pair(plan, warnings);
+      Pair pair = try_parts(plan, warnings);
       if (suspensions() == before) {
         return pair;
       }
@@ -51,6 +69,28 @@ Pair Launcher::take_pair(const PairPlan& plan, Warnings& warnings) {
       }
     }
   }
+}
+
+Pair Launcher::try_parts(const PairPlan& plan, Warnings& warnings) {
+  const double start_s = now_s();
+  PairPlan part = plan;
+  Pair pair;
+  for (auto& metrics :
+       m_prepared.entry_of(m_prepared.run.cells[plan.cell]).benchmark->split(plan)) {
+    part.metrics = std::move(metrics);
+    const Pair own = try_pair(part, warnings);
+    if (pair.launches.empty()) {
+      pair = own;
+    } else {
+      for (size_t arm = 0; arm < own.launches.size(); ++arm) {
+        add_part(pair.launches[arm], own.launches[arm]);
+      }
+    }
+  }
+  pair.load = m_load.take();
+  pair.load.gpu = m_gpus.take();
+  pair.wall_s = now_s() - start_s;
+  return pair;
 }
 
 Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
@@ -117,10 +157,6 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   for (Launch& launch : pair.launches) {
     launch.values.push_back(comparable ? launch.peak_bytes / k_mebibyte : 0);
   }
-  folders.clear();
-  pair.load = m_load.take();
-  pair.load.gpu = m_gpus.take();
-  pair.wall_s = now_s() - start_s;
   return pair;
 }
 

@@ -27,6 +27,8 @@ public:
   Pair take_pair(const PairPlan& plan, Warnings& warnings);
 
 private:
+  /// Launches each arm once for each part of the pair's metrics.
+  Pair try_parts(const PairPlan& plan, Warnings& warnings);
   Pair try_pair(const PairPlan& plan, Warnings& warnings);
   /// Throws BadOutput if the launch failed or gave no sample.
   Launch read(const PairPlan& plan, const Trial& trial, const TimedLaunch& timed,

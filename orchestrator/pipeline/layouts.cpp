@@ -49,6 +49,9 @@ std::string Layouts::obstacle(const Cell& cell, size_t arm, const Strings& files
 }
 
 void Layouts::use(const Cell& cell, size_t layout) {
+  if (std::exchange(m_in_use, {&cell, layout}) == std::pair(&cell, layout)) {
+    return;
+  }
   for (auto& relinker : m_relinkers) {
     relinker.second.restore();
   }

@@ -24,6 +24,7 @@ private:
   const PreparedExperiment& m_prepared;
   /// By the build's folder, which arms may share.
   std::map<fs::path, cmake::Relinker> m_relinkers;
+  std::pair<const Cell*, size_t> m_in_use;
 };
 
 }  // namespace ablab

@@ -22,6 +22,10 @@ namespace {
 
 constexpr const char* k_launch_failed = "launch-failed";
 constexpr const char* k_not_inspected = "the run ended before that was inspected";
+/// For a review in which the sides are the same program.
+constexpr double k_identical_code_s = 3;
+/// In a large suite, some other case always looks as if it were about to lose too.
+constexpr double k_after_first_loss_s = 10;
 
 /// The functions' shares of the time are known only from the earlier run's profiles.
 void take_shares(const std::vector<FileChange>& earlier, std::vector<FileChange>& changes) {
@@ -82,7 +86,7 @@ public:
         record(*plan, error);
         continue;
       }
-      if (stop_early && stop_early(m_planner.samples(), plan->cell)) {
+      if (stop_early ? stop_early(m_planner.samples(), plan->cell) : has_its_answer()) {
         break;
       }
     }
@@ -95,6 +99,23 @@ public:
   }
 
 private:
+  /// The other rows of a large table might take the whole budget to say that nothing moved.
+  bool has_its_answer() {
+    const std::optional<double>& patience_s = m_prepared.experiment.patience_s;
+    if (patience_s && std::ranges::all_of(m_run.cells, &Cell::is_all_controls)) {
+      return m_planner.spent_s() >= k_identical_code_s &&
+             std::ranges::all_of(m_planner.samples(),
+                                 [](const CellSamples& cell) { return !cell.launches.empty(); });
+    }
+    if (!patience_s || !m_planner.has_lost()) {
+      return false;
+    }
+    const double spent_s = m_planner.spent_s();
+    m_first_loss_s = std::min(m_first_loss_s, spent_s);
+    return spent_s >= *patience_s &&
+           (!m_planner.is_near_a_verdict() || spent_s >= m_first_loss_s + k_after_first_loss_s);
+  }
+
   std::optional<PairPlan> inspect_and_plan() {
     if (!m_planner.next_inspection()) {
       return m_planner.next_pair();
@@ -241,6 +262,7 @@ private:
   std::map<size_t, StableOutput> m_outputs;
   std::set<size_t> m_searched_for_conflicts;
   bool m_is_first = true;
+  double m_first_loss_s = HUGE_VAL;
   /// File times come from a coarse clock.
   double m_start_s = now_s() - 0.02;
 };
@@ -259,6 +281,7 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
       run.cells[cell].inspections = before.cells[cell].inspections;
       run.cells[cell].awaits_inspection = before.cells[cell].awaits_inspection;
       run.cells[cell].inspection_s = before.cells[cell].inspection_s;
+      run.cells[cell].pairs_in_layout = before.cells[cell].pairs_in_layout;
       run.cells[cell].first_repetition = before.cells[cell].first_repetition;
     }
     if (!run.cells[0].inspections.empty()) {

@@ -12,6 +12,7 @@ PinnedExperiment pin(const Experiment& experiment, PipelineContext& context,
                   context.upstreams);
   Experiment resolved = sources.resolved();
   confine_foreign_code(resolved.sandbox, sources.foreign_code(), context.log);
+  refuse_projects_paths(resolved);
   Run run{RunRequest{.name = experiment.name,
                      .started = utc_now("%Y-%m-%dT%H:%M:%SZ"),
                      .version = ABLAB_VERSION,

@@ -69,7 +69,8 @@ PreparedExperiment prepare(const PinnedExperiment& pinned, const CompiledBuilds&
   run.set_part(RunScope{});
   for (const MatrixEntryBuilds& built : builds.entries) {
     const double start_s = now_s();
-    const BenchmarkSetup setup = benchmark_setup(pinned.experiment, built, context);
+    BenchmarkSetup setup = benchmark_setup(pinned.experiment, built, context);
+    setup.only_metric = pinned.options.only_metric;
     PreparedEntry& entry = prepared.entries.emplace_back(
         PreparedEntry{built, benchmark_kind(pinned.experiment).prepare(setup)});
     expect_same_metrics(entry, prepared.entries[0]);

@@ -104,10 +104,8 @@ SandboxRules common_rules(const Experiment& experiment, const PipelineContext& c
     }
     rules.show(path);
   }
-  for (const std::string& text : declared_texts(experiment)) {
-    for (const fs::path& path : paths_in(text)) {
-      rules.show_with_package(path);
-    }
+  for (const fs::path& path : named_paths(experiment)) {
+    rules.show_with_package(path);
   }
   const std::vector<fs::path> checkouts = checkouts_of(experiment);
   // One may lie in a system folder, such as /opt. The experiment may still name it.
@@ -169,6 +167,30 @@ void confine_foreign_code(SandboxSpec& sandbox, const std::string& foreign_code,
       "{} may not be your own work, so it runs in the sandbox, without your variables and files. "
       "If you trust it, add --no-sandbox",
       foreign_code));
+}
+
+std::vector<fs::path> named_paths(const Experiment& experiment) {
+  std::vector<fs::path> paths;
+  for (const std::string& text : declared_texts(experiment)) {
+    append(paths, paths_in(text));
+  }
+  return paths;
+}
+
+void refuse_projects_paths(const Experiment& experiment) {
+  for (const fs::path& path : experiment.paths_named_by_project) {
+    const fs::path real = fs::weakly_canonical(path);
+    const auto holds_it = [&](const fs::path& folder) {
+      return is_inside(real, fs::weakly_canonical(folder));
+    };
+    if (experiment.sandbox.is_enabled && !holds_it("/usr") && !holds_it("/bin") &&
+        real != "/dev/null" && std::ranges::none_of(experiment.sandbox.read, holds_it)) {
+      throw Refusal(printable(fmt::format(
+          ".ablab.yaml names {}, which the sandbox hides, and a project cannot widen that. If this "
+          "code may read it, add --set {}.",
+          path.string(), shell_words({"sandbox.read=" + path.string()}))));
+    }
+  }
 }
 
 std::optional<SandboxRules> rules_for_builds(const Experiment& experiment,

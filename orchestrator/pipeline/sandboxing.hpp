@@ -14,6 +14,11 @@ std::string sandbox_obstacle();
 void confine_foreign_code(SandboxSpec& sandbox, const std::string& foreign_code,
                           Observer& observer);
 
+/// Those of this machine that the experiment names, and that the sandbox therefore shows.
+std::vector<fs::path> named_paths(const Experiment& experiment);
+/// Throws Refusal if the sandbox would show a path only because the project's own file names it.
+void refuse_projects_paths(const Experiment& experiment);
+
 /// The build adds its own folder.
 std::optional<SandboxRules> rules_for_builds(const Experiment& experiment,
                                              const PipelineContext& context);

@@ -25,6 +25,8 @@ struct PipelineOptions {
   std::vector<TreeReader> reference_trees;
   /// The only cell to build for and measure.
   std::optional<Cell> only;
+  /// As in BenchmarkSetup.
+  std::string only_metric;
 };
 
 struct PinnedExperiment {

@@ -5,11 +5,15 @@
 #include "judge/layouts.hpp"
 #include "judge/stopping.hpp"
 #include "judge/turns.hpp"
+#include "record/kinds.hpp"
 
 namespace ablab {
 namespace {
 
 constexpr size_t k_turns_per_whole_pair = 8;
+constexpr double k_lead_of_layouts_s = 10;
+/// This bounds the pairs that a large suite stores, and judges again after each.
+constexpr size_t k_max_pairs_for_suspects = 32;
 
 /// Whether whole launches show a huge effect, or are on course for the wanted precision by twice
 /// the minimum count. They assume less than turns, so they are preferred then.
@@ -38,9 +42,20 @@ bool wants_finer_cross_check(const Evidence& evidence) {
   });
 }
 
+/// One case of a suite may want layouts for minutes, while another that has lost waits for pairs.
+bool have_layouts_had_their_share(const Evidence& evidence) {
+  const auto total_s = [](Pairs pairs) {
+    return mean_wall_s(pairs) * static_cast<double>(pairs.size());
+  };
+  const CellSamples& samples = evidence.samples;
+  return is_suite(evidence.run) && samples.relinked.size() % evidence.cell().pairs_in_layout == 0 &&
+         total_s(samples.relinked) > total_s(samples.launches) + k_lead_of_layouts_s;
+}
+
 CellPlan plan_whole_launches(const Evidence& evidence, const Needs& needs) {
   // Layouts come before more precision, so that a short budget still ends in a verdict.
-  if (needs.remedies.contains(Remedy::layouts)) {
+  if (needs.remedies.contains(Remedy::layouts) &&
+      !(needs.remedies.contains(Remedy::pairs) && have_layouts_had_their_share(evidence))) {
     return {PairKind::launches, "", next_layout(evidence)};
   }
   return needs.remedies.contains(Remedy::pairs) ? CellPlan{PairKind::launches} : CellPlan{};
@@ -110,6 +125,26 @@ CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
   return plan_turns(evidence, needs, assessment.trust);
 }
 
+std::vector<size_t> metrics_to_read(const Evidence& evidence, const Needs& needs, size_t layout) {
+  const auto lacking = needs.remedies.find(layout > 0 ? Remedy::layouts : Remedy::pairs);
+  if (lacking == needs.remedies.end() || layout > 0 || needs.suspects.empty()) {
+    return lacking == needs.remedies.end() ? std::vector<size_t>{} : lacking->second;
+  }
+  // After each pair for all open cases, those that look moved get as much time for themselves.
+  const std::vector<Pair>& pairs = evidence.samples.launches;
+  const auto is_for_all = [&](const Pair& pair) {
+    return std::ranges::all_of(lacking->second, [&](size_t metric) {
+      return has_reading(pair, {1, metric});
+    });
+  };
+  const auto last = std::find_if(pairs.rbegin(), pairs.rend(), is_for_all);
+  const Pairs since(last.base(), pairs.end());
+  return last != pairs.rend() && since.size() < k_max_pairs_for_suspects &&
+                 mean_wall_s(since) * static_cast<double>(since.size()) < last->wall_s
+             ? needs.suspects
+             : lacking->second;
+}
+
 bool has_shown_the_noise(const Evidence& evidence) {
   const Pairs pairs = deciding_pairs(evidence.samples);
   const bool is_schedule_settled = uses_turns(evidence.samples) || pairs.size() >= 3;
@@ -123,8 +158,7 @@ bool has_shown_the_noise(const Evidence& evidence) {
 
 double seconds_to_finish(const Evidence& evidence) {
   const MeasureSpec& measure = evidence.run.measure;
-  const Pairs pairs = deciding_pairs(evidence.samples);
-  const double pair_s = mean_wall_s(pairs.empty() ? Pairs(evidence.samples.warm_ups) : pairs);
+  const double pair_s = seconds_per_pair(evidence);
   double seconds = 0;
   for (const Contrast contrast : speed_contrasts(evidence.run)) {
     const Summary ratios = row_ratios(evidence, contrast);
@@ -136,7 +170,8 @@ double seconds_to_finish(const Evidence& evidence) {
         ratios.count < measure.min_pairs
             ? until(2 * measure.min_pairs)
             : seconds_to_reach(evidence, ratios, contrast, Goal::finished).value_or(HUGE_VAL);
-    seconds = std::max(seconds, std::min(needed_s, until(measure.max_pairs)));
+    const double own_s = std::min(needed_s, until(measure.max_pairs));
+    seconds = is_suite(evidence.run) ? seconds + own_s : std::max(seconds, own_s);
   }
   return seconds;
 }

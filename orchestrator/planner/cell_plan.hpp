@@ -16,6 +16,9 @@ struct CellPlan {
 
 CellPlan plan_cell(const Evidence& evidence, const Needs& needs);
 
+/// The metrics that the cell's next pair should read, in this layout.
+std::vector<size_t> metrics_to_read(const Evidence& evidence, const Needs& needs, size_t layout);
+
 /// Whether a control has the pairs that show the noise, and no sign that its arms differ.
 bool has_shown_the_noise(const Evidence& evidence);
 

@@ -22,6 +22,8 @@ struct PairPlan {
   size_t layout = 0;
   /// Whether this process has not launched the cell before.
   bool is_first = false;
+  /// Those that need this pair; empty for all. Only a suite can leave the others out.
+  std::vector<size_t> metrics;
 };
 
 /// The arms' order in a cell's numbered pair. Each block of as many pairs as there are arms

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "record/kinds.hpp"
+
 namespace ablab {
 namespace {
 
@@ -12,6 +14,7 @@ constexpr double k_control_s = 6;
 constexpr double k_controls_share = 0.1;
 /// A cell that can wait gets this many times less time than one that cannot.
 constexpr double k_waiting_factor = 4;
+constexpr double k_near_verdict_s = 3;
 constexpr size_t k_failures_to_give_up_cell = 3;
 /// Cells are inspected before any timing if that takes no more than this share of the budget.
 constexpr double k_early_inspection_share = 0.2;
@@ -230,7 +233,20 @@ std::optional<PairPlan> Planner::next_pair() const {
   }
   PairPlan pair = plan_pair(m_run, cell, m_samples[cell], next.next.value(), next.layout);
   pair.is_first = !state.is_warm;
+  if (is_suite(m_run)) {
+    pair.metrics = metrics_to_read(m_judge.evidence(cell), state.needs, next.layout);
+  }
   return pair;
+}
+
+bool Planner::has_lost() const {
+  return std::ranges::any_of(m_cells, [](const CellState& cell) { return cell.needs.has_lost; });
+}
+
+bool Planner::is_near_a_verdict() const {
+  return std::ranges::any_of(m_cells, [](const CellState& cell) {
+    return cell.needs.to_verdict_s < k_near_verdict_s || cell.plan.layout > 0;
+  });
 }
 
 bool Planner::needs_warm_up(size_t cell) const {

@@ -29,6 +29,10 @@ public:
 
   /// Whether the cell has failed too often to get more pairs.
   bool has_given_up(size_t cell) const { return m_cells[cell].has_given_up; }
+  /// Whether some row is worse.
+  bool has_lost() const;
+  /// Whether a row that has moved may soon get its verdict.
+  bool is_near_a_verdict() const;
   const Samples& samples() const { return m_samples; }
   /// On pairs and inspections.
   double spent_s() const;

@@ -99,6 +99,8 @@ struct Row {
   std::optional<size_t> diverges_at;
 
   Verdict verdict() const { return judgement.verdict(); }
+  /// Then its delta is only a very large number, and is not shown.
+  bool rises_from_zero() const { return baseline == 0 && value > 0; }
   bool is(Standing standing) const { return judgement.standing() == standing; }
 };
 

@@ -265,6 +265,10 @@ struct Experiment {
   // From the command line.
   bool allow_unpublished = false;
   Reviewed reviewed = Reviewed::nothing;
+  /// If set, a loss ends the measuring after this long, and identical programs end it at once.
+  std::optional<double> patience_s;
+  /// The files and folders of this machine that the project's own .ablab.yaml names.
+  std::vector<std::filesystem::path> paths_named_by_project;
   /// The project that the upstream may be a fork of, which has the pull requests that it lacks.
   std::string parent_url;
   /// The file itself, and where ablab writes. They are no uncommitted part of a local upstream.

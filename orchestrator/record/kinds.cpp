@@ -31,7 +31,7 @@ const KindTraits& traits_of(const BenchSpec& bench) {
 }
 
 bool is_suite(const Run& run) {
-  return traits_of(run).runs_any_command && run.metrics.size() > 2 &&
+  return traits_of(run).runs_any_command && run.metrics[0].name != "time" &&
          run.metrics[0].regex.empty() && run.metrics[0].json.empty();
 }
 

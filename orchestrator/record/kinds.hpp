@@ -26,7 +26,7 @@ struct KindTraits {
 const KindTraits& traits_of(const Run& run);
 const KindTraits& traits_of(const BenchSpec& bench);
 
-/// Whether its metrics are several cases that one process times one after the other.
+/// Whether its metrics are the cases that a program names.
 bool is_suite(const Run& run);
 
 }  // namespace ablab

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "record/kinds.hpp"
+
 namespace ablab {
 namespace {
 
@@ -58,7 +60,7 @@ bool is_enum_name(const std::string& word) {
 const Strings& warning_codes() {
   static const Strings k_codes = split_words(
       "acceptance-drifts all-controls benchmark-changed build-unchecked case-failed "
-      "case-in-one-arm cell-failed backend-untested "
+      "case-in-one-arm case-removed cell-failed backend-untested "
       "changed-code-not-run check-failed cold-start compiler-cache-unused configuration-differs "
       "control-moved device-not-verified effect-predicted-on-control error-in-one-arm "
       "error-in-all-arms exit-code-differs short-command "
@@ -137,8 +139,11 @@ std::string cell_name(const Run& run, size_t cell) {
 }
 
 std::string row_name(const Run& run, const Row& row) {
-  Strings parts{cell_name(run, row.cell)};
-  if (speed_metric_count(run) > 1 || run.metrics[row.metric].side) {
+  Strings parts;
+  if (!is_suite(run) || run.cells.size() > 1) {
+    parts.push_back(cell_name(run, row.cell));
+  }
+  if (speed_metric_count(run) > 1 || is_suite(run) || run.metrics[row.metric].side) {
     parts.push_back(run.metrics[row.metric].name);
   }
   if (run.arms.size() > 2) {

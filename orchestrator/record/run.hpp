@@ -104,6 +104,8 @@ struct Cell {
   /// launches show.
   bool awaits_inspection = false;
   double inspection_s = 0;
+  /// How many pairs each link layout gets.
+  size_t pairs_in_layout = 1;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
   bool is_all_controls() const {

@@ -18,7 +18,13 @@ struct Notation {
   std::string decimal_mark;
 };
 
-/// One process of one arm.
+/// Stands for a reading of zero, as a ratio needs more and 0 means that there is no reading.
+constexpr double k_zero_reading = 1e-30;
+inline bool is_zero_reading(double value) {
+  return value > 0 && value < 1e6 * k_zero_reading;
+}
+
+/// One process of one arm. For a suite, it is the sum of those that one pair took.
 struct Launch {
   /// One per metric of the run; 0 where there is no reading.
   std::vector<double> values;

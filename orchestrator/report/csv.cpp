@@ -26,15 +26,16 @@ std::string line_for(const Result& result, const Row& row, const Strings& remark
   const Run& run = result.run;
   const Cell& cell = run.cells[row.cell];
   const Metric& metric = run.metrics[row.metric];
-  const auto& interval = row.estimate.interval;
+  const Estimate estimate = row.rises_from_zero() ? Estimate{} : row.estimate;
+  const auto& interval = estimate.interval;
   Strings fields;
   for (const std::string& text :
        {run.id, name_of(result.analysis.status), run.machine.cpu, run.arms[row.arm].name, cell.tier,
         cell.model, cell.test, parameters_text(cell), metric.name, metric.unit}) {
     fields.push_back(text_field(text));
   }
-  append(fields, {number_field(row.baseline), number_field(row.value),
-                  number_field(row.estimate.delta), interval ? number_field(interval->low) : "",
+  append(fields, {number_field(row.baseline), number_field(row.value), number_field(estimate.delta),
+                  interval ? number_field(interval->low) : "",
                   interval ? number_field(interval->high) : "", std::to_string(row.estimate.pairs),
                   name_of(row.schedule), cell.same_code(row.arm) ? "identical" : "changed",
                   name_of(row.verdict()), row.prediction ? name_of(row.prediction->effect) : "",

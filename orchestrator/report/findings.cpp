@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/units.hpp"
+#include "record/kinds.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
 #include "stats/summary.hpp"
@@ -138,6 +139,18 @@ public:
     return parts.empty() ? "" : "its peak went " + list_some(parts, 2);
   }
 
+  /// A harness counts these beside the time of each case.
+  std::string allocations() const {
+    Strings parts;
+    for (const Row& row : arrange_rows(m_run, m_analysis).side) {
+      if (has_moved(row.verdict()) && is_suite(m_run)) {
+        parts.push_back(fmt::format("{} went from {:.0f} to {:.0f}", m_run.metrics[row.metric].name,
+                                    row.baseline.value(), row.value.value()));
+      }
+    }
+    return list_some(parts, 4);
+  }
+
   std::string cpu_times() const {
     if (!m_run.builds_nothing || m_run.cells.size() > 1 || !m_rows[0].baseline_cpu) {
       return {};
@@ -200,7 +213,7 @@ public:
       std::vector<double> ratios;
       for (const Row& row : m_rows) {
         if (row.arm == arm && !row.control && row.estimate.delta &&
-            !row.is(Standing::wrong_output) &&
+            !row.is(Standing::wrong_output) && row.baseline > 0 && row.value > 0 &&
             m_run.metrics[row.metric].better == m_run.metrics[0].better) {
           ratios.push_back(1 + *row.estimate.delta);
         }
@@ -260,7 +273,8 @@ public:
                                     is_part ? " in " + names(unknown) : "",
                                     inspection.profile.remark));
       }
-      if (has_moved(row.verdict()) && !row.across_layouts && !starts_any(parts, "other link")) {
+      if (has_moved(row.verdict()) && !row.across_layouts && !inspection.layout_remark.empty() &&
+          !starts_any(parts, "other link")) {
         parts.push_back("other link addresses, as " + inspection.layout_remark);
       }
     }
@@ -394,6 +408,7 @@ std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {
     add("Changed GPU kernels", findings.kernels());
     add("User + system time", findings.cpu_times());
     add("Memory", findings.memory());
+    add("Allocations", findings.allocations());
     add("Noise", findings.noise());
     add("Undecided", findings.undecided());
   }

@@ -118,6 +118,9 @@ std::string finding_words(const Run& run, const Analysis& analysis) {
   if (has_warning("benchmark-changed")) {
     clauses.emplace_back("the benchmark itself was edited");
   }
+  if (has_warning("case-removed")) {
+    clauses.emplace_back("a case was removed");
+  }
   if (std::ranges::any_of(rows, [](const Row& row) { return row.is(Standing::wrong_output); })) {
     clauses.emplace_back("the output is wrong, so no speed-up counts");
   } else if (has_warning("output-differs")) {

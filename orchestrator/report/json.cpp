@@ -41,7 +41,7 @@ Json row_json(const Run& run, const Row& row) {
                  {"diverges_at", row.diverges_at}});
   }
   json.update(cell_json(cell));
-  json.update(Json(row.estimate));
+  json.update(Json(row.rises_from_zero() ? Estimate{row.estimate.pairs} : row.estimate));
   return json;
 }
 

@@ -29,8 +29,8 @@ std::string tier_title(const Run& run, const std::string& name) {
 
 std::string change_text(const Run& run, const Row& row) {
   const Estimate& estimate = row.estimate;
-  if (!estimate.delta) {
-    return "-";
+  if (!estimate.delta || row.rises_from_zero()) {
+    return estimate.delta ? "from zero" : "-";
   }
   const auto number = [&](double change) {
     return *estimate.delta >= 1 ? fmt::format("{:+.0f}", 100 * change)
@@ -111,7 +111,8 @@ std::vector<Row> speed_rows(const Run& run, const Analysis& analysis) {
 }
 
 std::string figure_text(const Row& row, std::optional<double> figure) {
-  return figure && row.baseline ? format_like(*figure, *row.baseline) : "-";
+  return figure && row.baseline ? format_like(*figure, row.baseline > 0 ? *row.baseline : *figure)
+                                : "-";
 }
 
 std::string cpu_time_text(const CpuTime& time) {
@@ -248,7 +249,7 @@ Table result_table(const Run& run, const std::vector<Row>& rows) {
   const std::string other =
       run.builds_nothing ? "This" : (many_arms ? "Variant" : run.arms[1].name);
   append(table.columns, {{"Threads", Align::right},
-                         {"Metric"},
+                         {is_suite(run) ? "Case" : "Metric"},
                          {run.builds_nothing ? "Command" : "Variant"},
                          {"Unit", Align::left, Fold::upper},
                          figure_column(is_one_change ? "Before" : baseline),
@@ -263,7 +264,7 @@ Table result_table(const Run& run, const std::vector<Row>& rows) {
     Strings& line = table.rows.emplace_back(
         Strings{tier_title(run, cell.tier),
                 run.models.size() > 1 ? replace_pattern(cell.model, R"(\Asynthetic/)", "") : "",
-                run.builds_nothing ? "" : cell.test});
+                run.builds_nothing || is_suite(run) ? "" : cell.test});
     for (const std::string& name : parameters) {
       line.push_back(cell.params.contains(name) ? cell.params.at(name) : "");
     }

@@ -21,7 +21,7 @@ ABLAB_JSON(FunctionShare, name, changed, baseline, share)
 ABLAB_JSON(ProfileSummary, functions, changed, not_run_below, remark)
 ABLAB_JSON(Inspection, output, profile, relinked_files, layout_remark, failure)
 ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params, inspections,
-           first_repetition, is_quick, awaits_inspection, inspection_s)
+           first_repetition, is_quick, awaits_inspection, inspection_s, pairs_in_layout)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,

@@ -92,7 +92,12 @@ SamplesSeal ResultFolder::seal_samples() const {
 }
 
 void ResultFolder::append(const Pair& pair) const {
-  append_file(samples_file(), dump(pair), Durable::yes);
+  // A pair of a suite may have read only one case of a thousand.
+  Json line = pair;
+  for (Json& launch : line["launches"]) {
+    std::ranges::replace(launch["notations"], Json(Notation{}), Json::object());
+  }
+  append_file(samples_file(), dump(line), Durable::yes);
 }
 
 void ResultFolder::append(const FailedPair& failure) const {

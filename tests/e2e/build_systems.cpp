@@ -73,7 +73,7 @@ TEST_CASE("review finds the build system, and its twins are identical", "[slow]"
   project.edit(project.source, "100", "500");
   const Reply gain = project.review();
   CHECK(gain.rows().at(0)["verdict"] == "better");
-  CHECK((gain.rows().at(0)["layouts"] > 1) == (system != "cargo"));
+  CHECK(gain.rows().at(0)["layouts"] > 1);
   check_mentions(project.review().err, {"'without' was built before", "'with' was built before"});
   CHECK(project.git({"status", "--porcelain"}) == "M " + project.source.substr(9));
 }

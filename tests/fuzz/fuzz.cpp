@@ -2,7 +2,7 @@
 
 #include "analysis/analyse.hpp"
 #include "base/error.hpp"
-#include "bench/numbers.hpp"
+#include "bench/printed_cases.hpp"
 #include "git/patch_file.hpp"
 #include "pipeline/kinds.hpp"
 #include "store/result.hpp"
@@ -21,7 +21,9 @@ void read_figures(const std::string& bytes) {
   const Metric metric = bytes.starts_with('{')
                             ? Metric{.json = "/a/0"}
                             : Metric{.regex = bytes.size() % 2 == 0 ? "=(.*)" : "([0-9.]+) ?s"};
-  PrintedFigure figure = read_metric(metric, {.out = bytes}, warnings);
+  ItemNames names;
+  read_cases({.out = bytes}, {}, names);
+  PrintedFigure figure = read_metric(metric, {.out = bytes}, names, warnings);
   align_figure(figure, {.unit = "ms", .decimal_mark = "."}, "time");
 }
 

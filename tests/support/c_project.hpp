@@ -32,7 +32,7 @@ public:
     return run_yaml(
         "upstream: {url: upstream}\nchange: {revert: HEAD}\n"
         "bench:\n  kind: command\n  run: ['{build}/bench']\n" +
-            yaml,
+            std::string(has_text(yaml, "metrics") ? "" : "  metrics: time\n") + yaml,
         more);
   }
 

@@ -15,7 +15,9 @@ namespace {
 PrintedFigure figure_in(const std::string& output, const std::string& regex,
                         std::optional<Match> match = {}) {
   Warnings warnings;
-  return read_metric({.name = "t", .regex = regex, .match = match}, {.out = output}, warnings);
+  ItemNames names;
+  return read_metric({.name = "t", .regex = regex, .match = match}, {.out = output}, names,
+                     warnings);
 }
 
 std::string grouped(const std::string& plain, const std::string& separator,

@@ -6,7 +6,7 @@
 #include "base/random.hpp"
 #include "base/units.hpp"
 #include "bench/numbers.hpp"
-#include "bench/suites.hpp"
+#include "bench/printed_cases.hpp"
 #include "llama/bench_io.hpp"
 #include "pipeline/kinds.hpp"
 #include "support/test.hpp"
@@ -142,19 +142,14 @@ TEST_CASE("a benchmark's output gives its own numbers or no sample") {
     const std::vector<std::function<double()>> readers{
         [&] { return llama::parse_bench_output(mutated(record, random)).samples_ns.at(0); },
         [&] {
-          return read_suite(Suite::backend_ops,
-                            mutated("  ADD(n=1): 9 runs - 2.50 us/run\n", random))
-              .times.at(0)
-              .second;
-        },
-        [&] {
-          return read_suite(
-                     Suite::google_benchmark,
-                     mutated(
-                         R"({"benchmarks": [{"name": "a", "real_time": 2.5, "time_unit": "us"}]})",
-                         random))
-              .times.at(0)
-              .second;
+          const std::string output =
+              one_of({"  ADD(n=1): 9 runs - 2.50 us/run\n", "BenchmarkA-2 \t 100\t 2.50 ns/op\n",
+                      R"({"benchmarks": [{"name": "a", "real_time": 2.5, "time_unit": "us"}]})"},
+                     random);
+          ItemNames names;
+          const PrintedCases cases = read_cases({.out = mutated(output, random)}, {}, names);
+          return cases.empty() ? throw BadOutput("no case")
+                               : as_reading(cases[0].figure, "a", "").value;
         },
         [&] {
           const double read = read_number(

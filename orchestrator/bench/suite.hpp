@@ -1,0 +1,49 @@
+#pragma once
+
+#include "bench/common_cases.hpp"
+
+namespace ablab {
+
+/// The cases that the arms of a command have in common. Each figure of a case is a metric, and is
+/// found by its name in every launch.
+class Suite {
+public:
+  /// Learns the cases from each arm's first launches. Nothing if the command names no cases, and
+  /// need not. Throws OperationError if the arms have none in common.
+  static std::optional<Suite> find(const BenchmarkSetup& setup, LaunchTraces& traces,
+                                   const Options& params, Warnings& warnings);
+
+  std::vector<Metric> metrics() const;
+  /// As in Cell.
+  size_t pairs_in_layout() const { return m_pairs_in_layout; }
+  bool has_several_programs() const { return m_programs[0].size() > 1; }
+
+  /// Divides these metrics, or all if there are none, among as many launches as are worth their
+  /// start.
+  std::vector<std::vector<size_t>> split(const std::vector<size_t>& metrics) const;
+  /// The launch for one of those parts. With no metrics, it runs all cases of the first program.
+  CommandLaunch launch_for(size_t arm, const std::vector<size_t>& metrics) const;
+  /// Gives `launch` a value for each of these metrics, and for the side metrics of their cases.
+  /// Throws BadOutput if one is missing.
+  void read(const PrintedCases& printed, const std::vector<size_t>& metrics, Launch& launch) const;
+
+private:
+  Suite(const std::vector<std::vector<FirstLaunch>>& arms, std::vector<CommonCase> cases);
+
+  void time_first_runs(LaunchTraces& traces);
+  void time_starts(const std::vector<FirstLaunch>& baseline, const BenchmarkSetup& setup);
+
+  /// By arm.
+  std::vector<std::vector<CommandLaunch>> m_programs;
+  /// By metric.
+  std::vector<CommonCase> m_cases;
+  /// Of the cases that any arm has.
+  std::set<std::string> m_all_names;
+  std::set<std::string> m_allocating_names;
+  std::map<std::string, double> m_first_runs_s;
+  /// By program of the baseline.
+  std::vector<size_t> m_cases_in_a_launch;
+  size_t m_pairs_in_layout = SIZE_MAX;
+};
+
+}  // namespace ablab
