@@ -15,9 +15,14 @@ add_custom_target(ablab_layers COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_S
                                        ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 
 # These are preloaded into the programs that are measured.
-foreach(source profile/sampler.c llama/logits.c ggml/ops.c ggml/quantizer.c)
-  cmake_path(GET source STEM name)
-  add_library(ablab_${name} MODULE ${source})
+set(sampler_sources profile/sampler.c)
+set(hooks_sources llama/hooks.c llama/lockstep.c llama/logits.c)
+set(ops_sources ggml/ops.c)
+set(quantizer_sources ggml/quantizer.c)
+foreach(name sampler hooks ops quantizer)
+  add_library(ablab_${name} MODULE ${${name}_sources})
+  set_target_properties(ablab_${name} PROPERTIES UNITY_BUILD OFF)
+  target_include_directories(ablab_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(ablab_${name} PRIVATE _GNU_SOURCE)
   target_link_libraries(ablab_${name} PRIVATE ${CMAKE_DL_LIBS} Threads::Threads rt -s)
   list(APPEND preloaded_names ${name})

@@ -6,6 +6,10 @@ add_executable(ablab_workload support/workload.c)
 add_executable(ablab_killer support/killer.c)
 target_compile_definitions(ablab_killer PRIVATE _GNU_SOURCE)
 
+add_library(ablab_llama_faults MODULE support/llama_faults.c)
+target_compile_definitions(ablab_llama_faults PRIVATE _GNU_SOURCE)
+target_link_libraries(ablab_llama_faults PRIVATE ${CMAKE_DL_LIBS})
+
 add_executable(ablab_fake_server support/fake_server/main.cpp)
 target_link_libraries(ablab_fake_server PRIVATE ablab_core Boost::headers)
 target_compile_options(ablab_fake_server PRIVATE -O0)
@@ -19,8 +23,10 @@ target_compile_definitions(
   PUBLIC ABLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ABLAB_PROGRAM="$<TARGET_FILE:ablab>"
          ABLAB_WORKLOAD="$<TARGET_FILE:ablab_workload>"
          ABLAB_KILLER="$<TARGET_FILE:ablab_killer>"
+         ABLAB_LLAMA_FAULTS="$<TARGET_FILE:ablab_llama_faults>"
          ABLAB_FAKE_SERVER="$<TARGET_FILE:ablab_fake_server>")
-add_dependencies(ablab_test_support ablab ablab_workload ablab_killer ablab_fake_server)
+add_dependencies(ablab_test_support ablab ablab_workload ablab_killer ablab_llama_faults
+                 ablab_fake_server)
 
 file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
 add_executable(ablab_benchmark ${benchmark_sources})

@@ -22,8 +22,8 @@ std::string why_whole_launches(const Run& run, size_t cell, const CellSamples& s
   if (run.measure.schedule == Schedule::launches) {
     return {};
   }
-  if (!run.cells[cell].no_turns.empty()) {
-    return run.cells[cell].no_turns;
+  if (std::string reason = why_not_interleaved(run, cell); !reason.empty()) {
+    return reason;
   }
   if (!samples.fallback.empty()) {
     return samples.fallback;
@@ -42,8 +42,8 @@ void add_figures(const Evidence& evidence, Row& row) {
   };
   add(evidence.samples.launches);
   // Pausing lowers the speed a little, but by less than one or two launches can be off.
-  if (baselines.size() < 3 && uses_turns(evidence.samples)) {
-    add(evidence.samples.turns);
+  if (baselines.size() < 3 && is_interleaved(evidence.samples)) {
+    add(evidence.samples.interleaved);
   }
   if (!baselines.empty() && row.estimate.delta) {
     row.baseline = geometric_mean(baselines);
@@ -67,21 +67,24 @@ CpuTime mean_cpu_time(Pairs pairs, size_t arm) {
 void add_other_schedule(const Evidence& evidence, Row& row) {
   const CellSamples& samples = evidence.samples;
   const Contrast contrast{row.arm, row.metric};
-  if (uses_turns(samples)) {
+  if (is_interleaved(samples) && !samples.launches.empty()) {
     row.cross_check = estimate(evidence.ratios(samples.launches, contrast), Policy::k_alpha);
     if (const auto bias = bias_of_turns(evidence, contrast)) {
       row.possible_bias = std::max(-bias->low, bias->high);
     }
-  } else if (!samples.turns.empty()) {
-    row.rejected_turns = estimate(log_ratios(samples.turns, contrast), Policy::k_alpha);
+  } else if (!is_interleaved(samples) && !samples.interleaved.empty()) {
+    row.rejected_turns = estimate(log_ratios(samples.interleaved, contrast), Policy::k_alpha);
   }
 }
 
 /// Adds to a judged row what the reader is told beside its verdict.
 void describe_row(const Evidence& evidence, Row& row) {
   const auto& [run, cell, samples, table] = evidence;
-  row.schedule = uses_turns(samples) ? Schedule::turns : Schedule::launches;
-  row.schedule_reason = uses_turns(samples) ? "" : why_whole_launches(run, cell, samples);
+  if (is_interleaved(samples)) {
+    const bool is_lockstep = samples.interleaved.back().kind == PairKind::lockstep;
+    row.schedule = is_lockstep ? Schedule::lockstep : Schedule::turns;
+  }
+  row.schedule_reason = is_interleaved(samples) ? "" : why_whole_launches(run, cell, samples);
   add_figures(evidence, row);
   add_inspection(run, samples, row);
   if (run.metrics[row.metric].side) {
@@ -150,7 +153,10 @@ Analysis analyse(const Run& run, const Samples& samples) {
   Analysis analysis = judge.judge_table();
   // Code that runs too briefly to be sampled may still steer the rest, and then a row moves.
   if (std::ranges::none_of(analysis.rows, [&](const Row& row) {
-        return !run.metrics[row.metric].side && has_moved(row.verdict());
+        return (!run.metrics[row.metric].side && has_moved(row.verdict())) ||
+               std::ranges::any_of(row.operations, [](const OperationChange& one) {
+                 return has_moved(one.judgement.verdict());
+               });
       })) {
     append(analysis.warnings, warn_of_code_not_run(run));
   }

@@ -17,11 +17,13 @@ constexpr double k_noticeable_throttling = 0.15;
 void review_warm_ups(const Run& run, const Samples& samples, Warnings& warnings) {
   Strings cold;
   for (size_t cell = 0; cell < samples.size(); ++cell) {
-    if (samples[cell].launches.empty() || samples[cell].warm_ups.empty()) {
+    if (!samples[cell].has_counted_pairs() || samples[cell].warm_ups.empty()) {
       continue;
     }
     for (size_t arm = 0; arm < run.arms.size(); ++arm) {
-      const double usual_s = median(repetition_times(samples[cell].launches, arm));
+      const Pairs later =
+          samples[cell].launches.empty() ? samples[cell].interleaved : samples[cell].launches;
+      const double usual_s = median(repetition_times(later, arm));
       const double first_s = repetition_times(samples[cell].warm_ups, arm).at(0);
       if (first_s > k_cold_factor * usual_s) {
         cold.push_back(fmt::format("{} in '{}' ({:.3g} s against {:.3g} s, {:.1f}×)",

@@ -16,7 +16,8 @@ std::vector<RankedTier> rank(const Run& run, const Samples& samples,
     std::vector<const Pair*> pairs;
     const CellSamples& own = samples[cell];
     // A control has few whole pairs, but all cells take their first pairs in step.
-    for (const Pairs kind : {Pairs(own.launches), uses_turns(own) ? Pairs(own.turns) : Pairs()}) {
+    for (const Pairs kind :
+         {Pairs(own.launches), is_interleaved(own) ? Pairs(own.interleaved) : Pairs()}) {
       for (const Pair& pair : kind) {
         pairs.push_back(&pair);
       }

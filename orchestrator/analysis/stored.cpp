@@ -15,6 +15,23 @@ void read_field(const Json& json, const char* name, Value& value) {
   }
 }
 
+OperationChange read_operation(const Json& json) {
+  Strings names{json.at("op")};
+  append(names, json.at("with").get<Strings>());
+  OperationChange change{.operation = {join(names, "+"), join(json.at("types"), ",")},
+                         .share = json.at("share"),
+                         .baseline_s = json.at("baseline_s"),
+                         .estimate = json,
+                         .judgement = Judge::recall_operation(json)};
+  read_field(json, "shape", change.operation.shape);
+  read_field(json, "input_shape", change.operation.input_shape);
+  if (!change.estimate.delta ||
+      (has_moved(change.judgement.verdict()) && !change.estimate.interval)) {
+    throw std::runtime_error("an operation has no figures");
+  }
+  return change;
+}
+
 Row read_row(const Run& run, Row row, const Json& json, const Warnings& warnings) {
   json.get_to(row.estimate);
   for_each_plain_field(row, [&](const char* name, auto& value) { read_field(json, name, value); });
@@ -37,6 +54,7 @@ Row read_row(const Run& run, Row row, const Json& json, const Warnings& warnings
     read_field(json.value("failures", Json::object()), arm.name.c_str(),
                row.failures.emplace_back());
   }
+  row.operations = transformed(json.value("operations", Json::array()), read_operation);
   if (row.outcome) {
     row.prediction = run.predictions[prediction_for(run, row.cell, row.arm, row.metric).value()];
   }

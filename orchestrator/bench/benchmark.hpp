@@ -81,6 +81,13 @@ public:
     return {plan.metrics};
   }
   virtual Trial make_trial(const TrialRequest& request) = 0;
+  /// For cells that have lockstep. The commands are those of the trials, in the plan's order.
+  /// If one fails, the others are abandoned and come back as if they had done nothing.
+  virtual std::vector<TimedLaunch> run_in_lockstep(
+      const Cell& /*cell*/, const PairPlan& /*plan*/,
+      const std::vector<TimeSlicedCommand>& /*commands*/) {
+    throw std::logic_error("this kind of benchmark has no lockstep");
+  }
   /// By arm.
   virtual std::vector<ArmInspection> inspect(const InspectionRequest& request) {
     return profile_launches(request);
@@ -90,7 +97,7 @@ public:
   virtual std::string find_conflict_in(const Cell& /*cell*/) { return {}; }
 
 protected:
-  /// `no_turns` says why turns cannot be used, and is empty if they can.
+  /// `no_turns` says why the arms cannot be interleaved, and is empty if they can.
   void set_cells(std::vector<Cell> cells, const std::string& no_turns);
 
   const BenchmarkSetup m_setup;

@@ -38,9 +38,10 @@ std::string library_in_sandbox(const std::string& library, const SandboxRules& r
 
 void preload(Command& command, const std::string& library) {
   std::string& list = command.environment["LD_PRELOAD"];
-  list = trim(list + " " +
-              (command.sandbox ? library_in_sandbox(library, *command.sandbox)
-                               : library_in_memory(library)));
+  Strings paths = split_words(list);
+  add_unique(paths, command.sandbox ? library_in_sandbox(library, *command.sandbox)
+                                    : library_in_memory(library));
+  list = join(paths, " ");
   // A program under AddressSanitizer would refuse to start after another library.
   command.environment["ASAN_OPTIONS"] += ":verify_asan_link_order=0";
 }

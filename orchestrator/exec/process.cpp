@@ -165,14 +165,17 @@ void Child::drain() {
   }
 }
 
+bool Child::is_stopped() const {
+  siginfo_t state{};
+  return waitid(P_PID, static_cast<id_t>(m_pid), &state, WSTOPPED | WEXITED | WNOHANG | WNOWAIT) !=
+             0 ||
+         state.si_pid != 0;
+}
+
 void Child::pause() const {
   kill(-m_pid, SIGSTOP);
   // Not a blocking wait: a process in vfork cannot stop while its child is stopped.
-  const double deadline_s = now_s() + 0.05;
-  siginfo_t state{};
-  while (waitid(P_PID, static_cast<id_t>(m_pid), &state, WSTOPPED | WEXITED | WNOHANG | WNOWAIT) ==
-             0 &&
-         state.si_pid == 0 && now_s() < deadline_s) {
+  for (const double deadline_s = now_s() + 0.05; !is_stopped() && now_s() < deadline_s;) {
     usleep(20);
   }
 }
@@ -196,7 +199,7 @@ bool Child::has_strays() const {
 
 ProcessResult Child::finish() {
   ProcessResult finished;
-  finished.runnable_s = read_thread_times(m_pid)[std::to_string(m_pid)].runnable_s;
+  finished.runnable_s = read_thread_times(m_pid)[std::to_string(m_pid)].runnable_s();
   const bool keeps =
       m_keeps_leftovers && !m_alive &&
       std::ranges::any_of(find_descendants(m_lineage), [&](int id) { return id != m_pid; });

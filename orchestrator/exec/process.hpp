@@ -68,7 +68,9 @@ public:
   double heard_s() const { return std::max(m_heard_s, m_start_s); }
   /// Makes `socket`, a new TCP socket, one on the network that the child has.
   void share_network(int socket) const;
-  /// Returns when the leader has stopped.
+  /// Whether the leader has stopped or ended.
+  bool is_stopped() const;
+  /// Returns when it has.
   void pause() const;
   void resume() const;
   /// Whether a descendant has left the group, where pausing does not reach it.

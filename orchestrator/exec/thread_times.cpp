@@ -17,7 +17,7 @@ std::map<std::string, ThreadTimes> read_thread_times(int pid) {
     const size_t yields = status.find(k_yields);
     if (times.size() >= 2 && times[0] != "0" && yields != std::string::npos) {
       threads[thread.path().filename().string()] = {
-          (std::stod(times[0]) + std::stod(times[1])) / 1e9,
+          std::stod(times[0]) / 1e9, std::stod(times[1]) / 1e9,
           std::stoull(status.substr(yields + k_yields.size()))};
     }
   }

@@ -7,10 +7,16 @@
 namespace ablab {
 
 struct ThreadTimes {
-  /// Running, or waiting for a CPU. The kernel leaves out what a hypervisor took.
-  double runnable_s = 0;
+  /// On a CPU, and waiting for one. The kernel leaves out what a hypervisor took.
+  double running_s = 0;
+  double waiting_s = 0;
   /// How often it gave up its CPU to sleep, wait or stop.
   uint64_t yields = 0;
+
+  double runnable_s() const { return running_s + waiting_s; }
+  ThreadTimes since(const ThreadTimes& earlier) const {
+    return {running_s - earlier.running_s, waiting_s - earlier.waiting_s, yields - earlier.yields};
+  }
 };
 
 /// By thread id; empty if the kernel keeps no scheduler statistics. Exact only while the process

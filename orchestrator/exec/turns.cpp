@@ -1,38 +1,15 @@
 #include "exec/turns.hpp"
 
-#include <sched.h>
-
+#include <bit>
 #include <cmath>
 #include <deque>
 #include <optional>
 
-#include <bit>
+#include "exec/real_time.hpp"
 #include "exec/thread_times.hpp"
 
 namespace ablab {
 namespace {
-
-/// Lets ablab end a turn on time when every CPU is busy. Without the privilege, turns end later
-/// and are still accounted for exactly. Children do not inherit it.
-class RealTimePriority {
-public:
-  RealTimePriority() {
-    const sched_param lowest{1};
-    m_raised = sched_getscheduler(0) == SCHED_OTHER &&
-               sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0;
-  }
-  RealTimePriority(const RealTimePriority&) = delete;
-  RealTimePriority& operator=(const RealTimePriority&) = delete;
-  ~RealTimePriority() {
-    const sched_param normal{0};
-    if (m_raised && sched_setscheduler(0, SCHED_OTHER, &normal) != 0) {
-      sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &normal);
-    }
-  }
-
-private:
-  bool m_raised;
-};
 
 class Runner {
 public:
@@ -93,7 +70,7 @@ private:
     if (m_is_mark == nullptr && alive && is_reading_clock(m_child->id())) {
       ++m_launch.timeline.pauses_in_clock;
     }
-    // Looking takes a while, so it is done ever more rarely. llama-bench starts no other process.
+    // Looking takes a while, so it is done ever more rarely. test-backend-ops starts no process.
     if (m_is_mark == nullptr && (!alive || std::has_single_bit(m_launch.timeline.turns.size()))) {
       m_has_strays |= m_child->has_strays();
     }
@@ -114,8 +91,8 @@ private:
     for (const auto& [id, times] : m_threads) {
       const auto earlier = before.find(id);
       // The stop that ends the turn is one yield.
-      if (earlier != before.end() && times.yields - earlier->second.yields == 1) {
-        stolen_s = std::max(stolen_s, turn_s - (times.runnable_s - earlier->second.runnable_s));
+      if (earlier != before.end() && times.since(earlier->second).yields == 1) {
+        stolen_s = std::max(stolen_s, turn_s - times.since(earlier->second).runnable_s());
       }
     }
     return stolen_s;
@@ -157,12 +134,7 @@ std::vector<TimedLaunch> take_turns(const std::vector<TimeSlicedCommand>& comman
     }
   }
 
-  std::vector<TimedLaunch> launches;
-  launches.reserve(runners.size());
-  for (const Runner& runner : runners) {
-    launches.push_back(runner.launch());
-  }
-  return launches;
+  return transformed(runners, &Runner::launch);
 }
 
 }  // namespace ablab

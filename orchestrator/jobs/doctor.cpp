@@ -59,7 +59,7 @@ Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& wor
     cell.add(std::move(pair));
   };
   take(PairKind::warm_up);
-  while (cell.turns.size() < run.measure.min_pairs || now_s() < start_s + seconds) {
+  while (cell.interleaved.size() < run.measure.min_pairs || now_s() < start_s + seconds) {
     workspace.observer.progress("timing one program against itself",
                                 std::max(start_s + seconds - now_s(), 0.0));
     take(PairKind::launches);
@@ -67,13 +67,14 @@ Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& wor
   }
 
   const Analysis analysis = analyse(run, samples);
-  return {check_tools(),
-          run.machine,
-          {noise_of(Schedule::launches, cell.launches), noise_of(Schedule::turns, cell.turns)},
-          analysis.other_cpus,
-          analysis.steal,
-          analysis.warnings,
-          sandbox_obstacle()};
+  return {
+      check_tools(),
+      run.machine,
+      {noise_of(Schedule::launches, cell.launches), noise_of(Schedule::turns, cell.interleaved)},
+      analysis.other_cpus,
+      analysis.steal,
+      analysis.warnings,
+      sandbox_obstacle()};
 }
 
 }  // namespace ablab

@@ -48,17 +48,19 @@ Estimate table_estimate(const Evidence& evidence, const Summary& ratios, Contras
 }
 
 Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric) {
+  return verdict_of(estimate, run.measure.margin, run.metrics[metric].better);
+}
+
+Verdict verdict_of(const Estimate& estimate, double margin, Better better) {
   if (!estimate.interval || !estimate.delta) {
     return Verdict::undecided;
   }
   const auto [low, high] = *estimate.interval;
-  const double margin = run.measure.margin;
   if (low >= -margin && high <= margin) {
     return Verdict::same;
   }
   if ((low > 0 || high < 0) && std::abs(*estimate.delta) > margin) {
-    const bool higher_is_better = run.metrics[metric].better == Better::higher;
-    return (*estimate.delta > 0) == higher_is_better ? Verdict::better : Verdict::worse;
+    return (*estimate.delta > 0) == (better == Better::higher) ? Verdict::better : Verdict::worse;
   }
   return Verdict::undecided;
 }

@@ -20,6 +20,7 @@ Estimate table_estimate(const Evidence& evidence, const Summary& ratios, Contras
 
 /// What the interval says before any doubt is heard.
 Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric);
+Verdict verdict_of(const Estimate& estimate, double margin, Better better);
 
 bool is_large_effect(const MeasureSpec& measure, double log_ratio);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "judge/pausing.hpp"
 #include "record/kinds.hpp"
 #include "record/names.hpp"
 
@@ -54,15 +55,8 @@ size_t count_readings(Pairs pairs, Contrast contrast) {
 }
 
 Summary log_ratios(Pairs pairs, Contrast contrast) {
-  std::vector<double> ratios;
-  ratios.reserve(pairs.size());
-  for (const Pair& pair : pairs) {
-    if (has_reading(pair, contrast)) {
-      ratios.push_back(std::log(pair.launches[contrast.arm].values[contrast.metric] /
-                                pair.launches[contrast.baseline].values[contrast.metric]));
-    }
-  }
-  Summary summary = summarise(ratios);
+  Summary summary = paced_ratios(pairs, contrast).summary();
+  summary.bias += bias_of_waiting(pairs, contrast);
   summary.rounding = rounding_of(pairs, contrast);
   return summary;
 }
@@ -87,10 +81,11 @@ void TableStatistics::update(size_t cell, const CellSamples& samples) {
   // A cell's arms share their baseline's launches, so together they count as one.
   const auto arms = static_cast<double>(m_run.arms.size() - 1);
   for (const Contrast contrast : speed_contrasts(m_run)) {
-    for (const bool is_turns : {false, true}) {
-      const Summary ratios = log_ratios(is_turns ? samples.turns : samples.launches, contrast);
+    for (const bool interleaved : {false, true}) {
+      const Summary ratios =
+          log_ratios(interleaved ? samples.interleaved : samples.launches, contrast);
       const double freedom = std::max(static_cast<double>(ratios.count) - 1, 0.0) / arms;
-      Squares& squares = fresh[2 * contrast.metric + (is_turns ? 1 : 0)];
+      Squares& squares = fresh[2 * contrast.metric + (interleaved ? 1 : 0)];
       squares.sum += freedom * ratios.sd * ratios.sd;
       squares.degrees_of_freedom += freedom;
     }
@@ -108,7 +103,7 @@ void TableStatistics::update(size_t cell, const CellSamples& samples) {
 }
 
 SharedVariance TableStatistics::shared_variance(size_t cell, PairKind kind, size_t metric) const {
-  const size_t index = 2 * metric + (kind == PairKind::turns ? 1 : 0);
+  const size_t index = 2 * metric + (is_interleaved(kind) ? 1 : 0);
   const Squares& own = m_by_cell[cell][index];
   const double freedom = m_total[index].degrees_of_freedom - own.degrees_of_freedom;
   if (freedom < 0.5) {
@@ -127,8 +122,14 @@ double TableStatistics::row_alpha(size_t cell, Contrast contrast) const {
   }
   const double weight = m_run.cells[cell].is_control(contrast.arm) ? Policy::k_control_weight : 1;
   const double all = pairings - static_cast<double>(m_controls) * (1 - Policy::k_control_weight);
-  return Policy::k_alpha * (side > 0 ? 1 - Policy::k_side_share : 1) * weight /
+  const bool has_operations = m_run.cells[cell].has_lockstep && !traits_of(m_run).serves_requests;
+  return Policy::k_alpha * (side > 0 ? 1 - Policy::k_side_share : 1) *
+         (has_operations ? 1 - Policy::k_operations_share : 1) * weight /
          (all * static_cast<double>(speed));
+}
+
+double TableStatistics::operations_alpha(size_t cell, size_t arm) const {
+  return row_alpha(cell, {arm, 0}) * Policy::k_operations_share / (1 - Policy::k_operations_share);
 }
 
 Summary Evidence::ratios(Pairs pairs, Contrast contrast) const {
@@ -139,13 +140,13 @@ Summary Evidence::ratios(Pairs pairs, Contrast contrast) const {
   return summary;
 }
 
-bool uses_turns(const CellSamples& samples) {
-  return samples.fallback.empty() && !samples.turns.empty();
+bool is_interleaved(const CellSamples& samples) {
+  return samples.fallback.empty() && !samples.interleaved.empty();
 }
 
 Pairs deciding_pairs(const CellSamples& samples) {
-  return uses_turns(samples) ? samples.turns
-                             : Pairs(samples.launches).subspan(samples.spent_launches);
+  return is_interleaved(samples) ? samples.interleaved
+                                 : Pairs(samples.launches).subspan(samples.spent_launches);
 }
 
 double spent_on(const CellSamples& samples) {

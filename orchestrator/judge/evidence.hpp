@@ -42,13 +42,15 @@ public:
   SharedVariance shared_variance(size_t cell, PairKind kind, size_t metric) const;
   /// The row's Bonferroni share of the table's 5%.
   double row_alpha(size_t cell, Contrast contrast) const;
+  /// That of all the operations of a row together.
+  double operations_alpha(size_t cell, size_t arm) const;
 
 private:
   struct Squares {
     double sum = 0;
     double degrees_of_freedom = 0;
   };
-  /// By metric, for whole launches and then for turns.
+  /// By metric, for whole launches and then for interleaved ones.
   using SquaresByMetric = std::vector<Squares>;
 
   const Run& m_run;
@@ -70,8 +72,8 @@ struct Evidence {
   Summary ratios(Pairs pairs, Contrast contrast) const;
 };
 
-/// Whether the cell's rows come from its turns.
-bool uses_turns(const CellSamples& samples);
+/// Whether the cell's rows come from its interleaved pairs.
+bool is_interleaved(const CellSamples& samples);
 
 /// The pairs as built that the cell's rows come from.
 Pairs deciding_pairs(const CellSamples& samples);

@@ -9,12 +9,12 @@
 namespace ablab {
 namespace {
 
-/// Without those of arms that cannot run at the same time, which fail in every pair under turns.
+/// Without those of arms that cannot run at the same time, which fail in every interleaved pair.
 std::vector<FailedPair> counted_failures(const CellSamples& samples) {
   std::vector<FailedPair> whole = samples.failures;
-  const size_t under_turns =
-      std::erase_if(whole, [](const FailedPair& one) { return one.kind == PairKind::turns; });
-  return samples.turns.empty() && under_turns >= Policy::k_failures_to_show_conflict
+  const size_t together =
+      std::erase_if(whole, [](const FailedPair& one) { return is_interleaved(one.kind); });
+  return samples.interleaved.empty() && together >= Policy::k_failures_to_show_conflict
              ? whole
              : samples.failures;
 }

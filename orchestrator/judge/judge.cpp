@@ -7,6 +7,7 @@
 #include "judge/checks.hpp"
 #include "judge/faults.hpp"
 #include "judge/layouts.hpp"
+#include "judge/operations.hpp"
 #include "judge/stopping.hpp"
 #include "judge/turns.hpp"
 #include "record/kinds.hpp"
@@ -152,6 +153,22 @@ Judgement Judge::make_judgement(const Run& run, const Row& row, Verdict verdict,
   return judgement;
 }
 
+std::vector<OperationChange> Judge::judge_operations(const Evidence& evidence, size_t arm,
+                                                     const Doubts& doubts) {
+  std::vector<OperationChange> changes;
+  for (OperationCheck& check : check_operations(evidence, arm)) {
+    append(check.doubts, doubts);
+    Judgement& judgement = changes.emplace_back(std::move(check.change)).judgement;
+    for (const Doubt& doubt : check.doubts) {
+      if (check.proposed != Verdict::undecided && doubt.rules_out(check.proposed)) {
+        add_unique(judgement.m_doubts, doubt.code);
+      }
+    }
+    judgement.m_verdict = judgement.m_doubts.empty() ? check.proposed : Verdict::undecided;
+  }
+  return changes;
+}
+
 Needs Judge::needs_of(size_t cell) const {
   const Evidence own = evidence(cell);
   const Doubts turns = check_turns(own);
@@ -170,6 +187,11 @@ Needs Judge::needs_of(size_t cell) const {
     for (const Doubt& doubt : ruling.doubts) {
       // The planner inspects every cell in the end, so only a verdict that waits can hurry it.
       if (doubt.remedy != Remedy::inspection || doubt.rules_out(ruling.proposed)) {
+        ask_for(doubt.remedy);
+      }
+    }
+    for (const OperationCheck& operation : check_operations(own, contrast.arm)) {
+      for (const Doubt& doubt : operation.doubts) {
         ask_for(doubt.remedy);
       }
     }
@@ -215,7 +237,11 @@ Analysis Judge::judge_table() const {
         // One moved control is enough to withhold a verdict.
         append(doubts, controls.empty() ? Doubts{} : Doubts{controls[0]});
         append(doubts, is_side ? Doubts{} : turns);
-        Ruling ruling = judge_row(own, {arm, metric}, std::move(doubts));
+        Ruling ruling = judge_row(own, {arm, metric}, doubts);
+        if (metric == 0) {
+          append(doubts, check_inspected(own, ruling.ratios, {arm, metric}));
+          ruling.row.operations = judge_operations(own, arm, doubts);
+        }
         if (is_side && ruling.row.estimate.pairs == 0) {
           continue;
         }
@@ -236,6 +262,13 @@ Analysis Judge::judge_table() const {
     add_unique(table.warnings, {doubt.code, doubt.sentence});
   }
   return table;
+}
+
+Judgement Judge::recall_operation(const nlohmann::json& stored) {
+  Judgement judgement;
+  judgement.m_verdict = from_name<Verdict>(stored.at("verdict")).value();
+  judgement.m_doubts = stored.at("doubts");
+  return judgement;
 }
 
 Judgement Judge::recall(const Run& run, const Row& row, const nlohmann::json& stored,

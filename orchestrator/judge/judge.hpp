@@ -47,6 +47,7 @@ public:
   /// The judgement that a row of result.json was given. `row` has its other fields.
   static Judgement recall(const Run& run, const Row& row, const nlohmann::json& stored,
                           const Warnings& warnings);
+  static Judgement recall_operation(const nlohmann::json& stored);
 
 private:
   struct Ruling;
@@ -54,6 +55,9 @@ private:
   /// Those that all of an arm's rows in the cell share.
   Doubts doubts_about(const Evidence& evidence, size_t arm) const;
   static Ruling judge_row(const Evidence& evidence, Contrast contrast, Doubts doubts);
+  /// `doubts` are those that concern all of the row's launches.
+  static std::vector<OperationChange> judge_operations(const Evidence& evidence, size_t arm,
+                                                       const Doubts& doubts);
   static Judgement make_judgement(const Run& run, const Row& row, Verdict verdict, Strings doubts,
                                   bool is_on_margin);
 

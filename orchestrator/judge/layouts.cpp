@@ -33,7 +33,7 @@ size_t round_size(const Evidence& evidence) {
 }
 
 bool is_of_schedule(const Pair& pair, const CellSamples& samples) {
-  return (pair.kind == PairKind::turns) == uses_turns(samples);
+  return is_interleaved(pair.kind) == is_interleaved(samples);
 }
 
 std::vector<Pair> relinked_pairs(const CellSamples& samples, Contrast contrast) {

@@ -72,7 +72,23 @@ struct Policy {
   /// Each layout costs a link of both arms.
   static constexpr size_t k_max_relinked_pairs = 96;
 
-  // Turns.
+  // Operations.
+
+  /// The part of a row's error rate that goes to its operations.
+  static constexpr double k_operations_share = 0.2;
+  /// An operation's speed depends on what ran before it, so it has this many times a row's margin.
+  static constexpr double k_margins_for_operation = 3;
+  /// One that moves its row by less than this gets no time of its own, and reports leave it out.
+  static constexpr double k_least_cost = 0.0002;
+  /// A cell is given this long for operations that look moved, and this many other layouts.
+  static constexpr double k_time_for_operations_s = 20;
+  static constexpr size_t k_layouts_for_operation = 12;
+
+  // Turns and lockstep.
+
+  /// An interval is widened by what the paces disagree on beyond about a standard error. That costs
+  /// sound rows a tenth of their precision, and in simulation covers a bias of any size.
+  static constexpr double k_bias_alpha = 0.3;
 
   /// The whole pairs of a thorough cross-check, which resolve about ±10% on a noisy machine. With
   /// two, turns that lie by 30% gave a false verdict in a quarter of simulated tables.

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/units.hpp"
+#include "judge/pausing.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
@@ -71,6 +72,25 @@ std::string polls_clock(const Run& run, Pairs turns) {
   return {};
 }
 
+/// Turns can shrink, grow or hide what a footprint costs, and alike at both paces if a cache takes
+/// longer than a turn to fill.
+std::string unequal_footprints(const Run& run, Pairs whole) {
+  for (size_t arm = 1; arm < run.arms.size() && run.measure.schedule == Schedule::automatic;
+       ++arm) {
+    const auto gaps = per_pair(whole, [&](const Pair& pair) {
+      const double baseline = pair.launches[0].touched_bytes;
+      return (pair.launches[arm].touched_bytes - baseline) /
+             std::max(Policy::k_min_footprint_bytes, Policy::k_min_footprint_share * baseline);
+    });
+    if (std::ranges::min(gaps) > 1 || std::ranges::max(gaps) < -1) {
+      return fmt::format(
+          "'{}' and '{}' touch different amounts of memory, and a pause empties the caches",
+          run.arms[0].name, run.arms[arm].name);
+    }
+  }
+  return {};
+}
+
 /// What tells against turns without comparing the schedules.
 std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   const auto shortest = [](const Pair& pair) {
@@ -79,31 +99,16 @@ std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   if (median(per_pair(samples.launches, shortest)) < Policy::k_min_launch_s) {
     return "a launch is too short for turns to help";
   }
-  for (const Pair& pair : samples.turns) {
-    for (const Launch& launch : pair.launches) {
-      if (!launch.no_turns.empty()) {
-        return launch.no_turns;
-      }
-    }
-  }
   const auto confined = [&](const Pair& pair) {
     return pair.cpus == 1 && samples.launches[0].cpus > 1;
   };
-  if (std::ranges::any_of(samples.turns, confined) && !is_single_threaded(run, samples.launches)) {
+  if (std::ranges::any_of(samples.interleaved, confined) &&
+      !is_single_threaded(run, samples.launches)) {
     return "it uses more CPUs than its turns had";
   }
-  const std::string waiting = waits(run, samples.launches);
-  return waiting.empty() ? polls_clock(run, samples.turns) : waiting;
-}
-
-/// Whether an arm touches more or less memory than the baseline in every whole pair.
-bool footprints_differ(Pairs whole, size_t arm) {
-  const auto gaps = per_pair(whole, [&](const Pair& pair) {
-    const double baseline = pair.launches[0].touched_bytes;
-    return (pair.launches[arm].touched_bytes - baseline) /
-           std::max(Policy::k_min_footprint_bytes, Policy::k_min_footprint_share * baseline);
-  });
-  return std::ranges::min(gaps) > 1 || std::ranges::max(gaps) < -1;
+  std::string reason = waits(run, samples.launches);
+  reason = reason.empty() ? polls_clock(run, samples.interleaved) : reason;
+  return reason.empty() ? unequal_footprints(run, samples.launches) : reason;
 }
 
 /// How much longer an arm's repetitions take under turns than in whole launches.
@@ -119,7 +124,7 @@ struct Slowdown {
 };
 
 Slowdown slowdown(const CellSamples& samples, size_t arm) {
-  std::vector<double> turns = repetition_times(samples.turns, arm);
+  std::vector<double> turns = repetition_times(samples.interleaved, arm);
   append(turns, repetition_times(samples.relinked, arm));
   const std::vector<double> whole = repetition_times(samples.launches, arm);
   const double best_s = quantile(turns, Policy::k_low_quantile);
@@ -154,7 +159,7 @@ Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
     }
   }
 
-  const Summary turns = evidence.ratios(samples.turns, contrast);
+  const Summary turns = evidence.ratios(samples.interleaved, contrast);
   const Summary whole = evidence.ratios(samples.launches, contrast);
   const MeanEstimate bias = difference(turns.of_mean(), whole.of_mean());
   const double gap = std::abs(bias.mean);
@@ -172,34 +177,10 @@ Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
   return {};
 }
 
-/// Turns can shrink, grow or hide what a footprint costs, by less than the cross-check resolves.
-/// Whole launches must therefore find the effect by themselves, and of about its size.
-Assessment compare_footprints(const Evidence& evidence, Contrast contrast) {
-  const MeasureSpec& measure = evidence.run.measure;
-  const CellSamples& samples = evidence.samples;
-  if (measure.schedule != Schedule::automatic ||
-      !footprints_differ(samples.launches, contrast.arm)) {
-    return {};
-  }
-  const MeanEstimate turns = evidence.ratios(samples.turns, contrast).of_mean();
-  const MeanEstimate whole = evidence.ratios(samples.launches, contrast).of_mean();
-  const bool reads_an_effect = std::abs(turns.mean) > measure.margin;
-  if (reads_an_effect &&
-      std::abs(turns.mean - whole.mean) < Policy::k_agreement * std::abs(whole.mean) &&
-      std::abs(whole.mean) > whole.half_width(Policy::k_hint_alpha)) {
-    return {};
-  }
-  return {
-      reads_an_effect || samples.turns.size() < measure.min_pairs ? Trust::doubtful
-                                                                  : Trust::unsound,
-      fmt::format("'{}' and '{}' touch different amounts of memory, and a pause empties the caches",
-                  evidence.run.arms[0].name, evidence.run.arms[contrast.arm].name)};
-}
-
 /// Whatever pausing does to a control, it does to both of its arms. Nor does it change the verdict
 /// or much of the figure of a large effect that whole launches prove by themselves.
 bool is_safe_from_pausing(const Evidence& evidence, Contrast contrast) {
-  const double turns = log_ratios(evidence.samples.turns, contrast).mean;
+  const double turns = log_ratios(evidence.samples.interleaved, contrast).mean;
   const Summary whole = evidence.ratios(evidence.samples.launches, contrast);
   return evidence.cell().is_control(contrast.arm) ||
          (whole.count >= Policy::k_pairs_for_interval &&
@@ -215,8 +196,8 @@ Assessment cross_check(const Evidence& evidence) {
       continue;
     }
     for (const Assessment& found :
-         {compare_waits(evidence.run, evidence.samples.turns, contrast.arm),
-          compare_schedules(evidence, contrast), compare_footprints(evidence, contrast)}) {
+         {compare_waits(evidence.run, evidence.samples.interleaved, contrast.arm),
+          compare_schedules(evidence, contrast)}) {
       worst = found.trust > worst.trust ? found : worst;
     }
   }
@@ -235,7 +216,7 @@ bool is_lasting_doubt(const Evidence& evidence) {
     const Pairs last = pairs.last(std::min(pairs.size(), Policy::k_pairs_to_lift_doubt));
     return std::vector(last.begin(), last.end());
   };
-  const CellSamples recent{{}, latest(samples.launches), latest(samples.turns)};
+  const CellSamples recent{{}, latest(samples.launches), latest(samples.interleaved)};
   return cross_check({evidence.run, evidence.index, recent, evidence.table}).trust != Trust::sound;
 }
 
@@ -248,7 +229,7 @@ size_t cross_check_pairs(const Evidence& evidence) {
   const MeasureSpec& measure = evidence.run.measure;
   size_t pairs = opening_pairs(evidence);
   for (const Contrast contrast : speed_contrasts(evidence.run)) {
-    const double read = log_ratios(evidence.samples.turns, contrast).mean;
+    const double read = log_ratios(evidence.samples.interleaved, contrast).mean;
     // So few pairs catch only a gross lie: one that makes a large effect, or hides one.
     size_t wanted = Policy::k_cross_check_pairs;
     if (!is_large_effect(measure, read)) {
@@ -262,33 +243,46 @@ size_t cross_check_pairs(const Evidence& evidence) {
 
 }  // namespace
 
+bool needs_cross_check(const Evidence& evidence) {
+  const Pairs pairs = evidence.samples.interleaved;
+  return !evidence.cell().has_lockstep || (!pairs.empty() && pairs[0].kind == PairKind::turns);
+}
+
 size_t opening_pairs(const Evidence& evidence) {
   const bool needs_only_a_figure = evidence.cell().is_all_controls() && is_dear(evidence.samples);
   return needs_only_a_figure && unfit_for_turns(evidence.run, evidence.samples).empty() ? 1 : 2;
 }
 
-std::string obstacle_to_turns(const Run& run, const CellSamples& samples) {
-  double together = 0;
-  for (const Launch& launch :
-       (samples.warm_ups.empty() ? samples.launches[0] : samples.warm_ups.back()).launches) {
-    if (!launch.no_turns.empty()) {
-      return launch.no_turns;
+std::string obstacle_to_interleaving(const Run& run, const CellSamples& samples) {
+  std::string reason;
+  samples.for_each_pair([&](const Pair& pair) {
+    double together = 0;
+    for (const Launch& launch : pair.launches) {
+      reason = reason.empty() ? launch.no_turns : reason;
+      together += launch.peak_bytes;
     }
-    together += launch.peak_bytes;
-  }
-  const auto available = static_cast<double>(run.machine.available_bytes);
-  return together > 0.8 * available ? "the arms do not fit in memory together" : "";
+    if (reason.empty() && together > 0.8 * static_cast<double>(run.machine.available_bytes)) {
+      reason = "the arms do not fit in memory together";
+    }
+  });
+  return reason;
 }
 
 Assessment assess_turns(const Evidence& evidence) {
   const CellSamples& samples = evidence.samples;
+  if (std::string reason = find_distortion(evidence); !reason.empty()) {
+    return {Trust::unsound, reason};
+  }
+  if (!needs_cross_check(evidence)) {
+    return {};
+  }
   if (samples.launches.size() >= opening_pairs(evidence)) {
     if (std::string reason = unfit_for_turns(evidence.run, samples); !reason.empty()) {
       // One stall of the machine can look like a wait in two launches.
       return {samples.launches.size() < 3 ? Trust::doubtful : Trust::unsound, reason};
     }
   }
-  if (samples.launches.size() < cross_check_pairs(evidence) || samples.turns.size() < 2) {
+  if (samples.launches.size() < cross_check_pairs(evidence) || samples.interleaved.size() < 2) {
     return {Trust::unchecked, "too few plain launches have checked that yet"};
   }
   Assessment found = cross_check(evidence);
@@ -299,7 +293,7 @@ Assessment assess_turns(const Evidence& evidence) {
 }
 
 Doubts check_turns(const Evidence& evidence) {
-  const Assessment found = uses_turns(evidence.samples) ? assess_turns(evidence) : Assessment{};
+  const Assessment found = is_interleaved(evidence.samples) ? assess_turns(evidence) : Assessment{};
   if (found.trust == Trust::sound) {
     return {};
   }
@@ -313,13 +307,20 @@ Doubts check_turns(const Evidence& evidence) {
            is_final ? Remedy::none : Remedy::whole_launches}};
 }
 
+std::string why_not_interleaved(const Run& run, size_t cell) {
+  const Cell& own = run.cells[cell];
+  return own.no_turns.empty() && !own.has_lockstep && run.measure.schedule == Schedule::lockstep
+             ? "only llama-bench and llama-server can run in lockstep"
+             : own.no_turns;
+}
+
 bool only_whole_launches(const Run& run, size_t cell, const CellSamples& samples) {
-  return run.measure.schedule == Schedule::launches || !run.cells[cell].no_turns.empty() ||
+  return run.measure.schedule == Schedule::launches || !why_not_interleaved(run, cell).empty() ||
          !samples.fallback.empty();
 }
 
 std::optional<Interval> bias_of_turns(const Evidence& evidence, Contrast contrast) {
-  const Summary turns = evidence.ratios(evidence.samples.turns, contrast);
+  const Summary turns = evidence.ratios(evidence.samples.interleaved, contrast);
   const Summary whole = evidence.ratios(evidence.samples.launches, contrast);
   if (turns.count < 2 || whole.count < 2) {
     return std::nullopt;

@@ -21,17 +21,21 @@ struct Assessment {
   std::string reason;
 };
 
+/// Turns pause a program blindly, so whole launches must vouch for them. Lockstep needs none.
+bool needs_cross_check(const Evidence& evidence);
 /// Whole pairs that come first, to learn the noise and whether the program sleeps or uses threads.
 size_t opening_pairs(const Evidence& evidence);
-/// What the first pair shows that rules out even trying turns; empty if nothing does.
-std::string obstacle_to_turns(const Run& run, const CellSamples& samples);
+/// What a launch has shown that rules out turns and lockstep; empty if nothing does.
+std::string obstacle_to_interleaving(const Run& run, const CellSamples& samples);
 
 Assessment assess_turns(const Evidence& evidence);
 
 /// Turns that failed their guards, or have not passed them yet, give no verdict.
 Doubts check_turns(const Evidence& evidence);
 
-/// Whether turns are ruled out for the cell, or have been given up.
+/// What rules out interleaving before any launch; empty if nothing does.
+std::string why_not_interleaved(const Run& run, size_t cell);
+/// Whether that is ruled out for the cell, or has been given up.
 bool only_whole_launches(const Run& run, size_t cell, const CellSamples& samples);
 /// The range of turns' delta less the whole launches', at 95%. Needs two pairs of each.
 std::optional<Interval> bias_of_turns(const Evidence& evidence, Contrast contrast);

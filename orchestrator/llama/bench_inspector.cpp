@@ -7,9 +7,11 @@
 #include <random>
 #include <span>
 
+#include "exec/lockstep.hpp"
 #include "exec/preload.hpp"
 #include "llama/bench_io.hpp"
 #include "llama/flags.hpp"
+#include "llama/spans.hpp"
 #include "platform/machine.hpp"
 
 namespace ablab::llama {
@@ -27,7 +29,6 @@ constexpr double k_uncalibrated_limit = 2e-3;
 constexpr double k_max_useful_limit = 0.1;
 constexpr double k_wanted_profile_s = 0.5;
 constexpr double k_profile_slice_s = 0.005;
-constexpr size_t k_max_arms_in_turns = 4;
 constexpr double k_max_profile_repetitions = 256;
 
 const OutputCheck& worse_of(const OutputCheck& a, const OutputCheck& b) {
@@ -44,6 +45,7 @@ BenchInspector::BenchInspector(const Programs& programs)
     : m_programs(programs),
       // A change cannot be fitted to tokens that are new in every run.
       m_seed(std::random_device()() | 1U),
+      m_available_bytes(describe_machine().available_bytes),
       m_skips_warm_up(std::ranges::all_of(programs.arms(), [](const ProbedArm& arm) {
         return has_text(arm.help, "--no-warmup");
       })) {}
@@ -55,11 +57,20 @@ std::string BenchInspector::why_unreachable(const std::string& tier) const {
     };
     if (std::ranges::none_of(m_programs.findings().arms[arm].loaded_files.at(tier), is_llama)) {
       return fmt::format(
-          "the llama-bench of '{}' loads no libllama.so, through which its logits are read",
+          "the llama-bench of '{}' loads no libllama.so, through which ablab follows it",
           m_programs.setup().variants[arm].arm.name);
     }
   }
   return {};
+}
+
+bool BenchInspector::surely_fits(const Cell& cell) const {
+  const uint64_t model_bytes =
+      std::ranges::max(m_programs.findings().models, {}, &Model::bytes).bytes;
+  // An arm may hold a repacked copy of the model beside the file, its buffers and its KV cache.
+  const TestShape test = parse_test_name(cell.test).value();
+  const uint64_t copies = 4 + (test.prompt + test.generated + test.depth) / 1024;
+  return copies * model_bytes * m_programs.arms().size() < m_available_bytes;
 }
 
 void BenchInspector::instrument(UntimedLaunch& launch, const Test& test) const {
@@ -69,8 +80,8 @@ void BenchInspector::instrument(UntimedLaunch& launch, const Test& test) const {
     add_unique(command.argv, std::string("--no-warmup"));
   }
   const TestShape shape = parse_test_name(test.cell.test).value();
-  const size_t warm_up_steps = m_skips_warm_up ? 0 : marks_per_repetition(shape);
-  preload(command, "logits");
+  const size_t warm_up_steps = m_skips_warm_up ? 0 : parts_in_repetition(shape);
+  preload(command, "hooks");
   command.environment.insert(
       {{"ABLAB_LOGITS", (launch.folder() / "logits").string()},
        {"ABLAB_TOKEN_SEED", std::to_string(m_seed)},
@@ -88,14 +99,10 @@ BenchInspector::Recording BenchInspector::record(const InspectionRequest& reques
   return {read_logits(launch.folder() / "logits"), finished.failure};
 }
 
-std::vector<BenchInspector::Recording> BenchInspector::record_in_turns(
+std::vector<BenchInspector::Recording> BenchInspector::record_in_lockstep(
     const InspectionRequest& request, const Test& test,
     std::vector<ArmInspection>& profiled) const {
-  const uint64_t model_bytes =
-      std::ranges::max(m_programs.findings().models, {}, &Model::bytes).bytes;
-  // An arm may hold a repacked copy of the model beside the file, and its caches.
-  if (!test.cell.no_turns.empty() || profiled.size() > k_max_arms_in_turns ||
-      4 * model_bytes * profiled.size() > describe_machine().available_bytes) {
+  if (m_programs.has_device() || !surely_fits(test.cell)) {
     return {};
   }
   const Sampling sampling{.is_fine = true, .starts_paused = true};
@@ -105,10 +112,11 @@ std::vector<BenchInspector::Recording> BenchInspector::record_in_turns(
   for (size_t arm = 0; arm < profiled.size(); ++arm) {
     UntimedLaunch& launch = launches.emplace_back(request, test.cell, arm, test.repetitions);
     instrument(launch, test);
+    follow_lockstep(launch.command(), false);
     add_sampler(launch.command(), samples.emplace_back(request.scratch).path(), sampling);
     commands.push_back({launch.command(), k_profile_slice_s});
   }
-  const std::vector<TimedLaunch> timed = take_turns(commands, is_repetition_mark, Random(m_seed));
+  const std::vector<TimedLaunch> timed = take_steps(commands, true);
   if (!std::ranges::all_of(timed, [](const TimedLaunch& one) { return one.finished.ok(); })) {
     return {};
   }
@@ -125,7 +133,7 @@ std::vector<BenchInspector::Recording> BenchInspector::record_all(
     const InspectionRequest& request, const Test& test,
     std::vector<ArmInspection>* profiled) const {
   std::vector<Recording> recordings =
-      profiled != nullptr ? record_in_turns(request, test, *profiled) : std::vector<Recording>{};
+      profiled != nullptr ? record_in_lockstep(request, test, *profiled) : std::vector<Recording>{};
   for (size_t arm = recordings.size(); arm < m_programs.arms().size(); ++arm) {
     recordings.push_back(
         record(request, test, arm, profiled != nullptr ? &(*profiled)[arm].profile : nullptr));

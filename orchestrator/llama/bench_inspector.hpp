@@ -13,6 +13,10 @@ public:
   std::vector<ArmInspection> inspect(const InspectionRequest& request);
   /// By arm.
   std::vector<Profile> profile_once(const InspectionRequest& request, size_t repetitions) const;
+  /// Why a preloaded library cannot follow the arms; empty if it can.
+  std::string why_unreachable(const std::string& tier) const;
+  /// Whether all arms can be in memory at once, even if each needs much more than is usual.
+  bool surely_fits(const Cell& cell) const;
 
 private:
   struct Test {
@@ -32,9 +36,9 @@ private:
   Recording record(const InspectionRequest& request, const Test& test, size_t arm,
                    Profile* profile = nullptr) const;
   /// Profiles all arms in the same moments, since a busy neighbour slows some functions more than
-  /// others. Empty if they cannot take turns, or one fails.
-  std::vector<Recording> record_in_turns(const InspectionRequest& request, const Test& test,
-                                         std::vector<ArmInspection>& profiled) const;
+  /// others. Empty if they cannot run in lockstep, or one fails.
+  std::vector<Recording> record_in_lockstep(const InspectionRequest& request, const Test& test,
+                                            std::vector<ArmInspection>& profiled) const;
   /// By arm. With `profiled`, the same launches are profiled.
   std::vector<Recording> record_all(const InspectionRequest& request, const Test& test,
                                     std::vector<ArmInspection>* profiled) const;
@@ -44,10 +48,10 @@ private:
   /// The largest error that rounding can explain in this test, as far as `error` needs it.
   double calibrate(const InspectionRequest& request, const Test& test, const Logits& baseline,
                    double error) const;
-  std::string why_unreachable(const std::string& tier) const;
 
   const Programs& m_programs;
   uint64_t m_seed;
+  uint64_t m_available_bytes;
   bool m_skips_warm_up;
   /// Cells that differ only in their test share the check at an odd size.
   std::map<std::tuple<std::string, std::string, int, Options>, std::vector<OutputCheck>>

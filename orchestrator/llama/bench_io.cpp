@@ -91,21 +91,8 @@ Strings test_arguments(const TestShape& test) {
   return argv;
 }
 
-bool is_repetition_mark(std::string_view line) {
-  return line.starts_with("llama-bench: ") &&
-         (has_text(line, ": prompt run ") || has_text(line, ": generation run "));
-}
-
-size_t marks_per_repetition(const TestShape& test) {
+size_t parts_in_repetition(const TestShape& test) {
   return test.prompt > 0 && test.generated > 0 ? 2 : 1;
-}
-
-std::vector<double> keep_first_parts(const std::vector<double>& marks_s, const TestShape& test) {
-  std::vector<double> starts;
-  for (size_t mark = 0; mark < marks_s.size(); mark += marks_per_repetition(test)) {
-    starts.push_back(marks_s[mark]);
-  }
-  return starts;
 }
 
 BenchRecord parse_bench_output(const std::string& stdout_text) {

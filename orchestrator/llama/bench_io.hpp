@@ -21,11 +21,8 @@ std::optional<TestShape> parse_test_name(const std::string& name);
 /// The flags for exactly one test.
 Strings test_arguments(const TestShape& test);
 
-/// Whether a --progress line announces a timed repetition. A pp+tg test announces both of its
-/// parts, which keep_first_parts() then sorts out.
-bool is_repetition_mark(std::string_view line);
-size_t marks_per_repetition(const TestShape& test);
-std::vector<double> keep_first_parts(const std::vector<double>& marks_s, const TestShape& test);
+/// A prompt is one part, and a generation another.
+size_t parts_in_repetition(const TestShape& test);
 
 struct BenchRecord {
   std::vector<double> samples_ns;

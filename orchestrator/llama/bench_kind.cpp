@@ -3,11 +3,12 @@
 
 #include <fmt/format.h>
 
+#include "exec/lockstep.hpp"
 #include "llama/bench_inspector.hpp"
 #include "llama/bench_io.hpp"
 #include "llama/bench_keys.hpp"
 #include "llama/flags.hpp"
-#include "planner/timing.hpp"
+#include "llama/spans.hpp"
 #include "stats/summary.hpp"
 
 namespace ablab::llama {
@@ -44,28 +45,26 @@ bool sets_affinity(const Experiment& experiment) {
   return !search(join(words, "\n"), R"(^(-C$|--cpu-|--numa|G?OMP_|KMP_|GGML_OPENMP))").empty();
 }
 
-std::string why_no_turns(const BenchRecord& record, const std::string& stderr_text) {
-  if (record.on_gpu) {
-    return k_gpu_keeps_running;
+/// llama-bench's clock runs on while it is paused or robbed of its CPU, so that time is taken off.
+void apply_lockstep(const RecordedParts& recorded, const TestShape& test, bool has_warm_up,
+                    size_t discarded, Launch& launch) {
+  std::vector<double>& times_s = launch.repetitions_s;
+  const std::vector<Part> parts =
+      timed_repetitions(recorded.parts, test, times_s.size(), has_warm_up);
+  launch.trace.operations = recorded.operations;
+  for (size_t index = 0; index < parts.size(); ++index) {
+    times_s[index] -= parts[index].paused_s + parts[index].stolen_s;
+    if (index >= discarded) {
+      launch.stolen_s += parts[index].stolen_s;
+      append(launch.trace.spans, parts[index].spans);
+    }
   }
-  const auto marks = std::ranges::count_if(split(stderr_text, '\n'), is_repetition_mark);
-  return std::cmp_equal(marks, record.samples_ns.size() * marks_per_repetition(record.test))
-             ? ""
-             : "its --progress lines do not match its samples";
-}
-
-std::vector<double> without_pauses(const std::vector<double>& spans_s, Timeline timeline,
-                                   const TestShape& test) {
-  timeline.marks_s = keep_first_parts(timeline.marks_s, test);
-  if (timeline.marks_s.size() != spans_s.size()) {
-    throw BadOutput(
-        "its --progress lines do not match its samples. Set measure.schedule to launches");
-  }
-  std::vector<double> times_s = granted_times(timeline, spans_s);
   if (std::ranges::min(times_s) <= 0) {
-    throw BadOutput("its samples do not match the clock. Set measure.schedule to launches");
+    throw BadOutput("its samples do not match the clock");
   }
-  return times_s;
+  if (!std::ranges::all_of(parts, &Part::is_traced)) {
+    launch.trace = {};
+  }
 }
 
 /// llama-bench warms up with the whole prompt, but with just one generated token.
@@ -84,20 +83,18 @@ public:
   explicit LlamaBench(const BenchmarkSetup& setup)
       : Programs(setup, {split_words("-p 0 -n 0 -o json"), {{"-v"}}, generate_one_token}),
         m_binds_threads(!sets_affinity(setup.experiment)) {
-    bool can_skip_warm_up = true;
-    for (const ProbedArm& arm : arms()) {
-      const bool has_device = !arm.devices.empty();
-      // A device's driver has threads of its own.
-      m_binds_threads &= !has_device;
-      can_skip_warm_up &= has_text(arm.help, "--no-warmup");
-      if (m_no_turns.empty() && (has_device || !has_text(arm.help, "--progress"))) {
-        m_no_turns = has_device ? k_gpu_keeps_running : "this llama-bench has no --progress";
-      }
-    }
-    set_cells(bench_cells(setup.experiment), m_no_turns);
-    // Only a GPU has caches that outlast a launch, and it rules out turns.
-    if (m_no_turns.empty() && can_skip_warm_up) {
-      for (Cell& cell : m_findings.cells) {
+    // A device's driver has threads of its own.
+    m_binds_threads &= !has_device();
+    const auto tier = std::ranges::find(m_findings.tiers, "", &Tier::skipped);
+    const std::string no_lockstep =
+        tier == m_findings.tiers.end() ? "" : m_inspector.why_unreachable(tier->name);
+    set_cells(bench_cells(setup.experiment), no_lockstep);
+    const bool can_skip_warm_up = std::ranges::all_of(
+        arms(), [](const ProbedArm& arm) { return has_text(arm.help, "--no-warmup"); });
+    for (Cell& cell : m_findings.cells) {
+      cell.has_lockstep = no_lockstep.empty();
+      // Otherwise a warm-up pair fills a GPU's caches, and shows how much memory the arms need.
+      if (can_skip_warm_up && !has_device() && m_inspector.surely_fits(cell)) {
         cell.first_repetition = first_repetition_of(cell);
       }
     }
@@ -112,7 +109,6 @@ public:
     Strings arguments{"-r", std::to_string(request.plan.repetitions + extra_warm_ups(request)),
                       "-o", "json"};
     append(arguments, test_arguments(parse_test_name(request.cell.test).value()));
-    append(arguments, m_no_turns.empty() ? Strings{"--progress"} : Strings{});
     if (request.cell.first_repetition == FirstRepetition::cold) {
       arguments.emplace_back("--no-warmup");
     }
@@ -124,11 +120,19 @@ public:
         command.environment["OMP_PROC_BIND"] = "true";
       }
     }
-    return {command,
-            [this, request](const TimedLaunch& timed, Warnings& warnings) {
-              return read(request, timed, warnings);
-            },
-            is_repetition_mark};
+    if (request.plan.kind == PairKind::lockstep) {
+      follow_lockstep(command, has_device());
+    }
+    const bool has_warm_up = !contains(command.argv, "--no-warmup");
+    return {command, [this, request, has_warm_up](const TimedLaunch& timed, Warnings& warnings) {
+              return read(request, has_warm_up, timed, warnings);
+            }};
+  }
+
+  std::vector<TimedLaunch> run_in_lockstep(
+      const Cell& /*cell*/, const PairPlan& /*plan*/,
+      const std::vector<TimeSlicedCommand>& commands) override {
+    return take_steps(commands, !has_device());
   }
 
 private:
@@ -137,14 +141,13 @@ private:
   /// CUDA records a graph on the second use of its shape, and the planner discards the first
   /// repetition. That is the second use, except at a depth, where llama-bench does not warm up.
   size_t extra_warm_ups(const TrialRequest& request) const {
-    const bool has_device =
-        std::ranges::any_of(arms(), [](const ProbedArm& arm) { return !arm.devices.empty(); });
-    return has_device && parse_test_name(request.cell.test).value().depth > 0
+    return has_device() && parse_test_name(request.cell.test).value().depth > 0
                ? request.plan.discarded
                : 0;
   }
 
-  Launch read(const TrialRequest& request, const TimedLaunch& timed, Warnings& warnings) {
+  Launch read(const TrialRequest& request, bool has_warm_up, const TimedLaunch& timed,
+              Warnings& warnings) {
     const PairPlan& plan = request.plan;
     verify(request, timed.finished);
     const BenchRecord record = parse_bench_output(timed.finished.out);
@@ -153,20 +156,29 @@ private:
       throw BadOutput(fmt::format("it gave {} for {}", count_of(record.samples_ns.size(), "sample"),
                                   count_of(plan.repetitions + extra, "repetition")));
     }
-    std::vector<double> times_s = record.samples_ns;
-    for (double& time : times_s) {
-      time /= 1e9;
+    Launch launch{
+        .repetitions_s = transformed(record.samples_ns, [](double ns) { return ns / 1e9; }),
+        .samples_ns = record.samples_ns,
+        .work = record.work,
+        .no_turns = why_devices_are_too_small(plan, timed.finished)};
+    if (plan.kind == PairKind::lockstep) {
+      const RecordedParts recorded = read_parts(request.folder, timed.timeline);
+      if (recorded.parts.empty()) {
+        launch.no_turns = fmt::format("the llama-bench of '{}' does not follow the lockstep",
+                                      arm_name(request.arm));
+      } else {
+        apply_lockstep(recorded, record.test, has_warm_up, plan.discarded + extra, launch);
+      }
     }
-    if (plan.kind == PairKind::turns) {
-      times_s = without_pauses(times_s, timed.timeline, record.test);
-    }
-    const double discarded_s = plan.discarded > 0 ? times_s[0] : 0;
+    std::vector<double>& times_s = launch.repetitions_s;
+    launch.discarded_s = plan.discarded > 0 ? times_s[0] : 0;
     times_s.erase(times_s.begin(),
                   times_s.begin() + static_cast<ptrdiff_t>(plan.discarded + extra));
 
     m_echoed_settings[plan.cell][request.arm] = record.settings;
     compare_settings(m_echoed_settings[plan.cell], warnings);
     if (record.on_gpu && arms()[request.arm].devices.empty()) {
+      launch.no_turns = "it may use a GPU that the experiment does not name";
       add_unique(warnings,
                  {"device-not-verified",
                   fmt::format("'{}' may run on a GPU that the experiment does not name. Set "
@@ -174,12 +186,8 @@ private:
                               arm_name(request.arm))});
     }
     const double tokens = static_cast<double>(record.test.prompt) + record.test.generated;
-    return {.values = {tokens / summarise(times_s).mean},
-            .repetitions_s = times_s,
-            .samples_ns = record.samples_ns,
-            .work = record.work,
-            .no_turns = why_no_turns(record, timed.finished.err),
-            .discarded_s = discarded_s};
+    launch.values = {tokens / summarise(times_s).mean};
+    return launch;
   }
 
   /// Arms that were asked for the same settings should report the same.
@@ -206,7 +214,6 @@ private:
 
   BenchInspector m_inspector{*this};
   bool m_binds_threads;
-  std::string m_no_turns;
   /// By cell and arm.
   std::map<size_t, std::map<size_t, Options>> m_echoed_settings;
 };

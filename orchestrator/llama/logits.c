@@ -1,40 +1,29 @@
-// Is preloaded into llama-bench, and saves the logits or embeddings of the very path that is
-// timed. llama-bench draws its tokens from rand(), and calls llama_synchronize() after each prompt
-// and each token.
+// Saves the logits or embeddings of the very path that llama-bench times. It draws its tokens from
+// rand().
 //   ABLAB_LOGITS        the file for the records. Each has four 32-bit numbers (the step, the count
 //                       of draws, 1 for an embedding, the size) and then that many floats
 //   ABLAB_TOKEN_SEED    decides the tokens
-//   ABLAB_UNTIMED_STEPS how many steps come before those that llama-bench times
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-// The sampler's, if it is loaded too.
-__attribute__((weak)) void ablab_set_sampling(int is_on);
+#include "llama/hooks.h"
 
-static uint32_t g_step;
 static uint32_t g_draws;
-
-static uint64_t number_in(const char* variable) {
-  const char* text = getenv(variable);
-  return text ? strtoull(text, NULL, 10) : 0;
-}
 
 // SplitMix64 of the count of draws, so that no call of srand() can make two arms' tokens differ.
 int rand(void) {
   static uint64_t seed;
   seed = seed ? seed : number_in("ABLAB_TOKEN_SEED");
+  if (!seed) {
+    // This is all that glibc's own does.
+    return (int)random();
+  }
   uint64_t bits = seed + 0x9e3779b97f4a7c15U * ++g_draws;
   bits = (bits ^ bits >> 30U) * 0xbf58476d1ce4e5b9U;
   bits = (bits ^ bits >> 27U) * 0x94d049bb133111ebU;
   return (int)((bits ^ bits >> 31U) >> 33U);
-}
-
-static void set_sampling(int is_on) {
-  if (ablab_set_sampling) {
-    ablab_set_sampling(is_on && g_step >= number_in("ABLAB_UNTIMED_STEPS"));
-  }
 }
 
 // libllama's functions differ between its versions. Each of these gives 0 for one that it lacks.
@@ -75,11 +64,11 @@ static int is_saved(uint32_t step) {
   return step < 16 || (step + 1) % (1U << (28 - __builtin_clz(step))) == 0;
 }
 
-static void save_record(uint32_t is_embedding, const float* values, uint32_t size) {
+static void save_record(uint32_t step, uint32_t is_embedding, const float* values, uint32_t size) {
   const char* path = getenv("ABLAB_LOGITS");
   FILE* file = path && values && size ? fopen(path, "ab") : NULL;
   if (file) {
-    const uint32_t header[] = {g_step, g_draws, is_embedding, size};
+    const uint32_t header[] = {step, g_draws, is_embedding, size};
     fwrite(header, sizeof(header), 1, file);
     fwrite(values, sizeof(float), size, file);
     fclose(file);
@@ -97,49 +86,18 @@ static int is_encoder(void* context) {
   return dlsym(RTLD_DEFAULT, "llama_get_memory") && !pointer_from("llama_get_memory", context, 0);
 }
 
-static void save_outputs(void* context) {
+void save_step(void* context, uint32_t step) {
+  if (!getenv("ABLAB_LOGITS") || !is_saved(step)) {
+    return;
+  }
   void* model = pointer_from("llama_get_model", context, 0);
   const float* embedding = pointer_from("llama_get_embeddings_seq", context, 0);
   embedding =
       embedding ? embedding : last_row("llama_get_embeddings", "llama_get_embeddings_ith", context);
   if (embedding) {
-    save_record(1, embedding, embedding_size(context, model));
+    save_record(step, 1, embedding, embedding_size(context, model));
   } else if (!is_encoder(context)) {
-    save_record(0, last_row("llama_get_logits", "llama_get_logits_ith", context),
+    save_record(step, 0, last_row("llama_get_logits", "llama_get_logits_ith", context),
                 vocabulary_size(model));
   }
-}
-
-void llama_synchronize(void* context) {
-  // Older versions call it again when they are asked for the logits.
-  static int is_inside;
-  void (*real)(void*) = NULL;
-  *(void**)&real = dlsym(RTLD_NEXT, "llama_synchronize");
-  real(context);
-  if (is_inside) {
-    return;
-  }
-  is_inside = 1;
-  set_sampling(0);
-  if (is_saved(g_step)) {
-    save_outputs(context);
-  }
-  ++g_step;
-  set_sampling(1);
-  is_inside = 0;
-}
-
-// llama-bench calls it before each prompt and each generation, when loading is over.
-void llama_set_n_threads(void* context, int32_t threads, int32_t batch_threads) {
-  void (*real)(void*, int32_t, int32_t) = NULL;
-  *(void**)&real = dlsym(RTLD_NEXT, "llama_set_n_threads");
-  real(context, threads, batch_threads);
-  set_sampling(1);
-}
-
-void llama_free(void* context) {
-  void (*real)(void*) = NULL;
-  *(void**)&real = dlsym(RTLD_NEXT, "llama_free");
-  set_sampling(0);
-  real(context);
 }

@@ -50,6 +50,20 @@ Devices used_devices(const std::string& log) {
   return devices;
 }
 
+bool fits_devices(const std::string& log, size_t copies) {
+  // A process also needs its context and its pools, which are not logged.
+  constexpr double k_unlogged_mib = 512;
+  std::map<std::string, double> needed_mib;
+  for (const Strings& line : search_all(log, R"((\w+) +(?:\w+ +)?buffer size = +(\d{1,9}))")) {
+    needed_mib[line[1]] += std::stod(line[2]);
+  }
+  return std::ranges::all_of(
+      search_all(log, R"(: using device (\S+) .* - (\d{1,9}) MiB free)"), [&](const Strings& line) {
+        return static_cast<double>(copies) * (needed_mib[line[1]] + k_unlogged_mib) <=
+               std::stod(line[2]);
+      });
+}
+
 void verify_offload(const Devices& devices, const Strings& arguments, const std::string& log,
                     const std::string& arm) {
   const Devices used = used_devices(log);

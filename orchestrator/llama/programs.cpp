@@ -222,6 +222,13 @@ Command Programs::command_for(const TrialRequest& request, const Strings& own_ar
   return command;
 }
 
+std::string Programs::why_devices_are_too_small(const PairPlan& plan,
+                                                const ProcessResult& finished) const {
+  return plan.kind == PairKind::lockstep || fits_devices(finished.out + finished.err, m_arms.size())
+             ? ""
+             : "the arms do not fit in the device's memory together";
+}
+
 void Programs::verify(const TrialRequest& request, const ProcessResult& finished) const {
   const ProbedArm& arm = m_arms[request.arm];
   arm.program.in_tier(request.cell.tier).verify(request.folder, finished.err);

@@ -40,6 +40,10 @@ class Programs : public PreparedBenchmark {
 public:
   const ModelGenerator& models() const { return m_models; }
   const std::vector<ProbedArm>& arms() const { return m_arms; }
+  /// Whether any arm moves layers to one.
+  bool has_device() const {
+    return std::ranges::any_of(m_arms, [](const ProbedArm& arm) { return !arm.devices.empty(); });
+  }
 
 protected:
   Programs(const BenchmarkSetup& setup, ProgramHabits habits);
@@ -49,6 +53,8 @@ protected:
   Command command_for(const TrialRequest& request, const Strings& own_arguments) const;
   /// Throws Refusal if the launch ran other code, or on another device, than was asked for.
   void verify(const TrialRequest& request, const ProcessResult& finished) const;
+  /// What the log of a launch that ran alone says against loading all arms together.
+  std::string why_devices_are_too_small(const PairPlan& plan, const ProcessResult& finished) const;
 
 private:
   void provide_models();

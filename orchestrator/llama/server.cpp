@@ -62,12 +62,12 @@ void read_events(const std::string& stream, Completion& completion) {
 }  // namespace
 
 Server::Server(const Command& command, int port)
-    : m_port(port), m_deadline_s(m_start_s + command.timeout_s), m_child(command, {}) {}
+    : m_port(port), m_timeout_s(command.timeout_s), m_child(command, {}) {}
 
 bool Server::keep_waiting() {
   m_alive = m_child.poll(0);
   m_child.drain();
-  return m_alive && now_s() < m_deadline_s;
+  return m_alive && now_s() < m_start_s + m_timeout_s;
 }
 
 void Server::wait_until_healthy(double limit_s) {
@@ -159,7 +159,20 @@ Completion Server::complete(const Workload& workload, const std::string& prefix,
   }
 }
 
+void Server::pause() {
+  m_child.pause();
+  m_paused_s = now_s();
+}
+
+void Server::resume() {
+  if (const auto paused_s = std::exchange(m_paused_s, std::nullopt)) {
+    m_start_s += now_s() - *paused_s;
+    m_child.resume();
+  }
+}
+
 ProcessResult Server::stop(const std::string& complaint) {
+  resume();
   const bool was_well = keep_waiting();
   ProcessResult finished = m_child.finish();
   finished.wall_s = now_s() - m_start_s;

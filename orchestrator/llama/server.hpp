@@ -44,6 +44,10 @@ public:
   /// A prompt that was in part cached, or cut short, is an error.
   Completion complete(const Workload& workload, const std::string& prefix, const Options& fields);
 
+  /// An idle server's threads may spin. The time until it is resumed does not count as its own.
+  void pause();
+  void resume();
+
   /// Ends it. Unless it had died or run out of time, its failure is `complaint`.
   ProcessResult stop(const std::string& complaint);
 
@@ -55,7 +59,8 @@ private:
 
   int m_port;
   double m_start_s = now_s();
-  double m_deadline_s;
+  double m_timeout_s;
+  std::optional<double> m_paused_s;
   Child m_child;
   bool m_alive = true;
 };

@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "base/units.hpp"
 #include "exec/http.hpp"
 #include "llama/programs.hpp"
 #include "llama/server_keys.hpp"
+#include "stats/summary.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -13,6 +16,8 @@ namespace {
 /// The warm-up is not the workload itself, which a drafter would remember.
 const Workload k_warm_up{.prompt = "Count: zero one two three four five six seven eight nine",
                          .tokens = 4};
+
+constexpr size_t k_max_requests = 8;
 
 /// A server's own default is the model's whole context, which can take gigabytes. A token is at
 /// least a byte.
@@ -47,52 +52,116 @@ public:
       :  // From b9151 a server hides ggml's lines below level 4, which until then is for debugging.
         Programs(setup, {{"-v", "--list-devices"}, {{}, {"-lv", "4"}}, start_and_stop}),
         m_settings(settings_of<ServerSettings>(setup.experiment.bench)) {
-    set_cells(model_cells(setup.experiment), "a server times itself");
+    set_cells(model_cells(setup.experiment), "");
+    for (Cell& cell : m_findings.cells) {
+      cell.has_lockstep = true;
+    }
     m_findings.output_remark = "tokens are compared only at temperature 0";
   }
 
   Trial make_trial(const TrialRequest& request) override {
     Strings arguments{"--host", "127.0.0.1", "-np", "1"};
     append(arguments, {"-c", std::to_string(context_for(workload_of(request.cell)))});
-    const auto reply = std::make_shared<Completion>();
     return {.command = command_for(request, arguments),
             .read =
-                [this, request, reply](const TimedLaunch& timed, Warnings& /*warnings*/) {
+                [this, request](const TimedLaunch& timed, Warnings& /*warnings*/) {
                   verify(request, timed.finished);
-                  return read(*reply);
+                  Launch launch = read(m_replies.at(request.arm));
+                  launch.no_turns = why_devices_are_too_small(request.plan, timed.finished);
+                  return launch;
                 },
-            .launch = [this, request,
-                       reply](Command& command) { return serve(request, command, *reply); }};
+            .launch =
+                [this, request](Command& command) {
+                  return serve(request.cell, request.plan, {{request.arm, &command}})[0].finished;
+                }};
+  }
+
+  std::vector<TimedLaunch> run_in_lockstep(const Cell& cell, const PairPlan& plan,
+                                           const std::vector<TimeSlicedCommand>& sliced) override {
+    std::vector<Command> commands = transformed(sliced, &TimeSlicedCommand::command);
+    std::vector<ArmCommand> arms;
+    for (size_t position = 0; position < commands.size(); ++position) {
+      arms.push_back({plan.order[position], &commands[position]});
+    }
+    return serve(cell, plan, arms);
   }
 
 private:
-  ProcessResult serve(const TrialRequest& request, Command& command, Completion& reply) {
-    const int port = free_port();
-    append(command.argv, {"--port", std::to_string(port)});
-    Server server(command, port);
-    Random random = request.plan.random;
+  struct ArmCommand {
+    size_t arm;
+    Command* command;
+  };
+
+  /// Starts each arm's server, and sends the same requests to one after the other.
+  std::vector<TimedLaunch> serve(const Cell& cell, const PairPlan& plan,
+                                 const std::vector<ArmCommand>& arms) {
+    Random random = plan.random;
     const auto unique_prefix = [&] { return fmt::format("{:08x}\n", random.next() >> 32U); };
+    std::deque<Server> servers;
+    std::vector<TimedLaunch> launches(arms.size());
+    size_t position = 0;
+    const auto complete = [&](const Workload& workload, const std::string& prefix,
+                              const Options& fields) {
+      Server& server = servers[position];
+      server.resume();
+      Completion reply = server.complete(workload, prefix, fields);
+      refuse_other_build(arms[position], server);
+      server.pause();
+      return reply;
+    };
     try {
-      server.wait_until_healthy(m_settings.startup_s);
-      refuse_other_build(request.arm, server.identify(word_after(command, "-m")));
-      server.complete(k_warm_up, unique_prefix(), {});
-      reply = server.complete(workload_of(request.cell), unique_prefix(), m_settings.request);
-      refuse_other_build(request.arm, server.identify(word_after(command, "-m")));
+      const double start_s = now_s();
+      for (const std::string prefix = unique_prefix(); position < arms.size(); ++position) {
+        Command& command = *arms[position].command;
+        const int port = free_port();
+        append(command.argv, {"--port", std::to_string(port)});
+        servers.emplace_back(command, port).wait_until_healthy(m_settings.startup_s);
+        refuse_other_build(arms[position], servers.back());
+        complete(k_warm_up, prefix, {});
+        m_replies[arms[position].arm].clear();
+      }
+      // Requests go on for as long as loading took.
+      const double end_s = 2 * now_s() - start_s;
+      const size_t max_rounds = plan.kind == PairKind::lockstep ? k_max_requests : 1;
+      for (size_t round = 0;
+           round == 0 || (round < max_rounds && !m_has_drafter && now_s() < end_s); ++round) {
+        const std::string prefix = unique_prefix();
+        for (size_t turn = 0; turn < arms.size(); ++turn) {
+          position = (turn + round) % arms.size();
+          const Completion reply = complete(workload_of(cell), prefix, m_settings.request);
+          m_has_drafter |= reply.drafted > 0;
+          m_replies[arms[position].arm].push_back(reply);
+        }
+      }
     } catch (const BadOutput& error) {
-      return server.stop(error.what());
+      launches[position].finished = servers[position].stop(error.what());
+      return launches;
     }
-    return server.stop("");
+    for (position = 0; position < arms.size(); ++position) {
+      launches[position].finished = servers[position].stop("");
+    }
+    return launches;
   }
 
-  Launch read(const Completion& reply) const {
+  Launch read(std::span<const Completion> replies) const {
+    // A drafter remembers what it has generated, so only the first request finds it fresh.
+    replies = m_has_drafter ? replies.first(1) : replies;
+    const auto total = [&](auto field) {
+      return sum(transformed(
+          replies, [&](const Completion& one) { return static_cast<double>(one.*field); }));
+    };
     const std::map<std::string, double> values{
-        {"generation", static_cast<double>(reply.generated_tokens) / reply.generation_s},
-        {"prompt", static_cast<double>(reply.prompt_tokens) / reply.prompt_s},
-        {"first_token", 1000 * reply.first_token_s}};
-    Launch launch{.repetitions_s = {reply.prompt_s + reply.generation_s},
-                  .work = count_of(reply.prompt_tokens, "prompt token"),
-                  .drafted = reply.drafted,
-                  .accepted = reply.accepted};
+        {"generation", total(&Completion::generated_tokens) / total(&Completion::generation_s)},
+        {"prompt", total(&Completion::prompt_tokens) / total(&Completion::prompt_s)},
+        {"first_token",
+         1000 * total(&Completion::first_token_s) / static_cast<double>(replies.size())}};
+    const Completion& reply = replies[0];
+    Launch launch{
+        .repetitions_s = transformed(
+            replies, [](const Completion& one) { return one.prompt_s + one.generation_s; }),
+        .work = count_of(reply.prompt_tokens, "prompt token"),
+        .drafted = reply.drafted,
+        .accepted = reply.accepted};
     for (const Metric& metric : findings().metrics) {
       launch.values.push_back(values.at(metric.name));
     }
@@ -113,7 +182,9 @@ private:
     return m_settings.request.contains(name) ? m_settings.request.at(name) : "";
   }
 
-  void refuse_other_build(size_t arm, const std::string& build) {
+  void refuse_other_build(const ArmCommand& own, Server& server) {
+    const size_t arm = own.arm;
+    const std::string build = server.identify(word_after(*own.command, "-m"));
     if (const std::string& first = m_builds.try_emplace(arm, build).first->second; first != build) {
       throw Refusal(
           fmt::format("the server of '{}' was build {}, and is now {}. Leave its files "
@@ -125,6 +196,10 @@ private:
   ServerSettings m_settings;
   /// By arm, the build that its server first reported.
   std::map<size_t, std::string> m_builds;
+  /// By arm, those of its latest launch.
+  std::map<size_t, std::vector<Completion>> m_replies;
+  /// Whether any arm has drafted a token.
+  bool m_has_drafter = false;
 };
 
 }  // namespace

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <deque>
-
 #include <span>
+
 #include "base/units.hpp"
+#include "bench/traces.hpp"
 #include "platform/signals.hpp"
 #include "record/names.hpp"
 
@@ -111,6 +112,8 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   std::vector<TimedLaunch> timed;
   if (plan.kind == PairKind::turns) {
     timed = take_turns(sliced, trials[0].is_mark, plan.random);
+  } else if (plan.kind == PairKind::lockstep) {
+    timed = benchmark.run_in_lockstep(cell, plan, sliced);
   }
   // The others are launched after a failure too, to learn whether they fail as well.
   while (timed.size() < trials.size() && (timed.empty() || !timed.back().finished.timed_out)) {
@@ -121,9 +124,10 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
             .kind = plan.kind,
             .cpus = trials[0].command.cpus.size(),
             .order = plan.order,
-            .launches = std::vector<Launch>(plan.order.size())};
+            .launches = std::vector<Launch>(plan.order.size()),
+            .pace = plan.pace};
   const bool was_abandoned =
-      plan.kind == PairKind::turns &&
+      is_interleaved(plan.kind) &&
       std::ranges::any_of(timed, [](const TimedLaunch& one) { return !one.finished.ok(); });
   std::vector<LaunchError> errors;
   for (size_t position = 0; position < timed.size(); ++position) {
@@ -154,8 +158,11 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   // If no arm's peak RSS exceeds what it inherited from ablab, record no memory.
   const bool comparable =
       std::ranges::any_of(timed, [](const TimedLaunch& one) { return one.finished.peak_is_own; });
+  const Trace baseline = std::exchange(pair.launches[0].trace, {});
   for (Launch& launch : pair.launches) {
     launch.values.push_back(comparable ? launch.peak_bytes / k_mebibyte : 0);
+    launch.operations =
+        compare_traces(baseline, std::exchange(launch.trace, {}), launch.repetitions_s.size());
   }
   return pair;
 }

@@ -105,7 +105,7 @@ private:
     if (patience_s && std::ranges::all_of(m_run.cells, &Cell::is_all_controls)) {
       return m_planner.spent_s() >= k_identical_code_s &&
              std::ranges::all_of(m_planner.samples(),
-                                 [](const CellSamples& cell) { return !cell.launches.empty(); });
+                                 [](const CellSamples& cell) { return cell.has_counted_pairs(); });
     }
     if (!patience_s || !m_planner.has_lost()) {
       return false;

@@ -11,6 +11,8 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_turns_per_whole_pair = 8;
+/// Two pairs can agree by luck, so a schedule is certain only after this many.
+constexpr size_t k_pairs_to_settle_schedule = 4;
 constexpr double k_lead_of_layouts_s = 10;
 /// This bounds the pairs that a large suite stores, and judges again after each.
 constexpr size_t k_max_pairs_for_suspects = 32;
@@ -37,8 +39,8 @@ bool wants_finer_cross_check(const Evidence& evidence) {
   }
   return std::ranges::any_of(speed_contrasts(evidence.run), [&](Contrast contrast) {
     const auto bias = bias_of_turns(evidence, contrast);
-    return !evidence.cell().is_control(contrast.arm) && bias &&
-           std::max(-bias->low, bias->high) > *measure.cross_check;
+    return !evidence.cell().is_control(contrast.arm) &&
+           (!bias || std::max(-bias->low, bias->high) > *measure.cross_check);
   });
 }
 
@@ -61,15 +63,34 @@ CellPlan plan_whole_launches(const Evidence& evidence, const Needs& needs) {
   return needs.remedies.contains(Remedy::pairs) ? CellPlan{PairKind::launches} : CellPlan{};
 }
 
-CellPlan plan_turns(const Evidence& evidence, const Needs& needs, Trust trust) {
-  const size_t whole = evidence.samples.launches.size();
-  const size_t turns = evidence.samples.turns.size();
-  // Turns tell the most, so the cross-check waits until they have given a figure.
-  if (turns < Policy::k_pairs_for_interval) {
-    return {trust == Trust::doubtful ? PairKind::launches : PairKind::turns};
+CellPlan plan_lockstep(const Evidence& evidence, const Needs& needs) {
+  const CellSamples& samples = evidence.samples;
+  // A resumed run may have chosen whole launches, and keeps what they have shown.
+  if (samples.interleaved.empty() && samples.launches.size() >= k_pairs_to_settle_schedule) {
+    return plan_whole_launches(evidence, needs);
+  }
+  if (const Assessment found = assess_turns(evidence); found.trust == Trust::unsound) {
+    return {PairKind::launches, found.reason};
   }
   if (needs.remedies.contains(Remedy::layouts)) {
-    return {PairKind::turns, "", next_layout(evidence)};
+    return {PairKind::lockstep, "", next_layout(evidence)};
+  }
+  if (needs.remedies.contains(Remedy::pairs) || samples.interleaved.empty()) {
+    return {PairKind::lockstep};
+  }
+  return wants_finer_cross_check(evidence) ? CellPlan{PairKind::launches} : CellPlan{};
+}
+
+CellPlan plan_turns(const Evidence& evidence, const Needs& needs, Trust trust) {
+  const PairKind kind = evidence.cell().has_lockstep ? PairKind::lockstep : PairKind::turns;
+  const size_t whole = evidence.samples.launches.size();
+  const size_t turns = evidence.samples.interleaved.size();
+  // Turns tell the most, so the cross-check waits until they have given a figure.
+  if (turns < Policy::k_pairs_for_interval) {
+    return {trust == Trust::doubtful ? PairKind::launches : kind};
+  }
+  if (needs.remedies.contains(Remedy::layouts)) {
+    return {kind, "", next_layout(evidence)};
   }
   const MeasureSpec& measure = evidence.run.measure;
   const size_t all_turns = turns + evidence.samples.relinked.size();
@@ -78,10 +99,10 @@ CellPlan plan_turns(const Evidence& evidence, const Needs& needs, Trust trust) {
       (!wants_pairs || all_turns >= measure.min_pairs)) {
     // Either schedule may have been unlucky, so both get more pairs.
     const bool turns_behind = all_turns + 3 <= whole && turns < measure.max_pairs;
-    return {turns_behind ? PairKind::turns : PairKind::launches};
+    return {turns_behind ? kind : PairKind::launches};
   }
   if (wants_pairs) {
-    return {whole * k_turns_per_whole_pair < turns ? PairKind::launches : PairKind::turns};
+    return {whole * k_turns_per_whole_pair < turns ? PairKind::launches : kind};
   }
   return wants_finer_cross_check(evidence) ? CellPlan{PairKind::launches} : CellPlan{};
 }
@@ -93,21 +114,28 @@ CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
   if (needs.is_futile) {
     return {};
   }
+  if (only_whole_launches(run, cell, samples)) {
+    if (is_interleaved(samples)) {
+      const std::string reason = why_not_interleaved(run, cell);
+      return {PairKind::launches, reason.empty() ? "measure.schedule was changed" : reason};
+    }
+    return samples.has_pairs() ? plan_whole_launches(evidence, needs)
+                               : CellPlan{PairKind::launches};
+  }
+  if (std::string obstacle = obstacle_to_interleaving(run, samples); !obstacle.empty()) {
+    return {PairKind::launches, obstacle};
+  }
+  if (!needs_cross_check(evidence)) {
+    return plan_lockstep(evidence, needs);
+  }
   if (!samples.has_pairs()) {
     return {PairKind::launches};
   }
-  if (run.measure.schedule == Schedule::launches && uses_turns(samples)) {
-    return {PairKind::launches, "measure.schedule was changed"};
-  }
-  if (only_whole_launches(run, cell, samples)) {
-    return plan_whole_launches(evidence, needs);
-  }
-  if (std::string obstacle = obstacle_to_turns(run, samples); !obstacle.empty()) {
-    return {PairKind::launches, obstacle};
-  }
 
-  const bool automatic = run.measure.schedule == Schedule::automatic;
-  if (automatic && run.measure.max_pairs < Policy::k_cross_check_pairs && samples.turns.empty()) {
+  const bool automatic =
+      run.measure.schedule == Schedule::automatic || evidence.cell().has_lockstep;
+  if (automatic && run.measure.max_pairs < Policy::k_cross_check_pairs &&
+      samples.interleaved.empty()) {
     return plan_whole_launches(evidence, needs);
   }
   const Assessment assessment = assess_turns(evidence);
@@ -117,10 +145,10 @@ CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
   if (samples.launches.size() < opening_pairs(evidence)) {
     return {PairKind::launches};
   }
-  if (automatic && samples.turns.empty() && is_quiet(evidence)) {
-    // Two pairs can agree by luck, so other layouts wait until the schedule is certain.
-    return samples.launches.size() < 4 ? CellPlan{PairKind::launches}
-                                       : plan_whole_launches(evidence, needs);
+  if (automatic && samples.interleaved.empty() && is_quiet(evidence)) {
+    return samples.launches.size() < k_pairs_to_settle_schedule
+               ? CellPlan{PairKind::launches}
+               : plan_whole_launches(evidence, needs);
   }
   return plan_turns(evidence, needs, assessment.trust);
 }
@@ -147,7 +175,7 @@ std::vector<size_t> metrics_to_read(const Evidence& evidence, const Needs& needs
 
 bool has_shown_the_noise(const Evidence& evidence) {
   const Pairs pairs = deciding_pairs(evidence.samples);
-  const bool is_schedule_settled = uses_turns(evidence.samples) || pairs.size() >= 3;
+  const bool is_schedule_settled = is_interleaved(evidence.samples) || pairs.size() >= 3;
   return is_schedule_settled && pairs.size() >= 2 &&
          std::ranges::none_of(speed_contrasts(evidence.run), [&](Contrast contrast) {
            const MeanEstimate ratio = evidence.ratios(pairs, contrast).of_mean();

@@ -8,7 +8,7 @@ namespace ablab {
 struct CellPlan {
   /// Nothing when the cell is finished.
   std::optional<PairKind> next;
-  /// Set when the cell must give up turns now.
+  /// Set when the cell must give up interleaving now.
   std::string fallback;
   /// As Pair::layout.
   size_t layout = 0;

@@ -3,14 +3,19 @@
 #include <cmath>
 
 #include "judge/turns.hpp"
+#include "record/kinds.hpp"
 
 namespace ablab {
 namespace {
 
-constexpr double k_slice_s = 0.005;
+/// These are for the quick pace.
+constexpr double k_slice_s = 0.003;
 constexpr double k_min_slice_s = 0.001;
 /// Shorter programs get shorter slices, to keep this many turns.
-constexpr double k_min_turns = 40;
+constexpr double k_min_turns = 64;
+/// The slow pace's slices are so many times as long. Those of lockstep must hold several tokens.
+constexpr double k_slow_turns = 4;
+constexpr double k_slow_lockstep = 8;
 constexpr double k_max_repetitions = 64;
 
 constexpr double k_min_timed_s = 0.15;
@@ -18,9 +23,21 @@ constexpr double k_timed_s_to_check = 0.03;
 constexpr size_t k_recent = 24;
 /// As a log ratio. The speed of a shared machine drifts by nearly this between repetitions.
 constexpr double k_max_cold_excess = 0.2;
+/// The first touch of each page would weigh too much in a shorter repetition.
+constexpr double k_cheap_warm_up_s = 0.25;
 
 Pairs recent(Pairs pairs) {
   return pairs.last(std::min(pairs.size(), k_recent));
+}
+
+/// Those that tell best how long the next pair of this kind takes.
+Pairs latest_like(const CellSamples& samples, PairKind kind) {
+  for (const auto* pairs : {&samples.of(kind), &samples.launches, &samples.interleaved}) {
+    if (!pairs->empty()) {
+      return recent(*pairs);
+    }
+  }
+  return recent(samples.warm_ups);
 }
 
 struct Costs {
@@ -87,13 +104,14 @@ bool starts_cold(const CellSamples& samples) {
   });
 }
 
-/// Whether a cold first repetition may compare the arms otherwise than a warm one. Turns time both
-/// precisely enough to show that it does not, which saves a repetition in every later launch.
+/// Whether a cold first repetition may compare the arms otherwise than a warm one. Lockstep times
+/// both precisely enough to show that it does not, which saves a repetition in every later launch.
 bool cold_repetitions_mislead(const Run& run, const CellSamples& samples) {
   for (size_t arm = 1; arm < run.arms.size(); ++arm) {
     std::vector<double> gaps;
     std::vector<double> excesses;
-    for (const Pair& pair : samples.turns) {
+    double shortest_s = HUGE_VAL;
+    for (const Pair& pair : samples.interleaved) {
       const auto excess = [&](size_t one) {
         const Launch& launch = pair.launches[one];
         return std::log(launch.discarded_s / summarise(launch.repetitions_s).mean);
@@ -101,9 +119,11 @@ bool cold_repetitions_mislead(const Run& run, const CellSamples& samples) {
       if (pair.launches[0].discarded_s > 0) {
         gaps.push_back(excess(arm) - excess(0));
         excesses.push_back(excess(0));
+        shortest_s = std::min(shortest_s, pair.launches[0].discarded_s);
       }
     }
-    if (gaps.empty() || std::abs(summarise(gaps).mean) > run.measure.margin ||
+    if (gaps.empty() || shortest_s < k_cheap_warm_up_s ||
+        std::abs(summarise(gaps).mean) > run.measure.margin ||
         summarise(excesses).mean > k_max_cold_excess) {
       return true;
     }
@@ -120,12 +140,9 @@ bool discards_first(const Run& run, const CellSamples& samples, const PairPlan& 
     return cell.first_repetition == FirstRepetition::unknown &&
            (has_device || starts_cold(samples));
   }
-  if (only_whole_launches(run, plan.cell, samples)) {
-    return true;
-  }
-  // The opening pairs give only a rough figure, and a control's arms are equally cold.
-  const bool is_opening = plan.kind == PairKind::launches && samples.launches.size() < 2;
-  return !is_opening && !cell.is_all_controls() && cold_repetitions_mislead(run, samples);
+  // A control's arms are equally cold.
+  return plan.kind != PairKind::lockstep ||
+         (!cell.is_all_controls() && cold_repetitions_mislead(run, samples));
 }
 
 void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& plan) {
@@ -138,17 +155,15 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
     plan.repetitions = 1 + plan.discarded;
     return;
   }
-  const Costs costs =
-      costs_of(recent(samples.launches.empty() ? samples.warm_ups : samples.launches));
-  if (plan.kind == PairKind::turns || plan.layout > 0 ||
+  const Pairs known = latest_like(samples, plan.kind);
+  const Costs costs = costs_of(known);
+  if (is_interleaved(plan.kind) || plan.layout > 0 || run.cells[plan.cell].has_lockstep ||
       only_whole_launches(run, plan.cell, samples)) {
-    const Pairs earlier = recent(plan.kind == PairKind::turns ? samples.turns : samples.launches);
     // A large effect needs the least number of pairs, however short they are.
-    const Pairs known = earlier.empty() ? recent(samples.launches) : earlier;
-    const bool is_large = plan.kind == PairKind::turns && run.arms.size() == 2 &&
+    const bool is_large = is_interleaved(plan.kind) && run.arms.size() == 2 &&
                           is_large_effect(run.measure, log_ratios(known, {1, 0}).mean);
     plan.repetitions = is_large ? deciding_repetitions({0, costs.repetition_s}, {})
-                                : deciding_repetitions(costs, earlier);
+                                : deciding_repetitions(costs, recent(samples.of(plan.kind)));
   } else {
     plan.repetitions = static_cast<size_t>(
         std::min(std::ceil(k_timed_s_to_check / costs.repetition_s), k_max_repetitions));
@@ -157,8 +172,14 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
 }
 
 /// Slices in proportion to the arms' durations, so that no arm is left to finish alone.
-std::vector<double> choose_slices(const CellSamples& samples, size_t repetitions) {
-  const Pairs pairs = recent(samples.turns.empty() ? samples.launches : samples.turns);
+std::vector<double> choose_slices(const CellSamples& samples, const PairPlan& plan) {
+  const bool is_lockstep = plan.kind == PairKind::lockstep;
+  const double factor =
+      plan.pace == Pace::quick ? 1 : (is_lockstep ? k_slow_lockstep : k_slow_turns);
+  const Pairs pairs = latest_like(samples, plan.kind);
+  if (pairs.empty()) {
+    return transformed(plan.order, [&](size_t /*arm*/) { return factor * k_slice_s; });
+  }
   const double baseline_s = median(repetition_times(pairs, 0));
   std::vector<double> slices;
   for (size_t arm = 0; arm < pairs[0].launches.size(); ++arm) {
@@ -169,8 +190,9 @@ std::vector<double> choose_slices(const CellSamples& samples, size_t repetitions
     slices.push_back(median(ratios));
   }
   const double fastest = std::ranges::min(slices);
-  const double timed_s = baseline_s * fastest * static_cast<double>(repetitions);
-  const double shortest_s = std::clamp(timed_s / k_min_turns, k_min_slice_s, k_slice_s);
+  const double timed_s = baseline_s * fastest * static_cast<double>(plan.repetitions);
+  const double shortest_s = factor * std::clamp(timed_s / k_min_turns,
+                                                is_lockstep ? k_slice_s : k_min_slice_s, k_slice_s);
   for (double& slice : slices) {
     slice *= shortest_s / fastest;
   }
@@ -197,9 +219,11 @@ PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, Pair
   if (run.cells[cell].repeats) {
     choose_repetitions(run, samples, plan);
   }
-  if (kind == PairKind::turns) {
-    plan.slices_s = choose_slices(samples, plan.repetitions);
-    plan.single_threaded = is_single_threaded(run, samples.launches);
+  // A server's arms alternate whole requests.
+  if (is_interleaved(kind) && !traits_of(run).serves_requests) {
+    plan.pace = index % 2 == 0 ? Pace::quick : Pace::slow;
+    plan.slices_s = choose_slices(samples, plan);
+    plan.single_threaded = kind == PairKind::turns && is_single_threaded(run, samples.launches);
   }
   return plan;
 }

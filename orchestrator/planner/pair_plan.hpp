@@ -14,9 +14,10 @@ struct PairPlan {
   /// Repetitions per launch, and how many of the first do not count.
   size_t repetitions = 1;
   size_t discarded = 0;
-  /// Under turns: each arm's mean slice, and whether one CPU is all that the arms use.
+  /// If they are interleaved: each arm's mean slice, and whether one CPU is all that they use.
   std::vector<double> slices_s;
   bool single_threaded = false;
+  Pace pace = Pace::none;
   Random random{0};
   /// As Pair::layout.
   size_t layout = 0;

@@ -1,5 +1,7 @@
 #include "planner/planner.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "record/kinds.hpp"
@@ -27,7 +29,7 @@ Samples for_all_cells(Samples samples, const Run& run) {
 }
 
 size_t count_pairs(const CellSamples& samples) {
-  return samples.launches.size() + samples.turns.size() + samples.relinked.size();
+  return samples.launches.size() + samples.interleaved.size() + samples.relinked.size();
 }
 
 }  // namespace
@@ -73,8 +75,9 @@ std::optional<Fallback> Planner::add(Pair pair) {
   CellState& state = m_cells[cell];
   state.is_warm = true;
   state.failures_in_a_row = 0;
-  state.failed_turns_in_a_row = pair.kind == PairKind::turns ? 0 : state.failed_turns_in_a_row;
-  state.has_just_failed_turns = false;
+  state.failed_interleaved_in_a_row =
+      is_interleaved(pair.kind) ? 0 : state.failed_interleaved_in_a_row;
+  state.has_just_failed_interleaved = false;
   m_samples[cell].add(std::move(pair));
   update(cell);
   const std::string reason = state.plan.fallback;
@@ -84,24 +87,27 @@ std::optional<Fallback> Planner::add(Pair pair) {
 std::optional<Fallback> Planner::add(const FailedPair& failure) {
   CellState& state = m_cells[failure.cell];
   m_samples[failure.cell].failures.push_back(failure);
-  state.has_just_failed_turns = failure.kind == PairKind::turns;
-  ++(state.has_just_failed_turns ? state.failed_turns_in_a_row : state.failures_in_a_row);
+  state.has_just_failed_interleaved = is_interleaved(failure.kind);
+  ++(state.has_just_failed_interleaved ? state.failed_interleaved_in_a_row
+                                       : state.failures_in_a_row);
   // A timeout is too dear to repeat in a cell that has never worked.
   state.has_given_up = state.failures_in_a_row >= k_failures_to_give_up_cell ||
                        (failure.timed_out && !m_samples[failure.cell].has_pairs());
-  if (state.has_just_failed_turns &&
-      state.failed_turns_in_a_row >= Policy::k_failures_to_show_conflict) {
+  if (state.has_just_failed_interleaved &&
+      state.failed_interleaved_in_a_row >= Policy::k_failures_to_show_conflict) {
     return fall_back(failure.cell,
-                     "launches fail when the arms take turns, as if they shared a file, a lock or "
-                     "a port (" +
-                         failure.cause + ")");
+                     fmt::format("launches fail when the arms {} ({})",
+                                 failure.kind == PairKind::turns
+                                     ? "take turns, as if they shared a file, a lock or a port"
+                                     : "are loaded together",
+                                 failure.cause));
   }
   plan(failure.cell);
   return std::nullopt;
 }
 
 Fallback Planner::fall_back(size_t cell, const std::string& reason) {
-  Fallback decision{cell, reason, !m_samples[cell].turns.empty()};
+  Fallback decision{cell, reason, !m_samples[cell].interleaved.empty()};
   m_samples[cell].add(decision);
   plan(cell);
   return decision;
@@ -162,8 +168,9 @@ std::optional<std::pair<size_t, Planner::Urgency>> Planner::most_urgent_cell() c
   const double left_s =
       m_run.measure.budget_s - spent_s() - (all_get_a_figure ? seconds_until(1) : 0);
   if (left_s <= 0) {
-    std::erase_if(
-        open, [&](size_t cell) { return !m_samples[cell].launches.empty() || !all_get_a_figure; });
+    std::erase_if(open, [&](size_t cell) {
+      return m_samples[cell].has_counted_pairs() || !all_get_a_figure;
+    });
   }
   if (open.empty()) {
     return std::nullopt;
@@ -227,7 +234,7 @@ std::optional<PairPlan> Planner::next_pair() const {
   CellPlan next = state.plan;
   if (needs_warm_up(cell)) {
     next = {PairKind::warm_up};
-  } else if (state.has_just_failed_turns) {
+  } else if (state.has_just_failed_interleaved) {
     // An arm that crashes by itself for a while crashes in this pair too.
     next = {PairKind::launches};
   }

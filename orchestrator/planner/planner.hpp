@@ -21,10 +21,10 @@ public:
 
   /// Call it when the run has the cell's inspections.
   void add_inspection(size_t cell);
-  /// Each returns the decision if it makes the cell give up turns, for the caller to store.
+  /// Each returns the decision if it makes the cell give up interleaving, for the caller to store.
   std::optional<Fallback> add(Pair pair);
   std::optional<Fallback> add(const FailedPair& failure);
-  /// Gives up turns in the cell, for good.
+  /// Gives up interleaving in the cell, for good.
   Fallback fall_back(size_t cell, const std::string& reason);
 
   /// Whether the cell has failed too often to get more pairs.
@@ -52,10 +52,10 @@ private:
     mutable std::optional<double> to_finish_s;
     /// Whether this process has launched it. A resumed run starts cold again.
     bool is_warm = false;
-    /// Those under turns are counted apart, since turns may be what causes them.
+    /// Those of interleaved pairs are counted apart, since interleaving may be what causes them.
     size_t failures_in_a_row = 0;
-    size_t failed_turns_in_a_row = 0;
-    bool has_just_failed_turns = false;
+    size_t failed_interleaved_in_a_row = 0;
+    bool has_just_failed_interleaved = false;
     bool has_given_up = false;
     /// For a quick cell, or one of controls.
     bool has_shown_the_noise = false;

@@ -38,6 +38,19 @@ struct FunctionTime {
   double part = 0;
 };
 
+/// What became of one kind of operation in a row.
+struct OperationChange {
+  Operation operation;
+  /// Of the baseline's time, and in one of its repetitions.
+  double share = 0;
+  double baseline_s = 0;
+  /// Of the change in time.
+  Estimate estimate;
+  Judgement judgement;
+
+  double added_s() const { return baseline_s * estimate.delta.value_or(0); }
+};
+
 /// What stands in for an inspection that has not been made.
 inline Inspection not_inspected(const std::string& reason) {
   return {.output = {.remark = reason}, .profile = {.remark = reason}, .layout_remark = reason};
@@ -55,14 +68,14 @@ struct Row {
   size_t arm = 0;
   size_t metric = 0;
   Schedule schedule = Schedule::launches;
-  /// Why `auto` uses whole launches here.
+  /// Why it has whole launches, unless they were asked for.
   std::string schedule_reason;
   Estimate estimate;
-  /// Under turns, the whole launches' own estimate.
+  /// Beside interleaved pairs, the whole launches' own estimate.
   std::optional<Estimate> cross_check;
   /// The largest bias of turns that the cross-check cannot exclude.
   std::optional<double> possible_bias;
-  /// After a fallback, what turns had read.
+  /// After a fallback, what the interleaved pairs had read.
   std::optional<Estimate> rejected_turns;
   std::optional<double> baseline;
   std::optional<double> value;
@@ -76,6 +89,8 @@ struct Row {
   std::optional<double> changed_share;
   /// Those that explain the most of the difference first.
   std::vector<FunctionTime> functions;
+  /// The longest first.
+  std::vector<OperationChange> operations;
   /// How many link layouts its interval covers.
   size_t layouts = 1;
   /// If other layouts were measured: the estimate as built, and that across them.

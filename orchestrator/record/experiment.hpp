@@ -186,7 +186,7 @@ struct Prediction {
   Options params;
 };
 
-enum class Schedule { automatic, turns, launches };
+enum class Schedule { automatic, lockstep, turns, launches };
 
 struct MeasureSpec {
   double margin = 0.01;

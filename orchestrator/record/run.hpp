@@ -89,7 +89,7 @@ struct Cell {
   int threads = 0;
   /// By arm.
   std::vector<Identity> identities;
-  /// Why turns cannot be used here; empty if they can.
+  /// Why its arms cannot be interleaved; empty if they can.
   std::string no_turns;
   /// Whether a launch can be asked for several repetitions.
   bool repeats = false;
@@ -106,6 +106,8 @@ struct Cell {
   double inspection_s = 0;
   /// How many pairs each link layout gets.
   size_t pairs_in_layout = 1;
+  /// Whether its arms are interleaved by lockstep, and not by turns.
+  bool has_lockstep = false;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
   bool is_all_controls() const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "record/operations.hpp"
 
 namespace ablab {
 
@@ -40,7 +41,7 @@ struct Launch {
   double peak_bytes = 0;
   /// The benchmark's account of the work it did. Arms must agree on it.
   std::string work;
-  /// What its output shows that rules out turns.
+  /// What it has shown that rules out turns and lockstep.
   std::string no_turns;
   /// A server's count of speculative tokens, and at temperature 0 all that it generated.
   size_t drafted = 0;
@@ -60,8 +61,16 @@ struct Launch {
   /// The part of `cpu_s` that was spent in the kernel.
   double system_s = 0;
   int exit_code = 0;
-  /// Its standard output, if that is to be compared. It is never stored.
+  /// In lockstep: the time that other work took from its counted repetitions, which is left out.
+  double stolen_s = 0;
+  /// In lockstep, against the baseline's launch.
+  std::vector<OperationTime> operations;
+
+  // These are never stored.
+
+  /// Its standard output, if that is to be compared.
   std::optional<std::string> output;
+  Trace trace;
 };
 
 /// The extremes of what the vendor's tool said of the GPUs in use. A figure is 0 if it gave none.
@@ -103,7 +112,15 @@ struct Load {
   std::optional<GpuState> gpu;
 };
 
-enum class PairKind { warm_up, launches, turns };
+enum class PairKind { warm_up, launches, turns, lockstep };
+
+/// Whether the arms are loaded together, and alternate.
+inline bool is_interleaved(PairKind kind) {
+  return kind == PairKind::turns || kind == PairKind::lockstep;
+}
+
+/// How often interleaved arms alternate.
+enum class Pace { none, quick, slow };
 
 /// One fresh launch of each arm in one cell.
 struct Pair {
@@ -121,6 +138,7 @@ struct Pair {
   Load load;
   /// The link layout of all arms, counted from 1; 0 as they were built.
   size_t layout = 0;
+  Pace pace = Pace::none;
 };
 
 /// A pair that gave no sample.
@@ -136,7 +154,7 @@ struct FailedPair {
   std::vector<size_t> unfinished;
 };
 
-/// A cell's decision to give up turns for good.
+/// A cell's decision to take only whole launches from now on.
 struct Fallback {
   size_t cell = 0;
   std::string reason;
@@ -149,10 +167,10 @@ struct Fallback {
 struct CellSamples {
   std::vector<Pair> warm_ups;
   std::vector<Pair> launches;
-  std::vector<Pair> turns;
-  /// Those under other link layouts, of either schedule.
+  std::vector<Pair> interleaved;
+  /// Those under other link layouts, of any schedule.
   std::vector<Pair> relinked;
-  /// Why the cell gave up turns for good; empty if it has not.
+  /// Why the cell gave up interleaving; empty if it has not.
   std::string fallback;
   /// How many of the first whole launches have no part in the verdict.
   size_t spent_launches = 0;
@@ -163,7 +181,8 @@ struct CellSamples {
     spent_launches = decision.starts_afresh ? launches.size() : 0;
   }
 
-  bool has_pairs() const { return !warm_ups.empty() || !launches.empty(); }
+  bool has_pairs() const { return !warm_ups.empty() || has_counted_pairs(); }
+  bool has_counted_pairs() const { return !launches.empty() || !interleaved.empty(); }
   const std::vector<Pair>& of(PairKind kind) const { return this->*list_of(kind); }
   void add(Pair pair) {
     (pair.layout > 0 ? relinked : this->*list_of(pair.kind)).push_back(std::move(pair));
@@ -171,7 +190,7 @@ struct CellSamples {
 
   template <typename Visit>
   void for_each_pair(const Visit& visit) const {
-    for (const auto* pairs : {&warm_ups, &launches, &turns, &relinked}) {
+    for (const auto* pairs : {&warm_ups, &launches, &interleaved, &relinked}) {
       for (const Pair& pair : *pairs) {
         visit(pair);
       }
@@ -183,7 +202,7 @@ private:
     if (kind == PairKind::warm_up) {
       return &CellSamples::warm_ups;
     }
-    return kind == PairKind::turns ? &CellSamples::turns : &CellSamples::launches;
+    return is_interleaved(kind) ? &CellSamples::interleaved : &CellSamples::launches;
   }
 };
 

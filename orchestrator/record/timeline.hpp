@@ -8,6 +8,7 @@ struct Turn {
   double start_s = 0;
   double end_s = 0;
   /// The part of it in which the hypervisor, or the pausing itself, kept the process from running.
+  /// In lockstep, other processes count too.
   double stolen_s = 0;
 };
 

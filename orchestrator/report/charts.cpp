@@ -79,18 +79,18 @@ std::string forest_line(const Row& row, const Scale& axis, double margin) {
 struct Point {
   double time_s;
   double delta;
-  bool is_turns;
+  bool is_interleaved;
 };
 
 std::vector<Point> points_of(const CellSamples& samples, const Row& row) {
   std::vector<Point> points;
-  for (const std::vector<Pair>* pairs : {&samples.launches, &samples.turns}) {
+  for (const std::vector<Pair>* pairs : {&samples.launches, &samples.interleaved}) {
     for (size_t index = 0; index < pairs->size(); index += pairs->size() / k_max_points + 1) {
       const Pair& pair = (*pairs)[index];
       const double baseline = pair.launches[0].values[row.metric];
       const double value = pair.launches[row.arm].values[row.metric];
       if (baseline > 0 && value > 0) {
-        points.push_back({pair.start_s, value / baseline - 1, pair.kind == PairKind::turns});
+        points.push_back({pair.start_s, value / baseline - 1, is_interleaved(pair.kind)});
       }
     }
   }
@@ -111,7 +111,7 @@ std::string sample_chart(const Result& result, const Row& row) {
   for (const Point& point : points) {
     marks += fmt::format(
         fmt::runtime(
-            point.is_turns
+            point.is_interleaved
                 ? R"(<circle class="pair" cx="{}" cy="{}" r="2.5"/>)"
                 : R"re(<rect class="pair" x="{}" y="{}" width="5" height="5" transform="translate(-2.5 -2.5)"/>)re"),
         time.at(point.time_s), height.at(point.delta));
@@ -204,8 +204,9 @@ std::string sample_charts(const Result& result) {
   }
   return fmt::format(
       "{}</div><p><small>A point is the change in one pair of launches: round if they ran in "
-      "turns, and square "
-      "if one after the other. The coloured line is the row's mean.{}</small></p>\n",
+      "lockstep or "
+      "turns, and square if one after the other. The coloured line is the row's "
+      "mean.{}</small></p>\n",
       text,
       rows.size() > k_max_charts ? fmt::format(" Only {} rows are drawn.", k_max_charts) : "");
 }

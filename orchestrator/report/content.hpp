@@ -28,6 +28,14 @@ struct ArrangedRows {
   std::vector<Row> side;
 };
 
+/// These point into an analysis.
+struct MovedOperation {
+  const Row* row;
+  const OperationChange* change;
+
+  bool operator==(const MovedOperation&) const = default;
+};
+
 // What every report shows, in this order.
 
 /// The change and what was found, losses first.
@@ -38,6 +46,8 @@ std::string compared_line(const Run& run);
 ArrangedRows arrange_rows(const Run& run, const Analysis& analysis);
 /// A line for each of `rows`.
 Table result_table(const Run& run, const std::vector<Row>& rows);
+/// Those that moved, losses first. Unless it is complete, it has only the weightiest.
+Table operations_table(const Run& run, const Analysis& analysis, bool is_complete = false);
 std::vector<Note> list_findings(const Run& run, const Analysis& analysis);
 
 // What is folded away, or behind --verbose.
@@ -90,6 +100,10 @@ std::string step_line(const Bisection& bisection, size_t index);
 std::string pull_request_of(const std::string& subject);
 
 std::vector<Row> speed_rows(const Run& run, const Analysis& analysis);
+/// Those that move their row the most come first.
+std::vector<MovedOperation> moved_operations(const Analysis& analysis);
+/// Such as "MUL_MAT q4_K".
+std::string operation_name(const Operation& operation);
 /// For Table::priorities: losses first, then gains.
 int priority_of(const Row& row);
 bool has_pairs(const Analysis& analysis);
@@ -104,6 +118,8 @@ std::string direction_word(const Metric& metric, bool is_gain);
 std::string verdict_text(const Run& run, const Row& row);
 std::string short_row_name(const Run& run, const Row& row);
 std::string delta_text(const Estimate& estimate);
+/// "+1.8% (+1.1 to +2.4)", or with the count of pairs if the range says nothing.
+std::string range_text(const Estimate& estimate);
 /// The row's baseline or value, in the baseline's scale.
 std::string figure_text(const Row& row, std::optional<double> figure);
 std::string cpu_time_text(const CpuTime& time);

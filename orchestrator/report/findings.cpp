@@ -50,6 +50,30 @@ std::string short_name(const std::string& function) {
   return plain.size() > k_max_name_length ? plain.substr(0, k_max_name_length) + "..." : plain;
 }
 
+/// The operation, in all its shapes, that adds the most in the direction in which the row moved.
+std::optional<FunctionTime> leading_operation(const Row& row) {
+  std::map<std::string, FunctionTime> by_name;
+  double added_s = 0;
+  for (const OperationChange& change : row.operations) {
+    const std::string name = change.operation.types.empty() ? "the work between graphs"
+                                                            : operation_name(change.operation);
+    FunctionTime& time = by_name.try_emplace(name, FunctionTime{name}).first->second;
+    time.baseline_s += change.baseline_s;
+    time.time_s += change.baseline_s + change.added_s();
+    added_s += change.added_s();
+  }
+  // They add up to the row unless other layouts gave it another figure.
+  if (added_s * row.estimate.delta.value_or(0) >= 0) {
+    return std::nullopt;
+  }
+  std::optional<FunctionTime> leader;
+  for (auto& [name, time] : by_name) {
+    time.part = (time.time_s - time.baseline_s) / added_s;
+    leader = !leader || time.part > leader->part ? time : leader;
+  }
+  return leader;
+}
+
 class Findings {
 public:
   Findings(const Run& run, const Analysis& analysis)
@@ -78,21 +102,30 @@ public:
 
   std::string cause() const {
     const auto row = std::ranges::max_element(m_rows, {}, [](const Row& one) {
-      return std::tuple(has_moved(one.verdict()) && !one.functions.empty(), priority_of(one),
-                        std::abs(one.estimate.delta.value_or(0)));
+      return std::tuple(
+          has_moved(one.verdict()) && !(one.functions.empty() && one.operations.empty()),
+          priority_of(one), std::abs(one.estimate.delta.value_or(0)));
     });
     const auto function =
         std::ranges::find_if(row->functions, [](const FunctionTime& one) { return one.part > 0; });
-    if (!has_moved(row->verdict()) || function == row->functions.end()) {
+    const bool has_function = function != row->functions.end();
+    const std::optional<FunctionTime> operation = leading_operation(*row);
+    if (!has_moved(row->verdict()) || !(operation || has_function)) {
       return {};
     }
-    const double larger_ms = 1000 * std::max(function->baseline_s, function->time_s);
+    const FunctionTime& leader = operation ? *operation : *function;
+    const double larger_ms = 1000 * std::max(leader.baseline_s, leader.time_s);
     std::string text =
         fmt::format("{} went from {} to {} ms a test{}. That is {} of the difference",
-                    subject_for(*function), format_like(1000 * function->baseline_s, larger_ms),
-                    format_like(1000 * function->time_s, larger_ms),
+                    operation ? leader.name : subject_for(leader),
+                    format_like(1000 * leader.baseline_s, larger_ms),
+                    format_like(1000 * leader.time_s, larger_ms),
                     m_rows.size() > 1 ? " in " + names({*row}) : "",
-                    function->part > 0.95 ? "about all" : format_percent(function->part));
+                    leader.part > 0.95 ? "about all" : format_percent(leader.part));
+    if (operation && has_function && function->changed) {
+      text +=
+          fmt::format(", and the profile points to {}, which changed", short_name(function->name));
+    }
     if (row->layouts > 1) {
       text += fmt::format(". It holds in {} other link layouts, so it is no luck of code alignment",
                           row->layouts);
@@ -108,12 +141,14 @@ public:
   std::string changed_code() const {
     const double share =
         std::ranges::max(m_rows, {}, &Row::changed_share).changed_share.value_or(0);
-    return share == 0
-               ? ""
-               : fmt::format(
-                     "it ran, for up to {} of the time{}",
-                     share < 0.001 ? "0.1%" : format_percent(share),
-                     share < k_small_share ? ", so these rows say little about its own speed" : "");
+    const bool has_operations =
+        std::ranges::any_of(m_rows, [](const Row& row) { return !row.operations.empty(); });
+    return share == 0 ? ""
+                      : fmt::format("it ran, for up to {} of the time{}",
+                                    share < 0.001 ? "0.1%" : format_percent(share),
+                                    share < k_small_share && !has_operations
+                                        ? ", so these rows say little about its own speed"
+                                        : "");
   }
 
   std::string kernels() const {

@@ -106,6 +106,21 @@ Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
   return clauses;
 }
 
+/// What an edit to a small operation did, which its row cannot show.
+Strings operation_clauses(const Analysis& analysis) {
+  Strings clauses;
+  const std::vector<MovedOperation> moved = moved_operations(analysis);
+  if (!moved.empty() && !has_moved(moved[0].row->verdict())) {
+    const OperationChange& change = *moved[0].change;
+    const double delta = change.estimate.delta.value();
+    clauses.push_back(fmt::format("{} takes {} {} time",
+                                  change.operation.types.empty() ? "the work between graphs"
+                                                                 : operation_name(change.operation),
+                                  format_percent(std::abs(delta)), delta > 0 ? "more" : "less"));
+  }
+  return clauses;
+}
+
 std::string finding_words(const Run& run, const Analysis& analysis) {
   const auto has_warning = [&](const char* code) {
     return std::ranges::count(analysis.warnings, code, &Warning::code) > 0;
@@ -134,6 +149,7 @@ std::string finding_words(const Run& run, const Analysis& analysis) {
                                   run.builds_nothing ? "command" : "binary"));
   }
   append(clauses, timing_clauses(run, rows));
+  append(clauses, operation_clauses(analysis));
   return clauses.empty() ? "no change was seen" : join(clauses, "; ");
 }
 

@@ -9,6 +9,23 @@
 namespace ablab {
 namespace {
 
+Json operation_json(const OperationChange& change) {
+  const Operation& operation = change.operation;
+  const Strings names = split(operation.names, '+');
+  const bool is_node = !operation.types.empty();
+  Json json{{"op", names.at(0)},
+            {"with", Strings(names.begin() + 1, names.end())},
+            {"types", split(operation.types, ',')},
+            {"shape", is_node ? Json(operation.shape) : Json()},
+            {"input_shape", is_node ? Json(operation.input_shape) : Json()},
+            {"share", change.share},
+            {"baseline_s", change.baseline_s},
+            {"verdict", change.judgement.verdict()},
+            {"doubts", change.judgement.doubts()}};
+  json.update(Json(change.estimate));
+  return json;
+}
+
 Json row_json(const Run& run, const Row& row) {
   const Cell& cell = run.cells[row.cell];
   const Metric& metric = run.metrics[row.metric];
@@ -20,6 +37,7 @@ Json row_json(const Run& run, const Row& row) {
             {"code", cell.same_code(row.arm) ? "identical" : "changed"},
             {"verdict", row.verdict()},
             {"doubts", row.judgement.doubts()},
+            {"operations", transformed(row.operations, operation_json)},
             {"on_margin", row.is(Standing::borderline)},
             {"output_remark", text_or_null(row.output.remark)},
             {"prediction", row.prediction ? Json(row.prediction->effect) : Json()}};

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
+#include "record/kinds.hpp"
 #include "record/names.hpp"
 #include "report/content.hpp"
 
@@ -11,21 +12,30 @@ namespace {
 constexpr double k_noteworthy_bad_launches = 0.1;
 
 void add_schedule_lines(const Run& run, const std::vector<Row>& rows, Strings& lines) {
+  if (std::ranges::count(rows, Schedule::lockstep, &Row::schedule) > 0) {
+    lines.emplace_back(
+        traits_of(run).serves_requests
+            ? "In lockstep, both servers stay loaded and answer the same requests in turn."
+            : "In lockstep, both sides stay loaded and alternate every few tokens or operations, "
+              "so they meet the same noise. "
+              "All of their own time counts. Pairs alternate at two paces, and a range is widened "
+              "by what those disagree on.");
+  }
   if (std::ranges::count(rows, Schedule::turns, &Row::schedule) > 0) {
     lines.emplace_back(
-        "Launched in turns, both sides run at once but get the CPUs in alternate slices of about 5 "
-        "ms, so they meet the "
-        "same noise. A few pairs launched one after the other check that this does not distort the "
+        "Launched in turns, both sides run at once but get the CPUs in alternate slices of a few "
+        "milliseconds, so they meet the same noise. A few pairs launched one after the other check "
+        "that this does not distort the "
         "change.");
   }
   std::map<std::string, Strings> by_reason;
   for (const Row& row : rows) {
     if (!row.schedule_reason.empty()) {
-      add_unique(
-          by_reason[row.schedule_reason],
-          short_row_name(run, row) +
-              (row.rejected_turns ? fmt::format(" (turns read {})", delta_text(*row.rejected_turns))
-                                  : ""));
+      add_unique(by_reason[row.schedule_reason],
+                 short_row_name(run, row) + (row.rejected_turns
+                                                 ? fmt::format(" (interleaved, it read {})",
+                                                               delta_text(*row.rejected_turns))
+                                                 : ""));
     }
   }
   for (const auto& [reason, names] : by_reason) {

@@ -28,22 +28,12 @@ std::string tier_title(const Run& run, const std::string& name) {
 }
 
 std::string change_text(const Run& run, const Row& row) {
-  const Estimate& estimate = row.estimate;
-  if (!estimate.delta || row.rises_from_zero()) {
-    return estimate.delta ? "from zero" : "-";
-  }
-  const auto number = [&](double change) {
-    return *estimate.delta >= 1 ? fmt::format("{:+.0f}", 100 * change)
-                                : replace_all(format_change(change), "%", "");
-  };
+  Estimate estimate = row.estimate;
   // The range of a control that had few pairs says nothing of the noise in the other rows.
-  const bool has_no_range =
-      interval_text(estimate) == "-" || (row.control && estimate.pairs < run.measure.min_pairs);
-  const std::string range = has_no_range
-                                ? count_of(estimate.pairs, "pair")
-                                : fmt::format("{} to {}", number(estimate.interval.value().low),
-                                              number(estimate.interval.value().high));
-  return fmt::format("{}% ({})", number(*estimate.delta), range);
+  if (row.control && estimate.pairs < run.measure.min_pairs) {
+    estimate.interval.reset();
+  }
+  return estimate.delta && row.rises_from_zero() ? "from zero" : range_text(estimate);
 }
 
 std::string predicted_text(const Run& run, const Row& row) {
@@ -91,6 +81,21 @@ std::string memory_text(const Run& run, const Analysis& analysis, const Row& spe
 
 std::string delta_text(const Estimate& estimate) {
   return estimate.delta ? format_change(*estimate.delta) : "-";
+}
+
+std::string range_text(const Estimate& estimate) {
+  if (!estimate.delta) {
+    return "-";
+  }
+  const auto number = [&](double change) {
+    return *estimate.delta >= 1 ? fmt::format("{:+.0f}", 100 * change)
+                                : replace_all(format_change(change), "%", "");
+  };
+  const std::string range = interval_text(estimate) == "-"
+                                ? count_of(estimate.pairs, "pair")
+                                : fmt::format("{} to {}", number(estimate.interval.value().low),
+                                              number(estimate.interval.value().high));
+  return fmt::format("{}% ({})", number(*estimate.delta), range);
 }
 
 std::string interval_text(const Estimate& estimate) {
@@ -292,10 +297,10 @@ Table evidence_table(const Run& run, const Analysis& analysis) {
     table.priorities.push_back(priority_of(row));
     table.rows.push_back(
         {short_row_name(run, row), std::to_string(row.estimate.pairs),
-         row.schedule == Schedule::turns ? "in turns" : "one after the other",
+         row.schedule == Schedule::launches ? "one after the other" : "in " + name_of(row.schedule),
          row.cross_check && row.possible_bias && !row.control
-             ? fmt::format("{}, which excludes a bias of turns above {}",
-                           delta_text(*row.cross_check), format_percent(*row.possible_bias))
+             ? fmt::format("{}, which excludes a bias of {} above {}", delta_text(*row.cross_check),
+                           name_of(row.schedule), format_percent(*row.possible_bias))
              : "",
          run.cells[row.cell].inspections.empty() ? "" : output_text(row.output),
          row.changed_share && !run.builds_nothing ? format_percent(*row.changed_share) : "",
@@ -306,14 +311,26 @@ Table evidence_table(const Run& run, const Analysis& analysis) {
 }
 
 Table interim_table(const Run& run, const Analysis& analysis) {
-  Table table{
-      {{"So far"}, {"Change (95% range)", Align::right}, {"Pairs", Align::right}, {"Verdict"}}};
+  Table table{{{"So far"},
+               {"Change (95% range)", Align::right},
+               {"Pairs", Align::right},
+               {"Verdict"},
+               {"Time of operation"}}};
+  const std::vector<MovedOperation> moved = moved_operations(analysis);
   for (const Row& row : speed_rows(run, analysis)) {
     table.priorities.push_back(priority_of(row));
     table.rows.push_back({short_row_name(run, row), change_text(run, row),
                           std::to_string(row.estimate.pairs), verdict_text(run, row)});
+    // The operations are in order, and the weightiest says the most.
+    const auto own = std::ranges::find_if(moved, [&](const MovedOperation& one) {
+      return one.row->cell == row.cell && one.row->arm == row.arm;
+    });
+    table.rows.back().push_back(own == moved.end()
+                                    ? ""
+                                    : fmt::format("{} {}", operation_name(own->change->operation),
+                                                  delta_text(own->change->estimate)));
   }
-  return table;
+  return without_empty_columns(table);
 }
 
 }  // namespace ablab

@@ -33,9 +33,12 @@ bool is_look(const Run& run, size_t pairs) {
 /// Whole launches can always be believed, so a clear step need not wait for its turns' guards.
 Pairs steering_pairs(const Run& run, const CellSamples& samples) {
   const TableStatistics table(run, {});
-  const bool trusted = uses_turns(samples) && samples.turns.size() >= run.measure.min_pairs &&
-                       assess_turns({run, 0, samples, table}).trust == Trust::sound;
-  return trusted ? samples.turns : samples.launches;
+  const Evidence evidence{run, 0, samples, table};
+  const bool trusted =
+      is_interleaved(samples) &&
+      (samples.interleaved.size() >= run.measure.min_pairs || !needs_cross_check(evidence)) &&
+      assess_turns(evidence).trust == Trust::sound;
+  return trusted ? samples.interleaved : samples.launches;
 }
 
 StepReading read_split(const StepQuestion& question, const FollowedRow& followed, const Run& run,

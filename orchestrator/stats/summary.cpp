@@ -23,14 +23,14 @@ MeanEstimate difference(const MeanEstimate& a, const MeanEstimate& b) {
 
 MeanEstimate Summary::of_mean() const {
   const auto values = static_cast<double>(count);
-  const MeanEstimate own{mean, sd / std::sqrt(values), values - 1, rounding};
+  const MeanEstimate own{mean, sd / std::sqrt(values), values - 1, rounding + bias};
   if (shared.degrees_of_freedom == 0) {
     return own;
   }
   const double freedom = own.degrees_of_freedom + shared.degrees_of_freedom;
   const double variance =
       std::lerp(sd * sd, std::max(shared.variance, sd * sd), shared.degrees_of_freedom / freedom);
-  const MeanEstimate moderated{mean, std::sqrt(variance / values), freedom, rounding};
+  const MeanEstimate moderated{mean, std::sqrt(variance / values), freedom, rounding + bias};
   // A few values can agree by luck, so their own interval must be the narrower far out in the tail.
   constexpr double k_tail = 0.001;
   return count > 2 && own.half_width(k_tail) < moderated.half_width(k_tail) ? own : moderated;

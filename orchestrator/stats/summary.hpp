@@ -35,6 +35,8 @@ struct Summary {
   /// How far the rounding of the values may have moved their mean.
   double rounding = 0;
   SharedVariance shared;
+  /// How far the way of measuring may have moved it.
+  double bias = 0;
 
   /// Takes the values to be independent. An interval needs two.
   ///

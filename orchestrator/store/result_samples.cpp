@@ -11,11 +11,13 @@
 namespace ablab {
 
 ABLAB_JSON(Notation, resolution, unit, decimal_mark)
+ABLAB_JSON(Operation, names, types, shape, input_shape)
+ABLAB_JSON(OperationTime, operation, baseline_s, time_s)
 ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
            no_turns, drafted, accepted, tokens, notations, complaints, discarded_s, touched_bytes,
-           pauses, pauses_in_clock, system_s, exit_code)
+           pauses, pauses_in_clock, system_s, exit_code, stolen_s, operations)
 ABLAB_JSON(Load, other_cpus, steal, busiest, gpu)
-ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load, layout)
+ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load, layout, pace)
 ABLAB_JSON(FailedPair, cell, kind, wall_s, arms, cause, timed_out, unfinished)
 
 namespace {
@@ -36,6 +38,11 @@ Strings whole_lines(const fs::path& file) {
 void add_pair(Pair pair, const Run& run, CellSamples& cell) {
   const auto is_whole = [&](const Launch& launch) {
     return launch.values.size() == run.metrics.size() && !launch.repetitions_s.empty() &&
+           std::ranges::all_of(launch.operations,
+                               [](const OperationTime& one) {
+                                 return one.baseline_s > 0 && one.time_s > 0 &&
+                                        !one.operation.names.empty();
+                               }) &&
            launch.notations.size() <= launch.values.size() &&
            launch.repetitions_s.size() == pair.launches[0].repetitions_s.size();
   };

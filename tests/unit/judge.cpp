@@ -88,7 +88,7 @@ const std::vector<Fault> k_faults{
     {"check-failed", true,
      [](MadeUpTable& table, size_t /*cell*/) { table.run.checks.push_back({.problem = "no"}); }},
     {"control-moved", true, [](MadeUpTable& table, size_t /*cell*/) {
-       for (auto* pairs : {&table.samples[0].launches, &table.samples[0].turns}) {
+       for (auto* pairs : {&table.samples[0].launches, &table.samples[0].interleaved}) {
          std::ranges::for_each(*pairs, [](Pair& pair) { pair.launches[1].values[0] *= 2; });
        }
      }}};

@@ -334,7 +334,7 @@ TEST_CASE("max_pairs holds under auto and a resumed cell is warmed up again") {
   Run run = make_run({"t"});
   run.measure.min_pairs = run.measure.max_pairs = 2;
   const Samples samples = play(run, noisy(1.4, 1, 1));
-  CHECK(samples[0].launches.size() + samples[0].turns.size() == 2);
+  CHECK(samples[0].launches.size() + samples[0].interleaved.size() == 2);
   run.measure.max_pairs = 12;
   run.measure.precision = 1e-6;
   CHECK(Planner(run, samples).next_pair().value().kind == PairKind::warm_up);

@@ -1,0 +1,125 @@
+#include "bench/traces.hpp"
+
+#include <map>
+#include <span>
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_max_names = 6;
+
+/// Walks through both arms' spans at once. An operation that is as common in one as in the other is
+/// an anchor.
+class TraceMatcher {
+public:
+  TraceMatcher(const Trace& baseline, const Trace& arm) {
+    for (const size_t side : {0, 1}) {
+      const Trace& trace = side == 0 ? baseline : arm;
+      const auto ids = transformed(trace.operations, [&](const auto& one) { return id_of(one); });
+      for (const Trace::Span& span : trace.spans) {
+        m_spans.at(side).push_back({ids[span.operation], span.time_s});
+        m_tallies[ids[span.operation]].surplus += side == 0 ? -1 : 1;
+      }
+    }
+  }
+
+  std::vector<OperationTime> match(size_t repetitions) {
+    std::array<Spans, 2> left{m_spans[0], m_spans[1]};
+    while (!left[0].empty() || !left[1].empty()) {
+      for (const size_t side : {0, 1}) {
+        for (Spans& own = left.at(side); !own.empty() && !is_anchor(own[0]); own = own.subspan(1)) {
+          m_group.at(side).push_back(own[0]);
+        }
+      }
+      close_group();
+      if (left[0].empty() || left[1].empty()) {
+        break;
+      }
+      // Nodes that only one arm has are compared together with the next that both have.
+      const bool joins_group = left[0][0].operation == left[1][0].operation &&
+                               !(m_group[0].empty() && m_group[1].empty());
+      for (const size_t side : {0, 1}) {
+        const Trace::Span anchor = left.at(side)[0];
+        left.at(side) = left.at(side).subspan(1);
+        if (joins_group) {
+          m_group.at(side).push_back(anchor);
+        } else {
+          m_tallies[anchor.operation].times_s.at(side) += anchor.time_s;
+        }
+      }
+      close_group();
+    }
+    std::vector<OperationTime> times;
+    const auto count = static_cast<double>(repetitions);
+    for (const Tally& tally : m_tallies) {
+      if (std::ranges::min(tally.times_s) > 0) {
+        times.push_back({tally.operation, tally.times_s[0] / count, tally.times_s[1] / count});
+      }
+    }
+    return times;
+  }
+
+private:
+  using Spans = std::span<const Trace::Span>;
+
+  struct Tally {
+    Operation operation;
+    /// How many more of it the arm has than the baseline.
+    long surplus = 0;
+    std::array<double, 2> times_s{};
+  };
+
+  size_t id_of(const Operation& operation) {
+    const auto [found, is_new] = m_ids.try_emplace(operation, m_tallies.size());
+    if (is_new) {
+      m_tallies.push_back({operation});
+    }
+    return found->second;
+  }
+
+  bool is_anchor(const Trace::Span& span) const { return m_tallies[span.operation].surplus == 0; }
+
+  /// It is named after the nodes of both arms, those of the one that has more first.
+  Operation group_operation() const {
+    const size_t longer = m_group[0].size() > m_group[1].size() ? 0 : 1;
+    Operation operation = m_tallies[m_group.at(longer)[0].operation].operation;
+    Strings names;
+    for (const size_t side : {longer, 1 - longer}) {
+      for (const Trace::Span& span : m_group.at(side)) {
+        for (const std::string& name : split(m_tallies[span.operation].operation.names, '+')) {
+          add_unique(names, name);
+        }
+      }
+    }
+    names.resize(std::min(names.size(), k_max_names));
+    operation.names = join(names, "+");
+    return operation;
+  }
+
+  void close_group() {
+    if (m_group[0].empty() || m_group[1].empty()) {
+      return;
+    }
+    Tally& tally = m_tallies[id_of(group_operation())];
+    for (const size_t side : {0, 1}) {
+      for (const Trace::Span& span : std::exchange(m_group.at(side), {})) {
+        tally.times_s.at(side) += span.time_s;
+      }
+    }
+  }
+
+  std::map<Operation, size_t> m_ids;
+  std::vector<Tally> m_tallies;
+  /// The baseline's, then the arm's.
+  std::array<std::vector<Trace::Span>, 2> m_spans;
+  std::array<std::vector<Trace::Span>, 2> m_group;
+};
+
+}  // namespace
+
+std::vector<OperationTime> compare_traces(const Trace& baseline, const Trace& arm,
+                                          size_t repetitions) {
+  return TraceMatcher(baseline, arm).match(repetitions);
+}
+
+}  // namespace ablab

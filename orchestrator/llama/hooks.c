@@ -1,0 +1,59 @@
+// Is preloaded into llama-bench, and follows its steps through the calls that it makes to libllama.
+//   ABLAB_UNTIMED_STEPS how many steps come before those that llama-bench times
+#include "llama/hooks.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+// The sampler's, if it is loaded too.
+__attribute__((weak)) void ablab_set_sampling(int is_on);
+
+static uint32_t g_step;
+
+uint64_t number_in(const char* variable) {
+  const char* text = getenv(variable);
+  return text ? strtoull(text, NULL, 10) : 0;
+}
+
+static void set_sampling(int is_on) {
+  if (ablab_set_sampling) {
+    ablab_set_sampling(is_on && g_step >= number_in("ABLAB_UNTIMED_STEPS"));
+  }
+}
+
+// llama-bench calls it after each prompt and each token.
+void llama_synchronize(void* context) {
+  // Older versions call it again when they are asked for the logits.
+  static int is_inside;
+  static void (*real)(void*);
+  if (!real) {
+    *(void**)&real = dlsym(RTLD_NEXT, "llama_synchronize");
+  }
+  real(context);
+  if (is_inside) {
+    return;
+  }
+  is_inside = 1;
+  set_sampling(0);
+  save_step(context, g_step++);
+  end_step();
+  set_sampling(1);
+  is_inside = 0;
+}
+
+// llama-bench calls it before each prompt and each generation, when loading is over.
+void llama_set_n_threads(void* context, int32_t threads, int32_t batch_threads) {
+  void (*real)(void*, int32_t, int32_t) = NULL;
+  *(void**)&real = dlsym(RTLD_NEXT, "llama_set_n_threads");
+  begin_part(context);
+  real(context, threads, batch_threads);
+  set_sampling(1);
+}
+
+void llama_free(void* context) {
+  void (*real)(void*) = NULL;
+  *(void**)&real = dlsym(RTLD_NEXT, "llama_free");
+  set_sampling(0);
+  end_parts();
+  real(context);
+}

@@ -1,0 +1,308 @@
+// Times each node of llama-bench's graphs, and stops the process when its turn is over.
+//   ABLAB_LOCKSTEP  the folder with the files of lockstep_protocol.h and span_file.h
+//   ABLAB_PARENT    ablab's process id. Only its own child can be continued by it
+//   ABLAB_WHOLE     if 1, graphs are left alone, since a device computes them
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "exec/lockstep_protocol.h"
+#include "llama/hooks.h"
+#include "llama/span_file.h"
+
+// The start of ggml_tensor. Forks move `sources`, which the place of the name gives away.
+typedef struct Tensor {
+  int32_t type;
+  void* buffer;
+  int64_t shape[4];
+  size_t strides[4];
+  int32_t operation[18];
+  struct Tensor* sources[10];
+  void* view[3];
+  char name[1];
+} Tensor;
+
+__attribute__((weak)) const char* ggml_op_desc(const Tensor* tensor);
+__attribute__((weak)) const char* ggml_get_name(const Tensor* tensor);
+__attribute__((weak)) const char* ggml_type_name(int32_t type);
+__attribute__((weak)) Tensor** ggml_graph_nodes(void* graph);
+__attribute__((weak)) int ggml_graph_n_nodes(void* graph);
+__attribute__((weak)) int ggml_backend_sched_get_n_splits(void* scheduler);
+__attribute__((weak)) void llama_set_abort_callback(void* context, bool (*call)(void*), void* data);
+
+enum { k_max_pending = 2048, k_remembered_kinds = 16384 };
+
+static FILE* g_spans;
+static FILE* g_kinds;
+static int g_turn_file;
+static struct LockstepTurn g_turn;
+static bool g_traces;
+
+static int64_t g_span_start_ns;
+static int64_t g_turn_ns;
+static int64_t g_step_ns;
+static unsigned g_steps;
+
+// The graph that is being computed. Only the thread that began it has the nodes.
+static __thread __attribute__((tls_model("initial-exec"))) Tensor** t_nodes;
+static int g_node_count;
+// The node that started last, and how many have ended since. Fused nodes end without a start.
+static int g_node;
+static int g_ends;
+static int64_t g_first_end_ns;
+
+// Finding a span's kind is left until the graph is done, so that it slows no node.
+static struct {
+  int first;
+  int end;
+  int64_t ns;
+} g_pending[k_max_pending];
+static int g_pending_count;
+
+static int64_t now_ns(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static int64_t end_span(int64_t end_ns, bool is_work) {
+  const int64_t ns = end_ns - g_span_start_ns;
+  g_span_start_ns = end_ns;
+  g_turn_ns += is_work ? ns : 0;
+  g_step_ns += is_work ? ns : 0;
+  return ns;
+}
+
+static void write_span(uint64_t kind, int64_t ns) {
+  const struct SpanRecord record = {kind, ns};
+  fwrite_unlocked(&record, sizeof(record), 1, g_spans);
+}
+
+static void end_special(enum SpecialSpan kind) {
+  write_span(kind, end_span(now_ns(), kind >= k_between_graphs));
+}
+
+static bool computes(const Tensor* node) {
+  const char* name = ggml_op_desc(node);
+  return strcmp(name, "VIEW") != 0 && strcmp(name, "RESHAPE") != 0 &&
+         strcmp(name, "PERMUTE") != 0 && strcmp(name, "TRANSPOSE") != 0 &&
+         strcmp(name, "NONE") != 0;
+}
+
+// The node itself stands in for one that it lacks.
+static const Tensor* source_of(const Tensor* node, int index) {
+  return ggml_get_name(node) == node->name && node->sources[index] ? node->sources[index] : node;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
+  return hash ^ hash >> 32U;
+}
+
+static uint64_t add_to_hash(uint64_t hash, const Tensor* node) {
+  hash = mix(hash, (uintptr_t)ggml_op_desc(node));
+  const Tensor* input = source_of(node, 0);
+  for (int axis = 0; axis < 4; ++axis) {
+    hash = mix(mix(hash, (uint64_t)node->shape[axis]), (uint64_t)input->shape[axis]);
+  }
+  return mix(hash, (uint64_t)(input->type + 256 * (source_of(node, 1)->type + 256 * node->type)));
+}
+
+static void describe(uint64_t kind, int first, int end) {
+  const Tensor* node = t_nodes[first];
+  const Tensor* input = source_of(node, 0);
+  fprintf(g_kinds, "%lu %s,%s,%s", kind, ggml_type_name(input->type),
+          ggml_type_name(source_of(node, 1)->type), ggml_type_name(node->type));
+  for (int axis = 0; axis < 8; ++axis) {
+    fprintf(g_kinds, axis % 4 ? ",%ld" : " %ld", (axis < 4 ? node : input)->shape[axis % 4]);
+  }
+  for (int index = first; index < end; ++index) {
+    if (computes(t_nodes[index])) {
+      fprintf(g_kinds, index == first ? " %s" : ",%s", ggml_op_desc(t_nodes[index]));
+    }
+  }
+  fputc('\n', g_kinds);
+}
+
+static void write_pending(void) {
+  static uint64_t described[k_remembered_kinds];
+  for (int span = 0; span < g_pending_count; ++span) {
+    uint64_t kind = 0;
+    int first = -1;
+    for (int index = g_pending[span].first; index < g_pending[span].end; ++index) {
+      if (computes(t_nodes[index])) {
+        first = first < 0 ? index : first;
+        kind = add_to_hash(kind, t_nodes[index]);
+      }
+    }
+    if (first < 0 && span + 1 < g_pending_count) {
+      // Older versions spend a barrier on each view.
+      g_pending[span + 1].ns += g_pending[span].ns;
+      continue;
+    }
+    if (first >= 0 && described[kind % k_remembered_kinds] != kind) {
+      described[kind % k_remembered_kinds] = kind;
+      describe(kind, first, g_pending[span].end);
+    }
+    write_span(first < 0 ? k_between_graphs : kind, g_pending[span].ns);
+  }
+  g_pending_count = 0;
+  end_special(k_bookkeeping);
+}
+
+static void add_pending(int first, int end, int64_t end_ns) {
+  g_pending[g_pending_count].first = first;
+  g_pending[g_pending_count].end = end;
+  g_pending[g_pending_count++].ns = end_span(end_ns, true);
+}
+
+// A node's time runs until the next one starts, so that it includes the wait for its other threads.
+static void end_nodes_before(int next) {
+  const bool has_fused = g_ends > 1 && next > g_node + 1;
+  if (has_fused) {
+    add_pending(g_node, g_node + 1, g_first_end_ns);
+  }
+  add_pending(has_fused ? g_node + 1 : g_node, next, now_ns());
+  g_node = next;
+  g_ends = 0;
+}
+
+static void pause_process(void) {
+  dprintf(STDERR_FILENO, ABLAB_PAUSE_LINE "%u %ld\n", g_steps, g_step_ns);
+  // This stills the other threads too, which would spin while they wait.
+  raise(SIGSTOP);
+  if (pread(g_turn_file, &g_turn, sizeof(g_turn), 0) != sizeof(g_turn)) {
+    abort();
+  }
+  g_turn_ns = 0;
+  end_special(k_pause);
+}
+
+// The CPU backend's first thread calls it at the end of each node, or of several that it fused.
+static bool note_end(void* unused) {
+  (void)unused;
+  if (t_nodes && g_ends++ == 0) {
+    g_first_end_ns = now_ns();
+  }
+  return false;
+}
+
+static void note_start(const Tensor* tensor) {
+  int next = g_node + 1;
+  while (next < g_node_count && t_nodes[next] != tensor) {
+    ++next;
+  }
+  if (next == g_node_count) {
+    return;
+  }
+  end_nodes_before(next);
+  // A small operation would be swamped by what it costs to start again.
+  const bool pauses = g_turn_ns >= g_turn.slice_ns && g_step_ns >= g_turn.step_ns &&
+                      strncmp(ggml_op_desc(tensor), "MUL_MAT", strlen("MUL_MAT")) == 0;
+  if (pauses || g_pending_count + 2 > k_max_pending) {
+    write_pending();
+  }
+  if (pauses) {
+    pause_process();
+  }
+}
+
+// The CPU backend asks this of each node before it computes it, which no callback tells.
+bool ggml_is_empty(const Tensor* tensor) {
+  static bool (*real)(const Tensor*);
+  if (!real) {
+    *(void**)&real = dlsym(RTLD_NEXT, "ggml_is_empty");
+  }
+  if (t_nodes && g_ends > 0) {
+    note_start(tensor);
+  }
+  return real(tensor);
+}
+
+int ggml_backend_sched_graph_compute_async(void* scheduler, void* graph) {
+  static int (*real)(void*, void*);
+  if (!real) {
+    *(void**)&real = dlsym(RTLD_NEXT, "ggml_backend_sched_graph_compute_async");
+  }
+  if (!g_traces) {
+    return real(scheduler, graph);
+  }
+  end_special(k_between_graphs);
+  g_node = g_ends = 0;
+  g_node_count = ggml_graph_n_nodes(graph);
+  // Another backend, such as BLAS, says nothing of its nodes.
+  t_nodes = ggml_backend_sched_get_n_splits(scheduler) == 1 ? ggml_graph_nodes(graph) : NULL;
+  const int status = real(scheduler, graph);
+  if (g_node > 0) {
+    end_nodes_before(g_node_count);
+    write_pending();
+  } else {
+    end_special(k_untraced_graph);
+  }
+  t_nodes = NULL;
+  return status;
+}
+
+static bool start(void* context) {
+  const char* folder = getenv("ABLAB_LOCKSTEP");
+  // A sandbox hides the parent.
+  if (!folder || (getppid() != 0 && (uint64_t)getppid() != number_in("ABLAB_PARENT"))) {
+    return false;
+  }
+  char path[PATH_MAX];
+  snprintf(path, sizeof(path), "%s/" ABLAB_TURN_FILE, folder);
+  g_turn_file = open(path, O_RDONLY | O_CLOEXEC);
+  snprintf(path, sizeof(path), "%s/" ABLAB_KINDS_FILE, folder);
+  g_kinds = fopen(path, "we");
+  snprintf(path, sizeof(path), "%s/" ABLAB_SPANS_FILE, folder);
+  g_spans = g_kinds && g_turn_file >= 0 ? fopen(path, "we") : NULL;
+  g_traces = g_spans && !number_in("ABLAB_WHOLE") && llama_set_abort_callback && ggml_op_desc &&
+             ggml_graph_nodes && ggml_backend_sched_get_n_splits;
+  if (g_traces) {
+    llama_set_abort_callback(context, note_end, NULL);
+  }
+  return g_spans;
+}
+
+void begin_part(void* context) {
+  const int64_t start_ns = now_ns();
+  if (g_spans) {
+    end_special(k_before_part);
+  } else if (start(context)) {
+    g_span_start_ns = start_ns;
+    write_span(k_before_part, 0);
+    pause_process();
+  }
+}
+
+void end_step(void) {
+  if (!g_spans) {
+    return;
+  }
+  end_special(g_traces ? k_between_graphs : k_untraced_graph);
+  ++g_steps;
+  g_step_ns = 0;
+  if (g_turn_ns >= g_turn.slice_ns) {
+    pause_process();
+  }
+}
+
+void end_parts(void) {
+  if (!g_spans) {
+    return;
+  }
+  end_special(k_before_part);
+  // The kernel's account of the last turn can be read only while the process is there.
+  pause_process();
+  fclose(g_kinds);
+  fclose(g_spans);
+  g_spans = NULL;
+  g_traces = false;
+}

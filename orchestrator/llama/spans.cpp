@@ -1,0 +1,164 @@
+#include "llama/spans.hpp"
+
+#include <cstring>
+#include <span>
+#include <unordered_map>
+
+#include "base/error.hpp"
+#include "base/units.hpp"
+#include "exec/preload.hpp"
+#include "llama/span_file.h"
+#include "stats/summary.hpp"
+
+namespace ablab::llama {
+namespace {
+
+constexpr const char* k_spans_do_not_fit = "its steps do not match its samples";
+/// A launch of a minute writes a few hundred megabytes at the very most.
+constexpr size_t k_max_span_bytes = size_t{1} << 30U;
+
+Operation::Shape read_shape(const std::string& text) {
+  Operation::Shape shape{};
+  const Strings sizes = split(text, ',');
+  for (size_t axis = 0; axis < std::min(sizes.size(), shape.size()); ++axis) {
+    shape.at(axis) = static_cast<int64_t>(parse_number(sizes[axis]).value_or(0));
+  }
+  return shape;
+}
+
+/// The special kinds come first, under their own numbers. Gives the index of each number.
+std::unordered_map<uint64_t, size_t> read_kinds(const fs::path& file,
+                                                std::vector<Operation>& operations) {
+  std::unordered_map<uint64_t, size_t> indices;
+  for (size_t kind = 0; kind < k_special_spans; ++kind) {
+    indices[kind] = kind;
+    operations.push_back({kind == k_between_graphs ? k_outside_graphs : ""});
+  }
+  for (const Strings& line : search_all(try_read_file(file, k_max_span_bytes).value_or(""),
+                                        R"(^(\d{1,20}) ([\w,]+) ([\d,]+) ([\d,]+) ([\w,]+)$)")) {
+    if (indices.try_emplace(std::strtoull(line[1].c_str(), nullptr, 10), operations.size())
+            .second) {
+      operations.push_back(
+          {replace_all(line[5], ",", "+"), line[2], read_shape(line[3]), read_shape(line[4])});
+    }
+  }
+  return indices;
+}
+
+std::vector<double> usual_times(const std::vector<Trace::Span>& spans, size_t kinds) {
+  std::vector<std::vector<double>> times(kinds);
+  for (const Trace::Span& span : spans) {
+    times[span.operation].push_back(span.time_s);
+  }
+  return transformed(times, [](const auto& own) { return own.empty() ? 0 : quantile(own, 0.25); });
+}
+
+/// The kernel tells how much of a turn went to other work, but not when. That is taken from the
+/// spans that exceed their usual time by the most. Gives each span's part.
+std::vector<double> place_stolen_time(std::span<const Trace::Span> spans, double stolen_s,
+                                      const std::vector<double>& usual_s) {
+  std::vector<double> parts = transformed(
+      spans, [&](const Trace::Span& span) { return span.time_s - usual_s[span.operation]; });
+  std::vector<double> excesses = parts;
+  std::ranges::sort(excesses, std::greater{});
+  double level_s = 0;
+  double total_s = 0;
+  for (size_t count = 1; count <= excesses.size(); ++count) {
+    total_s += excesses[count - 1];
+    level_s = (total_s - stolen_s) / static_cast<double>(count);
+    if (count == excesses.size() || excesses[count] <= level_s) {
+      break;
+    }
+  }
+  for (size_t index = 0; index < spans.size(); ++index) {
+    parts[index] = std::clamp(parts[index] - level_s, 0.0, spans[index].time_s);
+  }
+  return parts;
+}
+
+void add_turn(std::span<const Trace::Span> spans, const Turn& turn,
+              const std::vector<double>& usual_s, std::vector<Part>& parts) {
+  const double recorded_s = sum(transformed(spans, &Trace::Span::time_s));
+  const double stolen_s = std::max(recorded_s - (turn.end_s - turn.start_s - turn.stolen_s), 0.0);
+  const std::vector<double> stolen = place_stolen_time(spans, stolen_s, usual_s);
+  for (size_t index = 0; index < spans.size(); ++index) {
+    const auto [kind, time_s] = spans[index];
+    if (kind == k_before_part) {
+      parts.emplace_back();
+    } else if (kind == k_bookkeeping) {
+      parts.back().paused_s += time_s;
+    } else {
+      parts.back().stolen_s += stolen[index];
+      parts.back().spans.push_back({kind, time_s - stolen[index]});
+      parts.back().is_traced &= kind != k_untraced_graph;
+    }
+  }
+}
+
+}  // namespace
+
+void follow_lockstep(Command& command, bool has_device) {
+  preload(command, "hooks");
+  command.environment["ABLAB_LOCKSTEP"] = command.folder.string();
+  command.environment["ABLAB_WHOLE"] = has_device ? "1" : "0";
+}
+
+RecordedParts read_parts(const fs::path& folder, const Timeline& timeline) {
+  RecordedParts recorded;
+  const auto indices = read_kinds(folder / ABLAB_KINDS_FILE, recorded.operations);
+  const std::string bytes = try_read_file(folder / ABLAB_SPANS_FILE, k_max_span_bytes).value_or("");
+  std::vector<Trace::Span> spans(bytes.size() / sizeof(SpanRecord));
+  if (spans.empty() && timeline.turns.size() <= 1) {
+    return recorded;
+  }
+  for (size_t index = 0; index < spans.size(); ++index) {
+    SpanRecord record{};
+    std::memcpy(&record, &bytes[index * sizeof(record)], sizeof(record));
+    if (!indices.contains(record.kind) || record.ns < 0) {
+      throw BadOutput(k_spans_do_not_fit);
+    }
+    spans[index] = {indices.at(record.kind), static_cast<double>(record.ns) / 1e9};
+  }
+  const size_t pauses = std::ranges::count(spans, size_t{k_pause}, &Trace::Span::operation);
+  if (pauses + 1 != timeline.turns.size() || spans[0].operation != k_before_part) {
+    throw BadOutput(k_spans_do_not_fit);
+  }
+
+  const std::vector<double> usual_s = usual_times(spans, recorded.operations.size());
+  auto start = spans.begin();
+  for (const Turn& turn : std::span(timeline.turns).first(pauses)) {
+    const auto pause = std::ranges::find(start, spans.end(), k_pause, &Trace::Span::operation);
+    add_turn({start, pause}, turn, usual_s, recorded.parts);
+    recorded.parts.back().paused_s += pause->time_s;
+    start = pause + 1;
+  }
+  // The last one only marks the end.
+  recorded.parts.pop_back();
+  return recorded;
+}
+
+std::vector<Part> timed_repetitions(const std::vector<Part>& parts, const TestShape& test,
+                                    size_t repetitions, bool has_warm_up) {
+  const size_t size = parts_in_repetition(test);
+  const size_t warm_up = has_warm_up ? size : 0;
+  // Newer versions compute the depth once, and restore it for the other repetitions.
+  const size_t depths = parts.size() - warm_up - size * repetitions;
+  if (test.depth > 0 ? depths != 1 && depths != repetitions : depths != 0) {
+    throw BadOutput(k_spans_do_not_fit);
+  }
+  std::vector<Part> joined(repetitions);
+  size_t next = warm_up;
+  for (size_t repetition = 0; repetition < repetitions; ++repetition) {
+    next += repetition < depths ? 1 : 0;
+    Part& whole = joined[repetition];
+    for (const size_t end = next + size; next < end; ++next) {
+      whole.paused_s += parts[next].paused_s;
+      whole.stolen_s += parts[next].stolen_s;
+      whole.is_traced &= parts[next].is_traced;
+      append(whole.spans, parts[next].spans);
+    }
+  }
+  return joined;
+}
+
+}  // namespace ablab::llama

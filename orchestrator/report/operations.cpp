@@ -1,0 +1,93 @@
+// The operations that moved.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <set>
+
+#include "base/units.hpp"
+#include "judge/policy.hpp"
+#include "report/content.hpp"
+
+namespace ablab {
+namespace {
+
+constexpr size_t k_operations_at_a_glance = 8;
+
+std::string shape_text(const Operation::Shape& shape) {
+  std::span<const int64_t> sizes(shape);
+  while (sizes.size() > 1 && sizes.back() == 1) {
+    sizes = sizes.first(sizes.size() - 1);
+  }
+  return fmt::format("{}", fmt::join(sizes, "×"));
+}
+
+std::string name_with_shape(const Operation& operation) {
+  const std::string name = operation_name(operation);
+  if (operation.names == "MUL_MAT" || operation.names == "MUL_MAT_ID") {
+    return fmt::format("{} {}, batch {}", name, shape_text(operation.input_shape),
+                       operation.shape.at(operation.names == "MUL_MAT" ? 1 : 2));
+  }
+  return operation.types.empty() ? name : name + " " + shape_text(operation.shape);
+}
+
+}  // namespace
+
+std::string operation_name(const Operation& operation) {
+  // Nearly every operation has floats and indices, which tell it from no other.
+  const Strings type = search(operation.types, R"(\b(?!f32|i32|i64)\w+)");
+  return type.empty() ? operation.names : operation.names + " " + type[0];
+}
+
+std::vector<MovedOperation> moved_operations(const Analysis& analysis) {
+  std::vector<MovedOperation> moved;
+  const auto cost = [](const OperationChange& change) {
+    return change.share * std::abs(change.estimate.delta.value());
+  };
+  for (const Row& row : analysis.rows) {
+    for (const OperationChange& change : row.operations) {
+      if (has_moved(change.judgement.verdict()) && cost(change) >= Policy::k_least_cost) {
+        moved.push_back({&row, &change});
+      }
+    }
+  }
+  std::ranges::stable_sort(moved, std::greater{},
+                           [&](const MovedOperation& one) { return cost(*one.change); });
+  return moved;
+}
+
+Table operations_table(const Run& run, const Analysis& analysis, bool is_complete) {
+  std::vector<MovedOperation> moved = moved_operations(analysis);
+  if (!is_complete && moved.size() > k_operations_at_a_glance) {
+    // One kernel moves many shapes in many rows, which must not crowd out another kernel.
+    std::set<std::pair<std::string, Verdict>> seen;
+    std::vector<MovedOperation> firsts;
+    std::vector<MovedOperation> others;
+    for (const MovedOperation& one : moved) {
+      const bool is_first =
+          seen.emplace(operation_name(one.change->operation), one.change->judgement.verdict())
+              .second;
+      (is_first ? firsts : others).push_back(one);
+    }
+    append(firsts, others);
+    firsts.resize(k_operations_at_a_glance);
+    std::erase_if(moved, [&](const MovedOperation& one) { return !contains(firsts, one); });
+  }
+  std::ranges::stable_partition(moved, [](const MovedOperation& one) {
+    return one.change->judgement.verdict() == Verdict::worse;
+  });
+  Table table{{{"Operation"},
+               {"In"},
+               {"Share", Align::right, Fold::upper},
+               {"Change in time (95% range)", Align::right, Fold::lower}}};
+  const bool has_one_row = speed_rows(run, analysis).size() == 1;
+  for (const auto& [row, change] : moved) {
+    table.rows.push_back({name_with_shape(change->operation),
+                          has_one_row ? "" : short_row_name(run, *row),
+                          format_percent(change->share), range_text(change->estimate)});
+    table.priorities.push_back(0);
+  }
+  return without_empty_columns(table);
+}
+
+}  // namespace ablab
