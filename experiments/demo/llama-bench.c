@@ -13,7 +13,6 @@ typedef struct {
   long prompt;
   long generated;
   long repetitions;
-  int progress;
 } Settings;
 
 static Model g_model;
@@ -60,15 +59,6 @@ static void run_tokens(MatVec kernel, long tokens) {
   }
 }
 
-static void run_part(MatVec kernel, const Settings* settings, const char* part, long tokens,
-                     long repetition) {
-  if (tokens > 0 && settings->progress) {
-    fprintf(stderr, "llama-bench: benchmark 1/1: %s run %ld/%ld\n", part, repetition + 1,
-            settings->repetitions);
-  }
-  run_tokens(kernel, tokens);
-}
-
 static long long now_ns(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
@@ -84,8 +74,8 @@ static void measure(MatVec kernel, const Settings* settings) {
   printf("\"samples_ns\": [");
   for (long repetition = 0; repetition < settings->repetitions; ++repetition) {
     const long long start = now_ns();
-    run_part(kernel, settings, "prompt", settings->prompt, repetition);
-    run_part(kernel, settings, "generation", settings->generated, repetition);
+    run_tokens(kernel, settings->prompt);
+    run_tokens(kernel, settings->generated);
     printf("%s%lld", repetition > 0 ? ", " : "", now_ns() - start);
   }
   printf("]}\n]\n");
@@ -93,15 +83,13 @@ static void measure(MatVec kernel, const Settings* settings) {
 
 int main(int count, char** words) {
   const MatVec kernel = load_backend();
-  Settings settings = {"", 0, 8, 5, 0};
+  Settings settings = {"", 0, 8, 5};
   for (int i = 1; i < count; ++i) {
     if (strcmp(words[i], "--help") == 0) {
-      puts("usage: llama-bench -m MODEL [-p N] [-n N] [-pg N,N] [-r N] [-o json] [--progress]");
+      puts("usage: llama-bench -m MODEL [-p N] [-n N] [-pg N,N] [-r N] [-o json]");
       return 0;
     }
-    if (strcmp(words[i], "--progress") == 0) {
-      settings.progress = 1;
-    } else if (i + 1 < count && read_option(words[i], words[i + 1], &settings)) {
+    if (i + 1 < count && read_option(words[i], words[i + 1], &settings)) {
       ++i;
     } else {
       fprintf(stderr, "error: invalid parameter for argument: %s\n", words[i]);

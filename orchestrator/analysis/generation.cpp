@@ -6,6 +6,7 @@
 
 #include "base/units.hpp"
 #include "judge/estimate.hpp"
+#include "judge/evidence.hpp"
 #include "record/names.hpp"
 
 namespace ablab {
@@ -72,7 +73,7 @@ void review_generation(const Run& run, const Samples& samples, Analysis& analysi
   Strings diverged;
   Strings drifting;
   for (Row& row : analysis.rows) {
-    const Pairs pairs = samples[row.cell].launches;
+    Pairs pairs = deciding_pairs(samples[row.cell]);
     row.acceptance = acceptance(pairs, row.arm);
     row.baseline_acceptance = acceptance(pairs, 0);
     compare_tokens(pairs, row);

@@ -29,8 +29,12 @@ public:
         m_turn_file(open((sliced.command.folder / ABLAB_TURN_FILE).c_str(),
                          O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)),
         m_child(as_own_child(sliced.command),
-                [this](Stream stream, std::string_view line) { read_line(stream, line); }) {
+                [this](Stream stream, std::string_view line) { read_line(stream, line); }) {}
+
+  /// The arms share the time that this takes.
+  void load(size_t arms) {
     await_pause(m_child.start_s());
+    m_granted_s /= static_cast<double>(arms);
   }
 
   bool done() const { return m_done; }
@@ -145,6 +149,14 @@ std::vector<TimedLaunch> take_steps(const std::vector<TimeSlicedCommand>& comman
     const double lag_s = k_lead_s * static_cast<double>(steppers.size());
     queue.push_back(
         &steppers.emplace_back(sliced, sliced.slice_s / shortest_s, lag_s, only_cpus_work));
+  }
+  // Arms that loaded one after the other would each get one stretch of physical memory. Stretches
+  // differ in speed by some percent, and pass from pair to pair.
+  for (Stepper& stepper : steppers) {
+    stepper.load(steppers.size());
+    if (stepper.failed()) {
+      break;
+    }
   }
   while (!std::ranges::all_of(steppers, &Stepper::done) &&
          std::ranges::none_of(steppers, &Stepper::failed)) {

@@ -55,8 +55,15 @@ size_t count_readings(Pairs pairs, Contrast contrast) {
 }
 
 Summary log_ratios(Pairs pairs, Contrast contrast) {
-  Summary summary = paced_ratios(pairs, contrast).summary();
-  summary.bias += bias_of_waiting(pairs, contrast);
+  std::vector<double> ratios;
+  ratios.reserve(pairs.size());
+  for (const Pair& pair : pairs) {
+    if (has_reading(pair, contrast)) {
+      ratios.push_back(std::log(pair.launches[contrast.arm].values[contrast.metric] /
+                                pair.launches[contrast.baseline].values[contrast.metric]));
+    }
+  }
+  Summary summary = summarise(ratios);
   summary.rounding = rounding_of(pairs, contrast);
   return summary;
 }
@@ -136,6 +143,8 @@ Summary Evidence::ratios(Pairs pairs, Contrast contrast) const {
   Summary summary = log_ratios(pairs, contrast);
   if (!pairs.empty()) {
     summary.shared = table.shared_variance(index, pairs[0].kind, contrast.metric);
+    const bool was_paused = is_interleaved(pairs[0].kind) && !run.metrics[contrast.metric].side;
+    summary.bias = was_paused ? bias_of_interleaving(samples, contrast) : 0;
   }
   return summary;
 }

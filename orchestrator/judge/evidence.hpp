@@ -68,7 +68,8 @@ struct Evidence {
   const TableStatistics& table;
 
   const Cell& cell() const { return run.cells[index]; }
-  /// As log_ratios(), with the variance that the other cells share. The pairs are of one kind.
+  /// As log_ratios(), with the variance that the other cells share and the bias of pausing. The
+  /// pairs are of one kind.
   Summary ratios(Pairs pairs, Contrast contrast) const;
 };
 

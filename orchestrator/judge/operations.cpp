@@ -11,7 +11,9 @@ namespace ablab {
 namespace {
 
 struct OperationSamples {
-  PacedRatios as_built;
+  /// Log ratios.
+  std::vector<double> as_built;
+  std::vector<double> probes;
   std::vector<double> relinked;
   double baseline_s = 0;
 };
@@ -21,14 +23,17 @@ std::map<Operation, OperationSamples> gather_operations(const CellSamples& sampl
   for (const Pair& pair : samples.interleaved) {
     for (const OperationTime& time : pair.launches[arm].operations) {
       OperationSamples& own = all[time.operation];
-      own.as_built.add(pair, std::log(time.time_s / time.baseline_s));
+      own.as_built.push_back(std::log(time.time_s / time.baseline_s));
       own.baseline_s += time.baseline_s;
     }
   }
-  for (const Pair& pair : samples.relinked) {
-    for (const OperationTime& time : pair.launches[arm].operations) {
-      if (const auto own = all.find(time.operation); own != all.end()) {
-        own->second.relinked.push_back(std::log(time.time_s / time.baseline_s));
+  for (const auto& [pairs, ratios] : {std::pair(&samples.relinked, &OperationSamples::relinked),
+                                      std::pair(&samples.probes, &OperationSamples::probes)}) {
+    for (const Pair& pair : *pairs) {
+      for (const OperationTime& time : pair.launches[arm].operations) {
+        if (const auto own = all.find(time.operation); own != all.end()) {
+          (own->second.*ratios).push_back(std::log(time.time_s / time.baseline_s));
+        }
       }
     }
   }
@@ -77,7 +82,8 @@ std::vector<OperationCheck> check_operations(const Evidence& evidence, size_t ar
   const double margin = Policy::k_margins_for_operation * measure.margin;
   std::vector<OperationCheck> checks;
   for (const auto& [operation, samples] : all) {
-    const Summary ratios = samples.as_built.summary();
+    Summary ratios = summarise(samples.as_built);
+    ratios.bias = bias_of_pausing(ratios, summarise(samples.probes));
     const Estimate own = estimate(ratios, alpha * look_at(ratios.count, measure.min_pairs).share);
     OperationCheck check{
         .change = {.operation = operation,
@@ -88,7 +94,11 @@ std::vector<OperationCheck> check_operations(const Evidence& evidence, size_t ar
     // What is too small to move any row is not worth more time.
     const bool matters = check.change.share * std::abs(own.delta.value()) >= Policy::k_least_cost;
     if (ratios.count < measure.min_pairs) {
-      check.doubts.push_back({"too-few-pairs", Forbids::any});
+      // A row can do with fewer as built, since other layouts count for it.
+      const bool are_few =
+          evidence.samples.interleaved.size() < std::min(measure.min_pairs, measure.max_pairs);
+      check.doubts.push_back(
+          {"too-few-pairs", Forbids::any, "", are_few ? Remedy::pairs : Remedy::none});
     } else if (has_moved(check.proposed)) {
       check.doubts = check_operation_layouts(evidence, arm, own, samples.relinked);
     } else if (check.proposed == Verdict::undecided && std::abs(ratios.mean) > margin &&
@@ -97,7 +107,7 @@ std::vector<OperationCheck> check_operations(const Evidence& evidence, size_t ar
       check.doubts.push_back({.remedy = Remedy::pairs});
     }
     for (Doubt& doubt : check.doubts) {
-      doubt.remedy = matters ? doubt.remedy : Remedy::none;
+      doubt.remedy = matters || ratios.count < measure.min_pairs ? doubt.remedy : Remedy::none;
     }
     checks.push_back(std::move(check));
   }

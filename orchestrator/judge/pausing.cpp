@@ -29,42 +29,30 @@ std::optional<MeanEstimate> gap_in_waiting(Pairs pairs, Contrast contrast) {
   return gaps.size() < 2 ? std::nullopt : std::optional(summarise(gaps).of_mean());
 }
 
-}  // namespace
-
-void PacedRatios::add(const Pair& pair, double ratio) {
-  m_all.push_back(ratio);
-  // The luck of a layout would pass for that of its pace.
-  if (pair.pace != Pace::none && pair.layout == 0) {
-    (pair.pace == Pace::quick ? m_quick : m_slow).push_back(ratio);
-  }
-}
-
-Summary PacedRatios::summary() const {
-  Summary all = summarise(m_all);
-  all.bias = least_size(gap(), Policy::k_bias_alpha);
-  return all;
-}
-
-std::optional<MeanEstimate> PacedRatios::gap() const {
-  if (std::min(m_quick.size(), m_slow.size()) < 2) {
+/// Probes are too few to show their own spread, so they borrow that of the other pairs.
+std::optional<MeanEstimate> gap_to_probes(const Summary& counted, const Summary& probes) {
+  if (counted.count < Policy::k_pairs_for_interval || probes.count == 0) {
     return std::nullopt;
   }
-  return difference(summarise(m_quick).of_mean(), summarise(m_slow).of_mean());
+  const auto first = static_cast<double>(counted.count);
+  const auto second = static_cast<double>(probes.count);
+  const double freedom = first + second - 2;
+  const double variance =
+      ((first - 1) * counted.sd * counted.sd + (second - 1) * probes.sd * probes.sd) / freedom;
+  return MeanEstimate{probes.mean - counted.mean, std::sqrt(variance * (1 / first + 1 / second)),
+                      freedom};
 }
 
-PacedRatios paced_ratios(Pairs pairs, Contrast contrast) {
-  PacedRatios ratios;
-  for (const Pair& pair : pairs) {
-    if (has_reading(pair, contrast)) {
-      ratios.add(pair, std::log(pair.launches[contrast.arm].values[contrast.metric] /
-                                pair.launches[contrast.baseline].values[contrast.metric]));
-    }
-  }
-  return ratios;
+}  // namespace
+
+double bias_of_pausing(const Summary& counted, const Summary& probes) {
+  return Policy::k_bias_in_gap * least_size(gap_to_probes(counted, probes), Policy::k_bias_alpha);
 }
 
-double bias_of_waiting(Pairs pairs, Contrast contrast) {
-  return least_size(gap_in_waiting(pairs, contrast), Policy::k_hint_alpha);
+double bias_of_interleaving(const CellSamples& samples, Contrast contrast) {
+  return bias_of_pausing(log_ratios(samples.interleaved, contrast),
+                         log_ratios(samples.probes, contrast)) +
+         least_size(gap_in_waiting(samples.interleaved, contrast), Policy::k_hint_alpha);
 }
 
 std::string find_distortion(const Evidence& evidence) {
@@ -74,15 +62,21 @@ std::string find_distortion(const Evidence& evidence) {
     if (evidence.cell().is_control(contrast.arm)) {
       continue;
     }
-    const PacedRatios ratios = paced_ratios(pairs, contrast);
-    const double precision = run.measure.precision.value_or(
-        default_precision(run.measure, std::expm1(ratios.summary().mean)));
-    const auto is_too_wide = [&](const std::optional<MeanEstimate>& gap) {
-      return least_size(gap, Policy::k_proof_alpha) > 0 && std::abs(gap->mean) > precision / 2;
+    const Summary counted = log_ratios(pairs, contrast);
+    const Summary probes = log_ratios(evidence.samples.probes, contrast);
+    const double precision =
+        run.measure.precision.value_or(default_precision(run.measure, std::expm1(counted.mean)));
+    const auto is_too_wide = [&](const std::optional<MeanEstimate>& gap, double part = 1) {
+      return gap && least_size(gap, Policy::k_proof_alpha) > 0 &&
+             part * std::abs(gap->mean) > precision / 2;
     };
-    if (const auto gap = ratios.gap(); gap && is_too_wide(gap)) {
-      return fmt::format("the change reads {} differently when the sides are paused more often",
-                         format_percent(std::abs(gap->mean)));
+    // One stall of the machine can spoil a probe, so they must also agree with each other.
+    if (is_too_wide(gap_to_probes(counted, probes), Policy::k_bias_in_gap) &&
+        probes.count >= Policy::k_pairs_for_interval &&
+        std::abs(probes.mean - counted.mean) > probes.of_mean().half_width(Policy::k_hint_alpha)) {
+      return fmt::format("{} became {} when the sides were paused more often",
+                         format_change(std::expm1(counted.mean)),
+                         format_change(std::expm1(probes.mean)));
     }
     if (is_too_wide(gap_in_waiting(pairs, contrast))) {
       return fmt::format("'{}' and '{}' wait for a CPU for different shares of their time",

@@ -2,36 +2,19 @@
 
 #include "judge/evidence.hpp"
 
-// What pausing the arms does to their ratio. A paused arm loses its caches and the rhythm of its
-// threads, which costs as often as it is paused. So pairs alternate between a quick and a slow
-// pace, and what the paces disagree on is the bias.
+// What pausing does to the ratio of interleaved arms. A paused arm loses its caches and the rhythm
+// of its threads, which costs as often as it is paused. So probes magnify that cost.
 
 namespace ablab {
 
-/// The log ratios of some pairs.
-class PacedRatios {
-public:
-  void add(const Pair& pair, double ratio);
+/// As much bias in the mean of some log ratios as those of the probes give evidence of.
+double bias_of_pausing(const Summary& counted, const Summary& probes);
 
-  /// With as much bias as the paces give evidence of.
-  Summary summary() const;
-  /// The quick pace's mean less the slow one's. It needs two pairs of each.
-  std::optional<MeanEstimate> gap() const;
+/// The same for a row. It adds the bias of leaving out the time that an arm waits for a CPU, which
+/// strikes both alike unless it is the doing of one.
+double bias_of_interleaving(const CellSamples& samples, Contrast contrast);
 
-private:
-  std::vector<double> m_all;
-  std::vector<double> m_quick;
-  std::vector<double> m_slow;
-};
-
-PacedRatios paced_ratios(Pairs pairs, Contrast contrast);
-
-/// Lockstep leaves out the time that an arm waits for a CPU. That strikes both alike, unless it is
-/// the doing of one. This is the bias that the pairs give evidence of.
-double bias_of_waiting(Pairs pairs, Contrast contrast);
-
-/// Why the cell's pauses certainly keep a row from being both right and precise; empty if they
-/// do not.
+/// Why that bias certainly keeps a row from being both right and precise; empty if it does not.
 std::string find_distortion(const Evidence& evidence);
 
 }  // namespace ablab

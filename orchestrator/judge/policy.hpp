@@ -86,10 +86,11 @@ struct Policy {
 
   // Turns and lockstep.
 
-  /// An interval is widened by what the paces disagree on beyond about a standard error. That costs
-  /// sound rows a tenth of their precision, and in simulation covers a bias of any size.
+  /// Probes pause up to eight times as often, and their gap to the other pairs is then seven times
+  /// the bias. Long tokens leave less room, so the bias is taken to be this part of the gap.
+  static constexpr double k_bias_in_gap = 0.5;
+  /// Only what the gap has beyond about a standard error counts, which costs sound rows little.
   static constexpr double k_bias_alpha = 0.3;
-
   /// The whole pairs of a thorough cross-check, which resolve about ±10% on a noisy machine. With
   /// two, turns that lie by 30% gave a false verdict in a quarter of simulated tables.
   static constexpr size_t k_cross_check_pairs = 6;

@@ -72,7 +72,7 @@ std::string polls_clock(const Run& run, Pairs turns) {
   return {};
 }
 
-/// Turns can shrink, grow or hide what a footprint costs, and alike at both paces if a cache takes
+/// Turns can shrink, grow or hide what a footprint costs, and alike in probes if a cache takes
 /// longer than a turn to fill.
 std::string unequal_footprints(const Run& run, Pairs whole) {
   for (size_t arm = 1; arm < run.arms.size() && run.measure.schedule == Schedule::automatic;
@@ -159,7 +159,9 @@ Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
     }
   }
 
-  const Summary turns = evidence.ratios(samples.interleaved, contrast);
+  Summary turns = evidence.ratios(samples.interleaved, contrast);
+  // What the probes have shown must not excuse a gap to whole launches.
+  turns.bias = 0;
   const Summary whole = evidence.ratios(samples.launches, contrast);
   const MeanEstimate bias = difference(turns.of_mean(), whole.of_mean());
   const double gap = std::abs(bias.mean);

@@ -14,10 +14,20 @@
 namespace ablab::llama {
 namespace {
 
+/// llama-bench reads its clock outside the calls that are followed, so its samples cover them.
+constexpr double k_least_timed_part = 0.99;
+
+/// A launch generates this many, unless llama-bench's own repetitions would be fewer.
+constexpr int k_min_tokens = 64;
+constexpr int k_usual_repetitions = 5;
+
 std::vector<Cell> bench_cells(const Experiment& experiment) {
   std::vector<Cell> cells = model_cells(experiment);
   for (Cell& cell : cells) {
     cell.repeats = true;
+    const int tokens = parse_test_name(cell.test).value().generated;
+    cell.min_repetitions =
+        tokens == 0 ? 1 : std::min((k_min_tokens + tokens - 1) / tokens, k_usual_repetitions);
   }
   return cells;
 }
@@ -46,11 +56,19 @@ bool sets_affinity(const Experiment& experiment) {
 }
 
 /// llama-bench's clock runs on while it is paused or robbed of its CPU, so that time is taken off.
-void apply_lockstep(const RecordedParts& recorded, const TestShape& test, bool has_warm_up,
+/// Tells whether the recorded parts fit its samples.
+bool apply_lockstep(const RecordedParts& recorded, const TestShape& test, bool has_warm_up,
                     size_t discarded, Launch& launch) {
   std::vector<double>& times_s = launch.repetitions_s;
   const std::vector<Part> parts =
       timed_repetitions(recorded.parts, test, times_s.size(), has_warm_up);
+  const auto fits = [](const Part& part, double sample_s) {
+    const double work_s = sum(transformed(part.spans, &Trace::Span::time_s));
+    return part.paused_s + part.stolen_s + k_least_timed_part * work_s < sample_s;
+  };
+  if (!std::ranges::equal(parts, times_s, fits)) {
+    return false;
+  }
   launch.trace.operations = recorded.operations;
   for (size_t index = 0; index < parts.size(); ++index) {
     times_s[index] -= parts[index].paused_s + parts[index].stolen_s;
@@ -59,18 +77,10 @@ void apply_lockstep(const RecordedParts& recorded, const TestShape& test, bool h
       append(launch.trace.spans, parts[index].spans);
     }
   }
-  if (std::ranges::min(times_s) <= 0) {
-    throw BadOutput("its samples do not match the clock");
-  }
   if (!std::ranges::all_of(parts, &Part::is_traced)) {
     launch.trace = {};
   }
-}
-
-/// llama-bench warms up with the whole prompt, but with just one generated token.
-FirstRepetition first_repetition_of(const Cell& cell) {
-  return parse_test_name(cell.test).value().prompt > 0 ? FirstRepetition::cold
-                                                       : FirstRepetition::warm;
+  return true;
 }
 
 ProcessResult generate_one_token(Command& command) {
@@ -89,13 +99,11 @@ public:
     const std::string no_lockstep =
         tier == m_findings.tiers.end() ? "" : m_inspector.why_unreachable(tier->name);
     set_cells(bench_cells(setup.experiment), no_lockstep);
-    const bool can_skip_warm_up = std::ranges::all_of(
-        arms(), [](const ProbedArm& arm) { return has_text(arm.help, "--no-warmup"); });
     for (Cell& cell : m_findings.cells) {
       cell.has_lockstep = no_lockstep.empty();
       // Otherwise a warm-up pair fills a GPU's caches, and shows how much memory the arms need.
-      if (can_skip_warm_up && !has_device() && m_inspector.surely_fits(cell)) {
-        cell.first_repetition = first_repetition_of(cell);
+      if (cell.has_lockstep && !has_device() && m_inspector.surely_fits(cell)) {
+        cell.first_repetition = FirstRepetition::warm;
       }
     }
     append(m_findings.warnings, ggml::warn_if_edited(setup));
@@ -109,9 +117,6 @@ public:
     Strings arguments{"-r", std::to_string(request.plan.repetitions + extra_warm_ups(request)),
                       "-o", "json"};
     append(arguments, test_arguments(parse_test_name(request.cell.test).value()));
-    if (request.cell.first_repetition == FirstRepetition::cold) {
-      arguments.emplace_back("--no-warmup");
-    }
     Command command = command_for(request, arguments);
     if (const auto threads = static_cast<size_t>(request.cell.threads); m_binds_threads) {
       command.cpus = m_setup.cpus.pick(threads);
@@ -161,24 +166,20 @@ private:
         .samples_ns = record.samples_ns,
         .work = record.work,
         .no_turns = why_devices_are_too_small(plan, timed.finished)};
-    if (plan.kind == PairKind::lockstep) {
-      const RecordedParts recorded = read_parts(request.folder, timed.timeline);
-      if (recorded.parts.empty()) {
-        launch.no_turns = fmt::format("the llama-bench of '{}' does not follow the lockstep",
-                                      arm_name(request.arm));
-      } else {
-        apply_lockstep(recorded, record.test, has_warm_up, plan.discarded + extra, launch);
-      }
+    if (plan.kind == PairKind::lockstep &&
+        !apply_lockstep(read_parts(request.folder, timed.timeline), record.test, has_warm_up,
+                        plan.discarded + extra, launch)) {
+      launch.no_turns =
+          fmt::format("the steps of '{}' could not be followed", arm_name(request.arm));
     }
     std::vector<double>& times_s = launch.repetitions_s;
-    launch.discarded_s = plan.discarded > 0 ? times_s[0] : 0;
     times_s.erase(times_s.begin(),
                   times_s.begin() + static_cast<ptrdiff_t>(plan.discarded + extra));
 
     m_echoed_settings[plan.cell][request.arm] = record.settings;
     compare_settings(m_echoed_settings[plan.cell], warnings);
     if (record.on_gpu && arms()[request.arm].devices.empty()) {
-      launch.no_turns = "it may use a GPU that the experiment does not name";
+      launch.no_turns = k_unnamed_gpu;
       add_unique(warnings,
                  {"device-not-verified",
                   fmt::format("'{}' may run on a GPU that the experiment does not name. Set "

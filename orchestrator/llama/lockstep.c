@@ -39,6 +39,7 @@ __attribute__((weak)) void llama_set_abort_callback(void* context, bool (*call)(
 
 enum { k_max_pending = 2048, k_remembered_kinds = 16384 };
 
+static pid_t g_process;
 static FILE* g_spans;
 static FILE* g_kinds;
 static int g_turn_file;
@@ -222,6 +223,9 @@ bool ggml_is_empty(const Tensor* tensor) {
   }
   if (t_nodes && g_ends > 0) {
     note_start(tensor);
+  } else if (t_nodes && g_node == 0 && tensor == t_nodes[0]) {
+    // Planning the graph and waking the threads are no part of its first node.
+    end_special(k_between_graphs);
   }
   return real(tensor);
 }
@@ -256,6 +260,7 @@ static bool start(void* context) {
   if (!folder || (getppid() != 0 && (uint64_t)getppid() != number_in("ABLAB_PARENT"))) {
     return false;
   }
+  g_process = getpid();
   char path[PATH_MAX];
   snprintf(path, sizeof(path), "%s/" ABLAB_TURN_FILE, folder);
   g_turn_file = open(path, O_RDONLY | O_CLOEXEC);
@@ -294,8 +299,9 @@ void end_step(void) {
   }
 }
 
-void end_parts(void) {
-  if (!g_spans) {
+// Some programs leave their context for the system to free.
+__attribute__((destructor)) void end_parts(void) {
+  if (!g_spans || getpid() != g_process) {
     return;
   }
   end_special(k_before_part);

@@ -6,6 +6,8 @@
 
 namespace ablab::llama {
 
+constexpr const char* k_unnamed_gpu = "it may use a GPU that the experiment does not name";
+
 /// One for each thread count.
 std::vector<Cell> cells_for(const Experiment& experiment, const CellSpec& spec);
 /// Those of bench.cells, or else one for each model, thread count, combination of parameters and

@@ -52,7 +52,8 @@ public:
       :  // From b9151 a server hides ggml's lines below level 4, which until then is for debugging.
         Programs(setup, {{"-v", "--list-devices"}, {{}, {"-lv", "4"}}, start_and_stop}),
         m_settings(settings_of<ServerSettings>(setup.experiment.bench)) {
-    set_cells(model_cells(setup.experiment), "");
+    // A second server would silently put fewer layers on a GPU that nobody verifies.
+    set_cells(model_cells(setup.experiment), sees_unnamed_gpu() ? k_unnamed_gpu : "");
     for (Cell& cell : m_findings.cells) {
       cell.has_lockstep = true;
     }
@@ -172,6 +173,19 @@ private:
       launch.tokens = reply.tokens;
     }
     return launch;
+  }
+
+  bool sees_unnamed_gpu() const {
+    const auto tier = std::ranges::find(m_findings.tiers, "", &Tier::skipped);
+    return tier != m_findings.tiers.end() && std::ranges::any_of(arms(), [&](const ProbedArm& arm) {
+             if (arm.program.wanted_device().is_set() || !has_text(arm.help, "--list-devices")) {
+               return false;
+             }
+             const Devices devices = listed_devices(
+                 arm.program.launch(arm.program.in_tier(tier->name), {"--list-devices"}).out);
+             return std::ranges::any_of(devices,
+                                        [](const Device& one) { return one.id != "BLAS"; });
+           });
   }
 
   const Workload& workload_of(const Cell& cell) const {

@@ -132,24 +132,24 @@ RecordedParts read_parts(const fs::path& folder, const Timeline& timeline) {
     recorded.parts.back().paused_s += pause->time_s;
     start = pause + 1;
   }
-  // The last one only marks the end.
-  recorded.parts.pop_back();
+  std::erase_if(recorded.parts, [](const Part& part) { return part.spans.empty(); });
   return recorded;
 }
 
 std::vector<Part> timed_repetitions(const std::vector<Part>& parts, const TestShape& test,
                                     size_t repetitions, bool has_warm_up) {
   const size_t size = parts_in_repetition(test);
-  const size_t warm_up = has_warm_up ? size : 0;
+  const size_t timed = size * repetitions;
   // Newer versions compute the depth once, and restore it for the other repetitions.
-  const size_t depths = parts.size() - warm_up - size * repetitions;
-  if (test.depth > 0 ? depths != 1 && depths != repetitions : depths != 0) {
-    throw BadOutput(k_spans_do_not_fit);
+  const bool repeats_depth =
+      test.depth > 0 && parts.size() == (has_warm_up ? size : 0) + timed + repetitions;
+  if (parts.size() < timed) {
+    return {};
   }
   std::vector<Part> joined(repetitions);
-  size_t next = warm_up;
+  size_t next = parts.size() - timed - (repeats_depth ? repetitions : 0);
   for (size_t repetition = 0; repetition < repetitions; ++repetition) {
-    next += repetition < depths ? 1 : 0;
+    next += repeats_depth ? 1 : 0;
     Part& whole = joined[repetition];
     for (const size_t end = next + size; next < end; ++next) {
       whole.paused_s += parts[next].paused_s;

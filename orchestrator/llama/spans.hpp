@@ -31,7 +31,7 @@ struct RecordedParts {
 RecordedParts read_parts(const fs::path& folder, const Timeline& timeline);
 
 /// Joins the parts of each repetition that llama-bench timed, and leaves out those of its warm-up
-/// and its depth. Throws BadOutput if there are not as many as that takes.
+/// and its depth. Empty if there are too few.
 std::vector<Part> timed_repetitions(const std::vector<Part>& parts, const TestShape& test,
                                     size_t repetitions, bool has_warm_up);
 

@@ -125,7 +125,7 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
             .cpus = trials[0].command.cpus.size(),
             .order = plan.order,
             .launches = std::vector<Launch>(plan.order.size()),
-            .pace = plan.pace};
+            .is_probe = plan.is_probe};
   const bool was_abandoned =
       is_interleaved(plan.kind) &&
       std::ranges::any_of(timed, [](const TimedLaunch& one) { return !one.finished.ok(); });

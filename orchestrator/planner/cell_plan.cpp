@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "judge/layouts.hpp"
+#include "judge/pausing.hpp"
 #include "judge/stopping.hpp"
 #include "judge/turns.hpp"
 #include "record/kinds.hpp"
@@ -11,6 +12,9 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_turns_per_whole_pair = 8;
+constexpr size_t k_pairs_per_probe = 6;
+/// This holds while the probes so far widen a row by a fair part of the margin.
+constexpr size_t k_pairs_per_doubtful_probe = 2;
 /// Two pairs can agree by luck, so a schedule is certain only after this many.
 constexpr size_t k_pairs_to_settle_schedule = 4;
 constexpr double k_lead_of_layouts_s = 10;
@@ -66,8 +70,10 @@ CellPlan plan_whole_launches(const Evidence& evidence, const Needs& needs) {
 CellPlan plan_lockstep(const Evidence& evidence, const Needs& needs) {
   const CellSamples& samples = evidence.samples;
   // A resumed run may have chosen whole launches, and keeps what they have shown.
-  if (samples.interleaved.empty() && samples.launches.size() >= k_pairs_to_settle_schedule) {
-    return plan_whole_launches(evidence, needs);
+  if (samples.interleaved.empty()) {
+    return samples.launches.size() < k_pairs_to_settle_schedule
+               ? CellPlan{PairKind::lockstep}
+               : plan_whole_launches(evidence, needs);
   }
   if (const Assessment found = assess_turns(evidence); found.trust == Trust::unsound) {
     return {PairKind::launches, found.reason};
@@ -75,7 +81,7 @@ CellPlan plan_lockstep(const Evidence& evidence, const Needs& needs) {
   if (needs.remedies.contains(Remedy::layouts)) {
     return {PairKind::lockstep, "", next_layout(evidence)};
   }
-  if (needs.remedies.contains(Remedy::pairs) || samples.interleaved.empty()) {
+  if (needs.remedies.contains(Remedy::pairs)) {
     return {PairKind::lockstep};
   }
   return wants_finer_cross_check(evidence) ? CellPlan{PairKind::launches} : CellPlan{};
@@ -107,9 +113,17 @@ CellPlan plan_turns(const Evidence& evidence, const Needs& needs, Trust trust) {
   return wants_finer_cross_check(evidence) ? CellPlan{PairKind::launches} : CellPlan{};
 }
 
-}  // namespace
+size_t pairs_per_probe(const Evidence& evidence) {
+  const bool is_doubtful =
+      std::ranges::any_of(speed_contrasts(evidence.run), [&](Contrast contrast) {
+        return bias_of_pausing(log_ratios(evidence.samples.interleaved, contrast),
+                               log_ratios(evidence.samples.probes, contrast)) >
+               evidence.run.measure.margin / 4;
+      });
+  return is_doubtful ? k_pairs_per_doubtful_probe : k_pairs_per_probe;
+}
 
-CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
+CellPlan plan_counted_pair(const Evidence& evidence, const Needs& needs) {
   const auto& [run, cell, samples, table] = evidence;
   if (needs.is_futile) {
     return {};
@@ -151,6 +165,21 @@ CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
                : plan_whole_launches(evidence, needs);
   }
   return plan_turns(evidence, needs, assessment.trust);
+}
+
+}  // namespace
+
+CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
+  const CellPlan plan = plan_counted_pair(evidence, needs);
+  // The first probe comes before any verdict can. Pausing does the same to both arms of a control,
+  // and a server's arms alternate whole requests.
+  const size_t counted = evidence.samples.interleaved.size();
+  if (plan.next && is_interleaved(*plan.next) && counted >= Policy::k_pairs_for_interval &&
+      evidence.samples.probes.size() * pairs_per_probe(evidence) < counted &&
+      !evidence.cell().is_all_controls() && !traits_of(evidence.run).serves_requests) {
+    return {.next = plan.next, .is_probe = true};
+  }
+  return plan;
 }
 
 std::vector<size_t> metrics_to_read(const Evidence& evidence, const Needs& needs, size_t layout) {

@@ -12,6 +12,7 @@ struct CellPlan {
   std::string fallback;
   /// As Pair::layout.
   size_t layout = 0;
+  bool is_probe = false;
 };
 
 CellPlan plan_cell(const Evidence& evidence, const Needs& needs);

@@ -8,23 +8,20 @@
 namespace ablab {
 namespace {
 
-/// These are for the quick pace.
-constexpr double k_slice_s = 0.003;
+constexpr double k_slice_s = 0.005;
 constexpr double k_min_slice_s = 0.001;
 /// Shorter programs get shorter slices, to keep this many turns.
-constexpr double k_min_turns = 64;
-/// The slow pace's slices are so many times as long. Those of lockstep must hold several tokens.
-constexpr double k_slow_turns = 4;
-constexpr double k_slow_lockstep = 8;
+constexpr double k_min_turns = 40;
+/// It holds several tokens of a model that fits in a cache, so that most of them find it there.
+constexpr double k_lockstep_slice_s = 0.02;
+/// A probe's slices are this part of the others'.
+constexpr double k_probe_of_turns = 1.0 / 4;
+constexpr double k_probe_of_lockstep = 1.0 / 8;
 constexpr double k_max_repetitions = 64;
 
 constexpr double k_min_timed_s = 0.15;
 constexpr double k_timed_s_to_check = 0.03;
 constexpr size_t k_recent = 24;
-/// As a log ratio. The speed of a shared machine drifts by nearly this between repetitions.
-constexpr double k_max_cold_excess = 0.2;
-/// The first touch of each page would weigh too much in a shorter repetition.
-constexpr double k_cheap_warm_up_s = 0.25;
 
 Pairs recent(Pairs pairs) {
   return pairs.last(std::min(pairs.size(), k_recent));
@@ -104,45 +101,12 @@ bool starts_cold(const CellSamples& samples) {
   });
 }
 
-/// Whether a cold first repetition may compare the arms otherwise than a warm one. Lockstep times
-/// both precisely enough to show that it does not, which saves a repetition in every later launch.
-bool cold_repetitions_mislead(const Run& run, const CellSamples& samples) {
-  for (size_t arm = 1; arm < run.arms.size(); ++arm) {
-    std::vector<double> gaps;
-    std::vector<double> excesses;
-    double shortest_s = HUGE_VAL;
-    for (const Pair& pair : samples.interleaved) {
-      const auto excess = [&](size_t one) {
-        const Launch& launch = pair.launches[one];
-        return std::log(launch.discarded_s / summarise(launch.repetitions_s).mean);
-      };
-      if (pair.launches[0].discarded_s > 0) {
-        gaps.push_back(excess(arm) - excess(0));
-        excesses.push_back(excess(0));
-        shortest_s = std::min(shortest_s, pair.launches[0].discarded_s);
-      }
-    }
-    if (gaps.empty() || shortest_s < k_cheap_warm_up_s ||
-        std::abs(summarise(gaps).mean) > run.measure.margin ||
-        summarise(excesses).mean > k_max_cold_excess) {
-      return true;
-    }
-  }
-  return false;
-}
-
 bool discards_first(const Run& run, const CellSamples& samples, const PairPlan& plan) {
-  const Cell& cell = run.cells[plan.cell];
-  if (cell.first_repetition != FirstRepetition::cold) {
-    // CUDA records its graph in the first repetition after the benchmark's own warm-up.
-    const bool has_device =
-        std::ranges::any_of(run.arms, [](const ArmRecord& arm) { return !arm.device.empty(); });
-    return cell.first_repetition == FirstRepetition::unknown &&
-           (has_device || starts_cold(samples));
-  }
-  // A control's arms are equally cold.
-  return plan.kind != PairKind::lockstep ||
-         (!cell.is_all_controls() && cold_repetitions_mislead(run, samples));
+  // CUDA records its graph in the first repetition after the benchmark's own warm-up.
+  const bool has_device =
+      std::ranges::any_of(run.arms, [](const ArmRecord& arm) { return !arm.device.empty(); });
+  return run.cells[plan.cell].first_repetition == FirstRepetition::unknown &&
+         (has_device || starts_cold(samples));
 }
 
 void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& plan) {
@@ -152,7 +116,7 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
   }
   plan.discarded = discards_first(run, samples, plan) ? 1 : 0;
   if (!samples.has_pairs()) {
-    plan.repetitions = 1 + plan.discarded;
+    plan.repetitions = run.cells[plan.cell].min_repetitions + plan.discarded;
     return;
   }
   const Pairs known = latest_like(samples, plan.kind);
@@ -168,17 +132,17 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
     plan.repetitions = static_cast<size_t>(
         std::min(std::ceil(k_timed_s_to_check / costs.repetition_s), k_max_repetitions));
   }
-  plan.repetitions += plan.discarded;
+  plan.repetitions =
+      std::max(plan.repetitions, run.cells[plan.cell].min_repetitions) + plan.discarded;
 }
 
 /// Slices in proportion to the arms' durations, so that no arm is left to finish alone.
 std::vector<double> choose_slices(const CellSamples& samples, const PairPlan& plan) {
   const bool is_lockstep = plan.kind == PairKind::lockstep;
-  const double factor =
-      plan.pace == Pace::quick ? 1 : (is_lockstep ? k_slow_lockstep : k_slow_turns);
+  const double factor = !plan.is_probe ? 1 : (is_lockstep ? k_probe_of_lockstep : k_probe_of_turns);
   const Pairs pairs = latest_like(samples, plan.kind);
   if (pairs.empty()) {
-    return transformed(plan.order, [&](size_t /*arm*/) { return factor * k_slice_s; });
+    return transformed(plan.order, [&](size_t /*arm*/) { return k_lockstep_slice_s; });
   }
   const double baseline_s = median(repetition_times(pairs, 0));
   std::vector<double> slices;
@@ -191,8 +155,9 @@ std::vector<double> choose_slices(const CellSamples& samples, const PairPlan& pl
   }
   const double fastest = std::ranges::min(slices);
   const double timed_s = baseline_s * fastest * static_cast<double>(plan.repetitions);
-  const double shortest_s = factor * std::clamp(timed_s / k_min_turns,
-                                                is_lockstep ? k_slice_s : k_min_slice_s, k_slice_s);
+  const double shortest_s =
+      factor * (is_lockstep ? k_lockstep_slice_s
+                            : std::clamp(timed_s / k_min_turns, k_min_slice_s, k_slice_s));
   for (double& slice : slices) {
     slice *= shortest_s / fastest;
   }
@@ -208,12 +173,14 @@ std::vector<size_t> balanced_order(Random random, size_t arms, size_t pair) {
 }
 
 PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, PairKind kind,
-                   size_t layout) {
-  const size_t index = layout > 0 ? samples.relinked.size() : samples.of(kind).size();
+                   size_t layout, bool is_probe) {
+  const size_t index =
+      (is_probe ? samples.probes : (layout > 0 ? samples.relinked : samples.of(kind))).size();
   const Random random = Random(run.measure.seed).branch(cell).branch(static_cast<uint64_t>(kind));
   PairPlan plan{.cell = cell,
                 .kind = kind,
                 .order = balanced_order(random.branch(0), run.arms.size(), index),
+                .is_probe = is_probe,
                 .random = random.branch(layout > 0 ? 2 : 1).branch(index),
                 .layout = layout};
   if (run.cells[cell].repeats) {
@@ -221,7 +188,6 @@ PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, Pair
   }
   // A server's arms alternate whole requests.
   if (is_interleaved(kind) && !traits_of(run).serves_requests) {
-    plan.pace = index % 2 == 0 ? Pace::quick : Pace::slow;
     plan.slices_s = choose_slices(samples, plan);
     plan.single_threaded = kind == PairKind::turns && is_single_threaded(run, samples.launches);
   }

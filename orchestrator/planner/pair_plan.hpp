@@ -17,7 +17,7 @@ struct PairPlan {
   /// If they are interleaved: each arm's mean slice, and whether one CPU is all that they use.
   std::vector<double> slices_s;
   bool single_threaded = false;
-  Pace pace = Pace::none;
+  bool is_probe = false;
   Random random{0};
   /// As Pair::layout.
   size_t layout = 0;
@@ -32,6 +32,6 @@ struct PairPlan {
 std::vector<size_t> balanced_order(Random random, size_t arms, size_t pair);
 
 PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, PairKind kind,
-                   size_t layout = 0);
+                   size_t layout = 0, bool is_probe = false);
 
 }  // namespace ablab

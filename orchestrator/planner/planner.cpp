@@ -238,7 +238,8 @@ std::optional<PairPlan> Planner::next_pair() const {
     // An arm that crashes by itself for a while crashes in this pair too.
     next = {PairKind::launches};
   }
-  PairPlan pair = plan_pair(m_run, cell, m_samples[cell], next.next.value(), next.layout);
+  PairPlan pair =
+      plan_pair(m_run, cell, m_samples[cell], next.next.value(), next.layout, next.is_probe);
   pair.is_first = !state.is_warm;
   if (is_suite(m_run)) {
     pair.metrics = metrics_to_read(m_judge.evidence(cell), state.needs, next.layout);

@@ -23,7 +23,6 @@ const Strings k_matches{"first", "last"};
 const Strings k_outcomes{"unresolved", "confirmed", "refuted"};
 const Strings k_outputs{"unchecked", "identical", "close", "differs"};
 const Strings k_pair_kinds{"warm-up", "launches", "turns", "lockstep"};
-const Strings k_paces{"none", "quick", "slow"};
 const Strings k_schedules{"auto", "lockstep", "turns", "launches"};
 const Strings k_statuses{"complete", "partial", "invalid"};
 const Strings k_verdicts{"undecided", "same", "better", "worse"};
@@ -43,7 +42,6 @@ const Strings& names_of(FirstRepetition /*tag*/) { return k_first_repetitions; }
 const Strings& names_of(Match /*tag*/) { return k_matches; }
 const Strings& names_of(Outcome /*tag*/) { return k_outcomes; }
 const Strings& names_of(Output /*tag*/) { return k_outputs; }
-const Strings& names_of(Pace /*tag*/) { return k_paces; }
 const Strings& names_of(PairKind /*tag*/) { return k_pair_kinds; }
 const Strings& names_of(Schedule /*tag*/) { return k_schedules; }
 const Strings& names_of(Status /*tag*/) { return k_statuses; }
@@ -54,8 +52,8 @@ bool is_enum_name(const std::string& word) {
   return std::ranges::any_of(
       std::array{&k_answers, &k_bisect_statuses, &k_finding_kinds, &k_publication_statuses,
                  &k_step_kinds, &k_better, &k_directions, &k_effects, &k_first_repetitions,
-                 &k_matches, &k_outcomes, &k_outputs, &k_paces, &k_pair_kinds, &k_schedules,
-                 &k_statuses, &k_verdicts},
+                 &k_matches, &k_outcomes, &k_outputs, &k_pair_kinds, &k_schedules, &k_statuses,
+                 &k_verdicts},
       [&](const Strings* names) { return contains(*names, word); });
 }
 

@@ -21,7 +21,6 @@ const Strings& names_of(Effect);
 const Strings& names_of(Match);
 const Strings& names_of(Outcome);
 const Strings& names_of(Output);
-const Strings& names_of(Pace);
 const Strings& names_of(PairKind);
 const Strings& names_of(Schedule);
 const Strings& names_of(Status);

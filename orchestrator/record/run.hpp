@@ -75,9 +75,9 @@ struct Identity {
 enum class FirstRepetition {
   /// It may be cold, and so may all of the cell's first launch.
   unknown,
-  /// The benchmark warms itself up at little cost.
+  /// The benchmark warms itself up.
   warm,
-  /// The benchmark's own warm-up is a whole repetition, and has been turned off.
+  /// Only stored results have it. It means the same.
   cold,
 };
 
@@ -108,6 +108,8 @@ struct Cell {
   size_t pairs_in_layout = 1;
   /// Whether its arms are interleaved by lockstep, and not by turns.
   bool has_lockstep = false;
+  /// What a launch needs so that a cost which recurs every few tokens has its share.
+  size_t min_repetitions = 1;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
   bool is_all_controls() const {

@@ -51,8 +51,6 @@ struct Launch {
   std::vector<Notation> notations;
   /// The lines of its output that read like errors, without their numbers and paths.
   std::vector<std::string> complaints;
-  /// The time that a discarded first repetition was allowed to run; 0 if none was discarded.
-  double discarded_s = 0;
   /// The memory of its page faults.
   double touched_bytes = 0;
   /// Under turns: how often it was paused, and how often it was reading the clock just then.
@@ -119,9 +117,6 @@ inline bool is_interleaved(PairKind kind) {
   return kind == PairKind::turns || kind == PairKind::lockstep;
 }
 
-/// How often interleaved arms alternate.
-enum class Pace { none, quick, slow };
-
 /// One fresh launch of each arm in one cell.
 struct Pair {
   size_t cell = 0;
@@ -138,7 +133,9 @@ struct Pair {
   Load load;
   /// The link layout of all arms, counted from 1; 0 as they were built.
   size_t layout = 0;
-  Pace pace = Pace::none;
+  /// A probe pauses its arms several times as often. It shows what pausing does, and does not
+  /// count.
+  bool is_probe = false;
 };
 
 /// A pair that gave no sample.
@@ -175,6 +172,7 @@ struct CellSamples {
   /// How many of the first whole launches have no part in the verdict.
   size_t spent_launches = 0;
   std::vector<FailedPair> failures;
+  std::vector<Pair> probes;
 
   void add(const Fallback& decision) {
     fallback = decision.reason;
@@ -185,12 +183,13 @@ struct CellSamples {
   bool has_counted_pairs() const { return !launches.empty() || !interleaved.empty(); }
   const std::vector<Pair>& of(PairKind kind) const { return this->*list_of(kind); }
   void add(Pair pair) {
-    (pair.layout > 0 ? relinked : this->*list_of(pair.kind)).push_back(std::move(pair));
+    std::vector<Pair>& counted = pair.layout > 0 ? relinked : this->*list_of(pair.kind);
+    (pair.is_probe ? probes : counted).push_back(std::move(pair));
   }
 
   template <typename Visit>
   void for_each_pair(const Visit& visit) const {
-    for (const auto* pairs : {&warm_ups, &launches, &interleaved, &relinked}) {
+    for (const auto* pairs : {&warm_ups, &launches, &interleaved, &relinked, &probes}) {
       for (const Pair& pair : *pairs) {
         visit(pair);
       }

@@ -18,8 +18,8 @@ void add_schedule_lines(const Run& run, const std::vector<Row>& rows, Strings& l
             ? "In lockstep, both servers stay loaded and answer the same requests in turn."
             : "In lockstep, both sides stay loaded and alternate every few tokens or operations, "
               "so they meet the same noise. "
-              "All of their own time counts. Pairs alternate at two paces, and a range is widened "
-              "by what those disagree on.");
+              "All of their own time counts. A few more pairs alternate far more often, and a "
+              "range is widened by what that changes.");
   }
   if (std::ranges::count(rows, Schedule::turns, &Row::schedule) > 0) {
     lines.emplace_back(

@@ -22,13 +22,13 @@ ABLAB_JSON(ProfileSummary, functions, changed, not_run_below, remark)
 ABLAB_JSON(Inspection, output, profile, relinked_files, layout_remark, failure)
 ABLAB_JSON(Cell, tier, model, test, threads, identities, no_turns, repeats, params, inspections,
            first_repetition, is_quick, awaits_inspection, inspection_s, pairs_in_layout,
-           has_lockstep)
+           has_lockstep, min_repetitions)
 ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machine, arms, tiers,
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
            kind, matrix, job, argument_files, continues, samples_seal, survey, subject, patch_files,
            builds_nothing, is_sandboxed, commits, base_branch)
-ABLAB_JSON(Summary, count, mean, sd, rounding, bias)
+ABLAB_JSON(Summary, count, mean, sd, rounding)
 ABLAB_JSON(HistoryCommit, commit, subject, is_merge)
 ABLAB_JSON(BisectStep, kind, commits, answer, log_ratios, faulty, remark, launches, build_s,
            measure_s)

@@ -14,10 +14,10 @@ ABLAB_JSON(Notation, resolution, unit, decimal_mark)
 ABLAB_JSON(Operation, names, types, shape, input_shape)
 ABLAB_JSON(OperationTime, operation, baseline_s, time_s)
 ABLAB_JSON(Launch, values, repetitions_s, samples_ns, wall_s, cpu_s, idle, peak_bytes, work,
-           no_turns, drafted, accepted, tokens, notations, complaints, discarded_s, touched_bytes,
-           pauses, pauses_in_clock, system_s, exit_code, stolen_s, operations)
+           no_turns, drafted, accepted, tokens, notations, complaints, touched_bytes, pauses,
+           pauses_in_clock, system_s, exit_code, stolen_s, operations)
 ABLAB_JSON(Load, other_cpus, steal, busiest, gpu)
-ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load, layout, pace)
+ABLAB_JSON(Pair, cell, kind, start_s, wall_s, cpus, order, launches, load, layout, is_probe)
 ABLAB_JSON(FailedPair, cell, kind, wall_s, arms, cause, timed_out, unfinished)
 
 namespace {

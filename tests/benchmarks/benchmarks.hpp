@@ -6,7 +6,8 @@
 
 namespace ablab::test {
 
-void benchmark_verdicts(size_t tables);
+/// Only the scenarios whose name has the word.
+void benchmark_verdicts(size_t tables, const std::string& word);
 void benchmark_bisect(size_t runs);
 void benchmark_bias();
 void benchmark_layouts(size_t tables);
@@ -17,6 +18,11 @@ void benchmark_footprints();
 /// Each of `programs` is an ablab.
 void benchmark_command(const Strings& programs, size_t rounds);
 void benchmark_table(const Strings& programs, const Strings& words);
+/// The same on one CPU, a fifth of which goes to other work.
+void benchmark_loaded(const Strings& programs, Strings words);
+/// The folder holds a llama-bench.
+void benchmark_agreement(const std::string& folder, double seconds);
+void benchmark_operations(const std::string& folder, size_t runs);
 void benchmark_hyperfine(size_t rounds);
 /// The words select one cell of an experiment, as in FILE --set tiers=haswell.
 void benchmark_speed(const Strings& words, size_t rounds);

@@ -11,8 +11,8 @@ int main(int count, char** values) {
   const Strings rest(words.begin() + std::min<ptrdiff_t>(2, std::ssize(words)), words.end());
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
-    if (name == "verdicts" && words.size() == 2) {
-      test::benchmark_verdicts(std::stoul(words[1]));
+    if (name == "verdicts" && words.size() >= 2) {
+      test::benchmark_verdicts(std::stoul(words[1]), join(rest, " "));
     } else if (name == "bisect" && words.size() == 2) {
       test::benchmark_bisect(std::stoul(words[1]));
     } else if (name == "layouts" && words.size() == 2) {
@@ -31,6 +31,12 @@ int main(int count, char** values) {
       test::benchmark_command(rest, std::stoul(words[1]));
     } else if (name == "table" && !rest.empty()) {
       test::benchmark_table(split(words[1], ','), rest);
+    } else if (name == "loaded" && !rest.empty()) {
+      test::benchmark_loaded(split(words[1], ','), rest);
+    } else if (name == "agreement" && rest.size() == 1) {
+      test::benchmark_agreement(rest[0], std::stod(words[1]));
+    } else if (name == "operations" && rest.size() == 1) {
+      test::benchmark_operations(rest[0], std::stoul(words[1]));
     } else if (name == "hyperfine" && words.size() == 2) {
       test::benchmark_hyperfine(std::stoul(words[1]));
     } else if (name == "speed" && !rest.empty()) {
@@ -38,12 +44,14 @@ int main(int count, char** values) {
     } else if (name == "builds" && !rest.empty()) {
       test::benchmark_builds(rest, words[1]);
     } else {
-      std::cerr << "usage: ablab_benchmark verdicts TABLES | bisect RUNS | bias | traps | scale | "
-                   "hyperfine ROUNDS | layouts TABLES | footprints | sandbox\n"
-                   "       ablab_benchmark command ROUNDS ABLAB...\n"
-                   "       ablab_benchmark table ABLAB,... FILE [--set KEY=VALUE]...\n"
-                   "       ablab_benchmark speed ROUNDS FILE [--set KEY=VALUE]...\n"
-                   "       ablab_benchmark builds change.apply=OTHER FILE [--set KEY=VALUE]...\n";
+      std::cerr
+          << "usage: ablab_benchmark verdicts TABLES [NAME] | bisect RUNS | bias | traps | scale | "
+             "hyperfine ROUNDS | layouts TABLES | footprints | sandbox\n"
+             "       ablab_benchmark command ROUNDS ABLAB...\n"
+             "       ablab_benchmark agreement SECONDS LLAMA_BIN | operations RUNS LLAMA_BIN\n"
+             "       ablab_benchmark table|loaded ABLAB,... FILE [--set KEY=VALUE]...\n"
+             "       ablab_benchmark speed ROUNDS FILE [--set KEY=VALUE]...\n"
+             "       ablab_benchmark builds change.apply=OTHER FILE [--set KEY=VALUE]...\n";
       return 2;
     }
   } catch (const std::exception& error) {

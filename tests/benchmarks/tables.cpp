@@ -2,9 +2,49 @@
 #include <fmt/format.h>
 
 #include "benchmarks/benchmarks.hpp"
+#include "judge/estimate.hpp"
+#include "judge/judge.hpp"
+#include "platform/machine.hpp"
 #include "stats/summary.hpp"
+#include "store/result.hpp"
 
 namespace ablab::test {
+
+namespace {
+
+/// Replays a result's pairs. All are judged by today's rules, whichever ablab took them.
+std::optional<double> seconds_to_one_percent(const Json& result) {
+  const ResultFolder folder(result.at("path").get<std::string>());
+  const Run run = folder.load_run();
+  std::vector<Pair> pairs;
+  for (const CellSamples& cell : folder.load_samples(run)) {
+    cell.for_each_pair([&](const Pair& pair) { pairs.push_back(pair); });
+  }
+  std::ranges::sort(pairs, {}, &Pair::start_s);
+  Samples samples(run.cells.size());
+  double seconds = stage_seconds(result, "inspect");
+  for (const Pair& pair : pairs) {
+    samples[pair.cell].add(pair);
+    seconds += pair.wall_s;
+    if (std::ranges::all_of(Judge(run, samples).judge_table().rows, [&](const Row& row) {
+          return row.control || run.metrics[row.metric].side ||
+                 (row.estimate.pairs >= run.measure.min_pairs &&
+                  half_width_of(row.estimate) <= 0.01);
+        })) {
+      return seconds;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void benchmark_loaded(const Strings& programs, Strings words) {
+  const int cpu = allowed_cpus().back();
+  const Child bursts({.argv = {ABLAB_WORKLOAD, "bursts", "30"}, .cpus = {cpu}}, {});
+  append(words, {"--set", fmt::format("measure.cpus={}", cpu)});
+  benchmark_table(programs, words);
+}
 
 void benchmark_table(const Strings& programs, const Strings& words) {
   Sandbox box;
@@ -16,6 +56,9 @@ void benchmark_table(const Strings& programs, const Strings& words) {
     const Reply reply = box.run_program(all, fs::current_path().string());
     fmt::print("{}: inspected in {:.0f} s, measured in {:.0f} s\n", program,
                stage_seconds(reply.json(), "inspect"), stage_seconds(reply.json(), "measure"));
+    const std::optional<double> precise_s = seconds_to_one_percent(reply.json());
+    fmt::print("  all changed rows within ±1%: {}\n",
+               precise_s ? fmt::format("after {:.1f} s", *precise_s) : "never");
     for (const Json& row : reply.rows()) {
       fmt::print("  {:14}{:8}{:34}{:11}{} {}{}\n", row.at("tier").get<std::string>(),
                  row.at("test").get<std::string>(), figures(row),

@@ -5,7 +5,7 @@
 
 namespace ablab::test {
 
-void benchmark_verdicts(size_t tables) {
+void benchmark_verdicts(size_t tables, const std::string& word) {
   const std::vector<std::pair<std::string, Scenario>> scenarios{
       {"Gaussian, sd 1%", {}},
       {"Gaussian, sd 0.5%", {.sd = 0.005}},
@@ -35,6 +35,14 @@ void benchmark_verdicts(size_t tables) {
       {"effect 5%, layouts of 2%", {.effect = 0.05, .layout_sd = 0.02}},
       {"turns that lie by 30%", {.noise = Noise::replay, .turns_noise = 0.1, .turns_bias = 0.3}},
       {"turns that lie by 15%", {.noise = Noise::replay, .turns_noise = 0.1, .turns_bias = 0.15}},
+      {"the same, for each pause", pausing_costs(0.15, false)},
+      {"2% for each pause", pausing_costs(0.02, false)},
+      {"lockstep", pausing_costs(0, true)},
+      {"lockstep, pauses 0.25%", pausing_costs(0.0025, true)},
+      {"lockstep, pauses 0.5%", pausing_costs(0.005, true)},
+      {"lockstep, pauses 1%", pausing_costs(0.01, true)},
+      {"lockstep, pauses 2%", pausing_costs(0.02, true)},
+      {"lockstep, pauses 15%", pausing_costs(0.15, true)},
       {"all at once", all_hazards(0)},
       {"effect 5%, all at once", all_hazards(0.05)},
       {"4 pairs a cell, sd 30%", {.sd = 0.3, .budget_s = 160}},
@@ -45,6 +53,9 @@ void benchmark_verdicts(size_t tables) {
   fmt::print("{:26}{:>18}{:>13}{:>14}{:>12}{:>11}{:>14}{:>10}\n", "16 cells", "false verdict",
              "all covered", "cells better", "cells same", "fell back", "median pairs", "19 in 20");
   for (const auto& [name, scenario] : scenarios) {
+    if (!has_text(name, word)) {
+      continue;
+    }
     const Tally tally = simulate(scenario, tables);
     fmt::print("{:26}{:17.1f}%{:12.1f}%{:13.2f}%{:11.2f}%{:10.2f}%{:14}{:10.0f}\n", name,
                percent(tally.with_a_false_verdict, tables), percent(tally.covered, tables),

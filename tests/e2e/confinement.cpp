@@ -170,7 +170,7 @@ bench:
                  {"never shows the home"});
 }
 
-TEST_CASE("turns, profiles, layouts and the compiler cache work in the sandbox", "[slow]") {
+TEST_CASE("lockstep, profiles, layouts and the compiler cache work in the sandbox", "[slow]") {
   Sandbox box;
   box.use_demo();
   box.git({"clone", "-q", "--bare", ".", "../origin.git"});
@@ -181,14 +181,14 @@ TEST_CASE("turns, profiles, layouts and the compiler cache work in the sandbox",
 upstream: {url: upstream}
 change: {apply: f16c.patch}
 bench: {model: synthetic/tiny-q4_0, tests: tg4, threads: 1}
-measure: {max_pairs: 8, schedule: turns, layouts: 2}
+measure: {max_pairs: 8, layouts: 2, margin: 50%}
 sandbox: {enabled: true}
 tiers: )" + demo_tiers().best;
   const Reply reply = box.run_yaml(yaml);
   INFO(reply.err);
   const Json row = reply.rows().at(0);
   CHECK(reply.json()["sandboxed"] == true);
-  CHECK(row["schedule"] == "turns");
+  CHECK(row["schedule"] == "lockstep");
   CHECK(row["changed_share"] > 0);
   CHECK(row["output"] != "unchecked");
   CHECK(row["layouts"] > 1);

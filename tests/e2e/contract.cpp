@@ -36,16 +36,17 @@ measure: {max_pairs: 2, schedule: launches}
 
   // llama-bench splits a model's path at commas, and garbles its accents in JSON.
   fs::copy(box.path("cache/ablab/models/tiny-q4_0-v3/tiny-q4_0.gguf"), box.path("modèle, 1.gguf"));
-  const Reply turns = box.run_yaml(head + R"(
+  const Reply stepped = box.run_yaml(head + R"(
 bench: {model: "modèle, 1.gguf", tests: [pp16, pp8+tg4, tg8@d16], threads: 1, args: -fa on}
-measure: {max_pairs: 2, schedule: turns}
+measure: {max_pairs: 2, schedule: lockstep}
 )");
-  REQUIRE(turns.code == 0);
-  CHECK(turns.json()["models"][0]["synthetic"] == false);
-  CHECK_FALSE(has_text(turns.warning("setting-differs"), "flash_attn"));
-  for (const Json& row : turns.rows()) {
-    CHECK(row["schedule"] == "turns");
+  REQUIRE(stepped.code == 0);
+  CHECK(stepped.json()["models"][0]["synthetic"] == false);
+  CHECK_FALSE(has_text(stepped.warning("setting-differs"), "flash_attn"));
+  for (const Json& row : stepped.rows()) {
+    CHECK(row["schedule"] == "lockstep");
     CHECK(row["pairs"] == 2);
+    CHECK_FALSE(row["operations"].empty());
   }
 }
 

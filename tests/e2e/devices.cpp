@@ -15,7 +15,7 @@ TEST_CASE("a named backend's module is built and staged beside the CPU's") {
   box.edit("upstream/backend.c", "  MatVec kernel = NULL;", R"c(
   if (dlopen("./libggml-blas.so", RTLD_NOW)) puts("  BLAS: Toy (0 MiB, 0 MiB free)");
   MatVec kernel = NULL;)c");
-  box.edit("upstream/llama-bench.c", "[--progress]", "[--progress] [--list-devices]");
+  box.edit("upstream/llama-bench.c", "[-o json]", "[-o json] [--list-devices]");
   box.edit("upstream/llama-bench.c", "return strcmp(flag, \"-t\") == 0 ||",
            "return flag[1] == 'n' || flag[1] == 't' ||");
   box.commit("Add a backend");
@@ -217,7 +217,8 @@ measure: {{max_pairs: 2}}
     const Reply reply = box.run_yaml(experiment, words);
     INFO(reply.err);
     REQUIRE(reply.code == 0);
-    CHECK(reply.rows().at(0)["schedule"] == "launches");
+    CHECK(reply.rows().at(0)["schedule"] == "lockstep");
+    CHECK(reply.rows()[0]["operations"].empty());
     check_mentions(reply.json()["summary"], {"llvmpipe"});
     CHECK(reply.json()["loading_share"] > 0);
   }

@@ -67,7 +67,7 @@ TEST_CASE("a known effect is read exactly and gates a job") {
   CHECK(row["verdict"] == "worse");
   CHECK(row["outcome"] == "refuted");
   CHECK(row["pairs"] == 6);
-  CHECK(row["schedule_reason"] == "this llama-bench has no --progress");
+  check_mentions(row["schedule_reason"], {"loads no libllama.so"});
   CHECK(box.ablab({"report", box.last_result(), "--fail-on=undecided"}).code == 0);
   CHECK(box.ablab({"report", box.last_result(), "--fail-on=refuted"}).code == 4);
 }
@@ -253,7 +253,7 @@ TEST_CASE("under real turns one arm runs at a time and is charged for its own tu
   std::vector<double> ratios;
   for (const std::string& line : split(box.read(box.last_result() + "/samples.jsonl"), '\n')) {
     const Json pair = Json::parse(line);
-    if (pair["kind"] != "turns") {
+    if (pair["kind"] != "turns" || pair["is_probe"]) {
       continue;
     }
     const double first_s = pair["launches"][0]["values"][0];

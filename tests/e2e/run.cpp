@@ -26,10 +26,8 @@ TEST_CASE("the demo builds twins and measures every tier", "[alone]") {
   const Json control = reply.row(demo_tiers().plain);
   CHECK(control["code"] == "identical");
   CHECK(control["prediction"] == "none");
-  CHECK(control["schedule"] == "turns");
+  CHECK(control["schedule"] == "lockstep");
   CHECK(control["pairs"] == 6);
-  // On a busy machine a guard can rule the turns out before the cross-check is finished.
-  CHECK(control["cross_check"]["pairs"] >= 2);
   CHECK(control["value"].get<double>() ==
         Approx(control["baseline"].get<double>() * (1 + control["delta"].get<double>())));
   if (kernel().architecture == "x86_64") {

@@ -66,7 +66,9 @@ TEST_CASE("each pair has a prefix of its own and diverging tokens are reported")
 
   const Strings requests = split(box.read("sound"), '\n');
   CHECK(box.read("other") == box.read("sound"));
-  CHECK(std::set(requests.begin(), requests.end()).size() == 14);
+  CHECK(row["schedule"] == "lockstep");
+  CHECK(requests.size() >= 14);
+  CHECK(std::set(requests.begin(), requests.end()).size() == requests.size());
   CHECK(Json::parse(requests[1])["prompt"].get<std::string>().substr(8) == "\nOnce\nupon");
   CHECK(Json::parse(requests[1])["cache_prompt"] == false);
 }
@@ -76,6 +78,14 @@ TEST_CASE("a trend in draft acceptance is flagged") {
   const Reply reply = run_with_fault(box, "drifts");
   check_mentions(reply.warning("acceptance-drifts"), {"'other' in prose (from 16% to 56%)"});
   CHECK(reply.rows().at(0)["acceptance"].get<double>() == Approx(0.36));
+}
+
+TEST_CASE("a drafter that remembers a request gains nothing by it") {
+  const Sandbox box;
+  const Json row = run_with_fault(box, "remembers").rows().at(0);
+  CHECK(row["schedule"] == "lockstep");
+  CHECK(row["delta"].get<double>() == Approx(0.5));
+  CHECK(row["acceptance"].is_null());
 }
 
 TEST_CASE("released llama-servers serve generated models and count their drafts", "[slow]") {

@@ -95,6 +95,7 @@ Analysis simulate_table(const Scenario& scenario, uint64_t seed) {
                  .schedule = scenario.turns_noise ? Schedule::automatic : Schedule::launches};
   for (size_t index = 0; index < scenario.cells; ++index) {
     Cell& cell = run.cells[index];
+    cell.has_lockstep = scenario.has_lockstep;
     if (index < scenario.controls) {
       cell.identities[1] = cell.identities[0];
     } else if (scenario.layout_sd) {
@@ -114,19 +115,21 @@ Analysis simulate_table(const Scenario& scenario, uint64_t seed) {
     for (const size_t arm : step->order) {
       logs.at(arm) = machine.next(step->cell);
     }
-    if (step->kind == PairKind::turns) {
+    if (is_interleaved(step->kind)) {
       // Both arms meet the same noise, but for a small part of it.
       const double shared = (logs[0] + logs[1]) / 2;
       for (double& log : logs) {
         log = std::lerp(shared, log, scenario.turns_noise.value());
       }
-      logs[1] += step->cell >= scenario.controls && step->cell % 2 == 1 ? scenario.turns_bias : 0;
+      const double bias = scenario.turns_bias * (step->is_probe ? scenario.probe_factor : 1);
+      logs[1] += step->cell >= scenario.controls && step->cell % 2 == 1 ? bias : 0;
     }
     const double spoilt = chance.uniform() < scenario.bad_launches ? 2 : 1;
     Pair pair = make_pair(step->cell, step->kind, scenario.launch_s * std::exp(logs[0]),
                           scenario.launch_s * spoilt * std::exp(logs[1]) /
                               true_ratio(scenario, seed, step->cell, step->layout));
     pair.layout = step->layout;
+    pair.is_probe = step->is_probe;
     for (Launch& launch : pair.launches) {
       if (const double unit = scenario.resolution / scenario.launch_s; unit > 0) {
         launch.values[0] = std::round(launch.values[0] * (1 + offset) / unit) * unit;

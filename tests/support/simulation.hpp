@@ -41,6 +41,10 @@ struct Scenario {
   std::optional<double> layout_sd;
   /// In every second cell, pausing makes the other arm take this much longer.
   double turns_bias = 0;
+  /// Probes have this many times as much.
+  double probe_factor = 1;
+  /// Whether the arms alternate in lockstep, and not by turns.
+  bool has_lockstep = false;
   /// The share of either arm's launches that crash.
   double crashes = 0;
   /// How many of the cells are controls.
@@ -58,6 +62,15 @@ inline Scenario all_hazards(double effect) {
           .turns_bias = 0.3,
           .crashes = 0.001,
           .controls = 4};
+}
+
+/// Recorded noise, and in every second cell a cost for each pause that only one arm pays.
+inline Scenario pausing_costs(double bias, bool has_lockstep) {
+  return {.noise = Noise::replay,
+          .turns_noise = 0.1,
+          .turns_bias = bias,
+          .probe_factor = 4,
+          .has_lockstep = has_lockstep};
 }
 
 struct Tally {

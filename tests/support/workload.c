@@ -3,6 +3,7 @@
 //   chase KB N   N thousand dependent loads, over a buffer of that size
 //   sleep MS
 //   poll MS      reads the clock until that much time has passed
+//   bursts MS    for ever takes a fifth of a CPU, at uneven intervals, in bursts of that length
 //   touch KB     holds that much memory
 //   fork         a child does the remaining steps too, and is waited for
 //   log FILE ID  2,000 times: appends ID to the file, after a little work
@@ -66,6 +67,18 @@ static void poll_clock(double milliseconds) {
   }
 }
 
+static void take_bursts(double milliseconds) {
+  double next = now_ms();
+  for (uint64_t state = 1;; state = state * 6364136223846793005U + 1442695040888963407U) {
+    for (const clock_t end = clock() + (clock_t)(milliseconds * 1000); clock() < end;) {
+      spin(0.1);
+    }
+    next += milliseconds * (2.5 + (double)(state >> 54U) / 1024 * 5);
+    const double left = next - now_ms();
+    usleep(left > 0 ? (useconds_t)(left * 1000) : 0);
+  }
+}
+
 static void touch(size_t kilobytes) {
   volatile char* bytes = malloc(kilobytes * 1024);
   for (size_t page = 0; page < kilobytes; ++page) {
@@ -92,6 +105,8 @@ int main(int count, char** words) {
       usleep((useconds_t)(strtod(*++word, NULL) * 1000));
     } else if (strcmp(*word, "poll") == 0) {
       poll_clock(strtod(*++word, NULL));
+    } else if (strcmp(*word, "bursts") == 0) {
+      take_bursts(strtod(*++word, NULL));
     } else if (strcmp(*word, "touch") == 0) {
       touch(strtoul(*++word, NULL, 10));
     } else if (strcmp(*word, "log") == 0) {

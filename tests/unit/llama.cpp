@@ -43,13 +43,6 @@ TEST_CASE("one launch runs one test with one value for each flag") {
              " ") == "-ngl -1 -fa 1 -ub 64");
 }
 
-TEST_CASE("only timed repetitions are marks") {
-  CHECK(llama::is_repetition_mark("llama-bench: benchmark 1/1: prompt run 2/5"));
-  CHECK_FALSE(llama::is_repetition_mark("llama-bench: benchmark 1/1: warmup prompt run"));
-  CHECK_FALSE(llama::is_repetition_mark("llama-bench: benchmark 1/1: depth run 1/5"));
-  CHECK(llama::keep_first_parts({1, 2, 3, 4}, {8, 8, 0}) == std::vector{1.0, 3.0});
-}
-
 TEST_CASE("a tier is skipped if the CPU or an arm lacks it") {
   const ggml::Module plain{"plain", {"AVX", "UNHEARD_OF"}};
   const ggml::Module wide{"wide", {"AVX", "AMX_TILE"}};

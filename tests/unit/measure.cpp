@@ -25,7 +25,7 @@ Samples play(const Run& run, const Script& script) {
 /// Under turns the arms take exactly the given times.
 Script noisy(double whole, double baseline_turns_s, double arm_turns_s) {
   return [=, random = Random(3)](const PairPlan& step) mutable {
-    if (step.kind == PairKind::turns) {
+    if (is_interleaved(step.kind)) {
       return make_pair(step.cell, step.kind, baseline_turns_s, arm_turns_s);
     }
     const auto slowed = [&] { return 1 + 0.5 * std::pow(random.uniform(), 3); };
@@ -248,28 +248,6 @@ TEST_CASE("dear controls stop once they have shown the noise") {
   });
   CHECK(samples[1].launches.size() >= 3);
   CHECK(samples[1].launches.size() * 5 < samples[0].launches.size());
-}
-
-TEST_CASE("a cold first repetition counts only where it compares the arms as a warm one does") {
-  const auto last_discards = [](double arm_cold_factor) {
-    Run run = make_run({"t"});
-    run.cells[0].repeats = true;
-    run.cells[0].first_repetition = FirstRepetition::cold;
-    size_t discarded = 0;
-    play(run, [&, script = noisy(1.05, 1, 1.05)](const PairPlan& step) {
-      CHECK(step.kind != PairKind::warm_up);
-      Pair pair = script(step);
-      if (step.discarded > 0) {
-        pair.launches[0].discarded_s = pair.launches[0].wall_s;
-        pair.launches[1].discarded_s = pair.launches[1].wall_s * arm_cold_factor;
-      }
-      discarded = step.kind == PairKind::turns ? step.discarded : discarded;
-      return pair;
-    });
-    return discarded;
-  };
-  CHECK(last_discards(1) == 0);
-  CHECK(last_discards(1.05) == 1);
 }
 
 TEST_CASE("simulated cells of unequal variance keep the table's error rate", "[slow]") {

@@ -63,9 +63,11 @@ private:
     const fs::path log = environment_value("REQUESTS").value_or("requests");
     append_file(log, body);
     const size_t earlier = split(read_file(log), '\n').size();
+    const bool remembers = m_fault == "remembers" && m_requests > 2;
     const std::string drafts =
-        m_fault == "drifts" ? fmt::format(R"("draft_n": 100, "draft_n_accepted": {},)", 4 * earlier)
-                            : "";
+        m_fault == "drifts" || remembers
+            ? fmt::format(R"("draft_n": 100, "draft_n_accepted": {},)", 4 * earlier)
+            : "";
     return fmt::format(
         "data: {{\"tokens\": [7, 8, {}]}}\n\ndata: {{\"stop\": true, \"timings\": {{{} "
         "\"cache_n\": {}, "
@@ -74,7 +76,7 @@ private:
         m_fault == "caches"      ? 4
         : m_fault == "miscounts" ? 1e21
                                  : 0,
-        m_fault.empty() ? 30 : 20);
+        m_fault.empty() ? 30 : (remembers ? 2 : 20));
   }
 
   Strings m_words;
