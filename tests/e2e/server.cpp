@@ -36,7 +36,7 @@ TEST_CASE("a faulty server gives its cause and its log and is not left running")
        {"caches", 1, {"cache hit"}},
        {"miscounts", 1, {"an integer has a value that it cannot hold"}},
        {"other-model", 3, {"other.gguf"}},
-       {"other-build", 3, {"b0", "b2"}}}));
+       {"other-build", 3, {"b0", "b1"}}}));
   const Reply reply = run_with_fault(box, fault);
   CHECK(reply.code == code);
   check_mentions(reply.err, cause);

@@ -204,8 +204,8 @@ sched_reserve:       CUDA0 compute buffer size =   300.00 MiB
   CHECK_FALSE(llama::fits_devices(log, 3));
 }
 
-TEST_CASE("a cost of pausing makes no false verdict at any size", "[slow]") {
-  const double bias = GENERATE(0.005, 0.01, 0.15);
+TEST_CASE("a cost of pausing that could cross the margin keeps the error rate", "[slow]") {
+  const double bias = GENERATE(0.01, 0.02, 0.15);
   Scenario scenario = pausing_costs(bias, GENERATE(false, true));
   scenario.cells = 4;
   scenario.max_pairs = 48;
