@@ -213,7 +213,7 @@ TEST_CASE("a descendant that leaves its group is ended and rules out turns", "[a
   };
   CHECK(run("999999999999", "{timeout: 1s}").code == 1);
   CHECK(eventually([&] { return processes_with(subject.path("spin").string()).empty(); }));
-  check_mentions(run("60000", "{schedule: turns, max_pairs: 2}").warning("turns-not-trusted"),
+  check_mentions(run("60000", "{schedule: turns, max_pairs: 2}").rows().at(0)["schedule_reason"],
                  {"cannot be paused"});
 }
 
