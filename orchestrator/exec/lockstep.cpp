@@ -16,6 +16,9 @@ namespace {
 /// Inside a long step, each arm stays this far ahead of the next. They map the same weights, which
 /// one that followed closely would find in the cache.
 constexpr double k_lead_s = 0.025;
+/// There an arm overtakes by this part of its slice, so that a turn lasts a quarter of one. Little
+/// stays in a cache from one operation to the next, and shorter turns meet the same noise.
+constexpr double k_overtaking = 0.125;
 constexpr double k_longest_step_s = 1e6;
 
 class Stepper {
@@ -51,7 +54,7 @@ public:
     const double step_s =
         is_done || steps > m_steps
             ? k_longest_step_s
-            : (ahead_s - m_lag_s) * m_duration + m_sliced.slice_s / 2 + m_stolen_in_step_s;
+            : (ahead_s - m_lag_s) * m_duration + k_overtaking * m_sliced.slice_s + m_stolen_in_step_s;
     const LockstepTurn turn{static_cast<int64_t>(m_sliced.slice_s * 1e9),
                             static_cast<int64_t>(step_s * 1e9)};
     if (pwrite(m_turn_file.number(), &turn, sizeof(turn), 0) != sizeof(turn)) {

@@ -10,7 +10,7 @@
 #define ABLAB_TURN_FILE "turn"
 
 struct LockstepTurn {
-  /// It goes on for at least this long, and then stops at the end of a step.
+  /// It stops at the end of a step once the turn, or that step, has had this long.
   int64_t slice_ns;
   /// Or inside one, once the step has had this long.
   int64_t step_ns;

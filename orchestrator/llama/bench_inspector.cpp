@@ -28,7 +28,7 @@ constexpr double k_uncalibrated_limit = 2e-3;
 /// A model that amplifies rounding beyond this would let real faults pass.
 constexpr double k_max_useful_limit = 0.1;
 constexpr double k_wanted_profile_s = 0.5;
-constexpr double k_profile_slice_s = 0.005;
+constexpr double k_profile_slice_s = 0.012;
 constexpr double k_max_profile_repetitions = 256;
 
 const OutputCheck& worse_of(const OutputCheck& a, const OutputCheck& b) {

@@ -205,7 +205,7 @@ static void note_start(const Tensor* tensor) {
   }
   end_nodes_before(next);
   // A small operation would be swamped by what it costs to start again.
-  const bool pauses = g_turn_ns >= g_turn.slice_ns && g_step_ns >= g_turn.step_ns &&
+  const bool pauses = g_step_ns >= g_turn.step_ns &&
                       strncmp(ggml_op_desc(tensor), "MUL_MAT", strlen("MUL_MAT")) == 0;
   if (pauses || g_pending_count + 2 > k_max_pending) {
     write_pending();
@@ -293,8 +293,10 @@ void end_step(void) {
   }
   end_special(g_traces ? k_between_graphs : k_untraced_graph);
   ++g_steps;
+  // After a long step, the turn's limit inside it would let the next one run on alone.
+  const bool pauses = g_turn_ns >= g_turn.slice_ns || g_step_ns >= g_turn.slice_ns;
   g_step_ns = 0;
-  if (g_turn_ns >= g_turn.slice_ns) {
+  if (pauses) {
     pause_process();
   }
 }

@@ -13,7 +13,7 @@ constexpr double k_min_slice_s = 0.001;
 /// Shorter programs get shorter slices, to keep this many turns.
 constexpr double k_min_turns = 40;
 /// It holds several tokens of a model that fits in a cache, so that most of them find it there.
-constexpr double k_lockstep_slice_s = 0.02;
+constexpr double k_lockstep_slice_s = 0.012;
 /// A probe's slices are this part of the others'.
 constexpr double k_probe_of_turns = 1.0 / 4;
 constexpr double k_probe_of_lockstep = 1.0 / 8;
