@@ -3,10 +3,32 @@
 #include <map>
 #include <span>
 
+#include "stats/summary.hpp"
+
 namespace ablab {
 namespace {
 
 constexpr size_t k_max_names = 6;
+
+/// An interrupt takes no longer than this, which is still many times what a small node takes.
+constexpr double k_interrupt_s = 50e-6;
+constexpr double k_uninterrupted_share = 0.99;
+
+/// Takes up to one interrupt off the longest hundredth of each operation's spans. A cost that is
+/// commoner or larger than that stays.
+std::vector<Trace::Span> without_interrupts(const Trace& trace) {
+  std::vector<std::vector<double>> times(trace.operations.size());
+  for (const Trace::Span& span : trace.spans) {
+    times[span.operation].push_back(span.time_s);
+  }
+  const std::vector<double> limits_s = transformed(times, [](const std::vector<double>& own) {
+    return own.empty() ? 0 : quantile(own, k_uninterrupted_share);
+  });
+  return transformed(trace.spans, [&](Trace::Span span) {
+    span.time_s -= std::clamp(span.time_s - limits_s[span.operation], 0.0, k_interrupt_s);
+    return span;
+  });
+}
 
 /// Walks through both arms' spans at once. An operation that is as common in one as in the other is
 /// an anchor.
@@ -16,7 +38,7 @@ public:
     for (const size_t side : {0, 1}) {
       const Trace& trace = side == 0 ? baseline : arm;
       const auto ids = transformed(trace.operations, [&](const auto& one) { return id_of(one); });
-      for (const Trace::Span& span : trace.spans) {
+      for (const Trace::Span& span : without_interrupts(trace)) {
         m_spans.at(side).push_back({ids[span.operation], span.time_s});
         m_tallies[ids[span.operation]].surplus += side == 0 ? -1 : 1;
       }

@@ -59,10 +59,12 @@ void benchmark_agreement(const std::string& folder, double seconds) {
 
 void benchmark_operations(const std::string& folder, size_t runs) {
   const Sandbox box;
-  for (const char* fault : {"rope 10", "rope 0"}) {
+  // The kernel is a little over half of its node, which also has a dispatch and a barrier.
+  for (const char* fault : {"rope 18", "rope 0"}) {
     size_t ropes = 0;
     size_t others = 0;
     std::vector<double> shares;
+    std::vector<double> deltas;
     std::vector<double> seconds;
     for (size_t run = 1; run <= runs; ++run) {
       const double start_s = now_s();
@@ -77,6 +79,8 @@ void benchmark_operations(const std::string& folder, size_t runs) {
       const Json row = reply.rows().at(0);
       for (const Json& one : row["operations"]) {
         const bool is_rope = one["op"] == "ROPE";
+        append(deltas,
+               is_rope ? std::vector<double>{one["delta"].get<double>()} : std::vector<double>{});
         shares.back() += is_rope ? one["share"].get<double>() : 0;
         (is_rope ? has_rope : has_other) |= one["verdict"] == "worse" || one["verdict"] == "better";
       }
@@ -84,9 +88,10 @@ void benchmark_operations(const std::string& folder, size_t runs) {
       others += has_other ? 1 : 0;
     }
     fmt::print(
-        "{}: ROPE has {:.1f}% of the time and is named in {} of {} runs, another in {}; the "
-        "longest took {:.1f} s\n",
-        fault, 100 * median(shares), ropes, runs, others, std::ranges::max(seconds));
+        "{}: ROPE has {:.1f}% of the time, reads {:+.1f}% and is named in {} of {} runs, another "
+        "in {}; the longest took {:.1f} s\n",
+        fault, 100 * median(shares), 100 * median(deltas), ropes, runs, others,
+        std::ranges::max(seconds));
   }
 }
 

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "benchmarks/benchmarks.hpp"
-#include "judge/estimate.hpp"
 #include "judge/judge.hpp"
+#include "judge/stopping.hpp"
 #include "platform/machine.hpp"
 #include "stats/summary.hpp"
 #include "store/result.hpp"
@@ -13,7 +13,7 @@ namespace ablab::test {
 namespace {
 
 /// Replays a result's pairs. All are judged by today's rules, whichever ablab took them.
-std::optional<double> seconds_to_one_percent(const Json& result) {
+std::optional<double> seconds_to_precision(const Json& result) {
   const ResultFolder folder(result.at("path").get<std::string>());
   const Run run = folder.load_run();
   std::vector<Pair> pairs;
@@ -29,7 +29,7 @@ std::optional<double> seconds_to_one_percent(const Json& result) {
     if (std::ranges::all_of(Judge(run, samples).judge_table().rows, [&](const Row& row) {
           return row.control || run.metrics[row.metric].side ||
                  (row.estimate.pairs >= run.measure.min_pairs &&
-                  half_width_of(row.estimate) <= 0.01);
+                  is_precise(run.measure, row.estimate));
         })) {
       return seconds;
     }
@@ -56,8 +56,8 @@ void benchmark_table(const Strings& programs, const Strings& words) {
     const Reply reply = box.run_program(all, fs::current_path().string());
     fmt::print("{}: inspected in {:.0f} s, measured in {:.0f} s\n", program,
                stage_seconds(reply.json(), "inspect"), stage_seconds(reply.json(), "measure"));
-    const std::optional<double> precise_s = seconds_to_one_percent(reply.json());
-    fmt::print("  all changed rows within ±1%: {}\n",
+    const std::optional<double> precise_s = seconds_to_precision(reply.json());
+    fmt::print("  all changed rows within ±1% or a fifth of their change: {}\n",
                precise_s ? fmt::format("after {:.1f} s", *precise_s) : "never");
     for (const Json& row : reply.rows()) {
       fmt::print("  {:14}{:8}{:34}{:11}{} {}{}\n", row.at("tier").get<std::string>(),

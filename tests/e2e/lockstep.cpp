@@ -38,9 +38,8 @@ TEST_CASE("a slower operation is named in old and new releases and in the stored
           "[alone]") {
   for (const std::string& folder : releases()) {
     const Sandbox box;
-    const Reply reply =
-        box.run_yaml(faulty_experiment(folder, {"rope 0"}, {"rope 400"}, k_tiny_bench,
-                                       "min_pairs: 12, max_pairs: 12, margin: 30%"));
+    const Reply reply = box.run_yaml(faulty_experiment(
+        folder, {"rope 0"}, {"rope 400"}, k_tiny_bench, "min_pairs: 8, max_pairs: 8, margin: 30%"));
     INFO(reply.err);
     const Json row = reply.rows().at(0);
     CHECK(row["schedule"] == "lockstep");

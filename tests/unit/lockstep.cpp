@@ -88,6 +88,21 @@ TEST_CASE("graphs that differ are compared in the smallest spans that match") {
   CHECK(matched("", "A").empty());
 }
 
+TEST_CASE("an interrupt is left out of an operation and a rare cost is not") {
+  const auto added_s = [](size_t period, double cost_s) {
+    const Trace baseline{{{"A"}}, std::vector(1000, Trace::Span{0, 1e-6})};
+    Trace arm = baseline;
+    for (size_t index = 0; index < arm.spans.size(); index += period) {
+      arm.spans[index].time_s += cost_s;
+    }
+    const OperationTime time = compare_traces(baseline, arm, 1).at(0);
+    return time.time_s - time.baseline_s;
+  };
+  CHECK(added_s(500, 20e-6) == Approx(0).margin(1e-12));
+  CHECK(added_s(20, 20e-6) == Approx(1e-3));
+  CHECK(added_s(1000, 0.01) == Approx(0.01).epsilon(0.01));
+}
+
 TEST_CASE("the warm-up and the depth are no part of a repetition") {
   const auto pauses = [](size_t parts, llama::TestShape test, bool has_warm_up) {
     std::vector<llama::Part> numbered(parts);
