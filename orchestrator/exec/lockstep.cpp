@@ -51,10 +51,10 @@ public:
 
   void overtake(const Stepper& other) {
     const auto [is_done, steps, ahead_s] = other.position();
-    const double step_s =
-        is_done || steps > m_steps
-            ? k_longest_step_s
-            : (ahead_s - m_lag_s) * m_duration + k_overtaking * m_sliced.slice_s + m_stolen_in_step_s;
+    const double step_s = is_done || steps > m_steps
+                              ? k_longest_step_s
+                              : (ahead_s - m_lag_s) * m_duration + k_overtaking * m_sliced.slice_s +
+                                    m_stolen_in_step_s;
     const LockstepTurn turn{static_cast<int64_t>(m_sliced.slice_s * 1e9),
                             static_cast<int64_t>(step_s * 1e9)};
     if (pwrite(m_turn_file.number(), &turn, sizeof(turn), 0) != sizeof(turn)) {
