@@ -113,7 +113,8 @@ static uint64_t add_to_hash(uint64_t hash, const Tensor* node) {
   for (int axis = 0; axis < 4; ++axis) {
     hash = mix(mix(hash, (uint64_t)node->shape[axis]), (uint64_t)input->shape[axis]);
   }
-  return mix(hash, (uint64_t)(input->type + 256 * (source_of(node, 1)->type + 256 * node->type)));
+  hash = mix(mix(hash, (uint64_t)input->type), (uint64_t)source_of(node, 1)->type);
+  return mix(hash, (uint64_t)node->type);
 }
 
 static void describe(uint64_t kind, int first, int end) {

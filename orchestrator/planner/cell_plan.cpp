@@ -170,7 +170,7 @@ CellPlan plan_counted_pair(const Evidence& evidence, const Needs& needs) {
 }  // namespace
 
 CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
-  const CellPlan plan = plan_counted_pair(evidence, needs);
+  CellPlan plan = plan_counted_pair(evidence, needs);
   // The first probe comes before any verdict can. Pausing does the same to both arms of a control,
   // and a server's arms alternate whole requests.
   const size_t counted = evidence.samples.interleaved.size();

@@ -21,7 +21,7 @@ struct Operation {
   Shape shape{};
   Shape input_shape{};
 
-  auto operator<=>(const Operation&) const = default;
+  auto operator<=>(const Operation&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// The same work in two arms, and the time that each spent on it in a repetition.

@@ -73,7 +73,7 @@ Table operations_table(const Run& run, const Analysis& analysis, bool is_complet
     firsts.resize(k_operations_at_a_glance);
     std::erase_if(moved, [&](const MovedOperation& one) { return !contains(firsts, one); });
   }
-  std::ranges::stable_partition(moved, [](const MovedOperation& one) {
+  std::stable_partition(moved.begin(), moved.end(), [](const MovedOperation& one) {
     return one.change->judgement.verdict() == Verdict::worse;
   });
   Table table{{{"Operation"},
