@@ -17,13 +17,8 @@ constexpr double k_uninterrupted_share = 0.99;
 /// Takes up to one interrupt off the longest hundredth of each operation's spans. A cost that is
 /// commoner or larger than that stays.
 std::vector<Trace::Span> without_interrupts(const Trace& trace) {
-  std::vector<std::vector<double>> times(trace.operations.size());
-  for (const Trace::Span& span : trace.spans) {
-    times[span.operation].push_back(span.time_s);
-  }
-  const std::vector<double> limits_s = transformed(times, [](const std::vector<double>& own) {
-    return own.empty() ? 0 : quantile(own, k_uninterrupted_share);
-  });
+  const std::vector<double> limits_s =
+      quantile_by_operation(trace.spans, trace.operations.size(), k_uninterrupted_share);
   return transformed(trace.spans, [&](Trace::Span span) {
     span.time_s -= std::clamp(span.time_s - limits_s[span.operation], 0.0, k_interrupt_s);
     return span;
@@ -138,6 +133,16 @@ private:
 };
 
 }  // namespace
+
+std::vector<double> quantile_by_operation(const std::vector<Trace::Span>& spans, size_t operations,
+                                          double share) {
+  std::vector<std::vector<double>> times(operations);
+  for (const Trace::Span& span : spans) {
+    times[span.operation].push_back(span.time_s);
+  }
+  return transformed(times,
+                     [&](const auto& own) { return own.empty() ? 0 : quantile(own, share); });
+}
 
 std::vector<OperationTime> compare_traces(const Trace& baseline, const Trace& arm,
                                           size_t repetitions) {

@@ -67,6 +67,10 @@ Doubts check_operation_layouts(const Evidence& evidence, size_t arm, const Estim
 
 }  // namespace
 
+double cost_to_row(const OperationChange& change) {
+  return change.share * std::abs(change.estimate.delta.value());
+}
+
 std::vector<OperationCheck> check_operations(const Evidence& evidence, size_t arm) {
   if (!is_interleaved(evidence.samples)) {
     return {};
@@ -92,7 +96,7 @@ std::vector<OperationCheck> check_operations(const Evidence& evidence, size_t ar
                    .estimate = own},
         .proposed = verdict_of(own, margin, Better::lower)};
     // What is too small to move any row is not worth more time.
-    const bool matters = check.change.share * std::abs(own.delta.value()) >= Policy::k_least_cost;
+    const bool matters = cost_to_row(check.change) >= Policy::k_least_cost;
     if (ratios.count < measure.min_pairs) {
       // A row can do with fewer as built, since other layouts count for it.
       const bool are_few =

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/units.hpp"
+#include "bench/traces.hpp"
 #include "exec/preload.hpp"
 #include "llama/span_file.h"
 #include "stats/summary.hpp"
@@ -16,6 +17,8 @@ namespace {
 constexpr const char* k_spans_do_not_fit = "its steps do not match its samples";
 /// A launch of a minute writes a few hundred megabytes at the very most.
 constexpr size_t k_max_span_bytes = size_t{1} << 30U;
+/// Other work only ever adds time, so a low quantile shows what a span usually takes.
+constexpr double k_usual_quantile = 0.25;
 
 Operation::Shape read_shape(const std::string& text) {
   Operation::Shape shape{};
@@ -43,14 +46,6 @@ std::unordered_map<uint64_t, size_t> read_kinds(const fs::path& file,
     }
   }
   return indices;
-}
-
-std::vector<double> usual_times(const std::vector<Trace::Span>& spans, size_t kinds) {
-  std::vector<std::vector<double>> times(kinds);
-  for (const Trace::Span& span : spans) {
-    times[span.operation].push_back(span.time_s);
-  }
-  return transformed(times, [](const auto& own) { return own.empty() ? 0 : quantile(own, 0.25); });
 }
 
 /// The kernel tells how much of a turn went to other work, but not when. That is taken from the
@@ -124,7 +119,8 @@ RecordedParts read_parts(const fs::path& folder, const Timeline& timeline) {
     throw BadOutput(k_spans_do_not_fit);
   }
 
-  const std::vector<double> usual_s = usual_times(spans, recorded.operations.size());
+  const std::vector<double> usual_s =
+      quantile_by_operation(spans, recorded.operations.size(), k_usual_quantile);
   auto start = spans.begin();
   for (const Turn& turn : std::span(timeline.turns).first(pauses)) {
     const auto pause = std::ranges::find(start, spans.end(), k_pause, &Trace::Span::operation);

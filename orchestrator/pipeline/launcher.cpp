@@ -158,9 +158,11 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   // If no arm's peak RSS exceeds what it inherited from ablab, record no memory.
   const bool comparable =
       std::ranges::any_of(timed, [](const TimedLaunch& one) { return one.finished.peak_is_own; });
-  const Trace baseline = std::exchange(pair.launches[0].trace, {});
   for (Launch& launch : pair.launches) {
     launch.values.push_back(comparable ? launch.peak_bytes / k_mebibyte : 0);
+  }
+  const Trace baseline = std::exchange(pair.launches[0].trace, {});
+  for (Launch& launch : std::span(pair.launches).subspan(1)) {
     launch.operations =
         compare_traces(baseline, std::exchange(launch.trace, {}), launch.repetitions_s.size());
   }

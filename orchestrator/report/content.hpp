@@ -104,6 +104,10 @@ std::vector<Row> speed_rows(const Run& run, const Analysis& analysis);
 std::vector<MovedOperation> moved_operations(const Analysis& analysis);
 /// Such as "MUL_MAT q4_K".
 std::string operation_name(const Operation& operation);
+/// The same as the subject of a sentence.
+std::string operation_subject(const Operation& operation);
+/// The operation, in all its shapes, that adds the most in the direction in which the row moved.
+std::optional<FunctionTime> leading_operation(const Row& row);
 /// For Table::priorities: losses first, then gains.
 int priority_of(const Row& row);
 bool has_pairs(const Analysis& analysis);

@@ -50,30 +50,6 @@ std::string short_name(const std::string& function) {
   return plain.size() > k_max_name_length ? plain.substr(0, k_max_name_length) + "..." : plain;
 }
 
-/// The operation, in all its shapes, that adds the most in the direction in which the row moved.
-std::optional<FunctionTime> leading_operation(const Row& row) {
-  std::map<std::string, FunctionTime> by_name;
-  double added_s = 0;
-  for (const OperationChange& change : row.operations) {
-    const std::string name = change.operation.types.empty() ? "the work between graphs"
-                                                            : operation_name(change.operation);
-    FunctionTime& time = by_name.try_emplace(name, FunctionTime{name}).first->second;
-    time.baseline_s += change.baseline_s;
-    time.time_s += change.baseline_s + change.added_s();
-    added_s += change.added_s();
-  }
-  // They add up to the row unless other layouts gave it another figure.
-  if (added_s * row.estimate.delta.value_or(0) >= 0) {
-    return std::nullopt;
-  }
-  std::optional<FunctionTime> leader;
-  for (auto& [name, time] : by_name) {
-    time.part = (time.time_s - time.baseline_s) / added_s;
-    leader = !leader || time.part > leader->part ? time : leader;
-  }
-  return leader;
-}
-
 class Findings {
 public:
   Findings(const Run& run, const Analysis& analysis)

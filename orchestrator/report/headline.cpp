@@ -113,9 +113,7 @@ Strings operation_clauses(const Analysis& analysis) {
   if (!moved.empty() && !has_moved(moved[0].row->verdict())) {
     const OperationChange& change = *moved[0].change;
     const double delta = change.estimate.delta.value();
-    clauses.push_back(fmt::format("{} takes {} {} time",
-                                  change.operation.types.empty() ? "the work between graphs"
-                                                                 : operation_name(change.operation),
+    clauses.push_back(fmt::format("{} takes {} {} time", operation_subject(change.operation),
                                   format_percent(std::abs(delta)), delta > 0 ? "more" : "less"));
   }
   return clauses;

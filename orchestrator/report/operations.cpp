@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/units.hpp"
-#include "judge/policy.hpp"
+#include "judge/operations.hpp"
 #include "report/content.hpp"
 
 namespace ablab {
@@ -39,20 +39,43 @@ std::string operation_name(const Operation& operation) {
   return type.empty() ? operation.names : operation.names + " " + type[0];
 }
 
+std::string operation_subject(const Operation& operation) {
+  return operation.types.empty() ? "the work between graphs" : operation_name(operation);
+}
+
+std::optional<FunctionTime> leading_operation(const Row& row) {
+  std::map<std::string, FunctionTime> by_name;
+  double added_s = 0;
+  for (const OperationChange& change : row.operations) {
+    const std::string name = operation_subject(change.operation);
+    FunctionTime& time = by_name.try_emplace(name, FunctionTime{name}).first->second;
+    time.baseline_s += change.baseline_s;
+    time.time_s += change.baseline_s + change.added_s();
+    added_s += change.added_s();
+  }
+  // They add up to the row unless other layouts gave it another figure.
+  if (added_s * row.estimate.delta.value_or(0) >= 0) {
+    return std::nullopt;
+  }
+  std::optional<FunctionTime> leader;
+  for (auto& [name, time] : by_name) {
+    time.part = (time.time_s - time.baseline_s) / added_s;
+    leader = !leader || time.part > leader->part ? time : leader;
+  }
+  return leader;
+}
+
 std::vector<MovedOperation> moved_operations(const Analysis& analysis) {
   std::vector<MovedOperation> moved;
-  const auto cost = [](const OperationChange& change) {
-    return change.share * std::abs(change.estimate.delta.value());
-  };
   for (const Row& row : analysis.rows) {
     for (const OperationChange& change : row.operations) {
-      if (has_moved(change.judgement.verdict()) && cost(change) >= Policy::k_least_cost) {
+      if (has_moved(change.judgement.verdict()) && cost_to_row(change) >= Policy::k_least_cost) {
         moved.push_back({&row, &change});
       }
     }
   }
   std::ranges::stable_sort(moved, std::greater{},
-                           [&](const MovedOperation& one) { return cost(*one.change); });
+                           [&](const MovedOperation& one) { return cost_to_row(*one.change); });
   return moved;
 }
 
