@@ -41,6 +41,7 @@ Row read_row(const Run& run, Row row, const Json& json, const Warnings& warnings
   }
   read_field(json, "schedule_reason", row.schedule_reason);
   read_field(json, "output_remark", row.output.remark);
+  read_field(json, "output_operation", row.output.operation);
   read_field(json, "acceptance", row.acceptance);
   read_field(json, "baseline_acceptance", row.baseline_acceptance);
   read_field(json, "tokens_compared", row.tokens_compared);

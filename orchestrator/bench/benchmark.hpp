@@ -93,6 +93,11 @@ public:
     return profile_launches(request);
   }
 
+  /// For bench.perplexity. Gives one for each arm but the baseline and its twins, without `cell`.
+  virtual std::vector<Quality> measure_quality(const Cell& /*cell*/, const fs::path& /*log*/) {
+    return {};
+  }
+
   /// Why the cell's arms may not run at the same time, if it takes launches to tell.
   virtual std::string find_conflict_in(const Cell& /*cell*/) { return {}; }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/units.hpp"
+#include "bench/rerun_script.hpp"
 
 namespace ablab {
 
@@ -10,10 +11,15 @@ UntimedLaunch::UntimedLaunch(const InspectionRequest& request, Cell cell, size_t
                              size_t repetitions)
     : m_request(request),
       m_cell(std::move(cell)),
+      m_arm(arm),
       m_plan{.cell = request.index, .repetitions = repetitions},
       m_folder(request.scratch),
       m_trial(request.make_trial({m_cell, arm, m_plan, m_folder.path()})) {
   m_trial.command.timeout_s = request.timeout_s;
+}
+
+std::string UntimedLaunch::shell_commands() const {
+  return rerun_commands(m_trial.command, folder(), m_request.files.at(m_arm));
 }
 
 ProcessResult UntimedLaunch::run() {

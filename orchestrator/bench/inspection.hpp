@@ -19,6 +19,8 @@ struct InspectionRequest {
   fs::path scratch;
   fs::path log;
   double timeout_s;
+  /// By arm, the originals of the files that a launch loads.
+  std::vector<NamedFiles> files;
 };
 
 struct ArmInspection {
@@ -27,6 +29,10 @@ struct ArmInspection {
   OutputCheck output;
   /// How a launch failed that should have worked, if one did.
   std::string failure;
+  /// A script that shows the wrong operation, if there is one, and the embedded library that must
+  /// lie beside it.
+  std::string reproduction;
+  std::string library;
 };
 
 /// One launch of an arm that is staged like a timed one.
@@ -36,12 +42,15 @@ public:
 
   Command& command() { return m_trial.command; }
   const fs::path& folder() const { return m_folder.path(); }
+  /// Those of rerun_script.hpp, for the command as it is now.
+  std::string shell_commands() const;
   ProcessResult run();
   ProcessResult run_profiled(Sampling sampling, Profile& profile);
 
 private:
   const InspectionRequest& m_request;
   Cell m_cell;
+  size_t m_arm;
   PairPlan m_plan;
   ScratchFolder m_folder;
   Trial m_trial;

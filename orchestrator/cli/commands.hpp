@@ -66,6 +66,7 @@ struct Arguments {
 
   std::string base;
   Strings models;
+  std::string perplexity;
   /// What follows "--".
   Strings command;
 

@@ -154,6 +154,8 @@ private:
     review.add_option("--url", m_arguments.url, "The repository (this checkout, or llama.cpp's)");
     add_option(review, "--base REF", m_arguments.base, "What to compare with");
     add_option(review, "--model", m_arguments.models, "Use only this GGUF path or synthetic model");
+    add_option(review, "--perplexity TEXT", m_arguments.perplexity,
+               "Also compare how well the model predicts this text file");
     review.add_flag("--dry-run", m_arguments.dry_run,
                     "Build, and print the experiment in place of measuring");
     review.footer("For another project, end with its benchmark: -- ./my-benchmark ARGUMENT...");

@@ -30,6 +30,9 @@ Node bench_of(const Arguments& arguments) {
   if (!arguments.models.empty()) {
     bench.add("model", list_with(arguments.models));
   }
+  if (!arguments.perplexity.empty()) {
+    bench.add("perplexity", Node::of_quoted(arguments.perplexity));
+  }
   return bench;
 }
 

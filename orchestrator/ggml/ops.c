@@ -13,6 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "ggml/check.h"
+
 enum { k_quantized_weights = 65536, k_second_us = 1000000 };
 
 // The sampler's, if it is loaded too.
@@ -87,7 +89,13 @@ int ggml_backend_graph_compute(void* backend, void* graph) {
   const long wanted = g_cases == 1 ? number_in("ABLAB_REPETITIONS") : 0;
   int status = 0;
   g_phase = k_computing;
-  if (wanted > 0 && is_warm_up) {
+  if (wanted > 0 && is_warm_up && start_checking(graph)) {
+    share_leaves(graph);
+    begin_check(NULL, graph, true);
+    status = real(backend, graph);
+    end_check();
+    _exit(status != 0);
+  } else if (wanted > 0 && is_warm_up) {
     status = real(backend, graph);
   } else if (wanted > 0) {
     for (long left = g_repetitions == 0 ? number_in("ABLAB_WARM_UPS") : 0; left > 0; --left) {

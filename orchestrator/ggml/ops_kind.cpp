@@ -4,6 +4,7 @@
 
 #include "exec/preload.hpp"
 #include "ggml/devices.hpp"
+#include "ggml/operation_check.hpp"
 #include "ggml/ops_output.hpp"
 #include "ggml/probe.hpp"
 #include "planner/timing.hpp"
@@ -72,7 +73,6 @@ class BackendOps : public PreparedBenchmark {
 public:
   explicit BackendOps(const BenchmarkSetup& setup) : PreparedBenchmark(setup) {
     m_findings.warnings = warn_if_edited(m_setup);
-    m_findings.output_remark = "test-backend-ops perf gives no output to compare";
     for (const Variant& variant : m_setup.variants) {
       probe_arm(variant);
     }
@@ -116,6 +116,9 @@ public:
 
   std::vector<ArmInspection> inspect(const InspectionRequest& request) override {
     std::vector<ArmInspection> arms(m_arms.size());
+    for (size_t arm = 1; arm < arms.size(); ++arm) {
+      arms[arm] = compare_output(request, arm);
+    }
     for (size_t arm = 0; request.wants_profiles && arm < arms.size(); ++arm) {
       if (m_arms[arm].device == "CPU") {
         UntimedLaunch(request, request.cell, arm, k_profiled_repetitions)
@@ -134,6 +137,20 @@ private:
     std::string device;
     Strings arguments;
   };
+
+  ArmInspection compare_output(const InspectionRequest& request, size_t arm) const {
+    const std::string& rule = m_setup.experiment.bench.output;
+    ArmInspection found = check_operations(request, {request.cell, arm, "ops"})
+                              .value_or(ArmInspection{.output = {.remark = "the baseline fails"}});
+    OutputCheck& output = found.output;
+    if (const auto limit = given_limit(rule);
+        limit && output.error && output.state != Output::unchecked) {
+      found = {.output = judge_error(*output.error, *limit)};
+      output.remark = request.cell.test;
+    }
+    output.must_agree = must_agree(rule, request.cell, arm);
+    return found;
+  }
 
   void probe_arm(const Variant& variant) {
     OpsArm& arm = m_arms.emplace_back(

@@ -16,19 +16,25 @@ ProbedProgram::ProbedProgram(const BenchmarkSetup& setup, const Variant& variant
       m_variant(variant),
       m_wanted_device(device_spec_of(setup.experiment.bench, variant.arm)),
       m_file(find_own_program(variant, setup.experiment.bench.kind)),
-      m_modules(find_modules(variant, m_file)) {}
+      m_modules(find_modules(variant, m_file)),
+      m_chosen(m_modules) {
+  std::erase_if(m_chosen.others,
+                [&](const Module& one) { return !is_chosen(one, m_wanted_device); });
+}
+
+StagedProgram ProbedProgram::sibling(const std::string& name, const std::string& tier) const {
+  return {m_variant, find_own_program(m_variant, name), m_chosen.files_in(tier)};
+}
 
 std::map<std::string, NamedFiles> ProbedProgram::stage(std::vector<Tier>& tiers,
                                                        const Probe& probe) {
-  Modules chosen = m_modules;
-  std::erase_if(chosen.others, [&](const Module& one) { return !is_chosen(one, m_wanted_device); });
   std::map<std::string, NamedFiles> loaded;
   for (Tier& tier : tiers) {
     if (!tier.skipped.empty()) {
       continue;
     }
-    m_by_tier.try_emplace(tier.name, m_variant, m_file, chosen.files_in(tier.name));
-    if (const auto files = probe(in_tier(tier.name), module_for(chosen.cpu, tier.name))) {
+    m_by_tier.try_emplace(tier.name, m_variant, m_file, m_chosen.files_in(tier.name));
+    if (const auto files = probe(in_tier(tier.name), module_for(m_chosen.cpu, tier.name))) {
       loaded[tier.name] = *files;
     } else {
       tier.skipped = "not supported here, as its module declines this CPU";

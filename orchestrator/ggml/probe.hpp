@@ -19,6 +19,8 @@ public:
   /// loads in the others.
   std::map<std::string, NamedFiles> stage(std::vector<Tier>& tiers, const Probe& probe);
   const StagedProgram& in_tier(const std::string& tier) const { return m_by_tier.at(tier); }
+  /// Another program of the same build, with the same modules.
+  StagedProgram sibling(const std::string& name, const std::string& tier) const;
   const DeviceSpec& wanted_device() const { return m_wanted_device; }
   /// For the modules that are built, and that the experiment does not ask for.
   Warnings warn_of_unstaged_backends() const;
@@ -36,6 +38,8 @@ private:
   DeviceSpec m_wanted_device;
   fs::path m_file;
   Modules m_modules;
+  /// Those that the experiment asks for.
+  Modules m_chosen;
   std::map<std::string, StagedProgram> m_by_tier;
 };
 

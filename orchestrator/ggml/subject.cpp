@@ -150,7 +150,10 @@ std::shared_ptr<const Stager> GgmlSubject::stager() const {
 }
 
 Strings GgmlSubject::own_targets() const {
-  return m_experiment.bench.run.empty() ? Strings{m_experiment.bench.kind} : Strings{};
+  const BenchSpec& bench = m_experiment.bench;
+  Strings targets = bench.run.empty() ? Strings{bench.kind} : Strings{};
+  append(targets, bench.perplexity.empty() ? Strings{} : Strings{"llama-perplexity"});
+  return targets;
 }
 
 fs::path GgmlSubject::program_of(const Variant& variant) const {

@@ -88,6 +88,7 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
 
   PreparedExperiment prepared = options.make_ready(pinned, context, folder.logs());
   prepared.run = run_checks(prepared, context, folder.logs());
+  prepared.run = measure_quality(prepared, folder.logs());
   const OpenResult opened = [&] {
     try {
       return open_result(prepared, context, folder, earlier);

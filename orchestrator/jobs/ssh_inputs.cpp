@@ -12,6 +12,9 @@ constexpr uint64_t k_max_sent_input_bytes = uint64_t{64} << 20U;
 void for_each_whole_path(Experiment& experiment, const std::function<void(std::string&)>& visit) {
   std::ranges::for_each(experiment.bench.models, visit);
   std::ranges::for_each(experiment.bench.cells, visit, &CellSpec::model);
+  if (!experiment.bench.perplexity.empty()) {
+    visit(experiment.bench.perplexity);
+  }
   std::ranges::for_each(experiment.sandbox.read, visit);
   for (ArmSpec& arm : experiment.arms) {
     std::string folder = arm.prebuilt;

@@ -183,10 +183,11 @@ Doubts check_output(const Run& run, size_t arm) {
     const std::vector<Inspection>& inspections = run.cells[cell].inspections;
     if (!inspections.empty() && withholds_wins(inspections[arm].output)) {
       const OutputCheck& check = inspections[arm].output;
-      places.push_back(fmt::format("{} ({}{})", cell_name(run, cell), check.remark,
-                                   check.error ? fmt::format(": error {:.1e}, limit {:.1e}",
-                                                             *check.error, check.limit.value_or(0))
-                                               : ""));
+      const std::string error = check.error ? fmt::format(": error {:.1e}, limit {:.1e}",
+                                                          *check.error, check.limit.value_or(0))
+                                            : "";
+      places.push_back(fmt::format("{} ({})", cell_name(run, cell),
+                                   check.is_by_operation ? check.operation : check.remark + error));
     }
   }
   if (places.empty()) {

@@ -9,8 +9,10 @@
 
 #include "exec/lockstep.hpp"
 #include "exec/preload.hpp"
+#include "ggml/operation_check.hpp"
 #include "llama/bench_io.hpp"
 #include "llama/flags.hpp"
+#include "llama/model_output.hpp"
 #include "llama/spans.hpp"
 #include "platform/machine.hpp"
 
@@ -20,24 +22,15 @@ namespace {
 /// It leaves a remainder in every tile of 2 to 32 rows. Its second repetition is a prompt that
 /// follows a generation in the same context.
 constexpr const char* k_odd_test = "pp39+tg3";
+/// Its operations are compared at this depth, where attention splits its work. The depth costs
+/// little, as it is not computed.
+constexpr const char* k_odd_depth = "@d1031";
 constexpr const char* k_device_is_unseen = "code on a device cannot be profiled";
-/// An error this small is rounding in any model, and is not worth a launch to calibrate.
-constexpr double k_always_close = 1e-4;
 constexpr double k_limit_over_spread = 4;
 constexpr double k_uncalibrated_limit = 2e-3;
-/// A model that amplifies rounding beyond this would let real faults pass.
-constexpr double k_max_useful_limit = 0.1;
 constexpr double k_wanted_profile_s = 0.5;
 constexpr double k_profile_slice_s = 0.012;
 constexpr double k_max_profile_repetitions = 256;
-
-const OutputCheck& worse_of(const OutputCheck& a, const OutputCheck& b) {
-  const auto rank = [](const OutputCheck& one) {
-    return std::tuple(one.state == Output::differs, one.state == Output::unchecked, one.state,
-                      one.error.value_or(1));
-  };
-  return rank(b) > rank(a) ? b : a;
-}
 
 }  // namespace
 
@@ -73,19 +66,22 @@ bool BenchInspector::surely_fits(const Cell& cell) const {
   return copies * model_bytes * m_programs.arms().size() < m_available_bytes;
 }
 
-void BenchInspector::instrument(UntimedLaunch& launch, const Test& test) const {
-  Command& command = launch.command();
+void BenchInspector::adjust(Command& command, const Test& test) const {
   command.argv = merge_arguments(command.argv, test.flags);
   if (m_skips_warm_up) {
     add_unique(command.argv, std::string("--no-warmup"));
   }
   const TestShape shape = parse_test_name(test.cell.test).value();
   const size_t warm_up_steps = m_skips_warm_up ? 0 : parts_in_repetition(shape);
-  preload(command, "hooks");
   command.environment.insert(
-      {{"ABLAB_LOGITS", (launch.folder() / "logits").string()},
-       {"ABLAB_TOKEN_SEED", std::to_string(m_seed)},
+      {{"ABLAB_TOKEN_SEED", std::to_string(m_seed)},
        {"ABLAB_UNTIMED_STEPS", std::to_string(warm_up_steps + (shape.depth > 0 ? 1 : 0))}});
+}
+
+void BenchInspector::instrument(UntimedLaunch& launch, const Test& test) const {
+  adjust(launch.command(), test);
+  preload(launch.command(), "hooks");
+  launch.command().environment["ABLAB_LOGITS"] = (launch.folder() / "logits").string();
 }
 
 BenchInspector::Recording BenchInspector::record(const InspectionRequest& request, const Test& test,
@@ -155,55 +151,82 @@ double BenchInspector::calibrate(const InspectionRequest& request, const Test& t
     const double spread =
         compare_logits(baseline, record(request, other, 0).logits).worst.value_or(0);
     if (spread > 0 && std::isfinite(spread)) {
-      limit = std::max({limit.value_or(0), k_limit_over_spread * spread, k_always_close});
+      limit = std::max(limit.value_or(0), k_limit_over_spread * spread);
     }
   }
   return limit.value_or(k_uncalibrated_limit);
 }
 
-std::vector<OutputCheck> BenchInspector::compare(const InspectionRequest& request, const Test& test,
-                                                 std::vector<ArmInspection>* profiled) const {
+ArmInspection BenchInspector::compare_operations(const InspectionRequest& request, const Test& test,
+                                                 size_t arm) const {
+  // An encoder has no depth, and neither has an old llama-bench.
+  for (const char* depth : {test.is_odd ? k_odd_depth : "", ""}) {
+    Test deep = test;
+    deep.cell.test += depth;
+    const auto found = ggml::check_operations(
+        request, {deep.cell, arm, "hooks", surely_fits(deep.cell), [&](Command& command) {
+                    adjust(command, deep);
+                    command.cpus = m_programs.setup().cpus.all();
+                  }});
+    if (found) {
+      return *found;
+    }
+    if (!test.is_odd) {
+      break;
+    }
+  }
+  return {.output = {.remark = "the baseline fails when its operations are compared"}};
+}
+
+std::vector<ArmInspection> BenchInspector::compare(const InspectionRequest& request,
+                                                   const Test& test,
+                                                   std::vector<ArmInspection>* profiled) const {
   std::vector<Recording> recordings = record_all(request, test, profiled);
   drop_unwritten(recordings[0].logits);
   const Recording& baseline = recordings[0];
   const std::string where = " in " + test.cell.test;
   if (!baseline.failure.empty()) {
-    return {recordings.size(),
-            {.remark = fmt::format("the baseline fails{} ({})", where, baseline.failure)}};
+    return {
+        recordings.size(),
+        {.output = {.remark = fmt::format("the baseline fails{} ({})", where, baseline.failure)}}};
   }
-  std::optional<double> calibrated;
-  std::vector<OutputCheck> checks{{Output::identical}};
-  for (const Recording& own : std::span(recordings).subspan(1)) {
-    OutputCheck& check = checks.emplace_back();
-    if (!own.failure.empty()) {
-      check = {.state = Output::differs,
-               .remark = fmt::format("it fails{} ({})", where, own.failure)};
-      continue;
-    }
-    const auto [error, remark] = compare_logits(baseline.logits, own.logits);
-    std::optional<double> limit = given_limit(m_programs.setup().experiment.bench.output);
-    const bool needs_calibration = !limit && error > k_always_close && std::isfinite(*error);
-    if (needs_calibration && calibrated < error) {
-      calibrated = calibrate(request, test, baseline.logits, *error);
-    }
-    limit = needs_calibration ? calibrated : limit;
-    check = error ? judge_error(*error, limit.value_or(k_always_close)) : OutputCheck{};
-    check.remark = remark + where;
-    if (needs_calibration && check.state == Output::close && error > k_max_useful_limit) {
-      check.state = Output::unchecked;
-      check.remark = "this model amplifies rounding so much that a fault would look the same";
+  double calibrated = 0;
+  const auto calibrate_once = [&](double error) {
+    return calibrated =
+               calibrated < error ? calibrate(request, test, baseline.logits, error) : calibrated;
+  };
+  const std::optional<double> limit = given_limit(m_programs.setup().experiment.bench.output);
+  std::vector<ArmInspection> arms{{.output = {Output::identical}}};
+  for (size_t arm = 1; arm < recordings.size(); ++arm) {
+    ArmInspection& own = arms.emplace_back();
+    const LogitsError logits = compare_logits(baseline.logits, recordings[arm].logits);
+    if (!recordings[arm].failure.empty()) {
+      own.output = {.state = Output::differs,
+                    .remark = fmt::format("it fails{} ({})", where, recordings[arm].failure)};
+    } else if (!logits.worst || limit) {
+      own.output = logits.worst ? judge_error(*logits.worst, *limit) : OutputCheck{};
+      own.output.remark = logits.remark + where;
+    } else {
+      // Logits that are the same bit for bit vouch for the operations, except at another depth.
+      const bool is_twin = test.cell.identities[arm] == test.cell.identities[0];
+      OutputEvidence evidence{logits, test.cell.test, std::nullopt, calibrate_once};
+      if (*logits.worst != 0 || (test.is_odd && !is_twin)) {
+        own = compare_operations(request, test, arm);
+        evidence.operations = own.output;
+      }
+      own.output = judge_output(evidence);
     }
   }
   // An embedding model gives nothing unless it is asked to. Its launch does the same work then.
   if (baseline.logits.empty() && test.flags.empty() &&
       has_text(m_programs.arms()[0].help, "-embd")) {
-    const std::vector<OutputCheck> asked =
-        compare(request, {test.cell, test.repetitions, {"-embd", "1"}});
-    std::ranges::transform(checks, asked, checks.begin(), [](const auto& plain, const auto& other) {
-      return plain.state == Output::differs ? plain : other;
+    const std::vector<ArmInspection> asked =
+        compare(request, {test.cell, test.repetitions, {"-embd", "1"}, test.is_odd});
+    std::ranges::transform(arms, asked, arms.begin(), [](const auto& plain, const auto& other) {
+      return plain.output.state == Output::differs ? plain : other;
     });
   }
-  return checks;
+  return arms;
 }
 
 std::vector<Profile> BenchInspector::profile_once(const InspectionRequest& request,
@@ -231,14 +254,15 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
     return arms;
   }
   std::vector<ArmInspection> arms(m_programs.arms().size());
-  std::vector<OutputCheck>& odd = m_odd_checks[{cell.tier, cell.model, cell.threads, cell.params}];
+  std::vector<ArmInspection>& odd =
+      m_odd_checks[{cell.tier, cell.model, cell.threads, cell.params}];
   if (odd.empty()) {
-    Test test{cell, cell.is_all_controls() ? size_t{1} : size_t{2}};
+    Test test{cell, cell.is_all_controls() ? size_t{1} : size_t{2}, {}, true};
     test.cell.test = k_odd_test;
     odd = compare(request, test);
   }
   // Identical bytes need no launch at full size.
-  const std::vector<OutputCheck> own =
+  const std::vector<ArmInspection> own =
       cell.is_all_controls() ? odd
                              : compare(request, {cell}, request.wants_profiles ? &arms : nullptr);
   if (const double sampled_s = arms[0].profile.sampled_s;
@@ -249,9 +273,12 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
   }
   for (size_t arm = 0; arm < arms.size(); ++arm) {
     // The odd test adds nothing if the baseline cannot run it.
-    OutputCheck& output = arms[arm].output =
-        odd[0].state == Output::unchecked ? own[arm] : worse_of(own[arm], odd[arm]);
-    output.must_agree = must_agree(m_programs.setup().experiment.bench.output, cell, arm);
+    const bool is_odd_worse =
+        odd[0].output.state != Output::unchecked && is_worse(odd[arm].output, own[arm].output);
+    Profile profile = std::move(arms[arm].profile);
+    arms[arm] = is_odd_worse ? odd[arm] : own[arm];
+    arms[arm].profile = std::move(profile);
+    arms[arm].output.must_agree = must_agree(m_programs.setup().experiment.bench.output, cell, arm);
     if (!m_programs.arms()[arm].devices.empty()) {
       arms[arm].profile.failure = k_device_is_unseen;
     }

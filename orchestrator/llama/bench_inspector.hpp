@@ -5,7 +5,8 @@
 
 namespace ablab::llama {
 
-/// Compares the logits of the arms' llama-bench in a cell, and profiles its timed part.
+/// Compares the logits and the operations of the arms' llama-bench in a cell, and profiles its
+/// timed part.
 class BenchInspector {
 public:
   explicit BenchInspector(const Programs& programs);
@@ -24,12 +25,16 @@ private:
     size_t repetitions = 1;
     /// These replace the cell's own.
     Strings flags;
+    /// Whether it stands in for the sizes and depths that are not timed.
+    bool is_odd = false;
   };
   struct Recording {
     Logits logits;
     std::string failure;
   };
 
+  /// Gives all arms the same tokens, and tells the hooks which steps are not timed.
+  void adjust(Command& command, const Test& test) const;
   /// Makes the launch save its logits.
   void instrument(UntimedLaunch& launch, const Test& test) const;
   /// With a `profile`, it is added to.
@@ -42,9 +47,11 @@ private:
   /// By arm. With `profiled`, the same launches are profiled.
   std::vector<Recording> record_all(const InspectionRequest& request, const Test& test,
                                     std::vector<ArmInspection>* profiled) const;
-  /// By arm; the baseline's is `unchecked` if it fails.
-  std::vector<OutputCheck> compare(const InspectionRequest& request, const Test& test,
-                                   std::vector<ArmInspection>* profiled = nullptr) const;
+  ArmInspection compare_operations(const InspectionRequest& request, const Test& test,
+                                   size_t arm) const;
+  /// By arm; the baseline's output is `unchecked` if it fails.
+  std::vector<ArmInspection> compare(const InspectionRequest& request, const Test& test,
+                                     std::vector<ArmInspection>* profiled = nullptr) const;
   /// The largest error that rounding can explain in this test, as far as `error` needs it.
   double calibrate(const InspectionRequest& request, const Test& test, const Logits& baseline,
                    double error) const;
@@ -54,7 +61,7 @@ private:
   uint64_t m_available_bytes;
   bool m_skips_warm_up;
   /// Cells that differ only in their test share the check at an odd size.
-  std::map<std::tuple<std::string, std::string, int, Options>, std::vector<OutputCheck>>
+  std::map<std::tuple<std::string, std::string, int, Options>, std::vector<ArmInspection>>
       m_odd_checks;
 };
 

@@ -4,6 +4,8 @@
 
 #include "llama/bench_io.hpp"
 #include "llama/keys.hpp"
+#include "llama/synthetic.hpp"
+#include "platform/files.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -64,7 +66,24 @@ Key<BenchSpec> cells_key() {
       [list](const BenchSpec& bench, Purpose purpose) { return list.write(bench.cells, purpose); }};
 }
 
+std::string read_text_path(const Node& node, const Folders& folders) {
+  const fs::path path = read_path(node, folders);
+  if (!fs::is_regular_file(path)) {
+    node.fail(
+        fmt::format("names no file: {}. Give a plain text of some thousand words.", path.string()));
+  }
+  return path.string();
+}
+
 void check_bench(const Node& root, const Experiment& experiment) {
+  if (!experiment.bench.perplexity.empty() &&
+      std::ranges::all_of(experiment.bench.models, is_synthetic)) {
+    root.at("bench")
+        .at("perplexity")
+        .fail(
+            "needs a trained model, as a generated one predicts nothing. Name a GGUF file in "
+            "bench.model, or with --model.");
+  }
   for (const char* axis : {"model", "tests", "params"}) {
     if (const Node* node = root.at("bench").find(axis);
         node != nullptr && !experiment.bench.cells.empty()) {
@@ -89,6 +108,8 @@ KindSyntax bench_syntax() {
     };
   }
   keys.push_back(cells_key());
+  keys.push_back(key("perplexity", &BenchSpec::perplexity, codec::text(read_text_path),
+                     {"A text file, on which to compare perplexity and KL divergence"}));
   return {"llama-bench",
           {.models = {k_default_model},
            .tests = {"pp512", "tg128"},

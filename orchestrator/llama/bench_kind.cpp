@@ -8,6 +8,7 @@
 #include "llama/bench_io.hpp"
 #include "llama/bench_keys.hpp"
 #include "llama/flags.hpp"
+#include "llama/perplexity.hpp"
 #include "llama/spans.hpp"
 #include "stats/summary.hpp"
 
@@ -111,6 +112,10 @@ public:
 
   std::vector<ArmInspection> inspect(const InspectionRequest& request) override {
     return m_inspector.inspect(request);
+  }
+
+  std::vector<Quality> measure_quality(const Cell& cell, const fs::path& log) override {
+    return compare_perplexity(*this, cell, log);
   }
 
   Trial make_trial(const TrialRequest& request) override {

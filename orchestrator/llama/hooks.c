@@ -5,10 +5,13 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "ggml/check.h"
+
 // The sampler's, if it is loaded too.
 __attribute__((weak)) void ablab_set_sampling(int is_on);
 
 static uint32_t g_step;
+static uint32_t g_graphs_in_part;
 
 uint64_t number_in(const char* variable) {
   const char* text = getenv(variable);
@@ -19,6 +22,36 @@ static void set_sampling(int is_on) {
   if (ablab_set_sampling) {
     ablab_set_sampling(is_on && g_step >= number_in("ABLAB_UNTIMED_STEPS"));
   }
+}
+
+// A long test repeats itself, so it takes one graph in each doubling, and each that starts or ends
+// in another shape than the one before, as the last batch of a prompt does.
+static bool is_worth_checking(void* graph) {
+  static uint64_t last_shapes;
+  Tensor** nodes = ggml_graph_nodes(graph);
+  const uint64_t before = last_shapes;
+  last_shapes = mix(ggml_nbytes(nodes[0]), ggml_nbytes(nodes[ggml_graph_n_nodes(graph) - 1]) * 3);
+  ++g_graphs_in_part;
+  return g_step >= number_in("ABLAB_UNTIMED_STEPS") &&
+         (__builtin_popcount(g_graphs_in_part) == 1 || last_shapes != before);
+}
+
+int ggml_backend_sched_graph_compute_async(void* scheduler, void* graph) {
+  static ComputeGraph real;
+  static bool checks;
+  if (!real) {
+    *(void**)&real = dlsym(RTLD_NEXT, "ggml_backend_sched_graph_compute_async");
+    checks = start_checking(graph);
+  }
+  if (!checks) {
+    return time_graph(scheduler, graph, real);
+  }
+  if (!begin_check(scheduler, graph, is_worth_checking(graph))) {
+    return 0;
+  }
+  const int status = real(scheduler, graph);
+  end_check();
+  return status;
 }
 
 // llama-bench calls it after each prompt and each token.
@@ -45,6 +78,7 @@ void llama_synchronize(void* context) {
 void llama_set_n_threads(void* context, int32_t threads, int32_t batch_threads) {
   void (*real)(void*, int32_t, int32_t) = NULL;
   *(void**)&real = dlsym(RTLD_NEXT, "llama_set_n_threads");
+  g_graphs_in_part = 0;
   begin_part(context);
   real(context, threads, batch_threads);
   set_sampling(1);

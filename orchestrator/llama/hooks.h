@@ -6,6 +6,8 @@
 
 #pragma GCC visibility push(hidden)
 
+typedef int (*ComputeGraph)(void* scheduler, void* graph);
+
 /// 0 if the variable is not set.
 uint64_t number_in(const char* variable);
 
@@ -16,6 +18,8 @@ void save_step(void* context, uint32_t step);
 
 /// A part is one prompt or one generation. It has a step for the prompt, or for each token.
 void begin_part(void* context);
+/// Computes the graph in any case.
+int time_graph(void* scheduler, void* graph, ComputeGraph compute);
 void end_step(void);
 void end_parts(void);
 

@@ -14,27 +14,10 @@
 #include <unistd.h>
 
 #include "exec/lockstep_protocol.h"
+#include "ggml/tensor.h"
 #include "llama/hooks.h"
 #include "llama/span_file.h"
 
-// The start of ggml_tensor. Forks move `sources`, which the place of the name gives away.
-typedef struct Tensor {
-  int32_t type;
-  void* buffer;
-  int64_t shape[4];
-  size_t strides[4];
-  int32_t operation[18];
-  struct Tensor* sources[10];
-  void* view[3];
-  char name[1];
-} Tensor;
-
-__attribute__((weak)) const char* ggml_op_desc(const Tensor* tensor);
-__attribute__((weak)) const char* ggml_get_name(const Tensor* tensor);
-__attribute__((weak)) const char* ggml_type_name(int32_t type);
-__attribute__((weak)) Tensor** ggml_graph_nodes(void* graph);
-__attribute__((weak)) int ggml_graph_n_nodes(void* graph);
-__attribute__((weak)) int ggml_backend_sched_get_n_splits(void* scheduler);
 __attribute__((weak)) void llama_set_abort_callback(void* context, bool (*call)(void*), void* data);
 
 enum { k_max_pending = 2048, k_remembered_kinds = 16384 };
@@ -90,21 +73,9 @@ static void end_special(enum SpecialSpan kind) {
   write_span(kind, end_span(now_ns(), kind >= k_between_graphs));
 }
 
-static bool computes(const Tensor* node) {
-  const char* name = ggml_op_desc(node);
-  return strcmp(name, "VIEW") != 0 && strcmp(name, "RESHAPE") != 0 &&
-         strcmp(name, "PERMUTE") != 0 && strcmp(name, "TRANSPOSE") != 0 &&
-         strcmp(name, "NONE") != 0;
-}
-
 // The node itself stands in for one that it lacks.
 static const Tensor* source_of(const Tensor* node, int index) {
-  return ggml_get_name(node) == node->name && node->sources[index] ? node->sources[index] : node;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
-  return hash ^ hash >> 32U;
+  return has_known_layout(node) && node->sources[index] ? node->sources[index] : node;
 }
 
 static uint64_t add_to_hash(uint64_t hash, const Tensor* node) {
@@ -206,8 +177,7 @@ static void note_start(const Tensor* tensor) {
   }
   end_nodes_before(next);
   // A small operation would be swamped by what it costs to start again.
-  const bool pauses = g_step_ns >= g_turn.step_ns &&
-                      strncmp(ggml_op_desc(tensor), "MUL_MAT", strlen("MUL_MAT")) == 0;
+  const bool pauses = g_step_ns >= g_turn.step_ns && starts_with(ggml_op_desc(tensor), "MUL_MAT");
   if (pauses || g_pending_count + 2 > k_max_pending) {
     write_pending();
   }
@@ -231,20 +201,16 @@ bool ggml_is_empty(const Tensor* tensor) {
   return real(tensor);
 }
 
-int ggml_backend_sched_graph_compute_async(void* scheduler, void* graph) {
-  static int (*real)(void*, void*);
-  if (!real) {
-    *(void**)&real = dlsym(RTLD_NEXT, "ggml_backend_sched_graph_compute_async");
-  }
+int time_graph(void* scheduler, void* graph, ComputeGraph compute) {
   if (!g_traces) {
-    return real(scheduler, graph);
+    return compute(scheduler, graph);
   }
   end_special(k_between_graphs);
   g_node = g_ends = 0;
   g_node_count = ggml_graph_n_nodes(graph);
   // Another backend, such as BLAS, says nothing of its nodes.
   t_nodes = ggml_backend_sched_get_n_splits(scheduler) == 1 ? ggml_graph_nodes(graph) : NULL;
-  const int status = real(scheduler, graph);
+  const int status = compute(scheduler, graph);
   if (g_node > 0) {
     end_nodes_before(g_node_count);
     write_pending();

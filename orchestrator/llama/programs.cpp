@@ -198,11 +198,14 @@ Strings Programs::cell_arguments(const Cell& cell, const ProbedArm& arm) const {
   return all;
 }
 
+fs::path Programs::model_file(const Cell& cell) const {
+  return m_model_files.contains(cell.model) ? m_model_files.at(cell.model)
+                                            : m_models.provide(cell.model);
+}
+
 Command Programs::command_for(const TrialRequest& request, const Strings& own_arguments) const {
   const ProbedArm& arm = m_arms[request.arm];
-  fs::path model = m_model_files.contains(request.cell.model)
-                       ? m_model_files.at(request.cell.model)
-                       : m_models.provide(request.cell.model);
+  fs::path model = model_file(request.cell);
   if (has_text(model.string(), ",")) {
     // llama-bench would split the path there.
     const auto link_name = [](const fs::path& file) {

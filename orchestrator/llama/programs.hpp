@@ -46,6 +46,9 @@ public:
   bool has_device() const {
     return std::ranges::any_of(m_arms, [](const ProbedArm& arm) { return !arm.devices.empty(); });
   }
+  /// All that the experiment asks for in this cell, but for the model, the threads and the test.
+  Strings cell_arguments(const Cell& cell, const ProbedArm& arm) const;
+  fs::path model_file(const Cell& cell) const;
 
 protected:
   Programs(const BenchmarkSetup& setup, ProgramHabits habits);
@@ -63,7 +66,6 @@ private:
   void probe_arm(const Variant& variant);
   /// Those that the program prefers come first.
   Devices find_devices(ProbedArm& arm, const ggml::StagedProgram& staged) const;
-  Strings cell_arguments(const Cell& cell, const ProbedArm& arm) const;
 
   ProgramHabits m_habits;
   ModelGenerator m_models{m_setup};

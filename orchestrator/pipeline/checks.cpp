@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/hash.hpp"
 #include "bench/numbers.hpp"
 #include "git/patch.hpp"
@@ -180,6 +182,27 @@ Run run_checks(const PreparedExperiment& prepared, PipelineContext& context, con
   for (const Doubt& doubt : check_expectations(run)) {
     context.log.warn(doubt.sentence);
   }
+  return run;
+}
+
+Run measure_quality(const PreparedExperiment& prepared, const fs::path& logs) {
+  Run run = prepared.run;
+  if (prepared.experiment.bench.perplexity.empty()) {
+    return run;
+  }
+  const double start_s = now_s();
+  std::set<std::tuple<std::string, std::string, Options>> done;
+  for (size_t index = 0; index < run.cells.size(); ++index) {
+    const Cell& cell = run.cells[index];
+    if (done.emplace(cell.tier, cell.model, cell.params).second) {
+      for (Quality& quality :
+           prepared.entry_of(cell).benchmark->measure_quality(cell, logs / "perplexity.log")) {
+        quality.cell = index;
+        run.quality.push_back(quality);
+      }
+    }
+  }
+  add_stage_time(run, "perplexity", start_s);
   return run;
 }
 

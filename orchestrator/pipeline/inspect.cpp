@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "base/embedded.hpp"
+#include "bench/rerun_script.hpp"
 #include "binary/functions.hpp"
 #include "git/trees.hpp"
-#include "pipeline/rerun_script.hpp"
 #include "profile/attribution.hpp"
 #include "record/names.hpp"
 
@@ -30,20 +31,31 @@ public:
     for (size_t arm = 1; arm < m_run.arms.size(); ++arm) {
       wants_profiles |= std::ranges::any_of(changes_of(arm), &FileChange::is_linked);
     }
-    const InspectionRequest request{m_cell,
-                                    m_index,
-                                    wants_profiles,
-                                    std::bind_front(&PreparedBenchmark::make_trial, &m_benchmark),
-                                    reader,
-                                    scratch,
-                                    m_folder / "logs/inspections.log",
-                                    m_run.measure.timeout_s};
-    const std::vector<ArmInspection> arms = m_benchmark.inspect(request);
+    const InspectionRequest request{
+        m_cell,
+        m_index,
+        wants_profiles,
+        std::bind_front(&PreparedBenchmark::make_trial, &m_benchmark),
+        reader,
+        scratch,
+        m_folder / "logs/inspections.log",
+        m_run.measure.timeout_s,
+        transformed(m_benchmark.findings().arms,
+                    [&](const PreparedArm& arm) { return arm.loaded_files.at(m_cell.tier); })};
+    std::vector<ArmInspection> arms = m_benchmark.inspect(request);
     std::vector<Inspection> inspections(arms.size());
     for (size_t arm = 0; arm < arms.size(); ++arm) {
-      UntimedLaunch staged(request, m_cell, arm, 1);
       write_file(file_for("rerun", arm, "sh"),
-                 rerun_script(staged.command(), staged.folder(), files_of(arm)));
+                 rerun_script("Runs one launch as ablab did.",
+                              UntimedLaunch(request, m_cell, arm, 1).shell_commands()));
+      if (!arms[arm].reproduction.empty()) {
+        const fs::path script = file_for("rerun", arm, "output.sh");
+        write_file(script, arms[arm].reproduction);
+        write_file(script.parent_path() / (arms[arm].library + ".so"),
+                   embedded_files().at(arms[arm].library));
+        arms[arm].output.remark +=
+            fmt::format(". The result's rerun/{} shows it again", script.filename().string());
+      }
       if (arms[arm].profile.samples > 0) {
         write_file(file_for("profiles", arm, "folded"), folded_stacks(arms[arm].profile));
       }

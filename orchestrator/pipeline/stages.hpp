@@ -107,6 +107,8 @@ BenchmarkSetup benchmark_setup(const Experiment& experiment, const MatrixEntryBu
 /// started at all.
 [[nodiscard]] Run run_checks(const PreparedExperiment& prepared, PipelineContext& context,
                              const fs::path& logs);
+/// The run with what bench.perplexity asks for.
+[[nodiscard]] Run measure_quality(const PreparedExperiment& prepared, const fs::path& logs);
 
 /// Those of the arms that are built from sources.
 std::vector<TreeReader> tree_readers(const Sources& sources);

@@ -155,6 +155,8 @@ struct BenchSpec {
   /// If there are any, `models` and `tests` hold those that they name.
   std::vector<CellSpec> cells;
   CommandSpec command;
+  /// The path of a text for llama-perplexity, if that is asked for.
+  std::string perplexity;
 
   void set_cells(std::vector<CellSpec> chosen) {
     cells = std::move(chosen);

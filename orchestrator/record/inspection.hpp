@@ -16,10 +16,14 @@ struct OutputCheck {
   /// The worst normalised mean squared error, and the largest that counts as close.
   std::optional<double> error;
   std::optional<double> limit;
-  /// Why it is unchecked, or what differs.
+  /// Why it is unchecked, what differs, or which operation is furthest from the baseline's.
   std::string remark;
   /// Whether a difference is a fault, which takes a win away.
   bool must_agree = false;
+  /// ggml's name of the first operation whose output is wrong, if that is known.
+  std::string operation;
+  /// Whether the figures are those of single operations, and not of the final output.
+  bool is_by_operation = false;
 };
 
 inline bool withholds_wins(const OutputCheck& check) {
@@ -58,6 +62,26 @@ struct Inspection {
   std::string layout_remark;
   /// How an untimed launch of the arm failed, if one did and none of the baseline did.
   std::string failure;
+};
+
+/// A figure and half the width of its 95% interval.
+struct Measured {
+  double value = 0;
+  double half_width = 0;
+};
+
+/// How well an arm predicts a text, beside the baseline.
+struct Quality {
+  /// The first of the cells that differ only in their test and threads.
+  size_t cell = 0;
+  size_t arm = 0;
+  Measured baseline_perplexity;
+  Measured perplexity;
+  /// Of the two perplexities. It is far more precise than they are, as both read the same text.
+  Measured log_ratio;
+  Measured kl_divergence;
+  /// The share of positions at which both arms find the same token most likely.
+  Measured same_top_token;
 };
 
 /// How `review` chose the cells.

@@ -108,6 +108,7 @@ void for_each_plain_field(AnyRow& row, const Visit& visit) {
   visit("output", row.output.state);
   visit("output_error", row.output.error);
   visit("output_limit", row.output.limit);
+  visit("output_by_operation", row.output.is_by_operation);
   visit("changed_share", row.changed_share);
   visit("layouts", row.layouts);
   visit("as_built", row.as_built);

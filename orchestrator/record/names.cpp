@@ -152,6 +152,12 @@ std::string row_name(const Run& run, const Row& row) {
   return join(parts, " ");
 }
 
+std::string operation_name(const Operation& operation) {
+  // Nearly every operation has floats and indices, which tell it from no other.
+  const Strings type = search(operation.types, R"(\b(?!f32|i32|i64)\w+)");
+  return type.empty() ? operation.names : operation.names + " " + type[0];
+}
+
 std::string arm_file_name(const Run& run, size_t arm) {
   const auto safe_name = [](const ArmRecord& record) { return slug(record.name); };
   const std::string name = safe_name(run.arms[arm]);

@@ -63,6 +63,8 @@ std::string workload_name(const Run& run, size_t cell);
 /// The cell's name, with the arm and the metric where there are several.
 std::string row_name(const Run& run, const Row& row);
 
+/// Such as "MUL_MAT q4_K".
+std::string operation_name(const Operation& operation);
 /// A name for an arm's folder or log that no other arm of the run has.
 std::string arm_file_name(const Run& run, size_t arm);
 

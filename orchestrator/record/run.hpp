@@ -283,6 +283,7 @@ struct Run : RunRequest, RunSources, RunScope, RunInputs, RunStorage, RunJournal
   std::vector<BuildDifference> build_differences;
   std::optional<Survey> survey;
   std::vector<CheckRecord> checks;
+  std::vector<Quality> quality;
 
   template <typename Part>
   void set_part(Part part) {

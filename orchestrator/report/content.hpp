@@ -48,6 +48,10 @@ ArrangedRows arrange_rows(const Run& run, const Analysis& analysis);
 Table result_table(const Run& run, const std::vector<Row>& rows);
 /// Those that moved, losses first. Unless it is complete, it has only the weightiest.
 Table operations_table(const Run& run, const Analysis& analysis, bool is_complete = false);
+/// By their names in JSON, each with its value as `delta`.
+std::map<std::string, Estimate> quality_figures(const Quality& quality);
+/// Has no rows without bench.perplexity.
+Table quality_table(const Run& run);
 std::vector<Note> list_findings(const Run& run, const Analysis& analysis);
 
 // What is folded away, or behind --verbose.
@@ -102,8 +106,6 @@ std::string pull_request_of(const std::string& subject);
 std::vector<Row> speed_rows(const Run& run, const Analysis& analysis);
 /// Those that move their row the most come first.
 std::vector<MovedOperation> moved_operations(const Analysis& analysis);
-/// Such as "MUL_MAT q4_K".
-std::string operation_name(const Operation& operation);
 /// The same as the subject of a sentence.
 std::string operation_subject(const Operation& operation);
 /// The operation, in all its shapes, that adds the most in the direction in which the row moved.

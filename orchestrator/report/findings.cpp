@@ -349,10 +349,11 @@ private:
 
   /// The rows' outputs have one state.
   static std::string output_words(const std::vector<Row>& rows, const std::string& where) {
-    const OutputCheck worst = std::ranges::max(rows, {}, [](const Row& row) {
-                                return row.output.error.value_or(1e9);
-                              }).output;
-    const std::string error = worst.error
+    const OutputCheck worst =
+        std::ranges::max(rows, {}, [](const Row& row) {
+          return std::pair(!row.output.operation.empty(), row.output.error.value_or(1e9));
+        }).output;
+    const std::string error = worst.error && !worst.is_by_operation
                                   ? fmt::format("relative squared error {:.1e}, limit {:.1e}",
                                                 *worst.error, worst.limit.value_or(0))
                                   : "";
@@ -360,9 +361,16 @@ private:
       case Output::identical:
         return "identical" + where;
       case Output::close:
+        if (worst.is_by_operation) {
+          return fmt::format("every operation matches to rounding{}{}{}", where,
+                             worst.remark.empty() ? "" : ". ", worst.remark);
+        }
         return fmt::format("matches to rounding{}{}", where,
                            error.empty() ? "" : " (" + error + ")");
       case Output::differs:
+        if (worst.is_by_operation) {
+          return fmt::format("wrong{}. {}", where, worst.remark);
+        }
         return fmt::format("differs{} ({}{}{})", where, worst.remark, error.empty() ? "" : ": ",
                            error);
       case Output::unchecked:

@@ -143,7 +143,7 @@ std::string render(const Result& result) {
   const bool has_table = shows_table(run, analysis);
   const ArrangedRows rows = has_table ? arrange_rows(run, analysis) : ArrangedRows{};
   text += has_table ? table_with_plot(run, rows.shown) : "";
-  text += render(operations_table(run, analysis)) + "<ul>";
+  text += render(operations_table(run, analysis)) + render(quality_table(run)) + "<ul>";
   for (const Note& note : list_findings(run, analysis)) {
     text += fmt::format("<li><b>{}:</b> {}</li>\n", note.label, escape_html(note.text));
   }

@@ -40,6 +40,7 @@ Json row_json(const Run& run, const Row& row) {
             {"operations", transformed(row.operations, operation_json)},
             {"on_margin", row.is(Standing::borderline)},
             {"output_remark", text_or_null(row.output.remark)},
+            {"output_operation", text_or_null(row.output.operation)},
             {"prediction", row.prediction ? Json(row.prediction->effect) : Json()}};
   for_each_plain_field(row, [&](const char* name, const auto& value) { json[name] = value; });
   for (size_t arm = 0; arm < row.failures.size(); ++arm) {
@@ -68,6 +69,16 @@ Json profile_json(const Run& run, const Row& row) {
   json.update({{"arm", run.arms[row.arm].name},
                {"metric", run.metrics[row.metric].name},
                {"functions", row.functions}});
+  return json;
+}
+
+Json quality_json(const Run& run, const Quality& quality) {
+  Json json = cell_json(run.cells[quality.cell]);
+  json.erase("test");
+  json["arm"] = run.arms[quality.arm].name;
+  for (const auto& [name, figure] : quality_figures(quality)) {
+    json[name] = {{"value", figure.delta}, {"interval", figure.interval}};
+  }
   return json;
 }
 
@@ -172,6 +183,7 @@ Json result_json(const Run& run, const Analysis& analysis, const std::string& pa
             {"uncommitted", run.uncommitted},
             {"contains", run.fixes},
             {"checks", run.checks},
+            {"quality", transformed(run.quality, std::bind_front(quality_json, std::cref(run)))},
             {"corrections", run.corrections},
             {"caveats", caveats(run)},
             {"machine", run.machine},

@@ -146,7 +146,7 @@ private:
     const ArrangedRows rows =
         shows_table(run, analysis) ? arrange_rows(run, analysis) : ArrangedRows{};
     text += table(result_table(run, rows.shown)) + table(operations_table(run, analysis)) +
-            findings(run, analysis);
+            table(quality_table(run)) + findings(run, analysis);
     text += fmt::format("<sub>ablab {}, result {}</sub>\n\n", line(run.version), line(run.id));
     text += folded("Steps", run.bisection ? table(trail_table(*run.bisection)) : "");
     text += folded("Other rows",

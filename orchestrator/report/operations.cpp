@@ -33,12 +33,6 @@ std::string name_with_shape(const Operation& operation) {
 
 }  // namespace
 
-std::string operation_name(const Operation& operation) {
-  // Nearly every operation has floats and indices, which tell it from no other.
-  const Strings type = search(operation.types, R"(\b(?!f32|i32|i64)\w+)");
-  return type.empty() ? operation.names : operation.names + " " + type[0];
-}
-
 std::string operation_subject(const Operation& operation) {
   return operation.types.empty() ? "the work between graphs" : operation_name(operation);
 }

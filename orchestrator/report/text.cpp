@@ -36,7 +36,7 @@ public:
     const ArrangedRows rows = arrange_rows(run, analysis);
     text += shows_table(run, analysis) ? table(result_table(run, rows.shown)) : "";
     text += table(operations_table(run, analysis, m_style.is_verbose));
-    text += "\n";
+    text += table(quality_table(run)) + "\n";
     for (const Note& note : list_findings(run, analysis)) {
       text += paragraph(fmt::format("{}: {}", note.label, note.text), "", "  ");
     }

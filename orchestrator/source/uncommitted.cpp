@@ -21,6 +21,9 @@ std::vector<fs::path> passed_over(const Experiment& experiment, const Strings& e
   std::vector<fs::path> paths = experiment.own_paths;
   paths.insert(paths.end(), excluded.begin(), excluded.end());
   paths.insert(paths.end(), experiment.bench.models.begin(), experiment.bench.models.end());
+  if (!experiment.bench.perplexity.empty()) {
+    paths.emplace_back(experiment.bench.perplexity);
+  }
   Experiment copy = experiment;
   for_each_change(copy, [&](const Change& change) {
     if (!change.patch.empty()) {

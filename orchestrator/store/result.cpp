@@ -16,7 +16,10 @@ namespace ablab {
 ABLAB_JSON(Metric, name, unit, better, side, regex, json, match)
 ABLAB_JSON(SamplesSeal, lines, sha256)
 ABLAB_JSON(Identity, code, settings)
-ABLAB_JSON(OutputCheck, state, error, limit, remark, must_agree)
+ABLAB_JSON(OutputCheck, state, error, limit, remark, must_agree, operation, is_by_operation)
+ABLAB_JSON(Measured, value, half_width)
+ABLAB_JSON(Quality, cell, arm, baseline_perplexity, perplexity, log_ratio, kl_divergence,
+           same_top_token)
 ABLAB_JSON(FunctionShare, name, changed, baseline, share)
 ABLAB_JSON(ProfileSummary, functions, changed, not_run_below, remark)
 ABLAB_JSON(Inspection, output, profile, relinked_files, layout_remark, failure)
@@ -27,7 +30,7 @@ ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machi
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
            kind, matrix, job, argument_files, continues, samples_seal, survey, subject, patch_files,
-           builds_nothing, is_sandboxed, commits, base_branch)
+           builds_nothing, is_sandboxed, commits, base_branch, quality)
 ABLAB_JSON(Summary, count, mean, sd, rounding)
 ABLAB_JSON(HistoryCommit, commit, subject, is_merge)
 ABLAB_JSON(BisectStep, kind, commits, answer, log_ratios, faulty, remark, launches, build_s,
@@ -308,6 +311,11 @@ Run ResultFolder::load_run() const {
                  run.checks,
                  [&](const CheckRecord& check) { return check.runs.size() == run.arms.size(); }),
              "a check does not fit the arms");
+      expect(std::ranges::all_of(run.quality,
+                                 [&](const Quality& one) {
+                                   return one.cell < run.cells.size() && one.arm < run.arms.size();
+                                 }),
+             "a perplexity belongs to no row");
       return run;
     }
   } catch (const std::exception& error) {

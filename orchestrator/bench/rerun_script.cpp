@@ -1,23 +1,18 @@
-#include "pipeline/rerun_script.hpp"
+#include "bench/rerun_script.hpp"
 
 #include <fmt/format.h>
 
 namespace ablab {
 
-std::string rerun_script(const Command& command, const fs::path& folder,
-                         const NamedFiles& originals) {
+std::string rerun_commands(const Command& command, const fs::path& folder,
+                           const NamedFiles& originals) {
   const auto quoted = [&](const std::string& word) {
     return has_text(word, folder.string())
                ? replace_all(fmt::format("'{}'", replace_all(word, "'", "'\\''")), folder.string(),
                              R"('"$folder"')")
                : shell_words({word});
   };
-  std::string script = R"(#!/bin/sh
-# Runs one launch as ablab did, for as long as the build is in its cache. Put a tool after it:
-#   sh THIS perf record -g -o /tmp/perf.data
-#   sh THIS gdb --args
-set -e
-folder=$(mktemp -d)
+  std::string script = R"(folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 )";
@@ -42,6 +37,17 @@ cd "$folder"
     script += " " + quoted(word);
   }
   return script + (command.input == "/dev/null" ? "" : " < " + quoted(command.input)) + "\n";
+}
+
+std::string rerun_script(const std::string& purpose, const std::string& commands) {
+  return fmt::format(R"(#!/bin/sh
+# {}
+# It works for as long as the build is in ablab's cache. Put a tool after it:
+#   sh THIS perf record -g -o /tmp/perf.data
+#   sh THIS gdb --args
+set -e
+{})",
+                     purpose, commands);
 }
 
 }  // namespace ablab

@@ -1,0 +1,112 @@
+#include "ggml/difference.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+// A shorter row tells too little by itself.
+enum { k_min_row_length = 32 };
+// Sums in fp32 mostly agree this closely in any order, and one fp16 value in a hundred does.
+static const double k_exact = 2e-6;
+// The squared error that fp32 leaves in a whole row, with room to spare.
+static const double k_exact_row = 1e-10;
+// A row is measured against this part of the mean row at least, since its terms may have cancelled.
+static const double k_least_row = 0.01;
+
+typedef struct {
+  double errors;
+  double squares;
+  double products;
+  size_t exact;
+  size_t nonzero;
+} Sums;
+
+static bool fits_fp16(float value) {
+  uint32_t bits = 0;
+  memcpy(&bits, &value, sizeof(bits));
+  return (bits & 0x1fffU) == 0 && value != 0;
+}
+
+// Masks hold infinities, which say nothing of precision.
+static double finite_or_zero(float value) {
+  return isinf(value) ? 0 : value;
+}
+
+static double error_of(float expected, float got) {
+  if (isinf(expected)) {
+    return 0;
+  }
+  return isfinite(got) ? (double)got - expected : INFINITY;
+}
+
+static Sums sum_row(const float* expected, const float* got, size_t length) {
+  Sums sums = {0};
+  for (size_t index = 0; index < length; ++index) {
+    const double right = finite_or_zero(expected[index]);
+    const double error = error_of(expected[index], got[index]);
+    sums.errors += error * error;
+    sums.squares += right * right;
+    sums.products += error * right;
+    sums.exact += fabs(error) < k_exact * fabs(right);
+    sums.nonzero += right != 0 || error != 0;
+  }
+  return sums;
+}
+
+static void rank_element(struct WrongElement* worst, struct WrongElement element) {
+  for (int rank = 0; rank < k_worst_elements; ++rank) {
+    if (element.error > worst[rank].error) {
+      const struct WrongElement displaced = worst[rank];
+      worst[rank] = element;
+      element = displaced;
+    }
+  }
+}
+
+static void add_elements(struct Difference* difference, const float* expected, const float* got,
+                         size_t start, size_t length, double usual, bool has_exact) {
+  for (size_t index = start; index < start + length; ++index) {
+    const double size = fabs(finite_or_zero(expected[index])) + usual;
+    const double error = fabs(error_of(expected[index], got[index]));
+    if (error > difference->worst[k_worst_elements - 1].error * size) {
+      rank_element(difference->worst, (struct WrongElement){index, error / size});
+    }
+    if (has_exact && error > difference->fine_outlier * size) {
+      difference->outlier = fmax(difference->outlier, error / size);
+      if (!fits_fp16(expected[index]) && !fits_fp16(got[index])) {
+        difference->fine_outlier = error / size;
+      }
+    }
+  }
+}
+
+struct Difference measure_difference(const float* expected, const float* got, size_t count,
+                                     size_t row_length) {
+  struct Difference difference = {0};
+  const size_t length = row_length < k_min_row_length ? count : row_length;
+  double squares = 1e-60;
+  for (size_t index = 0; index < count; ++index) {
+    squares += finite_or_zero(expected[index]) * finite_or_zero(expected[index]);
+  }
+  for (size_t start = 0; start < count; start += length) {
+    const Sums row = sum_row(expected + start, got + start, length);
+    difference.error += row.errors / squares;
+    difference.lean += row.products / squares;
+    const double least = k_least_row * squares * (double)length / (double)count;
+    const double size = fmax(row.squares, least);
+    difference.row_error = fmax(difference.row_error, row.errors / size);
+    // No element of a row with less error could stand out.
+    if (row.errors > k_exact * k_exact * size / (double)length * 100) {
+      add_elements(&difference, expected, got, start, length, sqrt(size / (double)length),
+                   3 * row.exact > row.nonzero && row.nonzero >= k_min_row_length);
+    }
+    const double lean = row.products / row.squares;
+    if (row.nonzero >= k_min_row_length && fabs(lean) > fabs(difference.row_lean) &&
+        row.exact * 3 < row.nonzero &&
+        row.errors - lean * row.products < k_exact_row * row.squares) {
+      difference.row_lean = lean;
+    }
+  }
+  return difference;
+}

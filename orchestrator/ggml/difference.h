@@ -1,0 +1,43 @@
+#pragma once
+
+#include <stddef.h>  // NOLINT(modernize-deprecated-headers): C includes this too
+
+// Measures how two outputs of one operation differ. operation_errors.cpp judges the figures.
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { k_worst_elements = 3 };
+
+struct WrongElement {
+  size_t index;
+  /// Its error, over the sum of its own size and the usual size in its row.
+  double error;
+};
+
+struct Difference {
+  /// The normalised mean squared error. It is infinite if only the arm has a NaN or an infinity,
+  /// and NaN if the baseline has a NaN.
+  double error;
+  /// The same for the worst row.
+  double row_error;
+  /// By what fraction the output is too large, as a least-squares fit.
+  double lean;
+  /// The largest lean of a row that has no other error.
+  double row_lean;
+  /// The largest error of an element in a row where many others are exact.
+  double outlier;
+  /// The same, without the elements that have only the bits of fp16.
+  double fine_outlier;
+  /// The worst comes first. Those that are left over have no error.
+  struct WrongElement worst[k_worst_elements];
+};
+
+/// `row_length` divides `count`.
+struct Difference measure_difference(const float* expected, const float* got, size_t count,
+                                     size_t row_length);
+
+#ifdef __cplusplus
+}
+#endif

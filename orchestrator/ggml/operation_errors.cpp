@@ -1,0 +1,227 @@
+// Tells rounding from a fault. Rounding is small, leans neither way and is spread over all
+// elements.
+#include "ggml/operation_errors.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+#include "base/units.hpp"
+#include "record/names.hpp"
+#include "stats/summary.hpp"
+
+namespace ablab::ggml {
+namespace {
+
+/// What test-backend-ops allows a matrix product. 8-bit activations cost a tenth of it.
+constexpr double k_max_error = 5e-4;
+/// Single rows of a trained model lose more, where one activation dwarfs the rest of its block.
+constexpr double k_max_row_error = 2e-2;
+constexpr double k_max_element_error = 0.5;
+/// A scale that is rounded to fp16 is off by at most 2^-11.
+constexpr double k_max_lean = 6e-4;
+/// A smaller lean is a fault only if it is nearly all of the error.
+constexpr double k_pure_lean = 0.98;
+constexpr double k_lean_alpha = 1e-5;
+/// Among exact elements, a few may still have gone to the next fp16 or bf16 value on the way.
+constexpr double k_max_outlier = 0.02;
+/// The elements of a product all take the same way.
+constexpr double k_max_outlier_in_product = 1e-4;
+/// A span may magnify the errors of its nodes, and turn those of fp32 into steps of fp16.
+constexpr double k_span_gain = 100;
+
+/// One line of check.c.
+class Comparison {
+public:
+  explicit Comparison(const std::string& line) {
+    for (const std::string& field : split(line, '\t')) {
+      const size_t sign = field.find('=');
+      m_fields[field.substr(0, sign)] = field.substr(sign + 1);
+    }
+  }
+
+  bool has(const char* field) const { return m_fields.contains(field); }
+  std::string text(const char* field) const { return has(field) ? m_fields.at(field) : ""; }
+  double number(const char* field) const { return std::strtod(text(field).c_str(), nullptr); }
+  double error() const { return number("error"); }
+  Strings operations() const { return split(text("op"), '+'); }
+  bool is_span() const { return operations().size() > 1; }
+  std::string kind() const {
+    return join({text("op"), text("types"), text("shape"), text("input_shape")}, " ");
+  }
+
+  std::string name() const { return operation_name({text("op"), text("types")}); }
+  std::string name_and_layer() const {
+    return name() + (number("layer") < 0 ? "" : " in layer " + text("layer"));
+  }
+  std::string description() const {
+    const auto shape = [&](const char* field) {
+      return replace_all(replace_pattern(text(field), R"((,1)+\z)", ""), ",", "×");
+    };
+    Strings types = split(text("types"), ',');
+    types.resize(3);
+    return fmt::format("{} ('{}', from {} {} and {} to {} {})", name_and_layer(), text("name"),
+                       types[0], shape("input_shape"), types[1], types[2], shape("shape"));
+  }
+
+private:
+  std::map<std::string, std::string> m_fields;
+};
+
+using Comparisons = std::vector<Comparison>;
+
+std::string lean_text(double lean) {
+  return fmt::format("{} too {}", format_percent(std::abs(lean)), lean > 0 ? "large" : "small");
+}
+
+/// Whether the operations of a kind lean the same way, by more than their rounding explains.
+bool leans(const Comparisons& kind) {
+  const Summary lean =
+      summarise(transformed(kind, [](const auto& one) { return one.number("lean"); }));
+  const double error = summarise(transformed(kind, &Comparison::error)).mean;
+  // The side with less precision loses about its own error in a least-squares fit.
+  const double limit = std::min(k_max_lean, std::sqrt(k_pure_lean * error)) + 2 * error;
+  return lean.count > 2 &&
+         std::abs(lean.mean) > std::max(limit, lean.of_mean().half_width(k_lean_alpha));
+}
+
+/// What is wrong with the output; empty if rounding explains it.
+std::string fault_of(const Comparison& one, bool kind_leans) {
+  const double error = one.error();
+  const double lean = one.number("lean");
+  const auto off_by = [](double squared_error) { return format_percent(std::sqrt(squared_error)); };
+  if (std::isinf(error)) {
+    return "has a NaN or an infinity";
+  }
+  if ((kind_leans && error > k_fp32_error) ||
+      (std::abs(lean) > k_max_lean && lean * lean > k_pure_lean * error &&
+       !one.text("op").starts_with("FLASH_ATTN"))) {
+    return "is " + lean_text(lean);
+  }
+  if (std::abs(one.number("row_lean")) > k_max_lean) {
+    return "has a row that is " + lean_text(one.number("row_lean"));
+  }
+  // A quantised value that lay halfway goes a whole step either way.
+  const bool is_quantised = !search(one.text("types"), R"(,(?!b?f\d|i\d)\w+\z)").empty();
+  const bool is_product = !one.is_span() && one.text("op").starts_with("MUL_MAT");
+  if (!is_quantised && (one.number("outlier") > k_max_outlier ||
+                        (is_product && one.number("fine_outlier") > k_max_outlier_in_product))) {
+    return "is wrong in some elements and exact in others";
+  }
+  if (error > k_max_error) {
+    return fmt::format("is off by {}", off_by(error));
+  }
+  if (one.number("row_error") > k_max_row_error) {
+    return fmt::format("has a row that is off by {}", off_by(one.number("row_error")));
+  }
+  return !is_quantised && one.number("spike") > k_max_element_error ? "is wrong in some elements"
+                                                                    : "";
+}
+
+std::optional<OperationErrors> find_fault(const Comparisons& outputs, const std::string& test) {
+  std::map<std::string, Comparisons> kinds;
+  for (const Comparison& one : outputs) {
+    kinds[one.kind()].push_back(one);
+  }
+  std::map<std::string, bool> kind_leans;
+  for (const auto& [kind, members] : kinds) {
+    kind_leans[kind] = leans(members);
+  }
+  const Comparison* first = nullptr;
+  for (const Comparison& one : outputs) {
+    // A node that is wrong by itself says which part of a wrong span is.
+    const bool is_closer =
+        first == nullptr || (first->is_span() && contains(first->operations(), one.text("op")));
+    first = is_closer && !fault_of(one, kind_leans[one.kind()]).empty() ? &one : first;
+  }
+  if (first == nullptr) {
+    return std::nullopt;
+  }
+  const std::string worst = first->text("worst");
+  return OperationErrors{
+      {.state = Output::differs,
+       .error = std::isinf(first->error()) ? std::nullopt : std::optional(first->error()),
+       .remark = fmt::format("In {}, {} {}{}{}", test, first->description(),
+                             fault_of(*first, kind_leans[first->kind()]),
+                             worst.empty() ? "" : ". At worst, element ", worst),
+       .operation = first->operations().at(0),
+       .is_by_operation = true},
+      fmt::format("graph={}\tnode={}\t", first->text("graph"), first->text("node"))};
+}
+
+/// Why some operations were not compared; empty if all were.
+std::string gap_in(const Comparisons& lines) {
+  static const std::map<std::string, std::string> k_reasons{
+      {"stream", "the comparison of the operations ended early"},
+      {"version", "the operations of this ggml cannot be compared"},
+      {"inputs", "the operation has other inputs in each arm"},
+      {"nan", "an operation of the baseline gives NaN"}};
+  double nodes = 0;
+  double covered = 0;
+  std::string first_left_out;
+  for (const Comparison& line : lines) {
+    if (k_reasons.contains(line.text("unfinished"))) {
+      return k_reasons.at(line.text("unfinished"));
+    }
+    nodes += line.number("nodes");
+    covered += line.number("covered");
+    if (covered < nodes && first_left_out.empty()) {
+      first_left_out = line.name_and_layer();
+    }
+  }
+  if (nodes == 0) {
+    return "the program computes no ggml graph that ablab can see";
+  }
+  return covered == nodes ? ""
+                          : fmt::format(
+                                "the graphs differ from {} on, and only {:.0f}% of the operations "
+                                "could be compared",
+                                first_left_out, std::floor(100 * covered / nodes));
+}
+
+}  // namespace
+
+OperationErrors judge_operations(const std::string& lines, const std::string& test) {
+  const Comparisons all =
+      transformed(split(lines, '\n'), [](const std::string& line) { return Comparison(line); });
+  Comparisons outputs = all;
+  std::erase_if(outputs, [](const Comparison& one) { return !one.has("worst") || !one.has("op"); });
+  if (const auto fault = find_fault(outputs, test)) {
+    return *fault;
+  }
+  OutputCheck check{.state = Output::identical, .error = 0, .remark = gap_in(all)};
+  if (outputs.empty()) {
+    check.state = check.remark.empty() ? Output::identical : Output::unchecked;
+    return {check};
+  }
+  const Comparison& worst = *std::ranges::max_element(outputs, {}, &Comparison::error);
+  const Comparison& worst_node = *std::ranges::max_element(
+      outputs, {}, [](const Comparison& one) { return one.is_span() ? 0 : one.error(); });
+  const double node_error = worst_node.is_span() ? 0 : worst_node.error();
+  check.error = worst.error();
+  // An error in a span's first node is watered down by the others, which hides its nature.
+  if (check.remark.empty() && worst.error() > k_span_gain * std::max(node_error, k_fp32_error)) {
+    check.remark = fmt::format(
+        "{} is off by {} only if its parts run together, which rounding or a fault may explain",
+        worst.name_and_layer(), format_percent(std::sqrt(worst.error())));
+  }
+  if (!check.remark.empty()) {
+    check.state = Output::unchecked;
+    return {check};
+  }
+  return {
+      {.state = Output::close,
+       .error = worst.error(),
+       .limit = k_max_error,
+       .remark =
+           node_error > k_fp32_error
+               ? fmt::format(
+                     "The precision changed: {} differs by up to {}, so about {:.0f} bits agree",
+                     worst_node.name(), format_percent(std::sqrt(node_error)),
+                     -std::log2(node_error) / 2)
+               : "",
+       .is_by_operation = true}};
+}
+
+}  // namespace ablab::ggml

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "llama/programs.hpp"
+
+namespace ablab::llama {
+
+/// Runs each arm's own llama-perplexity on bench.perplexity, as the cell's llama-bench is run.
+/// Gives nothing for a generated model. Throws InputError if the text is too short.
+std::vector<Quality> compare_perplexity(const Programs& programs, const Cell& cell,
+                                        const fs::path& log);
+
+}  // namespace ablab::llama
