@@ -8,6 +8,7 @@ target_compile_definitions(ablab_killer PRIVATE _GNU_SOURCE)
 
 add_library(ablab_llama_faults MODULE support/llama_faults.c)
 target_compile_definitions(ablab_llama_faults PRIVATE _GNU_SOURCE)
+target_include_directories(ablab_llama_faults PRIVATE ../orchestrator)
 target_link_libraries(ablab_llama_faults PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(ablab_fake_server support/fake_server/main.cpp)
@@ -39,7 +40,9 @@ elseif(ABLAB_SANITIZE)
   # These mostly repeat the paths of the others, with other git histories and CMake projects.
   list(FILTER test_sources EXCLUDE REGEX "/e2e/(arms|bisect|builds|checks|faults|pins|twins)\\.cpp$")
 endif()
-add_executable(ablab_tests ${test_sources})
+add_library(ablab_difference OBJECT ../orchestrator/ggml/difference.c)
+target_include_directories(ablab_difference PRIVATE ../orchestrator)
+add_executable(ablab_tests ${test_sources} $<TARGET_OBJECTS:ablab_difference>)
 target_link_libraries(ablab_tests PRIVATE ablab_test_support Catch2::Catch2WithMain)
 target_compile_options(ablab_tests PRIVATE -O0)
 target_precompile_headers(ablab_tests PRIVATE support/test.hpp support/sandbox.hpp)

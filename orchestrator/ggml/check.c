@@ -92,7 +92,7 @@ static int compare_floats(const void* a, const void* b) {
 static void look_up_indices(const Tensor* node, const int32_t* indices, float* values) {
   const Tensor* source = node->sources[0];
   float* ranked = read_tensor(source, 0, ggml_nbytes(source));
-  const int64_t length = node->shape[0];
+  const int64_t length = strcmp(ggml_op_desc(node), "ARGMAX") == 0 ? 1 : node->shape[0];
   for (int64_t row = 0; row < (int64_t)(ggml_nbytes(node) / sizeof(int32_t)) / length; ++row) {
     for (int64_t at = row * length; at < (row + 1) * length; ++at) {
       const bool is_valid = indices[at] >= 0 && indices[at] < source->shape[0];
@@ -115,13 +115,16 @@ static float* as_floats(const Tensor* node, void* data, size_t count) {
   const char* name = ggml_op_desc(node);
   if (traits->to_float) {
     traits->to_float(data, values, (int64_t)count);
-  } else if ((strcmp(name, "ARGSORT") == 0 || strcmp(name, "TOP_K") == 0) &&
+  } else if ((starts_with(name, "ARG") || strcmp(name, "TOP_K") == 0) &&
              node->sources[0]->type == 0 && ggml_is_contiguous(node->sources[0])) {
     look_up_indices(node, data, values);
   } else {
+    const size_t bytes =
+        traits->block_bytes < sizeof(int32_t) ? traits->block_bytes : sizeof(int32_t);
     for (size_t index = 0; index < count; ++index) {
-      // The lowest byte of an integer is the one that a small error changes.
-      values[index] = (float)((const uint8_t*)data)[index * traits->block_bytes];
+      int32_t number = 0;
+      memcpy(&number, (const char*)data + index * traits->block_bytes, bytes);
+      values[index] = (float)number;
     }
   }
   return values;
@@ -159,6 +162,9 @@ static void print_node(const PlannedNode* node) {
           ggml_type_name(node->tensor->type));
   print_shape("shape", node->tensor->shape);
   print_shape("input_shape", input->shape);
+  if (starts_with(ggml_op_desc(first), "FLASH_ATTN")) {
+    fprintf(g_differences, "\tkeys=%ld", first->sources[1]->shape[1]);
+  }
 }
 
 static void compare(const PlannedNode* node, const SentOutput* output, void* baseline, void* own) {

@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// A prime number of the largest blocks, so that no row of a cache repeats the one before.
-enum { k_filling_values = 257 * 256, k_span_kinds = 65536 };
+enum { k_filling_values = 65536, k_span_kinds = 65536 };
 
 // Hashes all that was written to the caches. It is equal in two arms whose caches are.
 static uint64_t g_caches;
@@ -89,23 +88,28 @@ static bool is_weight(const Tensor* tensor) {
   return is_leaf(tensor) && !(tensor->flags & k_input_flag) && !starts_with(tensor->name, "leaf_");
 }
 
+// It writes whole rows, since a cache that is split over devices takes nothing else.
 static void fill_cache(Tensor* cache) {
-  static float values[k_filling_values];
-  static float blocks[k_filling_values];
-  for (uint64_t index = 0; index < k_filling_values; ++index) {
-    values[index] = (float)(mix(mix(1, index), 0) % 2001) / 1000 - 1;
-  }
   const TypeTraits* traits = ggml_get_type_traits(cache->type);
-  if (traits->from_float) {
-    traits->from_float(values, blocks, k_filling_values);
-  }
-  const void* filling = traits->from_float ? blocks : values;
-  const size_t piece = k_filling_values / (size_t)traits->block_values * traits->block_bytes;
+  const size_t rows = k_filling_values / (size_t)cache->shape[0] + 1;
+  const size_t count = rows * (size_t)cache->shape[0];
+  const size_t piece = rows * cache->strides[1];
   const size_t bytes = ggml_nbytes(cache);
+  float* values = allocate(sizeof(float) * count);
+  void* blocks = allocate(piece);
+  const void* filling = traits->from_float ? blocks : values;
   for (size_t at = 0; at < bytes; at += piece) {
+    for (uint64_t index = 0; index < count; ++index) {
+      values[index] = (float)(int16_t)mix(mix(at + 1, index << 32U), 0) / INT16_MAX;
+    }
+    if (traits->from_float) {
+      traits->from_float(values, blocks, (int64_t)count);
+    }
     ggml_backend_tensor_set(cache, filling, at, bytes - at < piece ? bytes - at : piece);
   }
   g_caches = mix_bytes(mix(g_caches, hash_of_form(cache)), filling, piece);
+  free(values);
+  free(blocks);
 }
 
 static int layer_of(const CheckPlan* plan, const Tensor* node, int previous) {

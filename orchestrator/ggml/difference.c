@@ -11,6 +11,7 @@ enum { k_min_row_length = 32 };
 static const double k_exact = 2e-6;
 // The squared error that fp32 leaves in a whole row, with room to spare.
 static const double k_exact_row = 1e-10;
+static const float k_largest_fp16 = 65504;
 // A row is measured against this part of the mean row at least, since its terms may have cancelled.
 static const double k_least_row = 0.01;
 
@@ -35,7 +36,8 @@ static double finite_or_zero(float value) {
 
 static double error_of(float expected, float got) {
   if (isinf(expected)) {
-    return 0;
+    // The largest value of fp16 masks as well.
+    return (expected < 0 ? -got : got) >= k_largest_fp16 ? 0 : INFINITY;
   }
   return isfinite(got) ? (double)got - expected : INFINITY;
 }

@@ -16,7 +16,8 @@ constexpr uint64_t k_max_stream_file_bytes = uint64_t{2} << 30U;
 class PairedLaunches {
 public:
   PairedLaunches(const InspectionRequest& request, const OperationCheck& check, bool is_piped)
-      : m_check(check),
+      : m_request(request),
+        m_check(check),
         m_is_piped(is_piped),
         m_baseline(request, check.cell, 0, 1),
         m_own(request, check.cell, check.arm, 1),
@@ -47,14 +48,24 @@ public:
           .output = check, .reproduction = reproduction(line_start), .library = m_check.library};
     }
     if (!m_own_end.ok()) {
-      return ArmInspection{.output = {.state = Output::differs,
-                                      .remark = fmt::format("it fails in {} ({})",
-                                                            m_check.cell.test, m_own_end.failure)}};
+      return ArmInspection{.output = explain_failure()};
     }
     return ArmInspection{.output = check};
   }
 
 private:
+  /// The comparison itself may be what the arm cannot bear.
+  OutputCheck explain_failure() const {
+    UntimedLaunch plain(m_request, m_check.cell, m_check.arm, 1);
+    m_check.adjust(plain.command());
+    if (const std::string failure = plain.run().failure; !failure.empty()) {
+      return {.state = Output::differs,
+              .remark = fmt::format("it fails in {} ({})", m_check.cell.test, failure)};
+    }
+    return {.remark =
+                fmt::format("it fails when its operations are compared ({})", m_own_end.failure)};
+  }
+
   /// Gives the shell commands that do the same, with the shared files in $shared.
   std::string instrument(UntimedLaunch& launch, const std::string& differences) const {
     Command& command = launch.command();
@@ -106,6 +117,7 @@ fi
                     shell_words({"^" + line_start})));
   }
 
+  const InspectionRequest& m_request;
   const OperationCheck& m_check;
   bool m_is_piped;
   UntimedLaunch m_baseline;

@@ -16,6 +16,8 @@ namespace {
 
 /// What test-backend-ops allows a matrix product. 8-bit activations cost a tenth of it.
 constexpr double k_max_error = 5e-4;
+/// Attention may add its values up in fp16, whose error grows in proportion beyond so many keys.
+constexpr double k_keys_within_limit = 2048;
 /// Single rows of a trained model lose more, where one activation dwarfs the rest of its block.
 constexpr double k_max_row_error = 2e-2;
 constexpr double k_max_element_error = 0.5;
@@ -86,13 +88,26 @@ bool leans(const Comparisons& kind) {
          std::abs(lean.mean) > std::max(limit, lean.of_mean().half_width(k_lean_alpha));
 }
 
-/// What is wrong with the output; empty if rounding explains it.
-std::string fault_of(const Comparison& one, bool kind_leans) {
+/// The worst of the nodes that ran by themselves; null if none of them differs.
+const Comparison* worst_node_in(const Comparisons& outputs) {
+  const Comparison* worst = nullptr;
+  for (const Comparison& one : outputs) {
+    worst = !one.is_span() && (worst == nullptr || one.error() > worst->error()) ? &one : worst;
+  }
+  return worst;
+}
+
+/// What is wrong with the output; empty if rounding explains it. `node_error` is that of the worst
+/// node.
+std::string fault_of(const Comparison& one, bool kind_leans, double node_error) {
   const double error = one.error();
   const double lean = one.number("lean");
   const auto off_by = [](double squared_error) { return format_percent(std::sqrt(squared_error)); };
   if (std::isinf(error)) {
     return "has a NaN or an infinity";
+  }
+  if (one.text("types").ends_with("i32") && error > 0) {
+    return "has other indices";
   }
   if ((kind_leans && error > k_fp32_error) ||
       (std::abs(lean) > k_max_lean && lean * lean > k_pure_lean * error &&
@@ -109,17 +124,21 @@ std::string fault_of(const Comparison& one, bool kind_leans) {
                         (is_product && one.number("fine_outlier") > k_max_outlier_in_product))) {
     return "is wrong in some elements and exact in others";
   }
-  if (error > k_max_error) {
+  const double slack = std::max({1.0, one.number("keys") / k_keys_within_limit,
+                                 one.is_span() ? k_span_gain * node_error / k_max_error : 0});
+  if (error > slack * k_max_error) {
     return fmt::format("is off by {}", off_by(error));
   }
-  if (one.number("row_error") > k_max_row_error) {
+  if (one.number("row_error") > slack * k_max_row_error) {
     return fmt::format("has a row that is off by {}", off_by(one.number("row_error")));
   }
-  return !is_quantised && one.number("spike") > k_max_element_error ? "is wrong in some elements"
-                                                                    : "";
+  return !is_quantised && one.number("spike") > std::sqrt(slack) * k_max_element_error
+             ? "is wrong in some elements"
+             : "";
 }
 
-std::optional<OperationErrors> find_fault(const Comparisons& outputs, const std::string& test) {
+std::optional<OperationErrors> find_fault(const Comparisons& outputs, double node_error,
+                                          const std::string& test) {
   std::map<std::string, Comparisons> kinds;
   for (const Comparison& one : outputs) {
     kinds[one.kind()].push_back(one);
@@ -133,7 +152,7 @@ std::optional<OperationErrors> find_fault(const Comparisons& outputs, const std:
     // A node that is wrong by itself says which part of a wrong span is.
     const bool is_closer =
         first == nullptr || (first->is_span() && contains(first->operations(), one.text("op")));
-    first = is_closer && !fault_of(one, kind_leans[one.kind()]).empty() ? &one : first;
+    first = is_closer && !fault_of(one, kind_leans[one.kind()], node_error).empty() ? &one : first;
   }
   if (first == nullptr) {
     return std::nullopt;
@@ -143,7 +162,7 @@ std::optional<OperationErrors> find_fault(const Comparisons& outputs, const std:
       {.state = Output::differs,
        .error = std::isinf(first->error()) ? std::nullopt : std::optional(first->error()),
        .remark = fmt::format("In {}, {} {}{}{}", test, first->description(),
-                             fault_of(*first, kind_leans[first->kind()]),
+                             fault_of(*first, kind_leans[first->kind()], node_error),
                              worst.empty() ? "" : ". At worst, element ", worst),
        .operation = first->operations().at(0),
        .is_by_operation = true},
@@ -187,7 +206,9 @@ OperationErrors judge_operations(const std::string& lines, const std::string& te
       transformed(split(lines, '\n'), [](const std::string& line) { return Comparison(line); });
   Comparisons outputs = all;
   std::erase_if(outputs, [](const Comparison& one) { return !one.has("worst") || !one.has("op"); });
-  if (const auto fault = find_fault(outputs, test)) {
+  const Comparison* worst_node = worst_node_in(outputs);
+  const double node_error = worst_node == nullptr ? 0 : worst_node->error();
+  if (const auto fault = find_fault(outputs, node_error, test)) {
     return *fault;
   }
   OutputCheck check{.state = Output::identical, .error = 0, .remark = gap_in(all)};
@@ -196,9 +217,6 @@ OperationErrors judge_operations(const std::string& lines, const std::string& te
     return {check};
   }
   const Comparison& worst = *std::ranges::max_element(outputs, {}, &Comparison::error);
-  const Comparison& worst_node = *std::ranges::max_element(
-      outputs, {}, [](const Comparison& one) { return one.is_span() ? 0 : one.error(); });
-  const double node_error = worst_node.is_span() ? 0 : worst_node.error();
   check.error = worst.error();
   // An error in a span's first node is watered down by the others, which hides its nature.
   if (check.remark.empty() && worst.error() > k_span_gain * std::max(node_error, k_fp32_error)) {
@@ -218,7 +236,7 @@ OperationErrors judge_operations(const std::string& lines, const std::string& te
            node_error > k_fp32_error
                ? fmt::format(
                      "The precision changed: {} differs by up to {}, so about {:.0f} bits agree",
-                     worst_node.name(), format_percent(std::sqrt(node_error)),
+                     worst_node->name(), format_percent(std::sqrt(node_error)),
                      -std::log2(node_error) / 2)
                : "",
        .is_by_operation = true}};

@@ -307,7 +307,8 @@ TEST_CASE("logits are judged by bench.output and a NaN or none at all always dif
   const auto output = [&](const std::string& rule) { return demo.measure(rule).rows().at(0); };
   scale_by("1.001F");
   const Json rounded = output("close");
-  CHECK(rounded["output"] == "close");
+  // The demo has no graph, and logits alone cannot tell this from rounding.
+  CHECK(rounded["output"] == "unchecked");
   CHECK(rounded["output_error"].get<double>() == Approx(1e-6).epsilon(0.01));
   CHECK(output("identical")["output"] == "differs");
   scale_by("1.1F");
@@ -338,7 +339,7 @@ measure: {{max_pairs: 2}}
   const std::vector<Json> rows = reply.rows();
   CHECK(rows.at(0)["output"] == "identical");
   CHECK(rows.at(1)["output_error"] < 1e-3);
-  CHECK(rows.at(1)["output"] != "unchecked");
+  CHECK(rows.at(1)["output"] != "differs");
   // The releases name their libraries differently.
   CHECK(rows.at(1)["changed_share"] > 0);
   CHECK(rows.at(2)["output_error"] > 1e-3);
@@ -359,7 +360,7 @@ TEST_CASE("a released llama-bench's NaN is its own and its embeddings are compar
                             const std::string& bench) {
     const char* yaml = R"(
 arms: [{{name: a, prebuilt: {0}/bin}}, {{name: b, prebuilt: {1}/bin}}, {{name: twin, prebuilt: {0}/bin}}]
-bench: {{tests: pp4, threads: 1, backend: cpu, output: 0.001, {2}}}
+bench: {{tests: pp4, threads: 1, backend: cpu, {2}}}
 measure: {{max_pairs: 2, schedule: launches}})";
     return box.run_yaml(fmt::format(fmt::runtime(yaml), baseline, arm, bench)).rows();
   };
@@ -374,8 +375,11 @@ measure: {{max_pairs: 2, schedule: launches}})";
   }
   const std::vector<Json> rows = rows_for("stock", "zero", "model: embed.gguf");
   CHECK(rows.at(0)["output"] == "differs");
-  check_mentions(rows.at(0)["output_remark"], {"embeddings"});
+  CHECK(rows.at(0)["output_operation"] == "MUL_MAT");
   CHECK(rows.at(1)["output"] == "identical");
+  check_mentions(
+      rows_for("stock", "zero", "model: embed.gguf, output: 0.001").at(0)["output_remark"],
+      {"embeddings"});
 }
 #endif
 
