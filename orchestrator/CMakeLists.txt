@@ -16,7 +16,7 @@ add_custom_target(ablab_layers COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_S
 
 # These are preloaded into the programs that are measured.
 set(sampler_sources profile/sampler.c)
-set(check_sources ggml/check.c ggml/check_plan.c ggml/difference.c)
+set(check_sources ggml/check.c ggml/check_plan.c ggml/difference.c ggml/sensitivity.c)
 set(hooks_sources llama/hooks.c llama/lockstep.c llama/logits.c ${check_sources})
 set(ops_sources ggml/ops.c ${check_sources})
 set(quantizer_sources ggml/quantizer.c)

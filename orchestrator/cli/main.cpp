@@ -84,7 +84,7 @@ private:
   }
 
   void add_report_options(CLI::App& command) {
-    add_format(command, {"text", "markdown", "json", "csv", "html"});
+    add_format(command, {"text", "markdown", "json", "csv", "html", "compare"});
     command.add_flag("--verbose", m_arguments.verbose,
                      "Add the method and the details to a text report");
     Strings conditions{"worse", "undecided", "refuted"};

@@ -49,7 +49,7 @@ void describe_change(const Checkout& checkout, const Arguments& arguments, Node&
   root.add("change", map_with({{"apply", arguments.apply}}));
 }
 
-/// Nothing if the user has left no choice.
+/// Nothing if the user has listed the cells, or runs another kind of benchmark.
 std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments,
                                            const BenchSpec& bench) {
   for (const std::string& assignment : arguments.overrides) {
@@ -61,24 +61,22 @@ std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments
   const llama::Steering steering{
       arguments.models.empty() ? given("model", bench.models) : bench.models,
       given("tests", bench.tests), bench.params, arguments.apply.empty()};
-  const bool is_open = steering.models.empty() || steering.tests.empty();
-  return traits_of(bench).tests_count_tokens && bench.cells.empty() && is_open
-             ? std::optional(steering)
-             : std::nullopt;
+  return traits_of(bench).tests_count_tokens && bench.cells.empty() ? std::optional(steering)
+                                                                    : std::nullopt;
 }
 
-/// Someone who waits for a project's benchmark wants to hear of a loss soon, and a gate at once.
+/// Someone who waits for a review wants to hear of a loss soon, and a gate at once. After an edit
+/// to llama.cpp, any news is the answer, which would not do for a gate.
 std::optional<double> patience_for(const Arguments& arguments, const BenchSpec& bench) {
   constexpr double k_patience_s = 30;
-  if (!traits_of(bench).runs_any_command || arguments.resume) {
-    return std::nullopt;
-  }
-  if (contains(arguments.fail_on, "worse")) {
-    return 0;
+  const bool is_command = traits_of(bench).runs_any_command;
+  if (arguments.resume || contains(arguments.fail_on, "worse")) {
+    return is_command && !arguments.resume ? std::optional(0.0) : std::nullopt;
   }
   const bool asks_for_more =
       !search(join(arguments.overrides, "\n"), R"(^measure\b.*(budget|precision|pairs))").empty();
-  return asks_for_more ? std::nullopt : std::optional(k_patience_s);
+  return asks_for_more ? std::nullopt
+                       : std::optional(is_command || !arguments.apply.empty() ? k_patience_s : 0);
 }
 
 }  // namespace

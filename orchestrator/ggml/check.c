@@ -11,8 +11,11 @@
 
 #include "ggml/check_plan.h"
 #include "ggml/difference.h"
+#include "ggml/sensitivity.h"
 
 enum { k_pipe_bytes = 1 << 20 };
+// A smaller error is within every limit on size, so it needs no trial of the node's sensitivity.
+static const double k_error_worth_a_trial = 1e-5;
 
 static FILE* g_stream;
 static uint64_t g_bytes_left;
@@ -20,6 +23,7 @@ static uint64_t g_bytes_left;
 static FILE* g_differences;
 
 static unsigned g_graphs;
+static void* g_scheduler;
 static CheckPlan g_plan;
 // The next node at which the graph stops, the next to exchange, and the next output in the stream.
 static int g_stop;
@@ -167,6 +171,16 @@ static void print_node(const PlannedNode* node) {
   }
 }
 
+static void print_sensitivity(Tensor* node, const float* own, size_t count) {
+  if (compute_coarsely(ggml_backend_sched_get_tensor_backend(g_scheduler, node), node)) {
+    float* coarse = read_tensor(node, 0, sizeof(float) * count);
+    const struct Difference found = measure_difference(own, coarse, count, (size_t)node->shape[0]);
+    fprintf(g_differences, "\tcoarse_error=%g\tcoarse_row_error=%g\tcoarse_spike=%g", found.error,
+            found.row_error, found.worst[0].error);
+    free(coarse);
+  }
+}
+
 static void compare(const PlannedNode* node, const SentOutput* output, void* baseline, void* own) {
   const Tensor* tensor = node->tensor;
   const TypeTraits* traits = ggml_get_type_traits(tensor->type);
@@ -185,6 +199,13 @@ static void compare(const PlannedNode* node, const SentOutput* output, void* bas
           "\terror=%g\trow_error=%g\tlean=%g\trow_lean=%g\toutlier=%g\tfine_outlier=%g\tspike=%g",
           found.error, found.row_error, found.lean, found.row_lean, found.outlier,
           found.fine_outlier, found.worst[0].error);
+  fprintf(g_differences, "\tone_way=%d", found.leans_one_way);
+  // Nodes that ran after it may have reused the memory of its inputs.
+  if (g_scheduler && !node->stops_graph) {
+    fputs("\tinside_span=1", g_differences);
+  } else if (g_scheduler && got == own && found.error > k_error_worth_a_trial) {
+    print_sensitivity(node->tensor, got, count);
+  }
   fputs("\tworst=", g_differences);
   for (int rank = 0; rank < k_worst_elements && found.worst[rank].error > 0; ++rank) {
     const size_t index = found.worst[rank].index;
@@ -269,6 +290,7 @@ bool begin_check(void* scheduler, void* graph, bool is_wanted) {
     plan_receiving(&g_plan, hash == g_plan.hash);
   }
   ++g_graphs;
+  g_scheduler = scheduler;
   g_stop = g_node = g_output = 0;
   if (scheduler) {
     ggml_backend_sched_set_eval_callback(scheduler, observe_node, NULL);

@@ -21,6 +21,7 @@ typedef struct {
   double products;
   size_t exact;
   size_t nonzero;
+  size_t too_large;
 } Sums;
 
 static bool fits_fp16(float value) {
@@ -51,9 +52,15 @@ static Sums sum_row(const float* expected, const float* got, size_t length) {
     sums.squares += right * right;
     sums.products += error * right;
     sums.exact += fabs(error) < k_exact * fabs(right);
+    sums.too_large += error * right > 0;
     sums.nonzero += right != 0 || error != 0;
   }
   return sums;
+}
+
+// One huge element would decide a least-squares fit, so the elements' signs must agree too.
+static bool leans_one_way(size_t too_large, size_t nonzero) {
+  return nonzero > 0 && (10 * too_large > 9 * nonzero || 10 * too_large < nonzero);
 }
 
 static void rank_element(struct WrongElement* worst, struct WrongElement element) {
@@ -91,10 +98,14 @@ struct Difference measure_difference(const float* expected, const float* got, si
   for (size_t index = 0; index < count; ++index) {
     squares += finite_or_zero(expected[index]) * finite_or_zero(expected[index]);
   }
+  size_t too_large = 0;
+  size_t nonzero = 0;
   for (size_t start = 0; start < count; start += length) {
     const Sums row = sum_row(expected + start, got + start, length);
     difference.error += row.errors / squares;
     difference.lean += row.products / squares;
+    too_large += row.too_large;
+    nonzero += row.nonzero;
     const double least = k_least_row * squares * (double)length / (double)count;
     const double size = fmax(row.squares, least);
     difference.row_error = fmax(difference.row_error, row.errors / size);
@@ -105,10 +116,11 @@ struct Difference measure_difference(const float* expected, const float* got, si
     }
     const double lean = row.products / row.squares;
     if (row.nonzero >= k_min_row_length && fabs(lean) > fabs(difference.row_lean) &&
-        row.exact * 3 < row.nonzero &&
+        row.exact * 3 < row.nonzero && leans_one_way(row.too_large, row.nonzero) &&
         row.errors - lean * row.products < k_exact_row * row.squares) {
       difference.row_lean = lean;
     }
   }
+  difference.leans_one_way = leans_one_way(too_large, nonzero);
   return difference;
 }

@@ -24,6 +24,8 @@ struct Difference {
   double row_error;
   /// By what fraction the output is too large, as a least-squares fit.
   double lean;
+  /// Whether nearly all elements are too large, or nearly none.
+  int leans_one_way;
   /// The largest lean of a row that has no other error.
   double row_lean;
   /// The largest error of an element in a row where many others are exact.

@@ -14,11 +14,14 @@
 namespace ablab::ggml {
 namespace {
 
-/// What test-backend-ops allows a matrix product. 8-bit activations cost a tenth of it.
+/// What test-backend-ops allows a matrix product. 8-bit activations usually cost a tenth of it.
 constexpr double k_max_error = 5e-4;
+/// An activation function or a norm loses no more than a few roundings to bf16.
+constexpr double k_max_error_by_element = 2e-5;
+/// A node may lose this many times what 8-bit activations cost it in a trial.
+constexpr double k_limit_over_trial = 9;
 /// Attention may add its values up in fp16, whose error grows in proportion beyond so many keys.
 constexpr double k_keys_within_limit = 2048;
-/// Single rows of a trained model lose more, where one activation dwarfs the rest of its block.
 constexpr double k_max_row_error = 2e-2;
 constexpr double k_max_element_error = 0.5;
 /// A scale that is rounded to fp16 is off by at most 2^-11.
@@ -32,6 +35,8 @@ constexpr double k_max_outlier = 0.02;
 constexpr double k_max_outlier_in_product = 1e-4;
 /// A span may magnify the errors of its nodes, and turn those of fp32 into steps of fp16.
 constexpr double k_span_gain = 100;
+/// The most that it costs to go to the next fp16 value.
+constexpr double k_fp16_step_error = 1e-6;
 
 /// One line of check.c.
 class Comparison {
@@ -48,7 +53,9 @@ public:
   double number(const char* field) const { return std::strtod(text(field).c_str(), nullptr); }
   double error() const { return number("error"); }
   Strings operations() const { return split(text("op"), '+'); }
-  bool is_span() const { return operations().size() > 1; }
+  bool is_chain() const { return operations().size() > 1; }
+  /// Whether it ran together with other nodes.
+  bool is_span() const { return is_chain() || has("inside_span"); }
   std::string kind() const {
     return join({text("op"), text("types"), text("shape"), text("input_shape")}, " ");
   }
@@ -111,7 +118,7 @@ std::string fault_of(const Comparison& one, bool kind_leans, double node_error) 
   }
   if ((kind_leans && error > k_fp32_error) ||
       (std::abs(lean) > k_max_lean && lean * lean > k_pure_lean * error &&
-       !one.text("op").starts_with("FLASH_ATTN"))) {
+       one.number("one_way") > 0 && !one.text("op").starts_with("FLASH_ATTN"))) {
     return "is " + lean_text(lean);
   }
   if (std::abs(one.number("row_lean")) > k_max_lean) {
@@ -119,22 +126,25 @@ std::string fault_of(const Comparison& one, bool kind_leans, double node_error) 
   }
   // A quantised value that lay halfway goes a whole step either way.
   const bool is_quantised = !search(one.text("types"), R"(,(?!b?f\d|i\d)\w+\z)").empty();
-  const bool is_product = !one.is_span() && one.text("op").starts_with("MUL_MAT");
+  const bool is_product = !one.is_chain() && one.text("op").starts_with("MUL_MAT");
   if (!is_quantised && (one.number("outlier") > k_max_outlier ||
                         (is_product && one.number("fine_outlier") > k_max_outlier_in_product))) {
     return "is wrong in some elements and exact in others";
   }
   const double slack = std::max({1.0, one.number("keys") / k_keys_within_limit,
                                  one.is_span() ? k_span_gain * node_error / k_max_error : 0});
-  if (error > slack * k_max_error) {
+  const bool is_by_element = !one.is_span() && !search(one.text("op"), "[GEI]LU|NORM").empty();
+  if (error > std::max(is_by_element ? k_max_error_by_element : slack * k_max_error,
+                       k_limit_over_trial * one.number("coarse_error"))) {
     return fmt::format("is off by {}", off_by(error));
   }
-  if (one.number("row_error") > slack * k_max_row_error) {
+  if (one.number("row_error") >
+      std::max(slack * k_max_row_error, k_limit_over_trial * one.number("coarse_row_error"))) {
     return fmt::format("has a row that is off by {}", off_by(one.number("row_error")));
   }
-  return !is_quantised && one.number("spike") > std::sqrt(slack) * k_max_element_error
-             ? "is wrong in some elements"
-             : "";
+  const double max_spike = std::max(std::sqrt(slack) * k_max_element_error,
+                                    std::sqrt(k_limit_over_trial) * one.number("coarse_spike"));
+  return !is_quantised && one.number("spike") > max_spike ? "is wrong in some elements" : "";
 }
 
 std::optional<OperationErrors> find_fault(const Comparisons& outputs, double node_error,
@@ -151,7 +161,7 @@ std::optional<OperationErrors> find_fault(const Comparisons& outputs, double nod
   for (const Comparison& one : outputs) {
     // A node that is wrong by itself says which part of a wrong span is.
     const bool is_closer =
-        first == nullptr || (first->is_span() && contains(first->operations(), one.text("op")));
+        first == nullptr || (first->is_chain() && contains(first->operations(), one.text("op")));
     first = is_closer && !fault_of(one, kind_leans[one.kind()], node_error).empty() ? &one : first;
   }
   if (first == nullptr) {
@@ -219,10 +229,15 @@ OperationErrors judge_operations(const std::string& lines, const std::string& te
   const Comparison& worst = *std::ranges::max_element(outputs, {}, &Comparison::error);
   check.error = worst.error();
   // An error in a span's first node is watered down by the others, which hides its nature.
-  if (check.remark.empty() && worst.error() > k_span_gain * std::max(node_error, k_fp32_error)) {
+  const auto unexplained = std::ranges::find_if(outputs, [&](const Comparison& one) {
+    const double step_error = one.text("types").ends_with("f32") ? 0 : k_fp16_step_error;
+    return one.is_chain() &&
+           one.error() > std::max(k_span_gain * std::max(node_error, k_fp32_error), step_error);
+  });
+  if (check.remark.empty() && unexplained != outputs.end()) {
     check.remark = fmt::format(
         "{} is off by {} only if its parts run together, which rounding or a fault may explain",
-        worst.name_and_layer(), format_percent(std::sqrt(worst.error())));
+        unexplained->name_and_layer(), format_percent(std::sqrt(unexplained->error())));
   }
   if (!check.remark.empty()) {
     check.state = Output::unchecked;
@@ -231,7 +246,6 @@ OperationErrors judge_operations(const std::string& lines, const std::string& te
   return {
       {.state = Output::close,
        .error = worst.error(),
-       .limit = k_max_error,
        .remark =
            node_error > k_fp32_error
                ? fmt::format(

@@ -36,6 +36,13 @@ typedef struct {
   void (*from_float)(const float* values, void* blocks, int64_t count);
 } TypeTraits;
 
+// ggml_init_params.
+typedef struct {
+  size_t memory_bytes;
+  void* memory;
+  bool allocates_nothing;
+} ContextSettings;
+
 typedef bool (*NodeObserver)(Tensor* node, bool asks, void* data);
 
 __attribute__((weak)) const char* ggml_op_desc(const Tensor* tensor);
@@ -51,6 +58,11 @@ __attribute__((weak)) void ggml_backend_tensor_get(const Tensor* tensor, void* d
                                                    size_t bytes);
 __attribute__((weak)) void ggml_backend_tensor_set(Tensor* tensor, const void* data, size_t offset,
                                                    size_t bytes);
+__attribute__((weak)) void* ggml_init(ContextSettings settings);
+__attribute__((weak)) void ggml_free(void* context);
+__attribute__((weak)) void* ggml_new_graph(void* context);
+__attribute__((weak)) void ggml_graph_add_node(void* graph, void* node);
+__attribute__((weak)) int ggml_backend_graph_compute(void* backend, void* graph);
 __attribute__((weak)) int ggml_backend_sched_get_n_splits(void* scheduler);
 __attribute__((weak)) void* ggml_backend_sched_get_tensor_backend(void* scheduler, Tensor* node);
 __attribute__((weak)) void ggml_backend_sched_set_eval_callback(void* scheduler,

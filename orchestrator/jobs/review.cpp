@@ -2,6 +2,7 @@
 
 #include "ggml/backends.hpp"
 #include "llama/bench_kind.hpp"
+#include "llama/other_workloads.hpp"
 #include "llama/survey.hpp"
 #include "pipeline/fingerprint.hpp"
 #include "pipeline/inputs.hpp"
@@ -67,7 +68,7 @@ SurveyedBuilds survey_tiers(const Experiment& experiment, const ConfiguredBuilds
   return {std::move(builds), std::move(chosen)};
 }
 
-/// A quick review builds the other tiers only if the richest does not run the changed code.
+/// A quick review builds the other tiers only if the richest has no changed code.
 SurveyedBuilds survey(const Experiment& experiment, const ConfiguredBuilds& configured,
                       const llama::Steering& steering, PipelineContext& context) {
   // Tiers are listed with the plainest first.
@@ -80,14 +81,29 @@ SurveyedBuilds survey(const Experiment& experiment, const ConfiguredBuilds& conf
   if (steering.is_quick && experiment.tiers.empty() && running.size() > 1) {
     SurveyedBuilds richest =
         survey_tiers(experiment, configured, {running.back()}, steering, context);
-    if (richest.chosen.is_conclusive) {
+    if (richest.chosen.has_changed_code) {
       append(richest.chosen.survey.untested_tiers, Strings(running.begin(), running.end() - 1));
       return richest;
     }
-    context.log.note(fmt::format("no case runs the changed code in {}, so the other tiers follow",
-                                 running.back()));
+    context.log.note(
+        fmt::format("the code of {} is the same, so the other tiers follow", running.back()));
   }
   return survey_tiers(experiment, configured, running, steering, context);
+}
+
+/// The same change under another kind of benchmark, in one tier unless the user names more. It
+/// keeps the fingerprint, by which --resume finds the review.
+PreparedExperiment make_ready_with(const BenchSpec& bench, const PinnedExperiment& asked,
+                                   PipelineContext& context, const fs::path& logs) {
+  PinnedExperiment pinned = asked;
+  pinned.experiment.bench = bench;
+  pinned.run.kind = bench.kind;
+  if (pinned.experiment.tiers.empty()) {
+    pinned.experiment.tiers = {"best"};
+  }
+  context.log.note(
+      fmt::format("llama-bench does not run this change, so {} is measured", bench.kind));
+  return make_ready(pinned, context, logs);
 }
 
 PreparedExperiment make_review_ready(const Review& review, const PinnedExperiment& asked,
@@ -98,11 +114,29 @@ PreparedExperiment make_review_ready(const Review& review, const PinnedExperimen
   }
   llama::Steering steering = *review.steering;
   steering.diff = pinned.run.arms.at(1).diff;
+  const BenchSpec& bench = pinned.experiment.bench;
+  // The user's tests and flags are llama-bench's.
+  const bool may_change_kind = steering.tests.empty() && bench.args.empty() &&
+                               bench.params.empty() && bench.perplexity.empty();
+  if (const auto server = llama::server_bench_for(bench, pinned.sources.arms().at(1).changed_files);
+      server && may_change_kind) {
+    return make_ready_with(*server, pinned, context, logs);
+  }
   const auto [builds, chosen] =
       survey(pinned.experiment, configure(pinned, context, logs), steering, context);
   if (chosen.cells[0].tier.empty()) {
     // No tier runs, and preparing says why.
     return prepare(pinned, builds, context);
+  }
+  if (const auto operations = llama::operations_bench_for(bench, chosen.survey.unreached);
+      operations && chosen.cells[0].is_quick && may_change_kind && steering.models.empty()) {
+    try {
+      return make_ready_with(*operations, pinned, context, logs);
+    } catch (const InputError& error) {
+      // test-backend-ops has no timed case of many operations.
+      context.log.record(error.what());
+      context.log.note("test-backend-ops does not time it either");
+    }
   }
   PinnedExperiment narrowed = pinned;
   narrowed.experiment = with_cells(pinned.experiment, chosen.cells);

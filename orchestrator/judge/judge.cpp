@@ -37,7 +37,10 @@ bool is_futile(const Run& run, const Summary& ratios, size_t metric, const Doubt
   return ratios.count >= Policy::k_pairs_for_interval &&
          std::ranges::any_of(doubts, [&](const Doubt& doubt) {
            return doubt.remedy == Remedy::mend &&
-                  (doubt.rules_out(Verdict::worse) || !may_yet_lose(run, ratios, metric));
+                  (doubt.rules_out(Verdict::worse) || !may_yet_lose(run, ratios, metric) ||
+                   // Whoever waits for a review has the answer, and will mend the code first.
+                   (run.survey && doubt.code == "output-differs" &&
+                    !is_large_effect(run.measure, ratios.mean)));
          });
 }
 
@@ -191,6 +194,9 @@ Needs Judge::needs_of(size_t cell) const {
       }
     }
     for (const OperationCheck& operation : check_operations(own, contrast.arm)) {
+      needs.has_news |= has_moved(operation.proposed) && operation.doubts.empty() &&
+                        cost_to_row(operation.change) >= Policy::k_least_cost &&
+                        is_large_effect(m_run.measure, least_effect(operation.change.estimate));
       for (const Doubt& doubt : operation.doubts) {
         ask_for(doubt.remedy);
       }
@@ -207,6 +213,11 @@ Needs Judge::needs_of(size_t cell) const {
       }
     }
     needs.is_futile = false;
+    needs.has_news |= has_moved(ruling.row.verdict());
+    needs.is_pending |=
+        is_undecided && (ruling.ratios.count < m_run.measure.min_pairs ||
+                         (std::abs(ruling.ratios.mean) > k_screening_noise &&
+                          looks_moved(m_run.measure, ruling.ratios, Policy::k_suspicion_alpha)));
     if (is_undecided && looks_moved(m_run.measure, ruling.ratios)) {
       needs.to_verdict_s = std::min(
           needs.to_verdict_s,

@@ -18,6 +18,10 @@ struct Needs {
   std::vector<size_t> suspects;
   /// Some row is worse.
   bool has_lost = false;
+  /// Some row has moved, or an operation by much.
+  bool has_news = false;
+  /// Some row lacks its least pairs, or the verdict for a plain difference.
+  bool is_pending = false;
   /// No row can get a verdict, however long it is timed.
   bool is_futile = true;
   /// The least time in which a row that has moved would get the verdict that says so.

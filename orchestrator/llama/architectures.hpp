@@ -25,6 +25,7 @@ struct ModelLayout {
   /// llama.cpp's name for the architecture, with which the keys below start.
   std::string architecture;
   std::vector<std::pair<std::string, uint32_t>> counts;
+  std::string epsilon_key = "attention.layer_norm_rms_epsilon";
   /// Empty unless it has multimodal positions.
   std::vector<int32_t> rope_sections;
   std::vector<ggml::TensorType> types;

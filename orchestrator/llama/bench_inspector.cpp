@@ -71,11 +71,8 @@ void BenchInspector::adjust(Command& command, const Test& test) const {
   if (m_skips_warm_up) {
     add_unique(command.argv, std::string("--no-warmup"));
   }
-  const TestShape shape = parse_test_name(test.cell.test).value();
-  const size_t warm_up_steps = m_skips_warm_up ? 0 : parts_in_repetition(shape);
-  command.environment.insert(
-      {{"ABLAB_TOKEN_SEED", std::to_string(m_seed)},
-       {"ABLAB_UNTIMED_STEPS", std::to_string(warm_up_steps + (shape.depth > 0 ? 1 : 0))}});
+  command.environment["ABLAB_TOKEN_SEED"] = std::to_string(m_seed);
+  mark_untimed_steps(command, parse_test_name(test.cell.test).value(), test.skips_depth);
 }
 
 void BenchInspector::instrument(UntimedLaunch& launch, const Test& test) const {
@@ -236,7 +233,8 @@ std::vector<Profile> BenchInspector::profile_once(const InspectionRequest& reque
     if (!m_programs.arms()[arm].devices.empty()) {
       profiles[arm].failure = k_device_is_unseen;
     } else if (why_unreachable(request.cell.tier).empty()) {
-      record(request, {request.cell, repetitions}, arm, &profiles[arm]);
+      record(request, {.cell = request.cell, .repetitions = repetitions, .skips_depth = true}, arm,
+             &profiles[arm]);
     } else {
       UntimedLaunch(request, request.cell, arm, repetitions).run_profiled({}, profiles[arm]);
     }

@@ -27,6 +27,7 @@ private:
     Strings flags;
     /// Whether it stands in for the sizes and depths that are not timed.
     bool is_odd = false;
+    bool skips_depth = false;
   };
   struct Recording {
     Logits logits;

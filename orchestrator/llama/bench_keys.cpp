@@ -50,6 +50,8 @@ Key<BenchSpec> cells_key() {
        key("model", &CellSpec::model, codec::text(read_model), {.required_as = k_default_model}),
        key("test", &CellSpec::test, codec::text(read_test), {.required_as = "tg128"}),
        key("params", &CellSpec::params, codec::options(read_cell_params)),
+       key("threads", &CellSpec::threads, codec::integer(1, k_max_threads),
+           {"In place of bench.threads"}),
        key("quick", &CellSpec::is_quick, codec::boolean(), {"Stop early if it shows no change"})}));
   return {
       {"cells", list.schema, {"Single cases, in place of model, tests and params"}},

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "llama/keys.hpp"
+#include "llama/synthetic.hpp"
 #include "record/names.hpp"
 
 namespace ablab::llama {
@@ -10,19 +13,23 @@ namespace {
 
 constexpr size_t k_max_hinted_types = 3;
 
-/// Short, since a verdict needs many launches and not long ones.
-const Strings k_short_tests{"tg32", "pp128"};
-const Strings k_quick_tests{"tg16", "pp32"};
+/// It runs the kernels for whole tiles, for the rows that they leave over, and for single tokens.
+constexpr const char* k_profiled_test = "pp67+tg16";
 
-/// Attention at a depth, each type of KV cache, and the kernels for small batches.
-const std::vector<CellSpec> k_settings{
-    {.test = "tg32@d1024", .params = {{"fa", "1"}}},
-    {.test = "pp128@d1024", .params = {{"fa", "1"}}},
-    {.test = "tg32@d1024", .params = {{"fa", "0"}}},
-    {.test = "pp128@d1024", .params = {{"fa", "0"}}},
-    {.test = "tg32@d1024", .params = {{"fa", "1"}, {"ctk", "q8_0"}, {"ctv", "q8_0"}}},
-    {.test = "tg32@d1024", .params = {{"fa", "1"}, {"ctk", "q4_0"}, {"ctv", "q4_0"}}},
-    {.test = "pp64", .params = {{"ub", "4"}}}};
+/// The ways in which attention is computed.
+const std::vector<Options> k_attention_settings{{{"fa", "1"}},
+                                                {{"fa", "0"}},
+                                                {{"fa", "1"}, {"ctk", "q8_0"}, {"ctv", "q8_0"}},
+                                                {{"fa", "1"}, {"ctk", "q4_0"}, {"ctv", "q4_0"}}};
+/// Repacked weights, as Q4_0's are, bypass ggml's general code for experts. Q5_0's never are.
+const Strings k_architectures{"moe-q4_0",       "moe-q5_0",    "hybrid-q4_0",
+                              "layernorm-q4_0", "window-q4_0", "ssm-q4_0"};
+/// Between them they take each of ggml's general ways to multiply matrices.
+const Strings k_common_types{"q6_k", "q8_0", "q4_k_m", "f16", "q5_k", "iq4_xs"};
+
+/// Kernels work in tiles of 2 to 16 rows, and change their method at powers of two.
+const std::vector<int> k_all_batches{1, 2, 3, 4, 8, 13, 16, 32, 64, 128, 256, 512};
+const std::vector<int> k_few_batches{1, 4, 64};
 
 Strings hinted_types(const Strings& types, const Strings& functions) {
   Strings hinted;
@@ -35,6 +42,10 @@ Strings hinted_types(const Strings& types, const Strings& functions) {
     }
   }
   return hinted;
+}
+
+Strings changed_lines(const std::string& diff) {
+  return split(replace_pattern(diff, R"(^ .*\n)", ""), '\n');
 }
 
 /// A CUDA kernel has its type as a template's argument. GGUF files fix these numbers.
@@ -66,9 +77,9 @@ public:
   }
 
   void add_models(const Strings& models) {
-    const Strings& tests = m_steering.is_quick ? k_quick_tests : k_short_tests;
     for (const std::string& model : m_steering.models.empty() ? models : m_steering.models) {
-      for (const std::string& test : m_steering.tests.empty() ? tests : m_steering.tests) {
+      for (const std::string& test :
+           m_steering.tests.empty() ? Strings{k_profiled_test} : m_steering.tests) {
         add({.model = model, .test = test});
       }
     }
@@ -80,13 +91,13 @@ public:
     }
   }
 
-  void add_settings(size_t count) {
-    for (size_t index = 0; m_steering.tests.empty() && index < count; ++index) {
-      CellSpec cell = k_settings[index];
+  void add_attention() {
+    for (size_t index = 0; m_steering.tests.empty() && index < k_attention_settings.size();
+         ++index) {
       // Filling the context of a larger model would take most of the time.
-      cell.model = has_text(cell.test, "@") ? "synthetic/tiny-q4_0" : k_default_model;
-      cell.model = m_steering.models.empty() ? cell.model : m_steering.models[0];
-      add(cell);
+      add({.model = m_steering.models.empty() ? "synthetic/tiny-q4_0" : m_steering.models[0],
+           .test = std::string(k_profiled_test) + "@d1024",
+           .params = k_attention_settings[index]});
     }
   }
 
@@ -99,41 +110,89 @@ private:
 
 Candidates list_candidates(const Steering& steering, const Strings& weight_types,
                            const Strings& changed_functions) {
-  const Strings hinted = hinted_types(weight_types, changed_functions);
+  Strings hints = changed_functions;
+  append(hints, changed_lines(steering.diff));
+  const Strings hinted = hinted_types(weight_types, hints);
   // Without ggml, ablab can make only dense models of a few types.
   const bool has_ggml = !weight_types.empty();
   CandidateList list(steering);
   list.add_models({k_default_model});
   list.add_types(hinted);
-  Candidates candidates{.common = list.cells().at(0), .likely = list.cells().size()};
-  if (steering.tests.empty()) {
-    candidates.common.test = steering.is_quick ? "pp16+tg4" : "pp64+tg16";
-  }
+  Candidates candidates{.standard = list.cells()};
+  candidates.likely = list.cells().size();
 
-  CandidateList standard = list;
-  standard.add_settings(1);
-  standard.add_models({has_ggml ? "synthetic/135m-moe-q4_k_m" : "synthetic/135m-q4_k_m"});
-  candidates.standard = standard.cells();
-
-  // Repacked weights, as Q4_0's are, bypass ggml's general code for experts. Q5_0's never are.
-  list.add_types(has_ggml ? Strings{"moe-q4_0", "moe-q5_0", "hybrid-q4_0"} : Strings{});
+  list.add_attention();
+  list.add_types(has_ggml ? k_architectures : Strings{});
   for (const std::string& type : hinted) {
     list.add_types({"moe-" + type});
   }
-  list.add_settings(k_settings.size());
-  candidates.before_other_types = list.cells().size();
   list.add_types(has_ggml ? weight_types : Strings{"q8_0", "q4_k_m", "q6_k", "f16"});
   candidates.all = list.cells();
   return candidates;
+}
+
+std::vector<SweepLine> list_sweep(const Steering& steering, const Strings& weight_types,
+                                  const Strings& changed_functions,
+                                  const std::vector<CellSpec>& workloads, size_t threads) {
+  if (!steering.tests.empty()) {
+    return transformed(workloads, [](const CellSpec& cell) { return SweepLine{cell}; });
+  }
+  std::vector<SweepLine> lines;
+  const auto add = [&](CellSpec cell, const std::vector<int>& batches) {
+    cell.test = replace_pattern(cell.test, R"(\A[^@]+)", "");
+    lines.push_back({steering.models.empty() ? smallest_form(cell) : cell, batches});
+  };
+  const CellSpec& first = workloads.at(0);
+  add(first, k_all_batches);
+  for (const CellSpec& other : std::span(workloads).subspan(1)) {
+    add(other, k_few_batches);
+  }
+  const auto with_attention = [&](const char* depth, const Options& settings) {
+    CellSpec cell = first;
+    cell.test = depth;
+    std::erase_if(cell.params, [&](const auto& param) {
+      return std::ranges::count(steering.params, param.first, &Axis::name) == 0;
+    });
+    cell.params.insert(settings.begin(), settings.end());
+    return cell;
+  };
+  for (const Options& settings : k_attention_settings) {
+    add(with_attention("@d1024", settings), k_few_batches);
+  }
+  if (threads > 1) {
+    CellSpec alone = first;
+    alone.threads = 1;
+    add(alone, k_few_batches);
+  }
+  add(with_attention("@d4096", k_attention_settings[0]), {1, 4});
+  add(with_attention("@d4096", k_attention_settings[1]), {1, 4});
+  if (!steering.models.empty()) {
+    return lines;
+  }
+  // The smallest model fits in a cache, and its matrices are narrow.
+  lines.push_back(
+      {{first.tier, replace_all(first.model, "/tiny-", "/135m-"), "", first.params}, {1, 16}});
+  // A change to one type's own kernel needs no other types.
+  const std::string type = parse_synthetic(first.model).value().usual_type();
+  if (type != "q4_0" && contains(hinted_types(weight_types, changed_functions), type)) {
+    return lines;
+  }
+  Strings others = k_common_types;
+  append(others, k_architectures);
+  for (const std::string& other : others) {
+    if (contains(weight_types, parse_synthetic("synthetic/tiny-" + other).value().usual_type())) {
+      add({first.tier, "synthetic/tiny-" + other, "", with_attention("", {}).params}, {1, 32});
+    }
+  }
+  return lines;
 }
 
 Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_types,
                                const Strings& changed_kernels, const std::string& device) {
   // A small model would time little but the starting of kernels.
   Strings models{"synthetic/1b-q4_k_m"};
-  const Strings hints = changed_kernels.empty()
-                            ? split(replace_pattern(steering.diff, R"(^ .*\n)", ""), '\n')
-                            : with_type_names(changed_kernels);
+  const Strings hints =
+      changed_kernels.empty() ? changed_lines(steering.diff) : with_type_names(changed_kernels);
   for (const std::string& type : hinted_types(weight_types, hints)) {
     add_unique(models, "synthetic/1b-" + type);
   }
@@ -171,7 +230,7 @@ Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_t
       list.add(is_software ? quickest_form(cell, steering) : cell);
     }
   }
-  return {.common = list.cells().at(0), .all = {list.cells().at(0)}, .standard = list.cells()};
+  return {.all = {list.cells().at(0)}, .standard = list.cells()};
 }
 
 CellSpec smallest_form(CellSpec cell) {

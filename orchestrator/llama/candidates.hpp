@@ -1,6 +1,6 @@
 #pragma once
 
-#include "record/experiment.hpp"
+#include "planner/screening.hpp"
 
 // The cases of llama-bench among which `review` looks for those that run a change.
 
@@ -14,23 +14,21 @@ struct Steering {
   Strings models;
   Strings tests;
   std::vector<Axis> params;
-  /// For somebody who waits after each edit: shorter tests, as few cells as run the changed code,
-  /// and the other tiers only if the richest does not run it.
+  /// For somebody who waits after each edit: a shorter sweep, fewer rows, and the other tiers only
+  /// if the richest has no changed code.
   bool is_quick = false;
-  /// The change, which hints at types of weights where no kernel can be named.
+  /// The change, which hints at types of weights.
   std::string diff;
+
+  bool leaves_no_choice() const { return !models.empty() && !tests.empty(); }
 };
 
 /// Their tiers are empty.
 struct Candidates {
-  /// What most people run. It shows harm that a change does elsewhere.
-  CellSpec common;
   /// The likeliest come first.
   std::vector<CellSpec> all;
   /// How many of those are always tried.
   size_t likely = 0;
-  /// How many come before those that differ from an earlier one only in the type of the weights.
-  size_t before_other_types = 0;
   /// For a change that profiles cannot see.
   std::vector<CellSpec> standard;
 };
@@ -39,7 +37,13 @@ struct Candidates {
 Candidates list_candidates(const Steering& steering, const Strings& weight_types,
                            const Strings& changed_functions);
 
-/// For a GPU, which no profile sees: a case for each family of kernels. Their `all` is `common`.
+/// The lines around `workloads`, which run the change, the best first. `threads` is their default
+/// count, or 0 if the user has chosen.
+std::vector<SweepLine> list_sweep(const Steering& steering, const Strings& weight_types,
+                                  const Strings& changed_functions,
+                                  const std::vector<CellSpec>& workloads, size_t threads);
+
+/// For a GPU, which no profile sees: a case for each family of kernels. Their `all` is the first.
 /// If no changed kernel is named, any of them may have changed.
 Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_types,
                                const Strings& changed_kernels, const std::string& device);

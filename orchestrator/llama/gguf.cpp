@@ -87,7 +87,7 @@ Strings encode_keys(const SyntheticModel& model, const ModelLayout& layout) {
   for (const auto& [key, count] : layout.counts) {
     keys.push_back(own_key(key, 4) + bytes_of(count));
   }
-  keys.push_back(own_key("attention.layer_norm_rms_epsilon", 6) + bytes_of(1e-5F));
+  keys.push_back(own_key(layout.epsilon_key, 6) + bytes_of(1e-5F));
   if (!layout.rope_sections.empty()) {
     keys.push_back(own_key("rope.dimension_sections", k_array) + bytes_of<uint32_t>(5) +
                    bytes_of<uint64_t>(layout.rope_sections.size()));

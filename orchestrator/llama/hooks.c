@@ -1,5 +1,6 @@
 // Is preloaded into llama-bench, and follows its steps through the calls that it makes to libllama.
 //   ABLAB_UNTIMED_STEPS how many steps come before those that llama-bench times
+//   ABLAB_SKIPS_DEPTH   if 1, the last of those is the depth, and it is not computed
 #include "llama/hooks.h"
 
 #include <dlfcn.h>
@@ -39,9 +40,14 @@ static bool is_worth_checking(void* graph) {
 int ggml_backend_sched_graph_compute_async(void* scheduler, void* graph) {
   static ComputeGraph real;
   static bool checks;
+  static uint64_t skipped_step;
   if (!real) {
     *(void**)&real = dlsym(RTLD_NEXT, "ggml_backend_sched_graph_compute_async");
     checks = start_checking(graph);
+    skipped_step = number_in("ABLAB_SKIPS_DEPTH") * number_in("ABLAB_UNTIMED_STEPS");
+  }
+  if (g_step + 1 == skipped_step) {
+    return 0;
   }
   if (!checks) {
     return time_graph(scheduler, graph, real);

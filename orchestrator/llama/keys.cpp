@@ -9,8 +9,6 @@
 namespace ablab::llama {
 namespace {
 
-constexpr uint64_t k_max_threads = 1024;
-
 std::vector<int> read_threads(const Node& node) {
   read_names(node);
   std::vector<int> threads;

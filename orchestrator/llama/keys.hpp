@@ -7,6 +7,7 @@
 namespace ablab::llama {
 
 constexpr const char* k_default_model = "synthetic/135m-q4_0";
+constexpr uint64_t k_max_threads = 1024;
 
 /// GGUF paths and synthetic names.
 Strings read_models(const Node& node, const Folders& folders);

@@ -11,6 +11,9 @@ namespace {
 
 /// An error this small is rounding in any model, and is not worth a launch to calibrate.
 constexpr double k_always_rounding = 1e-4;
+/// Quantised activations turn any difference into this much, in a trained model too. Where all
+/// operations match, the logits need show no smaller fault.
+constexpr double k_gross_error = 0.02;
 /// The errors of some hundred operations add up in the logits, and the model amplifies them.
 constexpr double k_model_gain = 2000;
 
@@ -22,9 +25,11 @@ OutputCheck judge_output(const OutputEvidence& evidence) {
   if (operations.state == Output::differs || (error == 0 && operations.error > 0)) {
     return operations;
   }
-  double limit = std::max(k_always_rounding, k_model_gain * operations.error.value_or(0));
+  double limit = std::max(operations.state == Output::close ? k_gross_error : k_always_rounding,
+                          k_model_gain * operations.error.value_or(0));
   if (error > limit && std::isfinite(error)) {
-    limit = std::max(limit, evidence.calibrate(error));
+    const double calibrated = evidence.calibrate(error);
+    limit = std::max({limit, calibrated, calibrated > k_always_rounding ? k_gross_error : 0});
   }
   OutputCheck check = judge_error(error, limit);
   check.remark = fmt::format("{} in {}", evidence.logits.remark, evidence.test);
@@ -47,7 +52,7 @@ OutputCheck judge_output(const OutputEvidence& evidence) {
 bool is_worse(const OutputCheck& a, const OutputCheck& b) {
   const auto rank = [](const OutputCheck& one) {
     return std::tuple(one.state == Output::differs, one.state == Output::unchecked, one.state,
-                      one.is_by_operation, one.error.value_or(1));
+                      one.is_by_operation, one.operation.empty() ? one.error.value_or(1) : 0);
   };
   return rank(a) > rank(b);
 }

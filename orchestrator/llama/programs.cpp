@@ -28,9 +28,10 @@ std::vector<Cell> cells_for(const Experiment& experiment, const CellSpec& spec) 
   const BenchSpec& bench = experiment.bench;
   const auto index =
       static_cast<size_t>(std::ranges::find(bench.models, spec.model) - bench.models.begin());
-  const std::vector all_cores{static_cast<int>(CpuPool(experiment.measure.cpus).default_threads())};
+  const std::vector own{static_cast<int>(
+      spec.threads > 0 ? spec.threads : CpuPool(experiment.measure.cpus).default_threads())};
   std::vector<Cell> cells;
-  for (const int threads : bench.threads.empty() ? all_cores : bench.threads) {
+  for (const int threads : bench.threads.empty() || spec.threads > 0 ? own : bench.threads) {
     cells.push_back(
         {.tier = spec.tier,
          .model = index < bench.models.size() ? model_name(bench.models, index) : spec.model,

@@ -134,14 +134,13 @@ std::string Server::prompt_of(const Workload& workload, const std::string& prefi
 Completion Server::complete(const Workload& workload, const std::string& prefix,
                             const Options& fields) {
   try {
-    Json request{{"prompt", prompt_of(workload, prefix)},
-                 {"n_predict", workload.tokens},
-                 {"temperature", 0},
-                 {"seed", 1},
-                 {"ignore_eos", true},
-                 {"cache_prompt", false},
-                 {"stream", true},
-                 {"return_tokens", true}};
+    const double start_s = now_s();
+    const std::string prompt = prompt_of(workload, prefix);
+    // Somebody who chats waits for the template too.
+    const double template_s = now_s() - start_s;
+    Json request{{"prompt", prompt}, {"n_predict", workload.tokens}, {"temperature", 0},
+                 {"seed", 1},        {"ignore_eos", true},           {"cache_prompt", false},
+                 {"stream", true},   {"return_tokens", true}};
     for (const auto& [name, value] : fields) {
       request[name] = Json::accept(value) ? Json::parse(value) : Json(value);
     }
@@ -149,7 +148,7 @@ Completion Server::complete(const Workload& workload, const std::string& prefix,
     read_events(call("/completion", dump(request),
                      [&](const std::string& body, double elapsed_s) {
                        if (completion.first_token_s == 0 && has_text(body, "data: ")) {
-                         completion.first_token_s = elapsed_s;
+                         completion.first_token_s = template_s + elapsed_s;
                        }
                      }),
                 completion);

@@ -98,6 +98,12 @@ void follow_lockstep(Command& command, bool has_device) {
   command.environment["ABLAB_WHOLE"] = has_device ? "1" : "0";
 }
 
+void mark_untimed_steps(Command& command, const TestShape& test, bool skips_depth) {
+  const size_t warm_up = contains(command.argv, "--no-warmup") ? 0 : parts_in_repetition(test);
+  command.environment["ABLAB_UNTIMED_STEPS"] = std::to_string(warm_up + (test.depth > 0 ? 1 : 0));
+  command.environment["ABLAB_SKIPS_DEPTH"] = skips_depth && test.depth > 0 ? "1" : "0";
+}
+
 RecordedParts read_parts(const fs::path& folder, const Timeline& timeline) {
   RecordedParts recorded;
   const auto indices = read_kinds(folder / ABLAB_KINDS_FILE, recorded.operations);

@@ -12,6 +12,10 @@ namespace ablab::llama {
 /// Has llama-bench record them in its folder, and stop after each turn.
 void follow_lockstep(Command& command, bool has_device);
 
+/// Tells the hooks which of the launch's steps are not timed. With `skips_depth`, the KV cache gets
+/// its cells and no values, which takes almost no time and gives the same work afterwards.
+void mark_untimed_steps(Command& command, const TestShape& test, bool skips_depth);
+
 /// One prompt or one generation.
 struct Part {
   /// The time that llama-bench's clock counts and that was ablab's, or that of other work.

@@ -7,6 +7,7 @@
 
 #include "llama/bench_inspector.hpp"
 #include "llama/bench_io.hpp"
+#include "llama/sweep.hpp"
 #include "planner/choice.hpp"
 #include "profile/attribution.hpp"
 #include "record/names.hpp"
@@ -15,27 +16,19 @@ namespace ablab::llama {
 namespace {
 
 /// After this, only the likely cases are tried.
-constexpr double k_survey_s = 75;
-/// A case with this share ends the search, once every changed function has been seen or that time
-/// has passed.
-constexpr double k_telling_share = 0.1;
-constexpr double k_telling_survey_s = 25;
+constexpr double k_survey_s = 45;
+/// Once a case runs the change, the search for its other functions ends after this.
+constexpr double k_telling_survey_s = 5;
 constexpr size_t k_max_tiers = 3;
 constexpr size_t k_cases_in_other_tiers = 2;
 /// So many tokens of the smallest model give some hundreds of samples.
 constexpr int k_profiled_tokens = 128;
-/// If the smallest model takes this long for those, a larger one would use up the budget.
+/// If the smallest model takes this long for those, later cases get fewer.
 constexpr double k_slow_case_s = 4;
 
 /// The cold part of a function is for its errors.
 std::string whole_function(const FunctionChange& function) {
   return replace_pattern(function.name, R"(\.cold\b.*| \[clone \.cold.*)", "");
-}
-
-std::string case_name(const CellSpec& cell) {
-  return trim(fmt::format("{} {} {} {}", cell.tier == k_only_tier ? "" : cell.tier,
-                          fs::path(cell.model).filename().string(), cell.test,
-                          settings_text(cell.params)));
 }
 
 class Surveyor {
@@ -63,24 +56,35 @@ public:
   }
 
   SurveyedCells result() const {
-    const std::vector<CellSpec> chosen = cells();
     Survey survey{.cases = m_cases,
                   .unreached = is_blind() ? Strings{} : unreached(""),
                   .untested_tiers = changed_tiers(),
                   .remark = is_blind() ? m_blind_spot : ""};
-    for (const Sighting& one : m_sightings) {
-      if (!contains(chosen, one.cell)) {
-        survey.held_back.push_back(case_name(one.cell));
-      }
+    std::vector<CellSpec> chosen = workloads();
+    if (m_tiers.empty() || m_steering.leaves_no_choice() || m_bench.has_device()) {
+      chosen = chosen.empty() ? std::vector{in_tier(m_candidates.all[0], first_tier())} : chosen;
+    } else if (chosen.empty()) {
+      // Nothing runs the change, which one short row records.
+      chosen = {quickest_form(in_tier(m_candidates.all[0], first_tier()), m_steering)};
+      chosen[0].is_quick = true;
+    } else {
+      chosen =
+          sweep(m_bench, m_steering, {m_reached.begin(), m_reached.end()}, chosen, m_log, survey);
     }
     for (const CellSpec& cell : chosen) {
       std::erase(survey.untested_tiers, cell.tier);
     }
-    return {chosen, survey, has_found_code() || is_blind()};
+    return {chosen, survey, !changed_tiers().empty()};
   }
 
 private:
   bool has_found_code() const { return !m_sightings.empty(); }
+  std::string first_tier() const { return m_tiers.empty() ? "" : m_tiers[0]; }
+
+  static CellSpec in_tier(CellSpec cell, const std::string& tier) {
+    cell.tier = tier;
+    return cell;
+  }
 
   Strings changed_tiers() const {
     Strings tiers = m_tiers;
@@ -91,24 +95,28 @@ private:
     return tiers;
   }
 
-  std::vector<CellSpec> cells() const {
-    std::vector<CellSpec> chosen = choose_cells(m_sightings, m_steering.is_quick);
-    CellSpec common = common_case();
-    common.tier = m_tiers.empty() ? "" : m_tiers[0];
-    for (CellSpec cell : is_blind() ? m_candidates.standard : std::vector<CellSpec>{}) {
-      if (!contains(m_failed, cell)) {
-        cell.tier = changed_tiers().at(0);
-        chosen.push_back(cell);
+  /// Those that run the change, or may.
+  std::vector<CellSpec> workloads() const {
+    if (has_found_code() && !m_steering.leaves_no_choice()) {
+      return choose_cells(m_sightings);
+    }
+    Strings tiers;
+    for (const Sighting& one : m_sightings) {
+      add_unique(tiers, one.cell.tier);
+    }
+    if (tiers.empty() && (is_blind() || m_steering.leaves_no_choice())) {
+      tiers = {is_blind() ? changed_tiers().at(0) : first_tier()};
+    }
+    // Tiers that the user has named are all measured.
+    const bool has_named_all =
+        m_steering.leaves_no_choice() && !m_setup.experiment.tiers.empty() && !m_tiers.empty();
+    std::vector<CellSpec> cells;
+    for (const std::string& tier : has_named_all ? m_tiers : tiers) {
+      for (const CellSpec& cell : m_candidates.standard) {
+        cells.push_back(in_tier(cell, tier));
       }
     }
-    if (std::ranges::none_of(chosen, [&](const CellSpec& cell) {
-          return std::tie(cell.tier, cell.model, cell.params) ==
-                 std::tie(common.tier, common.model, common.params);
-        })) {
-      common.is_quick = m_steering.is_quick && !chosen.empty();
-      chosen.push_back(common);
-    }
-    return chosen;
+    return cells;
   }
 
   Candidates find_candidates() const {
@@ -125,16 +133,6 @@ private:
   }
 
   bool is_blind() const { return m_sightings.empty() && !m_blind_spot.empty(); }
-
-  /// A tier can load and still crash on a prompt, as ggml's AMX code from GCC 12 does. The first
-  /// candidate has run by then.
-  CellSpec common_case() const {
-    const CellSpec& common = m_candidates.common;
-    const bool has_crashed = std::ranges::any_of(m_failed, [&](const CellSpec& cell) {
-      return cell.model == common.model && cell.params == common.params;
-    });
-    return has_crashed ? m_candidates.all[0] : common;
-  }
 
   /// In any tier, if `tier` is empty.
   Strings unreached(const std::string& tier) const {
@@ -153,7 +151,7 @@ private:
 
   void search_tier(const std::string& tier) {
     if (has_found_code()) {
-      std::vector<CellSpec> best = choose_cells(m_sightings, false);
+      std::vector<CellSpec> best = choose_cells(m_sightings);
       best.resize(std::min(best.size(), k_cases_in_other_tiers));
       const size_t before = m_sightings.size();
       for (const CellSpec& cell : best) {
@@ -164,11 +162,9 @@ private:
       return;
     }
     for (size_t index = 0; index < m_candidates.all.size() && m_can_profile; ++index) {
-      const bool is_telling = std::ranges::any_of(
-          m_sightings, [](const Sighting& one) { return one.share >= k_telling_share; });
-      const bool is_settled = has_found_code() && unreached(tier).empty() &&
-                              (is_telling || index >= m_candidates.before_other_types);
-      const bool is_late = now_s() - m_start_s > (is_telling ? k_telling_survey_s : k_survey_s);
+      const bool is_settled = has_found_code() && unreached(tier).empty();
+      const bool is_late =
+          now_s() - m_start_s > (has_found_code() ? k_telling_survey_s : k_survey_s);
       if (index >= m_candidates.likely && (is_settled || is_late)) {
         break;
       }
@@ -198,7 +194,6 @@ private:
   }
 
   void try_case(CellSpec spec, const std::string& tier) {
-    const CellSpec in_any_tier{"", spec.model, spec.test, spec.params};
     spec.tier = tier;
     m_setup.observer.progress("looking for the changed code in " + case_name(spec), std::nullopt);
     const std::vector<Profile> profiles = profile(spec);
@@ -214,16 +209,12 @@ private:
       // An older tree lacks some architectures and flags, but the first case runs in all.
       m_can_profile = m_cases > 0;
       m_blind_spot = m_can_profile ? m_blind_spot : summary.remark;
-      append(m_failed, m_can_profile ? std::vector{in_any_tier} : std::vector<CellSpec>{});
       return;
     }
     ++m_cases;
     Sighting sighting{spec};
     const int threads = cells_for(m_setup.experiment, spec).at(0).threads;
-    if (std::max(profiles[0].sampled_s, profiles[1].sampled_s) > k_slow_case_s * threads) {
-      m_is_slow = true;
-      sighting.cell = quickest_form(spec, m_steering);
-    }
+    m_is_slow |= std::max(profiles[0].sampled_s, profiles[1].sampled_s) > k_slow_case_s * threads;
     for (const FileChange* change : loaded) {
       for (const FunctionChange& function : change->functions) {
         if (function.share) {
@@ -260,8 +251,6 @@ private:
   size_t m_cases = 0;
   std::vector<Sighting> m_sightings;
   std::set<std::string> m_reached;
-  /// The candidates that the baseline cannot run.
-  std::vector<CellSpec> m_failed;
   bool m_can_profile = true;
   /// Whether any case took long.
   bool m_is_slow = false;

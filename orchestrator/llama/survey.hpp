@@ -9,12 +9,12 @@ struct SurveyedCells {
   /// If no tier runs, there is one cell, and it names no tier.
   std::vector<CellSpec> cells;
   Survey survey;
-  /// False if profiles could have seen the changed code, and no case ran it.
-  bool is_conclusive = false;
+  /// Whether the code of any of these tiers differs.
+  bool has_changed_code = false;
 };
 
-/// Finds the cases of llama-bench that spend time in the first arm's changed code, by short
-/// profiled launches, and chooses a few of them.
+/// Finds the cases of llama-bench that run the first arm's changed code, by short
+/// profiled launches, sweeps around them, and chooses a few cells.
 SurveyedCells survey_cases(Programs& bench, const std::vector<FileChange>& changes,
                            const Steering& steering, const fs::path& log);
 

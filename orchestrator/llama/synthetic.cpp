@@ -16,6 +16,8 @@ constexpr std::array<ModelShape, 6> k_shapes{{
     {"3b", 3072, 8192, 28, 24, 8, 128256, true},
     {"8b", 4096, 14336, 32, 32, 8, 128256, false},
 }};
+/// In the order of the enum.
+const Strings k_architecture_names{"", "moe", "hybrid", "layernorm", "window", "ssm"};
 constexpr std::array k_own_quants{"f16", "q8_0", "q4_0", "q4_k_m", "q6_k"};
 constexpr const char* k_weight_type = R"(f32|b?f16|[a-z]*q\d_\w+|[a-z]+fp\d\w*)";
 
@@ -31,11 +33,13 @@ bool is_synthetic(const std::string& model) {
 
 std::optional<SyntheticModel> parse_synthetic(const std::string& name) {
   const Strings parts =
-      search(name, fmt::format(R"(\Asynthetic/([\w.]+)(?:-(moe|hybrid))?-({})\z)", k_weight_type));
+      search(name, fmt::format(R"(\Asynthetic/([\w.]+)(?:-({}))?-({})\z)",
+                               join(k_architecture_names, "|").substr(1), k_weight_type));
   for (const ModelShape& shape : k_shapes) {
     if (!parts.empty() && parts[1] == shape.name) {
-      const Architecture other = parts[2] == "moe" ? Architecture::moe : Architecture::hybrid;
-      return SyntheticModel{shape, parts[2].empty() ? Architecture::dense : other, parts[3]};
+      const auto index =
+          std::ranges::find(k_architecture_names, parts[2]) - k_architecture_names.begin();
+      return SyntheticModel{shape, static_cast<Architecture>(index), parts[3]};
     }
   }
   return std::nullopt;
@@ -45,9 +49,9 @@ std::string synthetic_syntax() {
   Strings shapes;
   std::ranges::transform(k_shapes, std::back_inserter(shapes), &ModelShape::name);
   return fmt::format(
-      "Write synthetic/<shape>[-moe|-hybrid]-<type>, as in synthetic/135m-q4_0. The shapes are {}, "
+      "Write synthetic/<shape>[{}]-<type>, as in synthetic/135m-q4_0. The shapes are {}, "
       "and the type is q4_k_m or any weight type of ggml.",
-      join(shapes, ", "));
+      join(k_architecture_names, "|-").substr(1), join(shapes, ", "));
 }
 
 Strings weight_types_among(const Strings& names) {

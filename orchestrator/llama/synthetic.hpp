@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-// The names of generated models: synthetic/<shape>[-moe|-hybrid]-<type>.
+// The names of generated models: synthetic/<shape>[-<architecture>]-<type>.
 
 namespace ablab::llama {
 
@@ -23,7 +23,9 @@ struct ModelShape {
   bool tied;
 };
 
-enum class Architecture { dense, moe, hybrid };
+/// `layernorm` has GELU and biases too, `window` has a sliding window and GEGLU, and `ssm` is
+/// Mamba 2.
+enum class Architecture { dense, moe, hybrid, layernorm, window, ssm };
 
 struct SyntheticModel {
   ModelShape shape;

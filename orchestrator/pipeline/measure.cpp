@@ -107,6 +107,9 @@ private:
              std::ranges::all_of(m_planner.samples(),
                                  [](const CellSamples& cell) { return cell.has_counted_pairs(); });
     }
+    if (patience_s && !traits_of(m_run).runs_any_command) {
+      return m_planner.spent_s() >= *patience_s && m_planner.has_settled_news();
+    }
     if (!patience_s || !m_planner.has_lost()) {
       return false;
     }

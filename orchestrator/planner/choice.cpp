@@ -6,20 +6,24 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_max_cells_in_first_tier = 3;
-/// A case that runs no new function is measured only with this part of the largest share, and
-/// with a share in which an effect could show.
-constexpr double k_worthwhile_part = 0.4;
-constexpr double k_worthwhile_share = 0.05;
+/// A short profile cannot tell smaller shares apart.
+constexpr double k_share_noise = 0.02;
 
 }  // namespace
 
-std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings, bool only_new_functions) {
+std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings) {
   if (sightings.empty()) {
     return {};
   }
   const std::string first_tier = sightings[0].cell.tier;
+  const auto weight = [](const Sighting& one) { return one.share + one.shift + k_share_noise; };
+  double largest = 0;
+  for (const Sighting& one : sightings) {
+    largest = one.cell.tier == first_tier ? std::max(largest, weight(one)) : largest;
+  }
+  // The likelier case comes first, unless it spends far less time in the change.
   std::ranges::stable_sort(sightings, std::greater{}, [&](const Sighting& one) {
-    return std::pair(one.cell.tier == first_tier, one.share + one.shift);
+    return std::pair(one.cell.tier == first_tier, std::min(weight(one), largest / 2));
   });
   std::vector<CellSpec> chosen;
   std::set<std::string> covered;
@@ -43,13 +47,6 @@ std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings, bool only_ne
     next = std::ranges::max_element(sightings, {}, novelty);
   } while (chosen.size() < k_max_cells_in_first_tier && novelty(*next).second > 0);
 
-  for (const Sighting& one : sightings) {
-    if (!only_new_functions && one.cell.tier == first_tier &&
-        chosen.size() < k_max_cells_in_first_tier &&
-        one.share > std::max(k_worthwhile_part * sightings[0].share, k_worthwhile_share)) {
-      add_unique(chosen, one.cell);
-    }
-  }
   Strings tiers{first_tier};
   for (const Sighting& one : sightings) {
     if (!contains(tiers, one.cell.tier)) {

@@ -17,9 +17,8 @@ struct Sighting {
   double shift = 0;
 };
 
-/// The few sightings that are worth measuring, the largest first. Those of the first one's tier
-/// cover the changed functions, the hottest first, and each other tier gets its best one. Unless
-/// `only_new_functions` is set, cases that spend nearly as much as the best are added.
-std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings, bool only_new_functions);
+/// The few sightings that are worth a sweep, the best first. Those of the first one's tier
+/// cover the changed functions, the hottest first, and each other tier gets its best one.
+std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings);
 
 }  // namespace ablab

@@ -251,6 +251,14 @@ bool Planner::has_lost() const {
   return std::ranges::any_of(m_cells, [](const CellState& cell) { return cell.needs.has_lost; });
 }
 
+bool Planner::has_settled_news() const {
+  return std::ranges::any_of(m_cells, [](const CellState& cell) { return cell.needs.has_news; }) &&
+         std::ranges::none_of(
+             m_cells,
+             [](const CellState& cell) { return cell.needs.is_pending && !cell.has_given_up; }) &&
+         std::ranges::none_of(m_run.cells, &Cell::awaits_inspection);
+}
+
 bool Planner::is_near_a_verdict() const {
   return std::ranges::any_of(m_cells, [](const CellState& cell) {
     return cell.needs.to_verdict_s < k_near_verdict_s || cell.plan.layout > 0;

@@ -31,6 +31,8 @@ public:
   bool has_given_up(size_t cell) const { return m_cells[cell].has_given_up; }
   /// Whether some row is worse.
   bool has_lost() const;
+  /// Whether something has moved, and no row still hides a large difference or a wrong output.
+  bool has_settled_news() const;
   /// Whether a row that has moved may soon get its verdict.
   bool is_near_a_verdict() const;
   const Samples& samples() const { return m_samples; }

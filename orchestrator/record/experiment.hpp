@@ -116,6 +116,8 @@ struct CellSpec {
   Options params;
   /// Only a check for harm, which stops early if it shows none.
   bool is_quick = false;
+  /// 0 for each of bench.threads.
+  size_t threads = 0;
 
   bool operator==(const CellSpec&) const = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "base/text.hpp"
@@ -84,6 +85,21 @@ struct Quality {
   Measured same_top_token;
 };
 
+/// A difference in a whole case that a short pair seldom shows by chance.
+inline constexpr double k_screening_noise = 0.05;
+
+/// A short look at one case, which decides only what is measured.
+struct ScreenedCase {
+  std::string tier;
+  std::string model;
+  std::string test;
+  int threads = 0;
+  std::map<std::string, std::string> params;
+  /// In speed, by the median of its pairs; nothing if the changed arm fails.
+  std::optional<double> delta;
+  size_t pairs = 0;
+};
+
 /// How `review` chose the cells.
 struct Survey {
   /// How many it profiled.
@@ -96,6 +112,9 @@ struct Survey {
   Strings untested_tiers;
   /// Why it is a standard set, if it is.
   std::string remark;
+  std::vector<ScreenedCase> screened;
+  /// How many cases of the sweep there was no time for.
+  size_t unscreened = 0;
 };
 
 }  // namespace ablab

@@ -86,7 +86,8 @@ ABLAB_JSON(StageTime, stage, seconds)
 ABLAB_JSON(ArmRecord, name, commit, tree, base, recipe, compiler, cmake, diff, device)
 ABLAB_JSON(Prediction, arms, tiers, features, lacks, tests, effect, at_least, less_than, why,
            metrics, params)
-ABLAB_JSON(Survey, cases, unreached, held_back, untested_tiers, remark)
+ABLAB_JSON(ScreenedCase, tier, model, test, threads, params, delta, pairs)
+ABLAB_JSON(Survey, cases, unreached, held_back, untested_tiers, remark, screened, unscreened)
 ABLAB_JSON(MatrixEntry, name, cmake)
 ABLAB_JSON(MeasureSpec, margin, budget_s, precision, cross_check, min_pairs, max_pairs, timeout_s,
            cpus, seed, schedule, layouts)

@@ -36,6 +36,13 @@ struct MovedOperation {
   bool operator==(const MovedOperation&) const = default;
 };
 
+struct Grid {
+  Table table;
+  /// For each of the table's fields, the change that it shows, or else 0.
+  std::vector<std::vector<double>> deltas;
+  std::string legend;
+};
+
 // What every report shows, in this order.
 
 /// The change and what was found, losses first.
@@ -46,6 +53,9 @@ std::string compared_line(const Run& run);
 ArrangedRows arrange_rows(const Run& run, const Analysis& analysis);
 /// A line for each of `rows`.
 Table result_table(const Run& run, const std::vector<Row>& rows);
+/// What a review screened; empty for other runs. Unless it is complete, it leaves out the lines
+/// in which nothing stood out.
+Grid sweep_grid(const Run& run, const Analysis& analysis, bool is_complete = false);
 /// Those that moved, losses first. Unless it is complete, it has only the weightiest.
 Table operations_table(const Run& run, const Analysis& analysis, bool is_complete = false);
 /// By their names in JSON, each with its value as `delta`.

@@ -210,7 +210,7 @@ public:
                       names(open), format_duration(more_s)));
     }
     if (!quick.empty()) {
-      parts.push_back(names(quick) + " was only a quick check for harm elsewhere");
+      parts.push_back(names(quick) + " got only a quick check");
     }
     if (m_analysis.status == Status::partial && !m_run.bisection) {
       parts.emplace_back("the run did not finish, and the same command with --resume continues it");
@@ -303,6 +303,10 @@ public:
     }
     if (m_run.survey && !m_run.survey->held_back.empty()) {
       parts.push_back(count_of(m_run.survey->held_back.size(), "more case") + " with changed code");
+    }
+    if (m_run.survey && m_run.survey->unscreened > 0) {
+      parts.push_back(count_of(m_run.survey->unscreened, "case") +
+                      " of the sweep, for lack of time");
     }
     const bool is_generated =
         !m_run.models.empty() && std::ranges::all_of(m_run.models, &Model::synthetic);

@@ -28,7 +28,10 @@ std::string workload_words(const Run& run, const Row& row) {
                : (metric == "prompt" ? "prompt processing" : "token generation");
   }
   if (traits_of(run).tests_count_tokens && !has_text(test, "+")) {
-    return test.starts_with("pp") ? "prompt processing" : "token generation";
+    // A review's rows stand for a sweep, in which the batch is the finding.
+    const bool is_swept = run.survey && run.survey->screened.size() > 1;
+    return (test.starts_with("pp") ? "prompt processing" : "token generation") +
+           (is_swept && test != "tg16" ? fmt::format(" ({})", test) : "");
   }
   return names_metrics(run) ? metric : test;
 }

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "record/names.hpp"
 #include "report/charts.hpp"
 #include "report/content.hpp"
@@ -86,6 +88,28 @@ std::string render(const Table& table) {
                       : fmt::format("<table class=\"grid\">{}{}</table>\n", titles_of(table), text);
 }
 
+std::string heat_map(const Grid& grid) {
+  constexpr double k_hottest = 0.5;
+  std::string text;
+  for (size_t row = 0; row < grid.table.rows.size(); ++row) {
+    text += "<tr>" + element("th", grid.table.rows[row][0]);
+    for (size_t column = 1; column < grid.table.columns.size(); ++column) {
+      const double delta = grid.deltas[row][column];
+      text += fmt::format(
+          R"html(<td class="right" style="background: color-mix(in srgb, var(--{}) {:.0f}%, transparent)">{}</td>)html",
+          delta < 0 ? "worse" : "better",
+          55 * std::sqrt(std::min(std::abs(delta) / k_hottest, 1.0)),
+          escape_html(grid.table.rows[row][column]));
+    }
+    text += "</tr>\n";
+  }
+  return text.empty()
+             ? ""
+             : fmt::format(
+                   R"(<div style="overflow-x: auto"><table style="white-space: nowrap">{}{}</table></div><p><small>{}</small></p>)",
+                   titles_of(grid.table), text, escape_html(grid.legend));
+}
+
 std::string table_with_plot(const Run& run, const std::vector<Row>& rows) {
   const Table table = result_table(run, rows);
   const ForestPlot plot = forest_plot(run, rows);
@@ -143,6 +167,7 @@ std::string render(const Result& result) {
   const bool has_table = shows_table(run, analysis);
   const ArrangedRows rows = has_table ? arrange_rows(run, analysis) : ArrangedRows{};
   text += has_table ? table_with_plot(run, rows.shown) : "";
+  text += heat_map(sweep_grid(run, analysis, true));
   text += render(operations_table(run, analysis)) + render(quality_table(run)) + "<ul>";
   for (const Note& note : list_findings(run, analysis)) {
     text += fmt::format("<li><b>{}:</b> {}</li>\n", note.label, escape_html(note.text));

@@ -47,19 +47,6 @@ public:
     return trim(text) + "\n";
   }
 
-private:
-  std::string line(const std::string& text) const {
-    return escape_markdown(cut(text, 200 + 4 * m_max_rows));
-  }
-
-  std::string table_line(const Strings& cells) const {
-    std::string text = "|";
-    for (const std::string& cell : cells) {
-      text += fmt::format(" {} |", line(cell));
-    }
-    return text + "\n";
-  }
-
   std::string table(Table grid) const {
     if (grid.rows.empty()) {
       return {};
@@ -81,6 +68,19 @@ private:
     return left_out == 0 ? text + "\n"
                          : fmt::format("{}\n{} did not fit; the CSV and HTML reports have all.\n\n",
                                        text, count_of(left_out, "more row"));
+  }
+
+private:
+  std::string line(const std::string& text) const {
+    return escape_markdown(cut(text, 200 + 4 * m_max_rows));
+  }
+
+  std::string table_line(const Strings& cells) const {
+    std::string text = "|";
+    for (const std::string& cell : cells) {
+      text += fmt::format(" {} |", line(cell));
+    }
+    return text + "\n";
   }
 
   std::string bullets(const Strings& lines) const {
@@ -145,8 +145,12 @@ private:
     text += bullets(bisection_section(run).lines);
     const ArrangedRows rows =
         shows_table(run, analysis) ? arrange_rows(run, analysis) : ArrangedRows{};
-    text += table(result_table(run, rows.shown)) + table(operations_table(run, analysis)) +
-            table(quality_table(run)) + findings(run, analysis);
+    text += table(result_table(run, rows.shown));
+    if (const Grid grid = sweep_grid(run, analysis); !grid.legend.empty()) {
+      text += table(grid.table) + fmt::format("<sub>{}</sub>\n\n", line(grid.legend));
+    }
+    text += table(operations_table(run, analysis)) + table(quality_table(run)) +
+            findings(run, analysis);
     text += fmt::format("<sub>ablab {}, result {}</sub>\n\n", line(run.version), line(run.id));
     text += folded("Steps", run.bisection ? table(trail_table(*run.bisection)) : "");
     text += folded("Other rows",
@@ -171,6 +175,10 @@ std::string escape_markdown(const std::string& text) {
       printable(text), R"([\\`*|<>&~$#]|(?<![[:alnum:]])_|_(?![[:alnum:]])|\](?=[(\[:]))",
       R"(\\$&)");
   return replace_pattern(escaped, R"((?<![[:alnum:]])@)", "@\u200b");
+}
+
+std::string markdown_table(const Table& table) {
+  return trim(Writer(k_max_markdown_bytes).table(table)) + "\n";
 }
 
 std::string render_markdown(Results results) {

@@ -45,7 +45,14 @@ void add_schedule_lines(const Run& run, const std::vector<Row>& rows, Strings& l
 }
 
 void add_survey_lines(const Survey& survey, Strings& lines) {
-  if (survey.remark.empty()) {
+  if (!survey.screened.empty()) {
+    lines.push_back(
+        fmt::format("After {} profiled, {} got one to three short pairs each. The rows are the "
+                    "worst and the best of "
+                    "those, or usual cases, and were measured afresh.",
+                    survey.cases == 1 ? "1 case was" : fmt::format("{} cases were", survey.cases),
+                    count_of(survey.screened.size(), "case")));
+  } else if (survey.remark.empty()) {
     lines.push_back(
         fmt::format("Before any timing, {} profiled. The rows are those that spent the most time "
                     "in the changed code, and a common case.",

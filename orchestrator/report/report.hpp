@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/table.hpp"
 #include "record/result.hpp"
 
 namespace ablab {
@@ -24,6 +25,8 @@ std::string render_text(Results results, TextStyle style = {});
 std::string render_markdown(Results results);
 /// One page that needs no other file, and runs no script.
 std::string render_html(Results results);
+/// Only the table, in the columns of llama.cpp's compare-llama-bench.py and with the range.
+std::string render_comparison(Results results);
 /// A line for each row.
 std::string render_csv(Results results);
 
@@ -32,6 +35,7 @@ std::string render_json(const Run& run, const Analysis& analysis, const std::str
 /// The same, with the bisection's fields at the top, its `status` among them.
 std::string render_bisect_json(const Run& run, const Analysis& analysis, const std::string& path);
 
+std::string markdown_table(const Table& table);
 /// Text that Markdown shows as it is, on one line, and that mentions nobody on GitHub.
 std::string escape_markdown(const std::string& text);
 

@@ -35,6 +35,9 @@ public:
     }
     const ArrangedRows rows = arrange_rows(run, analysis);
     text += shows_table(run, analysis) ? table(result_table(run, rows.shown)) : "";
+    if (const Grid grid = sweep_grid(run, analysis, m_style.is_verbose); !grid.legend.empty()) {
+      text += table(grid.table) + paragraph(grid.legend);
+    }
     text += table(operations_table(run, analysis, m_style.is_verbose));
     text += table(quality_table(run)) + "\n";
     for (const Note& note : list_findings(run, analysis)) {

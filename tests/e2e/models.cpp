@@ -23,7 +23,8 @@ measure: {{max_pairs: 2}}
   const Reply unknown = run_models({"synthetic/tiny-q5_k_m"});
   CHECK(unknown.code == 2);
   CHECK_FALSE(has_text(unknown.err, "id you mean"));
-  Strings models{"synthetic/tiny-moe-q4_k_m", "synthetic/tiny-hybrid-q4_0"};
+  Strings models{"synthetic/tiny-moe-q4_k_m", "synthetic/tiny-hybrid-q4_0",
+                 "synthetic/tiny-layernorm-q4_0", "synthetic/tiny-window-q4_0"};
   for (const std::string& type : split(search(unknown.err, R"(Choose from: (.*)\.)").at(1), ',')) {
     models.push_back("synthetic/tiny-" + trim(type));
   }

@@ -44,9 +44,10 @@ std::string line_for(const std::string& op, int layer, const Alteration& alter) 
   return fmt::format(
       "graph=1\tnode={0}\tlayer={0}\tname=out\top={1}\ttypes=q6_K,f32,f32\tshape=512,39,1,1\t"
       "input_shape=512,512,1,1\terror={2}\trow_error={3}\tlean={4}\trow_lean={5}\toutlier={6}\t"
-      "fine_outlier={7}\tspike={8}\tworst={9}\n",
+      "fine_outlier={7}\tspike={8}\tone_way={10}\tworst={9}\n",
       layer, op, found.error, found.row_error, found.lean, found.row_lean, found.outlier,
-      found.fine_outlier, found.worst[0].error, found.worst[0].index % k_output_columns);
+      found.fine_outlier, found.worst[0].error, found.worst[0].index % k_output_columns,
+      found.leans_one_way);
 }
 
 OutputCheck judge_lines(const std::string& lines, int covered = 100) {
@@ -132,6 +133,25 @@ TEST_CASE("a span may magnify its nodes' rounding and attention may lose more at
   CHECK(judge_lines("op=MUL_MAT\terror=5e-5\tworst=\n" + span).state == Output::close);
   CHECK(judge_lines("op=FLASH_ATTN_EXT\tkeys=1280\terror=2e-3\tworst=\n").state == Output::differs);
   CHECK(judge_lines("op=FLASH_ATTN_EXT\tkeys=32768\terror=2e-3\tworst=\n").state == Output::close);
+}
+
+TEST_CASE("a product may lose what 8-bit activations cost it and an activation function may not") {
+  CHECK(judge_lines("op=MUL_MAT\terror=1e-2\tcoarse_error=5e-3\tworst=\n").state == Output::close);
+  CHECK(judge_lines("op=MUL_MAT\terror=1e-2\tcoarse_error=5e-5\tworst=\n").state ==
+        Output::differs);
+  CHECK(judge_lines("op=SWIGLU\terror=5e-5\tworst=\n").state == Output::differs);
+}
+
+TEST_CASE("the rounding of one huge activation is no lean") {
+  std::vector<float> expected(64, 1);
+  std::vector<float> got;
+  expected[5] = 1e6;
+  for (size_t index = 0; index < expected.size(); ++index) {
+    got.push_back(expected[index] * (index % 2 == 1 ? 1.002F : 0.998F));
+  }
+  const Difference found = measure_difference(expected.data(), got.data(), 64, 64);
+  CHECK(found.row_lean == 0);
+  CHECK_FALSE(found.leans_one_way);
 }
 
 TEST_CASE("a wrong node is named in place of the span that holds it") {

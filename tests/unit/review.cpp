@@ -18,15 +18,10 @@ TEST_CASE("the types that changed functions name are tried first and every other
     add_unique(models, cell.model.substr(std::string_view("synthetic/").size()));
   }
   CHECK(models ==
-        split_words("135m-q4_0 135m-iq4_nl 135m-moe-q4_0 135m-moe-q5_0 "
-                    "135m-hybrid-q4_0 135m-moe-iq4_nl tiny-q4_0 135m-f32 135m-q8_0 135m-q6_k"));
-  CHECK(candidates.likely == 4);
-}
-
-TEST_CASE("a quick review has shorter tests, unless the user names some") {
-  CHECK(llama::list_candidates({.is_quick = true}, {}, {}).all.at(1).test == "pp32");
-  CHECK(llama::list_candidates({.tests = {"pp512"}, .is_quick = true}, {}, {}).common.test ==
-        "pp512");
+        split_words("135m-q4_0 135m-iq4_nl tiny-q4_0 135m-moe-q4_0 135m-moe-q5_0 135m-hybrid-q4_0 "
+                    "135m-layernorm-q4_0 135m-window-q4_0 135m-ssm-q4_0 135m-moe-iq4_nl 135m-f32 "
+                    "135m-q8_0 135m-q6_k"));
+  CHECK(candidates.likely == 2);
 }
 
 TEST_CASE("a very slow case is cut down only where the user left it open") {
@@ -45,21 +40,14 @@ TEST_CASE("the user's model and parameters are in every candidate") {
   }
 }
 
-TEST_CASE("the chosen cells cover the changed functions before they repeat one") {
-  const auto tests_of = [](bool only_new_functions) {
-    Strings tests;
-    for (const CellSpec& cell : choose_cells({{{"best", "m", "small"}, 0.01, {{"dot", 0.01}}},
-                                              {{"best", "m", "second"}, 0.5, {{"dot", 0.5}}},
-                                              {{"best", "m", "first"}, 0.8, {{"dot", 0.8}}},
-                                              {{"best", "m", "dispatch"}, 0, {{"route", 0}}},
-                                              {{"plain", "m", "other"}, 0.9, {{"dot", 0.9}}}},
-                                             only_new_functions)) {
-      tests.push_back(cell.test);
-    }
-    return tests;
-  };
-  CHECK(tests_of(false) == Strings{"first", "dispatch", "second", "other"});
-  CHECK(tests_of(true) == Strings{"first", "dispatch", "other"});
+TEST_CASE("the chosen cells cover the changed functions and the tiers") {
+  const std::vector<CellSpec> cells =
+      choose_cells({{{"best", "m", "small"}, 0.01, {{"dot", 0.01}}},
+                    {{"best", "m", "second"}, 0.3, {{"dot", 0.3}}},
+                    {{"best", "m", "first"}, 0.8, {{"dot", 0.8}}},
+                    {{"best", "m", "dispatch"}, 0, {{"route", 0}}},
+                    {{"plain", "m", "other"}, 0.9, {{"dot", 0.9}}}});
+  CHECK(transformed(cells, &CellSpec::test) == Strings{"first", "dispatch", "other"});
 }
 
 TEST_CASE("functions that were sampled by chance do not crowd out a hot one") {
@@ -67,8 +55,7 @@ TEST_CASE("functions that were sampled by chance do not crowd out a hot one") {
       choose_cells({{{"best", "dense", "a"}, 0.05, {{"multiply", 0.05}}},
                     {{"best", "dense", "b"}, 0.04, {{"multiply", 0.039}, {"plan", 0.001}}},
                     {{"best", "dense", "c"}, 0.03, {{"multiply", 0.029}, {"barrier", 0.001}}},
-                    {{"best", "moe", "d"}, 0.02, {{"multiply", 0.01}, {"experts", 0.01}}}},
-                   false);
+                    {{"best", "moe", "d"}, 0.02, {{"multiply", 0.01}, {"experts", 0.01}}}});
   CHECK(cells.at(1).model == "moe");
 }
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "llama/programs.hpp"
+#include "planner/screening.hpp"
+
+namespace ablab::llama {
+
+/// Times the first two arms in one short pair, in lockstep if the cell allows it. Gives nothing if
+/// the baseline fails.
+std::optional<Glance> take_glance(Programs& bench, const Cell& cell, bool baseline_starts,
+                                  const fs::path& log);
+
+}  // namespace ablab::llama
