@@ -174,6 +174,10 @@ std::vector<Tensor> list_tensors(const SyntheticModel& model) {
 ModelLayout lay_out(const SyntheticModel& model, const WeightTypes& types) {
   const ModelShape& shape = model.shape;
   const double router_limit = k_router_sd * std::sqrt(3.0 / shape.embedding);
+  // Some versions take the heads of Mamba from the key for those of attention.
+  const uint32_t heads = model.architecture == Architecture::ssm
+                             ? 2 * shape.embedding / k_mamba_head_size
+                             : shape.heads;
   ModelLayout layout{
       .architecture = "llama",
       .counts = {{"vocab_size", shape.vocabulary},
@@ -181,7 +185,7 @@ ModelLayout lay_out(const SyntheticModel& model, const WeightTypes& types) {
                  {"embedding_length", shape.embedding},
                  {"block_count", shape.layers},
                  {"feed_forward_length", feed_forward_of(model)},
-                 {"attention.head_count", shape.heads},
+                 {"attention.head_count", heads},
                  {"attention.head_count_kv", shape.kv_heads}},
       .types = {types.usual, types.sensitive, ggml::uniform_floats(1, 1),
                 ggml::uniform_floats(-router_limit, router_limit), ggml::uniform_floats(-1, 1),
@@ -204,13 +208,14 @@ ModelLayout lay_out(const SyntheticModel& model, const WeightTypes& types) {
     layout.epsilon_key = "attention.layer_norm_epsilon";
   } else if (model.architecture == Architecture::window) {
     layout.architecture = "gemma3";
-    append(layout.counts, {{"attention.sliding_window", k_window}});
+    append(layout.counts, {{"attention.sliding_window", k_window},
+                           {"attention.sliding_window_pattern", k_layers_per_attention}});
   } else if (model.architecture == Architecture::ssm) {
     layout.architecture = "mamba2";
     append(layout.counts, {{"ssm.conv_kernel", k_convolution_width},
                            {"ssm.inner_size", 2 * shape.embedding},
                            {"ssm.state_size", k_state_size},
-                           {"ssm.time_step_rank", 2 * shape.embedding / k_mamba_head_size},
+                           {"ssm.time_step_rank", heads},
                            {"ssm.group_count", 1}});
   }
   return layout;

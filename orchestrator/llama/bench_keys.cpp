@@ -44,14 +44,17 @@ Key<BenchSpec> cells_key() {
     read_name(node);
     return read_models(node, folders).at(0);
   };
+  Codec<uint64_t> threads = codec::integer(1, k_max_threads);
+  threads.write = [write = threads.write](uint64_t count, Purpose purpose) {
+    return count == 0 ? Node{} : write(count, purpose);
+  };
   const auto list = list_of(map_of<CellSpec>(
       "cell",
       {key("tier", &CellSpec::tier, codec::name(), {"Every tier by default"}),
        key("model", &CellSpec::model, codec::text(read_model), {.required_as = k_default_model}),
        key("test", &CellSpec::test, codec::text(read_test), {.required_as = "tg128"}),
        key("params", &CellSpec::params, codec::options(read_cell_params)),
-       key("threads", &CellSpec::threads, codec::integer(1, k_max_threads),
-           {"In place of bench.threads"}),
+       key("threads", &CellSpec::threads, threads, {"In place of bench.threads"}),
        key("quick", &CellSpec::is_quick, codec::boolean(), {"Stop early if it shows no change"})}));
   return {
       {"cells", list.schema, {"Single cases, in place of model, tests and params"}},

@@ -27,8 +27,8 @@ const Strings k_architectures{"moe-q4_0",       "moe-q5_0",    "hybrid-q4_0",
 /// Between them they take each of ggml's general ways to multiply matrices.
 const Strings k_common_types{"q6_k", "q8_0", "q4_k_m", "f16", "q5_k", "iq4_xs"};
 
-/// Kernels work in tiles of 2 to 16 rows, and change their method at powers of two.
-const std::vector<int> k_all_batches{1, 2, 3, 4, 8, 13, 16, 32, 64, 128, 256, 512};
+/// Kernels change their method at powers of two, and the odd sizes leave rows over in any tile.
+const std::vector<int> k_all_batches{1, 2, 3, 4, 8, 13, 16, 32, 64, 101, 128, 256, 512};
 const std::vector<int> k_few_batches{1, 4, 64};
 
 Strings hinted_types(const Strings& types, const Strings& functions) {

@@ -40,6 +40,8 @@ measure: {{max_pairs: 2}}
     // Dead activations would be identical, and a NaN would differ.
     CHECK(row["output"] == "close");
   }
+  // It has no attention to switch.
+  CHECK(run_models({"synthetic/tiny-ssm-q4_0"}).rows().at(0)["output"] == "identical");
 }
 
 TEST_CASE("a type that the sources lack is refused before the build") {

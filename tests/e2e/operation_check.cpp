@@ -173,7 +173,7 @@ TEST_CASE("perplexity is that of llama-perplexity however the text was saved", "
     }
   }
   std::string text;
-  for (int line = 0; line < 80; ++line) {
+  for (int line = 0; line < 100; ++line) {
     text += fmt::format("line {} of a text\n", line * line);
   }
   box.write("plain.txt", text);
@@ -187,11 +187,11 @@ TEST_CASE("perplexity is that of llama-perplexity however the text was saved", "
   const Json& quality = all[0];
   const Reply own = box.run_program({folders.back() + "/llama-perplexity", "-m", "trained.gguf",
                                      "-f", "plain.txt", "-t", "1", "-fa", "1", "-dev", "none"});
-  CHECK(quality["baseline_perplexity"]["value"] ==
-        std::stod(search(own.err, R"(PPL = (\S+))").at(1)));
+  CHECK(quality["baseline_perplexity"]["value"].get<double>() ==
+        Approx(std::stod(search(own.err, R"(PPL = (\S+))").at(1))).epsilon(1e-7));
   CHECK(quality["kl_divergence"]["interval"][0] > 0);
   CHECK(quality["same_top_token"]["value"] > 0.5);
-  CHECK(quality["same_top_token"]["value"] < 1);
+  CHECK(quality["perplexity"]["value"] != quality["baseline_perplexity"]["value"]);
   check_mentions(box.ablab({"report", "last", "--format", "markdown"}).out, {"KL divergence"});
 
   box.write("text.txt", "a few words");

@@ -103,6 +103,34 @@ TEST_CASE("a dry review passes over a tier that declines and stores nothing", "[
   CHECK(box.inside({"list", "--format=json"}).json().empty());
 }
 
+TEST_CASE("review finds the one batch that loses and shows the sweep", "[alone][slow]") {
+  const DemoCheckout box;
+  box.edit("upstream/llama-bench.c", "run_tokens(kernel, settings->prompt);",
+           "run_tokens(kernel, settings->prompt == 3 ? 12 : settings->prompt);");
+  const Reply reply = box.inside(
+      {"review", "--model=synthetic/tiny-q4_0", "--format=json", "--set", "measure.layouts=1"});
+  INFO(reply.err);
+  CHECK(reply.rows().at(0)["test"] == "pp3");
+  CHECK(reply.rows()[0]["verdict"] == "worse");
+  CHECK(reply.json()["survey"]["screened"].size() > 4);
+  const auto report = [&](const std::string& format) {
+    return box.inside({"report", "last", "--format", format}).out;
+  };
+  check_mentions(report("text"), {"prompt processing (pp3) is", "Change in t/s at batch", "[-7"});
+  check_mentions(report("html"), {"var(--worse) 55%"});
+  check_mentions(
+      report("compare"),
+      {"| Model | Test | t/s without | t/s with | Speedup | 95% range |", "| pp3 |", "| 0.2"});
+}
+
+TEST_CASE("naming a model and a test adds no CPU backend to a review") {
+  const DemoCheckout box;
+  box.edit_kernel();
+  const std::vector<Json> rows = box.review({"--model=synthetic/tiny-q4_0"}).rows();
+  REQUIRE(rows.size() == 1);
+  CHECK(rows[0]["tier"] == demo_tiers().best);
+}
+
 TEST_CASE("review uses a standard set for a change that profiles cannot see", "[slow]") {
   const DemoCheckout box;
   box.edit("upstream/llama-bench.c", "usage: llama-bench", "Usage: llama-bench");

@@ -33,7 +33,7 @@ TEST_CASE("a very slow case is cut down only where the user left it open") {
 TEST_CASE("the user's model and parameters are in every candidate") {
   const llama::Candidates candidates = llama::list_candidates(
       {.models = {"/m.gguf"}, .params = {{"fa", {"0"}}}}, {"q6_k"}, {"dot_q6_K"});
-  CHECK(candidates.all.size() > 4);
+  CHECK(candidates.all.size() == 4);
   for (const CellSpec& cell : candidates.all) {
     CHECK(cell.model == "/m.gguf");
     CHECK(cell.params.at("fa") == "0");

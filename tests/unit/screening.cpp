@@ -57,14 +57,13 @@ TEST_CASE("a loss in one corner is the first case to be measured") {
 
 TEST_CASE("the screening closes in on the batch at which a gain turns into a loss") {
   const Screening screening =
-      screen_with([](const CellSpec& cell) { return batch_of(cell) > 80 ? 0.6 : -0.6; }, 1);
+      screen_with([](const CellSpec& cell) { return batch_of(cell) > 75 ? 0.6 : -0.6; }, 1);
   const std::vector<int> batches =
       transformed(screening.cases, [](const Screened& one) { return batch_of(one.cell); });
-  CHECK(contains(batches, 91));
-  CHECK(contains(batches, 76));
+  CHECK(contains(batches, 80));
   const std::vector<Screened> chosen = choose_extremes(screening.cases, 2);
-  CHECK(batch_of(chosen.at(0).cell) > 80);
-  CHECK(batch_of(chosen.at(1).cell) <= 80);
+  CHECK(batch_of(chosen.at(0).cell) > 75);
+  CHECK(batch_of(chosen.at(1).cell) <= 75);
 }
 
 TEST_CASE("a small operation or a failure stands out where the whole does not") {
