@@ -52,9 +52,14 @@ public:
       if (left[0].empty() || left[1].empty()) {
         break;
       }
+      // The start of fused nodes cannot be seen, so they get the wait for the threads of the node
+      // before them. Where only one arm fuses them, that node is compared together with them.
+      const bool precedes_fusion = std::ranges::any_of(left, [&](Spans own) {
+        return own.size() > 1 && !is_anchor(own[1]) && has_text(m_tallies[own[1].operation].operation.names, "+");
+      });
       // Nodes that only one arm has are compared together with the next that both have.
       const bool joins_group = left[0][0].operation == left[1][0].operation &&
-                               !(m_group[0].empty() && m_group[1].empty());
+                               (precedes_fusion || !(m_group[0].empty() && m_group[1].empty()));
       for (const size_t side : {0, 1}) {
         const Trace::Span anchor = left.at(side)[0];
         left.at(side) = left.at(side).subspan(1);
@@ -64,7 +69,9 @@ public:
           m_tallies[anchor.operation].times_s.at(side) += anchor.time_s;
         }
       }
-      close_group();
+      if (!precedes_fusion) {
+        close_group();
+      }
     }
     std::vector<OperationTime> times;
     const auto count = static_cast<double>(repetitions);

@@ -309,7 +309,9 @@ void plan_sending(CheckPlan* plan, void* scheduler, unsigned turn) {
   for (int first = 0, end = 0; first < plan->node_count; first = end) {
     uint64_t kind = 0;
     do {
-      kind = mix(kind, hash_of_kind(plan->nodes[end++].tensor));
+      const Tensor* node = plan->nodes[end++].tensor;
+      kind =
+          mix(mix(kind, hash_of_kind(node)), node->sources[0] ? hash_of_kind(node->sources[0]) : 0);
     } while (end < plan->node_count && (!scheduler || (!changes_backend(plan, scheduler, end) &&
                                                        can_join(plan, first, end))));
     const bool stays_whole = !scheduler || (seen[kind % k_span_kinds]++ + turn) % 2 == 1;

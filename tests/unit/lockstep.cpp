@@ -80,7 +80,7 @@ Slowdown always(double factor) {
 TEST_CASE("graphs that differ are compared in the smallest spans that match") {
   CHECK(matched("A B C", "C A B") == TimesByName{{"A", {1, 1}}, {"B", {1, 1}}, {"C", {1, 1}}});
   CHECK(matched("A NORM MUL B", "A NORM+MUL B") ==
-        TimesByName{{"A", {1, 1}}, {"NORM+MUL", {2, 1}}, {"B", {1, 1}}});
+        TimesByName{{"A+NORM+MUL", {3, 2}}, {"B", {1, 1}}});
   CHECK(matched("A B C", "A NEW B C") ==
         TimesByName{{"A", {1, 1}}, {"NEW+B", {1, 2}}, {"C", {1, 1}}});
   CHECK(matched("A OLD B X Y C", "A B Z C") ==
