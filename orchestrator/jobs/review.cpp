@@ -128,12 +128,15 @@ PreparedExperiment make_review_ready(const Review& review, const PinnedExperimen
     // No tier runs, and preparing says why.
     return prepare(pinned, builds, context);
   }
-  if (const auto operations = llama::operations_bench_for(bench, chosen.survey.unreached);
+  if (const auto operations = llama::operations_bench_for(
+          bench, chosen.survey.unreached,
+          try_read_file(builds.entries[0].variants[0].source / "tests/test-backend-ops.cpp")
+              .value_or(""));
       operations && chosen.cells[0].is_quick && may_change_kind && steering.models.empty()) {
     try {
       return make_ready_with(*operations, pinned, context, logs);
     } catch (const InputError& error) {
-      // test-backend-ops has no timed case of many operations.
+      // The function may be named otherwise than its operation.
       context.log.record(error.what());
       context.log.note("test-backend-ops does not time it either");
     }

@@ -60,11 +60,14 @@ std::optional<BenchSpec> server_bench_for(const BenchSpec& asked, const Strings&
   return bench;
 }
 
-std::optional<BenchSpec> operations_bench_for(const BenchSpec& asked, const Strings& functions) {
+std::optional<BenchSpec> operations_bench_for(const BenchSpec& asked, const Strings& functions,
+                                              const std::string& program_source) {
+  // Building the program to ask it would take minutes.
+  const Strings timed = search(program_source, R"((?s)make_test_cases_perf\(\) \{.*?\n\})");
   BenchSpec bench = of_kind(ggml::backend_ops_kind().syntax, asked);
   for (const std::string& function : functions) {
     const Strings name = search(function, R"(ggml_compute_forward_(\w+?)(_(b?f\d\d|impl))*\b)");
-    if (!name.empty()) {
+    if (!name.empty() && !timed.empty() && has_text(timed[0], "test_" + name[1])) {
       add_unique(bench.tests, replace_pattern(name[1], ".+", R"(\U$&)"));
     }
   }

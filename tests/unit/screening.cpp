@@ -105,10 +105,13 @@ TEST_CASE("what llama-bench cannot run goes to a server or to test-backend-ops")
   CHECK(request_for({"src/llama-grammar.cpp"}).contains("grammar"));
   CHECK_FALSE(llama::server_bench_for({}, {"src/llama-sampler.cpp", "ggml/src/ggml-cpu/ops.cpp"}));
   CHECK_FALSE(llama::server_bench_for({}, {"tools/server/README.md"}));
-  CHECK(llama::operations_bench_for({}, {"ggml_compute_forward_conv_2d_dw",
-                                         "ggml_compute_forward_im2col_f16(int)", "other"})
+  const std::string source =
+      "make_test_cases_eval() {\n  test_pad();\n}\nmake_test_cases_perf() {\n  test_conv_2d_dw(); "
+      "test_im2col();\n}\n";
+  CHECK(llama::operations_bench_for(
+            {}, {"ggml_compute_forward_conv_2d_dw", "ggml_compute_forward_im2col_f16(int)"}, source)
             ->tests == Strings{"CONV_2D_DW", "IM2COL"});
-  CHECK_FALSE(llama::operations_bench_for({}, {"other"}));
+  CHECK_FALSE(llama::operations_bench_for({}, {"other", "ggml_compute_forward_pad"}, source));
 }
 
 }  // namespace ablab::test
