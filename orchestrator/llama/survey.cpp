@@ -162,7 +162,7 @@ private:
       return;
     }
     for (size_t index = 0; index < m_candidates.all.size() && m_can_profile; ++index) {
-      const bool is_settled = has_found_code() && unreached(tier).empty();
+      const bool is_settled = (has_found_code() || is_blind()) && unreached(tier).empty();
       const bool is_late =
           now_s() - m_start_s > (has_found_code() ? k_telling_survey_s : k_survey_s);
       if (index >= m_candidates.likely && (is_settled || is_late)) {
