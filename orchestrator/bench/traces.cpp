@@ -55,7 +55,8 @@ public:
       // The start of fused nodes cannot be seen, so they get the wait for the threads of the node
       // before them. Where only one arm fuses them, that node is compared together with them.
       const bool precedes_fusion = std::ranges::any_of(left, [&](Spans own) {
-        return own.size() > 1 && !is_anchor(own[1]) && has_text(m_tallies[own[1].operation].operation.names, "+");
+        return own.size() > 1 && !is_anchor(own[1]) &&
+               has_text(m_tallies[own[1].operation].operation.names, "+");
       });
       // Nodes that only one arm has are compared together with the next that both have.
       const bool joins_group = left[0][0].operation == left[1][0].operation &&

@@ -79,8 +79,9 @@ TEST_CASE("a fused operation is compared with the nodes that it replaces", "[slo
   const Sandbox box;
   const Reply reply = box.run_yaml(faulty_experiment(
       folders.back(), {}, {.env = "GGML_CPU_DISABLE_FUSION: 1"}, k_tiny_bench, "max_pairs: 2"));
-  const Json norm = operation_of(reply.rows().at(0), "RMS_NORM");
-  CHECK(norm["with"] == Json{"MUL"});
+  // The node before a fusion counts with it.
+  const Json norm = operation_of(reply.rows().at(0), "GET_ROWS");
+  CHECK(norm["with"] == Json{"RMS_NORM", "MUL"});
   CHECK(norm["pairs"] == 2);
 }
 

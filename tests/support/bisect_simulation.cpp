@@ -60,6 +60,7 @@ public:
       }
       Pair pair = make_pair(0, next->kind, times);
       pair.layout = next->layout;
+      pair.is_probe = next->is_probe;
       planner.add(pair);
       step.launches += times.size();
       if (is_settled(question, followed, run, planner.samples(), 0)) {
