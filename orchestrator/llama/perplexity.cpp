@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "exec/preload.hpp"
 #include "llama/flags.hpp"
 #include "llama/synthetic.hpp"
 
@@ -60,6 +61,7 @@ public:
     append(m_command.argv, arm > 0 ? Strings{"--kl-divergence"} : Strings{});
     append(m_command.argv, translate_flags(programs.cell_arguments(cell, probed), probed.help,
                                            probed.program.launch(program, {"--help"}).out));
+    preload(m_command, "log_flush");
     m_command.allow_writing(shared);
     m_command.cpus = setup.cpus.all();
     m_command.timeout_s = k_max_chunks * setup.experiment.measure.timeout_s;
