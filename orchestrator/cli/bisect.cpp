@@ -47,7 +47,7 @@ int bisect_command(const Arguments& given, Terminal& terminal) {
                      ? render_bisect_json(result.run, result.analysis, shown_path(result.folder))
                      : render({&result, 1}, arguments));
   ResultFolder(result.folder).mark_shown();
-  return close_result(result, arguments, terminal);
+  return close_results({&result, 1}, arguments, terminal);
 }
 
 }  // namespace ablab::cli

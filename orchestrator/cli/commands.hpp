@@ -148,10 +148,10 @@ fs::path state_folder();
 std::string shown_path(const fs::path& path);
 enum class Listed { if_several, always };
 std::string render(Results results, const Arguments& arguments, Listed listed = Listed::if_several);
-/// Prints a new result, and closes it.
-int show_result(const Result& result, const Arguments& arguments, Terminal& terminal);
-/// Says where a new result is, throws what cut it short, and otherwise gives its exit code.
-int close_result(const Result& result, const Arguments& arguments, Terminal& terminal);
+/// Prints new results, and closes them.
+int show_results(Results results, const Arguments& arguments, Terminal& terminal);
+/// Says where new results are, throws what cut the last short, and otherwise gives the exit code.
+int close_results(Results results, const Arguments& arguments, Terminal& terminal);
 /// 3 for an invalid result, 4 if --fail-on matches a speed row, else 0.
 int exit_code_for(const Result& result, const Arguments& arguments, Terminal& terminal);
 int exit_code_for(Results results, const Arguments& arguments, Terminal& terminal);

@@ -125,20 +125,27 @@ std::string render(Results results, const Arguments& arguments, Listed listed) {
   return format == "html" ? render_html(results) : render_csv(results);
 }
 
-int show_result(const Result& result, const Arguments& arguments, Terminal& terminal) {
-  if (has_pairs(result.analysis) || !result.failure) {
-    terminal.print(render({&result, 1}, arguments));
+int show_results(Results results, const Arguments& arguments, Terminal& terminal) {
+  const Result& last = results.back();
+  const Results shown =
+      has_pairs(last.analysis) || !last.failure ? results : results.first(results.size() - 1);
+  if (!shown.empty()) {
+    terminal.print(render(shown, arguments));
+  }
+  for (const Result& result : shown) {
     ResultFolder(result.folder).mark_shown();
   }
-  return close_result(result, arguments, terminal);
+  return close_results(results, arguments, terminal);
 }
 
-int close_result(const Result& result, const Arguments& arguments, Terminal& terminal) {
-  terminal.note("saved in " + shown_path(result.folder));
-  if (result.failure) {
-    std::rethrow_exception(result.failure);
+int close_results(Results results, const Arguments& arguments, Terminal& terminal) {
+  for (const Result& result : results) {
+    terminal.note("saved in " + shown_path(result.folder));
+    if (result.failure) {
+      std::rethrow_exception(result.failure);
+    }
   }
-  return exit_code_for(result, arguments, terminal);
+  return exit_code_for(results, arguments, terminal);
 }
 
 int exit_code_for(const Result& result, const Arguments& arguments, Terminal& terminal) {

@@ -217,9 +217,9 @@ int compare_command(const Arguments& given, Terminal& terminal) {
       parse_experiment(write_document(Comparison(arguments).document()), "the command line",
                        fs::current_path(), arguments, terminal);
   Cache cache;
-  return show_result(run_experiment(experiment, {working_folder(arguments), cache, terminal},
-                                    arguments.resume ? Start::resume : Start::afresh),
-                     arguments, terminal);
+  const Result result = run_experiment(experiment, {working_folder(arguments), cache, terminal},
+                                       arguments.resume ? Start::resume : Start::afresh);
+  return show_results({&result, 1}, arguments, terminal);
 }
 
 }  // namespace ablab::cli

@@ -35,9 +35,9 @@ int job_command(const Arguments& arguments, Terminal& terminal) {
   const Workspace workspace{working_folder(arguments), cache, terminal};
   terminal.note(experiment.job.node.empty() ? "started" : "started on " + experiment.job.node);
   const std::optional<Review> review = load_review(experiment);
-  return close_result(review ? run_review(*review, workspace, Start::resume)
-                             : run_experiment(experiment, workspace, Start::resume),
-                      arguments, terminal);
+  const Result result = review ? run_review(*review, workspace, Start::resume)
+                               : run_experiment(experiment, workspace, Start::resume);
+  return close_results({&result, 1}, arguments, terminal);
 }
 
 int host_command(const Arguments& /*arguments*/, Terminal& terminal) {

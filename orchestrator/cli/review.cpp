@@ -128,7 +128,7 @@ int review_command(const Arguments& given, Terminal& terminal) {
         run_over_ssh(review.experiment, &review, arguments.hosts, workspace, start), arguments,
         terminal);
   }
-  return show_result(run_review(review, workspace, start), arguments, terminal);
+  return show_results(review_each_backend(review, workspace, start), arguments, terminal);
 }
 
 }  // namespace ablab::cli

@@ -29,7 +29,7 @@ int run_command(const Arguments& arguments, Terminal& terminal) {
   if (superseded && result.analysis.status == Status::complete) {
     terminal.note("it supersedes " + correct_result(*superseded, "", result.run.id).run.id);
   }
-  return show_result(result, arguments, terminal);
+  return show_results({&result, 1}, arguments, terminal);
 }
 
 int demo_command(const Arguments& arguments, Terminal& terminal) {

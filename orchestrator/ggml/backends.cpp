@@ -5,6 +5,7 @@
 #include "ggml/devices.hpp"
 #include "ggml/shader_cache.hpp"
 #include "gpu/nvidia.hpp"
+#include "platform/system.hpp"
 #include "record/kinds.hpp"
 
 namespace ablab::ggml {
@@ -20,6 +21,18 @@ bool has_driver(const std::string& backend) {
     return !gpu::nvidia_cards().empty() || has_any({"/dev/nvidiactl", "/dev/nvgpu"});
   }
   return backend != "hip" || has_any({"/dev/kfd", "/dev/dxg"});
+}
+
+bool has_device_and_compiler(const std::string& backend) {
+  if (backend == "vulkan") {
+    // ggml takes a software device only if this variable names it.
+    return find_program("glslc") && (fs::exists("/dev/dri/renderD128") || has_driver("cuda") ||
+                                     environment_value("GGML_VK_VISIBLE_DEVICES"));
+  }
+  const bool has_compiler = backend == "cuda"
+                                ? find_program("nvcc") || find_program("/usr/local/cuda/bin/nvcc")
+                                : find_program("hipcc") || find_program("/opt/rocm/bin/hipcc");
+  return has_compiler && has_driver(backend);
 }
 
 /// Why ablab cannot measure the backend on any machine; empty if it can.
@@ -183,13 +196,32 @@ std::string backend_changed_by(const Strings& files) {
   return edits_shared_code ? "" : changed[0];
 }
 
-Warnings warn_of_untested_backends(const BenchSpec& bench, const std::vector<Variant>& variants) {
+Strings backends_to_review(const Strings& files) {
+  const std::string first = backend_changed_by(files);
+  Strings backends{first.empty() ? "cpu" : first};
+  for (const std::string& backend : split_words("cuda hip vulkan")) {
+    const bool is_edited = contains(backends_of(files), backend) ||
+                           (backend == "hip" && contains(backends_of(files), "cuda"));
+    if (is_edited && has_device_and_compiler(backend)) {
+      add_unique(backends, backend);
+    }
+  }
+  return backends;
+}
+
+Warnings warn_of_untested_backends(const Experiment& experiment,
+                                   const std::vector<Variant>& variants) {
+  const BenchSpec& bench = experiment.bench;
   Strings files;
   for (const Variant& variant : variants) {
     append(files, variant.changed_files);
   }
   Strings untested = backends_of(files);
   std::erase_if(untested, [&](const std::string& backend) {
+    if (contains(experiment.reviewed_backends, backend) ||
+        (backend == "cuda" && contains(experiment.reviewed_backends, "hip"))) {
+      return true;
+    }
     // Only CMake tells which backends a build has.
     return std::ranges::any_of(variants, [&](const Variant& variant) {
       return variant.build &&

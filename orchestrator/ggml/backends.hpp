@@ -16,7 +16,11 @@ void add_backends(const Experiment& experiment, const std::vector<TreeReader>& t
 /// edited. Failing those, it is one that add_backends() refuses.
 std::string backend_changed_by(const Strings& files);
 
+/// That backend, or "cpu", and then each other edited one that this machine can build and run.
+Strings backends_to_review(const Strings& files);
+
 /// Names the backends whose sources differ between the variants, and that none of them runs.
-Warnings warn_of_untested_backends(const BenchSpec& bench, const std::vector<Variant>& variants);
+Warnings warn_of_untested_backends(const Experiment& experiment,
+                                   const std::vector<Variant>& variants);
 
 }  // namespace ablab::ggml

@@ -148,12 +148,21 @@ PreparedExperiment make_review_ready(const Review& review, const PinnedExperimen
   return prepare(narrowed, with_tiers(builds, narrowed.experiment.tiers), context);
 }
 
+/// Oldest first.
+std::vector<ResultFolder> earlier_results(const Experiment& experiment, const fs::path& results) {
+  std::vector<ResultFolder> folders = ResultFolder::list(results);
+  std::erase_if(folders, [&](const ResultFolder& folder) {
+    return !has_text(folder.id(), "-" + ResultFolder::id_part(experiment.name)) ||
+           folder.load_run().name != experiment.name;
+  });
+  return folders;
+}
+
 /// A second survey might choose otherwise, so the newest one's cells are taken.
-void take_earlier_cells(Review& review, const fs::path& results) {
-  for (const ResultFolder& folder : ResultFolder::list(results)) {
+Review with_earlier_cells(Review review, const fs::path& results) {
+  for (const ResultFolder& folder : earlier_results(review.experiment, results)) {
     const fs::path file = folder.path() / "experiment.yaml";
-    if (has_text(folder.id(), "-" + ResultFolder::id_part(review.experiment.name)) &&
-        folder.load_run().name == review.experiment.name && folder.load_run().survey) {
+    if (folder.load_run().survey) {
       const BenchSpec earlier =
           experiment_format().parse({read_file(file), file, {folder.path(), "/"}}).bench;
       review.experiment = with_cells(review.experiment, earlier.cells);
@@ -161,6 +170,21 @@ void take_earlier_cells(Review& review, const fs::path& results) {
       review.steering.reset();
     }
   }
+  return review;
+}
+
+/// `adapt` may change the experiment once the change is known.
+Result run_adapted(const Review& asked, const Workspace& workspace, Start start,
+                   const std::function<void(PinnedExperiment&)>& adapt) {
+  const Review review = start == Start::resume && asked.steering
+                            ? with_earlier_cells(asked, workspace.results())
+                            : asked;
+  const auto prepare_review = [&](PinnedExperiment pinned, PipelineContext& context,
+                                  const fs::path& logs) {
+    adapt(pinned);
+    return make_review_ready(review, pinned, context, logs);
+  };
+  return run_experiment(review.experiment, workspace, start, {prepare_review, false});
 }
 
 }  // namespace
@@ -189,12 +213,35 @@ std::optional<Review> load_review(const Experiment& job) {
   return review;
 }
 
-Result run_review(Review review, const Workspace& workspace, Start start) {
-  if (start == Start::resume && review.steering) {
-    take_earlier_cells(review, workspace.results());
+Result run_review(const Review& review, const Workspace& workspace, Start start) {
+  return run_adapted(review, workspace, start, [](PinnedExperiment& /*pinned*/) {});
+}
+
+std::vector<Result> review_each_backend(const Review& review, const Workspace& workspace,
+                                        Start start) {
+  const BenchSpec& bench = review.experiment.bench;
+  Strings backends;
+  std::vector results{run_adapted(review, workspace, start, [&](PinnedExperiment& pinned) {
+    if (!traits_of(bench).runs_any_command && bench.device.backend.empty() && bench.cells.empty()) {
+      backends = ggml::backends_to_review(pinned.sources.arms().at(1).changed_files);
+      pinned.experiment.reviewed_backends = backends;
+    }
+  })};
+  for (size_t index = 1; index < backends.size() && !results.back().failure; ++index) {
+    workspace.observer.note(fmt::format("the change is to the {} backend too", backends[index]));
+    Review next = review;
+    next.experiment.name += " on " + backends[index];
+    next.experiment.bench.device.backend = backends[index];
+    next.experiment.reviewed_backends = backends;
+    const bool has_begun = !earlier_results(next.experiment, workspace.results()).empty();
+    try {
+      results.push_back(run_review(next, workspace, has_begun ? start : Start::afresh));
+    } catch (const std::exception&) {
+      // What was measured so far is shown before the error.
+      results.back().failure = std::current_exception();
+    }
   }
-  return run_experiment(review.experiment, workspace, start,
-                        {std::bind_front(make_review_ready, review), false});
+  return results;
 }
 
 Experiment plan_review(const Review& review, const Workspace& workspace) {

@@ -19,7 +19,12 @@ void store_review(const Review& review, const fs::path& folder);
 /// Nothing if the job is an ordinary run.
 std::optional<Review> load_review(const Experiment& job);
 
-Result run_review(Review review, const Workspace& workspace, Start start);
+/// Judges the change on one backend.
+Result run_review(const Review& review, const Workspace& workspace, Start start);
+
+/// A result for each edited backend that runs here. Only the last may hold a failure.
+std::vector<Result> review_each_backend(const Review& review, const Workspace& workspace,
+                                        Start start);
 
 /// The experiment that run_review() would measure. It takes the builds to know.
 Experiment plan_review(const Review& review, const Workspace& workspace);

@@ -270,7 +270,7 @@ ConfiguredBuilds configure(const PinnedExperiment& pinned, PipelineContext& cont
     append(configured.undeclared_options, found.undeclared_options);
     warn(found.warnings);
     if (!pinned.options.brief) {
-      warn(ggml::warn_of_untested_backends(experiment.bench, entry.variants));
+      warn(ggml::warn_of_untested_backends(experiment, entry.variants));
     }
     add_cells(configured.scope, entry, benchmark_kind(experiment).cells(experiment), pinned);
   }

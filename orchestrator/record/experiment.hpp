@@ -271,6 +271,8 @@ struct Experiment {
   Reviewed reviewed = Reviewed::nothing;
   /// If set, a loss ends the measuring after this long, and identical programs end it at once.
   std::optional<double> patience_s;
+  /// The backends that the same review judges, each in a result of its own.
+  Strings reviewed_backends;
   /// The files and folders of this machine that the project's own .ablab.yaml names.
   std::vector<std::filesystem::path> paths_named_by_project;
   /// The project that the upstream may be a fork of, which has the pull requests that it lacks.

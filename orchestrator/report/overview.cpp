@@ -44,7 +44,9 @@ Table overview_table(std::span<const Result> results) {
   std::map<Strings, size_t> lines;
   for (size_t index = 0; index < results.size(); ++index) {
     const Result& result = results[index];
-    table.columns.push_back({fmt::format("{}: {}", index + 1, machine_name(result.run.machine))});
+    const std::string& device = result.run.arms.at(0).device;
+    table.columns.push_back({fmt::format(
+        "{}: {}", index + 1, device.empty() ? machine_name(result.run.machine) : device)});
     for (const Row& row : speed_rows(result.run, result.analysis)) {
       const auto [line, is_new] = lines.try_emplace(full_name(result.run, row), table.rows.size());
       if (is_new) {

@@ -185,6 +185,52 @@ TEST_CASE("the edited backends that a run does not test are named") {
                  {"does not test: metal, vulkan.", "macOS", "--set build.cmake.GGML_VULKAN=ON"});
 }
 
+TEST_CASE("a review judges each edited backend that runs here", "[slow]") {
+  Sandbox box;
+  box.use_demo();
+  box.write("upstream/ggml/src/ggml-vulkan/ops.c", "int rate = 100;\n");
+  box.write("upstream/ggml/src/ggml-cpu/ops.c", "\n");
+  append_file(
+      box.path("upstream/CMakeLists.txt"),
+      "if(GGML_VULKAN)\nadd_library(ggml-vulkan MODULE ggml/src/ggml-vulkan/ops.c)\nendif()\n");
+  box.edit("upstream/backend.c", "  MatVec kernel = NULL;", R"c(
+  if (dlopen("./libggml-vulkan.so", RTLD_NOW)) {
+    puts("  Vulkan0: Toy (9 MiB, 9 MiB free)");
+    fputs("load: using device Vulkan0 (Toy) - 9 MiB free\n"
+          "load: offloaded 5/5 layers to GPU\n", stderr);
+  }
+  MatVec kernel = NULL;)c");
+  box.edit("upstream/llama-bench.c", "[-o json]", "[-o json] [-dev] [--list-devices]");
+  box.edit("upstream/llama-bench.c", "return strcmp(flag, \"-t\") == 0 ||",
+           "return strchr(\"ntd\", flag[1]) ||");
+  box.edit("upstream/llama-bench.c", "    } else {\n      fprintf",
+           "    } else if (strcmp(words[i], \"-v\") != 0) {\n      fprintf");
+  box.commit("Add a backend");
+  box.write("upstream/ggml/src/ggml-vulkan/ops.c", "int rate = 120;\n");
+  box.write("upstream/ggml/src/ggml-cpu/ops.c", "\n\n");
+  box.environment["GGML_VK_VISIBLE_DEVICES"] = "0";
+  const auto review = [&](const Strings& more) {
+    Strings words{ABLAB_PROGRAM};
+    append(words, split_words("review --format=json --model=synthetic/tiny-q4_0 --set "
+                              "bench.tests=[tg1] --set measure.max_pairs=2 --set tiers=best "
+                              "--fail-on backend-untested"));
+    append(words, more);
+    return box.run_program(words, "upstream");
+  };
+  for (const Strings& more : {Strings{}, Strings{"--resume"}}) {
+    const Reply both = review(more);
+    INFO(both.err);
+    REQUIRE(both.code == 0);
+    REQUIRE(both.json().size() == 2);
+    CHECK(both.json()[1]["arms"][1]["device"] == "Toy");
+    CHECK(both.json()[1]["changed_files"][0]["file"] == "libggml-vulkan.so");
+    CHECK_FALSE(has_text(both.json()[0].dump(), "Toy"));
+  }
+  const Reply one = review({"--set", "bench.backend=cpu"});
+  CHECK(one.code == 4);
+  check_mentions(one.warning("backend-untested"), {"does not test: vulkan"});
+}
+
 TEST_CASE("a review of Metal alone is refused before any build") {
   const Sandbox box;
   box.use_demo();
