@@ -161,13 +161,13 @@ static void print_node(const PlannedNode* node) {
   fputs("\top=", g_differences);
   const Tensor* first = print_operations(node);
   const Tensor* input = first->sources[0] ? first->sources[0] : first;
+  const Tensor* second_input = first->sources[1] ? first->sources[1] : first;
   fprintf(g_differences, "\ttypes=%s,%s,%s", ggml_type_name(input->type),
-          ggml_type_name((first->sources[1] ? first->sources[1] : first)->type),
-          ggml_type_name(node->tensor->type));
+          ggml_type_name(second_input->type), ggml_type_name(node->tensor->type));
   print_shape("shape", node->tensor->shape);
   print_shape("input_shape", input->shape);
   if (starts_with(ggml_op_desc(first), "FLASH_ATTN")) {
-    fprintf(g_differences, "\tkeys=%ld", first->sources[1]->shape[1]);
+    fprintf(g_differences, "\tkeys=%ld", second_input->shape[1]);
   }
 }
 

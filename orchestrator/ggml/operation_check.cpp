@@ -80,7 +80,7 @@ private:
     const std::string others = replace_pattern(
         preloaded, fmt::format(R"(/proc/\d+/fd/\d+|{}/\S+)", k_sandbox_libraries), "");
     preloaded = others;
-    const std::string script = fmt::format(
+    std::string script = fmt::format(
         "set -- env LD_PRELOAD={}\" $shared/check.so\" ABLAB_STREAM=\"$shared/stream\"{} "
         "\"$@\"\n{}",
         shell_words({others}),

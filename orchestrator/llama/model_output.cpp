@@ -21,7 +21,7 @@ constexpr double k_model_gain = 2000;
 
 OutputCheck judge_output(const OutputEvidence& evidence) {
   const double error = evidence.logits.worst.value();
-  const OutputCheck operations = evidence.operations.value_or(OutputCheck{});
+  OutputCheck operations = evidence.operations.value_or(OutputCheck{});
   if (operations.state == Output::differs || (error == 0 && operations.error > 0)) {
     return operations;
   }
