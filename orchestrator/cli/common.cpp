@@ -119,8 +119,11 @@ std::string render(Results results, const Arguments& arguments, Listed listed) {
     return render_text(results,
                        {terminal_width(fileno(stdout)).value_or(SIZE_MAX), arguments.verbose});
   }
-  if (format == "markdown" || format == "compare") {
-    return format == "compare" ? render_comparison(results) : render_markdown(results);
+  if (format == "markdown") {
+    return render_markdown(results);
+  }
+  if (format == "compare") {
+    return render_comparison(results);
   }
   return format == "html" ? render_html(results) : render_csv(results);
 }

@@ -60,6 +60,15 @@ Strings backends_of(const Strings& files) {
   return backends;
 }
 
+/// HIP is built from CUDA's sources.
+Strings backends_built_from(const Strings& files) {
+  Strings backends = backends_of(files);
+  if (contains(backends, "cuda")) {
+    add_unique(backends, std::string("hip"));
+  }
+  return backends;
+}
+
 std::string option_for(const std::string& backend) {
   return replace_pattern(backend, ".+", R"(GGML_\U$&)");
 }
@@ -176,12 +185,11 @@ void add_backends(const Experiment& experiment, const std::vector<TreeReader>& t
 }
 
 std::string backend_changed_by(const Strings& files) {
-  Strings changed = backends_of(files);
+  Strings changed = backends_built_from(files);
   std::erase(changed, "rpc");
   if (changed.empty() || contains(changed, "cpu")) {
     return {};
   }
-  append(changed, contains(changed, "cuda") ? Strings{"hip"} : Strings{});
   // The usual backends come first, as the others need a toolkit that few machines have.
   Strings candidates = split_words("cuda hip vulkan");
   append(candidates, changed);
@@ -199,10 +207,9 @@ std::string backend_changed_by(const Strings& files) {
 Strings backends_to_review(const Strings& files) {
   const std::string first = backend_changed_by(files);
   Strings backends{first.empty() ? "cpu" : first};
+  const Strings changed = backends_built_from(files);
   for (const std::string& backend : split_words("cuda hip vulkan")) {
-    const bool is_edited = contains(backends_of(files), backend) ||
-                           (backend == "hip" && contains(backends_of(files), "cuda"));
-    if (is_edited && has_device_and_compiler(backend)) {
+    if (contains(changed, backend) && has_device_and_compiler(backend)) {
       add_unique(backends, backend);
     }
   }

@@ -148,26 +148,22 @@ PreparedExperiment make_review_ready(const Review& review, const PinnedExperimen
   return prepare(narrowed, with_tiers(builds, narrowed.experiment.tiers), context);
 }
 
-/// Oldest first.
-std::vector<ResultFolder> earlier_results(const Experiment& experiment, const fs::path& results) {
-  std::vector<ResultFolder> folders = ResultFolder::list(results);
-  std::erase_if(folders, [&](const ResultFolder& folder) {
-    return !has_text(folder.id(), "-" + ResultFolder::id_part(experiment.name)) ||
-           folder.load_run().name != experiment.name;
-  });
-  return folders;
+bool has_begun(const std::string& name, const fs::path& results) {
+  return std::ranges::any_of(runs_named(name, results),
+                             [&](const auto& earlier) { return earlier.second.name == name; });
 }
 
 /// A second survey might choose otherwise, so the newest one's cells are taken.
 Review with_earlier_cells(Review review, const fs::path& results) {
-  for (const ResultFolder& folder : earlier_results(review.experiment, results)) {
-    const fs::path file = folder.path() / "experiment.yaml";
-    if (folder.load_run().survey) {
+  for (const auto& [folder, run] : runs_named(review.experiment.name, results)) {
+    if (run.name == review.experiment.name && run.survey) {
+      const fs::path file = folder.path() / "experiment.yaml";
       const BenchSpec earlier =
           experiment_format().parse({read_file(file), file, {folder.path(), "/"}}).bench;
       review.experiment = with_cells(review.experiment, earlier.cells);
       review.experiment.bench.device = earlier.device;
       review.steering.reset();
+      break;
     }
   }
   return review;
@@ -233,9 +229,10 @@ std::vector<Result> review_each_backend(const Review& review, const Workspace& w
     next.experiment.name += " on " + backends[index];
     next.experiment.bench.device.backend = backends[index];
     next.experiment.reviewed_backends = backends;
-    const bool has_begun = !earlier_results(next.experiment, workspace.results()).empty();
+    const bool resumes =
+        start == Start::resume && has_begun(next.experiment.name, workspace.results());
     try {
-      results.push_back(run_review(next, workspace, has_begun ? start : Start::afresh));
+      results.push_back(run_review(next, workspace, resumes ? Start::resume : Start::afresh));
     } catch (const std::exception&) {
       // What was measured so far is shown before the error.
       results.back().failure = std::current_exception();

@@ -11,9 +11,6 @@
 
 namespace ablab {
 
-namespace {
-
-/// Newest first.
 std::vector<std::pair<ResultFolder, Run>> runs_named(const std::string& name,
                                                      const fs::path& results) {
   std::vector<std::pair<ResultFolder, Run>> runs;
@@ -26,8 +23,6 @@ std::vector<std::pair<ResultFolder, Run>> runs_named(const std::string& name,
   std::ranges::reverse(runs);
   return runs;
 }
-
-}  // namespace
 
 bool is_finished(const ResultFolder& folder) {
   return folder.load_run().status != Status::partial && fs::exists(folder.json_report());

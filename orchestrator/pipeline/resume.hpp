@@ -9,6 +9,10 @@ namespace ablab {
 
 enum class Start { afresh, resume };
 
+/// Those whose id suggests this name, newest first.
+std::vector<std::pair<ResultFolder, Run>> runs_named(const std::string& name,
+                                                     const std::filesystem::path& results);
+
 /// Whether its measuring ended and its reports were written.
 bool is_finished(const ResultFolder& folder);
 
