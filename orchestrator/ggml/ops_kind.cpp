@@ -20,10 +20,6 @@ constexpr double k_repetition_work = 1;
 constexpr double k_gpu_repetition_work = 100;
 constexpr size_t k_profiled_repetitions = 8;
 
-struct OpsSettings {
-  std::string filter;
-};
-
 Strings read_ops(const Node& node) {
   Strings ops;
   for (const std::string& name : read_names(node)) {

@@ -4,6 +4,11 @@
 
 namespace ablab::ggml {
 
+struct OpsSettings {
+  /// A pattern for the cases' parameters.
+  std::string filter;
+};
+
 /// `kind: test-backend-ops`.
 BenchmarkKind backend_ops_kind();
 

@@ -218,7 +218,9 @@ Needs Judge::needs_of(size_t cell) const {
         is_undecided && (ruling.ratios.count < m_run.measure.min_pairs ||
                          (std::abs(ruling.ratios.mean) > k_screening_noise &&
                           looks_moved(m_run.measure, ruling.ratios, Policy::k_suspicion_alpha)));
-    if (is_undecided && looks_moved(m_run.measure, ruling.ratios)) {
+    // A review that finds nothing must be able to say so of at least one row.
+    const bool may_be_same = m_run.survey && ruling.ratios.count >= m_run.measure.min_pairs;
+    if (is_undecided && (may_be_same || looks_moved(m_run.measure, ruling.ratios))) {
       needs.to_verdict_s = std::min(
           needs.to_verdict_s,
           seconds_to_reach(own, ruling.ratios, contrast, Goal::decided).value_or(HUGE_VAL));

@@ -71,6 +71,12 @@ std::optional<BenchSpec> operations_bench_for(const BenchSpec& asked, const Stri
       add_unique(bench.tests, replace_pattern(name[1], ".+", R"(\U$&)"));
     }
   }
+  // Models bypass the dot product of a type whose weights they repack.
+  if (const Strings type = search(join(functions, " "), R"(ggml_vec_dot_(\w+?)_q8_\w)");
+      bench.tests.empty() && !type.empty()) {
+    bench.tests = {"MUL_MAT"};
+    mutable_settings<ggml::OpsSettings>(bench).filter = "type_a=" + type[1] + ",.*,n=[14],";
+  }
   return bench.tests.empty() ? std::nullopt : std::optional(bench);
 }
 

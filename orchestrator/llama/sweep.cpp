@@ -54,7 +54,8 @@ std::vector<CellSpec> sweep(Programs& bench, const Steering& steering,
       experiment.bench.threads.empty() ? bench.setup().cpus.default_threads() : 0;
   const Screening screening = screen(
       list_sweep(steering, bench.models().weight_types(), changed_functions, workloads, threads),
-      steering.is_quick ? k_quick_sweep_s : k_sweep_s, take);
+      steering.is_quick ? k_quick_sweep_s : k_sweep_s, take,
+      steering.is_quick ? Until::first_loss : Until::end);
   survey.unscreened = screening.left_out;
   for (const Screened& one : screening.cases) {
     const Cell cell = cells_for(experiment, one.cell).at(0);

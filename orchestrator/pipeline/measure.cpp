@@ -108,7 +108,8 @@ private:
                                  [](const CellSamples& cell) { return cell.has_counted_pairs(); });
     }
     if (patience_s && !traits_of(m_run).runs_any_command) {
-      return m_planner.spent_s() >= *patience_s && m_planner.has_settled_news();
+      return (m_planner.spent_s() >= *patience_s && m_planner.has_settled_news()) ||
+             (m_planner.is_settled() && !warn_of_code_not_run(m_run).empty());
     }
     if (!patience_s || !m_planner.has_lost()) {
       return false;

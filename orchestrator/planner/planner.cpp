@@ -252,8 +252,12 @@ bool Planner::has_lost() const {
 }
 
 bool Planner::has_settled_news() const {
-  return std::ranges::any_of(m_cells, [](const CellState& cell) { return cell.needs.has_news; }) &&
-         std::ranges::none_of(
+  return is_settled() &&
+         std::ranges::any_of(m_cells, [](const CellState& cell) { return cell.needs.has_news; });
+}
+
+bool Planner::is_settled() const {
+  return std::ranges::none_of(
              m_cells,
              [](const CellState& cell) { return cell.needs.is_pending && !cell.has_given_up; }) &&
          std::ranges::none_of(m_run.cells, &Cell::awaits_inspection);

@@ -33,6 +33,8 @@ public:
   bool has_lost() const;
   /// Whether something has moved, and no row still hides a large difference or a wrong output.
   bool has_settled_news() const;
+  /// Whether every cell is inspected, and no undecided row is new or looks moved.
+  bool is_settled() const;
   /// Whether a row that has moved may soon get its verdict.
   bool is_near_a_verdict() const;
   const Samples& samples() const { return m_samples; }

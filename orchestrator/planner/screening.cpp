@@ -17,6 +17,8 @@ constexpr size_t k_glances_at_suspect = 3;
 constexpr double k_least_signal = 0.03;
 /// Neighbours in a line that differ by this much have an edge between them.
 constexpr double k_edge = 0.15;
+/// A loss of this size that stays in further glances is worth mending before anything else.
+constexpr double k_plain_loss = 0.2;
 constexpr size_t k_max_added_batches = 4;
 /// A case with this part of the largest signal shows as much, and may be quicker to measure.
 constexpr double k_equal_part = 0.85;
@@ -75,6 +77,15 @@ public:
       }
       next->glances.push_back(glance(next->cell).value_or(Glance{}));
     }
+  }
+
+  bool confirms_a_loss() {
+    return std::ranges::any_of(m_screening.cases, [&](Screened& one) {
+      while (one.log_ratio() > k_plain_loss && one.glances.size() < k_glances_at_suspect) {
+        one.glances.push_back(glance(one.cell).value_or(Glance{}));
+      }
+      return one.log_ratio() > k_plain_loss;
+    });
   }
 
   /// Halves the gaps between batches across which the difference jumps.
@@ -159,13 +170,16 @@ CellSpec at_batch(CellSpec line, int batch) {
   return line;
 }
 
-Screening screen(const std::vector<SweepLine>& lines, double budget_s, const TakeGlance& take) {
+Screening screen(const std::vector<SweepLine>& lines, double budget_s, const TakeGlance& take,
+                 Until until) {
   constexpr size_t k_max_suspects = 10;
   Screener screener(take);
+  bool is_over = false;
   for (const SweepLine& line : lines) {
-    screener.look_along(line, k_wide_part * budget_s);
+    screener.look_along(line, is_over ? 0 : k_wide_part * budget_s);
+    is_over = until == Until::first_loss && screener.confirms_a_loss();
   }
-  screener.look_again(budget_s, k_max_suspects);
+  screener.look_again(is_over ? 0 : budget_s, k_max_suspects);
   for (const SweepLine& line : lines) {
     screener.close_in(line, budget_s);
   }

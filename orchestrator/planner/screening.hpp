@@ -50,8 +50,11 @@ struct Screening {
 /// Gives nothing if the baseline cannot run the case.
 using TakeGlance = std::function<std::optional<Glance>(const CellSpec&)>;
 
+enum class Until { end, first_loss };
+
 /// Earlier lines come first, if the time does not reach. A line with no batches is one case.
-Screening screen(const std::vector<SweepLine>& lines, double budget_s, const TakeGlance& take);
+Screening screen(const std::vector<SweepLine>& lines, double budget_s, const TakeGlance& take,
+                 Until until = Until::end);
 
 /// The case that loses most and the one that gains most, if any does, and then other losses that
 /// are unlike those, up to `count` in all.

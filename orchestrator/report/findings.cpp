@@ -82,8 +82,10 @@ public:
           has_moved(one.verdict()) && !(one.functions.empty() && one.operations.empty()),
           priority_of(one), std::abs(one.estimate.delta.value_or(0)));
     });
-    const auto function =
-        std::ranges::find_if(row->functions, [](const FunctionTime& one) { return one.part > 0; });
+    // Threads spin in OpenMP's library while they wait for the one that does the work.
+    const auto function = std::ranges::find_if(row->functions, [](const FunctionTime& one) {
+      return one.part > 0 && search(one.name, R"(\A(\[lib[gi]?omp|gomp_|__kmp_))").empty();
+    });
     const bool has_function = function != row->functions.end();
     const std::optional<FunctionTime> operation = leading_operation(*row);
     if (!has_moved(row->verdict()) || !(operation || has_function)) {
@@ -305,8 +307,7 @@ public:
       parts.push_back(count_of(m_run.survey->held_back.size(), "more case") + " with changed code");
     }
     if (m_run.survey && m_run.survey->unscreened > 0) {
-      parts.push_back(count_of(m_run.survey->unscreened, "case") +
-                      " of the sweep, for lack of time");
+      parts.push_back(count_of(m_run.survey->unscreened, "case") + " of the sweep");
     }
     const bool is_generated =
         !m_run.models.empty() && std::ranges::all_of(m_run.models, &Model::synthetic);
@@ -433,7 +434,10 @@ std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {
     add("Memory", findings.memory());
     add("Allocations", findings.allocations());
     add("Noise", findings.noise());
-    add("Undecided", findings.undecided());
+    // More time would not help rows that do not run the change.
+    const bool is_untested =
+        std::ranges::count(analysis.warnings, "changed-code-not-run", &Warning::code) > 0;
+    add("Undecided", is_untested && analysis.status != Status::partial ? "" : findings.undecided());
   }
   add("Checks", findings.checks());
   for (const Warning& warning : analysis.warnings) {

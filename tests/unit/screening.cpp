@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/random.hpp"
+#include "ggml/ops_kind.hpp"
 #include "llama/candidates.hpp"
 #include "llama/other_workloads.hpp"
 #include "llama/server_keys.hpp"
@@ -111,7 +112,26 @@ TEST_CASE("what llama-bench cannot run goes to a server or to test-backend-ops")
   CHECK(llama::operations_bench_for(
             {}, {"ggml_compute_forward_conv_2d_dw", "ggml_compute_forward_im2col_f16(int)"}, source)
             ->tests == Strings{"CONV_2D_DW", "IM2COL"});
+  const BenchSpec product =
+      llama::operations_bench_for({}, {"ggml_vec_dot_mxfp4_q8_0"}, source).value();
+  CHECK(product.tests == Strings{"MUL_MAT"});
+  CHECK(settings_of<ggml::OpsSettings>(product).filter.starts_with("type_a=mxfp4,"));
   CHECK_FALSE(llama::operations_bench_for({}, {"other", "ggml_compute_forward_pad"}, source));
+}
+
+TEST_CASE("the sweep after an edit ends at a plain loss and not at a gain or a disturbance") {
+  const auto left_out = [](const std::vector<double>& at_batch_4) {
+    size_t glances = 0;
+    const auto take = [&](const CellSpec& cell) {
+      const bool is_odd = cell.test == "pp4" && glances < at_batch_4.size();
+      return Glance{is_odd ? at_batch_4[glances++] : 0, {}, 0.01};
+    };
+    return screen({{{}, {1, 4}}, {{.model = "other"}, {1, 8}}}, 10, take, Until::first_loss)
+        .left_out;
+  };
+  CHECK(left_out({0.5, 0.5, 0.5}) == 2);
+  CHECK(left_out({-0.5, -0.5, -0.5}) == 0);
+  CHECK(left_out({0.5}) == 0);
 }
 
 }  // namespace ablab::test
