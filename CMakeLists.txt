@@ -56,7 +56,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libgit2>=1.5 libelf yaml-cpp zlib)
+pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libgit2>=1.5 libarchive libelf yaml-cpp zlib)
 
 # Most of the time of a build, or of clang-tidy, goes on the libraries' headers and templates, which
 # each translation unit reads again. Under CMAKE_UNITY_BUILD a unit is a folder, or one of these.

@@ -32,7 +32,7 @@ install_build_packages() {
   local boost=
   if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then boost=1.81; fi
   install_missing g++ binutils cmake ninja-build ccache bubblewrap git pkg-config ca-certificates catch2 \
-    "libboost$boost-dev" "libboost-filesystem$boost-dev" libcli11-dev libelf-dev libfmt-dev \
+    "libboost$boost-dev" "libboost-filesystem$boost-dev" curl libarchive-dev libcli11-dev libelf-dev libfmt-dev \
     libgit2-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
   # From 1.86 on, Boost.Process is a compiled library with a package of its own.
   if (($(sed -n 's/^#define BOOST_VERSION //p' /usr/include/boost/version.hpp 2>/dev/null) + 0 >= 108600)); then

@@ -31,6 +31,12 @@ public:
   using BadOutput::BadOutput;
 };
 
+/// A server could not be reached, which is no commit's fault.
+class NetworkError : public OperationError {
+public:
+  using OperationError::OperationError;
+};
+
 /// The command line or the experiment file is wrong.
 class InputError : public std::runtime_error {
 public:

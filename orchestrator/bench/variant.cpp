@@ -12,6 +12,7 @@ Command Variant::command(Strings argv, const fs::path& working_folder) const {
       "ONEAPI_DEVICE_SELECTOR HSA_OVERRIDE_GFX_VERSION VK_ICD_FILENAMES VK_DRIVER_FILES")));
   Command command{
       .argv = std::move(argv), .environment = all, .folder = working_folder, .sandbox = sandbox};
+  command.inherits_environment = inherits_environment && !sandbox;
   if (command.sandbox) {
     command.sandbox->tree = build ? build->root() : "";
     command.sandbox->show(folder());

@@ -17,6 +17,8 @@ struct Variant {
   /// Those of bench.env and the arm, with placeholders filled in.
   Environment environment;
   std::optional<SandboxRules> sandbox;
+  /// Whether its commands get the user's variables too, as a user's own line expects.
+  bool inherits_environment = false;
 
   /// What {build} names.
   fs::path folder() const { return build ? build->folder() : arm.prebuilt; }

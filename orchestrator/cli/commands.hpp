@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/terminal.hpp"
+#include "git/local_repository.hpp"
 #include "jobs/submission.hpp"
 #include "pipeline/kinds.hpp"
 #include "report/report.hpp"
@@ -67,6 +68,9 @@ struct Arguments {
   std::string base;
   Strings models;
   std::string perplexity;
+  /// "auto" if the option has no value.
+  std::string releases;
+  Strings requests;
   /// What follows "--".
   Strings command;
 
@@ -129,6 +133,18 @@ Experiment parse_experiment(const std::string& yaml, const fs::path& origin, con
 /// That of `review` or `bisect`: `root`, then the command after "--", then the project's keys.
 Experiment parse_with_project(Node root, Node project, const Arguments& arguments,
                               Terminal& terminal, Arms arms);
+/// Whether the command after "--" is a line for llama-server or llama-bench.
+bool is_llama_line(const Arguments& arguments);
+/// Adds the keys that run that line to `root`, and says what ablab changes in it.
+void describe_line(const Arguments& arguments, Node& root, Terminal& terminal);
+/// A load may take minutes, so a count of pairs limits the measuring before the time does.
+inline const Options k_measure_for_line{{"budget", "2h"}, {"max_pairs", "24"}};
+/// The checkout that the command is about, if it is run in one. `tag` is a ref that it names.
+std::optional<git::LocalRepository> find_own_checkout(const Arguments& arguments,
+                                                      const std::string& tag);
+/// Adds `releases` and `upstream` to `root` if the two refs are to be taken from releases.
+bool describe_releases(const Strings& refs, const Arguments& arguments, Node& root,
+                       Terminal& terminal);
 /// For the experiments that commands write. Empty values are left out of the map.
 Node map_with(const Options& entries);
 Node list_with(const Strings& words);

@@ -120,6 +120,19 @@ private:
     run.get_option("--ssh")->excludes("--slurm", "--supersedes");
     review.get_option("--ssh")->excludes("--dry-run");
     CLI::App& bisect = add_bisect();
+    for (CLI::App* command : {&review, &bisect}) {
+      command->add_option("--url", m_arguments.url,
+                          "The repository (this checkout, or llama.cpp's)");
+      add_option(*command, "--releases [PATTERN]", m_arguments.releases,
+                 "Build nothing: take a target of upstream's, or a URL or path with {tag}")
+          ->expected(0, 1)
+          ->default_str("auto");
+      add_option(*command, "--request FILE", m_arguments.requests,
+                 "Send this JSON to llama-server, in the place of the usual requests");
+      command->footer(
+          "To measure your own command, end with it: -- llama-server -m my.gguf, or -- "
+          "./my-benchmark");
+    }
     for (CLI::App* command : {&review, &compare, &demo, &run, &bisect}) {
       add_overrides(*command);
       add_report_options(*command);
@@ -151,14 +164,12 @@ private:
         add("review", "Judge a change, or this checkout's edits, with no file", review_command);
     review.add_option("CHANGE", m_arguments.apply,
                       "pr/N, a commit, A..B, a branch or a patch file");
-    review.add_option("--url", m_arguments.url, "The repository (this checkout, or llama.cpp's)");
     add_option(review, "--base REF", m_arguments.base, "What to compare with");
     add_option(review, "--model", m_arguments.models, "Use only this GGUF path or synthetic model");
     add_option(review, "--perplexity TEXT", m_arguments.perplexity,
                "Also compare how well the model predicts this text file");
     review.add_flag("--dry-run", m_arguments.dry_run,
                     "Build, and print the experiment in place of measuring");
-    review.footer("For another project, end with its benchmark: -- ./my-benchmark ARGUMENT...");
     return review;
   }
 
@@ -203,7 +214,6 @@ private:
         ->delimiter(',');
     bisect.add_flag("--timeout-is-slow", m_arguments.timeout_is_slow,
                     "A commit that exceeds measure.timeout is slow, and not skipped");
-    bisect.footer("In a checkout, .ablab.yaml or a command after -- stands for the file.");
     return bisect;
   }
 

@@ -49,6 +49,21 @@ void describe_change(const Checkout& checkout, const Arguments& arguments, Node&
   root.add("change", map_with({{"apply", arguments.apply}}));
 }
 
+/// Whether the change is A..B, and its ends are taken from releases.
+bool describe_two_releases(const Arguments& arguments, Node& root, Terminal& terminal) {
+  const Strings ends = search(arguments.apply, R"(\A([^/]+?)\.\.\.?([^/]+)\z)");
+  if (ends.empty() && !arguments.releases.empty()) {
+    throw InputError("--releases needs two tags, as in 'ablab review b9180..b9934'.");
+  }
+  if (ends.empty() || !describe_releases({ends[1], ends[2]}, arguments, root, terminal)) {
+    return false;
+  }
+  root.add("name", Node::of_quoted(arguments.apply));
+  root.add("arms", Node::of_list({map_with({{"name", ends[1]}, {"release", ends[1]}}),
+                                  map_with({{"name", ends[2]}, {"release", ends[2]}})}));
+  return true;
+}
+
 /// Nothing if the user has listed the cells, or runs another kind of benchmark.
 std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments,
                                            const BenchSpec& bench) {
@@ -61,8 +76,9 @@ std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments
   const llama::Steering steering{
       arguments.models.empty() ? given("model", bench.models) : bench.models,
       given("tests", bench.tests), bench.params, arguments.apply.empty()};
-  return traits_of(bench).tests_count_tokens && bench.cells.empty() ? std::optional(steering)
-                                                                    : std::nullopt;
+  return traits_of(bench).tests_count_tokens && bench.cells.empty() && bench.line.empty()
+             ? std::optional(steering)
+             : std::nullopt;
 }
 
 /// Someone who waits for a review wants to hear of a loss soon, and a gate at once. After an edit
@@ -86,13 +102,22 @@ int review_command(const Arguments& given, Terminal& terminal) {
   arguments.workdir = given.workdir.empty() ? state_folder().string() : given.workdir;
   const Checkout checkout = git::find_checkout(fs::current_path());
   Node root;
-  (arguments.apply.empty() ? describe_checkout : describe_change)(checkout, arguments, root);
+  const bool is_built = !describe_two_releases(arguments, root, terminal);
+  if (is_built) {
+    (arguments.apply.empty() ? describe_checkout : describe_change)(checkout, arguments, root);
+  }
+  if (is_llama_line(arguments)) {
+    describe_line(arguments, root, terminal);
+  }
   const bool is_in_checkout =
-      checkout && root.at("upstream").at("url").text() == checkout->work_folder().string();
+      is_built && checkout &&
+      root.at("upstream").at("url").text() == checkout->work_folder().string();
   const auto parse = [&](const Node& project, const Arguments& given_here) {
     Experiment parsed = parse_with_project(root, project, given_here, terminal, Arms::required);
     parsed.allow_unpublished |= is_in_checkout;
-    parsed.reviewed = arguments.apply.empty() ? Reviewed::checkout : Reviewed::named_change;
+    if (is_built) {
+      parsed.reviewed = arguments.apply.empty() ? Reviewed::checkout : Reviewed::named_change;
+    }
     if (names_pull_request(arguments)) {
       parsed.sandbox.is_enabled |= !parsed.sandbox.is_chosen;
       const bool is_llama =
@@ -109,14 +134,17 @@ int review_command(const Arguments& given, Terminal& terminal) {
   std::erase_if(for_base.overrides, [](const std::string& assignment) {
     return search(assignment, R"(\A(upstream|change|sandbox)\b)").empty();
   });
-  const Node project = read_project_file(parse({}, for_base), workspace);
-  if (project.at("measure").find("budget") == nullptr) {
+  const Node project = is_built ? read_project_file(parse({}, for_base), workspace) : Node{};
+  if (is_llama_line(arguments)) {
+    root.add("measure", map_with(k_measure_for_line));
+  } else if (project.at("measure").find("budget") == nullptr) {
     root.add("measure", map_with({{"budget", "100s"}}));
   }
 
   Review review{.experiment = parse(project, arguments), .is_of_checkout = arguments.apply.empty()};
   review.experiment.patience_s = patience_for(arguments, review.experiment.bench);
-  review.steering = steering_of(project, arguments, review.experiment.bench);
+  review.steering =
+      is_built ? steering_of(project, arguments, review.experiment.bench) : std::nullopt;
   if (arguments.dry_run) {
     const std::string yaml = experiment_format().to_yaml(plan_review(review, workspace));
     terminal.print(arguments.format == "json" ? dump({{"experiment", yaml}}, 2) : yaml);

@@ -19,6 +19,10 @@ fs::path checkout_folder(const Arguments& arguments) {
 }
 
 Node bench_of(const Arguments& arguments) {
+  if (!arguments.requests.empty()) {
+    throw InputError(
+        "--request needs a server. End the command with -- llama-server and its flags.");
+  }
   Node bench;
   if (!arguments.command.empty()) {
     bench.add("kind", Node::of_text("command"));
@@ -109,10 +113,13 @@ Experiment parse_with_project(Node root, Node project, const Arguments& argument
   std::erase_if(project.items, [&](const Node& section) {
     return section.key == "bench" && !arguments.command.empty();
   });
-  if (const Node bench = bench_of(arguments); bench.kind == Node::Kind::map) {
-    root.add("bench", bench);
+  if (root.find("bench") == nullptr) {
+    if (const Node bench = bench_of(arguments); bench.kind == Node::Kind::map) {
+      root.add("bench", bench);
+    }
   }
-  if (const Options options = options_of_own_build(arguments); !options.empty()) {
+  if (const Options options = options_of_own_build(arguments);
+      !options.empty() && root.find("releases") == nullptr) {
     Node build;
     build.add("cmake", map_with(options));
     root.add("build", build);

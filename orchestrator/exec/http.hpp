@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
+#include <vector>
 
 // Just enough HTTP to talk to a child on the loopback address.
 
@@ -14,26 +14,26 @@ int free_port();
 struct HttpReply {
   unsigned status = 0;
   std::string body;
+  /// From the start of all requests to the end of this reply.
+  double elapsed_s = 0;
+  /// The same to the first server-sent event; 0 if there was none.
+  double first_event_s = 0;
 };
 
 class Child;
 
-/// Takes the body so far, and the time since the request began.
-using BodyHandler = std::function<void(const std::string& body, double elapsed_s)>;
-
-struct HttpRequest {
+struct HttpRequests {
   const Child& server;
   int port = 0;
   std::string path;
-  /// JSON to post; empty for a GET.
-  std::string body;
-  /// Called while waiting, about every 20 ms. False gives the request up.
+  /// JSON to post, for each request; empty for a GET.
+  std::vector<std::string> bodies;
+  /// Called while waiting, about every 20 ms. False gives the requests up.
   std::function<bool()> keep_waiting;
-  /// Called whenever more has come. May be empty.
-  BodyHandler on_body;
+  std::string api_key;
 };
 
-/// Nothing if the connection fails, or the request is given up.
-std::optional<HttpReply> exchange(const HttpRequest& request);
+/// Sends all requests at once. Gives nothing if a connection fails, or they are given up.
+std::vector<HttpReply> exchange(const HttpRequests& requests);
 
 }  // namespace ablab

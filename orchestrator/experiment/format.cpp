@@ -17,7 +17,7 @@ constexpr size_t k_max_cells_per_tier = 1000;
 void check_matrix(const Node& root, const Experiment& experiment) {
   for (const MatrixEntry& entry : experiment.matrix) {
     for (const ArmSpec& arm : experiment.arms) {
-      if (!arm.prebuilt.empty()) {
+      if (!is_built(arm)) {
         root.at("matrix").fail(
             fmt::format("cannot change '{}', which is prebuilt. Use arms instead.", arm.name));
       }
@@ -112,6 +112,8 @@ ExperimentFormat::ExperimentFormat(KindSyntaxes kinds)
     : m_kinds(std::move(kinds)),
       m_keys{key("name", &Experiment::name, codec::name(), {"The file's stem by default"}),
              key("upstream", &Experiment::upstream, upstream_section()),
+             key("releases", &Experiment::releases, codec::text(read_release_pattern),
+                 {"The URL or path of a release, with {tag} in it"}),
              change_key(),
              key("arms", &Experiment::arms, arms_section(), {"The first is the baseline"}),
              key("build", &Experiment::build, build_section()),
@@ -168,7 +170,8 @@ Experiment ExperimentFormat::parse(const ExperimentText& text) const {
     root.at("build").at("run").fail(
         fmt::format("cannot go with {}, which is for CMake. Put that in the command.", key));
   }
-  if (experiment.arms.empty() || std::ranges::any_of(experiment.arms, needs_upstream)) {
+  if ((experiment.arms.empty() && experiment.releases.empty()) ||
+      std::ranges::any_of(experiment.arms, needs_upstream)) {
     root.require("upstream", "{url: https://github.com/ggml-org/llama.cpp}");
   }
   if (kind.check != nullptr) {

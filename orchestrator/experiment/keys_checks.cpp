@@ -68,9 +68,8 @@ void finish_check(const Node& node, const ReadContext& context, CheckSpec& check
   if (std::ranges::any_of(check.patches, [](const Change& one) { return one.patch.empty(); })) {
     node.at("apply").fail("must name patch files.");
   }
-  if (!check.patches.empty() && std::ranges::any_of(context.parsed.arms, [](const ArmSpec& arm) {
-        return !arm.prebuilt.empty();
-      })) {
+  if (!check.patches.empty() &&
+      std::ranges::any_of(context.parsed.arms, [](const ArmSpec& arm) { return !is_built(arm); })) {
     node.at("apply").fail("needs sources, and an arm is prebuilt. Remove one of them.");
   }
   if (check.per_tier && !check.run[0].starts_with("{build}") &&

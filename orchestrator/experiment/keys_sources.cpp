@@ -128,11 +128,17 @@ Codec<fs::path> prebuilt_folder() {
       [](const fs::path& folder, Purpose /*purpose*/) { return Node::of_text(folder.string()); }};
 }
 
-void finish_arm(const Node& node, const ReadContext& /*context*/, ArmSpec& arm) {
-  for (const char* name : {"url", "ref", "apply", "revert", "cmake"}) {
-    if (const Node* needless = node.find(name); needless != nullptr && !arm.prebuilt.empty()) {
-      needless->fail("cannot go with 'prebuilt', as nothing is built. Remove one of them.");
+void finish_arm(const Node& node, const ReadContext& context, ArmSpec& arm) {
+  const std::string origin = arm.prebuilt.empty() ? "release" : "prebuilt";
+  for (const char* name : {"url", "ref", "apply", "revert", "cmake", "release"}) {
+    if (const Node* needless = node.find(name);
+        needless != nullptr && !is_built(arm) && name != origin) {
+      needless->fail(
+          fmt::format("cannot go with '{}', as nothing is built. Remove one of them.", origin));
     }
+  }
+  if (!arm.release.empty() && context.parsed.releases.empty()) {
+    node.at("release").fail("needs the key 'releases', which says where releases are.");
   }
 }
 
@@ -187,6 +193,14 @@ Codec<UpstreamSpec> upstream_section() {
       });
 }
 
+std::string read_release_pattern(const Node& node, const Folders& folders) {
+  const std::string text = read_name(node);
+  if (!has_text(text, "{tag}")) {
+    node.fail("must be a URL or a path with {tag} in it, such as builds/{tag}.tar.gz.");
+  }
+  return has_text(text, "://") ? text : read_path(node, folders).string();
+}
+
 Key<Experiment> change_key() {
   const Keys<ArmSpec> keys{changes_key(Direction::apply), changes_key(Direction::revert)};
   Schema schema = map_schema(describe(keys));
@@ -215,6 +229,7 @@ Codec<std::vector<ArmSpec>> arms_section() {
       key("args", &ArmSpec::args, codec::texts(read_arguments), {"Arguments after bench.args"}),
       key("env", &ArmSpec::env, codec::options(read_variables), {"Variables for the launches"}),
       key("prebuilt", &ArmSpec::prebuilt, prebuilt_folder(), {"A folder that holds the program"}),
+      key("release", &ArmSpec::release, codec::name(), {"The tag of a release"}),
       key("run", &ArmSpec::run, codec::texts(read_command), {"In place of bench.run"}),
       key("prepare", &ArmSpec::prepare, codec::commands(read_command),
           {"In place of bench.prepare"}),

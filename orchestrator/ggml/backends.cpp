@@ -118,8 +118,9 @@ std::vector<gpu::Card> cards_for(const Experiment& experiment, const ArmSpec& ar
   std::vector<gpu::Card> cards = gpu::nvidia_cards();
   const DeviceSpec spec = device_spec_of(experiment.bench, arm);
   const char* filter = "CUDA_VISIBLE_DEVICES";
-  if (cards.empty() || spec.backend != "cuda" || environment_value(filter) ||
-      arm.env.contains(filter) || experiment.bench.env.contains(filter)) {
+  if (cards.empty() || spec.backend != "cuda" || !experiment.bench.line.empty() ||
+      environment_value(filter) || arm.env.contains(filter) ||
+      experiment.bench.env.contains(filter)) {
     return cards;
   }
   Devices devices;
@@ -202,6 +203,16 @@ std::string backend_changed_by(const Strings& files) {
     return backend_of(file).empty() && !search(file, R"(\A(ggml/)?src/.*\.(c|cpp|h)\z)").empty();
   });
   return edits_shared_code ? "" : changed[0];
+}
+
+std::string backend_of_machine() {
+  const Strings backends = split_words("cuda hip vulkan");
+  const auto found = std::ranges::find_if(backends, has_device_and_compiler);
+  return found == backends.end() ? "" : *found;
+}
+
+bool has_gpu() {
+  return fs::exists("/dev/dri/renderD128") || has_driver("cuda") || has_driver("hip");
 }
 
 Strings backends_to_review(const Strings& files) {

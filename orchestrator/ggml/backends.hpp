@@ -16,7 +16,12 @@ void add_backends(const Experiment& experiment, const std::vector<TreeReader>& t
 /// edited. Failing those, it is one that add_backends() refuses.
 std::string backend_changed_by(const Strings& files);
 
-/// That backend, or "cpu", and then each other edited one that this machine can build and run.
+/// The GPU's backend that this machine can build and run; empty if there is none.
+std::string backend_of_machine();
+bool has_gpu();
+
+/// backend_changed_by(), or "cpu", and then each other edited one that this machine can build and
+/// run.
 Strings backends_to_review(const Strings& files);
 
 /// Names the backends whose sources differ between the variants, and that none of them runs.

@@ -87,6 +87,9 @@ std::optional<NamedFiles> ProbedProgram::loaded_files(const StagedProgram& progr
              !finished.ok() && !error.empty()) {
     // The usage text that follows would bury the cause.
     cause = error[1];
+    if (!search(cause, "invalid (argument|parameter)|been removed").empty()) {
+      cause += ". This version does not take that flag: leave it out, or compare versions that do";
+    }
     finished.out.clear();
   }
   if (!cause.empty()) {

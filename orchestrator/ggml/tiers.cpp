@@ -64,6 +64,10 @@ std::map<fs::path, const cmake::Target*> loadable_files(const Variant& variant,
     }
     return files;
   }
+  if (!variant.arm.release.empty()) {
+    // A release runs as it was packed, and ggml chooses among its modules.
+    return files;
+  }
   for (const auto& entry : fs::directory_iterator(program.parent_path())) {
     files[entry.path()] = nullptr;
   }

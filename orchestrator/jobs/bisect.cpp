@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "base/units.hpp"
 #include "jobs/bisect_range.hpp"
 #include "jobs/bisect_step.hpp"
@@ -80,6 +82,18 @@ ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
       short_id(last.history.back().commit)));
 }
 
+/// The other loads do not rest on those that failed, so they stay.
+void retry_failed_loads(Bisection& bisection) {
+  const auto has_failed = [](const BisectStep& step) {
+    return step.kind == StepKind::load && step.answer == Answer::skipped;
+  };
+  if (std::erase_if(bisection.steps, has_failed) > 0) {
+    std::erase_if(bisection.steps, [](const BisectStep& step) {
+      return step.kind != StepKind::ends && step.kind != StepKind::load;
+    });
+  }
+}
+
 /// Takes the stored steps into `bisection`. A finished one may have been quoted, so it goes on in
 /// a copy. It goes on from the first step whose budget ran out or whose commit failed, since the
 /// cause, such as the network, may have passed.
@@ -87,16 +101,22 @@ ResultFolder reopen(Bisection& bisection, const std::string& name, const fs::pat
   ResultFolder folder = find_bisection(bisection, name, results);
   bisection = folder.load_bisection().value();
   refuse_corrected(folder);
+  const size_t stored_steps = bisection.steps.size();
+  if (bisection.finished && bisection.status != BisectStatus::found) {
+    retry_failed_loads(bisection);
+  }
   const auto open = std::ranges::find_if(bisection.steps, [&](const BisectStep& step) {
     const bool is_probe = step.kind == StepKind::split && step.faulty == step.commits[1];
     const bool has_failed = step.answer == Answer::skipped && step.faulty &&
+                            step.kind != StepKind::load &&
                             !(is_probe && bisection.status == BisectStatus::found);
     return has_failed || (bisection.finished && step.answer == Answer::undecided);
   });
-  if (open == bisection.steps.end()) {
+  if (open == bisection.steps.end() && bisection.steps.size() == stored_steps) {
     return folder;
   }
   bisection.steps.erase(open, bisection.steps.end());
+  bisection.findings.clear();
   if (!std::exchange(bisection.finished, false)) {
     return folder;
   }
@@ -107,16 +127,40 @@ ResultFolder reopen(Bisection& bisection, const std::string& name, const fs::pat
 
 std::string outlook(const Bisection& bisection, const Search& search) {
   double seconds = 0;
-  for (size_t index = 1; index < bisection.steps.size(); ++index) {
-    seconds += bisection.steps[index].build_s + bisection.steps[index].measure_s;
+  double steps = 0;
+  for (const BisectStep& step : std::span(bisection.steps).subspan(1)) {
+    seconds += step.build_s + step.measure_s;
+    steps += step.answer == Answer::missing ? 0 : 1;
   }
-  std::string text = search.suspects() > 1 ? count_of(search.suspects(), "suspect") + ", " : "";
-  text += fmt::format("about {}", count_of(search.steps_left(), "step"));
-  if (bisection.steps.size() > 1) {
-    text += " and " + format_duration(seconds / static_cast<double>(bisection.steps.size() - 1) *
-                                      static_cast<double>(search.steps_left()));
+  const auto left = static_cast<double>(search.steps_left());
+  double left_s = steps > 0 ? seconds / steps * left : 0;
+  if (const BisectStep& ends = bisection.steps[0]; ends.reading) {
+    // The last step takes pairs, as the ends did.
+    const double load_s =
+        steps > 0 ? seconds / steps
+                  : ends.build_s / 2 + ends.measure_s / static_cast<double>(ends.launches);
+    left_s = load_s * (left - 1) + ends.measure_s;
   }
-  return text + " left";
+  return fmt::format("{}about {}{} left",
+                     search.suspects() > 1 ? count_of(search.suspects(), "suspect") + ", " : "",
+                     count_of(search.steps_left(), "step"),
+                     left_s > 0 ? " and " + format_duration(left_s) : "");
+}
+
+/// The search itself needs no repository, so it does not fail for want of one.
+void list_culprits_commits(Bisection& bisection, const std::string& url, PipelineContext& context) {
+  if (!bisection.releases || url.empty() || bisection.findings.empty() ||
+      !bisection.findings[0].is_proven()) {
+    return;
+  }
+  const Finding& finding = bisection.findings[0];
+  try {
+    bisection.releases->commits =
+        commits_after(context.upstreams.at(url), bisection.history[finding.from].commit,
+                      bisection.history[finding.to].commit);
+  } catch (const OperationError& error) {
+    context.log.record(error.what());
+  }
 }
 
 void run_steps(const Experiment& experiment, const PinnedExperiment& ends, const BisectRange& range,
@@ -128,8 +172,10 @@ void run_steps(const Experiment& experiment, const PinnedExperiment& ends, const
     folder.save(bisection, ends.run);
     observer.note(step_line(bisection, bisection.steps.size() - 1));
   };
-  observer.note(fmt::format("{} to search; building and comparing the ends",
-                            count_of(bisection.history.size() - 1, "commit")));
+  observer.note(
+      fmt::format("{} to search; {} and comparing the ends",
+                  count_of(bisection.history.size() - 1, bisection.releases ? "build" : "commit"),
+                  bisection.releases ? "fetching" : "building"));
   StepRunner runner(experiment, ends, bisection, folder, context);
   context.cache.trim();
   announce();
@@ -139,20 +185,26 @@ void run_steps(const Experiment& experiment, const PinnedExperiment& ends, const
     return;
   }
   Search search(range.candidates(runner.objects_by_source()), *bisection.followed,
-                bisection.steps[0]);
+                bisection.steps[0],
+                bisection.releases ? Search::History::releases : Search::History::commits);
   for (size_t index = 1; index < bisection.steps.size(); ++index) {
     search.record(bisection.steps[index]);
   }
   while (const auto question = search.next()) {
-    progress.step = bisection.steps.size() + 1;
-    observer.note(outlook(bisection, search));
+    if (bisection.steps.back().answer != Answer::missing) {
+      progress.step = step_number(bisection, bisection.steps.size());
+      observer.note(outlook(bisection, search));
+    }
     bisection.steps.push_back(runner.ask(*question));
     search.record(bisection.steps.back());
     bisection.findings = search.findings();
-    context.cache.trim();
-    announce();
+    if (bisection.steps.back().answer != Answer::missing) {
+      context.cache.trim();
+      announce();
+    }
   }
   bisection.status = search.status();
+  list_culprits_commits(bisection, experiment.upstream.url, context);
 }
 
 /// The step whose table the result shows.
@@ -183,11 +235,12 @@ Result bisect_experiment(const Experiment& experiment, const BisectRequest& requ
   }
   StepProgress progress(workspace.observer);
   PipelineContext context(workspace.cache, progress);
-  const BisectRange range(experiment, request, context.upstreams.at(experiment.upstream.url),
-                          workspace.observer);
-  Bisection bisection{.history = range.history(),
-                      .paths = request.paths,
-                      .timeout_is_slow = request.timeout_is_slow};
+  const BisectRange range(experiment, request, context.upstreams, workspace.observer);
+  Bisection bisection{
+      .history = range.history(),
+      .paths = request.paths,
+      .timeout_is_slow = request.timeout_is_slow,
+      .releases = experiment.releases.empty() ? std::nullopt : std::optional(request.follow_up)};
   const PinnedExperiment ends = pin_step(
       experiment, bisection, {StepKind::ends, {0, bisection.history.size() - 1}}, 0, context, {});
   bisection.fingerprint = ends.run.fingerprint;

@@ -10,6 +10,8 @@ struct BisectRequest {
   /// Commits that touch one of these are tried first.
   Strings paths;
   bool timeout_is_slow = false;
+  /// For releases: how to go on from source.
+  ReleaseSearch follow_up;
 };
 
 /// `experiment` has no arms. The result's table is that of the largest finding, or else of the

@@ -7,25 +7,32 @@
 
 namespace ablab {
 
-/// The commits that a bisection looks at.
+/// The commits that a bisection looks at, or the tags of its releases.
 class BisectRange {
 public:
   /// Throws InputError unless one end descends from the other, and the paths change between them.
-  BisectRange(const Experiment& experiment, const BisectRequest& request, git::Upstream& upstream,
+  BisectRange(const Experiment& experiment, const BisectRequest& request, git::Upstreams& upstreams,
               Observer& observer);
 
-  std::vector<HistoryCommit> history() const;
+  const std::vector<HistoryCommit>& history() const { return m_history; }
   /// `objects_by_source` is what the ends' builds read; nothing if any file may matter.
   std::vector<Candidate> candidates(
       const std::optional<cmake::ObjectsBySource>& objects_by_source) const;
 
 private:
+  void read_commits(const Experiment& experiment, const BisectRequest& request,
+                    git::Upstream& upstream, Observer& observer);
+  void keep_tagged(const BisectRequest& request, const git::Upstream& upstream);
   bool is_wanted(const Strings& files) const;
 
   Strings m_paths;
-  std::vector<git::Commit> m_line;
-  /// By commit index.
+  std::vector<HistoryCommit> m_history;
+  /// By commit index; empty for releases.
   std::vector<Strings> m_changed_files;
 };
+
+/// The commits after one ref, up to the other.
+std::vector<HistoryCommit> commits_after(git::Upstream& upstream, const std::string& from,
+                                         const std::string& to);
 
 }  // namespace ablab

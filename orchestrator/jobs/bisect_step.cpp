@@ -9,6 +9,7 @@
 #include "pipeline/resume.hpp"
 #include "platform/signals.hpp"
 #include "record/names.hpp"
+#include "source/releases.hpp"
 
 namespace ablab {
 namespace {
@@ -20,7 +21,8 @@ std::string first_line(const std::exception& error) {
 }
 
 std::optional<cmake::ObjectsBySource> read_objects_by_source(const PreparedExperiment& prepared) {
-  if (prepared.entries[0].benchmark->findings().reads_sources) {
+  if (prepared.entries[0].benchmark->findings().reads_sources ||
+      !prepared.experiment.releases.empty()) {
     return std::nullopt;
   }
   cmake::ObjectsBySource objects;
@@ -55,10 +57,11 @@ PinnedExperiment pin_step(const Experiment& without_arms, const Bisection& bisec
   const auto commit = [&](size_t index) { return bisection.history[index].commit; };
   Experiment experiment = without_arms;
   for (const size_t commit_index : question.launched()) {
-    experiment.arms.push_back(
-        {.name = short_id(commit(commit_index)), .ref = commit(commit_index)});
+    ArmSpec& arm = experiment.arms.emplace_back(ArmSpec{.name = short_id(commit(commit_index))});
+    (experiment.releases.empty() ? arm.ref : arm.release) = commit(commit_index);
   }
-  if (question.kind == StepKind::table || question.kind == StepKind::revert) {
+  if (experiment.releases.empty() &&
+      (question.kind == StepKind::table || question.kind == StepKind::revert)) {
     experiment.arms[0].name = "without";
     experiment.arms[1].name = "with";
   }
@@ -77,8 +80,7 @@ PinnedExperiment pin_step(const Experiment& without_arms, const Bisection& bisec
     measure.max_pairs = std::max(measure.max_pairs, measure.min_pairs);
   }
   options.across_commits = true;
-  options.only_steers =
-      question.kind == StepKind::split || question.kind == StepKind::remaining_range;
+  options.only_steers = question.only_steers();
   options.brief = question.kind != StepKind::table;
   return pin(experiment, context, std::move(options));
 }
@@ -133,14 +135,17 @@ BisectStep StepRunner::ask(const StepQuestion& question) {
     followed_in(prepared->run);
   } catch (const std::runtime_error& error) {
     // Only a new commit can be blamed. These two kinds of step have none.
-    if (was_interrupted() || is_disk_full(error) || question.kind == StepKind::confirm ||
-        question.kind == StepKind::remaining_range) {
+    if (was_interrupted() || is_disk_full(error) ||
+        dynamic_cast<const NetworkError*>(&error) != nullptr || has_worked(question) ||
+        question.kind == StepKind::confirm || question.kind == StepKind::remaining_range) {
       throw;
     }
     m_context.log.record(error.what());
     step.remark = first_line(error);
-    step.faulty =
-        question.kind == StepKind::split ? std::optional(question.commits[1]) : std::nullopt;
+    step.faulty = question.probe();
+    if (step.faulty && dynamic_cast<const MissingRelease*>(&error) != nullptr) {
+      return {question.kind, question.commits, Answer::missing, {}, step.faulty};
+    }
     if (question.kind == StepKind::revert && dynamic_cast<const NoChange*>(&error) != nullptr) {
       step.answer = Answer::undone;
       step.remark = "a later commit has reverted it";
@@ -148,7 +153,8 @@ BisectStep StepRunner::ask(const StepQuestion& question) {
   }
   const double build_s = now_s() - start_s;
   if (step.remark.empty()) {
-    step = take(question, prepared.value(), folder);
+    step = question.kind == StepKind::load ? load(question, prepared.value(), folder)
+                                           : take(question, prepared.value(), folder);
   }
   step.build_s = build_s;
   return step;
@@ -170,6 +176,45 @@ std::optional<FollowedRow> StepRunner::followed_in(const Run& run) const {
     throw OperationError(followed.name + " cannot be measured there");
   }
   return followed;
+}
+
+bool StepRunner::has_worked(const StepQuestion& question) const {
+  return question.kind == StepKind::load &&
+         std::ranges::any_of(m_bisection.steps, [&](const BisectStep& step) {
+           return step.reading && contains(step.commits, question.commits[0]);
+         });
+}
+
+BisectStep StepRunner::load(const StepQuestion& question, const PreparedExperiment& prepared,
+                            const ResultFolder& folder) {
+  const FollowedRow followed = followed_in(prepared.run).value();
+  const ResultFolder ends = m_folder.step(0);
+  PairPlan plan = plan_pair(
+      prepared.run, followed.cell,
+      ends.load_samples(ends.load_run()).at(m_bisection.followed.value().cell), PairKind::launches);
+  plan.is_first = true;
+  m_context.log.progress("loading " + prepared.run.arms[0].name, std::nullopt);
+  BisectStep step{.kind = question.kind,
+                  .commits = question.commits,
+                  .answer = Answer::measured,
+                  .launches = 1};
+  const double start_s = now_s();
+  try {
+    Warnings unused;
+    step.reading = Launcher(prepared, m_context.scratch.path(), folder.logs() / "launches.log")
+                       .take_pair(plan, unused)
+                       .launches[0]
+                       .values[followed.metric];
+  } catch (const LaunchError& error) {
+    if (was_interrupted() || is_disk_full(error) || has_worked(question)) {
+      throw;
+    }
+    step.answer = Answer::skipped;
+    step.faulty = question.probe();
+    step.remark = first_line(error);
+  }
+  step.measure_s = now_s() - start_s;
+  return step;
 }
 
 BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& prepared,
@@ -226,6 +271,9 @@ BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& pr
   }
   if (question.kind == StepKind::ends) {
     m_bisection.followed = reading->followed;
+    // A single load can show neither a check nor a timeout that comes now and then.
+    step.reading = m_experiment.checks.empty() && !m_bisection.timeout_is_slow ? reading->last_value
+                                                                               : std::nullopt;
   }
   blame_unequal_work(question, samples, step);
   return step;

@@ -32,6 +32,10 @@ private:
   PreparedExperiment prepare_step(const PinnedExperiment& pinned, const ResultFolder& folder) const;
   BisectStep take(const StepQuestion& question, PreparedExperiment& prepared,
                   const ResultFolder& folder);
+  BisectStep load(const StepQuestion& question, const PreparedExperiment& prepared,
+                  const ResultFolder& folder);
+  /// Whether it loads a commit that has been measured, whose failure is then the machine's.
+  bool has_worked(const StepQuestion& question) const;
   bool may_be_chance(const StepQuestion& question, const std::exception_ptr& failure) const;
   void blame_launch(const StepQuestion& question, const Run& run, const std::exception_ptr& failure,
                     BisectStep& step);

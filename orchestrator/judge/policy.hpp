@@ -125,6 +125,8 @@ struct Policy {
   static constexpr double k_clearing_alpha = 0.1;
   /// A remaining range is cleared when it cannot hold this part of the whole difference.
   static constexpr double k_negligible_part = 0.25;
+  /// A pair that takes this long to load its models is taken as sparingly as a user's own line's.
+  static constexpr double k_dear_loads_s = 20;
   /// A slowdown beyond this may be what pushes later commits over the timeout.
   static constexpr double k_clear_slowdown = 0.1;
 };

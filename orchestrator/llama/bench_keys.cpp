@@ -4,6 +4,7 @@
 
 #include "llama/bench_io.hpp"
 #include "llama/keys.hpp"
+#include "llama/line.hpp"
 #include "llama/synthetic.hpp"
 #include "platform/files.hpp"
 
@@ -112,6 +113,7 @@ KindSyntax bench_syntax() {
                                                                        : Node{};
     };
   }
+  keys.insert(keys.begin(), line_key());
   keys.push_back(cells_key());
   keys.push_back(key("perplexity", &BenchSpec::perplexity, codec::text(read_text_path),
                      {"A text file, on which to compare perplexity and KL divergence"}));

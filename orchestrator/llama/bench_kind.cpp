@@ -9,6 +9,7 @@
 #include "llama/bench_keys.hpp"
 #include "llama/flags.hpp"
 #include "llama/perplexity.hpp"
+#include "llama/placement.hpp"
 #include "llama/spans.hpp"
 #include "stats/summary.hpp"
 
@@ -122,6 +123,8 @@ public:
     Strings arguments{"-r", std::to_string(request.plan.repetitions + extra_warm_ups(request)),
                       "-o", "json"};
     append(arguments, test_arguments(parse_test_name(request.cell.test).value()));
+    // Only then does it log where the layers went.
+    append(arguments, has_line() ? Strings{"-v"} : Strings{});
     Command command = command_for(request, arguments);
     if (const auto threads = static_cast<size_t>(request.cell.threads); m_binds_threads) {
       command.cpus = m_setup.cpus.pick(threads);
@@ -170,7 +173,8 @@ private:
         .repetitions_s = transformed(record.samples_ns, [](double ns) { return ns / 1e9; }),
         .samples_ns = record.samples_ns,
         .work = record.work,
-        .no_turns = why_devices_are_too_small(plan, timed.finished)};
+        .no_turns = why_devices_are_too_small(plan, timed.finished),
+        .placement = read_placement(timed.finished.err)};
     if (plan.kind == PairKind::lockstep &&
         !apply_lockstep(read_parts(request.folder, timed.timeline), record.test, has_warm_up,
                         plan.discarded + extra, launch)) {

@@ -1,15 +1,76 @@
 #include "llama/flags.hpp"
 
+#include <fmt/format.h>
+
 #include "record/experiment.hpp"
 
 namespace ablab::llama {
 namespace {
 
+/// Each lists the names that one flag has had.
+const std::vector<Strings> k_renamed_flags = transformed(
+    Strings{"--spec-draft-n-max --draft-max --draft-n --draft",
+            "--spec-draft-n-min --draft-min --draft-n-min", "--spec-draft-p-min --draft-p-min",
+            "--spec-draft-model -md", "--spec-draft-hf -hfd", "--spec-draft-ngl -ngld",
+            "--spec-draft-device -devd", "--spec-draft-type-k -ctkd", "--spec-draft-type-v -ctvd",
+            "--ctx-checkpoints --swa-checkpoints", "--no-ui --no-webui"},
+    split_words);
+
+/// The entry of --help for this flag; empty if the flag is unknown or has been removed.
+std::string entry_for(const std::string& flag, const std::string& help) {
+  const Strings entry = search(
+      help, fmt::format(R"(^(?:-\S+, +)*{}(?![\w-])[^\n]*(?:\n +[^\n]*)?)", literal_pattern(flag)));
+  return entry.empty() || has_text(entry[0], "has been removed") ? "" : entry[0];
+}
+
+std::string known_name(const std::string& flag, const std::string& help) {
+  for (const Strings& names : k_renamed_flags) {
+    for (const std::string& name :
+         contains(names, flag) && entry_for(flag, help).empty() ? names : Strings{}) {
+      if (!entry_for(name, help).empty()) {
+        return name;
+      }
+    }
+  }
+  return flag;
+}
+
+}  // namespace
+
 bool is_flag(const std::string& word) {
   return !search(word, R"(\A--?[A-Za-z])").empty();
 }
 
-}  // namespace
+std::string value_of(const Strings& arguments, const std::string& flags) {
+  const auto found = search_all(join(arguments, "\n"), fmt::format(R"(^(?:{})\n(.*)$)", flags));
+  return found.empty() ? "" : found.back()[1];
+}
+
+Strings respelt(const Strings& arguments, const std::string& help) {
+  const std::string attention = entry_for("-fa", help);
+  const std::string layers = entry_for("-ngl", help);
+  Strings words;
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const std::string& word = arguments[index];
+    const std::string value =
+        index + 1 < arguments.size() && !is_flag(arguments[index + 1]) ? arguments[index + 1] : "";
+    const bool is_attention = short_flag(word) == "-fa" && !attention.empty();
+    if (is_attention && search(attention, "--flash-attn [[<F]").empty()) {
+      // It was a switch before it took a value.
+      index += value.empty() ? 0 : 1;
+      append(words, contains(split_words("off auto 0 -1 false disabled"), value) ? Strings{}
+                                                                                 : Strings{word});
+    } else if (is_attention && value.empty()) {
+      append(words, {word, "on"});
+    } else if (short_flag(word) == "-ngl" && value == "all" && !has_text(layers, "'all'")) {
+      append(words, {word, "999"});
+      ++index;
+    } else {
+      words.push_back(known_name(word, help));
+    }
+  }
+  return words;
+}
 
 std::string flag_of(const std::string& parameter) {
   if (parameter.starts_with('-')) {

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "gpu/nvidia.hpp"
+#include "llama/flags.hpp"
 
 namespace ablab::llama {
 namespace {
@@ -12,12 +13,6 @@ constexpr const char* k_layer_flags = "-ngl|--(?:n-)?gpu-layers";
 constexpr const char* k_draft_model_flags = "-md|--model-draft|--spec-draft-model";
 constexpr const char* k_draft_device_flags = "-devd|--device-draft|--spec-draft-device";
 constexpr const char* k_draft_layer_flags = "-ngld|--(?:n-)?gpu-layers-draft|--spec-draft-ngl";
-
-/// The value of the last of these flags; empty if there is none.
-std::string value_of(const Strings& arguments, const std::string& flags) {
-  const auto found = search_all(join(arguments, "\n"), fmt::format(R"(^(?:{})\n(.*)$)", flags));
-  return found.empty() ? "" : found.back()[1];
-}
 
 int layers_asked_for(const Strings& arguments, const std::string& flags, int all) {
   const std::string asked = value_of(arguments, flags);
@@ -48,6 +43,11 @@ Devices used_devices(const std::string& log) {
     }
   }
   return devices;
+}
+
+bool rules_out_gpus(const Strings& arguments) {
+  return value_of(arguments, k_layer_flags) == "0" ||
+         value_of(arguments, "-dev|--device") == "none";
 }
 
 bool fits_devices(const std::string& log, size_t copies) {

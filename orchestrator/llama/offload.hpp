@@ -18,6 +18,9 @@ Devices used_devices(const std::string& log);
 /// none. It leaves out what `arguments` say already, and the flags that `help` lacks.
 Strings device_arguments(const Devices& devices, const Strings& arguments, const std::string& help);
 
+/// Whether they keep all layers on the CPU.
+bool rules_out_gpus(const Strings& arguments);
+
 /// Whether so many copies of the logged buffers fit in what was free on each device. Some drivers
 /// would move the rest to the host's memory without a word.
 bool fits_devices(const std::string& log, size_t copies);

@@ -7,13 +7,17 @@
 #include "ggml/threads.hpp"
 #include "llama/flags.hpp"
 #include "llama/synthetic.hpp"
+#include "record/kinds.hpp"
 
 namespace ablab::llama {
 namespace {
 
 Strings arguments_of(const BenchmarkSetup& setup, const ModelGenerator& models,
                      const ArmSpec& arm) {
-  Strings arguments = merge_arguments(setup.experiment.bench.args, arm.args);
+  const BenchSpec& bench = setup.experiment.bench;
+  Strings arguments = traits_of(bench).serves_requests && !bench.line.empty() && arm.args.empty()
+                          ? bench.args
+                          : merge_arguments(bench.args, arm.args);
   for (std::string& word : arguments) {
     word = parse_synthetic(word)
                ? models.provide(word).string()
@@ -106,6 +110,9 @@ void Programs::probe_arm(const Variant& variant) {
         // A server that is too old to list its devices links its backends, so any start loads them.
         const bool is_too_old = contains(m_habits.idle_arguments, "--list-devices") &&
                                 module == nullptr && !has_text(arm.help, "--list-devices");
+        if (has_line()) {
+          respell(arm, variant.arm.name);
+        }
         // With the experiment's arguments, so that a bad one shows at once.
         Strings arguments = arm.arguments;
         append(arguments, is_too_old ? Strings{"--version"} : m_habits.idle_arguments);
@@ -117,8 +124,15 @@ void Programs::probe_arm(const Variant& variant) {
   }
 
   const DeviceSpec& wanted = arm.program.wanted_device();
-  if (wanted.is_set() && wanted.backend != "cpu") {
-    const ggml::StagedProgram& staged = arm.program.in_tier(prepared.loaded_files.begin()->first);
+  const ggml::StagedProgram& staged = arm.program.in_tier(prepared.loaded_files.begin()->first);
+  if (has_line()) {
+    // The line decides where the layers go, and the placement tells.
+    if (has_text(arm.help, "--list-devices") && !rules_out_gpus(arm.arguments)) {
+      arm.devices = listed_devices(arm.program.launch(staged, {"--list-devices"}).out);
+      std::erase_if(arm.devices, [](const Device& one) { return one.id == "BLAS"; });
+    }
+    prepared.device = join(transformed(arm.devices, &Device::description), " and ");
+  } else if (wanted.is_set() && wanted.backend != "cpu") {
     Devices found = find_devices(arm, staged);
     if (const Devices own = ggml::matching_devices(wanted, found);
         wanted.names.empty() && own.size() > 1) {
@@ -139,6 +153,15 @@ void Programs::probe_arm(const Variant& variant) {
   }
   if (wanted.is_set() && arm.devices.empty()) {
     prepared.settings.push_back(wanted.backend);
+  }
+}
+
+void Programs::respell(ProbedArm& arm, const std::string& name) {
+  const Strings typed = std::exchange(arm.arguments, respelt(arm.arguments, arm.help));
+  if (typed != arm.arguments) {
+    m_findings.warnings.push_back(
+        {"flag-respelt", fmt::format("'{}' spells a flag in another way, so it got: {}", name,
+                                     shell_words(arm.arguments))});
   }
 }
 
@@ -187,9 +210,10 @@ Strings Programs::cell_arguments(const Cell& cell, const ProbedArm& arm) const {
   for (const auto& [name, value] : cell.params) {
     append(arguments, name == k_matrix_parameter ? Strings{} : Strings{flag_of(name), value});
   }
-  arguments = merge_arguments(arm.arguments, arguments);
+  arguments =
+      has_line() && arguments.empty() ? arm.arguments : merge_arguments(arm.arguments, arguments);
   const DeviceSpec& wanted = arm.program.wanted_device();
-  if (!wanted.is_set()) {
+  if (!wanted.is_set() || has_line()) {
     return arguments;
   }
   // Without a device, BLAS would get no work.
@@ -217,9 +241,12 @@ Command Programs::command_for(const TrialRequest& request, const Strings& own_ar
     }
     model = link_name(model);
   }
-  Command command = arm.program.in_tier(request.cell.tier)
-                        .set_up(request.folder,
-                                {"-m", model.string(), "-t", std::to_string(request.cell.threads)});
+  Command command = arm.program.in_tier(request.cell.tier).set_up(request.folder, {});
+  // A user's line may name its model in other ways, and leave the threads to the program.
+  append(command.argv, model.empty() ? Strings{} : Strings{"-m", model.string()});
+  if (request.cell.threads > 0) {
+    append(command.argv, {"-t", std::to_string(request.cell.threads)});
+  }
   append(command.argv, own_arguments);
   append(command.argv, cell_arguments(request.cell, arm));
   command.cpus = m_setup.cpus.all();
@@ -236,7 +263,7 @@ std::string Programs::why_devices_are_too_small(const PairPlan& plan,
 void Programs::verify(const TrialRequest& request, const ProcessResult& finished) const {
   const ProbedArm& arm = m_arms[request.arm];
   arm.program.in_tier(request.cell.tier).verify(request.folder, finished.err);
-  if (!arm.devices.empty()) {
+  if (!arm.devices.empty() && !has_line()) {
     verify_offload(arm.devices, cell_arguments(request.cell, arm), finished.out + finished.err,
                    m_setup.variants[request.arm].arm.name);
   }

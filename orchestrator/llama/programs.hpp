@@ -53,6 +53,7 @@ public:
 protected:
   Programs(const BenchmarkSetup& setup, ProgramHabits habits);
 
+  bool has_line() const { return !m_setup.experiment.bench.line.empty(); }
   /// The staged program with the cell's model and threads, then `own_arguments`, then all that the
   /// experiment asks for.
   Command command_for(const TrialRequest& request, const Strings& own_arguments) const;
@@ -64,6 +65,7 @@ protected:
 private:
   void provide_models();
   void probe_arm(const Variant& variant);
+  void respell(ProbedArm& arm, const std::string& name);
   /// Those that the program prefers come first.
   Devices find_devices(ProbedArm& arm, const ggml::StagedProgram& staged) const;
 

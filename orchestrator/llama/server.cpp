@@ -17,52 +17,66 @@ Json parse_object(const std::string& text, const std::string& path) {
   return json;
 }
 
-void read_last_event(const Json& event, Completion& completion) {
-  const Json& timings = event.at("timings");
-  completion.prompt_tokens = required_field<size_t>(timings, "prompt_n");
-  completion.prompt_s = timings.at("prompt_ms").get<double>() / 1000;
-  completion.generated_tokens = required_field<size_t>(timings, "predicted_n");
-  completion.generation_s = timings.at("predicted_ms").get<double>() / 1000;
-  completion.drafted = optional_field<size_t>(timings, "draft_n");
-  completion.accepted = optional_field<size_t>(timings, "draft_n_accepted");
+/// Chats and plain completions count their tokens under different names.
+void read_counts(const Json& event, Completion& completion) {
   if (event.value("truncated", false)) {
-    throw BadOutput("the context is too small for the workload. Raise -c in bench.args");
+    throw BadOutput("the context is too small for the workload. Raise -c");
+  }
+  size_t whole_prompt = optional_field<size_t>(event, "tokens_evaluated");
+  if (const Json usage = event.value("usage", Json()); usage.is_object()) {
+    whole_prompt = required_field<size_t>(usage, "prompt_tokens");
+    completion.generated_tokens = required_field<size_t>(usage, "completion_tokens");
+    completion.prompt_tokens = completion.prompt_s > 0 ? completion.prompt_tokens : whole_prompt;
+  }
+  if (const Json timings = event.value("timings", Json()); timings.is_object()) {
+    completion.prompt_tokens = required_field<size_t>(timings, "prompt_n");
+    completion.prompt_s = timings.at("prompt_ms").get<double>() / 1000;
+    completion.generated_tokens = required_field<size_t>(timings, "predicted_n");
+    completion.generation_s = timings.at("predicted_ms").get<double>() / 1000;
+    completion.drafted = optional_field<size_t>(timings, "draft_n");
+    completion.accepted = optional_field<size_t>(timings, "draft_n_accepted");
+    completion.cached_tokens = std::max(optional_field<int>(timings, "cache_n"), 0);
   }
   // An older server does not count what it had cached.
-  if (optional_field<int>(timings, "cache_n") > 0 ||
-      completion.prompt_tokens < optional_field<size_t>(event, "tokens_evaluated")) {
-    throw BadOutput(
-        "the prompt was a cache hit although cache_prompt is off, so its speed means nothing");
+  completion.cached_tokens = std::max(
+      completion.cached_tokens, whole_prompt - std::min(whole_prompt, completion.prompt_tokens));
+}
+
+Completion read_events(const HttpReply& reply, const std::string& path) {
+  Completion completion{.first_token_s = reply.first_event_s, .elapsed_s = reply.elapsed_s};
+  for (const Strings& line : search_all(reply.body, R"(^(data|error): (\{.*)$)")) {
+    const Json event = parse_object(line[2], path);
+    if (line[1] == "error" || event.contains("error")) {
+      throw BadOutput("the request failed: " + printable(line[2].substr(0, 300)));
+    }
+    if (event.value("stop", true)) {
+      read_counts(event, completion);
+    } else {
+      append(completion.tokens, optional_field<std::vector<int>>(event, "tokens"));
+    }
+  }
+  if (completion.generated_tokens == 0) {
+    throw BadOutput("its reply ends before the timings");
   }
   if (completion.accepted > completion.drafted) {
     throw BadOutput(fmt::format("it counts {} accepted tokens of {} drafted", completion.accepted,
                                 completion.drafted));
   }
-  if (completion.prompt_tokens == 0 || completion.generated_tokens < 2 ||
-      completion.prompt_s <= 0 || completion.generation_s <= 0) {
-    throw BadOutput("its timings show too few tokens, or no time");
-  }
-}
-
-void read_events(const std::string& stream, Completion& completion) {
-  for (const Strings& line : search_all(stream, R"(^(data|error): (\{.*)$)")) {
-    const Json event = parse_object(line[2], "/completion");
-    if (line[1] == "error" || event.contains("error")) {
-      throw BadOutput("the request failed: " + printable(line[2].substr(0, 300)));
-    }
-    if (event.value("stop", false)) {
-      read_last_event(event, completion);
-      return;
-    }
-    append(completion.tokens, optional_field<std::vector<int>>(event, "tokens"));
-  }
-  throw BadOutput("its reply ends before the timings");
+  return completion;
 }
 
 }  // namespace
 
-Server::Server(const Command& command, int port)
-    : m_port(port), m_timeout_s(command.timeout_s), m_child(command, {}) {}
+std::string with_fields(const std::string& request, const Options& fields) {
+  Json json = Json::parse(request);
+  for (const auto& [name, value] : fields) {
+    json[name] = Json::accept(value) ? Json::parse(value) : Json(value);
+  }
+  return dump(json);
+}
+
+Server::Server(const Command& command, Endpoint endpoint)
+    : m_endpoint(std::move(endpoint)), m_timeout_s(command.timeout_s), m_child(command, {}) {}
 
 bool Server::keep_waiting() {
   m_alive = m_child.poll(0);
@@ -73,8 +87,13 @@ bool Server::keep_waiting() {
 void Server::wait_until_healthy(double limit_s) {
   const auto in_time = [&] { return keep_waiting() && now_s() < m_start_s + limit_s; };
   while (in_time()) {
-    if (const auto reply = exchange({m_child, m_port, "/health", "", in_time, {}});
-        reply && reply->status == 200) {
+    if (const auto replies = exchange({m_child,
+                                       m_endpoint.port,
+                                       m_endpoint.prefix + "/health",
+                                       {""},
+                                       in_time,
+                                       m_endpoint.api_key});
+        !replies.empty() && replies[0].status == 200) {
       return;
     }
     sleep_s(0.01);
@@ -87,26 +106,55 @@ void Server::wait_until_healthy(double limit_s) {
                       : "it never got healthy");
 }
 
-std::string Server::call(const std::string& path, const std::string& body,
-                         const BodyHandler& on_body) {
-  const auto reply =
-      exchange({m_child, m_port, path, body, [this] { return keep_waiting(); }, on_body});
-  if (!reply) {
+std::vector<HttpReply> Server::send(const std::string& path, const Strings& bodies) {
+  std::vector<HttpReply> replies =
+      exchange({m_child, m_endpoint.port, m_endpoint.prefix + path, bodies,
+                [this] { return keep_waiting(); }, m_endpoint.api_key});
+  if (replies.empty()) {
     // A dying server drops its connections before it can be seen to have died.
     for (const double until_s = now_s() + 1; keep_waiting() && now_s() < until_s;) {
       sleep_s(0.01);
     }
     throw BadOutput(path + " got no whole answer");
   }
-  if (reply->status != 200) {
-    throw BadOutput(fmt::format("{} answered {}: {}", path, reply->status,
-                                printable(reply->body.substr(0, 300))));
+  for (const HttpReply& reply : replies) {
+    if (reply.status != 200) {
+      throw BadOutput(fmt::format("{} answered {}: {}", path, reply.status,
+                                  printable(reply.body.substr(0, 300))));
+    }
   }
-  return reply->body;
+  return replies;
+}
+
+std::string Server::call(const std::string& path, const std::string& body) {
+  return send(path, {body})[0].body;
+}
+
+Completion Server::stream(const std::string& path, const Strings& bodies) {
+  Completion all;
+  for (const HttpReply& reply : send(path, bodies)) {
+    try {
+      const Completion one = read_events(reply, path);
+      for (const auto count :
+           {&Completion::prompt_tokens, &Completion::cached_tokens, &Completion::generated_tokens,
+            &Completion::drafted, &Completion::accepted}) {
+        all.*count += one.*count;
+      }
+      for (const auto time : {&Completion::prompt_s, &Completion::generation_s,
+                              &Completion::first_token_s, &Completion::elapsed_s}) {
+        all.*time = std::max(all.*time, one.*time);
+      }
+      // With several clients, the batches and so the rounding are a matter of chance.
+      all.tokens = bodies.size() == 1 ? one.tokens : all.tokens;
+    } catch (const Json::exception& error) {
+      throw BadOutput(fmt::format("its reply is not llama-server's: {}", error.what()));
+    }
+  }
+  return all;
 }
 
 std::string Server::identify(const std::string& model) {
-  const Json properties = parse_object(call("/props", ""), "/props");
+  const Json properties = parse_object(call("/props"), "/props");
   const Json served = properties.value("model_path", Json());
   if (served != model) {
     throw Refusal(
@@ -127,35 +175,39 @@ std::string Server::prompt_of(const Workload& workload, const std::string& prefi
         {{"role", message.role}, {"content", (messages.empty() ? prefix : "") + message.content}});
   }
   // Only /completion gives the tokens.
-  return parse_object(call("/apply-template", dump({{"messages", messages}})), "/apply-template")
-      .at("prompt");
+  const Json reply =
+      parse_object(call("/apply-template", dump({{"messages", messages}})), "/apply-template");
+  if (!reply.value("prompt", Json()).is_string()) {
+    throw BadOutput("/apply-template gave no prompt");
+  }
+  return reply.at("prompt");
 }
 
 Completion Server::complete(const Workload& workload, const std::string& prefix,
                             const Options& fields) {
-  try {
-    const double start_s = now_s();
-    const std::string prompt = prompt_of(workload, prefix);
-    // Somebody who chats waits for the template too.
-    const double template_s = now_s() - start_s;
-    Json request{{"prompt", prompt}, {"n_predict", workload.tokens}, {"temperature", 0},
-                 {"seed", 1},        {"ignore_eos", true},           {"cache_prompt", false},
-                 {"stream", true},   {"return_tokens", true}};
-    for (const auto& [name, value] : fields) {
-      request[name] = Json::accept(value) ? Json::parse(value) : Json(value);
-    }
-    Completion completion;
-    read_events(call("/completion", dump(request),
-                     [&](const std::string& body, double elapsed_s) {
-                       if (completion.first_token_s == 0 && has_text(body, "data: ")) {
-                         completion.first_token_s = template_s + elapsed_s;
-                       }
-                     }),
-                completion);
-    return completion;
-  } catch (const Json::exception& error) {
-    throw BadOutput(fmt::format("its reply is not llama-server's: {}", error.what()));
+  const double start_s = now_s();
+  const Json request{{"prompt", prompt_of(workload, prefix)},
+                     {"n_predict", workload.tokens},
+                     {"temperature", 0},
+                     {"seed", 1},
+                     {"ignore_eos", true},
+                     {"cache_prompt", false},
+                     {"stream", true},
+                     {"return_tokens", true}};
+  // Somebody who chats waits for the template too.
+  const double template_s = now_s() - start_s;
+  Completion completion =
+      stream("/completion", Strings(workload.clients, with_fields(dump(request), fields)));
+  completion.first_token_s += template_s;
+  if (completion.cached_tokens > 0) {
+    throw BadOutput(
+        "the prompt was a cache hit although cache_prompt is off, so its speed means nothing");
   }
+  if (completion.prompt_tokens == 0 || completion.generated_tokens < 2 ||
+      completion.prompt_s <= 0 || completion.generation_s <= 0) {
+    throw BadOutput("its timings show too few tokens, or no time");
+  }
+  return completion;
 }
 
 void Server::pause() {

@@ -18,6 +18,10 @@ struct Workload {
   std::vector<Message> messages;
   /// How many to generate.
   size_t tokens = 128;
+  /// How many requests are in flight at once.
+  size_t clients = 1;
+  /// A whole request in JSON, in the place of the prompt.
+  std::string body;
 };
 
 /// What a server says of one request, and when its first token came.
@@ -30,12 +34,23 @@ struct Completion {
   size_t drafted = 0;
   size_t accepted = 0;
   std::vector<int> tokens;
+  /// Those of the prompt that it had in its cache, which `prompt_tokens` leaves out.
+  size_t cached_tokens = 0;
+  /// From the request to the end of the reply.
+  double elapsed_s = 0;
+};
+
+struct Endpoint {
+  int port = 0;
+  /// What goes before each path.
+  std::string prefix;
+  std::string api_key;
 };
 
 /// A running llama-server, which ends with this object. Its functions throw BadOutput.
 class Server {
 public:
-  Server(const Command& command, int port);
+  Server(const Command& command, Endpoint endpoint);
 
   void wait_until_healthy(double limit_s);
   /// Checks that it serves this model, and returns its build.
@@ -43,6 +58,12 @@ public:
   /// `prefix` goes before the prompt, or before the first message. `fields` add to the request.
   /// A prompt that was in part cached, or cut short, is an error.
   Completion complete(const Workload& workload, const std::string& prefix, const Options& fields);
+
+  /// Sends the requests at once. They must ask for a stream. The counts are those of all together,
+  /// and the times those of the slowest.
+  Completion stream(const std::string& path, const Strings& bodies);
+  /// An empty body makes it a GET.
+  std::string call(const std::string& path, const std::string& body = "");
 
   /// An idle server's threads may spin. The time until it is resumed does not count as its own.
   void pause();
@@ -53,16 +74,18 @@ public:
 
 private:
   bool keep_waiting();
-  std::string call(const std::string& path, const std::string& body,
-                   const BodyHandler& on_body = {});
+  std::vector<HttpReply> send(const std::string& path, const Strings& bodies);
   std::string prompt_of(const Workload& workload, const std::string& prefix);
 
-  int m_port;
+  Endpoint m_endpoint;
   double m_start_s = now_s();
   double m_timeout_s;
   std::optional<double> m_paused_s;
   Child m_child;
   bool m_alive = true;
 };
+
+/// The JSON object with these fields added. A value that is no JSON is taken as text.
+std::string with_fields(const std::string& request, const Options& fields);
 
 }  // namespace ablab::llama

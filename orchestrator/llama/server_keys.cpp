@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "base/json.hpp"
 #include "llama/keys.hpp"
+#include "llama/line.hpp"
 
 namespace ablab::llama {
 namespace {
 
+constexpr uint64_t k_max_clients = 256;
 constexpr uint64_t k_max_text_bytes = uint64_t{256} << 10U;
 
 /// A byte-order mark and CRLF would become tokens.
@@ -34,12 +37,23 @@ Codec<std::vector<Message>> chat_messages() {
   return messages;
 }
 
+std::string checked_body(const Node& node, const std::string& text) {
+  const Json request = Json::parse(text, nullptr, false);
+  if (!request.is_object() || !(request.contains("messages") || request.contains("prompt"))) {
+    node.fail(
+        R"(must be a request in JSON, with "messages" or a "prompt", as the server takes it.)");
+  }
+  return text;
+}
+
 void finish_workload(const Node& node, const ReadContext& /*context*/, Workload& workload) {
   const auto sources = std::ranges::count_if(node.entries(), [](const Node& entry) {
-    return entry.key.starts_with("prompt") || entry.key.starts_with("messages");
+    return entry.key.starts_with("prompt") || entry.key.starts_with("messages") ||
+           entry.key.starts_with("body");
   });
-  if (sources != 1 || (workload.prompt.empty() && workload.messages.empty())) {
-    node.fail("needs one of prompt, prompt_file, messages and messages_file, with some text.");
+  if (sources != 1 ||
+      (workload.prompt.empty() && workload.messages.empty() && workload.body.empty())) {
+    node.fail("needs one of prompt, messages and body, or of their files, with some text.");
   }
 }
 
@@ -49,12 +63,23 @@ Codec<Workload> workload_map() {
   prompt.write = [](const std::string& text, Purpose /*purpose*/) {
     return text.empty() ? Node{} : Node::of_quoted(text);
   };
+  Codec<std::string> body = prompt;
+  body.read = [](const Node& node, const ReadContext& /*context*/) {
+    return checked_body(node, node.text());
+  };
   return map_of<Workload>(
       "workload",
       {
           key("name", &Workload::name, codec::name(), {.required_as = "prose"}),
           key("tokens", &Workload::tokens, codec::integer(2, 1000000),
               {"How many to generate; 128 by default"}),
+          key("clients", &Workload::clients, codec::integer(1, k_max_clients),
+              {"How many requests are in flight at once"}),
+          key("body", &Workload::body, body, {"A whole request in JSON, for bench.line"}),
+          {{"body_file", prompt.schema},
+           [](const Node& file, const ReadContext& context, Workload& workload) {
+             workload.body = checked_body(file, read_text_file(file, context));
+           }},
           key("prompt", &Workload::prompt, prompt),
           {{"prompt_file", prompt.schema},
            [](const Node& file, const ReadContext& context, Workload& workload) {
@@ -73,7 +98,7 @@ Codec<Workload> workload_map() {
 /// The workloads' names are the tests of the cells.
 Key<BenchSpec> workloads_key() {
   const auto list = list_of(workload_map(), "workload");
-  return {{"workloads", list.schema, {.required_as = "[{name: prose, prompt: Once upon a time}]"}},
+  return {{"workloads", list.schema},
           [list](const Node& node, const ReadContext& context, BenchSpec& bench) {
             auto& workloads = mutable_settings<ServerSettings>(bench).workloads;
             workloads = list.read(node, context);
@@ -136,14 +161,31 @@ Codec<std::vector<Metric>> chosen_metrics() {
 }
 
 void check_server(const Node& root, const Experiment& experiment) {
-  check_flags(root, experiment, {{"--host|--port|--api-key(-file)?|--api-prefix", "Remove it."}});
   refuse_turns(root, experiment);
+  const Node& bench = root.at("bench");
+  if (!experiment.bench.line.empty()) {
+    for (const char* name : {"threads", "params"}) {
+      if (const Node* node = bench.find(name)) {
+        node->fail("cannot stand beside bench.line. Put that flag on the line.");
+      }
+    }
+    return;
+  }
+  bench.require("workloads", "[{name: prose, prompt: Once upon a time}]");
+  for (const Workload& workload : settings_of<ServerSettings>(experiment.bench).workloads) {
+    if (!workload.body.empty()) {
+      bench.at("workloads")
+          .fail("can have a body only beside bench.line. Give its messages or its prompt.");
+    }
+  }
+  check_flags(root, experiment, {{"--host|--port|--api-key(-file)?|--api-prefix", "Remove it."}});
 }
 
 }  // namespace
 
 KindSyntax server_syntax() {
-  Keys<BenchSpec> keys = program_keys();
+  Keys<BenchSpec> keys{line_key()};
+  append(keys, program_keys());
   keys.push_back(workloads_key());
   keys.push_back(key("metrics", &BenchSpec::metrics, chosen_metrics()));
   append(keys, keys_of_part(mutable_settings<ServerSettings>,

@@ -6,8 +6,10 @@
 
 #include "base/units.hpp"
 #include "exec/http.hpp"
+#include "llama/placement.hpp"
 #include "llama/programs.hpp"
 #include "llama/server_keys.hpp"
+#include "llama/users_server.hpp"
 #include "stats/summary.hpp"
 
 namespace ablab::llama {
@@ -37,7 +39,7 @@ const std::string& word_after(const Command& command, const std::string& flag) {
 ProcessResult start_and_stop(Command& command) {
   const int port = free_port();
   append(command.argv, {"--host", "127.0.0.1", "--port", std::to_string(port), "-c", "256"});
-  Server server(command, port);
+  Server server(command, {port});
   try {
     server.wait_until_healthy(command.timeout_s);
   } catch (const BadOutput& error) {
@@ -61,14 +63,17 @@ public:
   }
 
   Trial make_trial(const TrialRequest& request) override {
-    Strings arguments{"--host", "127.0.0.1", "-np", "1"};
-    append(arguments, {"-c", std::to_string(context_for(workload_of(request.cell)))});
+    const Workload& workload = workload_of(request.cell);
+    const Strings arguments{"--host", "127.0.0.1",
+                            "-np",    std::to_string(workload.clients),
+                            "-c",     std::to_string(context_for(workload) * workload.clients)};
     return {.command = command_for(request, arguments),
             .read =
                 [this, request](const TimedLaunch& timed, Warnings& /*warnings*/) {
                   verify(request, timed.finished);
                   Launch launch = read(m_replies.at(request.arm));
                   launch.no_turns = why_devices_are_too_small(request.plan, timed.finished);
+                  launch.placement = read_placement(timed.finished.out + timed.finished.err);
                   return launch;
                 },
             .launch =
@@ -116,7 +121,7 @@ private:
         Command& command = *arms[position].command;
         const int port = free_port();
         append(command.argv, {"--port", std::to_string(port)});
-        servers.emplace_back(command, port).wait_until_healthy(m_settings.startup_s);
+        servers.emplace_back(command, Endpoint{port}).wait_until_healthy(m_settings.startup_s);
         refuse_other_build(arms[position], servers.back());
         complete(k_warm_up, prefix, {});
         m_replies[arms[position].arm].clear();
@@ -216,10 +221,19 @@ private:
   bool m_has_drafter = false;
 };
 
+std::unique_ptr<PreparedBenchmark> prepare_server(const BenchmarkSetup& setup) {
+  return setup.experiment.bench.line.empty() ? prepare_as<LlamaServer>(setup)
+                                             : prepare_users_server(setup);
+}
+
+std::vector<Cell> server_cells(const Experiment& experiment) {
+  return experiment.bench.line.empty() ? model_cells(experiment) : users_server_cells(experiment);
+}
+
 }  // namespace
 
 BenchmarkKind server_kind() {
-  return {server_syntax(), model_cells, prepare_as<LlamaServer>};
+  return {server_syntax(), server_cells, prepare_server};
 }
 
 }  // namespace ablab::llama

@@ -60,6 +60,13 @@ public:
                      "LLAMA_USE_PREBUILT_WEBUI LLAMA_CURL LLAMA_OPENSSL LLAMA_CCACHE")) {
       defaults.options[name] = "OFF";
     }
+    if (!bench.line.empty() &&
+        (bench.models.empty() ||
+         !search(join(bench.args, " "), R"((\A| )--?hf|https?://)").empty())) {
+      // The line downloads a model.
+      defaults.options.erase("LLAMA_CURL");
+      defaults.options.erase("LLAMA_OPENSSL");
+    }
     if (!kind.runs_any_command) {
       // The one program that loads no model, test-backend-ops, is among llama.cpp's tests.
       const bool is_test = !kind.loads_models;

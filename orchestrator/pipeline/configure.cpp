@@ -12,6 +12,7 @@
 #include "pipeline/kinds.hpp"
 #include "pipeline/sandboxing.hpp"
 #include "record/kinds.hpp"
+#include "source/releases.hpp"
 
 namespace ablab {
 namespace {
@@ -182,11 +183,18 @@ MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, const PinnedEx
       options.reference_trees.empty() ? tree_readers(pinned.sources) : options.reference_trees;
 
   for (size_t index = 0; index < experiment.arms.size(); ++index) {
-    const ArmSpec& arm = experiment.arms[index];
+    ArmSpec arm = experiment.arms[index];
+    if (!arm.release.empty()) {
+      const BenchSpec& bench = experiment.bench;
+      arm.prebuilt = provide_release(
+          {experiment.releases, arm.release, traits_of(bench).runs_any_command ? "" : bench.kind},
+          context.cache, context.log);
+    }
     Variant& variant = entry.variants.emplace_back(
         Variant{.arm = arm,
                 .changed_files = pinned.sources.arms()[index].changed_files,
-                .sandbox = rules_for_launches(pinned.experiment, arm, context)});
+                .sandbox = rules_for_launches(pinned.experiment, arm, context),
+                .inherits_environment = !experiment.bench.line.empty()});
     variant.arm.env.insert(experiment.bench.env.begin(), experiment.bench.env.end());
     if (!arm.has_sources) {
       // It is launched like a prebuilt arm whose folder holds nothing.

@@ -59,6 +59,7 @@ std::vector<fs::path> paths_in(const std::string& text) {
 Experiment portable(Experiment experiment) {
   const Options folder{{"experiment", experiment.folder.string()}};
   for_each_url(experiment, [](std::string& url) { url = git::without_credentials(url); });
+  experiment.releases = git::without_credentials(experiment.releases);
   for_each_launch_text(experiment,
                        [&](std::string& text) { text = fill_placeholders(text, folder); });
   return experiment;

@@ -175,6 +175,9 @@ private:
     Pair pair = m_launcher.take_pair(plan, warnings);
     pair.layout = plan.layout;
     compare_outputs(pair);
+    for (size_t arm = 0; plan.cell == 0 && arm < m_run.arms.size(); ++arm) {
+      m_run.arms[arm].placement = std::exchange(pair.launches[arm].placement, {});
+    }
     m_watched.check_after(plan);
     pair.start_s = m_planner.spent_s();
     pair.wall_s = m_stopwatch.lap_s(pair.wall_s);
@@ -281,6 +284,9 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
     refuse_other_conditions(before, prepared, context.cache);
     run.argument_files = before.argument_files;
     run.survey = before.survey;
+    for (size_t arm = 0; arm < run.arms.size(); ++arm) {
+      run.arms[arm].placement = before.arms[arm].placement;
+    }
     for (size_t cell = 0; cell < run.cells.size(); ++cell) {
       run.cells[cell].inspections = before.cells[cell].inspections;
       run.cells[cell].awaits_inspection = before.cells[cell].awaits_inspection;

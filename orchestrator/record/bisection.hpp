@@ -11,6 +11,7 @@
 namespace ablab {
 
 struct HistoryCommit {
+  /// Or the tag of a release.
   std::string commit;
   std::string subject;
   bool is_merge = false;
@@ -29,6 +30,8 @@ enum class StepKind {
   revert,
   /// A finding's two ends, in every cell, for the report's table.
   table,
+  /// One launch of one commit, which is compared with the launch before it.
+  load,
 };
 
 enum class Answer {
@@ -49,6 +52,10 @@ enum class Answer {
   opposite,
   /// There is nothing to revert, as a later commit has done that.
   undone,
+  /// The probe has no release.
+  missing,
+  /// A load gave its reading.
+  measured,
 };
 
 struct BisectStep {
@@ -64,6 +71,9 @@ struct BisectStep {
   size_t launches = 0;
   double build_s = 0;
   double measure_s = 0;
+  /// The followed metric in a load. For the ends it is that of the later end's last launch, and is
+  /// set only if the search goes on by single loads.
+  std::optional<double> reading;
 };
 
 /// The row of the ends that the search follows.
@@ -109,6 +119,16 @@ struct Finding {
 
 enum class BisectStatus { undecided, none, range, found };
 
+/// What it takes to go on from two releases to their sources.
+struct ReleaseSearch {
+  /// The repository.
+  std::string url;
+  /// Those of the command line that say what is measured.
+  Strings arguments;
+  /// Those of the first finding, oldest first. Empty if the repository could not tell.
+  std::vector<HistoryCommit> commits;
+};
+
 struct Bisection {
   /// That of the run that compares the ends.
   std::string fingerprint;
@@ -123,6 +143,8 @@ struct Bisection {
   BisectStatus status = BisectStatus::undecided;
   /// Proven ones first, and the largest first among those.
   std::vector<Finding> findings;
+  /// Set if the history is one of releases.
+  std::optional<ReleaseSearch> releases;
 };
 
 }  // namespace ablab

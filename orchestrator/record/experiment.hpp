@@ -58,6 +58,8 @@ struct ArmSpec {
   Strings args;
   Options env;
   std::filesystem::path prebuilt;
+  /// The tag of the release that it is taken from.
+  std::string release;
   DeviceSpec device;
   /// These replace the benchmark's.
   Strings run;
@@ -159,6 +161,8 @@ struct BenchSpec {
   CommandSpec command;
   /// The path of a text for llama-perplexity, if that is asked for.
   std::string perplexity;
+  /// The user's own line for llama-server or llama-bench, from which the fields above are filled.
+  Strings line;
 
   void set_cells(std::vector<CellSpec> chosen) {
     cells = std::move(chosen);
@@ -255,6 +259,8 @@ struct Experiment {
   std::string name;
   std::filesystem::path folder;
   UpstreamSpec upstream;
+  /// The URL or path of a release's archive or folder, with {tag} in it.
+  std::string releases;
   /// The first is the baseline.
   std::vector<ArmSpec> arms;
   BuildSpec build;
@@ -283,7 +289,7 @@ struct Experiment {
 };
 
 inline bool is_built(const ArmSpec& arm) {
-  return arm.has_sources && arm.prebuilt.empty();
+  return arm.has_sources && arm.prebuilt.empty() && arm.release.empty();
 }
 
 inline bool needs_upstream(const ArmSpec& arm) {

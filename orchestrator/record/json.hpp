@@ -83,7 +83,7 @@ ABLAB_JSON(Correction, date, reason, superseded_by)
 ABLAB_JSON(GpuState, min_clock_mhz, max_clock_mhz, max_temperature_c, max_memory_mib, throttling,
            other_users)
 ABLAB_JSON(StageTime, stage, seconds)
-ABLAB_JSON(ArmRecord, name, commit, tree, base, recipe, compiler, cmake, diff, device)
+ABLAB_JSON(ArmRecord, name, commit, tree, base, recipe, compiler, cmake, diff, device, placement)
 ABLAB_JSON(Prediction, arms, tiers, features, lacks, tests, effect, at_least, less_than, why,
            metrics, params)
 ABLAB_JSON(ScreenedCase, tier, model, test, threads, params, delta, pairs)

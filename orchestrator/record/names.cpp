@@ -9,12 +9,12 @@
 namespace ablab {
 namespace {
 
-const Strings k_answers{"differs", "same",    "undecided", "earlier",  "later",
-                        "spread",  "skipped", "timed-out", "opposite", "undone"};
+const Strings k_answers{"differs", "same",      "undecided", "earlier", "later",   "spread",
+                        "skipped", "timed-out", "opposite",  "undone",  "missing", "measured"};
 const Strings k_bisect_statuses{"undecided", "none", "range", "found"};
 const Strings k_finding_kinds{"commit", "range", "spread", "unresolved", "offset", "undone"};
 const Strings k_publication_statuses{"unpublished", "local", "other-ref", "default-branch"};
-const Strings k_step_kinds{"ends", "split", "confirm", "rest", "revert", "table"};
+const Strings k_step_kinds{"ends", "split", "confirm", "rest", "revert", "table", "load"};
 const Strings k_better{"higher", "lower"};
 const Strings k_directions{"apply", "revert"};
 const Strings k_effects{"none", "gain", "loss"};
@@ -64,7 +64,8 @@ const Strings& warning_codes() {
       "changed-code-not-run check-failed cold-start compiler-cache-unused configuration-differs "
       "control-moved device-not-verified effect-predicted-on-control error-in-one-arm "
       "error-in-all-arms exit-code-differs short-command "
-      "figure-rounded governor launch-failed launches-failed layout-sensitive layouts-unfinished "
+      "figure-rounded flag-respelt governor launch-failed launches-failed layout-sensitive "
+      "layouts-unfinished "
       "lfs-pointer module-not-staged none-predicted-on-changed-code not-rechecked not-upstream "
       "not-inspected too-few-pairs "
       "option-in-one-arm other-load output-differs prediction-unused pull-not-verified "
@@ -191,7 +192,8 @@ Strings option_words(const Options& options) {
 }
 
 std::string short_id(const std::string& id) {
-  return id.substr(0, 12);
+  // A release's tag stays whole.
+  return id.find_first_not_of("0123456789abcdef") == std::string::npos ? id.substr(0, 12) : id;
 }
 
 size_t speed_metric_count(const Run& run) {

@@ -43,6 +43,8 @@ struct ArmRecord {
   std::string diff;
   /// The description of its GPU or other device, if it has one.
   std::string device;
+  /// As Launch::placement, from its latest launch in the first cell.
+  Options placement;
 };
 
 struct Tier {
@@ -206,6 +208,8 @@ struct RunRequest {
   /// Whether it only times commands that were already there.
   bool builds_nothing = false;
   bool is_sandboxed = false;
+  /// bench.line, after its variables.
+  Strings line;
   /// Never stored, and taken out of all that is.
   Strings secrets;
 };

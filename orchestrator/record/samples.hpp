@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -69,6 +70,8 @@ struct Launch {
   /// Its standard output, if that is to be compared.
   std::optional<std::string> output;
   Trace trace;
+  /// Where it put the model and which settings it chose, by paths such as "buffers/CUDA0 model".
+  std::map<std::string, std::string> placement;
 };
 
 /// The extremes of what the vendor's tool said of the GPUs in use. A figure is 0 if it gave none.

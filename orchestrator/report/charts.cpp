@@ -235,6 +235,9 @@ std::string trail_chart(const Bisection& bisection) {
   std::string text = R"(<table class="plot trail">)";
   for (size_t index = 0; index < bisection.steps.size(); ++index) {
     const BisectStep& step = bisection.steps[index];
+    if (step.answer == Answer::missing) {
+      continue;
+    }
     std::string marks = fmt::format(R"(<line class="interval" x1="{}" x2="{}" y1="50%" y2="50%"/>)",
                                     axis.at(static_cast<double>(step.commits.front())),
                                     axis.at(static_cast<double>(step.commits.back())));
@@ -245,10 +248,10 @@ std::string trail_chart(const Bisection& bisection) {
           place == step.faulty ? "failed" : "", axis.at(static_cast<double>(place)),
           escape_html(fmt::format("{} {}", short_id(revision.commit), revision.subject)));
     }
-    text +=
-        fmt::format(R"(<tr><th>{}. {}</th><td class="picture"><svg>{}{}</svg></td><td>{}</td></tr>)"
-                    "\n",
-                    index + 1, name_of(step.kind), findings, marks, name_of(step.answer));
+    text += fmt::format(
+        R"(<tr><th>{}. {}</th><td class="picture"><svg>{}{}</svg></td><td>{}</td></tr>)"
+        "\n",
+        step_number(bisection, index), name_of(step.kind), findings, marks, name_of(step.answer));
   }
   return text +
          "</table><p><small>The history runs from left to right. A yellow band is a finding, and a "

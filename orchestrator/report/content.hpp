@@ -109,6 +109,14 @@ Strings overview_notes(std::span<const Result> results);
 /// A bisection's findings; no lines for an ordinary run.
 Section bisection_section(const Run& run);
 Table trail_table(const Bisection& bisection);
+/// Builds that have no release are not counted.
+size_t step_number(const Bisection& bisection, size_t index);
+/// For a culprit that lies between two releases; otherwise empty.
+std::string command_toward_source(const Bisection& bisection);
+/// Markdown for upstream's bug form, after a bisection of llama.cpp that has found a loss.
+std::string bug_form(const Run& run, const Analysis& analysis);
+/// How each arm's placement differs from the baseline's; empty if none does.
+std::string placement_differences(const Run& run);
 std::string step_line(const Bisection& bisection, size_t index);
 /// The number in a squashed or merged pull request's subject; empty if there is none.
 std::string pull_request_of(const std::string& subject);

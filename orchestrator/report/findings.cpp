@@ -273,7 +273,8 @@ public:
     }
     for (const Row& row : m_rows) {
       const Cell& cell = m_run.cells[row.cell];
-      if (cell.same_code(row.arm) || m_run.builds_nothing || row.is(Standing::failed)) {
+      if (cell.same_code(row.arm) || m_run.builds_nothing || row.is(Standing::failed) ||
+          (m_run.bisection && cell.inspections.empty())) {
         continue;
       }
       const Inspection inspection = cell.inspections.empty()
@@ -429,6 +430,7 @@ std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {
     add("Output", findings.output());
     const std::string cause = findings.cause();
     add(cause.empty() ? "Changed code" : "Cause", cause.empty() ? findings.changed_code() : cause);
+    add("What differs", placement_differences(run));
     add("Changed GPU kernels", findings.kernels());
     add("User + system time", findings.cpu_times());
     add("Memory", findings.memory());

@@ -22,6 +22,9 @@ std::string workload_words(const Run& run, const Row& row) {
   if (run.builds_nothing && !names_metrics(run)) {
     return fmt::format("'{}'", run.arms[row.arm].name);
   }
+  if (traits_of(run).serves_requests && !run.line.empty()) {
+    return fmt::format("the {} test", metric);
+  }
   if (traits_of(run).serves_requests) {
     return metric == "first_token"
                ? "the first token"

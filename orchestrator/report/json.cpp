@@ -101,6 +101,7 @@ Json step_json(const Bisection& bisection, const BisectStep& step) {
             {"faulty", step.faulty ? Json(bisection.history[*step.faulty].commit) : Json()},
             {"remark", text_or_null(step.remark)},
             {"launches", step.launches},
+            {"reading", step.kind == StepKind::load ? Json(step.reading) : Json()},
             {"build_s", step.build_s},
             {"measure_s", step.measure_s}};
   for (const size_t commit_index : step.commits) {
@@ -108,6 +109,22 @@ Json step_json(const Bisection& bisection, const BisectStep& step) {
   }
   for (const Summary& log_ratio : step.log_ratios) {
     json["changes"].push_back(Json(estimate(log_ratio, Policy::k_alpha)));
+  }
+  return json;
+}
+
+Json commit_json(const HistoryCommit& revision) {
+  const std::string pull = pull_request_of(revision.subject);
+  return {{"commit", revision.commit},
+          {"subject", revision.subject},
+          {"pr", pull.empty() ? Json() : Json(std::stoi(pull))}};
+}
+
+Json placement_json(const Options& placement) {
+  Json json = Json::object();
+  for (const auto& [path, value] : placement) {
+    const Json number = Json::parse(value, nullptr, false);
+    json[Json::json_pointer("/" + path)] = number.is_number() ? number : Json(value);
   }
   return json;
 }
@@ -124,11 +141,7 @@ Json finding_json(const Bisection& bisection, const Finding& finding) {
                                        : Json()},
       {"revert", finding.revert}};
   for (size_t commit_index = finding.from + 1; commit_index <= finding.to; ++commit_index) {
-    const HistoryCommit& revision = bisection.history[commit_index];
-    const std::string pull = pull_request_of(revision.subject);
-    json["commits"].push_back({{"commit", revision.commit},
-                               {"subject", revision.subject},
-                               {"pr", pull.empty() ? Json() : Json(std::stoi(pull))}});
+    json["commits"].push_back(commit_json(bisection.history[commit_index]));
   }
   return json;
 }
@@ -159,6 +172,12 @@ Json bisection_json(const Bisection& bisection) {
   }
   for (const BisectStep& step : bisection.steps) {
     json["steps"].push_back(step_json(bisection, step));
+  }
+  if (bisection.releases && !bisection.findings.empty() && bisection.findings[0].is_proven()) {
+    json.update({{"last_good", bisection.history[bisection.findings[0].from].commit},
+                 {"first_bad", bisection.history[bisection.findings[0].to].commit},
+                 {"commits", transformed(bisection.releases->commits, commit_json)},
+                 {"from_source", text_or_null(command_toward_source(bisection))}});
   }
   return json;
 }
@@ -212,6 +231,12 @@ Json result_json(const Run& run, const Analysis& analysis, const std::string& pa
   }
   for (const Ranking& ranking : analysis.rankings) {
     json["rankings"].push_back(ranking_json(run, ranking));
+  }
+  for (size_t arm = 0; arm < run.arms.size(); ++arm) {
+    json["arms"][arm].erase("placement");
+    if (!run.arms[arm].placement.empty()) {
+      json["placement"][run.arms[arm].name] = placement_json(run.arms[arm].placement);
+    }
   }
   if (run.survey) {
     json["survey"] = *run.survey;

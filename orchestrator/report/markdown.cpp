@@ -143,6 +143,10 @@ private:
       text += fmt::format("> **{}**\n\n", trim(line(correction)));
     }
     text += bullets(bisection_section(run).lines);
+    if (const std::string command = run.bisection ? command_toward_source(*run.bisection) : "";
+        !command.empty()) {
+      text += fmt::format("To go on from source:\n\n    {}\n\n", printable(command));
+    }
     const ArrangedRows rows =
         shows_table(run, analysis) ? arrange_rows(run, analysis) : ArrangedRows{};
     text += table(result_table(run, rows.shown));

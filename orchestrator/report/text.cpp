@@ -31,7 +31,11 @@ public:
       text += paragraph(line);
     }
     for (const std::string& line : bisection_section(run).lines) {
-      text += "\n" + paragraph(line);
+      text += (text.ends_with(".\n") || !has_text(text, "\n\n") ? "\n" : "") + paragraph(line);
+    }
+    if (const std::string command = run.bisection ? command_toward_source(*run.bisection) : "";
+        !command.empty()) {
+      text += fmt::format("\nTo go on from source:\n  {}\n", printable(command));
     }
     const ArrangedRows rows = arrange_rows(run, analysis);
     text += shows_table(run, analysis) ? table(result_table(run, rows.shown)) : "";
@@ -46,7 +50,9 @@ public:
     text += paragraph(
         fmt::format("Result {}.{}", run.id,
                     m_style.is_verbose ? "" : " Add --verbose for the method and the details."));
-    return m_style.is_verbose ? text + details(run, analysis, rows) : text;
+    text += m_style.is_verbose ? details(run, analysis, rows) : "";
+    const std::string form = bug_form(run, analysis);
+    return form.empty() ? text : fmt::format("{}\nFor upstream's bug form:\n\n{}", text, form);
   }
 
 private:

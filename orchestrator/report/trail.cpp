@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <span>
 
 #include "base/units.hpp"
 #include "judge/estimate.hpp"
@@ -12,7 +13,7 @@ namespace ablab {
 namespace {
 
 std::string id_at(const Bisection& bisection, size_t commit_index) {
-  return bisection.history[commit_index].commit.substr(0, 9);
+  return bisection.history[commit_index].commit.substr(0, bisection.releases ? SIZE_MAX : 9);
 }
 
 std::string span_name(const Bisection& bisection, size_t from, size_t to) {
@@ -38,6 +39,9 @@ std::string compared(const Bisection& bisection, const BisectStep& step) {
 }
 
 std::string readings(const BisectStep& step) {
+  if (step.kind == StepKind::load) {
+    return step.reading ? format_like(*step.reading, *step.reading) : "";
+  }
   Strings texts;
   std::ranges::transform(step.log_ratios, std::back_inserter(texts), log_ratio_text);
   return join(texts, ", then ");
@@ -84,11 +88,21 @@ std::string revert_text(const Finding& finding) {
   }
 }
 
+std::string noun_of(const Bisection& bisection) {
+  return bisection.releases ? "build" : "commit";
+}
+
 std::string finding_line(const Bisection& bisection, const Finding& finding) {
+  if (bisection.releases && finding.is_proven()) {
+    return fmt::format("The first build with the {} is {}: {} against {}.",
+                       bisection.followed.value().is_loss ? "loss" : "gain",
+                       id_at(bisection, finding.to), effect_text(finding),
+                       id_at(bisection, finding.from));
+  }
   const HistoryCommit& last = bisection.history[finding.to];
   const std::string span = fmt::format("{} ({})", span_name(bisection, finding.from, finding.to),
-                                       count_of(finding.to - finding.from, "commit"));
-  const std::string named = finding.to - finding.from > 1
+                                       count_of(finding.to - finding.from, noun_of(bisection)));
+  const std::string named = finding.to - finding.from > 1 || bisection.releases
                                 ? span
                                 : fmt::format("{} \"{}\"", short_id(last.commit), last.subject);
   switch (finding.kind) {
@@ -122,10 +136,16 @@ std::string finding_line(const Bisection& bisection, const Finding& finding) {
 std::string opening_line(const Bisection& bisection) {
   const size_t bad = bisection.history.size() - 1;
   const std::string range =
-      fmt::format("{} ({})", span_name(bisection, 0, bad), count_of(bad, "commit"));
+      fmt::format("{} ({})", span_name(bisection, 0, bad), count_of(bad, noun_of(bisection)));
   if (bisection.followed) {
-    return fmt::format("Searched {} for the {} in {}.", range,
-                       bisection.followed->is_loss ? "loss" : "gain", bisection.followed->name);
+    // After single loads no finding has a share, so the reader needs the whole.
+    const BisectStep& ends = bisection.steps.at(0);
+    return fmt::format("Searched {} for the {} in {}{}.", range,
+                       bisection.followed->is_loss ? "loss" : "gain", bisection.followed->name,
+                       ends.reading
+                           ? ", which is " + format_change(std::expm1(ends.log_ratios.at(0).mean)) +
+                                 " from end to end"
+                           : "");
   }
   if (bisection.status == BisectStatus::none) {
     return fmt::format("No culprit: the ends of {} {}.", range,
@@ -136,7 +156,47 @@ std::string opening_line(const Bisection& bisection) {
                           bisection.steps.empty() ? "" : bisection.steps[0].remark));
 }
 
+/// For a culprit that lies between two releases.
+Strings lines_toward_source(const Bisection& bisection) {
+  if (!bisection.releases || bisection.findings.empty() || !bisection.findings[0].is_proven()) {
+    return {};
+  }
+  const Finding& finding = bisection.findings[0];
+  const ReleaseSearch& search = *bisection.releases;
+  constexpr size_t k_max_listed = 30;
+  Strings lines;
+  for (const HistoryCommit& one :
+       std::span(search.commits).first(std::min(search.commits.size(), k_max_listed))) {
+    lines.push_back(fmt::format("{} {}", short_id(one.commit), one.subject));
+  }
+  const size_t count = search.commits.empty() ? finding.to - finding.from : search.commits.size();
+  if (count > 1) {
+    lines.insert(
+        lines.begin(),
+        fmt::format("The culprit is one of {}{}", count_of(count, "commit"),
+                    lines.empty() ? "." : (count > k_max_listed ? ", which begin with:" : ":")));
+  }
+  return lines;
+}
+
 }  // namespace
+
+std::string command_toward_source(const Bisection& bisection) {
+  if (!bisection.releases || bisection.findings.empty() || !bisection.findings[0].is_proven()) {
+    return {};
+  }
+  const Finding& finding = bisection.findings[0];
+  const ReleaseSearch& search = *bisection.releases;
+  if ((search.commits.empty() ? finding.to - finding.from : search.commits.size()) == 1) {
+    return {};
+  }
+  Strings words{"ablab",  "bisect",
+                "--url",  search.url,
+                "--good", id_at(bisection, finding.from),
+                "--bad",  id_at(bisection, finding.to)};
+  append(words, search.arguments);
+  return shell_words(words);
+}
 
 std::string pull_request_of(const std::string& subject) {
   const Strings number = search(subject, R"(\(#(\d{1,9})\)\s*\z|\AMerge pull request #(\d{1,9}) )");
@@ -162,6 +222,7 @@ Section bisection_section(const Run& run) {
     }
     section.lines.push_back(line);
   }
+  append(section.lines, lines_toward_source(bisection));
   // The table is the first finding's, so its warnings are about that commit.
   for (const Warning& warning : run.warnings) {
     if (warning.code == "setting-differs" || warning.code == "configuration-differs") {
@@ -176,12 +237,19 @@ Section bisection_section(const Run& run) {
   return section;
 }
 
+size_t step_number(const Bisection& bisection, size_t index) {
+  return index + 1 -
+         std::ranges::count(std::span(bisection.steps).first(index), Answer::missing,
+                            &BisectStep::answer);
+}
+
 std::string step_line(const Bisection& bisection, size_t index) {
   const BisectStep& step = bisection.steps[index];
-  Strings parts{readings(step), step.remark, answer_text(bisection, step)};
+  Strings parts{readings(step), step.remark,
+                step.answer == Answer::measured ? "" : answer_text(bisection, step)};
   std::erase(parts, "");
-  return fmt::format("step {}, {} {}: {}", index + 1, name_of(step.kind), compared(bisection, step),
-                     join(parts, "; "));
+  return fmt::format("step {}, {} {}: {}", step_number(bisection, index), name_of(step.kind),
+                     compared(bisection, step), join(parts, "; "));
 }
 
 Table trail_table(const Bisection& bisection) {
@@ -196,6 +264,9 @@ Table trail_table(const Bisection& bisection) {
                {"remark", Align::left, Fold::lower}},
               {}};
   for (const BisectStep& step : bisection.steps) {
+    if (step.answer == Answer::missing) {
+      continue;
+    }
     table.rows.push_back({std::to_string(table.rows.size() + 1), name_of(step.kind),
                           compared(bisection, step), readings(step), answer_text(bisection, step),
                           std::to_string(step.launches), format_duration(step.build_s),

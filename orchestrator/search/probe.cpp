@@ -29,9 +29,33 @@ std::vector<double> compilations(const SearchState& state, size_t from, size_t t
   return counts;
 }
 
-/// Broken commits come in stretches, so the next try keeps its distance from them.
+std::optional<size_t> best_split(const SearchState& state, const std::vector<size_t>& suspects,
+                                 size_t from, size_t to) {
+  const std::vector<double> to_compile = compilations(state, from, to);
+  std::optional<size_t> best;
+  double best_worth = 0;
+  // The last suspect would compile to the same code as the range's end.
+  for (size_t index = 0; index + 1 < suspects.size(); ++index) {
+    const size_t commit_index = suspects[index];
+    const double part = static_cast<double>(index + 1) / static_cast<double>(suspects.size());
+    const double cost = state.built.contains(commit_index) ? k_step_cost / 2
+                                                           : k_step_cost + to_compile[commit_index];
+    // The information is cubed to favour even splits: a cheap, uneven one mostly leaves the
+    // expensive commits for the next step.
+    const double worth =
+        std::pow(bits_in(part), 3) * chance_to_work(state, commit_index, from, to) / cost;
+    if (worth > best_worth) {
+      best = commit_index;
+      best_worth = worth;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
 double chance_to_work(const SearchState& state, size_t commit_index, size_t from, size_t to) {
-  double chance = 1;
+  double chance = state.can_test(commit_index) ? 1 : 0;
   for (const size_t broken : state.skipped) {
     if (broken > from && broken < to) {
       const auto distance =
@@ -42,30 +66,11 @@ double chance_to_work(const SearchState& state, size_t commit_index, size_t from
   return chance;
 }
 
-std::optional<size_t> best_split(const SearchState& state, const std::vector<size_t>& suspects,
-                                 size_t from, size_t to) {
-  const std::vector<double> to_compile = compilations(state, from, to);
-  std::optional<size_t> best;
-  double best_worth = 0;
-  // The last suspect would compile to the same code as the range's end.
-  for (size_t index = 0; index + 1 < suspects.size(); ++index) {
-    const size_t commit_index = suspects[index];
-    const double part = static_cast<double>(index + 1) / static_cast<double>(suspects.size());
-    const double bits = -part * std::log2(part) - (1 - part) * std::log2(1 - part);
-    const double cost = state.built.contains(commit_index) ? k_step_cost / 2
-                                                           : k_step_cost + to_compile[commit_index];
-    // The information is cubed to favour even splits: a cheap, uneven one mostly leaves the
-    // expensive commits for the next step.
-    const double worth = std::pow(bits, 3) * chance_to_work(state, commit_index, from, to) / cost;
-    if (worth > best_worth) {
-      best = commit_index;
-      best_worth = worth;
-    }
-  }
-  return best;
+double bits_in(double chance) {
+  return chance <= 0 || chance >= 1
+             ? 0
+             : -chance * std::log2(chance) - (1 - chance) * std::log2(1 - chance);
 }
-
-}  // namespace
 
 std::vector<size_t> suspects_between(const SearchState& state, size_t from, size_t to) {
   std::map<int, std::vector<size_t>> by_suspicion;
@@ -89,7 +94,7 @@ std::optional<size_t> choose_probe(const SearchState& state, size_t from, size_t
     }
   }
   const auto open = std::ranges::find_if(last_resorts, [&](size_t commit_index) {
-    return commit_index > from && commit_index < to && !state.skipped.contains(commit_index);
+    return commit_index > from && commit_index < to && state.can_test(commit_index);
   });
   return open == last_resorts.end() ? std::nullopt : std::optional(*open);
 }

@@ -7,6 +7,7 @@
 #include "analysis/analyse.hpp"
 #include "judge/layouts.hpp"
 #include "judge/turns.hpp"
+#include "record/kinds.hpp"
 #include "record/names.hpp"
 #include "stats/looks.hpp"
 
@@ -26,8 +27,20 @@ Bounds bounds_of(const Summary& log_ratio, const FollowedRow& followed, double a
   return {size - half_width, size, size + half_width};
 }
 
-bool is_look(const Run& run, size_t pairs) {
-  return look_at(pairs, run.measure.min_pairs).pairs == pairs;
+bool has_dear_loads(const Run& run, const CellSamples& samples) {
+  return traits_of(run).loads_models && !is_interleaved(samples) &&
+         (!run.line.empty() || mean_wall_s(samples.launches) >= Policy::k_dear_loads_s);
+}
+
+/// The pairs that a step takes before it may steer the search.
+size_t least_pairs(const Run& run, const CellSamples& samples) {
+  return has_dear_loads(run, samples) ? Policy::k_pairs_to_decide_large_effect
+                                      : run.measure.min_pairs;
+}
+
+bool is_look(const Run& run, const CellSamples& samples, size_t pairs) {
+  return look_at(pairs, run.measure.min_pairs).pairs == pairs ||
+         (pairs >= least_pairs(run, samples) && has_dear_loads(run, samples));
 }
 
 /// Whole launches can always be believed, so a clear step need not wait for its turns' guards.
@@ -127,7 +140,8 @@ StepReading read_verdict(const StepQuestion& question, const FollowedRow& follow
   } else if (row.verdict() != Verdict::undecided) {
     const Verdict wanted = followed.is_loss ? Verdict::worse : Verdict::better;
     reading.answer = row.verdict() == wanted ? Answer::differs : Answer::same;
-  } else if (question.kind != StepKind::table && row.estimate.pairs >= run.measure.min_pairs) {
+  } else if (question.kind != StepKind::table &&
+             row.estimate.pairs >= least_pairs(run, samples[row.cell])) {
     const Bounds log_ratio = bounds_of(reading.log_ratios[0], followed, Policy::k_steering_alpha);
     if (log_ratio.low <= 0 && log_ratio.high < question.expected / 3) {
       reading.answer = Answer::same;
@@ -160,12 +174,35 @@ std::vector<Row> changed_speed_rows(const Run& run, const Samples& samples) {
   return analysis.rows;
 }
 
+/// Where loads are dear, the search sets out after a large loss before that has a verdict, since
+/// the culprit needs one of its own anyway. Null if there is no such row.
+const Row* largest_dear_loss(const Run& run, const std::vector<Row>& rows, const Samples& samples) {
+  const auto least_loss = [&](const Row& row) {
+    const CellSamples& own = samples[row.cell];
+    const Summary ratios = log_ratio_of(run, row, samples);
+    const Strings& doubts = row.judgement.doubts();
+    const bool is_eligible = has_dear_loads(run, own) && ratios.count >= least_pairs(run, own) &&
+                             is_large_effect(run.measure, ratios.mean) &&
+                             (doubts.empty() || doubts == Strings{"too-few-pairs"});
+    return is_eligible
+               ? bounds_of(ratios, {.rises = run.metrics[row.metric].better == Better::lower},
+                           Policy::k_steering_alpha)
+                     .low
+               : 0;
+  };
+  const auto best = std::ranges::max_element(rows, {}, least_loss);
+  return best != rows.end() && least_loss(*best) > 0 ? &*best : nullptr;
+}
+
 /// The search can start once one row has clearly moved, without waiting for the others to be
 /// decided. If that row is a gain, it waits until no other can be a loss of half its size.
 bool ends_are_settled(const Run& run, const Samples& samples) {
   const std::vector<Row> rows = changed_speed_rows(run, samples);
+  if (largest_dear_loss(run, rows, samples) != nullptr) {
+    return true;
+  }
   const Row* best = clearest(run, rows, samples);
-  if (best == nullptr || !is_look(run, best->estimate.pairs)) {
+  if (best == nullptr || !is_look(run, samples[best->cell], best->estimate.pairs)) {
     return false;
   }
   return std::ranges::all_of(rows, [&](const Row& row) {
@@ -181,7 +218,8 @@ bool ends_are_settled(const Run& run, const Samples& samples) {
 
 StepReading read_ends(const Run& run, const Samples& samples) {
   const std::vector<Row> rows = changed_speed_rows(run, samples);
-  const Row* best = clearest(run, rows, samples);
+  const Row* best = largest_dear_loss(run, rows, samples);
+  best = best != nullptr ? best : clearest(run, rows, samples);
   if (best == nullptr) {
     const bool same = std::ranges::count(rows, Verdict::same, &Row::verdict) == std::ssize(rows);
     return {same ? Answer::same : Answer::undecided};
@@ -193,15 +231,16 @@ StepReading read_ends(const Run& run, const Samples& samples) {
     }
   }
   const Summary log_ratio = log_ratio_of(run, *best, samples);
+  const bool rises = log_ratio.mean > 0;
+  const CellSamples& own = samples[best->cell];
+  const bool descends = has_dear_loads(run, own) && is_large_effect(run.measure, log_ratio.mean);
   return {Answer::differs,
           {log_ratio},
           others.empty() ? "" : "not followed: " + list_some(others, 4),
-          FollowedRow{best->cell, best->metric, row_name(run, *best), log_ratio.mean > 0,
-                      best->verdict() == Verdict::worse}};
-}
-
-bool only_steers(const StepQuestion& question) {
-  return question.kind == StepKind::split || question.kind == StepKind::remaining_range;
+          FollowedRow{best->cell, best->metric, row_name(run, *best), rises,
+                      rises == (run.metrics[best->metric].better == Better::lower)},
+          descends ? std::optional(own.launches.back().launches[1].values[best->metric])
+                   : std::nullopt};
 }
 
 }  // namespace
@@ -210,6 +249,12 @@ std::vector<size_t> StepQuestion::launched() const {
   std::vector<size_t> arms = commits;
   std::erase_if(arms, [&](size_t commit_index) { return commit_index == hanging; });
   return arms;
+}
+
+std::optional<size_t> StepQuestion::probe() const {
+  return kind == StepKind::split || kind == StepKind::load
+             ? std::optional(commits[commits.size() / 2])
+             : std::nullopt;
 }
 
 std::optional<StepReading> read_identities(const StepQuestion& question, const Run& run) {
@@ -235,9 +280,9 @@ bool is_settled(const StepQuestion& question, const std::optional<FollowedRow>& 
   if (question.hanging) {
     return samples[cell].launches.size() >= run.measure.min_pairs;
   }
-  const size_t pairs = only_steers(question) ? steering_pairs(run, samples[cell]).size()
-                                             : deciding_pairs(samples[cell]).size();
-  if (question.kind == StepKind::table || !is_look(run, pairs)) {
+  const size_t pairs = question.only_steers() ? steering_pairs(run, samples[cell]).size()
+                                              : deciding_pairs(samples[cell]).size();
+  if (question.kind == StepKind::table || !is_look(run, samples[cell], pairs)) {
     return false;
   }
   return followed ? read_samples(question, followed, run, samples).answer != Answer::undecided
@@ -255,7 +300,7 @@ StepReading read_samples(const StepQuestion& question, const std::optional<Follo
   if (question.hanging) {
     return read_hang(question, sought, run, samples[0].launches);
   }
-  if (!only_steers(question)) {
+  if (!question.only_steers()) {
     return read_verdict(question, sought, run, samples);
   }
   const Pairs pairs = steering_pairs(run, samples[0]);

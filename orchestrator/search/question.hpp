@@ -22,6 +22,10 @@ struct StepQuestion {
 
   /// The commits that become arms.
   std::vector<size_t> launched() const;
+  /// The one that may never have been tried, if there is one.
+  std::optional<size_t> probe() const;
+  /// Whether its answer blames no commit.
+  bool only_steers() const { return probe() || kind == StepKind::remaining_range; }
 };
 
 struct StepReading {
@@ -30,6 +34,8 @@ struct StepReading {
   std::string remark;
   /// The row that an `ends` step would follow.
   std::optional<FollowedRow> followed;
+  /// As BisectStep::reading.
+  std::optional<double> last_value;
 };
 
 /// The answer that needs no launch, because arms load identical code.

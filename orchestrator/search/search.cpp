@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "judge/policy.hpp"
 #include "search/findings.hpp"
 
 namespace ablab {
@@ -18,13 +19,18 @@ std::optional<Summary> log_ratio_at(const BisectStep& step, size_t index) {
 
 }  // namespace
 
-Search::Search(std::vector<Candidate> candidates, FollowedRow followed, const BisectStep& ends)
+Search::Search(std::vector<Candidate> candidates, FollowedRow followed, const BisectStep& ends,
+               History history)
     : m_state{std::move(candidates), {ends.commits.begin(), ends.commits.end()}, {}},
       m_followed(std::move(followed)),
+      m_can_revert(history == History::commits && !ends.reading),
       m_whole(magnitude_of(log_ratio_at(ends, 0))),
       m_steps(1) {
   if (ends.faulty) {
     m_hanging.insert(*ends.faulty);
+  }
+  if (ends.reading) {
+    m_descent.emplace(m_state.candidates, ends);
   }
   begin(ends.commits[0], ends.commits[1], log_ratio_at(ends, 0));
 }
@@ -42,6 +48,12 @@ std::optional<size_t> Search::hanging_end(size_t from, size_t to) const {
 }
 
 std::optional<StepQuestion> Search::next() const {
+  if (m_descent) {
+    const Descent::Gap gap = m_descent->likeliest_gap(m_state);
+    const auto load = m_descent->next_load(m_state);
+    return load ? StepQuestion{StepKind::load, {*load}}
+                : StepQuestion{StepKind::confirm, {gap.from, gap.to}, m_whole};
+  }
   if (!m_path.empty()) {
     const Range& range = m_path.back();
     if (const auto probe = choose_probe(m_state, range.from, range.to)) {
@@ -71,7 +83,8 @@ std::optional<StepQuestion> Search::next_proof() const {
       return StepQuestion{
           StepKind::table, {finding.from, finding.to}, magnitude_of(finding.log_ratio)};
     }
-    if (finding.kind == FindingKind::commit && !finding.revert && finding.to != bad) {
+    if (finding.kind == FindingKind::commit && m_can_revert && !finding.revert &&
+        finding.to != bad) {
       return StepQuestion{
           StepKind::revert, {finding.from, finding.to}, magnitude_of(finding.log_ratio)};
     }
@@ -81,7 +94,11 @@ std::optional<StepQuestion> Search::next_proof() const {
 
 void Search::record(const BisectStep& step) {
   m_state.built.insert(step.commits.begin(), step.commits.end());
-  if (step.kind == StepKind::remaining_range) {
+  if (step.answer == Answer::missing) {
+    m_state.missing.insert(step.faulty.value());
+  } else if (m_descent) {
+    record_descent(step);
+  } else if (step.kind == StepKind::remaining_range) {
     record_remaining_range(step);
   } else if (step.kind == StepKind::table || step.kind == StepKind::revert) {
     record_proof(step);
@@ -95,6 +112,34 @@ void Search::record(const BisectStep& step) {
     m_remaining_ranges.pop_front();
   }
   ++m_steps;
+}
+
+void Search::record_descent(const BisectStep& step) {
+  Descent& descent = m_descent.value();
+  if (step.kind == StepKind::load) {
+    descent.record(step);
+    if (step.faulty) {
+      m_state.skipped.insert(*step.faulty);
+    }
+  } else if (step.answer == Answer::same && ++m_retreats <= k_max_retreats) {
+    descent.rule_out(descent.likeliest_gap(m_state));
+  } else {
+    m_descent.reset();
+    m_path.push_back({step.commits[0], step.commits[1], m_root.log_ratio, m_whole});
+    record_narrowing(step);
+    if (step.answer == Answer::differs) {
+      m_findings.back().table_step = m_steps;
+      // The rest of the history is not worth more loads if it can hold only a little.
+      if (magnitude_of(log_ratio_at(step, 0)) >= (1 - Policy::k_negligible_part) * m_whole) {
+        m_remaining_ranges.clear();
+        m_remainder = {std::nullopt};
+      }
+    }
+    return;
+  }
+  if (descent.is_lost()) {
+    m_descent.reset();
+  }
 }
 
 void Search::record_narrowing(const BisectStep& step) {
@@ -225,16 +270,24 @@ void Search::record_proof(const BisectStep& step) {
 }
 
 size_t Search::suspects() const {
+  if (m_descent) {
+    return m_descent->suspects();
+  }
   return m_path.empty() ? 0
                         : suspects_between(m_state, m_path.back().from, m_path.back().to).size();
 }
 
 size_t Search::steps_left() const {
+  if (m_descent) {
+    return std::bit_width(suspects() - 1) + 1;
+  }
   // The five are a confirmation, two remaining ranges, a table and a revert.
   size_t steps =
       m_remaining_ranges.size() + (m_path.empty() ? 0 : std::bit_width(suspects() - 1) + 5);
   for (const Finding& finding : m_findings) {
-    steps += finding.is_proven() ? (finding.table_step ? 0 : 1) + (finding.revert ? 0 : 1) : 0;
+    steps += finding.is_proven()
+                 ? (finding.table_step ? 0 : 1) + (finding.revert || !m_can_revert ? 0 : 1)
+                 : 0;
   }
   return steps;
 }

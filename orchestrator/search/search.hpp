@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "search/probe.hpp"
+#include "search/descent.hpp"
 #include "search/question.hpp"
 
 namespace ablab {
@@ -11,11 +11,15 @@ namespace ablab {
 /// nothing, so that real searches, resumed ones and simulations all go through it.
 ///
 /// It enters a half only when that half has been seen to differ, which holds for several culprits
-/// as for one. A posterior over the commits would have to assume how many there are.
+/// as for one. A posterior over the commits would have to assume how many there are. Where loads
+/// are dear and the effect is large, a Descent tries that assumption first.
 class Search {
 public:
+  enum class History { commits, releases };
+
   /// `candidates` has an entry for each commit. `ends` must have found a difference.
-  Search(std::vector<Candidate> candidates, FollowedRow followed, const BisectStep& ends);
+  Search(std::vector<Candidate> candidates, FollowedRow followed, const BisectStep& ends,
+         History history = History::commits);
 
   /// Nothing when the search is over.
   std::optional<StepQuestion> next() const;
@@ -40,6 +44,7 @@ private:
   std::optional<size_t> hanging_end(size_t from, size_t to) const;
   std::optional<StepQuestion> next_proof() const;
   void begin(size_t from, size_t to, const std::optional<Summary>& log_ratio);
+  void record_descent(const BisectStep& step);
   void record_narrowing(const BisectStep& step);
   void record_remaining_range(const BisectStep& step);
   void record_proof(const BisectStep& step);
@@ -51,6 +56,8 @@ private:
 
   SearchState m_state;
   FollowedRow m_followed;
+  std::optional<Descent> m_descent;
+  bool m_can_revert;
   std::set<size_t> m_hanging;
   /// Skipped for a timeout in a range whose ends both finish.
   std::set<size_t> m_passing_hangs;

@@ -24,6 +24,7 @@ Strings run_time_recipe(const ArmSpec& arm) {
         fmt::format("prebuilt in {}",
                     (arm.prebuilt.parent_path().filename() / arm.prebuilt.filename()).string()));
   }
+  append(recipe, arm.release.empty() ? Strings{} : Strings{"release " + arm.release});
   append(recipe, option_words(arm.cmake));
   for (const auto& [name, value] : arm.env) {
     recipe.push_back(fmt::format("{}={}", name, value));

@@ -43,7 +43,7 @@ fs::path Cache::sandboxed_objects(const std::string& upstream) const {
 }
 
 const Strings& Cache::parts() {
-  static const Strings k_parts{"builds", "objects", "models",  "clones",
+  static const Strings k_parts{"builds", "objects", "models",  "releases", "clones",
                                "notes",  "demo",    "scratch", "machines"};
   return k_parts;
 }
@@ -52,6 +52,7 @@ std::vector<fs::path> Cache::entries(const std::string& part) const {
   const std::map<std::string, std::string> names{
       {"builds", "[0-9a-f]{24}"},
       {"models", R"([\w.]+-[\w-]+-v\d+)"},
+      {"releases", R"([0-9a-f]{24}(\.part)?)"},
       {"clones", R"(.*-[0-9a-f]{12}\.git)"},
       {"notes", "[0-9a-f]{64}.*"},
       {"demo", "[0-9a-f]{12}"},
@@ -107,7 +108,7 @@ void Cache::trim() {
   // ccache keeps to its own share, and its many files are slow to count.
   uint64_t total = objects_limit_bytes() + disk_usage(clones());
   std::vector<std::tuple<fs::file_time_type, fs::path, uint64_t>> by_age;
-  for (const char* part : {"builds", "models"}) {
+  for (const char* part : {"builds", "models", "releases"}) {
     for (const fs::path& entry : entries(part)) {
       total += std::get<uint64_t>(
           by_age.emplace_back(fs::last_write_time(entry), entry, disk_usage(entry)));

@@ -22,6 +22,7 @@ public:
   /// Kept among the builds, so that it goes when it has not been used for long.
   fs::path sandboxed_objects(const std::string& upstream) const;
   fs::path models() const { return m_root / "models"; }
+  fs::path releases() const { return m_root / "releases"; }
   fs::path scratch() const { return m_root / "scratch"; }
   /// Holds a cache for each class of Slurm node, so that their jobs need not take turns.
   fs::path machines() const { return m_root / "machines"; }
@@ -34,9 +35,9 @@ public:
   /// The part of the limit that ccache manages.
   uint64_t objects_limit_bytes() const { return m_limit_bytes / 4; }
 
-  /// Marks a build's or a model's folder as needed by this run.
+  /// Marks the folder of a build, a model or a release as needed by this run.
   void use(const fs::path& entry);
-  /// Removes the builds and models that were used longest ago until the cache is within its limit.
+  /// Removes those that were used longest ago until the cache is within its limit.
   /// What has been used since the last call stays.
   void trim();
 

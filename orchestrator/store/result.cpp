@@ -30,15 +30,16 @@ ABLAB_JSON(Run, id, name, started, version, status, fingerprint, upstream, machi
            picked_tier, models, metrics, cells, predictions, measure, file_changes,
            build_differences, stage_times, warnings, pins, uncommitted, fixes, checks, experiment,
            kind, matrix, job, argument_files, continues, samples_seal, survey, subject, patch_files,
-           builds_nothing, is_sandboxed, commits, base_branch, quality)
+           builds_nothing, is_sandboxed, commits, base_branch, quality, line)
 ABLAB_JSON(Summary, count, mean, sd, rounding)
 ABLAB_JSON(HistoryCommit, commit, subject, is_merge)
 ABLAB_JSON(BisectStep, kind, commits, answer, log_ratios, faulty, remark, launches, build_s,
-           measure_s)
+           measure_s, reading)
 ABLAB_JSON(FollowedRow, cell, metric, name, rises, is_loss)
 ABLAB_JSON(Finding, kind, from, to, log_ratio, share, share_half_width, revert, table_step)
+ABLAB_JSON(ReleaseSearch, url, arguments, commits)
 ABLAB_JSON(Bisection, fingerprint, history, paths, timeout_is_slow, followed, steps, finished,
-           status, findings)
+           status, findings, releases)
 
 namespace {
 
@@ -262,7 +263,8 @@ std::optional<Bisection> ResultFolder::load_bisection() const {
     Bisection bisection = swap_stored_names(Json::parse(read_file(file)));
     std::vector<size_t> commits{1};
     for (const BisectStep& step : bisection.steps) {
-      expect(step.commits.size() > std::max<size_t>(step.log_ratios.size(), 1),
+      expect(step.commits.size() >
+                 std::max<size_t>(step.log_ratios.size(), step.kind == StepKind::load ? 0 : 1),
              "a step lacks commits");
       ablab::append(commits, step.commits);
       commits.push_back(step.faulty.value_or(0));

@@ -78,7 +78,7 @@ std::map<std::string, Strings> settings_in(const Experiment& experiment) {
   }
   append(lists, transformed(experiment.matrix, &MatrixEntry::cmake));
   append(lists, transformed(experiment.bench.cells, &CellSpec::params));
-  std::map<std::string, Strings> settings{{"url", {experiment.upstream.url}}};
+  std::map<std::string, Strings> settings{{"url", {experiment.upstream.url, experiment.releases}}};
   for (const Options& list : lists) {
     for (const auto& [name, value] : list) {
       settings[name].push_back(value);

@@ -9,6 +9,7 @@ namespace ablab::test {
 /// Only the scenarios whose name has the word.
 void benchmark_verdicts(size_t tables, const std::string& word);
 void benchmark_bisect(size_t runs);
+void benchmark_loads(size_t runs);
 void benchmark_bias();
 void benchmark_layouts(size_t tables);
 void benchmark_scale();

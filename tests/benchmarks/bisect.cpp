@@ -40,7 +40,35 @@ void print_line(const std::string& name, const std::vector<double>& costs, MadeU
              median(builds), median(launches), plain_right);
 }
 
+void print_loads(double cost, double noise, double slowdown, size_t runs) {
+  size_t right = 0;
+  size_t wrong = 0;
+  std::vector<double> loads;
+  for (uint64_t seed = 1; seed <= runs; ++seed) {
+    const MadeUpHistory history = server_history(cost, noise, slowdown, seed);
+    const SimulatedSearch search = simulate_search(history, seed);
+    for (const Finding& finding : search.findings) {
+      (history.costs.contains(finding.to) && cost > 0 ? right : wrong) +=
+          finding.is_proven() ? 1 : 0;
+    }
+    loads.push_back(static_cast<double>(search.launches));
+  }
+  std::ranges::sort(loads);
+  fmt::print("{:6}{:7}{:10}{:7}{:7}{:7}{:7}\n", cost, noise, slowdown, right, wrong, median(loads),
+             loads[runs * 95 / 100]);
+}
+
 }  // namespace
+
+void benchmark_loads(size_t runs) {
+  fmt::print("  loss  noise  slowdown  right  wrong  loads    95%\n");
+  for (const double slowdown : {0.0, 0.1, 0.2, 0.3, 0.5}) {
+    print_loads(0.3, 0.02, slowdown, runs);
+  }
+  print_loads(0.3, 0.06, 0, runs);
+  print_loads(0.15, 0.02, 0, runs);
+  print_loads(0, 0.02, 0.3, runs);
+}
 
 void benchmark_bisect(size_t runs) {
   fmt::print("{:14}{:>6}{:>8}{:>12}{:>11}{:>8}{:>10}{:>13}\n", count_of(runs, "run"), "noise",

@@ -15,6 +15,8 @@ int main(int count, char** values) {
       test::benchmark_verdicts(std::stoul(words[1]), join(rest, " "));
     } else if (name == "bisect" && words.size() == 2) {
       test::benchmark_bisect(std::stoul(words[1]));
+    } else if (name == "loads" && words.size() == 2) {
+      test::benchmark_loads(std::stoul(words[1]));
     } else if (name == "layouts" && words.size() == 2) {
       test::benchmark_layouts(std::stoul(words[1]));
     } else if (name == "bias") {
@@ -45,7 +47,8 @@ int main(int count, char** values) {
       test::benchmark_builds(rest, words[1]);
     } else {
       std::cerr
-          << "usage: ablab_benchmark verdicts TABLES [NAME] | bisect RUNS | bias | traps | scale | "
+          << "usage: ablab_benchmark verdicts TABLES [NAME] | bisect RUNS | loads RUNS | bias | "
+             "traps | scale | "
              "hyperfine ROUNDS | layouts TABLES | footprints | sandbox\n"
              "       ablab_benchmark command ROUNDS ABLAB...\n"
              "       ablab_benchmark agreement SECONDS LLAMA_BIN | operations RUNS LLAMA_BIN\n"

@@ -1,6 +1,7 @@
 #include "support/bisect_simulation.hpp"
 
 #include <cmath>
+#include <numbers>
 
 #include "planner/planner.hpp"
 #include "support/records.hpp"
@@ -32,15 +33,30 @@ public:
   BisectStep ask(const StepQuestion& question, std::optional<FollowedRow>& followed,
                  size_t number) {
     BisectStep step{.kind = question.kind, .commits = question.commits};
-    if (question.kind == StepKind::split && m_history.broken.contains(question.commits[1])) {
-      step.answer = Answer::skipped;
-      step.faulty = question.commits[1];
+    if (const auto probe = question.probe();
+        probe && (m_history.broken.contains(*probe) || m_history.missing.contains(*probe))) {
+      step.answer = m_history.broken.contains(*probe) ? Answer::skipped : Answer::missing;
+      step.faulty = probe;
       return step;
+    }
+    if (question.kind == StepKind::load) {
+      return {.kind = step.kind,
+              .commits = step.commits,
+              .answer = Answer::measured,
+              .launches = 1,
+              .reading = load(step.commits[0])[0]};
     }
     Run run = make_run({"haswell"}, question.commits.size());
     run.measure = {.budget_s = 1e12,
                    .seed = m_seed + number,
                    .schedule = m_history.turns_noise ? Schedule::automatic : Schedule::launches};
+    if (m_history.load_noise) {
+      run.kind = "llama-server";
+      run.line = {run.kind};
+      run.metrics.insert(run.metrics.begin(), k_server_metrics - 1, run.metrics[0]);
+      run.cells[0].first_repetition = FirstRepetition::warm;
+      run.measure.max_pairs = 24;
+    }
     if (question.kind == StepKind::table) {
       run.cells[0].inspections = {{}, {.relinked_files = {"bench"}}};
     }
@@ -59,6 +75,9 @@ public:
         times[1] = times[0] * times[2] / times[1];
       }
       Pair pair = make_pair(0, next->kind, times);
+      for (const size_t arm : m_history.load_noise ? next->order : std::vector<size_t>{}) {
+        pair.launches[arm].values = load(question.commits[arm]);
+      }
       pair.layout = next->layout;
       pair.is_probe = next->is_probe;
       planner.add(pair);
@@ -70,11 +89,28 @@ public:
     const StepReading reading = read_samples(question, followed, run, planner.samples());
     step.answer = reading.answer;
     step.log_ratios = reading.log_ratios;
+    step.reading = reading.last_value;
     followed = followed ? followed : reading.followed;
     return step;
   }
 
 private:
+  static constexpr size_t k_server_metrics = 4;
+
+  std::vector<double> load(size_t commit_index) {
+    const double machine = ++m_loads >= m_history.slow_from_load ? 1 - m_history.slowdown : 1;
+    std::vector<double> values;
+    while (values.size() < k_server_metrics) {
+      const double radius = std::sqrt(-2 * std::log(1 - m_random.uniform()));
+      const double normal = radius * std::cos(2 * std::numbers::pi * m_random.uniform());
+      values.push_back(machine * std::exp(m_history.load_noise.value() * normal) /
+                       (values.empty() ? true_time(commit_index) : 1));
+    }
+    // The last is the peak of memory.
+    values.push_back(100);
+    return values;
+  }
+
   /// Under turns all arms meet the same noise, but for a small part of it.
   void share_noise(const std::vector<size_t>& commits, std::vector<double>& times) const {
     std::vector<double> factors;
@@ -91,6 +127,7 @@ private:
   uint64_t m_seed;
   Random m_random;
   uint64_t m_launches = 0;
+  size_t m_loads = 0;
 };
 
 }  // namespace
@@ -119,6 +156,16 @@ SimulatedSearch simulate_search(const MadeUpHistory& history, uint64_t seed) {
   }
   result.builds += result.built.size();
   return result;
+}
+
+MadeUpHistory server_history(double cost, double noise, double slowdown, uint64_t seed) {
+  constexpr size_t k_builds = 750;
+  Random random = Random(seed).branch(7);
+  return {.commits = k_builds,
+          .costs = {{1 + random.next() % k_builds, cost}},
+          .load_noise = noise,
+          .slow_from_load = 7 + random.next() % 10,
+          .slowdown = slowdown};
 }
 
 size_t simulate_plain_bisection(const MadeUpHistory& history, uint64_t seed) {

@@ -21,6 +21,14 @@ struct MadeUpHistory {
   /// If set, the schedule is `auto`, and turns have this fraction of the noise. In every third step
   /// they lie, as pausing slows the newest commit by a third.
   std::optional<double> turns_noise;
+  /// If set, it is a user's server line with four metrics, of which the costs touch the first, and
+  /// each load has normal noise with this standard deviation.
+  std::optional<double> load_noise;
+  /// From this load on, the machine loses this part of its speed.
+  size_t slow_from_load = 0;
+  double slowdown = 0;
+  /// Those that have no release.
+  std::set<size_t> missing;
 };
 
 struct SimulatedSearch {
@@ -34,6 +42,10 @@ struct SimulatedSearch {
 };
 
 SimulatedSearch simulate_search(const MadeUpHistory& history, uint64_t seed);
+
+/// A server that loses `cost` at a random one of 750 builds. The slowdown begins at a random load
+/// between the ends and the confirmation.
+MadeUpHistory server_history(double cost, double noise, double slowdown, uint64_t seed);
 
 /// The rival: one launch of each commit, judged against the midpoint of the ends' single launches.
 size_t simulate_plain_bisection(const MadeUpHistory& history, uint64_t seed);

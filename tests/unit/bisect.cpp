@@ -43,6 +43,36 @@ TEST_CASE("few simulated searches under turns that sometimes lie blame a wrong c
   CHECK(named >= 57);
 }
 
+TEST_CASE("single loads find a large loss on a machine that slows down midway") {
+  const double slowdown = GENERATE(0.0, 0.15, 0.3);
+  std::vector<double> loads;
+  for (uint64_t seed = 1; seed <= 40; ++seed) {
+    const MadeUpHistory history = server_history(0.3, 0.02, slowdown, seed);
+    const SimulatedSearch search = simulate_search(history, seed);
+    REQUIRE(search.status == BisectStatus::found);
+    CHECK(history.costs.contains(search.findings.at(0).to));
+    loads.push_back(static_cast<double>(search.launches));
+  }
+  CHECK(median(loads) <= 30);
+}
+
+TEST_CASE("single loads pass over missing and broken builds and find a second culprit") {
+  MadeUpHistory history{.commits = 100,
+                        .costs = {{50, 0.3}},
+                        .broken = {20, 21, 22, 51},
+                        .load_noise = 0.02,
+                        .missing = {48, 49, 50}};
+  const SimulatedSearch hidden = simulate_search(history, 1);
+  CHECK(hidden.status == BisectStatus::range);
+  CHECK(hidden.findings.at(0).from == 47);
+  CHECK(hidden.findings.at(0).to == 52);
+
+  history.costs = {{30, 0.2}, {80, 0.2}};
+  const std::vector<Finding> both = simulate_search(history, 1).findings;
+  REQUIRE(both.size() == 2);
+  CHECK(both[0].to + both[1].to == 110);
+}
+
 TEST_CASE("a wrong step is taken back") {
   const size_t step = GENERATE(1, 4, 8);
   const SimulatedSearch search =

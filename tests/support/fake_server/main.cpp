@@ -45,7 +45,8 @@ public:
 
 private:
   std::string value_of(const std::string& flag) const {
-    return *std::next(std::ranges::find(m_words, flag));
+    const auto found = std::ranges::find(m_words, flag);
+    return found == m_words.end() ? "" : *std::next(found);
   }
 
   std::string answer(const std::string& path, const std::string& body) {
@@ -53,6 +54,13 @@ private:
       return fmt::format(R"({{"model_path": "{}", "build_info": "b{}"}})",
                          m_fault == "other-model" ? "other.gguf" : value_of("-m"),
                          m_fault == "other-build" ? m_requests : 0);
+    }
+    if (path == "/v1/chat/completions") {
+      append_file(environment_value("REQUESTS").value_or("requests"), body);
+      sleep_s(std::stod(environment_value("DELAY").value_or("0")));
+      return fmt::format(
+          R"(data: {{"timings": {{"cache_n": {}, "prompt_n": 10, "prompt_ms": 1, "predicted_n": 3, "predicted_ms": 1}}}})",
+          has_text(body, "assistant") && m_fault != "forgets" ? 90 : 0);
     }
     if (path != "/completion") {
       return "{}";
