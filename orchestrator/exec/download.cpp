@@ -31,10 +31,9 @@ Command curl(const std::string& url, const Strings& options) {
 }
 
 [[noreturn]] void throw_unreachable(const std::string& url, const ProcessResult& finished) {
-  throw NetworkError(
-      fmt::format("cannot download {}: {}. Check the network and the address, and "
-                  "repeat the command. What has come so far is kept.",
-                  url, replace_pattern(trim(finished.err), R"(\Acurl: \(\d+\) )", "")));
+  throw NetworkError(fmt::format(
+      "cannot download {}: {}. Check the network and the address. What has come so far is kept.",
+      url, replace_pattern(trim(finished.err), R"(\Acurl: \(\d+\) )", "")));
 }
 
 uint64_t bytes_in(const fs::path& file) {

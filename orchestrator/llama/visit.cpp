@@ -49,10 +49,10 @@ public:
     const double start_s = now_s();
     do {
       rounds.push_back(m_plan.settings.workloads.empty() ? usual_round() : own_round());
+      m_launch.repetitions_s.push_back(now_s() - start_s - sum(m_launch.repetitions_s));
       // A drafter remembers what it has generated, and a cache the user's own request.
     } while (rounds.size() < k_rounds && now_s() - start_s < k_long_round_s &&
              m_launch.drafted == 0 && !m_has_sent_body);
-    m_launch.repetitions_s = {(now_s() - start_s) / static_cast<double>(rounds.size())};
     for (size_t metric = 0; metric < rounds[0].size(); ++metric) {
       m_launch.values.push_back(
           median(transformed(rounds, [&](const auto& round) { return round[metric]; })));

@@ -436,10 +436,13 @@ std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {
     add("Memory", findings.memory());
     add("Allocations", findings.allocations());
     add("Noise", findings.noise());
-    // More time would not help rows that do not run the change.
+    // More time would not help rows that do not run the change, nor a search that has its answer.
     const bool is_untested =
-        std::ranges::count(analysis.warnings, "changed-code-not-run", &Warning::code) > 0;
-    add("Undecided", is_untested && analysis.status != Status::partial ? "" : findings.undecided());
+        std::ranges::count(analysis.warnings, "changed-code-not-run", &Warning::code) > 0 &&
+        analysis.status != Status::partial;
+    const bool is_found =
+        run.bisection && std::ranges::any_of(run.bisection->findings, &Finding::is_proven);
+    add("Undecided", is_untested || is_found ? "" : findings.undecided());
   }
   add("Checks", findings.checks());
   for (const Warning& warning : analysis.warnings) {

@@ -160,6 +160,13 @@ std::string finding_words(const Run& run, const Analysis& analysis) {
 }  // namespace
 
 std::string report_title(const Run& run, const Analysis& analysis) {
+  if (run.bisection && run.bisection->releases && !run.bisection->findings.empty() &&
+      run.bisection->findings[0].is_proven()) {
+    const Bisection& bisection = *run.bisection;
+    return fmt::format("{} is the first {} build",
+                       bisection.history[bisection.findings[0].to].commit,
+                       bisection.followed.value().is_loss ? "slow" : "faster");
+  }
   if (run.bisection) {
     return fmt::format("{}: {}", run.name, lower(bisection_section(run).title));
   }

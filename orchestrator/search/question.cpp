@@ -195,7 +195,8 @@ const Row* largest_dear_loss(const Run& run, const std::vector<Row>& rows, const
 }
 
 /// The search can start once one row has clearly moved, without waiting for the others to be
-/// decided. If that row is a gain, it waits until no other can be a loss of half its size.
+/// decided. If that row is a gain, it waits until no other can be a large loss, or one of half its
+/// size.
 bool ends_are_settled(const Run& run, const Samples& samples) {
   const std::vector<Row> rows = changed_speed_rows(run, samples);
   if (largest_dear_loss(run, rows, samples) != nullptr) {
@@ -212,7 +213,9 @@ bool ends_are_settled(const Run& run, const Samples& samples) {
     const Interval interval = row.estimate.interval.value();
     const double worst =
         run.metrics[row.metric].better == Better::higher ? -interval.low : interval.high;
-    return best->verdict() == Verdict::worse || worst < std::abs(best->estimate.delta.value()) / 2;
+    return best->verdict() == Verdict::worse || worst < 0 ||
+           (worst < std::abs(best->estimate.delta.value()) / 2 &&
+            !is_large_effect(run.measure, worst));
   });
 }
 
