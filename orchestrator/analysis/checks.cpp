@@ -50,7 +50,7 @@ std::string judge_check(const CheckSpec& check, const std::vector<CheckRun>& run
                         const std::vector<ArmRecord>& arms) {
   if (std::ranges::all_of(runs, &CheckRun::passed) &&
       !std::ranges::all_of(runs, &CheckRun::should_pass)) {
-    return "it passes in every arm, also where it should fail, so it proves nothing";
+    return "it passes in every side, also where it should fail, so it proves nothing";
   }
   Strings problems;
   for (size_t arm = 0; arm < runs.size(); ++arm) {

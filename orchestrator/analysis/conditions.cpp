@@ -11,7 +11,6 @@ namespace {
 
 constexpr double k_cold_factor = 2;
 constexpr double k_noticeable_cpus = 0.3;
-constexpr double k_noticeable_steal = 0.03;
 constexpr double k_noticeable_throttling = 0.15;
 
 void review_warm_ups(const Run& run, const Samples& samples, Warnings& warnings) {
@@ -71,16 +70,10 @@ void review_load(const Samples& samples, Analysis& analysis) {
     analysis.warnings.push_back(
         {"other-load",
          fmt::format("Other processes{} kept {:.1f} CPUs busy for {} of the time, first {} into "
-                     "measuring. Stop them for narrower intervals.",
+                     "measuring. Stop them for narrower ranges.",
                      names.empty() ? "" : fmt::format(" ({})", list_some(names, 3)),
                      loaded_cpu_s / loaded_s, format_percent(loaded_s / analysis.measuring_s),
                      format_duration(first_s.value_or(0)))});
-  }
-  if (analysis.steal > k_noticeable_steal) {
-    analysis.warnings.push_back(
-        {"steal", fmt::format("The hypervisor took away {} of the CPU time. A dedicated machine "
-                              "would give narrower intervals.",
-                              format_percent(analysis.steal))});
   }
 }
 
@@ -93,12 +86,6 @@ void review_clock(const Run& run, Analysis& analysis) {
         {"governor", fmt::format("The CPU governor is '{}', so the clock varies. Try 'cpupower "
                                  "frequency-set -g performance'.",
                                  run.machine.governor)});
-  }
-  if (undecided && run.machine.turbo == "on") {
-    analysis.warnings.push_back(
-        {"turbo",
-         "Turbo is on, so the clock follows the temperature. Turning it off may decide "
-         "the remaining rows."});
   }
 }
 

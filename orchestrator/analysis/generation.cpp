@@ -70,7 +70,6 @@ std::optional<Interval> drift(Pairs pairs, size_t arm) {
 }  // namespace
 
 void review_generation(const Run& run, const Samples& samples, Analysis& analysis) {
-  Strings diverged;
   Strings drifting;
   for (Row& row : analysis.rows) {
     Pairs pairs = deciding_pairs(samples[row.cell]);
@@ -89,26 +88,12 @@ void review_generation(const Run& run, const Samples& samples, Analysis& analysi
       continue;
     }
     const std::string cell = cell_name(run, row.cell);
-    if (row.diverges_at) {
-      diverged.push_back(fmt::format("'{}' in {} ({} of {} pairs, first at token {})",
-                                     run.arms[row.arm].name, cell, row.tokens_diverged,
-                                     row.tokens_compared, *row.diverges_at));
-    }
     for (const size_t arm : {size_t{0}, row.arm}) {
       if (const auto line = drift(pairs, arm)) {
         add_unique(drifting, fmt::format("'{}' in {} (from {} to {})", run.arms[arm].name, cell,
                                          format_percent(line->low), format_percent(line->high)));
       }
     }
-  }
-  if (!diverged.empty()) {
-    analysis.warnings.push_back(
-        {"tokens-diverge",
-         fmt::format(
-             "At temperature 0, the tokens differ from those of '{}': {}. Rounding in other "
-             "kernels or batch sizes can do that, and so can a fault. From there on the "
-             "arms wrote different text.",
-             run.arms[0].name, list_some(diverged, 8))});
   }
   if (!drifting.empty()) {
     analysis.warnings.push_back(

@@ -113,7 +113,6 @@ void score_predictions(const Run& run, std::vector<Row>& rows) {
 
 Warnings review_predictions(const Run& run) {
   Strings hopeless;
-  Strings exposed;
 
   for (size_t cell = 0; cell < run.cells.size(); ++cell) {
     for (size_t arm = 1; arm < run.arms.size(); ++arm) {
@@ -125,8 +124,6 @@ Warnings review_predictions(const Run& run) {
       const bool expects_none = run.predictions[*index].effect == Effect::none;
       if (!expects_none && run.cells[cell].is_control(arm)) {
         add_unique(hopeless, cell_name(run, cell));
-      } else if (expects_none && !run.cells[cell].same_code(arm)) {
-        add_unique(exposed, cell_name(run, cell));
       }
     }
   }
@@ -138,12 +135,6 @@ Warnings review_predictions(const Run& run) {
          fmt::format("An effect is predicted for {}, where both sides are the same binary, "
                      "so it is refuted. Check that the change reaches that code.",
                      list_some(hopeless, 6))});
-  }
-  if (!exposed.empty()) {
-    warnings.push_back({"none-predicted-on-changed-code",
-                        fmt::format("No effect is predicted for {}, but the code there changed, so "
-                                    "it is no control. See the changed functions.",
-                                    list_some(exposed, 6))});
   }
   return warnings;
 }

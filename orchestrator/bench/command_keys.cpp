@@ -155,7 +155,8 @@ void check_command(const Node& root, const Experiment& experiment) {
   if (!experiment.tiers.empty() && (bench.run.empty() || !bench.run[0].starts_with("{build}") ||
                                     !bench.command.directory.empty())) {
     root.at("tiers").fail(
-        "needs bench.run to start with a program in {build}, which is then staged with each tier's "
+        "needs bench.run to start with a program in {build}, which is then staged with each CPU "
+        "backend's "
         "module in a folder of its own, and not in bench.directory.");
   }
   if (times_itself(bench)) {

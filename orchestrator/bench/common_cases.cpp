@@ -77,7 +77,7 @@ std::vector<CommonCase> find_common_cases(const std::vector<std::vector<FirstLau
     if (failed != one.printed.end()) {
       if (std::ranges::count_if(one.printed, has_failed) + absent < std::ssize(arms)) {
         throw OperationError(printable(fmt::format(
-            "the case {} fails in '{}' but not in every arm: {}. Mend it, or leave it out with "
+            "the case {} fails in '{}' but not in every side: {}. Mend it, or leave it out with "
             "the harness's filter.",
             one.title, arm_names[failed - one.printed.begin()], failed->error)));
       }
@@ -100,8 +100,8 @@ std::vector<CommonCase> find_common_cases(const std::vector<std::vector<FirstLau
       warnings.push_back({code, replace_all(sentence, "{}", list_some(names, 4))});
     }
   };
-  warn("case-failed", broken, "No arm gives a figure for {}, which is left out.");
-  warn("case-in-one-arm", partial, "Not every arm has {}, which is left out.");
+  warn("case-failed", broken, "No side gives a figure for {}, which is left out.");
+  warn("case-in-one-arm", partial, "Not every side has {}, which is left out.");
   warn("case-removed", removed,
        "The change removes or renames {}, so a loss there would go unseen. Make that a change of "
        "its own.");

@@ -19,7 +19,7 @@ void refuse_foreign_library(const Variant& variant, const NamedFiles& own, const
     if (file.second.filename() == name && is_inside(file.second, variant.folder()) &&
         cache.digest(file.second) != cache.digest(loaded)) {
       throw Refusal(fmt::format(
-          "'{}' has its own {}, but would load {}. Set LD_LIBRARY_PATH to {} in the arm's env.",
+          "'{}' has its own {}, but would load {}. Set LD_LIBRARY_PATH to {} in the side's env.",
           variant.arm.name, name, loaded.string(), file.second.parent_path().string()));
     }
   }

@@ -43,7 +43,7 @@ std::string describe_miss(const OutputPart& part, const std::optional<std::strin
                                                : "the order, the count or the spacing of its lines";
   }
   return other ? fmt::format("'{}' became '{}'", part.line, *other)
-               : fmt::format("only {} prints '{}'", owner == 0 ? "the baseline" : "the arm",
+               : fmt::format("only {} prints '{}'", owner == 0 ? "the baseline" : "the side",
                              part.line);
 }
 

@@ -87,7 +87,7 @@ std::optional<Suite> Suite::find(const BenchmarkSetup& setup, LaunchTraces& trac
   if (const auto count = static_cast<size_t>(std::ranges::count_if(cases, is_timed));
       count == 0 || count > k_max_cases) {
     throw OperationError(fmt::format(
-        "the arms have {} in common, and ablab takes 1 to {}. Change the program's filter, or "
+        "the sides have {} in common, and ablab takes 1 to {}. Change the program's filter, or "
         "say how to read it in bench.metrics. Its output is in {}.",
         count_of(count, "case"), k_max_cases, setup.log.string()));
   }

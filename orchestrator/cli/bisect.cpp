@@ -76,6 +76,9 @@ int bisect_command(const Arguments& given, Terminal& terminal) {
                                              : load_experiment(arguments, terminal, Arms::ignored);
   settle_sandbox(experiment, arguments);
   Cache cache;
+  if (experiment.releases.empty()) {
+    announce_first_build(experiment.upstream.url, arguments, cache, terminal);
+  }
   const Result result = bisect_experiment(experiment,
                                           {arguments.good, arguments.bad, arguments.paths,
                                            arguments.timeout_is_slow, follow_up(experiment, given)},

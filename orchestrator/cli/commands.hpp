@@ -87,6 +87,8 @@ struct Arguments {
 
   bool dry_run = false;
   Strings parts;
+  bool cleans_all = false;
+  bool is_confirmed = false;
   double seconds = 15;
   std::string shell;
 };
@@ -145,6 +147,9 @@ std::optional<git::LocalRepository> find_own_checkout(const Arguments& arguments
 /// Adds `releases` and `upstream` to `root` if the two refs are to be taken from releases.
 bool describe_releases(const Strings& refs, const Arguments& arguments, Node& root,
                        Terminal& terminal);
+/// Before the first build with this cache, says what will be downloaded and compiled.
+void announce_first_build(const std::string& url, const Arguments& arguments, const Cache& cache,
+                          Terminal& terminal);
 /// For the experiments that commands write. Empty values are left out of the map.
 Node map_with(const Options& entries);
 Node list_with(const Strings& words);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/units.hpp"
 #include "cli/commands.hpp"
 #include "platform/system.hpp"
 #include "report/content.hpp"
@@ -58,6 +59,28 @@ Experiment parse_experiment(const std::string& yaml, const fs::path& origin, con
   experiment.allow_unpublished = arguments.allow_unpublished;
   experiment.own_paths = own_folders(arguments);
   return experiment;
+}
+
+void announce_first_build(const std::string& url, const Arguments& arguments, const Cache& cache,
+                          Terminal& terminal) {
+  if (!cache.entries("builds").empty()) {
+    return;
+  }
+  const bool is_local = fs::is_directory(url);
+  const bool is_llama =
+      is_local ? fs::exists(fs::path(url) / "include/llama.h") : has_text(url, "llama.cpp");
+  terminal.note(
+      fmt::format("This is the first build here. ablab will download {}, and compile both sides.",
+                  is_local ? "only commits that your clone lacks"
+                           : "the git history of " + git::without_credentials(url)));
+  if (is_llama) {
+    terminal.note(
+        fmt::format("For llama.cpp that is 200 to 300 source files, or about 7 minutes on two "
+                    "cores. Later builds compile only what differs.{}",
+                    arguments.command.empty() ? " Models are generated, and not downloaded." : ""));
+  }
+  terminal.note(fmt::format("It all goes to {}, which keeps to {}. 'ablab clean' frees it.",
+                            cache.root().string(), format_size(cache.limit_bytes())));
 }
 
 Node map_with(const Options& entries) {

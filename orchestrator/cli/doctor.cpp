@@ -29,7 +29,7 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
                           "±" + format_percent(one.minute_precision)});
   }
   std::string text = fmt::format(
-      "{}\n{}\nother load {:.2f} CPUs, steal time {:.1f}%\n\n{}\nThese are 95% intervals for one "
+      "{}\n{}\nother load {:.2f} CPUs, steal time {:.1f}%\n\n{}\nThese are 95% ranges for one "
       "row of a short, single-threaded program.\nA table of many rows, or many threads, takes "
       "longer.\n",
       render_aligned(tools), machine_line(diagnosis.machine), diagnosis.other_cpus,

@@ -26,7 +26,7 @@ constexpr const char* k_llama_part = R"(bench:
   model: {0}  # a GGUF path, or synthetic/<shape>-<quant>
   tests: [pp512, tg128]
   # threads: [8]  # default: one for each physical core
-# tiers: best  # or names from 'ablab plan'; default: every CPU variant that runs here
+# tiers: best  # or names from 'ablab plan'; default: every CPU backend that runs here
 # predict:  # say what you expect before you see the numbers
 #   - {{features: [{1}], effect: gain}}
 #   - {{lacks: [{1}], effect: none}}

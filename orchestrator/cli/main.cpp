@@ -105,7 +105,7 @@ private:
     CLI::App& review = add_review();
     CLI::App& compare = add_compare();
     CLI::App& demo = add("demo", "Run the bundled offline experiment", demo_command);
-    CLI::App& run = add("run", "Build the arms of an experiment and measure them", run_command);
+    CLI::App& run = add("run", "Build the sides of an experiment and measure them", run_command);
     add_option(run, "--supersedes RESULT", m_arguments.supersedes,
                "Mark this earlier result as replaced by the new one");
     add_option(run, "--slurm CONSTRAINT", m_arguments.constraints,
@@ -138,7 +138,7 @@ private:
       add_report_options(*command);
       command->add_flag("--resume", m_arguments.resume, "Go on from this experiment's last run");
     }
-    CLI::App& plan = add("plan", "Check an experiment and list its cells", plan_command);
+    CLI::App& plan = add("plan", "Check an experiment and list its cases", plan_command);
     add_overrides(plan);
     add_format(plan, {"text", "json"});
     for (CLI::App* command : {&review, &run, &plan, &bisect}) {
@@ -238,8 +238,13 @@ private:
 
     add_format(add("list", "List the stored results", list_command), {"text", "json"});
 
-    CLI::App& clean = add("clean", "Free worktrees and the cache; results stay", clean_command);
+    CLI::App& clean = add("clean", "Free the worktrees and the cache", clean_command);
     clean.add_option("PART", m_arguments.parts, "Only these, such as builds or models");
+    clean
+        .add_flag("--all", m_arguments.cleans_all,
+                  "Remove the results too; it lists everything and asks first")
+        ->excludes("PART");
+    clean.add_flag("--yes", m_arguments.is_confirmed, "Do not ask");
     clean.add_flag("--dry-run", m_arguments.dry_run, "Show the sizes and remove nothing");
 
     CLI::App& doctor = add("doctor", "Check the tools and measure the noise", doctor_command);
@@ -293,7 +298,7 @@ private:
                "The rerun that replaces it");
   }
 
-  CLI::App m_app{"Measures what one change does to speed, in twin builds.", "ablab"};
+  CLI::App m_app{"Measures what one change does to speed.", "ablab"};
   Arguments m_arguments;
   Strings m_names;
   Handler m_handler;

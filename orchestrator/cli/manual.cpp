@@ -18,7 +18,7 @@ ablab \- measure what one change does to speed, in twin builds
 .RI [ OPTIONS ]
 .SH DESCRIPTION
 ablab builds a CMake project with and without a change, checks that the builds differ in nothing
-else, times them in pairs, and prints each delta with its interval and verdict.
+else, times them in pairs, and prints each change with its range and verdict.
 Start with
 .BR "ablab demo" .
 .PP

@@ -64,10 +64,11 @@ std::string plan_text(const Plan& plan) {
   }
   text += "\n" + render_aligned(cell_table(run)) + "\n";
   for (const Tier& tier : run.tiers) {
-    text += tier.skipped.empty() ? "" : fmt::format("Tier {}: {}.\n", tier.name, tier.skipped);
+    text +=
+        tier.skipped.empty() ? "" : fmt::format("CPU backend {}: {}.\n", tier.name, tier.skipped);
   }
   return text + fmt::format("{}: at least {} launches, and at most {} of measuring.\n",
-                            count_of(run.cells.size(), "cell"), fewest_launches(run),
+                            count_of(run.cells.size(), "case"), fewest_launches(run),
                             format_duration(run.measure.budget_s));
 }
 

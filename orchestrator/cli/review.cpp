@@ -129,6 +129,9 @@ int review_command(const Arguments& given, Terminal& terminal) {
   };
   Cache cache;
   const Workspace workspace{working_folder(arguments), cache, terminal};
+  if (is_built && arguments.hosts.empty()) {
+    announce_first_build(root.at("upstream").at("url").text(), arguments, cache, terminal);
+  }
   // The other keys may be valid only beside the project's.
   Arguments for_base = arguments;
   std::erase_if(for_base.overrides, [](const std::string& assignment) {

@@ -89,6 +89,16 @@ void Terminal::print(const std::string& text) {
   }
 }
 
+bool Terminal::confirm(const std::string& question) {
+  if (!terminal_width(fileno(stdin))) {
+    return false;
+  }
+  note(question + " [y/N]");
+  std::string answer;
+  std::getline(std::cin, answer);
+  return contains(Strings{"y", "yes"}, lower(trim(answer)));
+}
+
 void Terminal::error(const std::string& text) {
   clear_progress();
   std::cerr << "ablab: " << printable_lines(without_secrets(text, m_secrets)) << '\n';

@@ -18,6 +18,8 @@ public:
 
   /// Writes a command's result to stdout.
   void print(const std::string& text);
+  /// Asks the user, and gives false if there is no terminal to ask on.
+  bool confirm(const std::string& question);
   void error(const std::string& text);
 
   /// Keeps these out of all later messages, which often end in a public log.

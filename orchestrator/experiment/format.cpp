@@ -19,7 +19,7 @@ void check_matrix(const Node& root, const Experiment& experiment) {
     for (const ArmSpec& arm : experiment.arms) {
       if (!is_built(arm)) {
         root.at("matrix").fail(
-            fmt::format("cannot change '{}', which is prebuilt. Use arms instead.", arm.name));
+            fmt::format("cannot change '{}', which is prebuilt. Use 'arms' instead.", arm.name));
       }
       for (const auto& option : entry.cmake) {
         if (arm.cmake.contains(option.first)) {
@@ -47,7 +47,7 @@ void check_cells(const Node& root, const Experiment& experiment) {
   if (cells > k_max_cells_per_tier) {
     root.at("bench").fail(
         fmt::format("crosses models, tests, threads, parameters and the matrix into more than {} "
-                    "cells a tier. Split the experiment.",
+                    "cases a CPU backend. Split the experiment.",
                     k_max_cells_per_tier));
   }
 }
@@ -121,7 +121,7 @@ ExperimentFormat::ExperimentFormat(KindSyntaxes kinds)
              key("matrix", &Experiment::matrix, matrix_section(),
                  {"CMake settings under each of which the comparison is repeated"}),
              key("tiers", &Experiment::tiers, codec::names(),
-                 {"The CPU variants to run, all, or best"}),
+                 {"The CPU backends to run, all, or best"}),
              key("predict", &Experiment::predictions, predict_section(m_kinds)),
              key("measure", &Experiment::measure, measure_section()),
              key("checks", &Experiment::checks, checks_section()),

@@ -74,9 +74,9 @@ Keys<BenchSpec> bench_keys(const KindSyntax& kind) {
   append(keys, kind.keys);
   keys.push_back(key("args", &BenchSpec::args, codec::texts(read_arguments)));
   keys.push_back(key("env", &BenchSpec::env, codec::options(read_variables),
-                     {"Variables for the launches of all arms"}));
+                     {"Variables for the launches of all sides"}));
   keys.push_back(key("output", &BenchSpec::output, output_rule(),
-                     {"How closely the arms' outputs must agree"}));
+                     {"How closely the sides' outputs must agree"}));
   append(keys, keys_of_part(
                    +[](BenchSpec& bench) -> DeviceSpec& { return bench.device; }, device_keys()));
   keys.push_back(key("params", &BenchSpec::params, axes(), {"More axes, each with its values"}));

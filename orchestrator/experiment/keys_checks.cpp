@@ -23,7 +23,7 @@ Strings read_failing_arms(const Node& node, const ReadContext& context) {
     }
   }
   if (!arms.empty() && failing.size() == arms.size()) {
-    node.fail("expects every arm to fail, which a typing error would satisfy. Let one pass.");
+    node.fail("expects every side to fail, which a typing error would satisfy. Let one pass.");
   }
   return failing;
 }
@@ -70,14 +70,15 @@ void finish_check(const Node& node, const ReadContext& context, CheckSpec& check
   }
   if (!check.patches.empty() &&
       std::ranges::any_of(context.parsed.arms, [](const ArmSpec& arm) { return !is_built(arm); })) {
-    node.at("apply").fail("needs sources, and an arm is prebuilt. Remove one of them.");
+    node.at("apply").fail("needs sources, and a side is prebuilt. Remove one of them.");
   }
   if (check.per_tier && !check.run[0].starts_with("{build}") &&
       !has_text(join(check.run, " "), "{tier}")) {
     node.at("per_tier")
         .fail(
-            "would do the same in every tier. Start 'run' with a program in {build}, which is "
-            "staged with the tier's module, or pass {tier} on.");
+            "would do the same in every CPU backend. Start 'run' with a program in {build}, which "
+            "is "
+            "staged with the CPU backend's module, or pass {tier} on.");
   }
 }
 
@@ -90,7 +91,7 @@ Codec<std::vector<CheckSpec>> checks_section() {
                    {
                        key("name", &Spec::name, codec::name()),
                        key("apply", &Spec::patches, codec::changes(Direction::apply),
-                           {"Patch files for a scratch copy of each arm"}),
+                           {"Patch files for a scratch copy of each side"}),
                        key("run", &Spec::run, codec::texts(read_command),
                            {"A program and its arguments", "[\"{build}/tests\"]"}),
                        key("expect", &Spec::fails_in, failing_arms()),

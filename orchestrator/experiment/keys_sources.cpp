@@ -185,9 +185,9 @@ Codec<UpstreamSpec> upstream_section() {
               {"A git URL or a local repository", "https://github.com/ggml-org/llama.cpp"}),
           key("ref", &Spec::ref, codec::name(), {"A tag, branch or commit"}),
           key("commit", &Spec::commit, codec::text(read_commit_id), {"ref must resolve to this"}),
-          key("contains", &Spec::contains, optional_changes(), {"Fixes that every arm must have"}),
+          key("contains", &Spec::contains, optional_changes(), {"Fixes that every side must have"}),
           key("patches", &Spec::patches, optional_changes(),
-              {.help = "Changes for every arm", .in_fingerprint = false}),
+              {.help = "Changes for every side", .in_fingerprint = false}),
           key("exclude", &Spec::exclude, codec::texts(read_excluded_paths),
               {"Paths that are not checked out"}),
       });
@@ -246,11 +246,11 @@ Codec<std::vector<ArmSpec>> arms_section() {
        arm.schema.definitions},
       [list](const Node& node, const ReadContext& context) {
         if (!context.parsed.arms.empty()) {
-          node.fail("cannot go with 'change', which is shorthand for two arms. Keep one of them.");
+          node.fail("cannot go with 'change', which is shorthand for two sides. Keep one of them.");
         }
         if (node.kind != Node::Kind::list || node.items.size() < 2 ||
             node.items.size() > k_max_arms) {
-          node.fail(fmt::format("must list 2 to {} arms. The first is the baseline.", k_max_arms));
+          node.fail(fmt::format("must list 2 to {} sides. The first is the baseline.", k_max_arms));
         }
         return list.read(node, context);
       },
@@ -261,7 +261,7 @@ Codec<BuildSpec> build_section() {
   return map_of<BuildSpec>(
       "build", {
                    key("cmake", &BuildSpec::cmake, codec::options(read_cmake_options),
-                       {"Options for all arms"}),
+                       {"Options for all sides"}),
                    key("directory", &BuildSpec::directory, codec::text(read_build_directory),
                        {"Where the build file is, inside the repository"}),
                    key("run", &BuildSpec::run, codec::commands(read_build_command),
@@ -269,9 +269,9 @@ Codec<BuildSpec> build_section() {
                    key("targets", &BuildSpec::targets, codec::names()),
                    key("allow", &BuildSpec::allow,
                        codec::texts([](const Node& node) { return node.texts(); }),
-                       {.help = "Options that may differ between arms", .in_fingerprint = false}),
+                       {.help = "Options that may differ between sides", .in_fingerprint = false}),
                    key("timeout", &BuildSpec::timeout_s, codec::duration(),
-                       {.help = "For configuring or building one arm; 6h by default",
+                       {.help = "For configuring or building one side; 6h by default",
                         .in_fingerprint = false}),
                });
 }

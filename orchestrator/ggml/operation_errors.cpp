@@ -184,7 +184,7 @@ std::string gap_in(const Comparisons& lines) {
   static const std::map<std::string, std::string> k_reasons{
       {"stream", "the comparison of the operations ended early"},
       {"version", "the operations of this ggml cannot be compared"},
-      {"inputs", "the operation has other inputs in each arm"},
+      {"inputs", "the operation has other inputs in each side"},
       {"nan", "an operation of the baseline gives NaN"}};
   double nodes = 0;
   double covered = 0;

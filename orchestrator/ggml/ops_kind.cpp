@@ -251,13 +251,13 @@ private:
                   [&](const OpCase& one) { return counts[name_of_case(one)] < m_arms.size(); });
     if (m_cases.empty() || m_cases.size() > k_max_cases) {
       throw InputError(
-          fmt::format("the arms share {}, and a table holds from 1 to {}. Change bench.filter.",
+          fmt::format("the sides share {}, and a table holds from 1 to {}. Change bench.filter.",
                       count_of(m_cases.size(), "case"), k_max_cases));
     }
     if (!left_out.empty()) {
       m_findings.warnings.push_back(
           {"case-in-one-arm",
-           fmt::format("Not every arm has {}, so that is left out.", list_some(left_out, 3))});
+           fmt::format("Not every side has {}, so that is left out.", list_some(left_out, 3))});
     }
   }
 

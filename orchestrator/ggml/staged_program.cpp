@@ -47,7 +47,7 @@ void StagedProgram::add_libraries_of(const fs::path& file) {
     if (path.empty()) {
       throw OperationError(fmt::format(
           "{} of '{}' needs the library {}, which was not found. Install it, or give its folder "
-          "as LD_LIBRARY_PATH in bench.env or the arm's env.",
+          "as LD_LIBRARY_PATH in bench.env or the side's env.",
           file.filename().string(), m_variant.arm.name, name));
     }
     const bool is_llama = name.starts_with("libggml") || name.starts_with("libllama");
@@ -61,7 +61,7 @@ void StagedProgram::add_libraries_of(const fs::path& file) {
 
 void StagedProgram::refuse(const std::string& finding) const {
   throw Refusal(
-      fmt::format("'{}' {}, so it would not measure what it claims. Check the arm's env, "
+      fmt::format("'{}' {}, so it would not measure what it claims. Check the side's env, "
                   "and options that set GGML_BACKEND_DIR or an RPATH.",
                   m_variant.arm.name, finding));
 }

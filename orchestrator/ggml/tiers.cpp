@@ -80,7 +80,7 @@ std::string why_skipped(const Tier& tier, const std::vector<std::vector<Module>>
   for (const auto& modules : modules_by_arm) {
     const Module* module = module_for(modules, tier.name);
     if (module == nullptr && !modules.empty()) {
-      return "not every arm has it";
+      return "not every side has it";
     }
     if (module != nullptr && !module->obstacle.empty()) {
       return module->obstacle;

@@ -92,7 +92,7 @@ void PinAuditor::look_for(const std::string& fix, bool wanted, const Run& run,
     const std::string& url = origins.urls.at(index < run.arms.size() ? index : 0);
     if (url.empty()) {
       add_unique(m_limits,
-                 std::string("Prebuilt arms have no known sources to look for a fix in."));
+                 std::string("Prebuilt sides have no known sources to look for a fix in."));
       continue;
     }
     git::Upstream& upstream = m_upstreams.at(url);
@@ -109,7 +109,7 @@ void PinAuditor::look_for(const std::string& fix, bool wanted, const Run& run,
     const git::Repository& clone = upstream.clone();
     const bool has_tree = !arm.tree.empty() && git::has_tree(clone, arm.tree);
     if (!has_tree && !arm.tree.empty()) {
-      add_unique(m_limits, std::string("Where an arm's tree has left the cache, only its base was "
+      add_unique(m_limits, std::string("Where a side's tree has left the cache, only its base was "
                                        "examined, and not its own changes."));
     }
     const Strings key{fix, url, arm.base, arm.tree};

@@ -19,11 +19,11 @@ ScheduleNoise noise_of(Schedule schedule, Pairs pairs) {
 
 std::vector<ToolCheck> check_tools() {
   std::vector<ToolCheck> tools{{"git", "", true, "applies patch files"},
-                               {"cmake", "", true, "configures the arms"},
-                               {"ninja", "", true, "builds the arms"},
+                               {"cmake", "", true, "configures the sides"},
+                               {"ninja", "", true, "builds the sides"},
                                {"cc", "", true, "compiles C"},
                                {"c++", "", true, "compiles C++"},
-                               {"ldd", "", true, "finds an arm's libraries"},
+                               {"ldd", "", true, "finds a side's libraries"},
                                {"ccache", "", false, "shares objects between builds"},
                                {"objdump", "", false, "lists the changed functions"},
                                {"bwrap", "", false, "keeps strangers' code in a sandbox"}};

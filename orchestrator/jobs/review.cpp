@@ -85,8 +85,8 @@ SurveyedBuilds survey(const Experiment& experiment, const ConfiguredBuilds& conf
       append(richest.chosen.survey.untested_tiers, Strings(running.begin(), running.end() - 1));
       return richest;
     }
-    context.log.note(
-        fmt::format("the code of {} is the same, so the other tiers follow", running.back()));
+    context.log.note(fmt::format("the code of {} is the same, so the other CPU backends follow",
+                                 running.back()));
   }
   return survey_tiers(experiment, configured, running, steering, context);
 }

@@ -174,7 +174,7 @@ Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
 
   if (is_much(other.at_best / baseline.at_best, other.typical / baseline.typical) ||
       is_much(baseline.at_best / other.at_best, baseline.typical / other.typical)) {
-    return {Trust::doubtful, "pausing slows the arms unequally"};
+    return {Trust::doubtful, "pausing slows the sides unequally"};
   }
   return {};
 }
@@ -264,7 +264,7 @@ std::string obstacle_to_interleaving(const Run& run, const CellSamples& samples)
       together += launch.peak_bytes;
     }
     if (reason.empty() && together > 0.8 * static_cast<double>(run.machine.available_bytes)) {
-      reason = "the arms do not fit in memory together";
+      reason = "the sides do not fit in memory together";
     }
   });
   return reason;

@@ -3,7 +3,7 @@
 #include "judge/doubt.hpp"
 #include "judge/estimate.hpp"
 
-// The ways in which turns can lie, and how each is caught. See docs/method.md.
+// The ways in which turns can lie, and how each is caught.
 
 namespace ablab {
 

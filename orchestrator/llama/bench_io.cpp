@@ -104,7 +104,7 @@ BenchRecord parse_bench_output(const std::string& stdout_text) {
   if (records.size() > 1) {
     throw BadOutput(
         fmt::format("it ran {} tests, and a launch must run one. Give each argument "
-                    "one value, and use arms to compare values",
+                    "one value, and use 'arms' to compare values",
                     records.size()));
   }
   try {

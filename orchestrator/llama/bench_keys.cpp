@@ -51,7 +51,7 @@ Key<BenchSpec> cells_key() {
   };
   const auto list = list_of(map_of<CellSpec>(
       "cell",
-      {key("tier", &CellSpec::tier, codec::name(), {"Every tier by default"}),
+      {key("tier", &CellSpec::tier, codec::name(), {"Every CPU backend by default"}),
        key("model", &CellSpec::model, codec::text(read_model), {.required_as = k_default_model}),
        key("test", &CellSpec::test, codec::text(read_test), {.required_as = "tg128"}),
        key("params", &CellSpec::params, codec::options(read_cell_params)),
@@ -61,7 +61,7 @@ Key<BenchSpec> cells_key() {
       {"cells", list.schema, {"Single cases, in place of model, tests and params"}},
       [list](const Node& node, const ReadContext& context, BenchSpec& bench) {
         if (node.list().empty() || node.list().size() > k_max_listed_cells) {
-          node.fail(fmt::format("must list from 1 to {} cells.", k_max_listed_cells));
+          node.fail(fmt::format("must list from 1 to {} cases.", k_max_listed_cells));
         }
         std::vector<CellSpec> cells;
         for (const CellSpec& cell : list.read(node, context)) {

@@ -81,7 +81,7 @@ LogitsError compare_logits(const Logits& expected, const Logits& got) {
   for (const LogitsStep& step : expected) {
     const auto own = std::ranges::find(got, place(step), place);
     if (own != got.end() && own->draws != step.draws) {
-      return {std::nullopt, "the arms' llama-bench do not feed the model the same tokens"};
+      return {std::nullopt, "the sides' llama-bench do not feed the model the same tokens"};
     }
     const LogitsError error = own != got.end() ? compare_step(step, *own)
                                                : LogitsError{k_wrong, "missing " + name_of(step)};

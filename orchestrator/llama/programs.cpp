@@ -156,12 +156,11 @@ void Programs::probe_arm(const Variant& variant) {
   }
 }
 
-void Programs::respell(ProbedArm& arm, const std::string& name) {
+void Programs::respell(ProbedArm& arm, const std::string& name) const {
   const Strings typed = std::exchange(arm.arguments, respelt(arm.arguments, arm.help));
   if (typed != arm.arguments) {
-    m_findings.warnings.push_back(
-        {"flag-respelt", fmt::format("'{}' spells a flag in another way, so it got: {}", name,
-                                     shell_words(arm.arguments))});
+    m_setup.observer.warn(fmt::format("'{}' spells a flag in another way, so it gets: {}", name,
+                                      shell_words(arm.arguments)));
   }
 }
 
@@ -257,7 +256,7 @@ std::string Programs::why_devices_are_too_small(const PairPlan& plan,
                                                 const ProcessResult& finished) const {
   return plan.kind == PairKind::lockstep || fits_devices(finished.out + finished.err, m_arms.size())
              ? ""
-             : "the arms do not fit in the device's memory together";
+             : "the sides do not fit in the device's memory together";
 }
 
 void Programs::verify(const TrialRequest& request, const ProcessResult& finished) const {

@@ -65,7 +65,7 @@ protected:
 private:
   void provide_models();
   void probe_arm(const Variant& variant);
-  void respell(ProbedArm& arm, const std::string& name);
+  void respell(ProbedArm& arm, const std::string& name) const;
   /// Those that the program prefers come first.
   Devices find_devices(ProbedArm& arm, const ggml::StagedProgram& staged) const;
 

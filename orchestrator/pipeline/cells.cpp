@@ -24,8 +24,8 @@ void check_named_tiers(const std::vector<CellSpec>& cells, const std::vector<Tie
   std::ranges::transform(tiers, std::back_inserter(names), &Tier::name);
   for (const CellSpec& cell : cells) {
     if (!cell.tier.empty() && !contains(names, cell.tier)) {
-      throw InputError(fmt::format("bench.cells names the tier '{}'. Choose from: {}.", cell.tier,
-                                   join(names, ", ")));
+      throw InputError(fmt::format("bench.cells names the CPU backend '{}'. Choose from: {}.",
+                                   cell.tier, join(names, ", ")));
     }
   }
 }
@@ -57,9 +57,10 @@ void add_cells(RunScope& scope, const MatrixEntryBuilds& entry, const std::vecto
     }
   }
   if (scope.cells.size() == before) {
-    throw Refusal(fmt::format(
-        "no tier can run:\n{}\nName other tiers, or remove 'tiers' to use all that can.",
-        join(reasons, "\n")));
+    throw Refusal(
+        fmt::format("no CPU backend can run:\n{}\nName other CPU backends, or remove 'tiers' to "
+                    "use all that can.",
+                    join(reasons, "\n")));
   }
 }
 

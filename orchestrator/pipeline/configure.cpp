@@ -138,14 +138,6 @@ cmake::BuildRequest request_build(const PinnedExperiment& pinned, const Experime
   const PinnedArm& arm = pinned.sources.arms()[index];
   const BuildSpec& spec = experiment.build;
   const BuildSystem system = build_system_of(experiment, experiment.arms[index], arm);
-  if (!system.commands.empty() && system.commands[0] != k_no_build) {
-    warnings.push_back(
-        {"build-unchecked",
-         fmt::format("The sides were built by {}. Only CMake describes a build, so ablab could "
-                     "not compare their options and flags, nor watch the files outside the "
-                     "repository that they read.",
-                     shell_words({system.commands[0][0]}))});
-  }
   return {.clone = *arm.clone,
           .commit = arm.record.commit,
           .excluded = pinned.sources.excluded(),

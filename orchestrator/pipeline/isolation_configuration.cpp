@@ -100,8 +100,8 @@ ConfigurationDifferences compare_configurations(const MatrixEntryBuilds& entry,
   }
   if (!pinned.options.across_commits) {
     throw Refusal(fmt::format(
-        "the arms are configured differently, and no arm declares it:\n  {}\nSet each in "
-        "build.cmake to make the arms agree, or name it in build.allow if it is part of the "
+        "the sides are configured differently, and no side declares it:\n  {}\nSet each in "
+        "build.cmake to make the sides agree, or name it in build.allow if it is part of the "
         "change.",
         join(undeclared, "\n  ")));
   }

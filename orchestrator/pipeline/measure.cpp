@@ -66,7 +66,7 @@ public:
         m_scrub(m_run) {}
 
   void run(const StopEarly& stop_early) {
-    const std::string cells = count_of(m_run.cells.size(), "cell");
+    const std::string cells = count_of(m_run.cells.size(), "case");
     m_context.log.note("measuring " + cells);
     while (const auto plan = inspect_and_plan()) {
       m_context.log.progress(

@@ -106,7 +106,7 @@ void refuse_other_conditions(const Run& earlier, const PreparedExperiment& prepa
                           [&](const auto& file) { return contains(argument_files, file); }),
       "a file that the arguments name has");
   refuse_unless(std::ranges::equal(earlier.cells, run.cells, {}, &Cell::threads, &Cell::threads),
-                "the cells or their default threads have");
+                "the cases or their default threads have");
   refuse_unless(
       std::ranges::equal(earlier.cells, run.cells, {}, &Cell::identities, &Cell::identities),
       "the programs have");

@@ -96,7 +96,7 @@ std::optional<Fallback> Planner::add(const FailedPair& failure) {
   if (state.has_just_failed_interleaved &&
       state.failed_interleaved_in_a_row >= Policy::k_failures_to_show_conflict) {
     return fall_back(failure.cell,
-                     fmt::format("launches fail when the arms {} ({})",
+                     fmt::format("launches fail when the sides {} ({})",
                                  failure.kind == PairKind::turns
                                      ? "take turns, as if they shared a file, a lock or a port"
                                      : "are loaded together",

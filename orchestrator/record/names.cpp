@@ -59,19 +59,16 @@ bool is_enum_name(const std::string& word) {
 
 const Strings& warning_codes() {
   static const Strings k_codes = split_words(
-      "acceptance-drifts all-controls benchmark-changed build-unchecked case-failed "
-      "case-in-one-arm case-removed cell-failed backend-untested "
-      "changed-code-not-run check-failed cold-start compiler-cache-unused configuration-differs "
-      "control-moved device-not-verified effect-predicted-on-control error-in-one-arm "
-      "error-in-all-arms exit-code-differs short-command "
-      "figure-rounded flag-respelt governor launch-failed launches-failed layout-sensitive "
-      "layouts-unfinished "
-      "lfs-pointer module-not-staged none-predicted-on-changed-code not-rechecked not-upstream "
-      "not-inspected too-few-pairs "
-      "option-in-one-arm other-load output-differs prediction-unused pull-not-verified "
-      "setting-differs several-matches steal submodules-empty tokens-diverge too-many-threads "
-      "cpu-quota efficiency-cores gpu-shared gpu-throttled numa turbo turns-not-trusted "
-      "uncommitted-left-out work-differs");
+      "acceptance-drifts all-controls backend-untested benchmark-changed build-unchecked "
+      "case-failed case-in-one-arm case-removed cell-failed changed-code-not-run check-failed "
+      "cold-start compiler-cache-unused configuration-differs control-moved cpu-quota "
+      "device-not-verified effect-predicted-on-control efficiency-cores error-in-all-arms "
+      "error-in-one-arm exit-code-differs figure-rounded governor gpu-shared gpu-throttled "
+      "launch-failed launches-failed layout-sensitive layouts-unfinished lfs-pointer "
+      "module-not-staged not-inspected not-rechecked not-upstream numa option-in-one-arm "
+      "other-load output-differs prediction-unused pull-not-verified setting-differs "
+      "several-matches short-command submodules-empty too-few-pairs too-many-threads "
+      "turns-not-trusted uncommitted-left-out work-differs");
   return k_codes;
 }
 

@@ -278,7 +278,7 @@ public:
         continue;
       }
       const Inspection inspection = cell.inspections.empty()
-                                        ? not_inspected("this run did not inspect its cells")
+                                        ? not_inspected("this run did not inspect its cases")
                                         : cell.inspections[row.arm];
       if (!inspection.profile.changed && !starts_any(parts, "whether the changed")) {
         const auto unknown = rows_where([](const Row& one) { return !one.changed_share; });
@@ -292,7 +292,7 @@ public:
         parts.push_back("other link addresses, as " + inspection.layout_remark);
       }
     }
-    if (std::ranges::count(m_run.warnings, "build-unchecked", &Warning::code) > 0) {
+    if (const ArmRecord& first = m_run.arms[0]; !first.compiler.empty() && first.cmake.empty()) {
       parts.emplace_back(
           "whether both builds chose the same options and flags, which only CMake tells");
     }
@@ -410,10 +410,8 @@ private:
 
 bool is_minor(const Warning& warning) {
   // These cost precision or time, which the table shows already, or the findings repeat them.
-  return contains(
-      split_words("build-unchecked cold-start compiler-cache-unused governor "
-                  "none-predicted-on-changed-code other-load steal too-few-pairs turbo"),
-      warning.code);
+  return contains(split_words("cold-start compiler-cache-unused governor other-load too-few-pairs"),
+                  warning.code);
 }
 
 std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {

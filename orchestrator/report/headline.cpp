@@ -68,11 +68,10 @@ std::string movement_words(const Run& run, const std::vector<Row>& rows) {
                                              size_words(rows), is_gain ? "less" : "more")
                                : fmt::format("{} {} {}", is_one ? "is" : "are", size_words(rows),
                                              direction_word(metric, is_gain));
-  return fmt::format(
-      "{} {}{}{}{}", one_or_two(workloads, names_arms ? "command" : "test"), verb,
-      tiers[0] == k_only_tier ? "" : " on " + one_or_two(tiers, "CPU backend"),
-      run.models.size() > 1 ? " with " + one_or_two(models, "model") : "",
-      run.arms.size() > 2 && !names_arms ? " in " + one_or_two(arms, "variant") : "");
+  return fmt::format("{} {}{}{}{}", one_or_two(workloads, names_arms ? "command" : "test"), verb,
+                     tiers[0] == k_only_tier ? "" : " on " + one_or_two(tiers, "CPU backend"),
+                     run.models.size() > 1 ? " with " + one_or_two(models, "model") : "",
+                     run.arms.size() > 2 && !names_arms ? " in " + one_or_two(arms, "side") : "");
 }
 
 Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
@@ -174,7 +173,10 @@ std::string report_title(const Run& run, const Analysis& analysis) {
 }
 
 std::string conditions_line(const Run& run) {
-  const char* unbuilt = run.builds_nothing ? "" : "Prebuilt programs";
+  const char* unbuilt = run.builds_nothing ? ""
+                                           : (join(run.arms[0].recipe, "").starts_with("release ")
+                                                  ? "Releases"
+                                                  : "Prebuilt programs");
   Strings parts{run.arms[0].base.empty() ? unbuilt : compared_line(run), run.machine.cpu};
   Strings threads;
   for (const ArmRecord& arm : run.arms) {
@@ -203,10 +205,9 @@ std::string change_name(const Run& run) {
     return fmt::format("Against '{}'", run.arms[0].name);
   }
   if (!run.subject.empty() || run.arms.size() > 2) {
-    return run.subject.empty()
-               ? fmt::format("{} against {}", count_of(run.arms.size() - 1, "variant"),
-                             run.arms[0].name)
-               : run.subject;
+    return run.subject.empty() ? fmt::format("{} against {}", count_of(run.arms.size() - 1, "side"),
+                                             run.arms[0].name)
+                               : run.subject;
   }
   if (run.uncommitted.empty() || !contains(arm.recipe, "apply uncommitted.patch") ||
       contains(run.arms[0].recipe, "apply uncommitted.patch")) {

@@ -39,7 +39,7 @@ std::string cell_text(const Result& result, const Row& row) {
 }  // namespace
 
 Table overview_table(std::span<const Result> results) {
-  Table table{{{"CPU backend"}, {"Model"}, {"Test"}, {"Parameters"}, {"Metric"}, {"Variant"}}, {}};
+  Table table{{{"CPU backend"}, {"Model"}, {"Test"}, {"Parameters"}, {"Metric"}, {"Side"}}, {}};
   const size_t names = table.columns.size();
   std::map<Strings, size_t> lines;
   for (size_t index = 0; index < results.size(); ++index) {
@@ -73,10 +73,10 @@ Strings overview_notes(std::span<const Result> results) {
   notes.push_back(fmt::format(
       "Each change is between the sides of one result. {}",
       machines.size() > 1
-          ? fmt::format("A delta across machines is refused: it would measure the machines ({}), "
+          ? fmt::format("A change across machines is refused: it would measure the machines ({}), "
                         "and not the change.",
                         list_some(machines, 4))
-          : "A delta across results is refused: their launches were not paired, so it would "
+          : "A change across results is refused: their launches were not paired, so it would "
             "measure the machine's drift."));
   if (subjects.size() > 1) {
     notes.emplace_back("These results do not all compare the same things.");

@@ -251,11 +251,10 @@ Table result_table(const Run& run, const std::vector<Row>& rows) {
   }
   // A whole command line is too long for a heading.
   const std::string baseline = run.builds_nothing ? "First" : run.arms[0].name;
-  const std::string other =
-      run.builds_nothing ? "This" : (many_arms ? "Variant" : run.arms[1].name);
+  const std::string other = run.builds_nothing ? "This" : (many_arms ? "Side" : run.arms[1].name);
   append(table.columns, {{"Threads", Align::right},
                          {is_suite(run) ? "Case" : "Metric"},
-                         {run.builds_nothing ? "Command" : "Variant"},
+                         {run.builds_nothing ? "Command" : "Side"},
                          {"Unit", Align::left, Fold::upper},
                          figure_column(is_one_change ? "Before" : baseline),
                          figure_column(is_one_change ? "After" : other),

@@ -3,7 +3,7 @@
 #include "record/analysis.hpp"
 #include "record/samples.hpp"
 
-// When a step of a bisection has measured enough, and what it then says. See docs/bisect.md.
+// When a step of a bisection has measured enough, and what it then says.
 
 namespace ablab {
 

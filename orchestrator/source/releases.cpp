@@ -124,11 +124,10 @@ private:
     try {
       unpack(archive, files, m_cache.limit_bytes());
     } catch (const OperationError& error) {
-      throw OperationError(
-          fmt::format(
-              "cannot unpack {}: {}. Repeat the command to get it again, or take another release.",
-              name, error.what()),
-          error.cause);
+      throw OperationError(fmt::format("cannot unpack {}: {}. The next try downloads it again. If "
+                                       "it stays damaged, take another release.",
+                                       name, error.what()),
+                           error.cause);
     }
   }
 

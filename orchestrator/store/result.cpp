@@ -308,11 +308,11 @@ Run ResultFolder::load_run() const {
       };
       expect(run.arms.size() >= 2 && !run.metrics.empty() && !run.cells.empty() &&
                  run.measure.min_pairs >= 2 && std::ranges::all_of(run.cells, covers_arms),
-             "arms, cells or metrics are missing");
+             "sides, cases or metrics are missing");
       expect(std::ranges::all_of(
                  run.checks,
                  [&](const CheckRecord& check) { return check.runs.size() == run.arms.size(); }),
-             "a check does not fit the arms");
+             "a check does not fit the sides");
       expect(std::ranges::all_of(run.quality,
                                  [&](const Quality& one) {
                                    return one.cell < run.cells.size() && one.arm < run.arms.size();

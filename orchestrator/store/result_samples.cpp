@@ -47,11 +47,11 @@ void add_pair(Pair pair, const Run& run, CellSamples& cell) {
            launch.repetitions_s.size() == pair.launches[0].repetitions_s.size();
   };
   expect(pair.launches.size() == run.arms.size() && std::ranges::all_of(pair.launches, is_whole),
-         "it does not fit the run's arms and metrics");
+         "it does not fit the run's sides and metrics");
   expect(pair.kind == PairKind::warm_up || cell.has_pairs() ||
              run.cells[pair.cell].first_repetition != FirstRepetition::unknown,
-         "its cell has no warm-up");
-  expect(pair.kind != PairKind::turns || !cell.launches.empty(), "its cell has no whole launches");
+         "its case has no warm-up");
+  expect(pair.kind != PairKind::turns || !cell.launches.empty(), "its case has no whole launches");
   cell.add(std::move(pair));
 }
 
@@ -64,7 +64,7 @@ void add_line(const Json& line, const Run& run, Samples& samples) {
   } else if (line.contains("cause")) {
     const FailedPair& failure = cell.failures.emplace_back(line.get<FailedPair>());
     expect(!failure.arms.empty() && std::ranges::max(failure.arms) < run.arms.size(),
-           "it does not fit the run's arms");
+           "it does not fit the run's sides");
   } else {
     add_pair(line.get<Pair>(), run, cell);
   }

@@ -66,7 +66,8 @@ TEST_CASE("review finds the build system, and its twins are identical", "[slow]"
   project.edit(project.source, "// first", "// other");
   const Reply comment = project.review();
   CHECK(comment.rows().at(0)["control"] == true);
-  CHECK(comment.warning("build-unchecked").empty() == (system == "cmake"));
+  CHECK(has_text(project.ablab({"report", comment.json()["path"]}).out, "which only CMake tells") ==
+        (system != "cmake"));
   CHECK(has_text(comment.json()["arms"][0]["compiler"].get<std::string>(), "rustc") ==
         (system == "cargo"));
 

@@ -81,7 +81,7 @@ TEST_CASE("twins are identical when the change compiles nothing") {
   CHECK(reply.rows().at(0)["code"] == "identical");
   CHECK(reply.rows().at(0)["outcome"] == "refuted");
   CHECK(reply.json()["build_differences"].empty());
-  CHECK_FALSE(search(reply.err, "(?s)this measures only noise.*measuring 1 cell").empty());
+  CHECK_FALSE(search(reply.err, "(?s)this measures only noise.*measuring 1 case").empty());
 }
 
 TEST_CASE("a command that never reaches the builds is a control") {
@@ -283,7 +283,6 @@ predict: {effect: none}
 tiers: )" + demo_tiers().plain);
   check_mentions(reply.warning("module-not-staged"), {"libggml-vulkan.so"});
   check_mentions(reply.warning("benchmark-changed"), {"llama-bench.c"});
-  check_mentions(reply.warning("none-predicted-on-changed-code"), {demo_tiers().plain});
   const std::string modules = box.run_program({"find", "cache", "-name", "libggml-cpu*.so"}).out;
   CHECK(split(modules, '\n').size() == 2);
   CHECK_FALSE(has_text(modules, demo_tiers().best));

@@ -94,7 +94,7 @@ bench: {kind: command, run: ["{build}/bench"]}
 measure: {schedule: turns, max_pairs: 6}
 )");
   CHECK(reply.code == 0);
-  check_mentions(reply.rows().at(0)["schedule_reason"], {"fail when the arms take turns"});
+  check_mentions(reply.rows().at(0)["schedule_reason"], {"fail when the sides take turns"});
   CHECK(reply.rows().at(0)["failures"] == Json{{"a", 0}, {"b", 0}});
 }
 

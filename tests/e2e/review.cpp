@@ -37,7 +37,8 @@ TEST_CASE("review judges a checkout's edits and leaves nothing there", "[slow]")
   const DemoCheckout box;
   const Reply clean = box.review();
   CHECK(clean.code == 1);
-  check_mentions(clean.err, {"no changes"});
+  check_mentions(clean.err,
+                 {"no changes", "first build here", "compile both sides", "'ablab clean'"});
   CHECK_FALSE(fs::exists(box.path("cache/ablab/builds")));
 
   box.edit_kernel();

@@ -205,6 +205,17 @@ TEST_CASE("clean frees what ablab made and nothing else", "[slow]") {
   CHECK(box.read("worktrees/mine/notes") == "keep");
   CHECK(box.ablab({"report", box.last_result()}).code == 0);
   CHECK(box.run_yaml(k_experiment).code == 0);
+
+  box.write("results/20260101-120000-mine/notes", "keep");
+  REQUIRE(box.ablab({"compare", "true", "true", "--set", "measure.max_pairs=2"}).code == 0);
+  const Reply asked = box.ablab({"clean", "--all"});
+  CHECK(asked.code == 2);
+  check_mentions(asked.out + asked.err, {"state/ablab/results", "--yes"});
+  CHECK(box.ablab({"list", "--format", "json"}).json().size() == 3);
+  CHECK(box.ablab({"clean", "--all", "--yes"}).code == 0);
+  CHECK(split_words(box.run_program(split_words("find . -name ablab -o -name run.json")).out)
+            .empty());
+  CHECK(box.read("results/20260101-120000-mine/notes") == "keep");
 }
 
 TEST_CASE("doctor reports tools and the precision of both schedules", "[alone][slow]") {

@@ -60,7 +60,8 @@ TEST_CASE("each pair has a prefix of its own and diverging tokens are reported")
   CHECK(row["delta"].get<double>() == Approx(0.5));
   CHECK(row["acceptance"].is_null());
   CHECK(row["diverges_at"] == 3);
-  check_mentions(reply.warning("tokens-diverge"), {"6 of 6 pairs, first at token 3"});
+  CHECK(row["tokens_diverged"] == 6);
+  check_mentions(row["output_remark"], {"from token 3 on"});
   check_mentions(box.read(box.last_result() + "/report.md"),
                  {"| 100.0 | 150.0 | +50.0% (+50.0 to +50.0) | faster |"});
 

@@ -18,7 +18,7 @@ Run make_run(const Strings& tiers, size_t arms) {
     run.cells.push_back({tier, run.models[0].name, "pp512", 1, {{"a", ""}, {"b", ""}}});
   }
   while (run.arms.size() < arms) {
-    const std::string name = "arm " + std::to_string(run.arms.size());
+    const std::string name = "side " + std::to_string(run.arms.size());
     run.arms.push_back({.name = name});
     for (Cell& cell : run.cells) {
       cell.identities.push_back({name, ""});

@@ -142,7 +142,7 @@ TEST_CASE("predictions select by feature and are reviewed against the code") {
   CHECK(prediction_for(run, 2, 1) == 0);
   const Warnings warnings = review_predictions(run);
   check_mentions(messages(warnings, "effect-predicted-on-control"), {"plain pp512"});
-  check_mentions(messages(warnings, "none-predicted-on-changed-code"), {"f16c pp512"});
+  CHECK(warnings.size() == 1);
   run.predictions[1].lacks = {"AVX-512"};
   check_mentions(messages(find_idle_predictions(run), "prediction-unused"),
                  {"Prediction 3: It applies to no row", "Did you mean 'AVX512'?"});
@@ -161,17 +161,15 @@ TEST_CASE("load that starts halfway is named") {
   }
   const Analysis analysis = analyse(make_run({"t"}), {samples});
   check_mentions(messages(analysis.warnings, "other-load"), {"ffmpeg", "1.5 CPUs", "first 12 s"});
-  check_mentions(messages(analysis.warnings, "steal"), {"9.2%"});
+  CHECK(analysis.steal == Approx(0.092).margin(0.001));
 }
 
-TEST_CASE("the governor and turbo are blamed only when a row is undecided") {
+TEST_CASE("the governor is blamed only when a row is undecided") {
   Run run = make_run({"t"});
   run.machine.governor = "powersave";
-  run.machine.turbo = "on";
   CHECK(analyse(run, {steady_samples(0, 6, 0)}).warnings.empty());
   const Warnings warnings = analyse(run, {steady_samples(0, 6, 0, 0.1)}).warnings;
-  check_mentions(messages(warnings, "governor") + messages(warnings, "turbo"),
-                 {"powersave", "Turbo"});
+  check_mentions(messages(warnings, "governor"), {"powersave"});
 }
 
 }  // namespace ablab::test

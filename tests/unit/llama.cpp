@@ -49,7 +49,7 @@ TEST_CASE("a tier is skipped if the CPU or an arm lacks it") {
   const auto tiers = ggml::select_tiers({{plain, wide, {"new"}}, {plain, wide}}, {}, {"avx"});
   CHECK(tiers.at(0).skipped.empty());
   check_mentions(tiers.at(1).skipped, {"not supported here", "AMX_TILE"});
-  CHECK(tiers.at(2).skipped == "not every arm has it");
+  CHECK(tiers.at(2).skipped == "not every side has it");
   check_mentions(error_of<InputError>([&] { ggml::select_tiers({{plain}}, {"plane"}, {}); }),
                  {"Did you mean 'plain'?"});
 }
