@@ -17,12 +17,13 @@ ablab \- measure what one change does to speed, in twin builds
 .I COMMAND
 .RI [ OPTIONS ]
 .SH DESCRIPTION
-ablab builds a CMake project with and without a change, checks that the builds differ in nothing
+ablab builds a project with and without a change, checks that the builds differ in nothing
 else, times them in pairs, and prints each change with its range and verdict.
 Start with
 .BR "ablab demo" .
 .PP
-Building a pull request runs its code, with your rights.
+Building a pull request runs its code. Other people's code runs in a sandbox, unless you add
+.BR \-\-no\-sandbox .
 .SH COMMANDS
 {}.SH EXIT STATUS
 .IP 0
@@ -32,7 +33,7 @@ A step failed: fetch, patch, build, benchmark or Slurm job
 .IP 2
 Bad command line or experiment file
 .IP 3
-A guard refused the run, or the result is invalid
+ablab refused the run, or the result is invalid
 .IP 4
 \-\-fail\-on matched, or audit found something
 .IP 130
