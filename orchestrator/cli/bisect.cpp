@@ -24,7 +24,7 @@ Experiment experiment_without_file(const Arguments& arguments, Terminal& termina
   if (is_llama_line(arguments)) {
     describe_line(arguments, root, terminal);
     Options measure = k_measure_for_line;
-    // Only whole launches compare with single loads.
+    // The search may launch each commit once, and only whole launches are comparable with that.
     measure["schedule"] = "launches";
     root.add("measure", map_with(measure));
   } else if (is_built && !text && arguments.command.empty()) {

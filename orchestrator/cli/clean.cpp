@@ -57,7 +57,7 @@ std::vector<StoredPart> find_parts(const Arguments& arguments, const Cache& cach
       parts.push_back({name, cache.root() / name, cache.entries(name)});
       continue;
     }
-    // Only the state folder has jobs, which other machines have sent over ssh.
+    // Jobs that other machines sent over ssh are kept only in the state folder.
     std::vector tops{name == "jobs" ? state_folder() : working_folder(arguments)};
     add_unique(tops, arguments.workdir.empty() ? state_folder() : tops[0]);
     for (const fs::path& top : tops) {
@@ -78,7 +78,7 @@ void remove_if_empty(const fs::path& folder) {
 
 int clean_command(const Arguments& arguments, Terminal& terminal) {
   const Cache cache;
-  // Jobs on other machines hold only the locks of their own caches.
+  // A Slurm job locks only its own cache under machines/, so take each of those locks too.
   std::vector<CacheLock> jobs;
   if (!arguments.dry_run && (arguments.parts.empty() || contains(arguments.parts, "machines"))) {
     for (const fs::path& machine : cache.entries("machines")) {

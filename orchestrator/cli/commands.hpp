@@ -27,7 +27,7 @@ constexpr const char* k_llama_url = "https://github.com/ggml-org/llama.cpp";
 
 /// What the command line said. Each subcommand reads its own part.
 struct Arguments {
-  /// Empty if it was not given.
+  /// Empty if --workdir was not given.
   std::string workdir;
   std::string format = "text";
   std::string file;
@@ -74,7 +74,7 @@ struct Arguments {
   /// What follows "--".
   Strings command;
 
-  /// Of `compare`. Its commands are in `command`, and their names in `names`.
+  /// Options of `compare`. The commands to compare are in `command`, and their names in `names`.
   Strings prepare;
   Strings conclude;
   std::string setup;
@@ -109,39 +109,41 @@ int doctor_command(const Arguments& arguments, Terminal& terminal);
 /// The fixed piece of work that `doctor` times.
 int workload_command(const Arguments& arguments, Terminal& terminal);
 
-/// What runs an experiment on another machine.
+/// The hidden command that runs an experiment as a job on a Slurm node or an ssh host.
 int job_command(const Arguments& arguments, Terminal& terminal);
-/// What ssh starts there.
+/// The hidden command that ssh starts on a host. It answers one request from stdin.
 int host_command(const Arguments& arguments, Terminal& terminal);
 
 std::string man_page(const CLI::App& app);
-/// For bash or zsh.
+/// `shell` is "bash" or "zsh".
 std::string completion_script(const CLI::App& app, const std::string& shell);
 
-/// Applies the flags, and throws Refusal if the sandbox is wanted here and cannot start.
+/// Applies --sandbox and --no-sandbox. Throws Refusal if a sandbox is needed here and cannot start.
 void settle_sandbox(Experiment& experiment, const Arguments& arguments);
 /// Prints the joint report, and throws if a job did not finish.
 int show_job_results(const JobResults& gathered, const Arguments& arguments, Terminal& terminal);
 
-/// Oldest first. Without --workdir, those of `review` are among them.
+/// Lists the stored results, oldest first. Without --workdir, it includes those in state_folder().
 std::vector<ResultFolder> list_results(const Arguments& arguments);
 ResultFolder find_result(const Arguments& arguments, const std::string& name);
 Experiment load_experiment(const Arguments& arguments, Terminal& terminal,
                            Arms arms = Arms::required);
-/// `origin` is what errors call the text, and its paths start at `folder`.
+/// `origin` names the text in error messages. Relative paths in the text start at `folder`.
 Experiment parse_experiment(const std::string& yaml, const fs::path& origin, const fs::path& folder,
                             const Arguments& arguments, Terminal& terminal,
                             Arms arms = Arms::required, const Node& defaults = {});
-/// That of `review` or `bisect`: `root`, then the command after "--", then the project's keys.
+/// Builds the experiment for `review` or `bisect`. Keys come from `root` first, then from the
+/// command after "--", then from the project's .ablab.yaml.
 Experiment parse_with_project(Node root, Node project, const Arguments& arguments,
                               Terminal& terminal, Arms arms);
-/// Whether the command after "--" is a line for llama-server or llama-bench.
+/// Whether the command after "--" is a "line": a command line for llama-server or llama-bench.
 bool is_llama_line(const Arguments& arguments);
-/// Adds the keys that run that line to `root`, and says what ablab changes in it.
+/// Adds the keys that run the user's line to `root`, and tells the user what ablab changes in it.
 void describe_line(const Arguments& arguments, Node& root, Terminal& terminal);
-/// A load may take minutes, so a count of pairs limits the measuring before the time does.
+/// Limits for a user's line. Loading a model may take minutes, so the pair count is the main limit.
 inline const Options k_measure_for_line{{"budget", "2h"}, {"max_pairs", "24"}};
-/// The checkout that the command is about, if it is run in one. `tag` is a ref that it names.
+/// The git checkout around the current folder, unless --url is given or the checkout is unrelated
+/// to `tag`, a ref from the command line.
 std::optional<git::LocalRepository> find_own_checkout(const Arguments& arguments,
                                                       const std::string& tag);
 /// Adds `releases` and `upstream` to `root` if the two refs are to be taken from releases.
@@ -150,30 +152,31 @@ bool describe_releases(const Strings& refs, const Arguments& arguments, Node& ro
 /// Before the first build with this cache, says what will be downloaded and compiled.
 void announce_first_build(const std::string& url, const Arguments& arguments, const Cache& cache,
                           Terminal& terminal);
-/// For the experiments that commands write. Empty values are left out of the map.
+/// These make nodes for experiments that come from the command line. map_with omits empty values.
 Node map_with(const Options& entries);
 Node list_with(const Strings& words);
-/// What follows "--", with {build} in the place of the checkout in the path to the program.
+/// The command after "--", with the checkout's folder in the program's path replaced by {build}.
 Strings benchmark_command(const Arguments& arguments);
-/// The project's options that the user has switched in the CMake folder that holds the command.
+/// The CMake options that the user changed from their defaults, in the build folder that holds the
+/// command's program.
 Options options_of_own_build(const Arguments& arguments);
 /// The bench.directory that stands for the current folder; empty at the top of the checkout.
 std::string benchmark_directory(const Arguments& arguments);
 Folders folders_here();
 fs::path working_folder(const Arguments& arguments);
-/// Those that ablab makes in the working folder.
+/// The folders that ablab creates in the working folder: results/ and worktrees/.
 std::vector<fs::path> own_folders(const Arguments& arguments);
-/// The working folder of the commands that leave nothing in the current one.
+/// ablab's folder in XDG_STATE_HOME: the default working folder when there is no experiment file.
 fs::path state_folder();
-/// Relative to the current folder if it lies inside.
+/// `path` for display: relative to the current folder if it lies inside that.
 std::string shown_path(const fs::path& path);
 enum class Listed { if_several, always };
 std::string render(Results results, const Arguments& arguments, Listed listed = Listed::if_several);
-/// Prints new results, and closes them.
+/// Prints new results, then calls close_results().
 int show_results(Results results, const Arguments& arguments, Terminal& terminal);
-/// Says where new results are, throws what cut the last short, and otherwise gives the exit code.
+/// Says where the results are saved. Rethrows a result's failure, or else returns the exit code.
 int close_results(Results results, const Arguments& arguments, Terminal& terminal);
-/// 3 for an invalid result, 4 if --fail-on matches a speed row, else 0.
+/// Returns 3 for an invalid result, 4 if --fail-on matches a speed row or a warning, else 0.
 int exit_code_for(const Result& result, const Arguments& arguments, Terminal& terminal);
 int exit_code_for(Results results, const Arguments& arguments, Terminal& terminal);
 

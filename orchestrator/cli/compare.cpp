@@ -11,7 +11,7 @@ namespace {
 constexpr size_t k_max_arm_name = 60;
 constexpr size_t k_max_scanned_values = 1000;
 
-/// Splits at spaces, and takes quotes and backslashes as a shell does.
+/// Splits a command into words, treating quotes and backslashes as a shell does.
 Strings split_command(const std::string& line) {
   constexpr const char* k_part =
       R"re((?s)'([^']*)'|"((?:[^"\\$`]|\\.)*+)"|\\(.)|(\s+)|([^\s'"\\|&;<>()$`*]+)|.)re";
@@ -71,7 +71,8 @@ class Comparison {
 public:
   explicit Comparison(const Arguments& arguments)
       : m_arguments(arguments), m_axes(parameters_of(arguments)) {
-    // The values of one command are compared with each other. Several commands get a row for each.
+    // With one command, each combination of parameter values is an arm. With several, each command
+    // is an arm, and each combination is a row.
     const bool is_one = arguments.command.size() == 1;
     const double count =
         is_one ? count_combinations(m_axes) : static_cast<double>(arguments.command.size());
@@ -115,12 +116,13 @@ private:
         m_axes, [&](const Axis& axis) { return has_text(text, "{" + axis.name + "}"); });
   }
 
-  /// The commands are launched in turn, so what is set up for one must be set up again every time.
+  /// Whether --setup or --cleanup uses a parameter. The arms alternate, so these must then run for
+  /// every launch.
   bool sets_up_each_launch() const {
     return has_parameter(m_arguments.setup) || has_parameter(m_arguments.cleanup);
   }
 
-  /// One text stands for all commands.
+  /// Returns arm `index`'s text, with its parameters filled in. A single text applies to all arms.
   std::string text_for(size_t index, const Strings& texts) const {
     return texts.empty() ? ""
                          : fill_placeholders(texts[texts.size() == 1 ? 0 : index], m_values[index]);
@@ -148,7 +150,7 @@ private:
         index < names.size() || (names.size() == 1 && m_arguments.command.size() == 1);
     std::string name = trim(printable(text_for(index, is_named ? names : m_arguments.command)));
     if (!is_named && name.size() > k_max_arm_name) {
-      // Only whole words go, as a part of a secret would not be recognised and hidden.
+      // Cut only between words, since a partial secret would not be recognised and hidden.
       name = replace_pattern(name, R"(\A(.{24}\S*) .* (\S*.{16})\z)", "$1 ... $2");
     }
     if (!is_named && !has_parameter(m_arguments.command[0]) && !m_values[index].empty()) {
@@ -198,7 +200,7 @@ private:
 
   const Arguments& m_arguments;
   std::vector<Axis> m_axes;
-  /// By arm, the parameters that are filled in here.
+  /// The parameter values of each arm. They are empty if the parameters become rows instead.
   std::vector<Options> m_values;
 };
 
@@ -207,7 +209,7 @@ private:
 int compare_command(const Arguments& given, Terminal& terminal) {
   Arguments arguments = given;
   arguments.workdir = given.workdir.empty() ? state_folder().string() : given.workdir;
-  // hyperfine's users write "--shell zsh", where the flag's value would pass for a command.
+  // Accept "--shell zsh" as hyperfine does. The parser has taken "zsh" for the first command.
   if (given.shell == "sh" &&
       !search(given.command.at(0), R"(\A((\S*/)?(a|ba|da|k|mk|c|tc|z|fi)?sh|none)\z)").empty()) {
     arguments.shell = given.command[0];

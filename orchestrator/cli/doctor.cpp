@@ -80,8 +80,8 @@ int doctor_command(const Arguments& arguments, Terminal& terminal) {
 }
 
 int workload_command(const Arguments& /*arguments*/, Terminal& terminal) {
-  // Independent sums keep the core's units busy, as a kernel does. One long chain of dependent
-  // steps would hardly notice a noisy neighbour.
+  // Independent sums keep the core's execution units busy, as a compute kernel does. A chain of
+  // dependent steps would hardly be slowed by other load, and so would understate the noise.
   std::vector<uint32_t> sums(size_t{1} << 14U, 1);
   for (uint32_t round = 0; round < 15000; ++round) {
     for (uint32_t& sum : sums) {

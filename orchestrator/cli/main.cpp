@@ -12,7 +12,7 @@ namespace {
 
 using Handler = std::function<int(const Arguments&, Terminal&)>;
 
-/// An option that takes one value each time that it is given. `usage` may name it: "--base REF".
+/// Adds an option that takes one value each time. `usage` may name the value, as in "--base REF".
 template <typename Value>
 CLI::Option* add_option(CLI::App& command, const std::string& usage, Value& value,
                         const std::string& help) {
@@ -35,7 +35,7 @@ public:
   }
 
   int execute(int count, char** argv, Terminal& terminal) {
-    // CLI11 would take the first word after "--" for the change.
+    // Split off the words after "--" here, or CLI11 would parse them as positional arguments.
     m_arguments.words.assign(argv, argv + count);
     const Strings& words = m_arguments.words;
     if (const auto dashes = std::ranges::find(words, "--");
@@ -305,7 +305,7 @@ private:
 };
 
 int report_failure(Terminal& terminal, const std::exception& error, int code) {
-  // Ctrl-C can surface as the failure of whatever it cut short.
+  // Ctrl-C can make the current step fail with another error, so report the interrupt instead.
   terminal.error(was_interrupted() ? "interrupted" : error.what());
   if (is_disk_full(error)) {
     terminal.note(

@@ -1,5 +1,5 @@
-// The man page and the completion scripts. Both are made from the parser's own description, so that
-// neither can fall behind it.
+// The man page and the completion scripts. Both are generated from the command-line parser, so that
+// they stay up to date.
 #include <fmt/format.h>
 
 #include <CLI/App.hpp>
@@ -107,7 +107,7 @@ std::string man_entry(const CLI::App& command) {
                      entries);
 }
 
-/// Cases for the command, the word before the cursor and the word at it.
+/// The shell `case` branches for one subcommand. Each matches "COMMAND PREVIOUS_WORD CURRENT_WORD".
 std::string completion_cases(const CLI::App& command) {
   std::string cases;
   const auto add = [&](const std::string& pattern, const Strings& words) {

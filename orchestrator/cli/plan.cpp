@@ -10,7 +10,7 @@
 namespace ablab::cli {
 namespace {
 
-/// A warm-up and the minimum of pairs in every cell.
+/// Every cell takes at least one warm-up pair and `min_pairs` measured pairs.
 size_t fewest_launches(const Run& run) {
   return run.cells.size() * run.arms.size() * (run.measure.min_pairs + 1);
 }

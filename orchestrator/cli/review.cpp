@@ -64,7 +64,8 @@ bool describe_two_releases(const Arguments& arguments, Node& root, Terminal& ter
   return true;
 }
 
-/// Nothing if the user has listed the cells, or runs another kind of benchmark.
+/// The user's choices that guide the survey. Returns nothing if no survey is needed: the user
+/// listed the cells or gave a line, or the benchmark is of another kind.
 std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments,
                                            const BenchSpec& bench) {
   for (const std::string& assignment : arguments.overrides) {
@@ -81,8 +82,9 @@ std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments
              : std::nullopt;
 }
 
-/// Someone who waits for a review wants to hear of a loss soon, and a gate at once. After an edit
-/// to llama.cpp, any news is the answer, which would not do for a gate.
+/// How long to measure before a review may stop at its first clear finding; nothing for no early
+/// stop. With --fail-on worse, a command stops at its first loss. llama.cpp's benchmarks then run
+/// in full, because they would also stop at a gain, and could miss a loss.
 std::optional<double> patience_for(const Arguments& arguments, const BenchSpec& bench) {
   constexpr double k_patience_s = 30;
   const bool is_command = traits_of(bench).runs_any_command;
@@ -132,7 +134,7 @@ int review_command(const Arguments& given, Terminal& terminal) {
   if (is_built && arguments.hosts.empty()) {
     announce_first_build(root.at("upstream").at("url").text(), arguments, cache, terminal);
   }
-  // The other keys may be valid only beside the project's.
+  // Finding the base needs only these overrides. The others may be invalid without .ablab.yaml.
   Arguments for_base = arguments;
   std::erase_if(for_base.overrides, [](const std::string& assignment) {
     return search(assignment, R"(\A(upstream|change|sandbox)\b)").empty();

@@ -19,7 +19,7 @@ void settle_sandbox(Experiment& experiment, const Arguments& arguments) {
   bool& is_enabled = experiment.sandbox.is_enabled;
   is_enabled = arguments.sandbox.value_or(is_enabled);
   experiment.sandbox.is_chosen |= arguments.sandbox.has_value();
-  // Other machines check for themselves.
+  // For --ssh and --slurm, the remote machines check their own sandbox.
   if (!is_enabled || !arguments.hosts.empty() || !arguments.constraints.empty()) {
     return;
   }

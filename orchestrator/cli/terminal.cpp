@@ -55,7 +55,7 @@ void Terminal::progress(const std::string& text, std::optional<double> seconds_l
     note(text + estimate);
     return;
   }
-  // The estimate is the part to keep.
+  // If the line is too long, cut the text and keep the time estimate.
   const size_t room = *m_width - std::min(*m_width, estimate.size() + 1);
   m_progress = without_secrets(text, m_secrets).substr(0, room) + estimate;
   redraw();
@@ -74,14 +74,14 @@ void Terminal::show_interim(const std::function<Table()>& make_table) {
   }
   m_interim = split(render_aligned(table), '\n');
   redraw();
-  // A large table must not take the time that is meant for measuring.
+  // Redraw a slow table less often, so that drawing takes at most about 2% of the time.
   m_next_interim_s = now_s() + std::max(0.2, 50 * (now_s() - start_s));
 }
 
 void Terminal::print(const std::string& text) {
   m_interim.clear();
   clear_progress();
-  // A reader such as head closes the pipe once it has what it wants.
+  // EPIPE is no error: a reader such as head closes the pipe once it has what it wants.
   if ((std::fwrite(text.data(), 1, text.size(), stdout) < text.size() ||
        std::fflush(stdout) != 0) &&
       errno != EPIPE) {

@@ -5,8 +5,8 @@
 
 namespace ablab::cli {
 
-/// Writes messages to stderr. On a terminal, progress is a line below the table so far, and both
-/// are redrawn. Elsewhere it is a plain line now and then.
+/// Writes messages to stderr. On a terminal, it redraws the interim table with a progress line
+/// below. Otherwise it prints progress as an occasional plain line.
 class Terminal : public Observer {
 public:
   Terminal();
@@ -18,11 +18,11 @@ public:
 
   /// Writes a command's result to stdout.
   void print(const std::string& text);
-  /// Asks the user, and gives false if there is no terminal to ask on.
+  /// Asks a yes-or-no question. Returns false if stdin is not a terminal.
   bool confirm(const std::string& question);
   void error(const std::string& text);
 
-  /// Keeps these out of all later messages, which often end in a public log.
+  /// Masks these secrets in all later messages, which often end up in a public log.
   void hide(const Strings& secrets) { append(m_secrets, secrets); }
 
 private:

@@ -1,4 +1,4 @@
-// Turns the command after "--", and the project's own, into the keys of an experiment.
+// Turns the command after "--", and the project's .ablab.yaml, into the keys of an experiment.
 #include <fmt/format.h>
 
 #include <span>
@@ -12,7 +12,7 @@
 namespace ablab::cli {
 namespace {
 
-/// The current folder, if that is in no checkout or another tree is named.
+/// The top of the current checkout. The current folder if there is no checkout or --url is given.
 fs::path checkout_folder(const Arguments& arguments) {
   const auto checkout = git::find_checkout(fs::current_path());
   return checkout && arguments.url.empty() ? checkout->work_folder() : fs::current_path();
@@ -47,10 +47,10 @@ Strings benchmark_command(const Arguments& arguments) {
   if (words.empty()) {
     return words;
   }
-  // The user's own copy would be the same program on both sides.
+  // Point at each arm's build, or both arms would run the one program that the user built.
   const fs::path top = checkout_folder(arguments);
   const auto is_own_build = [&](const fs::path& file) {
-    // An interpreter in a virtual environment is only a link to one outside.
+    // Resolve links, because a virtual environment's interpreter links to one outside the checkout.
     return fs::exists(top / ".git") && find_program(file.string()) &&
            is_inside(fs::weakly_canonical(file), top) && is_compiled(file);
   };
@@ -85,7 +85,7 @@ Options options_of_own_build(const Arguments& arguments) {
     folder = folder.parent_path();
   }
   const std::string cache = try_read_file(folder / "CMakeCache.txt").value_or("");
-  // A cached default is no choice, and would hide a change to that default.
+  // Copy only options that differ from their defaults, or a change to a default would be hidden.
   const std::string declared =
       checkout->read(split_words(R"(grep -hiE ^\s*option\s*\( -- *CMakeLists.txt *.cmake)"));
   const auto is_on = [](const std::string& text) {
@@ -109,7 +109,7 @@ std::string benchmark_directory(const Arguments& arguments) {
 
 Experiment parse_with_project(Node root, Node project, const Arguments& arguments,
                               Terminal& terminal, Arms arms) {
-  // The project's keys for its benchmark would not fit another.
+  // A command after "--" replaces the project's benchmark, so drop the project's `bench` keys.
   std::erase_if(project.items, [&](const Node& section) {
     return section.key == "bench" && !arguments.command.empty();
   });

@@ -1,4 +1,4 @@
-// Turns a line for llama-server or llama-bench, and --releases, into the keys of an experiment.
+// Turns a llama-server or llama-bench command line, and --releases, into the keys of an experiment.
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
@@ -14,7 +14,8 @@ bool is_build_tag(const std::string& ref) {
   return !search(ref, R"(\Ab\d{1,6}\z)").empty();
 }
 
-/// They belong to the line, so the result keeps them. Launches inherit all others.
+/// The LLAMA_ARG_* and GGML_* variables that act as part of the user's line, and so are stored in
+/// the result. Launches inherit the other variables, which are not stored.
 Options variables_of_line() {
   Options variables;
   for (const auto& [name, value] : own_environment()) {
@@ -43,7 +44,8 @@ std::string backend_for_line(const Arguments& arguments) {
   return ggml::backend_of_machine();
 }
 
-/// Vulkan is the one target for a GPU that upstream has released all along, for every vendor.
+/// The release target to download. For a GPU it is Vulkan, the only target that llama.cpp has
+/// released throughout and that works for every vendor.
 std::string target_for_machine(const Arguments& arguments) {
   const bool uses_gpu = ggml::has_gpu() && !llama::rules_out_gpus(arguments.command);
   return fmt::format("ubuntu-{}{}", uses_gpu ? "vulkan-" : "",
@@ -104,7 +106,7 @@ void describe_line(const Arguments& arguments, Node& root, Terminal& terminal) {
 std::optional<git::LocalRepository> find_own_checkout(const Arguments& arguments,
                                                       const std::string& tag) {
   auto checkout = arguments.url.empty() ? git::find_checkout(fs::current_path()) : std::nullopt;
-  // The user's folder of models or scripts may be under git too.
+  // The current checkout may be unrelated to llama.cpp, such as a folder of models or scripts.
   const bool is_unrelated = checkout && is_build_tag(tag) && !checkout->resolve(tag) &&
                             !fs::exists(checkout->work_folder() / "include/llama.h");
   return is_unrelated ? std::nullopt : checkout;

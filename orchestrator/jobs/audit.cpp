@@ -25,7 +25,7 @@ void find_weakest_row(const Result& result, AuditedResult& audited) {
     if (!row.estimate.interval || !row.estimate.delta || (row.control && !only_controls)) {
       continue;
     }
-    // The floor orders readings that do not vary by their size.
+    // The 1e-6 avoids dividing by zero, so that rows without noise are ranked by their delta.
     const double half_width = (row.estimate.interval->high - row.estimate.interval->low) / 2 + 1e-6;
     const double strength = std::abs(*row.estimate.delta) / half_width;
     if (!audited.strength || strength < *audited.strength) {
@@ -68,7 +68,7 @@ std::vector<fs::path> list_documents(const fs::path& folder, Strings& limits) {
   return files;
 }
 
-/// A result's own files quote it, and are corrected with it.
+/// A result's own files are not audited, because correcting the result rewrites its reports.
 bool is_in_a_result(const fs::path& file, const fs::path& top) {
   for (fs::path folder = file.parent_path(); is_inside(folder, top);
        folder = folder.parent_path()) {

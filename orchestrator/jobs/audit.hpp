@@ -6,35 +6,35 @@
 namespace ablab {
 
 struct AuditRequest {
-  /// Commits, ranges or pull requests.
+  /// Commits, ranges or pull requests. The audit lists the results that lack or contain them.
   Strings lacks;
   Strings contains;
-  /// Empty for none.
+  /// The folder of documents to check; empty to check none.
   fs::path documents;
-  /// More words for the upstream.
+  /// Other names by which the documents refer to the upstream.
   Strings names;
 };
 
 struct AuditedResult {
   std::string id;
-  /// Empty if it stands.
+  /// Empty if the audit found nothing wrong with the result.
   Warnings problems;
   Strings corrections;
-  /// Its weakest row, and that row's delta over its interval's half-width.
+  /// The row with the lowest `strength`, which is |delta| divided by the interval's half-width.
   std::string weakest_row;
   std::optional<double> strength;
 };
 
 struct Audit {
   size_t results = 0;
-  /// Those with a problem or a correction, the most fragile first.
+  /// The results that have a problem or a correction, lowest `strength` first.
   std::vector<AuditedResult> doubtful;
   size_t files = 0;
   std::vector<DocumentIssue> places;
-  /// What was not looked at.
+  /// Sentences that say what the audit could not check.
   Strings limits;
 
-  /// A result that has been corrected needs nothing more, unless a document quotes it.
+  /// Whether anything needs action. A corrected result does not, unless a document quotes it.
   bool found_something() const;
 };
 

@@ -5,18 +5,18 @@
 
 namespace ablab {
 
-/// Asks the upstreams of stored results about their commits, each question once.
+/// Checks the commits of stored results against their upstreams, and caches each answer.
 class PinAuditor {
 public:
   PinAuditor(const AuditRequest& request, const Workspace& workspace);
 
   Warnings audit(const Result& result);
-  /// What could not be checked. Throws InputError for a fix that no upstream knew.
+  /// Lists what could not be checked. Throws InputError for a fix that no upstream has.
   Strings limits() const;
 
 private:
   struct Origins {
-    /// By arm; empty for a prebuilt one.
+    /// Each arm's upstream URL; empty for a prebuilt arm.
     Strings urls;
     Strings excluded;
   };

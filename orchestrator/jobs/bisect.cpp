@@ -17,7 +17,7 @@
 namespace ablab {
 namespace {
 
-/// Shows the progress of each step's run, and the warnings of the first. The rest goes to the log.
+/// Shows each step's progress, and the first step's warnings. Other messages go only to the log.
 class StepProgress : public Observer {
 public:
   explicit StepProgress(Observer& next) : m_next(next) {}
@@ -53,7 +53,7 @@ bool is_same_bisection(const Bisection& wanted, const ResultFolder& folder) {
                     one.timeout_is_slow);
   };
   const Bisection stored = folder.load_bisection().value();
-  // One that never measured its ends has nothing that could be mixed up.
+  // A bisection that never measured its ends has no samples that could be wrongly pooled.
   const ResultFolder ends = folder.step(0);
   return question(stored) == question(wanted) &&
          (!ends.has_run() ||
@@ -82,7 +82,8 @@ ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
       short_id(last.history.back().commit)));
 }
 
-/// The other loads do not rest on those that failed, so they stay.
+/// Removes the failed `load` steps so that they are retried, and the steps that built on them.
+/// Successful loads do not depend on the failed ones, so they stay.
 void retry_failed_loads(Bisection& bisection) {
   const auto has_failed = [](const BisectStep& step) {
     return step.kind == StepKind::load && step.answer == Answer::skipped;
@@ -94,9 +95,9 @@ void retry_failed_loads(Bisection& bisection) {
   }
 }
 
-/// Takes the stored steps into `bisection`. A finished one may have been quoted, so it goes on in
-/// a copy. It goes on from the first step whose budget ran out or whose commit failed, since the
-/// cause, such as the network, may have passed.
+/// Loads the stored steps into `bisection`, up to the first that ran out of budget or whose commit
+/// failed. That step is retried, since the cause (such as the network) may have passed. A finished
+/// bisection may have been quoted, so it continues in a copy of its folder.
 ResultFolder reopen(Bisection& bisection, const std::string& name, const fs::path& results) {
   ResultFolder folder = find_bisection(bisection, name, results);
   bisection = folder.load_bisection().value();
@@ -135,7 +136,7 @@ std::string outlook(const Bisection& bisection, const Search& search) {
   const auto left = static_cast<double>(search.steps_left());
   double left_s = steps > 0 ? seconds / steps * left : 0;
   if (const BisectStep& ends = bisection.steps[0]; ends.reading) {
-    // The last step takes pairs, as the ends did.
+    // The last step measures full pairs, so it should take as long as comparing the ends did.
     const double load_s =
         steps > 0 ? seconds / steps
                   : ends.build_s / 2 + ends.measure_s / static_cast<double>(ends.launches);
@@ -147,7 +148,8 @@ std::string outlook(const Bisection& bisection, const Search& search) {
                      left_s > 0 ? " and " + format_duration(left_s) : "");
 }
 
-/// The search itself needs no repository, so it does not fail for want of one.
+/// Lists the commits between the two releases that were found. A bisection of releases needs no
+/// repository otherwise, so an error here is only logged.
 void list_culprits_commits(Bisection& bisection, const std::string& url, PipelineContext& context) {
   if (!bisection.releases || url.empty() || bisection.findings.empty() ||
       !bisection.findings[0].is_proven()) {

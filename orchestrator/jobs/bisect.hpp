@@ -10,12 +10,12 @@ struct BisectRequest {
   /// Commits that touch one of these are tried first.
   Strings paths;
   bool timeout_is_slow = false;
-  /// For releases: how to go on from source.
+  /// When bisecting releases: the URL and arguments for continuing the search from source.
   ReleaseSearch follow_up;
 };
 
-/// `experiment` has no arms. The result's table is that of the largest finding, or else of the
-/// ends, and its run holds the bisection.
+/// `experiment` must have no arms. The result's `run.bisection` holds the steps and findings. Its
+/// table is that of the largest finding, or else compares the two ends.
 Result bisect_experiment(const Experiment& experiment, const BisectRequest& request,
                          const Workspace& workspace, Start start);
 

@@ -93,6 +93,7 @@ void BisectRange::read_commits(const Experiment& experiment, const BisectRequest
                     fork ? fmt::format("They part at {}: try that as --good.", short_id(*fork))
                          : "They share no history here; if the clone is shallow, deepen it."));
   }
+  // The search follows a single line of history, so a merge counts as one commit.
   const std::vector<git::Commit> line = git::line_between(clone, oldest, newest);
   m_history = transformed(line, as_history);
   Strings trees;
@@ -140,7 +141,7 @@ std::vector<Candidate> BisectRange::candidates(
     Candidate candidate{.compiled = !objects_by_source && !files.empty(),
                         .wanted = is_wanted(files)};
     for (const std::string& file : files) {
-      // A submodule's link stands for all the files below it.
+      // A changed submodule counts as a change to every file below it.
       for (auto read = objects.lower_bound(file);
            read != objects.end() && read->first.starts_with(file); ++read) {
         if (!is_inside(read->first, file)) {

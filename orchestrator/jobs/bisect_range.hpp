@@ -15,7 +15,8 @@ public:
               Observer& observer);
 
   const std::vector<HistoryCommit>& history() const { return m_history; }
-  /// `objects_by_source` is what the ends' builds read; nothing if any file may matter.
+  /// Returns a Candidate for each commit. `objects_by_source` has the files that the builds of the
+  /// two ends read; it is absent if any file may matter.
   std::vector<Candidate> candidates(
       const std::optional<cmake::ObjectsBySource>& objects_by_source) const;
 
@@ -27,11 +28,11 @@ private:
 
   Strings m_paths;
   std::vector<HistoryCommit> m_history;
-  /// By commit index; empty for releases.
+  /// The files that each commit of `m_history` changes; empty for releases.
   std::vector<Strings> m_changed_files;
 };
 
-/// The commits after one ref, up to the other.
+/// The commits after `from`, up to and including `to`. Empty if `to` does not descend from `from`.
 std::vector<HistoryCommit> commits_after(git::Upstream& upstream, const std::string& from,
                                          const std::string& to);
 

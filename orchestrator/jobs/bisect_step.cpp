@@ -92,7 +92,7 @@ StepRunner::StepRunner(const Experiment& experiment, const PinnedExperiment& end
       m_folder(std::move(folder)),
       m_context(context),
       m_end_trees(tree_readers(ends.sources)) {
-  // Every step runs as the ends did.
+  // Every step uses the same sandbox settings as the ends.
   m_experiment.sandbox = ends.experiment.sandbox;
   const ResultFolder step_folder = m_folder.step(0);
   const double start_s = now_s();
@@ -127,6 +127,8 @@ BisectStep StepRunner::ask(const StepQuestion& question) {
   BisectStep step{.kind = question.kind, .commits = question.commits, .answer = Answer::skipped};
   try {
     const bool is_table = question.kind == StepKind::table;
+    // Build every commit with the options that suit both ends, and only the followed tier unless
+    // the step needs the full table.
     const PipelineOptions options{.reference_trees = m_end_trees,
                                   .only = is_table ? std::nullopt : m_cell,
                                   .only_metric = is_table ? "" : m_metric};
@@ -134,7 +136,8 @@ BisectStep StepRunner::ask(const StepQuestion& question) {
         pin_step(m_experiment, m_bisection, question, number, m_context, options), folder));
     followed_in(prepared->run);
   } catch (const std::runtime_error& error) {
-    // Only a new commit can be blamed. These two kinds of step have none.
+    // Rethrow errors that no untried commit can have caused. The `confirm` and `remaining_range`
+    // steps use only commits that were built before.
     if (was_interrupted() || is_disk_full(error) ||
         dynamic_cast<const NetworkError*>(&error) != nullptr || has_worked(question) ||
         question.kind == StepKind::confirm || question.kind == StepKind::remaining_range) {
@@ -271,7 +274,8 @@ BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& pr
   }
   if (question.kind == StepKind::ends) {
     m_bisection.followed = reading->followed;
-    // A single load can show neither a check nor a timeout that comes now and then.
+    // Setting `reading` makes the search use one launch for each commit. That is too little to run
+    // checks or to catch an occasional timeout.
     step.reading = m_experiment.checks.empty() && !m_bisection.timeout_is_slow ? reading->last_value
                                                                                : std::nullopt;
   }
@@ -279,8 +283,8 @@ BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& pr
   return step;
 }
 
-/// Other failures have been tried again already. A timeout is expensive, so it is tried again only
-/// for a commit that has been seen to finish.
+/// Whether the failure is a timeout worth retrying; measure() has already retried other failures.
+/// Timeouts are slow, so they are retried only for a commit that has been seen to finish.
 bool StepRunner::may_be_chance(const StepQuestion& question,
                                const std::exception_ptr& failure) const {
   try {

@@ -11,21 +11,23 @@ PinnedExperiment pin_step(const Experiment& without_arms, const Bisection& bisec
                           const StepQuestion& question, size_t number, PipelineContext& context,
                           PipelineOptions options);
 
-/// Answers a bisection's questions, each by a run of its own in the result's steps/ folder.
-/// A step that was cut short goes on from its samples.
+/// Runs each step of a bisection as a separate run in the result's steps/ folder. A paired step
+/// measures all its commits afresh, so drift in the machine between steps does not bias it. An
+/// interrupted step resumes from its samples.
 class StepRunner {
 public:
-  /// Builds the ends, also on resuming, since the later steps are built the way that they were.
-  /// Compares them unless that step is stored, and sets the followed row. Throws if an end fails.
+  /// Builds the two ends, even on resuming, because they decide how later steps are built. Compares
+  /// them unless that step is stored, and chooses the row to follow. Throws if an end fails.
   StepRunner(const Experiment& experiment, const PinnedExperiment& ends, Bisection& bisection,
              ResultFolder folder, PipelineContext& context);
 
-  /// What the ends' builds read; nothing if any file of the tree may matter.
+  /// The source files that the builds of the two ends read; absent if any file may matter.
   const std::optional<cmake::ObjectsBySource>& objects_by_source() const {
     return m_objects_by_source;
   }
 
-  /// A commit that fails is an answer. Throws only if interrupted, or if no commit is to blame.
+  /// Runs one step. A commit that fails to build or run is reported in the step. Throws only on an
+  /// interrupt, or on a failure that cannot be blamed on a commit.
   BisectStep ask(const StepQuestion& question);
 
 private:
@@ -34,7 +36,7 @@ private:
                   const ResultFolder& folder);
   BisectStep load(const StepQuestion& question, const PreparedExperiment& prepared,
                   const ResultFolder& folder);
-  /// Whether it loads a commit that has been measured, whose failure is then the machine's.
+  /// Whether the step loads a commit that has run before, so that a failure is the machine's fault.
   bool has_worked(const StepQuestion& question) const;
   bool may_be_chance(const StepQuestion& question, const std::exception_ptr& failure) const;
   void blame_launch(const StepQuestion& question, const Run& run, const std::exception_ptr& failure,
@@ -46,7 +48,7 @@ private:
   ResultFolder m_folder;
   PipelineContext& m_context;
   std::vector<TreeReader> m_end_trees;
-  /// Those of the followed row.
+  /// The cell and the metric of the row that the search follows.
   std::optional<Cell> m_cell;
   std::string m_metric;
   std::optional<cmake::ObjectsBySource> m_objects_by_source;

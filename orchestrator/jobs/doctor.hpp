@@ -6,7 +6,7 @@ namespace ablab {
 
 struct ToolCheck {
   std::string name;
-  /// Empty if it is not installed.
+  /// Empty if the tool is not installed.
   std::string version;
   bool required = false;
   std::string purpose;
@@ -15,9 +15,9 @@ struct ToolCheck {
 struct ScheduleNoise {
   Schedule schedule = Schedule::launches;
   size_t pairs = 0;
-  /// Of one pair's log ratio.
+  /// The standard deviation of one pair's log ratio.
   double sd = 0;
-  /// The 95% half-width that a minute gives for one row.
+  /// The half-width of the 95% interval after measuring one row for a minute.
   double minute_precision = 0;
 };
 
@@ -34,8 +34,8 @@ struct Diagnosis {
 
 std::vector<ToolCheck> check_tools();
 
-/// Runs `workload`, a program and its arguments, against itself for `seconds`, under both
-/// schedules in turn.
+/// Measures noise by timing `workload`, a program and its arguments, against itself for `seconds`.
+/// It alternates between whole launches and turns.
 Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& workspace);
 
 }  // namespace ablab

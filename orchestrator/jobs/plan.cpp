@@ -7,7 +7,7 @@
 namespace ablab {
 
 Plan plan_experiment(const Experiment& experiment, const Workspace& workspace) {
-  // Only configuring changes the cache, or disturbs another ablab's measuring.
+  // Lock only to configure an arm, which writes to the cache and could disturb another run.
   std::optional<MachineLock> lock;
   if (std::ranges::any_of(experiment.arms, is_built)) {
     lock.emplace(workspace.cache.root(), workspace.observer);

@@ -5,13 +5,13 @@
 namespace ablab {
 
 struct Plan {
-  /// With arms, tiers and cells, but no identities.
+  /// Has the arms, tiers and cells. The cells' `identities` are empty, since nothing is built yet.
   Run run;
-  /// For each arm, also counting those that ccache holds; 0 for one that needs no building.
+  /// The number of sources in each arm, including those in ccache; 0 if the arm needs no building.
   std::vector<size_t> sources_to_compile;
 };
 
-/// Pins and configures. It compiles nothing, and writes only to the cache.
+/// Pins and configures the experiment. It compiles nothing, and writes only to the cache.
 Plan plan_experiment(const Experiment& experiment, const Workspace& workspace);
 
 }  // namespace ablab

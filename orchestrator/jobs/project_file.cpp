@@ -10,7 +10,8 @@
 namespace ablab {
 namespace {
 
-/// Otherwise it would start in the checkout, where both arms would get the same file.
+/// Prefixes a relative path with `folder`. Otherwise it would resolve in the user's checkout, and
+/// both arms would get the same file.
 void move_into(const std::string& folder, Node& path) {
   if (path.kind == Node::Kind::scalar && !search(path.scalar, R"(\A[^{~/])").empty()) {
     path.scalar = folder + "/" + fs::path(path.scalar).lexically_normal().string();
@@ -76,7 +77,7 @@ Node read_project_file(const Experiment& review, const Workspace& workspace) {
   std::optional<std::string> text = text_at(upstream, choose_base(review, upstream).commit);
   if (review.reviewed == Reviewed::checkout) {
     const auto own = try_read_file(upstream.names().work_folder() / k_project_file);
-    // A branch that adds the file has no test to evade.
+    // Use the checkout's file if it has uncommitted edits, or if the base has no file to bypass.
     if (own && (!text || own != text_at(upstream, upstream.resolve("")))) {
       text = own;
     }

@@ -9,11 +9,12 @@ namespace ablab {
 
 constexpr const char* k_project_file = ".ablab.yaml";
 
-/// The keys in this text, with relative paths made to start in each arm's own copy of the tree.
+/// Parses .ablab.yaml, and makes its relative paths point into each arm's own copy of the tree.
 Node parse_project_file(const std::string& text);
 
-/// Those of the commit that `review` compares with, so that a change cannot edit its own test. Only
-/// the user's uncommitted file comes before that. A null node if there are none.
+/// Reads .ablab.yaml from the review's base commit, so that a change cannot edit its own test. The
+/// checkout's own copy wins if it is uncommitted or the base has none. A null node if there is no
+/// file.
 Node read_project_file(const Experiment& review, const Workspace& workspace);
 
 }  // namespace ablab

@@ -15,7 +15,7 @@
 namespace ablab {
 namespace {
 
-/// On the CPU, a change to a GPU's backend would not even be built.
+/// Selects the backend that the change edits, since a CPU build would not even compile GPU code.
 PinnedExperiment with_changed_backend(PinnedExperiment pinned, Observer& observer) {
   BenchSpec& bench = pinned.experiment.bench;
   if (!traits_of(bench).runs_any_command && bench.device.backend.empty()) {
@@ -68,10 +68,10 @@ SurveyedBuilds survey_tiers(const Experiment& experiment, const ConfiguredBuilds
   return {std::move(builds), std::move(chosen)};
 }
 
-/// A quick review builds the other tiers only if the richest has no changed code.
+/// A quick review builds the most capable tier first, and the others only if its code is unchanged.
 SurveyedBuilds survey(const Experiment& experiment, const ConfiguredBuilds& configured,
                       const llama::Steering& steering, PipelineContext& context) {
-  // Tiers are listed with the plainest first.
+  // Tiers are ordered from the fewest CPU features to the most.
   Strings running;
   for (const Tier& tier : configured.entries[0].tiers) {
     if (tier.skipped.empty()) {
@@ -91,8 +91,8 @@ SurveyedBuilds survey(const Experiment& experiment, const ConfiguredBuilds& conf
   return survey_tiers(experiment, configured, running, steering, context);
 }
 
-/// The same change under another kind of benchmark, in one tier unless the user names more. It
-/// keeps the fingerprint, by which --resume finds the review.
+/// Prepares the same change for another kind of benchmark, in the best tier unless the user names
+/// tiers. The fingerprint stays the same, so that --resume still finds the review.
 PreparedExperiment make_ready_with(const BenchSpec& bench, const PinnedExperiment& asked,
                                    PipelineContext& context, const fs::path& logs) {
   PinnedExperiment pinned = asked;
@@ -115,7 +115,7 @@ PreparedExperiment make_review_ready(const Review& review, const PinnedExperimen
   llama::Steering steering = *review.steering;
   steering.diff = pinned.run.arms.at(1).diff;
   const BenchSpec& bench = pinned.experiment.bench;
-  // The user's tests and flags are llama-bench's.
+  // Tests and flags that the user gave are meant for llama-bench, so they rule out other kinds.
   const bool may_change_kind = steering.tests.empty() && bench.args.empty() &&
                                bench.params.empty() && bench.perplexity.empty();
   if (const auto server = llama::server_bench_for(bench, pinned.sources.arms().at(1).changed_files);
@@ -125,7 +125,7 @@ PreparedExperiment make_review_ready(const Review& review, const PinnedExperimen
   const auto [builds, chosen] =
       survey(pinned.experiment, configure(pinned, context, logs), steering, context);
   if (chosen.cells[0].tier.empty()) {
-    // No tier runs, and preparing says why.
+    // No tier can run. Let prepare() throw the error that explains why.
     return prepare(pinned, builds, context);
   }
   if (const auto operations = llama::operations_bench_for(
@@ -136,7 +136,7 @@ PreparedExperiment make_review_ready(const Review& review, const PinnedExperimen
     try {
       return make_ready_with(*operations, pinned, context, logs);
     } catch (const InputError& error) {
-      // The function may be named otherwise than its operation.
+      // The operation was guessed from a changed function's name, and the guess can be wrong.
       context.log.record(error.what());
       context.log.note("test-backend-ops does not time it either");
     }
@@ -153,7 +153,7 @@ bool has_begun(const std::string& name, const fs::path& results) {
                              [&](const auto& earlier) { return earlier.second.name == name; });
 }
 
-/// A second survey might choose otherwise, so the newest one's cells are taken.
+/// On resuming, reuses the newest run's cells, because a new survey might choose different ones.
 Review with_earlier_cells(Review review, const fs::path& results) {
   for (const auto& [folder, run] : runs_named(review.experiment.name, results)) {
     if (run.name == review.experiment.name && run.survey) {

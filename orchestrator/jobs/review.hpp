@@ -7,26 +7,26 @@ namespace ablab {
 
 struct Review {
   Experiment experiment;
-  /// Nothing if the experiment has its cells already.
+  /// Guides the choice of cells; absent if the experiment already has its cells.
   std::optional<llama::Steering> steering;
-  /// Whether it judges a checkout as it stands, for somebody who waits after each edit.
+  /// Whether the review is of the user's current checkout, where a quick answer matters most.
   bool is_of_checkout = false;
 };
 
-/// Holds what a job needs besides the experiment, in its folder.
+/// The file in a remote job's folder that holds the review's settings, other than the experiment.
 constexpr const char* k_review_file = "review.json";
 void store_review(const Review& review, const fs::path& folder);
-/// Nothing if the job is an ordinary run.
+/// Reads the job's review settings. Returns nothing if the job is an ordinary run.
 std::optional<Review> load_review(const Experiment& job);
 
 /// Judges the change on one backend.
 Result run_review(const Review& review, const Workspace& workspace, Start start);
 
-/// A result for each edited backend that runs here. Only the last may hold a failure.
+/// Reviews each edited backend that runs here. Only the last result can hold a failure.
 std::vector<Result> review_each_backend(const Review& review, const Workspace& workspace,
                                         Start start);
 
-/// The experiment that run_review() would measure. It takes the builds to know.
+/// Returns the experiment that run_review() would measure. It builds the arms to choose the cells.
 Experiment plan_review(const Review& review, const Workspace& workspace);
 
 }  // namespace ablab

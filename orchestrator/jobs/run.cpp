@@ -29,13 +29,13 @@ std::optional<ResultFolder> find_earlier(const PinnedExperiment& pinned, const A
   return earlier;
 }
 
-/// These are for the user to read and build by hand. Each of ablab's builds has a copy of its own.
+/// Checks out a worktree of each arm for the user to read or build. ablab does not build in them.
 void check_out_worktrees(const PinnedExperiment& pinned, const fs::path& worktrees) {
   for (size_t index = 0; index < pinned.run.arms.size(); ++index) {
     if (const PinnedArm& arm = pinned.sources.arms()[index]; arm.clone != nullptr) {
       fs::path folder =
           worktrees / fmt::format("{}-{}", slug(pinned.run.name), arm_file_name(pinned.run, index));
-      // A worktree that has lost its link cannot be told from somebody's own folder.
+      // Pick another name rather than overwrite the user's edits or a folder that may be theirs.
       while (!git::can_hold_worktree(folder) || git::has_users_work(folder)) {
         folder += "+";
       }
@@ -53,7 +53,7 @@ void check_out_worktrees(const PinnedExperiment& pinned, const fs::path& worktre
 Result run_experiment(const Experiment& experiment, const Workspace& workspace, Start start,
                       const RunOptions& options) {
   const MachineLock lock(workspace.cache.root(), workspace.observer);
-  // Under the lock, all that is there was left by a killed ablab. It may be what fills the disk.
+  // With the lock held, any scratch files are from a killed ablab. They may be filling the disk.
   for (const fs::path& entry : workspace.cache.entries("scratch")) {
     fs::remove_all(entry);
   }
@@ -93,7 +93,7 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
     try {
       return open_result(prepared, context, folder, earlier);
     } catch (const Refusal&) {
-      // The copy that was begun for a finished result holds nothing yet.
+      // Remove the new folder that was made to continue a finished result. It has no run yet.
       if (!folder.has_run()) {
         fs::remove_all(folder.path());
       }

@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// How `review` departs from an ordinary run.
+/// The ways in which `review` differs from an ordinary run.
 struct RunOptions {
   std::function<PreparedExperiment(const PinnedExperiment&, PipelineContext&, const fs::path& logs)>
       make_ready = ablab::make_ready;

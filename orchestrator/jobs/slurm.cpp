@@ -32,6 +32,8 @@ slurm::Job job_for(const std::string& constraint, const Submission& submission,
                  job_argv(submission.folder, name, workspace.folder, constraint),
                  cmake::build_environment()};
   job.environment.merge(inherit({"ABLAB_CACHE_LIMIT", "ABLAB_LOCK"}));
+  // Each constraint gets its own cache, since jobs that shared one would wait for each other's
+  // lock.
   job.environment["XDG_CACHE_HOME"] = (workspace.cache.machines() / job.folder.filename()).string();
   return job;
 }
@@ -70,7 +72,7 @@ JobResults run_on_cluster(const Experiment& experiment, const Strings& constrain
     submit_missing(experiment, jobs, workspace);
     states = slurm::watch(jobs, workspace.observer);
   } catch (const std::exception&) {
-    // Jobs that an earlier ablab submitted are not lost to a typing error.
+    // On resuming, an error such as a mistyped constraint must not cancel the jobs already queued.
     if (was_interrupted() || start == Start::afresh) {
       workspace.observer.note("cancelling the jobs; their samples are kept");
       slurm::cancel_all(jobs, workspace.observer);

@@ -26,7 +26,7 @@ public:
                              indented_tail(try_read_file(log).value_or(""), 12), log.string());
   }
 
-  /// Leaves out the hosts that have had a problem.
+  /// Sends the action to each host, except those that have already had a problem.
   void ask(const Strings& hosts, ssh::Action action) {
     if (action == ssh::Action::locate && m_inputs.places().empty()) {
       return;

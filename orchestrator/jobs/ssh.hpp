@@ -6,14 +6,15 @@
 
 namespace ablab {
 
-/// Pins the sources once, runs the experiment on each host at the same time, and brings the results
-/// home. With `review`, which holds the same experiment, each host chooses its own cells.
-/// Only an interrupt ends the jobs. Resuming collects them, and starts those that did not finish.
+/// Pins the sources once, runs the experiment on all hosts at once, and copies the results back. If
+/// `review` is given, it holds the same experiment, and each host chooses its own cells. The jobs
+/// survive a lost connection; only an interrupt cancels them. Resuming collects their results, and
+/// restarts the jobs that did not finish.
 JobResults run_over_ssh(const Experiment& experiment, const Review* review, const Strings& hosts,
                         const Workspace& workspace, Start start);
 
-/// The far end of --ssh. Each job has a folder of its own in the workspace, and the observer gets
-/// the lines of its log.
+/// Handles one --ssh request on the remote host. Each job has its own folder in the workspace, and
+/// the observer receives the lines of the job's log.
 ssh::Message answer(const ssh::Message& request, const Workspace& jobs);
 
 }  // namespace ablab

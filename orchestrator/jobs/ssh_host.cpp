@@ -1,4 +1,4 @@
-// The far end of --ssh.
+// The part of --ssh that runs on the remote host.
 #include <fmt/format.h>
 
 #include "jobs/doctor.hpp"
@@ -11,7 +11,7 @@
 namespace ablab {
 namespace {
 
-/// What a job's results are named after. Reports are shared, so it is not the host's name.
+/// The label in the names of a job's results. Reports are shared, so it is not the host's name.
 std::string machine_label(const std::string& job) {
   return "machine " + job.substr(job.find('-') + 1, 6);
 }
@@ -26,7 +26,7 @@ public:
     make_private(m_workspace.folder);
   }
 
-  /// Returns the problem.
+  /// Stores the job's files. Returns why the job cannot run here; empty if it can.
   std::string prepare() const {
     const CacheLock lock = shut_out_other_connections();
     if (m_daemon.is_running()) {
@@ -37,7 +37,7 @@ public:
     for (const auto& [name, file] : m_request.files) {
       ssh::save(file, submission() / name);
     }
-    // Git knows a repository by this folder, which may be empty.
+    // Git requires a refs/ folder in a repository, and an empty one is not sent.
     fs::create_directories(submission() / "sources/objects.git/refs");
     try {
       return find_problem(experiment());
@@ -59,7 +59,7 @@ public:
 
   void cancel() const {
     const CacheLock lock = shut_out_other_connections();
-    // A request to start may still be on its way.
+    // Mark this attempt as started, so that a start request that arrives late does nothing.
     write_file(m_workspace.folder / "attempt", m_request.attempt);
     m_daemon.interrupt();
   }
@@ -80,7 +80,7 @@ public:
       reply.add_files(result.path(), result.id() + "/");
     }
     reply.files["job.log"] = {try_read_file(m_daemon.log()).value_or("")};
-    // The sources are large, and --resume sends them again, as it may have done just now.
+    // Delete the large sources, unless a newer attempt (--resume) has just sent them again.
     const CacheLock lock = shut_out_other_connections();
     if (try_read_file(m_workspace.folder / "attempt") == m_request.attempt) {
       fs::remove_all(submission() / "sources");
@@ -90,7 +90,7 @@ public:
 private:
   fs::path submission() const { return m_workspace.folder / "submission"; }
 
-  /// One that was cut may still be at work.
+  /// Locks the job's folder, since the process of a dropped connection may still be working in it.
   CacheLock shut_out_other_connections() const {
     return {m_workspace.folder / "connections", m_workspace.observer};
   }

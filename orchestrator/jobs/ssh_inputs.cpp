@@ -23,7 +23,7 @@ void for_each_whole_path(Experiment& experiment, const std::function<void(std::s
   }
 }
 
-/// Empty if it lies elsewhere.
+/// `path` relative to the home folder; empty if it is outside that folder.
 std::string path_from_home(const fs::path& path) {
   const fs::path home = environment_value("HOME").value_or("/nonexistent");
   for (const fs::path& form : {home, fs::weakly_canonical(home)}) {
@@ -91,7 +91,8 @@ void RemoteInputs::add_to(ssh::Message& request, const Options& found) const {
   Options moved = m_enclosed;
   moved.insert(found.begin(), found.end());
   for_each_launch_text(experiment, [&](std::string& text) {
-    // In one pass and the longest first, as one path may start another or its replacement.
+    // Replace in one pass, longest path first, since one path may be a prefix of another path or of
+    // its replacement.
     std::string rewritten;
     for (size_t at = 0; at < text.size();) {
       const auto move = std::find_if(moved.rbegin(), moved.rend(), [&](const auto& one) {

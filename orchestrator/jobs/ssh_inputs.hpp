@@ -5,16 +5,16 @@
 
 namespace ablab {
 
-/// The user's files that an experiment names. Small ones beside it travel to each host. The others
-/// in the home folder must be there already, perhaps under another home.
+/// The user's files that an experiment names. Small files in the experiment's folder are sent to
+/// each host. Other files must already be there, at the same path or the same place under its home.
 class RemoteInputs {
 public:
-  /// The experiment has no placeholder for its folder.
+  /// {experiment} must already be expanded in `experiment`.
   explicit RemoteInputs(Experiment experiment);
 
-  /// As ssh::Message::places.
+  /// The paths that each host must locate, in the form of ssh::Message::places.
   const Options& places() const { return m_places; }
-  /// Adds the files, and an experiment.yaml for a host that has found the places.
+  /// Adds the files to send, and an experiment.yaml rewritten with the host's paths from `found`.
   void add_to(ssh::Message& request, const Options& found) const;
 
 private:
@@ -22,7 +22,7 @@ private:
 
   Experiment m_experiment;
   ssh::Message m_parcel;
-  /// By path, its place in the parcel.
+  /// Maps the local path of each file that is sent to its path on the host.
   Options m_enclosed;
   Options m_places;
 };

@@ -48,7 +48,7 @@ std::optional<ResultFolder> latest_result(const std::string& job, const fs::path
         return folder;
       }
     } catch (const OperationError&) {
-      // Another result's damage must not cost the jobs.
+      // Skip a damaged result, so that it does not prevent collecting the jobs' results.
     }
   }
   return std::nullopt;
@@ -56,7 +56,7 @@ std::optional<ResultFolder> latest_result(const std::string& job, const fs::path
 
 bool is_final(const ResultFolder& result, const MeasureSpec& measure) {
   const auto stops_at = [](const MeasureSpec& one) {
-    // As the jobs' experiment.yaml rounds them.
+    // Round to 12 digits, as the jobs' experiment.yaml does.
     return fmt::format("{:.12g} {} {:.12g} {:.12g}", one.budget_s, one.max_pairs,
                        one.precision.value_or(0), one.cross_check.value_or(0));
   };
@@ -71,7 +71,7 @@ Submission prepare_submission(const Experiment& experiment, const std::string& s
   PipelineContext context(workspace.cache, workspace.observer);
   const PinnedExperiment pinned = pin(experiment, context);
   Experiment resolved = pinned.experiment;
-  // A path would have to exist on the nodes, and a URL need not.
+  // Turn local paths into file:// URLs, because a plain path would have to exist on the nodes.
   for_each_url(resolved,
                [](std::string& url) { url.insert(0, url.starts_with('/') ? "file://" : ""); });
 

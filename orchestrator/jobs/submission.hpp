@@ -7,14 +7,14 @@
 namespace ablab {
 
 struct Submission {
-  /// Under results/. It holds the pinned sources and experiment.yaml.
+  /// A folder under results/ that holds the pinned sources and experiment.yaml.
   fs::path folder;
-  /// As that file has it.
+  /// The experiment as it is stored in experiment.yaml.
   Experiment experiment;
 
   /// The name of the job on one machine, or class of machines.
   std::string job_on(const std::string& machine) const;
-  /// For that job's log.
+  /// The folder for the log of the job on `machine`.
   fs::path folder_for(const std::string& machine) const;
 };
 
@@ -25,20 +25,21 @@ Submission prepare_submission(const Experiment& experiment, const std::string& s
 Strings job_argv(const fs::path& submission, const std::string& job, const fs::path& workdir,
                  const std::string& label);
 
-/// Whether the job has a result that running it again would not add to.
+/// Whether the job already has a finished result with the same budget and stopping rules.
 bool has_ended_for_good(const Experiment& experiment, const std::string& job,
                         const Workspace& workspace);
 
 struct JobResults {
-  /// The submission's. It also gets the joint report.
+  /// The submission's folder, which also receives the joint report.
   fs::path folder;
-  /// The latest of each job that has samples.
+  /// The latest result of each job that has samples.
   std::vector<Result> results;
-  /// Why each of the jobs that did not finish did not.
+  /// An explanation for each job that did not finish.
   Strings failures;
 };
 
-/// Also writes the joint report. `explain` is asked about each machine whose job did not finish.
+/// Loads the jobs' results and writes the joint report. Calls `explain` for each machine whose job
+/// did not finish.
 JobResults gather_results(const Submission& submission, const Strings& machines,
                           const Workspace& workspace,
                           const std::function<std::string(const std::string&)>& explain);

@@ -6,7 +6,7 @@
 
 namespace ablab {
 
-/// Where a job works, and whom it tells.
+/// The folder and cache that a job works in, and the observer that receives its messages.
 struct Workspace {
   /// Holds worktrees/ and results/.
   fs::path folder;

@@ -7,7 +7,7 @@
 namespace ablab {
 namespace {
 
-/// A tier is skipped only if it is in every entry.
+/// Merges `tiers` into `all`. A tier stays skipped only if every matrix entry skips it.
 void add_tiers(std::vector<Tier>& all, const std::vector<Tier>& tiers) {
   for (const Tier& tier : tiers) {
     const auto known = std::ranges::find(all, tier.name, &Tier::name);

@@ -15,7 +15,7 @@
 namespace ablab {
 namespace {
 
-/// One check under one entry of the matrix.
+/// Runs one check for every arm of one matrix entry.
 class CheckRunner {
 public:
   CheckRunner(const CheckSpec& check, const PreparedExperiment& prepared, size_t entry,
@@ -28,7 +28,7 @@ public:
         m_context(context),
         m_log(std::move(log)) {}
 
-  /// One for each tier if the check asks for that, with a run for every arm.
+  /// Runs the check in every arm. Returns one record, or one for each tier if `per_tier` is set.
   std::vector<CheckRecord> records() const {
     std::vector<CheckRecord> all;
     for (const Tier& tier : m_check.per_tier ? m_entry.tiers : std::vector<Tier>(1)) {
@@ -51,8 +51,8 @@ public:
 private:
   bool uses(const char* placeholder) const { return has_text(join(m_check.run, " "), placeholder); }
 
-  /// The arm with the check's patches on it, built only if the check needs that. Nothing if it
-  /// does not compile.
+  /// Returns the arm with the check's patches applied, or nothing if that does not compile. The
+  /// patched tree is built only if the check's command uses {build}.
   std::optional<Variant> patched_variant(size_t arm) const {
     Variant variant = m_entry.variants[arm];
     if (m_check.patches.empty()) {
@@ -70,7 +70,8 @@ private:
     request.commit = request.clone.make_commit(tree, {request.commit}, "ablab: check");
     request.log = m_log;
     request.compiler_cache.is_read_only = request.sandbox.has_value();
-    // The patched tree may be another arm's, whose measured build must be left alone.
+    // The patched tree may equal another arm's tree. This line changes the cache key, so that the
+    // check does not touch that arm's measured build.
     request.prelude += "# For a check.\n";
     if (!uses("{build}")) {
       variant.source = m_context.scratch.path() / "checked";
@@ -125,7 +126,7 @@ private:
     const auto normalised = [&](const std::string& text) {
       return variant.without_own_folders(text, folder.path());
     };
-    // The output is hashed line by line, as only the ends of a long one are kept.
+    // Hash the output line by line, because `finished` keeps only the ends of a long output.
     std::string digest;
     const ProcessResult finished = run(command, [&](Stream stream, std::string_view line) {
       if (stream == Stream::out && m_check.same_output) {

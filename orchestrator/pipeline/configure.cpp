@@ -28,17 +28,18 @@ void check_targets(const cmake::Build& build, const Strings& targets) {
   }
 }
 
-/// The first of these to name an option wins.
+/// An arm's CMake options override the experiment's, which override the defaults.
 Options merged_options(const ArmSpec& arm, const Experiment& experiment,
                        const BuildDefaults& defaults) {
   Options options = arm.cmake;
   options.insert(experiment.build.cmake.begin(), experiment.build.cmake.end());
   options.insert(defaults.options.begin(), defaults.options.end());
+  // A run path relative to $ORIGIN keeps the build folder's name out of the binaries.
   options.insert({{"CMAKE_BUILD_TYPE", "Release"}, {"CMAKE_BUILD_RPATH_USE_ORIGIN", "ON"}});
   return options;
 }
 
-/// The content of those of the arm's LFS files that can be had. The others get a warning.
+/// Returns the arm's Git LFS files whose content is available locally, and warns about the rest.
 NamedFiles stored_lfs_files(const PinnedArm& arm, Warnings& warnings) {
   NamedFiles stored;
   Strings missing;
@@ -59,8 +60,8 @@ NamedFiles stored_lfs_files(const PinnedArm& arm, Warnings& warnings) {
   return stored;
 }
 
-/// Where the benchmark's own tool says how the project is built, a Makefile beside it is for
-/// something else.
+/// Returns the build that the benchmark's harness implies (pytest, go test, cargo bench), if any.
+/// It takes priority over a Makefile in the tree, which then serves some other purpose.
 std::optional<BuildSystem> system_for_harness(const Experiment& experiment, const ArmSpec& arm,
                                               const Strings& files) {
   const BuildSpec& spec = experiment.build;
@@ -68,7 +69,7 @@ std::optional<BuildSystem> system_for_harness(const Experiment& experiment, cons
   Strings command = arm.run.empty() ? bench.run : arm.run;
   append(command, bench.args);
   append(command, arm.args);
-  // Without its benchmark's options, pytest may well be testing what the project's build makes.
+  // Without --benchmark-* options, pytest may be testing what the project's normal build produces.
   if (runs_pytest(command) &&
       (has_text(join(command, " "), " --benchmark-") ||
        !detect_build_system(files, spec.directory)) &&
@@ -86,12 +87,12 @@ std::optional<BuildSystem> system_for_harness(const Experiment& experiment, cons
     return std::nullopt;
   }
   BuildSystem system{folder.empty() || folder[1].empty() ? spec.directory : folder[1], spec.run};
-  // One build cannot stand for a command that differs from row to row. Then the launches build.
+  // If the command differs between rows, no single build fits, so each launch builds for itself.
   system.commands.push_back(folder.empty() || !bench.params.empty() ? k_no_build : recording);
   return system;
 }
 
-/// Each arm's own tree decides, as a project may change its build system within a bisection.
+/// Detects the build system from each arm's own tree, since it may change within a bisection.
 BuildSystem build_system_of(const Experiment& experiment, const ArmSpec& arm_spec,
                             const PinnedArm& arm) {
   const BuildSpec& spec = experiment.build;
@@ -131,7 +132,7 @@ BuildSystem build_system_of(const Experiment& experiment, const ArmSpec& arm_spe
   return *system;
 }
 
-/// `experiment` has the entry's options. The warnings of the request are added to `warnings`.
+/// `experiment` must already include the matrix entry's CMake options. Appends to `warnings`.
 cmake::BuildRequest request_build(const PinnedExperiment& pinned, const Experiment& experiment,
                                   size_t index, const BuildDefaults& defaults,
                                   PipelineContext& context, Warnings& warnings) {
@@ -157,7 +158,7 @@ cmake::BuildRequest request_build(const PinnedExperiment& pinned, const Experime
           .compiler_cache = compiler_cache_for(pinned, arm.record, context.cache)};
 }
 
-/// Adds a request for each variant that is built from sources.
+/// Creates the variants of a matrix entry, and appends to `requests` for each that must be built.
 MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, const PinnedExperiment& pinned,
                                  PipelineContext& context, const fs::path& logs,
                                  std::vector<cmake::BuildRequest>& requests, Warnings& warnings) {
@@ -189,7 +190,7 @@ MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, const PinnedEx
                 .inherits_environment = !experiment.bench.line.empty()});
     variant.arm.env.insert(experiment.bench.env.begin(), experiment.bench.env.end());
     if (!arm.has_sources) {
-      // It is launched like a prebuilt arm whose folder holds nothing.
+      // An arm without sources is launched like a prebuilt arm with an empty folder.
       variant.arm.prebuilt = context.scratch.path() / "nothing";
       fs::create_directories(variant.arm.prebuilt);
     }
@@ -206,7 +207,7 @@ MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, const PinnedEx
   return entry;
 }
 
-/// An arm's record has the compilers of all entries, and the options that they share.
+/// Records the arm's compilers from all matrix entries, and the options that all entries share.
 void describe_builds(const std::vector<MatrixEntryBuilds>& entries, size_t arm, ArmRecord& record) {
   Strings versions;
   for (const MatrixEntryBuilds& entry : entries) {
@@ -215,7 +216,7 @@ void describe_builds(const std::vector<MatrixEntryBuilds>& entries, size_t arm, 
       return;
     }
     for (const auto& [language, compiler] : build->project().compilers) {
-      // CMake tells nothing of a language that only a subfolder has enabled.
+      // CMake reports no compiler version for a language that is enabled only in a subfolder.
       if (language != "ASM" && !compiler.version.empty()) {
         add_unique(versions, compiler.version);
       }
@@ -235,7 +236,7 @@ ConfiguredBuilds configure(const PinnedExperiment& pinned, PipelineContext& cont
                            const fs::path& logs) {
   const Experiment& experiment = pinned.experiment;
   const std::optional<Cell>& only = pinned.options.only;
-  // A CPU that does not exist should be refused before the builds.
+  // Constructing the pool rejects a nonexistent CPU in measure.cpus before the slow builds start.
   const CpuPool checked(experiment.measure.cpus);
   const double start_s = now_s();
   ConfiguredBuilds configured{.arms = pinned.run.arms, .journal = pinned.run};

@@ -7,7 +7,8 @@
 
 namespace ablab {
 
-/// What the stages work with. It must outlive their values. Hold the MachineLock while using it.
+/// State that all stages share. It must outlive the values that they return. Hold the MachineLock
+/// while using it.
 struct PipelineContext {
   PipelineContext(Cache& its_cache, Observer& observer)
       : cache(its_cache), log(observer), upstreams(cache.clones(), log), scratch(cache.scratch()) {}
@@ -16,7 +17,7 @@ struct PipelineContext {
   RunLog log;
   git::Upstreams upstreams;
   ScratchFolder scratch;
-  /// Starts the id of each batch of builds.
+  /// The prefix of the id of every batch of builds that this context makes.
   const std::string id = fmt::format("{}-{}", utc_now("%FT%T"), scratch.path().filename().string());
   size_t batches = 0;
 };

@@ -7,14 +7,14 @@
 namespace ablab {
 namespace {
 
-/// The first release hashed the text of experiment.yaml, and its fingerprints lack this.
+/// A fingerprint without this prefix is of the older form, a hash of the text of experiment.yaml.
 constexpr const char* k_fingerprint_prefix = "values:";
 
 }  // namespace
 
 std::string fingerprint(const Experiment& resolved, const Run& run) {
   Experiment experiment = portable(resolved);
-  // A patch file counts by its content, wherever it lies.
+  // Identify a patch file by its content, not by its path.
   for_each_change(experiment, [](Change& change) {
     change.patch = change.patch.empty() ? "" : hash_file(change.patch);
   });
@@ -35,7 +35,8 @@ std::string stored_fingerprint(const fs::path& folder, const Run& stored, const 
   try {
     Experiment experiment =
         experiment_format().parse({try_read_file(file).value_or(""), file, {folder, "/"}});
-    // The node was not stored, so the machine's facts alone must show that it is the same.
+    // Results do not store the node's name, so assume the current node. Resuming still compares the
+    // machine's CPU and kernel.
     experiment.job = {stored.job, job.node};
     return fingerprint(experiment, stored);
   } catch (const InputError&) {

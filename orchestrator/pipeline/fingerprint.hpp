@@ -5,12 +5,13 @@
 
 namespace ablab {
 
-/// Equal for runs whose samples may be pooled. It depends on the experiment's values and the arms'
-/// trees, and not on how the file is written or on what only says when to stop.
+/// A digest that is equal for runs whose samples may be pooled. It covers the experiment's values
+/// and the arms' trees, but not the file's formatting or the keys that only say when to stop. Keys
+/// at their default are left out, so stored runs still resume after a new key is added.
 std::string fingerprint(const Experiment& resolved, const Run& run);
 
-/// The fingerprint of a run that is stored in `folder`, as this release would compute it. Empty if
-/// its experiment can no longer be read. `job` is the batch job that asks, if one does.
+/// The fingerprint of the run stored in `folder`, as this release would compute it. Empty if its
+/// experiment can no longer be read. `job` is the current batch job, if there is one.
 std::string stored_fingerprint(const fs::path& folder, const Run& stored, const BatchJob& job = {});
 
 }  // namespace ablab

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t k_max_shown_patch_bytes = 10000;
 
-/// Those who read the report lack the local clone, but can reach its remote.
+/// Replaces a local clone's path with its remote's URL, which a report's readers can reach.
 Experiment with_public_url(Experiment experiment, const std::vector<Pin>& pins) {
   Strings sources;
   for (const Pin& pin : pins) {

@@ -6,15 +6,15 @@
 
 namespace ablab {
 
-/// Visits the arguments, variables and paths in which placeholders may stand.
+/// Visits every argument, variable value and path that may contain placeholders.
 void for_each_launch_text(Experiment& experiment, const std::function<void(std::string&)>& visit);
 
-/// The absolute paths that exist and are the whole text, its value after =, an item of a list, or a
-/// word of a shell's line.
+/// Finds the absolute paths in `text` that exist. A path may be the whole text, the value after =,
+/// an item of a list, or a word of a shell command.
 std::vector<fs::path> paths_in(const std::string& text);
 
-/// With {experiment} spelt out and no credentials in URLs, so that it can be stored in another
-/// folder and passed on.
+/// Expands {experiment} and removes credentials from URLs, so that the experiment can be stored in
+/// another folder and shared.
 Experiment portable(Experiment experiment);
 
 /// Writes experiment.yaml and the patch files that it names, and returns what it wrote.
@@ -27,8 +27,8 @@ Experiment store_experiment(Experiment resolved, const fs::path& folder);
 /// The files that the arguments name: scripts, draft models and data.
 std::vector<fs::path> argument_files(const Experiment& resolved);
 
-/// For Run::argument_files. A file that has changed in the last
-/// `unchanged_s` is the benchmark's output.
+/// Computes Run::argument_files. A file that was modified in the last `unchanged_s` seconds is
+/// taken to be the benchmark's output, and is left out.
 Options digest_argument_files(const Experiment& resolved, const Cache& cache, double unchanged_s);
 
 }  // namespace ablab

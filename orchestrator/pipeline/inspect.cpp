@@ -73,7 +73,7 @@ private:
     return m_benchmark.findings().arms[arm].loaded_files.at(m_cell.tier);
   }
 
-  /// As the benchmark names it, without the matrix entry.
+  /// The changed file's name without the suffix that names the matrix entry.
   std::string name_of_file(const FileChange& change) const {
     return change.file.substr(0, change.file.size() - m_entry.label("").size());
   }
@@ -113,7 +113,7 @@ private:
       append(loaded, was_loaded(*change, baseline, own.profile) ? Strings{name_of_file(*change)}
                                                                 : Strings{});
     }
-    // The profiler does not see a static program being loaded.
+    // The profiler cannot see a static program being loaded, so fall back to all changed binaries.
     const Strings& files = loaded.empty() && !inspection.profile.changed ? linked : loaded;
     if (m_run.measure.layouts == 1) {
       inspection.layout_remark = "measure.layouts is 1";

@@ -6,8 +6,8 @@
 
 namespace ablab {
 
-/// Checks a cell's output, profiles its arms, and finds what can be linked again. The result is by
-/// arm.
+/// Checks a cell's output, profiles its arms, and finds the files that can be relinked in other
+/// layouts. Returns one Inspection for each arm; the baseline's is blank.
 std::vector<Inspection> inspect(const OpenResult& result, size_t cell, Layouts& layouts,
                                 ProfileReader& reader, const fs::path& scratch);
 

@@ -2,7 +2,7 @@
 
 #include "pipeline/stages.hpp"
 
-// The proof that arms differ only as declared.
+// Checks that the arms differ only in the ways that the experiment declares.
 
 namespace ablab {
 
@@ -16,14 +16,14 @@ struct ConfigurationDifferences {
   Warnings warnings;
 };
 
-/// Before compiling. Throws Refusal for a difference that is neither declared nor implied, but
-/// across commits it warns instead.
+/// Compares the arms' CMake configurations before compiling. Throws Refusal for a difference that
+/// is neither declared nor implied, except in a bisection, which only warns.
 ConfigurationDifferences compare_configurations(const MatrixEntryBuilds& entry,
                                                 const PinnedExperiment& pinned);
 
-/// After building: a digest of what an arm runs in a tier.
+/// Returns digests of the files that a built arm loads in a tier, and of the arm's settings.
 Identity identify(const PreparedArm& arm, const std::string& tier, const Cache& cache);
-/// The files and functions that differ from the baseline's, which takes a disassembly of each.
+/// Lists the files and functions that differ from the baseline's. It disassembles changed binaries.
 std::vector<FileChange> list_changed_code(const MatrixEntryBuilds& entry, const Findings& findings,
                                           const Cache& cache);
 

@@ -10,17 +10,18 @@
 namespace ablab {
 namespace {
 
-/// Beyond this, as between two releases, a list of functions tells nothing.
+/// When more files than this differ, as between two releases, a list of functions is of no use.
 constexpr size_t k_max_compared_files = 40;
 
-/// The real place of the baseline's CUDA compiler; empty if it has none.
+/// The canonical path of the baseline's CUDA compiler; empty if it has none.
 fs::path cuda_compiler(const Variant& baseline, const Cache& cache) {
   if (!baseline.build || !baseline.build->project().compilers.contains("CUDA")) {
     return {};
   }
   std::error_code absent;
   const fs::path file = fs::canonical(baseline.build->project().compilers.at("CUDA").path, absent);
-  // A program beside it runs outside the sandbox, so it must not be one that a build has written.
+  // The cuobjdump beside the compiler runs outside the sandbox, so reject a compiler inside the
+  // cache, where a build could have written it.
   return is_inside(file, fs::canonical(cache.root())) ? fs::path() : file;
 }
 

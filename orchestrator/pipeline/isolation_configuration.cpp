@@ -85,7 +85,7 @@ ConfigurationDifferences compare_configurations(const MatrixEntryBuilds& entry,
           fmt::format("{} is '{}' in '{}' and '{}' in '{}'", difference.subject,
                       difference.baseline, reference->arm.name, difference.value, difference.arm)));
     }
-    // Reports give differences against the baseline, and a prebuilt one has no configuration.
+    // Reports show differences from the baseline, and a prebuilt baseline has no configuration.
     if (reference != entry.variants.data()) {
       comparison.explained.clear();
     }

@@ -10,7 +10,7 @@
 namespace ablab {
 namespace {
 
-/// The first is the default.
+/// The first kind is the default.
 const std::vector<BenchmarkKind>& all_kinds() {
   static const std::vector k_kinds{llama::bench_kind(), command_kind(), llama::server_kind(),
                                    ggml::backend_ops_kind()};
@@ -36,7 +36,7 @@ const BenchmarkKind& benchmark_kind(const Experiment& experiment) {
 }
 
 std::unique_ptr<Subject> make_subject(const Experiment& experiment) {
-  // A command may be any project's, and only ggml projects have tiers.
+  // A command can belong to any project, so assume ggml only if the experiment names tiers.
   return traits_of(experiment.bench).runs_any_command && experiment.tiers.empty()
              ? std::make_unique<Subject>()
              : llama::make_subject(experiment);

@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// The experiment file, with the keys of every kind of benchmark.
+/// The format of the experiment file, including the keys of every kind of benchmark.
 const ExperimentFormat& experiment_format();
 
 const BenchmarkKind& benchmark_kind(const Experiment& experiment);

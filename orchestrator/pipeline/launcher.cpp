@@ -13,15 +13,16 @@
 namespace ablab {
 namespace {
 
-/// A process is at work while its main thread wants a CPU, or while its workers fill those that it
-/// has. One that never used more than one CPU, such as a script around a program, needs fill only
-/// one.
+/// The share of a launch's wall time in which it was idle. A process is busy while its main thread
+/// is runnable, or while its threads fill its CPUs. A process that did not use more than one CPU,
+/// such as a wrapper script, need fill only one.
 double idle_share(const ProcessResult& finished, size_t cpus) {
   const double width = finished.cpu_s > 1.05 * finished.wall_s ? static_cast<double>(cpus) : 1;
   return std::max(1 - std::max(finished.runnable_s, finished.cpu_s / width) / finished.wall_s, 0.0);
 }
 
-/// Each value comes from one part, but for the peak of memory.
+/// Merges `part` into `whole`. A metric is 0 in the parts that do not measure it, so taking the
+/// maximum works for all values, including peak memory.
 void add_part(Launch& whole, const Launch& part) {
   for (size_t metric = 0; metric < part.values.size(); ++metric) {
     if (part.values[metric] > whole.values[metric] && metric < part.notations.size()) {
@@ -56,7 +57,7 @@ Launcher::Launcher(const PreparedExperiment& prepared, fs::path scratch, fs::pat
       m_gpus(gpus_of(prepared)) {}
 
 Pair Launcher::take_pair(const PairPlan& plan, Warnings& warnings) {
-  // A pair during which ablab was stopped, as by Ctrl-Z, has void timings and is taken again.
+  // Suspending ablab, as with Ctrl-Z, invalidates a pair's timings, so that pair is repeated.
   while (true) {
     const int before = suspensions();
     try {
@@ -98,7 +99,7 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   const double start_s = now_s();
   const Cell& cell = m_prepared.run.cells[plan.cell];
   PreparedBenchmark& benchmark = *m_prepared.entry_of(cell).benchmark;
-  // Everything is staged first, so that nothing but the launches lies between the launches.
+  // Stage all arms first, so that no file copying happens between the timed launches.
   std::deque<ScratchFolder> folders;
   std::vector<Trial> trials;
   std::vector<TimeSlicedCommand> sliced;
@@ -115,7 +116,7 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   } else if (plan.kind == PairKind::lockstep) {
     timed = benchmark.run_in_lockstep(cell, plan, sliced);
   }
-  // The others are launched after a failure too, to learn whether they fail as well.
+  // After one arm fails, still launch the others, to learn whether they fail too.
   while (timed.size() < trials.size() && (timed.empty() || !timed.back().finished.timed_out)) {
     Trial& trial = trials[timed.size()];
     timed.push_back({trial.launch(trial.command), {}});

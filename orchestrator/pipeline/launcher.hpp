@@ -6,18 +6,18 @@
 
 namespace ablab {
 
-/// A pair gave no sample. The message tells of the first launch that failed.
+/// Thrown when a pair gives no sample. The message describes the first launch that failed.
 class LaunchError : public OperationError {
 public:
   LaunchError(const OperationError& error, FailedPair its_pair, bool its_is_final)
       : OperationError(error), pair(std::move(its_pair)), is_final(its_is_final) {}
 
   FailedPair pair;
-  /// Whether going on without this pair would bias the result.
+  /// Whether measuring must stop, because dropping this pair and going on would bias the result.
   bool is_final;
 };
 
-/// Takes the pairs that the planner asks for.
+/// Launches and times the pairs that the planner asks for.
 class Launcher {
 public:
   Launcher(const PreparedExperiment& prepared, fs::path scratch, fs::path log);
@@ -27,7 +27,8 @@ public:
   Pair take_pair(const PairPlan& plan, Warnings& warnings);
 
 private:
-  /// Launches each arm once for each part of the pair's metrics.
+  /// The benchmark may split a pair's metrics into parts. This runs one pair for each part, and
+  /// merges the results.
   Pair try_parts(const PairPlan& plan, Warnings& warnings);
   Pair try_pair(const PairPlan& plan, Warnings& warnings);
   /// Throws BadOutput if the launch failed or gave no sample.

@@ -8,8 +8,8 @@
 namespace ablab {
 namespace {
 
-/// Compilers align functions to 16 bytes, and a CPU fetches 64 at a time. The layouts of a block
-/// therefore differ by 16 bytes each, and put every function at each of its four places once.
+/// Compilers align functions to 16 bytes, and a CPU fetches 64 at a time. So the layouts of a block
+/// are 16 bytes apart, which puts every function once at each of the four possible offsets.
 cmake::Layout numbered_layout(size_t number, uint64_t seed) {
   constexpr size_t k_alignment = 16;
   constexpr size_t k_max_offset = 1024;

@@ -22,22 +22,23 @@ namespace {
 
 constexpr const char* k_launch_failed = "launch-failed";
 constexpr const char* k_not_inspected = "the run ended before that was inspected";
-/// For a review in which the sides are the same program.
+/// How long a review measures when all arms are the same program.
 constexpr double k_identical_code_s = 3;
-/// In a large suite, some other case always looks as if it were about to lose too.
+/// The longest that a review waits for more verdicts after its first loss. Without a limit it would
+/// go on, since in a large suite some other case always looks close to a loss.
 constexpr double k_after_first_loss_s = 10;
 
-/// The functions' shares of the time are known only from the earlier run's profiles.
+/// Copies the functions' shares of the run time from the resumed run, whose profiles measured them.
 void take_shares(const std::vector<FileChange>& earlier, std::vector<FileChange>& changes) {
   for (size_t index = 0; earlier.size() == changes.size() && index < changes.size(); ++index) {
     changes[index].functions = earlier[index].functions;
   }
 }
 
-/// Divides the wall time among the steps, so that the budget covers what lies between them too.
+/// Charges all wall time to some step, so that the budget also covers the time between steps.
 class Stopwatch {
 public:
-  /// The time since the last lap. If ablab was suspended meanwhile, the step's own time stands in.
+  /// Returns the time since the last lap, or `own_s` if ablab was suspended meanwhile.
   double lap_s(double own_s) {
     const double start_s = std::exchange(m_start_s, now_s());
     const int before = std::exchange(m_suspensions, suspensions());
@@ -90,7 +91,8 @@ public:
         break;
       }
     }
-    // A cell in which no arm can run is only named, unless there is no other.
+    // A cell that fails in every arm is only reported. It is an error if only some arms fail, or if
+    // every cell fails.
     for (const LaunchError& error : m_given_up) {
       if (error.pair.arms.size() < m_run.arms.size() || m_given_up.size() == m_run.cells.size()) {
         throw LaunchError(error);
@@ -99,7 +101,8 @@ public:
   }
 
 private:
-  /// The other rows of a large table might take the whole budget to say that nothing moved.
+  /// Whether a review can stop early. Otherwise the remaining rows of a large table could use the
+  /// whole budget just to show that nothing changed.
   bool has_its_answer() {
     const std::optional<double>& patience_s = m_prepared.experiment.patience_s;
     if (patience_s && std::ranges::all_of(m_run.cells, &Cell::is_all_controls)) {
@@ -137,7 +140,8 @@ private:
     return m_planner.next_pair();
   }
 
-  /// Looks for a conflict between the arms, once, and only where they might take turns.
+  /// Checks, once for each cell, whether the arms would disturb each other if they ran at once. If
+  /// so, switches the cell to whole launches and returns true.
   bool gives_up_turns(size_t index) {
     if (only_whole_launches(m_run, index, m_planner.samples()[index]) ||
         !m_searched_for_conflicts.insert(index).second) {
@@ -157,7 +161,7 @@ private:
         inspect(m_result, index, m_layouts, m_profiles, m_context.scratch.path());
     Cell& cell = m_run.cells[index];
     for (size_t arm = 1; arm < found.size(); ++arm) {
-      // A command's output is compared in the timed launches, which may have begun.
+      // Timed launches compare a command's output, so keep what they have already found.
       if (found[arm].output.state == Output::unchecked &&
           cell.inspections[arm].output.remark != k_not_inspected) {
         found[arm].output = cell.inspections[arm].output;
@@ -184,7 +188,7 @@ private:
     align_figures(pair, m_planner.samples()[plan.cell], m_run.metrics);
     for (Launch& launch : pair.launches) {
       std::ranges::transform(launch.complaints, launch.complaints.begin(), m_scrub);
-      // Identical code rounds alike in every arm.
+      // Ignore the rounding of printed figures if all arms are identical: it affects them equally.
       for (Notation& notation : launch.notations) {
         notation.resolution = m_run.cells[plan.cell].is_all_controls() ? 0 : notation.resolution;
       }
@@ -197,7 +201,7 @@ private:
           digest_argument_files(m_prepared.experiment, m_context.cache, now_s() - m_start_s);
       m_folder.save(m_run);
     }
-    // Later launches could only repeat a warning, perhaps with other figures each time.
+    // Keep only the warnings of a cell's first pair. Later pairs repeat them with other figures.
     if (plan.is_first && !warnings.empty()) {
       add_warnings(m_run, warnings, m_context.log);
       m_folder.save(m_run);
@@ -214,7 +218,7 @@ private:
     for (size_t arm = 1; arm < cell.inspections.size(); ++arm) {
       const OutputCheck check = outputs.check(m_prepared.experiment.bench.output, cell, arm);
       OutputCheck& stored = cell.inspections[arm].output;
-      // What was found before resuming stands until there is something to replace it.
+      // After resuming, keep the stored finding until there are enough new pairs to replace it.
       if (stored.state == Output::unchecked || outputs.has_enough_pairs()) {
         const bool is_news = std::exchange(stored, check).state != check.state;
         if (is_news && check.state == Output::differs) {
@@ -224,7 +228,7 @@ private:
     }
   }
 
-  /// Throws the error again if measuring cannot go on.
+  /// Records a failed pair, and rethrows the error if measuring cannot go on.
   void record(const PairPlan& plan, const LaunchError& error) {
     if (was_interrupted() || is_disk_full(error) || error.is_final) {
       throw LaunchError(error);
@@ -270,7 +274,7 @@ private:
   std::set<size_t> m_searched_for_conflicts;
   bool m_is_first = true;
   double m_first_loss_s = HUGE_VAL;
-  /// File times come from a coarse clock.
+  /// Set slightly early, because file modification times come from a coarse clock.
   double m_start_s = now_s() - 0.02;
 };
 
@@ -322,7 +326,7 @@ std::exception_ptr measure(const OpenResult& result, PipelineContext& context,
   Run& run = result.prepared.run;
   std::exception_ptr failure;
   std::erase_if(run.warnings, [](const Warning& one) { return one.code == k_launch_failed; });
-  // A cell that has been inspected is left alone, so resuming is no second try.
+  // Do not inspect a cell twice, or resuming would give a failed inspection a second chance.
   for (Cell& cell : run.cells) {
     if (cell.inspections.empty() && !result.prepared.options.brief) {
       cell.inspections.assign(run.arms.size(), not_inspected(k_not_inspected));

@@ -14,16 +14,16 @@ struct OpenResult {
   ResultFolder folder;
 };
 
-/// Readies `folder` for samples, after those of `earlier` if there is one. Throws Refusal if they
-/// cannot be pooled.
+/// Prepares `folder` to receive samples, continuing from those of `earlier` if it is given. Throws
+/// Refusal if the old and new samples cannot be pooled.
 OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& context,
                        const ResultFolder& folder, const std::optional<ResultFolder>& earlier);
 
-/// Is asked after each pair, with the cell that got it.
+/// Called after each pair with the index of that pair's cell. Returns true to stop measuring.
 using StopEarly = std::function<bool(const Samples&, size_t cell)>;
 
-/// Inspects cells and takes pairs until the planner or `stop_early` ends it, storing each.
-/// Returns what else ended it.
+/// Inspects cells and measures pairs, storing each, until the planner or `stop_early` says to stop.
+/// Returns the exception that ended measuring before that, or null.
 std::exception_ptr measure(const OpenResult& result, PipelineContext& context,
                            const StopEarly& stop_early = {});
 

@@ -5,7 +5,8 @@
 
 namespace ablab {
 
-/// Reads a stored run. Its samples are judged unless it is finished and has its judgements.
+/// Reads a stored run. A finished run keeps its stored verdicts, so that later changes to the rules
+/// do not alter them. Any other run is judged from its samples.
 Result load_result(const ResultFolder& folder);
 
 /// Loads the result, and writes its reports beside its samples.

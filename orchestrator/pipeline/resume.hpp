@@ -9,31 +9,32 @@ namespace ablab {
 
 enum class Start { afresh, resume };
 
-/// Those whose id suggests this name, newest first.
+/// The stored runs whose id contains this experiment name, newest first.
 std::vector<std::pair<ResultFolder, Run>> runs_named(const std::string& name,
                                                      const std::filesystem::path& results);
 
-/// Whether its measuring ended and its reports were written.
+/// Whether the run has finished measuring and has written its reports.
 bool is_finished(const ResultFolder& folder);
 
-/// The newest run with this one's fingerprint.
+/// The newest stored run that has the same fingerprint as `pinned`.
 std::optional<ResultFolder> find_same_run(const PinnedExperiment& pinned, const fs::path& results);
 
-/// For when there is no such run. Throws Refusal if one has the same name, so that it must have
-/// changed. Otherwise throws InputError, unless the last run died before its first sample.
+/// Call this when find_same_run() finds nothing. Throws Refusal if a stored run has the same name,
+/// since the experiment must then have changed. Otherwise throws InputError, unless the last run
+/// died before its first sample (`died_early`).
 void refuse_if_changed(const Run& run, const fs::path& results, bool died_early);
 
-/// Throws Refusal if its samples have been declared wrong or replaced.
+/// Throws Refusal if the earlier result was retracted or superseded.
 void refuse_corrected(const ResultFolder& earlier);
 
-/// Throws InputError if cells are open and the new budget is spent already.
+/// Throws InputError if cells are unfinished but the earlier run has already spent the new budget.
 void refuse_spent_budget(const ResultFolder& earlier, const MeasureSpec& measure);
 
 /// Throws Refusal if the machine, a model or a program has changed.
 void refuse_other_conditions(const Run& earlier, const PreparedExperiment& prepared,
                              const Cache& cache);
 
-/// Notes that a run is under way, so that --resume knows of one that died before its first sample.
+/// Keeps a marker file during a run, so that --resume can detect a run that died without samples.
 class Attempt {
 public:
   Attempt(const Cache& cache, fs::path results, std::string name);
@@ -41,7 +42,7 @@ public:
   /// Whether the last run of this name never got as far as its reports.
   bool follows_unfinished() const { return m_earlier.has_value(); }
   void begin() const;
-  /// A new folder. On resuming, that of the unfinished run serves if it holds only logs.
+  /// Creates a result folder, or on resuming reuses the unfinished run's if that holds only logs.
   ResultFolder make_folder(Start start) const;
   void finish() const { fs::remove(m_note); }
 

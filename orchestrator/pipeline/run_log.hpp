@@ -6,7 +6,7 @@
 
 namespace ablab {
 
-/// Passes messages on, and keeps them for the result's log.
+/// Forwards messages to another observer, and also records them in the result's log.
 class RunLog : public Observer {
 public:
   explicit RunLog(Observer& next) : m_next(next) {}
@@ -19,7 +19,7 @@ public:
   }
 
   void record(const std::string& text);
-  /// What came before is written now.
+  /// Starts logging to `file`, beginning with the messages recorded so far.
   void write_to(const fs::path& file);
 
 private:
@@ -28,7 +28,7 @@ private:
   std::string m_unwritten;
 };
 
-/// Shows those that are new.
+/// Adds the warnings that the journal does not have yet, and shows them.
 void add_warnings(RunJournal& journal, const Warnings& warnings, Observer& observer);
 /// Records the time since `start_s`.
 void add_stage_time(RunJournal& journal, const std::string& stage, double start_s);

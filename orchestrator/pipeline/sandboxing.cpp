@@ -50,8 +50,9 @@ std::vector<fs::path> private_folders(const fs::path& home) {
   return folders;
 }
 
-/// The user exported these variables for their own builds, and not for this code. So a folder
-/// that holds more than a toolchain shows only the toolchain's parts, and a checkout shows nothing.
+/// Exposes the toolchain folders that PATH and the other build variables name. The user did not set
+/// those for untrusted code, so a folder that also holds private data exposes only its programs,
+/// libraries and headers, and a checkout exposes nothing.
 void show_toolchain(SandboxRules& rules, const std::vector<fs::path>& checkouts) {
   std::vector<fs::path> guarded = private_folders(environment_value("HOME").value_or("/"));
   append(guarded, rules.hidden);
@@ -59,7 +60,7 @@ void show_toolchain(SandboxRules& rules, const std::vector<fs::path>& checkouts)
   for (const auto& [name, value] : cmake::build_environment()) {
     append(paths, paths_in(name == "HOME" ? "" : value));
   }
-  // pipx and uv put only links on the PATH.
+  // pipx and uv put only symbolic links on the PATH, so add the folders that those point to.
   for (const char* tool : {"cmake", "ninja", "meson"}) {
     if (const auto program = find_program(tool)) {
       paths.push_back(fs::canonical(*program).parent_path());
@@ -108,12 +109,14 @@ SandboxRules common_rules(const Experiment& experiment, const PipelineContext& c
     rules.show_with_package(path);
   }
   const std::vector<fs::path> checkouts = checkouts_of(experiment);
-  // One may lie in a system folder, such as /opt. The experiment may still name it.
+  // Hide the checkouts, which may lie in a readable system folder such as /opt, unless the
+  // experiment names them.
   std::ranges::copy_if(checkouts, std::back_inserter(rules.hidden), [&](const fs::path& checkout) {
     return !rules.readable.contains(checkout);
   });
   show_toolchain(rules, checkouts);
-  // ablab traces launches as their parent, and the archive has its libraries beside it.
+  // ablab itself runs in the sandbox to trace launches. When it is installed from the archive, it
+  // needs its libraries in lib/ablab.
   rules.show(own_program());
   rules.show(own_program().parent_path().parent_path() / "lib/ablab");
   return rules;
@@ -202,6 +205,7 @@ std::optional<SandboxRules> rules_for_builds(const Experiment& experiment,
     throw Refusal(obstacle + "\nOr, if you trust this code with all your files, add --no-sandbox.");
   }
   SandboxRules rules = common_rules(experiment, context);
+  // Only builds can be given the network. Launches never are.
   rules.has_network = experiment.sandbox.has_network;
   return rules;
 }
@@ -214,7 +218,7 @@ std::optional<SandboxRules> rules_for_launches(const Experiment& experiment, con
   SandboxRules rules = common_rules(experiment, context);
   fs::create_directories(context.cache.models());
   rules.show(context.cache.models());
-  // It outlasts a launch, as a GPU's driver keeps its compiled kernels there.
+  // An arm's launches share one home folder, because GPU drivers cache compiled kernels there.
   rules.home = context.scratch.path() / ("home-" + hash_parts({arm.name}));
   fs::create_directories(rules.home);
   if (!arm.prebuilt.empty()) {

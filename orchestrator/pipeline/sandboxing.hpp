@@ -2,32 +2,35 @@
 
 #include "pipeline/stages.hpp"
 
-// What the subject's code may use under `sandbox.enabled`. The rules are nothing without it.
+// Decides what the measured project's code may access in the sandbox. The rules_for_* functions
+// return nothing if the sandbox is off. The sandbox protects the user's files and network. It does
+// not filter system calls, limit resources, or stop the code from printing false timings.
 
 namespace ablab {
 
 /// Why no sandbox can start here, with the remedy; empty if one can.
 std::string sandbox_obstacle();
 
-/// Enables the sandbox for such code, as Sources::foreign_code() names it, unless the user
-/// declines.
+/// Enables the sandbox if `foreign_code`, from Sources::foreign_code(), is not empty. If the user
+/// has turned the sandbox off, it only warns.
 void confine_foreign_code(SandboxSpec& sandbox, const std::string& foreign_code,
                           Observer& observer);
 
-/// Those of this machine that the experiment names, and that the sandbox therefore shows.
+/// The existing paths that the experiment names. The sandbox makes these readable.
 std::vector<fs::path> named_paths(const Experiment& experiment);
-/// Throws Refusal if the sandbox would show a path only because the project's own file names it.
+/// Throws Refusal if the sandbox would expose a path only because .ablab.yaml names it.
 void refuse_projects_paths(const Experiment& experiment);
 
-/// The build adds its own folder.
+/// The rules that all builds share. Each build later adds access to its own folder.
 std::optional<SandboxRules> rules_for_builds(const Experiment& experiment,
                                              const PipelineContext& context);
-/// The variant adds its own folders.
+/// The rules for an arm's launches. The Variant later adds access to its own folders.
 std::optional<SandboxRules> rules_for_launches(const Experiment& experiment, const ArmSpec& arm,
                                                const PipelineContext& context);
 
-/// Sandboxed builds have a cache for each upstream, which no other build reads. Only an unchanged
-/// commit of that upstream's default branch may write to it.
+/// Sandboxed builds use a separate compiler cache for each upstream. Only an unchanged commit of
+/// that upstream's default branch may write to it, so a pull request cannot poison it. A pull
+/// request's base fills the cache, which saves each review from compiling everything twice.
 cmake::CompilerCache compiler_cache_for(const PinnedExperiment& pinned, const ArmRecord& arm,
                                         Cache& cache);
 

@@ -4,13 +4,13 @@
 #include "pipeline/context.hpp"
 #include "source/sources.hpp"
 
-// The stages before measuring: pin, configure, build, prepare. Each reads what the ones before it
-// returned and returns its own part, so a wrong order does not compile. measure.hpp has the stages
-// that follow.
+// The stages before measuring: pin, configure, build, prepare. Each takes the results of earlier
+// stages and returns a new type, so calling them in the wrong order does not compile. measure.hpp
+// has the stages that follow.
 
 namespace ablab {
 
-/// How the steps of a bisection depart from an ordinary run.
+/// The ways in which a bisection step differs from an ordinary run.
 struct PipelineOptions {
   /// Differences in configuration are reported and not refused, since one may be the cause. A
   /// timeout ends the measuring, since it may be the answer.
@@ -18,37 +18,38 @@ struct PipelineOptions {
   /// Leaves out the diff and the changed functions, which are slow to find between distant commits,
   /// and the inspection of the cells.
   bool brief = false;
-  /// The result blames no commit, so any builds of this context may be compared.
+  /// The step only guides the search and blames no commit, so it may compare builds from different
+  /// batches of this PipelineContext.
   bool only_steers = false;
-  /// The trees that decide the subject's default options, if not the arms' own. The user's options
-  /// have been checked against those, and are not checked again.
+  /// If set, these trees decide the project's default options instead of the arms' own trees. The
+  /// user's options were already checked against them, and are not checked again.
   std::vector<TreeReader> reference_trees;
   /// The only cell to build for and measure.
   std::optional<Cell> only;
-  /// As in BenchmarkSetup.
+  /// If set, the only case of a suite to measure.
   std::string only_metric;
 };
 
 struct PinnedExperiment {
-  /// With full commit ids, so that it runs again on the same sources.
+  /// Refs are replaced by full commit ids, so that a rerun uses the same sources.
   Experiment experiment;
   PipelineOptions options;
   Sources sources;
-  /// It has its request, its sources, its arms' commits and its fingerprint.
+  /// So far this holds the request, the sources, the arms' commits and the fingerprint.
   Run run;
 };
 
 /// The arms under one entry of the matrix. Without a matrix, there is one entry with no name.
 struct MatrixEntryBuilds {
   std::string name;
-  /// Those of build.cmake and the entry's own.
+  /// The options of build.cmake, merged with those of the matrix entry.
   Options cmake;
   std::shared_ptr<const Subject> subject;
   /// By arm.
   std::vector<Variant> variants;
   std::vector<Tier> tiers;
   fs::path logs;
-  /// The options in which the arms differ as a result of those that they declare.
+  /// CMake options that differ between the arms as a consequence of the options that they declare.
   Strings implied_differences;
 
   /// `text`, with the entry's name if it has one.
@@ -59,14 +60,14 @@ struct MatrixEntryBuilds {
 
 struct ConfiguredBuilds {
   std::vector<MatrixEntryBuilds> entries;
-  /// With their compilers and options.
+  /// The pinned arms, with their compilers and CMake options filled in.
   std::vector<ArmRecord> arms;
   std::vector<BuildDifference> differences;
   /// The options in which the commits of a bisection differ.
   Strings undeclared_options;
   /// The tiers, metrics and cells, as far as they are known before anything is compiled.
   RunScope scope;
-  /// Of all stages so far.
+  /// The warnings and timings of all stages so far.
   RunJournal journal;
 };
 
@@ -76,7 +77,7 @@ struct PreparedEntry : MatrixEntryBuilds {
   std::shared_ptr<PreparedBenchmark> benchmark;
 };
 
-/// Its run has all that is known before measuring.
+/// An experiment that is ready to measure. `run` holds everything that is known beforehand.
 struct PreparedExperiment : PinnedExperiment {
   std::vector<PreparedEntry> entries;
 
@@ -98,7 +99,7 @@ PreparedExperiment prepare(const PinnedExperiment& pinned, const CompiledBuilds&
 PreparedExperiment make_ready(const PinnedExperiment& pinned, PipelineContext& context,
                               const fs::path& logs);
 
-/// The pinned run with what its builds add.
+/// Returns the pinned run, extended with what configuring and building have found.
 Run describe_run(const PinnedExperiment& pinned, const ConfiguredBuilds& builds);
 BenchmarkSetup benchmark_setup(const Experiment& experiment, const MatrixEntryBuilds& entry,
                                PipelineContext& context);
@@ -107,12 +108,12 @@ BenchmarkSetup benchmark_setup(const Experiment& experiment, const MatrixEntryBu
 /// started at all.
 [[nodiscard]] Run run_checks(const PreparedExperiment& prepared, PipelineContext& context,
                              const fs::path& logs);
-/// The run with what bench.perplexity asks for.
+/// Returns the run with the perplexity measurements that bench.perplexity asks for, if any.
 [[nodiscard]] Run measure_quality(const PreparedExperiment& prepared, const fs::path& logs);
 
-/// Those of the arms that are built from sources.
+/// Returns a reader of the source tree for each arm that is built from sources.
 std::vector<TreeReader> tree_readers(const Sources& sources);
-/// Configures builds that will be compared, unless the cache has them all from one batch.
+/// Configures builds that will be compared. Reuses cached ones only if they were made together.
 std::vector<cmake::Build> open_builds(const std::vector<cmake::BuildRequest>& requests,
                                       PipelineContext& context, const PipelineOptions& options);
 

@@ -5,14 +5,15 @@
 
 namespace ablab {
 
-/// The programs, libraries, models and other inputs that lie outside ablab's cache, where anybody
+/// Watches the programs, libraries, models and other inputs outside ablab's cache, since anybody
 /// may replace them during a run.
 class WatchedFiles {
 public:
   WatchedFiles(const PreparedExperiment& prepared, const Cache& cache);
 
-  /// Throws Refusal if one has changed. What is no loaded program and changes in a warm-up is the
-  /// benchmark's own output, and is watched no longer.
+  /// Throws Refusal if a watched file has changed. But a file that changes during a cell's first
+  /// pair and is not a loaded program is taken to be the benchmark's output, and is no longer
+  /// watched.
   void check_after(const PairPlan& plan);
 
 private:

@@ -8,13 +8,13 @@
 namespace ablab::slurm {
 namespace {
 
-/// A job must be a script. This one never changes, and its words reach no shell as code.
+/// sbatch needs a script. This fixed one runs its arguments without parsing them as shell code.
 constexpr const char* k_script = "#!/bin/sh\nexec \"$@\" >>job.log 2>&1\n";
 
-/// Partition, account and time limit come from SBATCH_ variables. Those of a job that ablab itself
-/// runs in stay behind.
+/// Runs a Slurm program. It passes on the SBATCH_* variables (partition, account, time limit), but
+/// not the SLURM_* variables of a job that ablab itself may be running in.
 std::string call(Strings argv, Environment environment = {}) {
-  // Only sbatch reads this variable, and the others would look on the local cluster.
+  // Only sbatch reads SBATCH_CLUSTERS, so squeue and scancel need it as a flag.
   if (const auto clusters = environment_value("SBATCH_CLUSTERS"); clusters && argv[0] != "sbatch") {
     argv.push_back("--clusters=" + *clusters);
   }
@@ -33,7 +33,7 @@ std::string call(Strings argv, Environment environment = {}) {
   return finished.out;
 }
 
-/// A shared controller should not be asked often, but a short job should not be kept waiting.
+/// Polls often at first, for short jobs, and then less often, to spare the shared controller.
 void pause_after(double waited_s) {
   const double until_s = now_s() + std::clamp(waited_s / 20, 0.5, 30.0);
   while (now_s() < until_s) {

@@ -4,14 +4,14 @@
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 
-// Slurm's programs. Jobs go by name, so that one is found again even if ablab died before it could
-// note an id. Errors are OperationErrors with Slurm's own words.
+// Wrappers for sbatch, squeue and scancel. Jobs are identified by name, so that a job can be found
+// even if ablab died before saving its id. Failures throw OperationError with Slurm's message.
 namespace ablab::slurm {
 
 struct Job {
   std::string name;
   std::string constraint;
-  /// Its working folder, which gets its log.
+  /// The job's working folder, which also receives its log.
   fs::path folder;
   Strings argv;
   Environment environment;
@@ -22,23 +22,24 @@ struct Job {
 struct State {
   /// Such as "PENDING" or "NODE_FAIL".
   std::string name;
-  /// Its node, or why it waits.
+  /// The job's node, or the reason that it is waiting.
   std::string detail;
 
   bool is_over() const;
 };
 
-/// As one exclusive job on one node. Returns its id.
+/// Submits an exclusive one-node job, and returns its id.
 std::string submit(const Job& job);
 
-/// By name, of the latest job that has it. Slurm forgets a job some minutes after its end.
+/// Maps each job name to the state of the latest job with that name. Slurm forgets a job some
+/// minutes after it ends.
 std::map<std::string, State> states_of(const std::vector<Job>& jobs);
 
-/// Tells of each change of state until all jobs are over, and returns their last states by name.
-/// It outlasts a controller that does not answer. Throws Interrupted.
+/// Reports each change of state until all jobs are over, and returns their last states by name. It
+/// keeps polling if the controller does not answer. Throws Interrupted.
 std::map<std::string, State> watch(const std::vector<Job>& jobs, Observer& observer);
 
-/// Works after an interrupt too. A job that cannot be cancelled is a warning.
+/// Cancels the jobs, even after an interrupt. Warns about a job that cannot be cancelled.
 void cancel_all(const std::vector<Job>& jobs, Observer& observer);
 
 }  // namespace ablab::slurm

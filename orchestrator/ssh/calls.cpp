@@ -11,16 +11,16 @@ namespace {
 
 constexpr size_t k_max_hosts = 64;
 constexpr int k_max_tries = 4;
-/// A connection that has lasted this long was a success, and the count starts again.
+/// A connection that lasts this long resets the count of failed tries.
 constexpr double k_steady_s = 60;
 constexpr int k_connection_failed = 255;
 
-/// It is the same for every call, and every login shell reads it alike.
+/// The command is fixed, and is wrapped in `sh -c` so that it works under any login shell.
 constexpr const char* k_remote_command =
     R"(sh -c 'PATH="$HOME/.local/ablab/bin:$PATH:$HOME/.local/bin" exec ablab host')";
 
 Command ssh_command(const Call& call) {
-  // ssh runs in the background, where a question would stop it. The host gets no agent.
+  // BatchMode forbids prompts, which would stall ssh in the background. -a forwards no agent.
   Strings argv = split_words(
       "ssh -T -a -x -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=15 -o "
       "ClearAllForwardings=yes -o RemoteCommand=none --");

@@ -6,21 +6,21 @@
 
 namespace ablab::ssh {
 
-/// Throws InputError unless each is a destination of ssh, and none comes twice.
+/// Throws InputError unless every host is a valid ssh destination and appears only once.
 void check_hosts(const Strings& hosts);
 
 struct Call {
   std::string host;
-  /// Holds the encoded request.
+  /// The file that holds the encoded request.
   fs::path request;
-  /// Takes the reply as soon as it has come.
+  /// Called as soon as the reply arrives.
   std::function<void(const Message&)> on_reply;
-  /// Why there was none, with the next step.
+  /// Why no reply came, with advice for the user; empty on success.
   std::string failure;
 };
 
-/// Makes all calls at the same time, through the user's own ssh, and shows what the hosts say
-/// meanwhile. A call whose connection fails is repeated a few times.
+/// Makes all calls at once through the user's own ssh, and shows the hosts' progress meanwhile. A
+/// call whose connection fails is retried a few times.
 void make_calls(std::vector<Call>& calls, Observer& observer);
 
 }  // namespace ablab::ssh

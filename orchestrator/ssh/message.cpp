@@ -9,7 +9,7 @@ constexpr std::string_view k_lead = "\nablab " ABLAB_VERSION " message\n";
 
 }  // namespace
 
-// CBOR's strings hold any bytes.
+// Messages are encoded as CBOR, because JSON strings cannot hold arbitrary bytes.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(File, bytes, is_executable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Message, action, job, attempt, files, places, problem)
 

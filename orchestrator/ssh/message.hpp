@@ -2,8 +2,8 @@
 
 #include "platform/files.hpp"
 
-// What ablab says to the ablab on another host. It travels on the standard streams of ssh, so no
-// name or path ever reaches a shell.
+// The messages between ablab and the ablab on a remote host. They travel on ssh's stdin and stdout,
+// so no name or path ever reaches a shell.
 
 namespace ablab::ssh {
 
@@ -13,11 +13,11 @@ struct File {
 };
 
 enum class Action {
-  /// Says where on the host the `places` are.
+  /// The host reports where it has the files in `places`.
   locate,
-  /// Takes the job's files, and checks that it can run.
+  /// The host stores the job's files, and checks that the job can run.
   prepare,
-  /// Starts the job unless this attempt has, relays its log, and answers when it has ended.
+  /// The host starts the job (once for each attempt), relays its log, and replies when it ends.
   follow,
   cancel
 };
@@ -26,24 +26,25 @@ enum class Action {
 struct Message {
   Action action = Action::prepare;
   std::string job;
-  /// Tells one command of the user's from the next, which may start a job that has failed again.
+  /// Identifies one invocation of ablab, so that --resume restarts a failed job but a reconnection
+  /// does not.
   std::string attempt;
-  /// By relative path. One that ends in a slash is a folder.
+  /// Keyed by relative path. A path that ends in a slash is a folder.
   std::map<std::string, File> files;
-  /// By each path on the user's machine: in a request the path from the home folder, if there is
-  /// one, and in a reply the whole path on the host.
+  /// Keyed by path on the user's machine. In a request, the value is that path relative to the home
+  /// folder, or empty. In a reply, it is the full path on the host.
   std::map<std::string, std::string> places;
   /// Why the host cannot run the job; empty if it can.
   std::string problem;
 
-  /// Adds those below `folder`, with `prefix` before their paths.
+  /// Adds the files below `folder`, with `prefix` before their paths.
   void add_files(const fs::path& folder, const std::string& prefix);
   void add_file(const fs::path& file, const std::string& name);
 };
 
 std::string encode(const Message& message);
-/// Skips what a login script has printed. Nothing unless a whole message of this version of ablab
-/// follows, whose paths all stay inside their folder.
+/// Skips any text that a login script printed first. Returns nothing if the message is incomplete,
+/// comes from another version of ablab, or has a file path that leaves its folder.
 std::optional<Message> decode(std::string_view bytes);
 
 void save(const File& file, const fs::path& path);
