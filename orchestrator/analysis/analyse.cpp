@@ -41,7 +41,8 @@ void add_figures(const Evidence& evidence, Row& row) {
     }
   };
   add(evidence.samples.launches);
-  // Pausing lowers the speed a little, but by less than one or two launches can be off.
+  // Prefer whole launches, as pausing lowers the speed a little. But one or two launches can be off
+  // by more than that, so with so few the interleaved pairs count too.
   if (baselines.size() < 3 && is_interleaved(evidence.samples)) {
     add(evidence.samples.interleaved);
   }
@@ -77,7 +78,7 @@ void add_other_schedule(const Evidence& evidence, Row& row) {
   }
 }
 
-/// Adds to a judged row what the reader is told beside its verdict.
+/// Adds to a judged row the details that reports show beside its verdict.
 void describe_row(const Evidence& evidence, Row& row) {
   const auto& [run, cell, samples, table] = evidence;
   if (is_interleaved(samples)) {
@@ -151,7 +152,7 @@ std::optional<Interval> noise_floor(const Run& run, const std::vector<Row>& rows
 Analysis analyse(const Run& run, const Samples& samples) {
   const Judge judge(run, samples);
   Analysis analysis = judge.judge_table();
-  // Code that runs too briefly to be sampled may still steer the rest, and then a row moves.
+  // Code too brief to be sampled can still affect other code, so warn only if nothing moved.
   if (std::ranges::none_of(analysis.rows, [&](const Row& row) {
         return (!run.metrics[row.metric].side && has_moved(row.verdict())) ||
                std::ranges::any_of(row.operations, [](const OperationChange& one) {

@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// Has the samples judged, and adds all else that a report says of them.
+/// Judges the samples, and adds everything else that a report says about them.
 Analysis analyse(const Run& run, const Samples& samples);
 
 }  // namespace ablab

@@ -65,7 +65,7 @@ void review_load(const Samples& samples, Analysis& analysis) {
   analysis.other_cpus /= analysis.measuring_s;
   analysis.steal /= analysis.measuring_s;
 
-  // The kernel counts load in 10 ms ticks, so a moment of it may be rounding.
+  // The kernel counts load in 10 ms ticks, so a brief load may be only a rounding error.
   if (loaded_s > 0.15 * analysis.measuring_s && loaded_cpu_s > 0.3) {
     analysis.warnings.push_back(
         {"other-load",

@@ -38,8 +38,8 @@ void compare_tokens(Pairs pairs, Row& row) {
   }
 }
 
-/// The least-squares line through the pairs' acceptance, from first to last, if its slope is
-/// significant at 1%.
+/// Fits a least-squares line to the pairs' acceptance, and returns its values at the first and last
+/// pair. Nothing unless the slope is significant at 1% and large enough to notice.
 std::optional<Interval> drift(Pairs pairs, size_t arm) {
   std::vector<double> shares;
   for (size_t index = 0; index < pairs.size(); ++index) {

@@ -5,8 +5,8 @@
 
 namespace ablab {
 
-/// For a server: fills in the rows' draft acceptance and where their tokens diverge, and warns of
-/// that and of an acceptance that drifts.
+/// For a server: fills in each row's draft acceptance and the token at which the arms' output
+/// diverges. Warns if the acceptance drifts over the run.
 void review_generation(const Run& run, const Samples& samples, Analysis& analysis);
 
 }  // namespace ablab

@@ -5,13 +5,14 @@
 
 namespace ablab {
 
-/// For a change that no profile saw running, in any row that could tell.
+/// Warns if the profiles show that the changed code ran in none of the rows.
 Warnings warn_of_code_not_run(const Run& run);
 
-/// Gives a row its output and its profile.
+/// Adds the output check and the profile to a row.
 void add_inspection(const Run& run, const CellSamples& samples, Row& row);
 
-/// For a row whose layouts cannot be varied, where the profile is the only sign of their luck.
+/// Warns if a row's difference lies mostly in unchanged functions. Where other link layouts cannot
+/// be tried, that is the only sign that the layout caused it.
 void warn_of_unchanged_functions(const Run& run, const Row& row, Warnings& warnings);
 
 }  // namespace ablab

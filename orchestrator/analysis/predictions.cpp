@@ -26,7 +26,7 @@ bool covers(const Prediction& prediction, const Run& run, const Cell& cell, size
          std::ranges::none_of(prediction.lacks, has);
 }
 
-/// The interval, turned so that the predicted direction is positive.
+/// The row's interval, signed so that the predicted direction is positive.
 Interval size_of_effect(const Run& run, const Row& row, Effect effect) {
   const auto [low, high] = row.estimate.interval.value_or(Interval{});
   const bool rises = (effect == Effect::gain) == (run.metrics[row.metric].better == Better::higher);
@@ -45,7 +45,7 @@ Outcome judge_direction(const Row& row, Effect effect) {
     return Outcome::refuted;
   }
   if (row.verdict() == Verdict::undecided) {
-    // Identical code can have no effect, so it is not given the pairs to show that.
+    // Identical code can have no effect, so a control confirms "no effect" without a verdict.
     const bool is_proven = row.control && row.judgement.doubts().empty() && row.estimate.pairs > 0;
     return is_proven ? Outcome::confirmed : Outcome::unresolved;
   }

@@ -4,9 +4,9 @@
 
 namespace ablab {
 
-/// The analysis that a finished run was given, from the text of its result.json. Nothing is judged
-/// again, so no later release can change a verdict that may have been quoted. Throws if the text
-/// does not fit the run.
+/// Reads a finished run's analysis from the text of its result.json. Nothing is judged again, so no
+/// later release can change a verdict that may have been quoted. Throws if the text does not fit
+/// the run.
 Analysis read_analysis(const Run& run, const std::string& result_json);
 
 }  // namespace ablab

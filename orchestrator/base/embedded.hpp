@@ -6,8 +6,8 @@
 
 namespace ablab {
 
-/// The demo's files by their path in ablab's repository, and the libraries that are preloaded into
-/// a subject by their name. The build generates the definition.
+/// The files built into ablab: the demo's files, by their path in the repository, and the libraries
+/// that are preloaded into benchmarks, by name. The build generates the definition.
 const std::map<std::string, std::string_view>& embedded_files();
 
 }  // namespace ablab

@@ -18,20 +18,20 @@ public:
   Cause cause;
 };
 
-/// The benchmark's output is not a sample. The message is the cause alone.
+/// The benchmark's output cannot be read as a sample. The message gives only the cause.
 class BadOutput : public OperationError {
 public:
   using OperationError::OperationError;
 };
 
-/// A figure in the output could mean more than one thing. Leaving out just those launches would
-/// bias the rest.
+/// A figure in the output could mean more than one thing. This ends the run, because dropping only
+/// those launches would bias the rest.
 class AmbiguousFigure : public BadOutput {
 public:
   using BadOutput::BadOutput;
 };
 
-/// A server could not be reached, which is no commit's fault.
+/// A server could not be reached. No commit is to blame for such a failure.
 class NetworkError : public OperationError {
 public:
   using OperationError::OperationError;
@@ -43,7 +43,7 @@ public:
   using std::runtime_error::runtime_error;
 };
 
-/// A guard found that the comparison would not mean what it claims.
+/// A check found that the comparison would be misleading, so ablab refuses to make it.
 class Refusal : public std::runtime_error {
 public:
   using std::runtime_error::runtime_error;
@@ -55,7 +55,7 @@ public:
   Interrupted() : std::runtime_error("interrupted") {}
 };
 
-/// For the message of a library or a child, which tells of a full disk in no other way.
+/// Detects a full disk from the message of a library or a child, which report it in no other way.
 inline OperationError::Cause cause_in(std::string_view message) {
   const bool is_full = message.find("No space left on device") != std::string_view::npos ||
                        message.find("Disk quota exceeded") != std::string_view::npos;

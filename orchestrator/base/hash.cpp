@@ -19,7 +19,7 @@ public:
     EVP_DigestInit_ex(m_context.get(), kind, nullptr);
   }
 
-  /// Returns whether the stream had that many.
+  /// Hashes the next `bytes` bytes of the stream. Returns false if the stream ends before that.
   bool add(std::istream& stream, uint64_t bytes) {
     std::vector<char> block(size_t{1} << 18U);
     for (; bytes > 0 && stream; bytes -= static_cast<uint64_t>(stream.gcount())) {

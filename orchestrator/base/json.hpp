@@ -1,6 +1,6 @@
 #pragma once
 
-// Heavy: include it from source files only.
+// This is slow to compile, so include it from source files only.
 
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -9,12 +9,13 @@ namespace ablab {
 
 using Json = nlohmann::json;
 
-/// Names and diffs are bytes; what is not UTF-8 is replaced, not refused.
+/// Names and diffs may hold any bytes, so invalid UTF-8 is replaced instead of causing an error.
 inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-/// The library casts any number to an integer, which is undefined for one that does not fit.
+/// Throws if a number does not fit the integer type in `Value`. The JSON library would simply cast
+/// it, which is undefined behaviour.
 template <typename Value>
 void expect_integers_fit(const Json& json) {
   if constexpr (std::is_integral_v<Value> && sizeof(Value) > 1) {
@@ -38,7 +39,7 @@ void read_checked(const Json& json, Value& value) {
   json.get_to(value);
 }
 
-/// As `read_checked`, for a field that must be there.
+/// Like read_checked(), for a field that must be present.
 template <typename Value>
 Value required_field(const Json& object, const char* key) {
   Value value{};

@@ -12,12 +12,13 @@ class Observer {
 public:
   virtual ~Observer() = default;
 
-  /// A line worth keeping.
+  /// A message that stays visible, unlike a progress message.
   virtual void note(const std::string& /*text*/) {}
   virtual void warn(const std::string& /*text*/) {}
   /// The state of a long operation, which the next call replaces.
   virtual void progress(const std::string& /*text*/, std::optional<double> /*seconds_left*/) {}
-  /// The results so far, for above the next progress. They are only worked out if they are shown.
+  /// Shows the results so far above the next progress message. `make_table` is called only if they
+  /// are shown.
   virtual void show_interim(const std::function<Table()>& /*make_table*/) {}
 };
 

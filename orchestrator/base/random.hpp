@@ -8,8 +8,8 @@
 
 namespace ablab {
 
-/// SplitMix64. The standard distributions differ between libraries; a seed must give the same
-/// order and the same model everywhere.
+/// A SplitMix64 generator. The standard distributions differ between libraries, but a seed must
+/// give the same launch order and the same synthetic model everywhere.
 class Random {
 public:
   explicit Random(uint64_t seed) : m_state(seed) {}
@@ -24,7 +24,7 @@ public:
   /// In [0, 1).
   double uniform() { return static_cast<double>(next() >> 11U) * 0x1p-53; }
 
-  /// An independent generator for the numbered purpose.
+  /// An independent generator, derived from this one's state and the number `purpose`.
   Random branch(uint64_t purpose) const {
     return Random(Random(m_state).next() ^ Random(~purpose).next());
   }

@@ -9,7 +9,7 @@ namespace ablab {
 
 enum class Align { left, right };
 
-/// Where a column goes when its table must be folded in two.
+/// Which of the two tables a column goes to, when a table that is too wide is split in two.
 enum class Fold { both, upper, lower };
 
 struct Column {
@@ -22,7 +22,7 @@ struct Column {
 struct Table {
   std::vector<Column> columns;
   std::vector<Strings> rows;
-  /// By row, or empty if all are equal. Where not all rows fit, those with the highest stay.
+  /// One priority per row, or empty if all are equal. If space is short, the highest stay.
   std::vector<int> priorities;
 };
 

@@ -18,18 +18,18 @@ std::string trim(std::string_view text);
 std::string lower(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 bool has_text(std::string_view text, std::string_view part);
-/// As a whole word, in which + and @ count as letters: pp512 is not in pp512+tg128.
+/// Whether `word` occurs as a whole word. + and @ count as letters, so pp512 is not in pp512+tg128.
 bool has_word(std::string_view text, std::string_view word);
 bool is_digits(std::string_view text);
 
-/// The first capture groups of the first match of a Perl-style pattern, with the whole match at
-/// index 0; empty when nothing matches. Throws std::runtime_error for a malformed pattern.
+/// The capture groups of the first match of a Perl-style pattern, with the whole match at index 0;
+/// empty when nothing matches. Throws std::runtime_error for a malformed pattern.
 Strings search(const std::string& text, const std::string& pattern);
-/// The same for every match.
+/// Like search(), for every match.
 std::vector<Strings> search_all(const std::string& text, const std::string& pattern);
 /// A pattern that matches just this text.
 std::string literal_pattern(const std::string& text);
-/// Where in a text a match lies, and its first group.
+/// The offsets of a match in a text, and of the match's first capture group.
 struct Capture {
   size_t match_start = 0;
   size_t start = 0;
@@ -37,7 +37,7 @@ struct Capture {
   size_t match_end = 0;
   std::string label;
 };
-/// A group whose name is `label` does not count as the first, and gives the capture's label.
+/// Finds every match. A group named `label` fills Capture::label, and does not count as the first.
 std::vector<Capture> find_captures(const std::string& text, const std::string& pattern,
                                    const char* label = "");
 std::string replace_pattern(const std::string& text, const std::string& pattern,
@@ -54,17 +54,18 @@ std::string count_of(size_t count, std::string_view noun);
 /// A sentence that offers the nearest valid name, or all of them when none is near.
 std::string suggest(std::string_view wrong, const Strings& valid);
 
-/// The words as a shell would need them. For display: ablab never starts a shell.
+/// Joins the words, quoted as a shell would need them. For display: ablab never starts a shell.
 std::string shell_words(const Strings& words);
 
-/// Control characters become spaces, so that foreign text cannot break a line or steer a terminal.
+/// Replaces control characters with spaces, so that untrusted text cannot break a line or control a
+/// terminal.
 std::string printable(std::string_view text);
 
-/// The same, but line breaks and tabs stay.
+/// Like printable(), but keeps line breaks and tabs.
 std::string printable_lines(const std::string& text);
-/// Without the escape sequences that colour a terminal's text.
+/// Removes terminal colour escape sequences.
 std::string without_colours(const std::string& text);
-/// As UTF-8, if the mark says that it is UTF-16.
+/// Removes a byte order mark, and converts the text to UTF-8 if the mark says that it is UTF-16.
 std::string without_byte_order_mark(const std::string& bytes);
 /// A name that is safe as one component of a path.
 std::string slug(std::string_view text);
@@ -86,7 +87,7 @@ void add_unique(std::vector<Item>& list, const Item& item) {
   }
 }
 
-/// What `function`, which may be a pointer to a member, gives for each item.
+/// The result of `function` for each item. `function` may be a pointer to a member.
 template <typename Range, typename Function>
 auto transformed(const Range& range, Function function) {
   std::vector<std::decay_t<std::invoke_result_t<Function, decltype(*range.begin())>>> results;

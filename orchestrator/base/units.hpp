@@ -8,7 +8,7 @@ namespace ablab {
 
 constexpr double k_mebibyte = 1024.0 * 1024.0;
 
-/// A finite decimal number, and nothing else.
+/// Parses a finite decimal number. Gives nothing if the text holds anything else.
 std::optional<double> parse_number(const std::string& text);
 /// "1.5%" or "1.5 %" gives 0.015. A bare number is ambiguous, and is not accepted.
 std::optional<double> parse_percent(const std::string& text);
@@ -23,7 +23,7 @@ std::string format_change(double fraction);
 std::string format_percent(double fraction);
 std::string format_duration(double seconds);
 std::string format_size(uint64_t bytes);
-/// `value` with the decimals that give `scale` four significant digits.
+/// Formats `value` with as many decimals as `scale` needs for four significant digits.
 std::string format_like(double value, double scale);
 
 }  // namespace ablab

@@ -46,7 +46,8 @@ Doubts check_control(const Evidence& evidence, Contrast contrast) {
   if (!evidence.cell().is_control(contrast.arm)) {
     return {};
   }
-  // No doubt about the control itself may excuse it, or that doubt would strengthen other rows.
+  // Other doubts about the control are ignored here. If one could hide that the control moved,
+  // raising it would give other rows their verdicts back.
   const Summary ratios = row_ratios(evidence, contrast);
   const Estimate own = table_estimate(evidence, ratios, contrast);
   const Verdict verdict = verdict_of(evidence.run, own, contrast.metric);

@@ -7,13 +7,13 @@
 
 namespace ablab {
 
-/// A verdict takes measure.min_pairs, unless its whole interval is a large effect.
+/// A verdict needs measure.min_pairs pairs, or fewer if the whole interval shows a large effect.
 Doubts check_pairs(const Evidence& evidence, const Summary& ratios, Contrast contrast);
 
-/// Until a cell is inspected, its output may be unknown and its layouts cannot be tried.
+/// Withholds a verdict that the cell's pending output check or link layout check could overturn.
 Doubts check_inspected(const Evidence& evidence, const Summary& ratios, Contrast contrast);
 
-/// A control that moves shows that the method fails, in every row.
+/// A control runs the same binary in both arms. If it shows a difference, no row can be trusted.
 Doubts check_control(const Evidence& evidence, Contrast contrast);
 
 }  // namespace ablab

@@ -7,13 +7,14 @@
 
 namespace ablab {
 
-/// A win is `better` or `same`, and a loss is `worse`.
+/// The verdicts that a doubt rules out. A win is `better` or `same`, and a loss is `worse`.
 enum class Forbids { nothing, win, loss, any };
 
+/// What it takes to lift a doubt.
 enum class Remedy {
-  /// It stands as it is, though later launches may change that.
+  /// The doubt asks for no measuring, though later launches may still lift it.
   none,
-  /// Only the user can lift it, so timing is of no use.
+  /// Only the user can fix the cause, so more timing is of no use.
   mend,
   pairs,
   whole_launches,
@@ -24,7 +25,8 @@ enum class Remedy {
 /// A check's reason not to believe a row yet. A check returns doubts and sets nothing, so one more
 /// check can only weaken a verdict.
 struct Doubt {
-  /// That of its warning. Empty, like the sentence, if it only asks for its remedy.
+  /// The code of the doubt's warning. `code` and `sentence` are empty if the doubt only requests
+  /// its remedy.
   std::string code;
   Forbids forbids = Forbids::nothing;
   std::string sentence;
@@ -35,7 +37,7 @@ struct Doubt {
            (forbids == Forbids::loss && verdict == Verdict::worse);
   }
 
-  /// Whether measuring on is expected to lift it.
+  /// Whether more measuring is expected to lift the doubt.
   bool is_provisional() const { return remedy != Remedy::none && remedy != Remedy::mend; }
 
   bool operator==(const Doubt&) const = default;

@@ -8,7 +8,7 @@ namespace ablab {
 namespace {
 
 Interval widened_by_rounding(Interval interval, double rounding) {
-  // An end that is exactly on zero or the margin must not miss it by the last bit.
+  // Round, so that floating-point error cannot move an end off exactly zero or the margin.
   const auto scaled = [](double delta, double factor) {
     return std::round(((1 + delta) * std::max(factor, 0.0) - 1) * 1e12) / 1e12;
   };
@@ -41,7 +41,8 @@ Estimate table_estimate(const Evidence& evidence, const Summary& ratios, Contras
   if (ratios.count >= measure.min_pairs) {
     const Estimate trial = estimate(ratios, alpha * Policy::k_final_share);
     const double width = half_width_of(trial) / default_precision(measure, trial.delta.value());
-    // A row that is narrower than it must be has gone on for a verdict, and pays for those looks.
+    // A row that is narrower than required kept measuring to get a verdict. Those extra looks cost
+    // error rate, so its share shrinks with its width.
     share = width <= 1 ? std::max(share, Policy::k_final_share * std::pow(width, 4)) : share;
   }
   return estimate(ratios, alpha * share);

@@ -11,20 +11,21 @@ namespace ablab {
 /// "same" that ruins one launch in ten.
 Estimate estimate(const Summary& ratios, double alpha);
 
-/// The same, at this row's part of the table's error rate.
+/// Like estimate(), at this row's share of the table's error rate.
 ///
 /// A row stops when its interval is narrow, whatever its mean, so that interval needs no correction
-/// for repeated looks (a fixed-width interval; Chow and Robbins, 1965). One that is not yet narrow
-/// may have been picked by somebody who watched it, and gets only its look's share.
+/// for repeated looks (a fixed-width interval; Chow and Robbins, 1965). A wider interval may come
+/// from a user who stopped the run on seeing it, so it gets only its Look's share of the error
+/// rate.
 Estimate table_estimate(const Evidence& evidence, const Summary& ratios, Contrast contrast);
 
-/// What the interval says before any doubt is heard.
+/// The verdict from the interval alone, before any doubts are applied.
 Verdict verdict_of(const Run& run, const Estimate& estimate, size_t metric);
 Verdict verdict_of(const Estimate& estimate, double margin, Better better);
 
 bool is_large_effect(const MeasureSpec& measure, double log_ratio);
 
-/// The size of the smallest log ratio in the interval; 0 if it holds zero, or there is none.
+/// The smallest absolute log ratio in the interval; 0 if the interval includes zero or is missing.
 double least_effect(const Estimate& estimate);
 
 /// Whether the ratios hint at an effect beyond the margin, which is then worth more pairs.

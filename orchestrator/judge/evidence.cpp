@@ -10,7 +10,8 @@
 namespace ablab {
 namespace {
 
-/// As a share of the smaller figure, so that neighbouring figures never differ for certain.
+/// How far the rounding of printed figures may have moved the ratio. It is relative to the smaller
+/// figure, so that figures one last digit apart never count as a certain difference.
 double rounding_of(Pairs pairs, Contrast contrast) {
   double bias = 0;
   double smallest = std::numeric_limits<double>::infinity();
@@ -25,7 +26,7 @@ double rounding_of(Pairs pairs, Contrast contrast) {
         resolution = std::min(resolution, launch.notations[contrast.metric].resolution);
       }
     }
-    // No rounding makes another count of an exact zero.
+    // An exact zero differs from any other count, however that count was rounded.
     if (values.empty() || (resolution == 0 && is_zero_reading(median(values)))) {
       return 0;
     }
@@ -85,7 +86,7 @@ void TableStatistics::update(size_t cell, const CellSamples& samples) {
     return;
   }
   SquaresByMetric fresh(m_total.size());
-  // A cell's arms share their baseline's launches, so together they count as one.
+  // A cell's arms share the same baseline launches, so together they count as one sample.
   const auto arms = static_cast<double>(m_run.arms.size() - 1);
   for (const Contrast contrast : speed_contrasts(m_run)) {
     for (const bool interleaved : {false, true}) {

@@ -18,10 +18,10 @@ struct Contrast {
   size_t baseline = 0;
 };
 
-/// The contrasts that decide when a cell stops.
+/// The contrasts of all speed metrics. These decide when a cell stops.
 std::vector<Contrast> speed_contrasts(const Run& run);
 
-/// A pair of a suite reads only the cases that needed it.
+/// Whether both arms have a value for the metric. In a suite, a pair may skip some cases.
 inline bool has_reading(const Pair& pair, Contrast contrast) {
   return pair.launches[contrast.baseline].values[contrast.metric] > 0 &&
          pair.launches[contrast.arm].values[contrast.metric] > 0;
@@ -31,18 +31,18 @@ size_t count_readings(Pairs pairs, Contrast contrast);
 /// log(arm / baseline) of each pair that has both readings.
 Summary log_ratios(Pairs pairs, Contrast contrast);
 
-/// What the cells of a table share: its error rate, and what they know of the variance.
+/// What the cells of a table share: the error rate, and a pooled estimate of the variance.
 class TableStatistics {
 public:
   TableStatistics(const Run& run, const Samples& samples);
 
   /// Call it whenever a cell's samples have changed.
   void update(size_t cell, const CellSamples& samples);
-  /// What the other cells' pairs of this kind say.
+  /// The pooled variance of the other cells' pairs of this kind.
   SharedVariance shared_variance(size_t cell, PairKind kind, size_t metric) const;
   /// The row's Bonferroni share of the table's 5%.
   double row_alpha(size_t cell, Contrast contrast) const;
-  /// That of all the operations of a row together.
+  /// The error rate for all of a row's operations together.
   double operations_alpha(size_t cell, size_t arm) const;
 
 private:
@@ -54,13 +54,13 @@ private:
   using SquaresByMetric = std::vector<Squares>;
 
   const Run& m_run;
-  /// Among the pairings of a cell and an arm.
+  /// How many combinations of a cell and an arm are controls.
   size_t m_controls = 0;
   std::vector<SquaresByMetric> m_by_cell;
   SquaresByMetric m_total;
 };
 
-/// A cell with all that its rows are judged by.
+/// One cell, with everything that is needed to judge its rows.
 struct Evidence {
   const Run& run;
   size_t index;
@@ -68,15 +68,15 @@ struct Evidence {
   const TableStatistics& table;
 
   const Cell& cell() const { return run.cells[index]; }
-  /// As log_ratios(), with the variance that the other cells share and the bias of pausing. The
-  /// pairs are of one kind.
+  /// Like log_ratios(), but adds the variance pooled from other cells and the bias from pausing.
+  /// All pairs must be of one kind.
   Summary ratios(Pairs pairs, Contrast contrast) const;
 };
 
 /// Whether the cell's rows come from its interleaved pairs.
 bool is_interleaved(const CellSamples& samples);
 
-/// The pairs as built that the cell's rows come from.
+/// The pairs that the cell's rows are computed from, leaving out those in other link layouts.
 Pairs deciding_pairs(const CellSamples& samples);
 
 double inspection_seconds(const Run& run);
@@ -84,7 +84,7 @@ double inspection_seconds(const Run& run);
 double mean_wall_s(Pairs pairs);
 /// What one more pair costs a row. The cases of a suite share the time of a pair that has them all.
 double seconds_per_pair(const Evidence& evidence);
-/// The seconds of all its pairs, failed ones too.
+/// The time spent on all of a cell's pairs in seconds, including failed pairs.
 double spent_on(const CellSamples& samples);
 
 }  // namespace ablab

@@ -9,7 +9,8 @@
 namespace ablab {
 namespace {
 
-/// Without those of arms that cannot run at the same time, which fail in every interleaved pair.
+/// The failures that count against an arm. If interleaving fails repeatedly and never works, the
+/// arms cannot run at the same time, so those failures are left out.
 std::vector<FailedPair> counted_failures(const CellSamples& samples) {
   std::vector<FailedPair> whole = samples.failures;
   const size_t together =

@@ -7,16 +7,16 @@
 
 namespace ablab {
 
-/// By arm. The failures of arms that cannot run at the same time are left out.
+/// The number of failed launches of each arm, without those caused by running the arms at once.
 std::vector<size_t> failures_by_arm(const Run& run, const CellSamples& samples);
 
-/// Failed launches, error messages, exit codes, and the work that the benchmark reports.
+/// Checks for failed launches, error messages, and differences in exit codes or reported work.
 Doubts check_launches(const Evidence& evidence, size_t arm);
 
-/// An arm whose output is wrong in one cell wins in none.
+/// An arm whose output is wrong in one cell cannot be `better` or `same` in any cell.
 Doubts check_output(const Run& run, size_t arm);
 
-/// One for each of the experiment's own checks that is not met.
+/// One doubt for each of the experiment's own checks that is not met.
 Doubts check_expectations(const Run& run);
 
 }  // namespace ablab

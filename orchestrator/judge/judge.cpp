@@ -20,9 +20,9 @@ bool is_spare_control(const Run& run, const Row& row) {
   return row.control && !std::ranges::all_of(run.cells, &Cell::is_all_controls);
 }
 
-/// Whether more pairs could still show a loss, or show that the output merely varies. Only the
-/// timed launches tell that of a command, so it is given longer than a kind whose inspection has
-/// told.
+/// Whether more pairs could still show a loss, or show that the output merely varies. A command's
+/// output is seen only in timed launches, so it gets more pairs than a kind whose output is
+/// inspected.
 bool may_yet_lose(const Run& run, const Summary& ratios, size_t metric) {
   const bool is_patient = !traits_of(run).inspects_output;
   const double gain = run.metrics[metric].better == Better::higher ? ratios.mean : -ratios.mean;
@@ -38,7 +38,7 @@ bool is_futile(const Run& run, const Summary& ratios, size_t metric, const Doubt
          std::ranges::any_of(doubts, [&](const Doubt& doubt) {
            return doubt.remedy == Remedy::mend &&
                   (doubt.rules_out(Verdict::worse) || !may_yet_lose(run, ratios, metric) ||
-                   // Whoever waits for a review has the answer, and will mend the code first.
+                   // Wrong output already answers a review: the author will fix that first.
                    (run.survey && doubt.code == "output-differs" &&
                     !is_large_effect(run.measure, ratios.mean)));
          });
@@ -49,9 +49,9 @@ bool is_futile(const Run& run, const Summary& ratios, size_t metric, const Doubt
 struct Judge::Ruling {
   Row row;
   Summary ratios;
-  /// That of its interval.
+  /// The verdict from the interval alone, before doubts are applied.
   Verdict proposed = Verdict::undecided;
-  /// All that were raised, and those that the reader must know of.
+  /// Every doubt that was raised, and warnings for the doubts that the reader must know of.
   Doubts doubts;
   Warnings warnings;
 };
@@ -112,7 +112,7 @@ Judge::Ruling Judge::judge_row(const Evidence& evidence, Contrast contrast, Doub
     const bool applies =
         is_undecided ? doubt.forbids != Forbids::nothing : doubt.rules_out(proposed);
     is_withheld |= applies;
-    // What more measuring would lift is worth a word only if a verdict waits for it.
+    // A doubt that more measuring would lift is reported only if it holds back a verdict.
     if (!doubt.is_provisional() || (applies && !is_undecided && is_asked && !needs_mending)) {
       warnings.push_back({doubt.code, doubt.sentence});
       if (applies) {
@@ -188,7 +188,7 @@ Needs Judge::needs_of(size_t cell) const {
       add_unique(needs.remedies[remedy], contrast.metric);
     };
     for (const Doubt& doubt : ruling.doubts) {
-      // The planner inspects every cell in the end, so only a verdict that waits can hurry it.
+      // The planner inspects every cell eventually. Hurry that only if a verdict waits for it.
       if (doubt.remedy != Remedy::inspection || doubt.rules_out(ruling.proposed)) {
         ask_for(doubt.remedy);
       }
@@ -201,7 +201,7 @@ Needs Judge::needs_of(size_t cell) const {
         ask_for(doubt.remedy);
       }
     }
-    // A control that shares its launches with a changed arm has shown the noise by its minimum.
+    // A control beside a changed arm needs only the minimum of pairs, unless it looks moved.
     const bool rides_along = ruling.row.control && !own.cell().is_all_controls() &&
                              ruling.ratios.count >= m_run.measure.min_pairs &&
                              !looks_moved(m_run.measure, ruling.ratios);
@@ -218,7 +218,7 @@ Needs Judge::needs_of(size_t cell) const {
         is_undecided && (ruling.ratios.count < m_run.measure.min_pairs ||
                          (std::abs(ruling.ratios.mean) > k_screening_noise &&
                           looks_moved(m_run.measure, ruling.ratios, Policy::k_suspicion_alpha)));
-    // A review that finds nothing must be able to say so of at least one row.
+    // A review that finds no change must be able to call at least one row `same`.
     const bool may_be_same = m_run.survey && ruling.ratios.count >= m_run.measure.min_pairs;
     if (is_undecided && (may_be_same || looks_moved(m_run.measure, ruling.ratios))) {
       needs.to_verdict_s = std::min(
@@ -261,7 +261,7 @@ Analysis Judge::judge_table() const {
         for (const Warning& warning : ruling.warnings) {
           add_unique(table.warnings, warning);
         }
-        // No verdict can come of such a table until the user mends it.
+        // The table is invalid if a doubt that only the user can fix rules out every verdict.
         if (std::ranges::any_of(ruling.doubts, [](const Doubt& doubt) {
               return doubt.remedy == Remedy::mend && doubt.forbids == Forbids::any;
             })) {
@@ -288,7 +288,7 @@ Judgement Judge::recall(const Run& run, const Row& row, const nlohmann::json& st
                         const Warnings& warnings) {
   const Verdict verdict = from_name<Verdict>(stored.at("verdict")).value();
   Strings doubts = stored.value("doubts", Strings{});
-  // Where no doubts are stored, the warnings tell why an interval did not get its verdict.
+  // Older results store no doubts, so their warnings must tell why a verdict was withheld.
   const bool was_withheld =
       !stored.contains("doubts") && verdict == Verdict::undecided &&
       ((row.output.state == Output::differs && !traits_of(run).runs_any_command) ||

@@ -12,33 +12,32 @@ namespace ablab {
 
 /// What a cell's rows lack.
 struct Needs {
-  /// With the metrics whose rows lack each.
+  /// For each remedy, the metrics whose rows need it.
   std::map<Remedy, std::vector<size_t>> remedies;
-  /// The metrics that lack pairs, and look as if they had moved.
+  /// The metrics that need more pairs and look as if they had moved.
   std::vector<size_t> suspects;
   /// Some row is worse.
   bool has_lost = false;
-  /// Some row has moved, or an operation by much.
+  /// Some row has moved, or some operation has moved by a large amount.
   bool has_news = false;
-  /// Some row lacks its least pairs, or the verdict for a plain difference.
+  /// Some undecided row lacks its minimum of pairs, or seems to differ clearly.
   bool is_pending = false;
   /// No row can get a verdict, however long it is timed.
   bool is_futile = true;
-  /// The least time in which a row that has moved would get the verdict that says so.
+  /// The shortest estimated time until an undecided but promising row gets its verdict.
   double to_verdict_s = HUGE_VAL;
   /// Every row is decided or precise, so more pairs can add little.
   bool can_wait = true;
 };
 
-/// The only maker of verdicts. A row gets the verdict of its interval unless a doubt rules that
-/// out.
+/// Makes all verdicts. A row gets the verdict of its interval unless a doubt rules that out.
 class Judge {
 public:
-  /// It keeps both references.
+  /// Keeps references to both arguments, which must outlive the judge.
   Judge(const Run& run, const Samples& samples);
 
-  /// Call it when a cell's samples or inspections have changed. Tells whether that raised or lifted
-  /// a doubt about the other cells.
+  /// Call this when a cell's samples or inspections have changed. Returns whether that raised or
+  /// lifted a doubt about the other cells.
   bool update(size_t cell);
 
   Evidence evidence(size_t cell) const { return {m_run, cell, m_samples[cell], m_table}; }
@@ -48,7 +47,7 @@ public:
   /// The status, the rows with their estimates and judgements, and a warning for each doubt.
   Analysis judge_table() const;
 
-  /// The judgement that a row of result.json was given. `row` has its other fields.
+  /// Restores the stored judgement of a row of result.json. The other fields of `row` must be set.
   static Judgement recall(const Run& run, const Row& row, const nlohmann::json& stored,
                           const Warnings& warnings);
   static Judgement recall_operation(const nlohmann::json& stored);
@@ -56,7 +55,7 @@ public:
 private:
   struct Ruling;
 
-  /// Those that all of an arm's rows in the cell share.
+  /// The doubts that apply to all of an arm's rows in the cell.
   Doubts doubts_about(const Evidence& evidence, size_t arm) const;
   static Ruling judge_row(const Evidence& evidence, Contrast contrast, Doubts doubts);
   /// `doubts` are those that concern all of the row's launches.

@@ -15,18 +15,18 @@ namespace {
 
 struct AcrossLayouts {
   size_t layouts = 0;
-  /// Of the log ratio, over all layouts that could have been drawn.
+  /// The mean log ratio, treating the measured layouts as a sample of all possible ones.
   MeanEstimate effect;
-  /// Between layouts.
+  /// The standard deviation between layouts.
   double sd = 0;
   double alpha = 0;
-  /// Whether the effect is certain and beyond the margin, and whether it is too small to count.
+  /// Whether the effect is significant and beyond the margin, and whether it is too small to count.
   bool holds = false;
   bool is_absent = false;
 };
 
-/// Evidence is weighed after whole rounds of pairs: those of a block, or of all of a given number
-/// of layouts.
+/// The number of pairs in a round. Layouts are evaluated only after whole rounds, and a round
+/// covers one block of layouts, or all layouts if the user set their number.
 size_t round_size(const Evidence& evidence) {
   return evidence.run.measure.layouts.value_or(Policy::k_layouts_in_block) *
          evidence.cell().pairs_in_layout;
@@ -44,7 +44,8 @@ std::vector<Pair> relinked_pairs(const CellSamples& samples, Contrast contrast) 
   return pairs;
 }
 
-/// The mean log ratio of each group of layouts. More pairs of one layout are no new evidence.
+/// Summarises the mean log ratio of each group of layouts. Groups are the unit, because more pairs
+/// in one layout say nothing new about other layouts.
 Summary by_groups_of(size_t group_size, Pairs pairs, Contrast contrast) {
   std::map<size_t, std::vector<double>> groups;
   for (size_t index = 0; index < pairs.size(); ++index) {
@@ -59,7 +60,7 @@ Summary by_groups_of(size_t group_size, Pairs pairs, Contrast contrast) {
   return summarise(means);
 }
 
-/// Whether the other layouts' pairs look like more pairs as built, in their mean and their spread.
+/// Whether the pairs in other layouts match the pairs as built, in both mean and spread.
 bool layouts_agree(const Evidence& evidence, Pairs relinked, Contrast contrast) {
   const double margin = evidence.run.measure.margin;
   const Summary as_built = evidence.ratios(deciding_pairs(evidence.samples), contrast);
@@ -100,13 +101,12 @@ AcrossLayouts weigh(const Evidence& evidence, Contrast contrast) {
   if (layouts_agree(evidence, pairs, contrast)) {
     layouts.shared = relinked.shared;
   }
-  // These pairs are fresh, and must agree with those as built, so they add nothing to the error
-  // rate.
+  // These fresh pairs only confirm the result as built, so they do not add to the error rate.
   AcrossLayouts across{
       layouts.count, with_noise_floor(layouts), layouts.sd,
       evidence.table.row_alpha(evidence.index, contrast) * look_at(rounds, 1).share};
   if (layouts.count < Policy::k_layouts_in_block) {
-    // So few are no sample of all layouts. The user has asked about just these.
+    // So few layouts are no sample of all layouts, so judge just the ones that the user asked for.
     across.effect.degrees_of_freedom = as_built.of_mean().degrees_of_freedom;
   }
   if (const Summary blocks = by_groups_of(Policy::k_layouts_in_block, pairs, contrast);
@@ -155,7 +155,7 @@ std::optional<Estimate> confirmed(const Evidence& evidence, Estimate own,
                                                                      : std::nullopt;
 }
 
-/// No luck of a layout explains so much, unless the layouts that were tried suggest it.
+/// Whether the effect is too large to come from the layout, and no measured layout contradicts it.
 bool is_beyond_luck(const Evidence& evidence, const Estimate& own, Contrast contrast) {
   const Summary relinked = log_ratios(relinked_pairs(evidence.samples, contrast), contrast);
   return least_effect(own) >= Policy::k_huge_effect &&
@@ -198,7 +198,7 @@ bool wants_layout(const Evidence& evidence, const Summary& ratios, Contrast cont
     const size_t least = std::abs(ratios.mean) >= Policy::k_huge_effect
                              ? Policy::k_pairs_to_decide_large_effect
                              : Policy::k_pairs_for_interval;
-    // Two pairs that agree by luck must not start a block of a hundred.
+    // A block of layouts can take a hundred pairs, so two lucky pairs must not start one.
     const bool is_long_block = evidence.cell().pairs_in_layout > 1 && !measure.layouts;
     return as_built >= (is_long_block ? measure.min_pairs : std::min(least, measure.min_pairs)) &&
            as_built + (measure.layouts ? 0 : Policy::k_layouts_in_block) >= measure.min_pairs &&
@@ -269,8 +269,9 @@ LayoutCheck check_layouts(const Evidence& evidence, const Summary& ratios, Contr
                              run.measure.precision.value_or(HUGE_VAL)
                    : !across.is_absent;
   } else if (is_suite(run) && verdict_of(run, own, contrast.metric) == Verdict::undecided) {
-    // A small effect takes as many pairs again to confirm, so those begin early and count for both.
-    // The more cases there are, the more of them look moved by chance.
+    // Confirming a small effect takes as many pairs again. So start the layouts early, where their
+    // pairs count for both the row and its confirmation. The more cases there are, the more look
+    // moved by chance.
     const double alpha =
         std::min(Policy::k_hint_alpha, evidence.table.row_alpha(evidence.index, contrast));
     const bool is_contradicted =

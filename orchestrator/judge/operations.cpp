@@ -40,8 +40,8 @@ std::map<Operation, OperationSamples> gather_operations(const CellSamples& sampl
   return all;
 }
 
-/// A short loop owes much of its speed to where it landed, so other layouts must show half of the
-/// effect too. They are asked for until they do, or cannot.
+/// The speed of a short loop depends much on its address, so other layouts must show at least half
+/// of the effect. More layouts are requested until they show that, or no longer can.
 Doubts check_operation_layouts(const Evidence& evidence, size_t arm, const Estimate& own,
                                const std::vector<double>& relinked) {
   const Cell& cell = evidence.cell();
@@ -95,10 +95,10 @@ std::vector<OperationCheck> check_operations(const Evidence& evidence, size_t ar
                    .baseline_s = samples.baseline_s / static_cast<double>(ratios.count),
                    .estimate = own},
         .proposed = verdict_of(own, margin, Better::lower)};
-    // What is too small to move any row is not worth more time.
+    // An operation that is too small to move its row is not worth more measuring time.
     const bool matters = cost_to_row(check.change) >= Policy::k_least_cost;
     if (ratios.count < measure.min_pairs) {
-      // A row can do with fewer as built, since other layouts count for it.
+      // A row may stop with fewer pairs as built, because its pairs in other layouts count too.
       const bool are_few =
           evidence.samples.interleaved.size() < std::min(measure.min_pairs, measure.max_pairs);
       check.doubts.push_back(

@@ -6,14 +6,14 @@
 namespace ablab {
 
 struct OperationCheck {
-  /// Without its judgement.
+  /// `change.judgement` is not set yet.
   OperationChange change;
-  /// That of its interval.
+  /// The verdict from the interval alone, before doubts are applied.
   Verdict proposed = Verdict::undecided;
   Doubts doubts;
 };
 
-/// How far it moves its row, in either direction.
+/// The fraction by which the operation changes its row's time, in either direction.
 double cost_to_row(const OperationChange& change);
 
 /// Each kind of operation that the cell's pairs in lockstep timed, the longest first.

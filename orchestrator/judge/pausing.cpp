@@ -10,7 +10,7 @@
 namespace ablab {
 namespace {
 
-/// The least size that the gap's interval allows.
+/// The smallest absolute value in the gap's confidence interval.
 double least_size(const std::optional<MeanEstimate>& gap, double alpha) {
   return gap ? std::max(std::abs(gap->mean) - gap->half_width(alpha), 0.0) : 0;
 }
@@ -29,7 +29,8 @@ std::optional<MeanEstimate> gap_in_waiting(Pairs pairs, Contrast contrast) {
   return gaps.size() < 2 ? std::nullopt : std::optional(summarise(gaps).of_mean());
 }
 
-/// Probes are too few to show their own spread, so they borrow that of the other pairs.
+/// The probes' mean minus that of the counted pairs. Probes are too few to estimate their own
+/// variance, so it is pooled with that of the counted pairs.
 std::optional<MeanEstimate> gap_to_probes(const Summary& counted, const Summary& probes) {
   if (counted.count < Policy::k_pairs_for_interval || probes.count == 0) {
     return std::nullopt;

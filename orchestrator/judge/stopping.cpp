@@ -12,7 +12,8 @@ Verdict verdict_of(const Evidence& evidence, const Summary& ratios, Contrast con
   return verdict_of(evidence.run, table_estimate(evidence, ratios, contrast), contrast.metric);
 }
 
-/// A row on the margin reaches either goal. It must have the minimum of pairs.
+/// Whether a row has reached the goal; a borderline row reaches both. The row must have its minimum
+/// of pairs.
 bool reaches(const Evidence& evidence, const Summary& ratios, Contrast contrast, Goal goal) {
   const MeasureSpec& measure = evidence.run.measure;
   const Estimate result = table_estimate(evidence, ratios, contrast);
@@ -36,7 +37,7 @@ bool is_limited_by_rounding(const Evidence& evidence, Summary ratios, Contrast c
   return std::log((1 + interval.high) / (1 + interval.low)) < rounding / 2;
 }
 
-/// A launch that goes wrong now and then must be seen to count.
+/// Whether a win rests on so few pairs that it may have missed an occasional bad launch.
 bool may_miss_bad_launches(const Evidence& evidence, const Summary& ratios, Contrast contrast) {
   return !evidence.cell().is_control(contrast.arm) &&
          std::abs(ratios.mean) < Policy::k_gain_to_outweigh_bad_launches &&

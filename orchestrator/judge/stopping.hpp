@@ -9,7 +9,7 @@ namespace ablab {
 /// Whether a row is precise, yet so near the margin that more pairs might never decide it.
 bool is_on_margin(const Evidence& evidence, Summary ratios, Contrast contrast);
 
-/// Whether its interval is as narrow as it must be, whatever it says.
+/// Whether the interval is as narrow as required, whatever its verdict.
 bool is_precise(const MeasureSpec& measure, const Estimate& estimate);
 
 bool wants_more_pairs(const Evidence& evidence, const Summary& ratios, Contrast contrast);
@@ -17,7 +17,7 @@ bool wants_more_pairs(const Evidence& evidence, const Summary& ratios, Contrast 
 enum class Goal { decided, finished };
 
 /// The measuring time until the first look that would reach the goal, if the mean and the spread
-/// held. Nothing if that would take a million pairs.
+/// stayed as they are. Nothing if that would take a million pairs.
 std::optional<double> seconds_to_reach(const Evidence& evidence, Summary ratios, Contrast contrast,
                                        Goal goal);
 

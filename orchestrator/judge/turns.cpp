@@ -20,7 +20,8 @@ std::vector<double> per_pair(Pairs pairs, const Read& read) {
   return values;
 }
 
-/// A paused program's timers and I/O run on, so turns would hide part of any wait.
+/// Names an arm that sleeps or waits, if any does. A paused program's timers and I/O keep running,
+/// so turns would hide part of the wait.
 std::string waits(const Run& run, Pairs whole) {
   for (size_t arm = 0; arm < run.arms.size(); ++arm) {
     // A stalled virtual CPU also looks like a wait, but not in every launch.
@@ -38,8 +39,8 @@ std::string waits(const Run& run, Pairs whole) {
 /// time is known and left out, so even a short one shows.
 Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
   const Summary extra = summarise(per_pair(turns, [&](const Pair& pair) {
-    // Starting a process idles for a fixed time and pausing it for a fixed share. Neither is a
-    // wait.
+    // Starting a process adds a fixed idle time, and pausing adds a fixed idle share. Neither is a
+    // real wait, so count only a difference that shows both as a time and as a share.
     const Launch& baseline = pair.launches[0];
     const Launch& other = pair.launches[arm];
     const double by_share = other.idle - baseline.idle;
@@ -72,8 +73,8 @@ std::string polls_clock(const Run& run, Pairs turns) {
   return {};
 }
 
-/// Turns can shrink, grow or hide what a footprint costs, and alike in probes if a cache takes
-/// longer than a turn to fill.
+/// Reports arms that touch different amounts of memory. Turns can shrink, grow or hide what that
+/// costs, and probes miss the error if a cache takes longer than a turn to fill.
 std::string unequal_footprints(const Run& run, Pairs whole) {
   for (size_t arm = 1; arm < run.arms.size() && run.measure.schedule == Schedule::automatic;
        ++arm) {
@@ -91,7 +92,7 @@ std::string unequal_footprints(const Run& run, Pairs whole) {
   return {};
 }
 
-/// What tells against turns without comparing the schedules.
+/// Why turns do not suit the cell, judged without comparing the schedules; empty if they do.
 std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   const auto shortest = [](const Pair& pair) {
     return std::ranges::min(pair.launches, {}, &Launch::wall_s).wall_s;
@@ -113,9 +114,9 @@ std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
 
 /// How much longer an arm's repetitions take under turns than in whole launches.
 struct Slowdown {
-  /// By their low quantiles.
+  /// The ratio of the low quantiles.
   double at_best = 1;
-  /// One lucky whole launch can move a low quantile, but not this.
+  /// The ratio of the medians, which one lucky whole launch cannot move.
   double typical = 1;
   /// The best turns against the worst whole launches.
   double at_least = 1;
@@ -160,7 +161,7 @@ Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
   }
 
   Summary turns = evidence.ratios(samples.interleaved, contrast);
-  // What the probes have shown must not excuse a gap to whole launches.
+  // Leave out the probes' bias: it would widen the interval and hide a gap to whole launches.
   turns.bias = 0;
   const Summary whole = evidence.ratios(samples.launches, contrast);
   const MeanEstimate bias = difference(turns.of_mean(), whole.of_mean());
@@ -179,8 +180,8 @@ Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
   return {};
 }
 
-/// Whatever pausing does to a control, it does to both of its arms. Nor does it change the verdict
-/// or much of the figure of a large effect that whole launches prove by themselves.
+/// Whether pausing cannot mislead about this row. It affects both arms of a control alike, and it
+/// matters little for a large effect that whole launches prove by themselves.
 bool is_safe_from_pausing(const Evidence& evidence, Contrast contrast) {
   const double turns = log_ratios(evidence.samples.interleaved, contrast).mean;
   const Summary whole = evidence.ratios(evidence.samples.launches, contrast);
@@ -206,8 +207,8 @@ Assessment cross_check(const Evidence& evidence) {
   return worst;
 }
 
-/// The checks are repeated after every pair, so a long run meets a passing doubt by chance. A
-/// lasting one also shows in the latest pairs alone.
+/// Whether a doubt also shows in the latest pairs alone. The checks are repeated after every pair,
+/// so a long run raises some temporary doubts by chance.
 bool is_lasting_doubt(const Evidence& evidence) {
   const CellSamples& samples = evidence.samples;
   if (samples.launches.size() < Policy::k_pairs_to_lift_doubt ||
@@ -226,13 +227,13 @@ bool is_dear(const CellSamples& samples) {
   return mean_wall_s(samples.launches) > Policy::k_dear_pair_s;
 }
 
-/// The whole pairs without which turns give no verdict.
+/// How many whole pairs must cross-check the turns before they can give a verdict.
 size_t cross_check_pairs(const Evidence& evidence) {
   const MeasureSpec& measure = evidence.run.measure;
   size_t pairs = opening_pairs(evidence);
   for (const Contrast contrast : speed_contrasts(evidence.run)) {
     const double read = log_ratios(evidence.samples.interleaved, contrast).mean;
-    // So few pairs catch only a gross lie: one that makes a large effect, or hides one.
+    // So few pairs catch only a gross error: one that creates a large effect, or hides one.
     size_t wanted = Policy::k_cross_check_pairs;
     if (!is_large_effect(measure, read)) {
       wanted = is_dear(evidence.samples) ? Policy::k_dear_cross_check_pairs : wanted;

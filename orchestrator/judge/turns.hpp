@@ -3,7 +3,9 @@
 #include "judge/doubt.hpp"
 #include "judge/estimate.hpp"
 
-// The ways in which turns can lie, and how each is caught.
+// Checks whether taking turns (pausing the arms alternately) distorts a comparison. The
+// cross-check, which compares turns with a few whole launches, finds only a large bias. A smaller
+// one can pass if the arms touch equally much memory, as when only the order of access changes.
 
 namespace ablab {
 
@@ -21,26 +23,28 @@ struct Assessment {
   std::string reason;
 };
 
-/// Turns pause a program blindly, so whole launches must vouch for them. Lockstep needs none.
+/// Turns pause a program at arbitrary points, so whole launches must confirm their result. Lockstep
+/// needs no such cross-check.
 bool needs_cross_check(const Evidence& evidence);
-/// Whole pairs that come first, to learn the noise and whether the program sleeps or uses threads.
+/// How many whole pairs come first, to learn the noise and if the program sleeps or uses threads.
 size_t opening_pairs(const Evidence& evidence);
-/// What a launch has shown that rules out turns and lockstep; empty if nothing does.
+/// Why the launches so far rule out turns and lockstep; empty if they do not.
 std::string obstacle_to_interleaving(const Run& run, const CellSamples& samples);
 
 Assessment assess_turns(const Evidence& evidence);
 
-/// Turns that failed their guards, or have not passed them yet, give no verdict.
+/// Withholds the verdict if the cell's turns failed their checks, or have not passed them yet.
 Doubts check_turns(const Evidence& evidence);
 
 /// What rules out interleaving before any launch; empty if nothing does.
 std::string why_not_interleaved(const Run& run, size_t cell);
-/// Whether that is ruled out for the cell, or has been given up.
+/// Whether interleaving is ruled out for the cell, or has been given up.
 bool only_whole_launches(const Run& run, size_t cell, const CellSamples& samples);
-/// The range of turns' delta less the whole launches', at 95%. Needs two pairs of each.
+/// The 95% interval for the delta under turns minus that of whole launches. Needs two pairs of
+/// each.
 std::optional<Interval> bias_of_turns(const Evidence& evidence, Contrast contrast);
 
-/// Whether one CPU would have cost none of these launches a noticeable part of the margin.
+/// Whether confining these launches to one CPU would have cost no noticeable part of the margin.
 bool is_single_threaded(const Run& run, Pairs whole);
 
 /// The times of an arm's repetitions in all these pairs.

@@ -13,16 +13,17 @@ namespace {
 
 constexpr size_t k_turns_per_whole_pair = 8;
 constexpr size_t k_pairs_per_probe = 6;
-/// This holds while the probes so far widen a row by a fair part of the margin.
+/// Probes are this frequent while their bias widens a row by over a quarter of the margin.
 constexpr size_t k_pairs_per_doubtful_probe = 2;
 /// Two pairs can agree by luck, so a schedule is certain only after this many.
 constexpr size_t k_pairs_to_settle_schedule = 4;
+/// How much more time a suite may spend in other layouts than as built, while cases need pairs.
 constexpr double k_lead_of_layouts_s = 10;
-/// This bounds the pairs that a large suite stores, and judges again after each.
+/// Limits the extra pairs for suspect cases, as every pair is stored and the suite judged again.
 constexpr size_t k_max_pairs_for_suspects = 32;
 
-/// Whether whole launches show a huge effect, or are on course for the wanted precision by twice
-/// the minimum count. They assume less than turns, so they are preferred then.
+/// Whether whole launches show a huge effect, or should reach the wanted precision within twice the
+/// minimum of pairs. If so they are preferred to turns, as they rest on fewer assumptions.
 bool is_quiet(const Evidence& evidence) {
   const MeasureSpec& measure = evidence.run.measure;
   return std::ranges::all_of(speed_contrasts(evidence.run), [&](Contrast contrast) {
@@ -48,7 +49,8 @@ bool wants_finer_cross_check(const Evidence& evidence) {
   });
 }
 
-/// One case of a suite may want layouts for minutes, while another that has lost waits for pairs.
+/// Limits a suite's time in other layouts. Otherwise one case could take minutes for layouts while
+/// a case that got slower waits for pairs.
 bool have_layouts_had_their_share(const Evidence& evidence) {
   const auto total_s = [](Pairs pairs) {
     return mean_wall_s(pairs) * static_cast<double>(pairs.size());
@@ -91,7 +93,7 @@ CellPlan plan_turns(const Evidence& evidence, const Needs& needs, Trust trust) {
   const PairKind kind = evidence.cell().has_lockstep ? PairKind::lockstep : PairKind::turns;
   const size_t whole = evidence.samples.launches.size();
   const size_t turns = evidence.samples.interleaved.size();
-  // Turns tell the most, so the cross-check waits until they have given a figure.
+  // Turns are the most informative, so the cross-check waits until they have given an interval.
   if (turns < Policy::k_pairs_for_interval) {
     return {trust == Trust::doubtful ? PairKind::launches : kind};
   }
@@ -171,8 +173,8 @@ CellPlan plan_counted_pair(const Evidence& evidence, const Needs& needs) {
 
 CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
   CellPlan plan = plan_counted_pair(evidence, needs);
-  // The first probe comes before any verdict can. Pausing does the same to both arms of a control,
-  // and a server's arms alternate whole requests.
+  // The first probe comes before any verdict is possible. Controls need none, as pausing affects
+  // both arms alike. Nor do servers, whose arms alternate whole requests.
   const size_t counted = evidence.samples.interleaved.size();
   if (plan.next && is_interleaved(*plan.next) && counted >= Policy::k_pairs_for_interval &&
       evidence.samples.probes.size() * pairs_per_probe(evidence) < counted &&
@@ -187,7 +189,7 @@ std::vector<size_t> metrics_to_read(const Evidence& evidence, const Needs& needs
   if (lacking == needs.remedies.end() || layout > 0 || needs.suspects.empty()) {
     return lacking == needs.remedies.end() ? std::vector<size_t>{} : lacking->second;
   }
-  // After each pair for all open cases, those that look moved get as much time for themselves.
+  // After each pair for all undecided cases, the cases that look moved get as much time again.
   const std::vector<Pair>& pairs = evidence.samples.launches;
   const auto is_for_all = [&](const Pair& pair) {
     return std::ranges::all_of(lacking->second, [&](size_t metric) {

@@ -4,13 +4,13 @@
 
 namespace ablab {
 
-/// The pair that serves a cell's needs next. A pure function of the samples.
+/// Which pair a cell should take next. The plan is a pure function of the samples.
 struct CellPlan {
   /// Nothing when the cell is finished.
   std::optional<PairKind> next;
-  /// Set when the cell must give up interleaving now.
+  /// If not empty, the cell must give up interleaving now, for this reason.
   std::string fallback;
-  /// As Pair::layout.
+  /// See Pair::layout.
   size_t layout = 0;
   bool is_probe = false;
 };
@@ -20,10 +20,11 @@ CellPlan plan_cell(const Evidence& evidence, const Needs& needs);
 /// The metrics that the cell's next pair should read, in this layout.
 std::vector<size_t> metrics_to_read(const Evidence& evidence, const Needs& needs, size_t layout);
 
-/// Whether a control has the pairs that show the noise, and no sign that its arms differ.
+/// Whether a control or a quick cell has enough pairs to show the noise, and no sign that its arms
+/// differ.
 bool has_shown_the_noise(const Evidence& evidence);
 
-/// If its mean and spread hold.
+/// The time that the cell still needs, if its mean and spread stay as they are.
 double seconds_to_finish(const Evidence& evidence);
 
 }  // namespace ablab

@@ -21,7 +21,7 @@ std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings) {
   for (const Sighting& one : sightings) {
     largest = one.cell.tier == first_tier ? std::max(largest, weight(one)) : largest;
   }
-  // The likelier case comes first, unless it spends far less time in the change.
+  // Keep the given order, unless an earlier case spends far less time in the changed code.
   std::ranges::stable_sort(sightings, std::greater{}, [&](const Sighting& one) {
     return std::pair(one.cell.tier == first_tier, std::min(weight(one), largest / 2));
   });

@@ -9,16 +9,17 @@ namespace ablab {
 /// What one short profiled launch of each arm showed.
 struct Sighting {
   CellSpec cell;
-  /// Of its time, in the changed functions themselves.
+  /// The share of the launch's time that was spent in the changed functions themselves.
   double share = 0;
   /// The changed functions that were on any stack, each with its own share.
   std::map<std::string, double> functions;
-  /// How far the arms' shares differ. A function may run in many cases, and its edit in just one.
+  /// How much that share differs between the arms. A function may run in many cases, while its
+  /// edited lines run in just one.
   double shift = 0;
 };
 
-/// The few sightings that are worth a sweep, the best first. Those of the first one's tier
-/// cover the changed functions, the hottest first, and each other tier gets its best one.
+/// Chooses the few cases that are worth a sweep, best first. In the tier of the first sighting they
+/// cover the changed functions, hottest first. Every other tier gets its best case.
 std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings);
 
 }  // namespace ablab

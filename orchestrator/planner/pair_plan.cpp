@@ -8,13 +8,14 @@
 namespace ablab {
 namespace {
 
+/// Noise comes in episodes of 0.1 s or more, so arms that alternate this fast meet the same noise.
 constexpr double k_slice_s = 0.005;
 constexpr double k_min_slice_s = 0.001;
 /// Shorter programs get shorter slices, to keep this many turns.
 constexpr double k_min_turns = 40;
-/// It holds several tokens of a model that fits in a cache, so that most of them find it there.
+/// Long enough for several tokens of a model that fits in a cache, so most find the cache warm.
 constexpr double k_lockstep_slice_s = 0.012;
-/// A probe's slices are this part of the others'.
+/// A probe's time slices are this fraction of the normal length.
 constexpr double k_probe_of_turns = 1.0 / 4;
 constexpr double k_probe_of_lockstep = 1.0 / 8;
 constexpr double k_max_repetitions = 64;
@@ -27,7 +28,7 @@ Pairs recent(Pairs pairs) {
   return pairs.last(std::min(pairs.size(), k_recent));
 }
 
-/// Those that tell best how long the next pair of this kind takes.
+/// The recent pairs that best predict how long the next pair of this kind will take.
 Pairs latest_like(const CellSamples& samples, PairKind kind) {
   for (const auto* pairs : {&samples.of(kind), &samples.launches, &samples.interleaved}) {
     if (!pairs->empty()) {
@@ -38,7 +39,7 @@ Pairs latest_like(const CellSamples& samples, PairKind kind) {
 }
 
 struct Costs {
-  /// Of a launch besides its counted repetitions: loading and the benchmark's own warm-up.
+  /// A launch's time outside its counted repetitions: loading, and the benchmark's own warm-up.
   double overhead_s = 0;
   double repetition_s = 0;
 };
@@ -52,7 +53,7 @@ Costs costs_of(Pairs pairs) {
   return {median(overheads), median(repetition_times(pairs, 0))};
 }
 
-/// The variance of the log ratio between a launch's repetitions, over that between launches.
+/// The variance of the log ratio within a launch, divided by its variance between launches.
 std::optional<double> within_over_between(Pairs pairs) {
   std::vector<double> within;
   std::vector<double> within_per_launch;
@@ -79,10 +80,11 @@ std::optional<double> within_over_between(Pairs pairs) {
   return summarise(within).mean / between;
 }
 
-/// Minimises variance times cost: (between + within / r) * (overhead + r * repetition).
+/// The repetitions per launch, r, that minimise variance times cost: (between + within / r) *
+/// (overhead + r * repetition).
 size_t deciding_repetitions(const Costs& costs, Pairs earlier) {
-  // Until the variances are known: a few times the overhead, but more pairs where launches are
-  // cheap, and no more than the overhead where they are expensive.
+  // Until the variances are known, time 2.5 times the overhead. That gives more pairs where
+  // launches are cheap. Where they are expensive, time no more than the overhead.
   const double timed_s =
       std::clamp(2.5 * costs.overhead_s, k_min_timed_s, std::max(costs.overhead_s, 0.6));
   double count = timed_s / costs.repetition_s;
@@ -123,7 +125,7 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
   const Costs costs = costs_of(known);
   if (is_interleaved(plan.kind) || plan.layout > 0 || run.cells[plan.cell].has_lockstep ||
       only_whole_launches(run, plan.cell, samples)) {
-    // A large effect needs the least number of pairs, however short they are.
+    // A large effect is decided by the minimum of pairs however short they are, so keep them short.
     const bool is_large = is_interleaved(plan.kind) && run.arms.size() == 2 &&
                           is_large_effect(run.measure, log_ratios(known, {1, 0}).mean);
     plan.repetitions = is_large ? deciding_repetitions({0, costs.repetition_s}, {})

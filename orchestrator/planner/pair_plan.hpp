@@ -14,16 +14,16 @@ struct PairPlan {
   /// Repetitions per launch, and how many of the first do not count.
   size_t repetitions = 1;
   size_t discarded = 0;
-  /// If they are interleaved: each arm's mean slice, and whether one CPU is all that they use.
+  /// For interleaved arms: each arm's mean time slice, and whether the arms use only one CPU.
   std::vector<double> slices_s;
   bool single_threaded = false;
   bool is_probe = false;
   Random random{0};
-  /// As Pair::layout.
+  /// See Pair::layout.
   size_t layout = 0;
   /// Whether this process has not launched the cell before.
   bool is_first = false;
-  /// Those that need this pair; empty for all. Only a suite can leave the others out.
+  /// The metrics that need this pair; empty for all. Only a suite can skip the others.
   std::vector<size_t> metrics;
 };
 

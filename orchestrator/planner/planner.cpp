@@ -14,13 +14,13 @@ constexpr size_t k_control_pairs = 48;
 /// this, or all controls together have had less than this share of the changed cells' time.
 constexpr double k_control_s = 6;
 constexpr double k_controls_share = 0.1;
-/// A cell that can wait gets this many times less time than one that cannot.
+/// A cell whose rows are all decided or precise gets this many times less time than other cells.
 constexpr double k_waiting_factor = 4;
 constexpr double k_near_verdict_s = 3;
 constexpr size_t k_failures_to_give_up_cell = 3;
 /// Cells are inspected before any timing if that takes no more than this share of the budget.
 constexpr double k_early_inspection_share = 0.2;
-/// A table of no more cells gets a figure for each, whatever the budget.
+/// In a table of up to this many cells, every cell gets a pair even if that exceeds the budget.
 constexpr size_t k_cells_that_all_get_a_figure = 32;
 
 Samples for_all_cells(Samples samples, const Run& run) {
@@ -90,7 +90,7 @@ std::optional<Fallback> Planner::add(const FailedPair& failure) {
   state.has_just_failed_interleaved = is_interleaved(failure.kind);
   ++(state.has_just_failed_interleaved ? state.failed_interleaved_in_a_row
                                        : state.failures_in_a_row);
-  // A timeout is too dear to repeat in a cell that has never worked.
+  // A timeout costs too much time to risk again in a cell that has never worked.
   state.has_given_up = state.failures_in_a_row >= k_failures_to_give_up_cell ||
                        (failure.timed_out && !m_samples[failure.cell].has_pairs());
   if (state.has_just_failed_interleaved &&
@@ -175,8 +175,9 @@ std::optional<std::pair<size_t, Planner::Urgency>> Planner::most_urgent_cell() c
   if (open.empty()) {
     return std::nullopt;
   }
-  // Cells go round in step until each has its minimum, so that tiers can be ranked. If the budget
-  // does not allow that, each in turn gets the pairs that show whether it has moved.
+  // Cells take pairs round-robin until each has its minimum, so that tiers can be ranked. If the
+  // budget is too short for that, one cell after another gets just enough pairs to show whether it
+  // has moved.
   const size_t rounds = m_run.measure.min_pairs + 2;
   const bool goes_in_step = seconds_until(rounds) <= left_s;
 
@@ -215,7 +216,7 @@ std::optional<size_t> Planner::next_inspection() const {
   const bool is_cheap =
       inspection_seconds(m_run) * static_cast<double>(m_cells.size()) <=
       k_early_inspection_share * m_run.measure.budget_s * static_cast<double>(inspected);
-  // Otherwise the rows that moved come first, and the others keep half of the time.
+  // If inspections are slow, urgent cells come first, and inspections get up to half the time.
   const auto urgent = most_urgent_cell();
   if (is_cheap || !urgent ||
       (urgent->second == Urgency::ordinary && inspection_seconds(m_run) < spent_s() / 2)) {
@@ -235,7 +236,8 @@ std::optional<PairPlan> Planner::next_pair() const {
   if (needs_warm_up(cell)) {
     next = {PairKind::warm_up};
   } else if (state.has_just_failed_interleaved) {
-    // An arm that crashes by itself for a while crashes in this pair too.
+    // A whole pair shows whether interleaving caused the failure: an arm that crashes anyway fails
+    // here too.
     next = {PairKind::launches};
   }
   PairPlan pair =

@@ -6,8 +6,8 @@
 
 namespace ablab {
 
-/// Asks the judge what each cell lacks, and gives the time to the one that gains the most. It
-/// launches nothing, so that real runs, resumed runs and simulations all go through it.
+/// Asks the judge what each cell lacks, and gives the time to the cell that gains the most. It
+/// launches nothing, so real runs, resumed runs and simulations can all use it.
 class Planner {
 public:
   Planner(const Run& run, Samples samples);
@@ -19,9 +19,9 @@ public:
   /// Nothing when every cell is finished, or the budget is spent.
   std::optional<PairPlan> next_pair() const;
 
-  /// Call it when the run has the cell's inspections.
+  /// Call this after the cell's inspections have been added to the run.
   void add_inspection(size_t cell);
-  /// Each returns the decision if it makes the cell give up interleaving, for the caller to store.
+  /// If the cell now gives up interleaving, these return that decision for the caller to store.
   std::optional<Fallback> add(Pair pair);
   std::optional<Fallback> add(const FailedPair& failure);
   /// Gives up interleaving in the cell, for good.
@@ -33,35 +33,36 @@ public:
   bool has_lost() const;
   /// Whether something has moved, and no row still hides a large difference or a wrong output.
   bool has_settled_news() const;
-  /// Whether every cell is inspected, and no undecided row is new or looks moved.
+  /// Whether every cell is inspected, and no undecided row lacks its minimum of pairs or clearly
+  /// differs.
   bool is_settled() const;
   /// Whether a row that has moved may soon get its verdict.
   bool is_near_a_verdict() const;
   const Samples& samples() const { return m_samples; }
-  /// On pairs and inspections.
+  /// The time spent on pairs and inspections.
   double spent_s() const;
   size_t finished_cells() const;
-  /// If each cell's mean and spread hold; nothing until all have been launched.
+  /// The time left if each cell's mean and spread stay the same; nothing until all have run.
   std::optional<double> seconds_left() const;
 
 private:
-  /// In the order in which cells are served.
+  /// Cells are served in this order.
   enum class Urgency { opening, pressing, ordinary };
 
   struct CellState {
     Needs needs;
     CellPlan plan;
     double spent_s = 0;
-    /// It is slow to find, and seldom needed.
+    /// Computed on demand, because it is slow to compute and seldom needed.
     mutable std::optional<double> to_finish_s;
-    /// Whether this process has launched it. A resumed run starts cold again.
+    /// Whether this process has launched the cell. A resumed run starts cold again.
     bool is_warm = false;
-    /// Those of interleaved pairs are counted apart, since interleaving may be what causes them.
+    /// Failures of interleaved pairs are counted separately, since interleaving may be their cause.
     size_t failures_in_a_row = 0;
     size_t failed_interleaved_in_a_row = 0;
     bool has_just_failed_interleaved = false;
     bool has_given_up = false;
-    /// For a quick cell, or one of controls.
+    /// Set only for a quick cell or a cell of controls.
     bool has_shown_the_noise = false;
   };
 

@@ -9,25 +9,25 @@
 namespace ablab {
 namespace {
 
-/// The part of the budget for the first glances.
+/// The share of the budget for the first glance at each case.
 constexpr double k_wide_part = 0.75;
-/// The median of so many is not moved by one disturbed pair.
+/// With this many glances, one disturbed pair cannot move the median.
 constexpr size_t k_glances_at_suspect = 3;
 /// A case with this signal is looked at again, and is chosen if the signal stays.
 constexpr double k_least_signal = 0.03;
-/// Neighbours in a line that differ by this much have an edge between them.
+/// If neighbouring batch sizes differ by this much in log ratio, sizes between them are tried too.
 constexpr double k_edge = 0.15;
-/// A loss of this size that stays in further glances is worth mending before anything else.
+/// A confirmed loss of this size should be fixed before anything else, so it can end the screening.
 constexpr double k_plain_loss = 0.2;
 constexpr size_t k_max_added_batches = 4;
-/// A case with this part of the largest signal shows as much, and may be quicker to measure.
+/// A case with this fraction of the largest signal is as good, and may be quicker to measure.
 constexpr double k_equal_part = 0.85;
 
 template <typename Figure>
 double median_of(const std::vector<Glance>& glances, Figure figure) {
   std::vector<double> values = transformed(glances, figure);
   std::ranges::sort(values);
-  // Of two, the one nearer to zero is believed.
+  // With an even count, take the value nearest to zero between the two middle ones.
   const double low = values[(values.size() - 1) / 2];
   const double high = values[values.size() / 2];
   return std::clamp(0.0, low, high);
@@ -61,7 +61,8 @@ public:
     }
   }
 
-  /// Each look goes to the largest signal that may still be chance. A loss comes before a gain.
+  /// Repeats glances at the largest signals that may still be chance. A loss weighs twice as much
+  /// as a gain.
   void look_again(double until_s, size_t max_cases) {
     for (size_t looks = 0; m_spent_s < until_s && looks < max_cases * (k_glances_at_suspect - 1);
          ++looks) {
@@ -88,7 +89,7 @@ public:
     });
   }
 
-  /// Halves the gaps between batches across which the difference jumps.
+  /// Bisects between neighbouring batch sizes where the difference between the arms jumps.
   void close_in(SweepLine line, double until_s) {
     for (size_t index = 1;
          index < line.batches.size() && m_added < k_max_added_batches && m_spent_s < until_s;) {
@@ -198,7 +199,7 @@ std::vector<Screened> choose_extremes(const std::vector<Screened>& cases, size_t
     };
     const auto best = std::ranges::max_element(cases, {}, strength);
     if (best != cases.end() && strength(*best) > least && chosen.size() < count) {
-      // A depth was skipped in the glances, and is dear to measure.
+      // Prefer a small depth, which is slow to measure although the glances skipped that cost.
       chosen.push_back(std::ranges::min(cases, {}, [&](const Screened& one) {
         const Strings depth = search(one.cell.test, R"(@d(\d+))");
         return std::tuple(strength(one) < k_equal_part * strength(*best),

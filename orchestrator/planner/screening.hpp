@@ -14,10 +14,10 @@ namespace ablab {
 
 /// One short pair.
 struct Glance {
-  /// The arm's time over the baseline's. It is infinite if only the arm fails.
+  /// The log of the arm's time over the baseline's. Infinite if only the arm fails.
   double log_ratio = 0;
-  /// By name, each operation's log ratio times the root of its share of the time. A short operation
-  /// is that much noisier, so these compare with the whole.
+  /// Each operation's log ratio times the square root of its share of the time, by name. The factor
+  /// offsets the higher noise of short operations, so these values are comparable with `log_ratio`.
   std::map<std::string, double> operations;
   double wall_s = 0;
 };
@@ -27,23 +27,23 @@ struct Screened {
   std::vector<Glance> glances;
 
   double log_ratio() const;
-  /// The largest difference, of the whole or of an operation. A loss is positive.
+  /// The largest difference, in the total time or in any operation. A slowdown is positive.
   double signal() const;
 };
 
-/// Cases that differ only in their batch.
+/// Cases that differ only in their batch size.
 struct SweepLine {
-  /// Its test is only the depth, such as "@d1024", or else empty.
+  /// `cell.test` holds only the depth suffix, such as "@d1024", or is empty.
   CellSpec cell;
   std::vector<int> batches;
 };
 
-/// A batch of 1 is a generation, and any other a prompt.
+/// The line's case at this batch size. Size 1 is token generation, and any other size is a prompt.
 CellSpec at_batch(CellSpec line, int batch);
 
 struct Screening {
   std::vector<Screened> cases;
-  /// How many there was no time for.
+  /// How many cases were skipped for lack of time.
   size_t left_out = 0;
 };
 
@@ -52,12 +52,12 @@ using TakeGlance = std::function<std::optional<Glance>(const CellSpec&)>;
 
 enum class Until { end, first_loss };
 
-/// Earlier lines come first, if the time does not reach. A line with no batches is one case.
+/// If time is short, earlier lines take priority. A line without batches is a single case.
 Screening screen(const std::vector<SweepLine>& lines, double budget_s, const TakeGlance& take,
                  Until until = Until::end);
 
-/// The case that loses most and the one that gains most, if any does, and then other losses that
-/// are unlike those, up to `count` in all.
+/// Chooses up to `count` cases: the largest loss and the largest gain, if there are any, and then
+/// further losses that are unlike those already chosen.
 std::vector<Screened> choose_extremes(const std::vector<Screened>& cases, size_t count);
 
 }  // namespace ablab

@@ -6,8 +6,8 @@ namespace ablab {
 
 std::vector<double> granted_times(const Timeline& timeline, const std::vector<double>& spans_s) {
   std::vector<double> times(spans_s.size());
-  // A mark is only ever seen late. A repetition must end before the next one starts, which
-  // corrects a mark that a pause held back.
+  // A mark (the start of a repetition) may be seen late, but never early. Each repetition must end
+  // before the next one starts, so working backwards corrects marks that a pause delayed.
   double latest_end_s = timeline.turns.back().end_s;
   for (size_t repetition = spans_s.size(); repetition-- > 0;) {
     const double start_s =

@@ -18,64 +18,65 @@ struct Interval {
 /// The paired estimate of arm / baseline - 1.
 struct Estimate {
   size_t pairs = 0;
-  /// Needs one pair.
+  /// Empty without any pairs.
   std::optional<double> delta;
-  /// Needs two.
+  /// Empty with fewer than two pairs.
   std::optional<Interval> interval;
-  /// Of one pair's log ratio.
+  /// The standard deviation of the pairs' log ratios.
   double sd = 0;
 };
 
 enum class Outcome { unresolved, confirmed, refuted };
 
-/// A function's own time in one repetition of each arm.
+/// The time in a function itself, without its callees, in one repetition of each arm.
 struct FunctionTime {
   std::string name;
   bool changed = false;
   double baseline_s = 0;
   double time_s = 0;
-  /// Its part of the difference between the arms.
+  /// The fraction of the time difference between the arms that this function accounts for.
   double part = 0;
 };
 
-/// What became of one kind of operation in a row.
+/// How the time of one kind of operation changed in a row.
 struct OperationChange {
   Operation operation;
-  /// Of the baseline's time, and in one of its repetitions.
+  /// The operation's share of the baseline's time, and its time in one baseline repetition.
   double share = 0;
   double baseline_s = 0;
-  /// Of the change in time.
+  /// The relative change in time, so a speed-up is negative.
   Estimate estimate;
   Judgement judgement;
 
   double added_s() const { return baseline_s * estimate.delta.value_or(0); }
 };
 
-/// What stands in for an inspection that has not been made.
+/// A placeholder for an inspection that has not been made.
 inline Inspection not_inspected(const std::string& reason) {
   return {.output = {.remark = reason}, .profile = {.remark = reason}, .layout_remark = reason};
 }
 
-/// The mean of a launch.
+/// The mean CPU time of one launch.
 struct CpuTime {
   double user_s = 0;
   double system_s = 0;
 };
 
+/// One metric of one arm against the baseline, in one cell.
 struct Row {
   /// Indices into the run's lists.
   size_t cell = 0;
   size_t arm = 0;
   size_t metric = 0;
   Schedule schedule = Schedule::launches;
-  /// Why it has whole launches, unless they were asked for.
+  /// Why the arms ran as whole launches. Empty if they did not, or if the user asked for that.
   std::string schedule_reason;
   Estimate estimate;
-  /// Beside interleaved pairs, the whole launches' own estimate.
+  /// For an interleaved row, the estimate from its whole launches alone.
   std::optional<Estimate> cross_check;
   /// The largest bias of turns that the cross-check cannot exclude.
   std::optional<double> possible_bias;
-  /// After a fallback, what the interleaved pairs had read.
+  /// If the cell gave up interleaving, the estimate from its interleaved pairs until then.
   std::optional<Estimate> rejected_turns;
   std::optional<double> baseline;
   std::optional<double> value;
@@ -85,36 +86,39 @@ struct Row {
   bool control = false;
   Judgement judgement;
   OutputCheck output;
-  /// The share of its time in changed functions, in the arm where that is larger.
+  /// The share of the time spent in changed functions, in the arm where that share is larger.
   std::optional<double> changed_share;
-  /// Those that explain the most of the difference first.
+  /// Sorted by how much of the difference each function explains, largest first.
   std::vector<FunctionTime> functions;
-  /// The longest first.
+  /// Sorted by their time in the baseline, longest first.
   std::vector<OperationChange> operations;
   /// How many link layouts its interval covers.
   size_t layouts = 1;
   /// If other layouts were measured: the estimate as built, and that across them.
   std::optional<Estimate> as_built;
   std::optional<Estimate> across_layouts;
-  /// For an undecided row, the measuring time that would decide it if its figures held.
+  /// For an undecided row, the extra measuring time that a verdict would take if the mean and the
+  /// spread stayed as they are.
   std::optional<double> more_time_s;
-  /// Failed launches in its cell, by arm. Arms that cannot run at once are not blamed for that.
+  /// Failed launches in the cell, by arm. Failures caused by running the arms at once do not count.
   std::vector<size_t> failures;
-  /// For `better` and `same`: the share of bad launches that so many pairs miss one time in 20.
+  /// For `better` and `same`: the highest rate of rare bad launches that the pairs could have
+  /// missed altogether, at 95% confidence.
   std::optional<double> unexcluded_bad_launches;
   std::optional<Prediction> prediction;
   std::optional<Outcome> outcome;
 
-  /// Accepted over drafted tokens; nothing if none were drafted.
+  /// The share of drafted tokens that were accepted; nothing if none were drafted.
   std::optional<double> acceptance;
   std::optional<double> baseline_acceptance;
-  /// In pairs; and the first token, counted from 1, that was ever not the baseline's.
+  /// In how many pairs the generated tokens were compared, and in how many they differed. Then the
+  /// earliest position, counted from 1, at which they differed.
   size_t tokens_compared = 0;
   size_t tokens_diverged = 0;
   std::optional<size_t> diverges_at;
 
   Verdict verdict() const { return judgement.verdict(); }
-  /// Then its delta is only a very large number, and is not shown.
+  /// If so, the delta is a meaningless, very large number, and reports do not show it.
   bool rises_from_zero() const { return baseline == 0 && value > 0; }
   bool is(Standing standing) const { return judgement.standing() == standing; }
 };
@@ -128,7 +132,7 @@ struct RankedTier {
 
 /// The baseline's tiers in one test, fastest first.
 struct Ranking {
-  /// One of the test's cells.
+  /// The index of one of the test's cells.
   size_t cell = 0;
   std::vector<RankedTier> tiers;
 };
@@ -140,14 +144,14 @@ struct Analysis {
   /// The range of the controls' deltas.
   std::optional<Interval> noise_floor;
   std::vector<Ranking> rankings;
-  /// Over all pairs, weighted by time.
+  /// The other load on the machine (see Load), averaged over all pairs and weighted by time.
   double other_cpus = 0;
   double steal = 0;
   double measuring_s = 0;
   std::optional<GpuState> gpu;
   /// The part of the launches' time that went on loading a model and warming up.
   std::optional<double> loading_share;
-  /// The run's own, then those that follow from the samples.
+  /// The warnings stored with the run, and those that follow from its samples.
   Warnings warnings;
 };
 

@@ -11,7 +11,7 @@
 namespace ablab {
 
 struct HistoryCommit {
-  /// Or the tag of a release.
+  /// A commit id, or the tag of a release.
   std::string commit;
   std::string subject;
   bool is_merge = false;
@@ -54,7 +54,7 @@ enum class Answer {
   undone,
   /// The probe has no release.
   missing,
-  /// A load gave its reading.
+  /// A `load` step ran and measured its commit.
   measured,
 };
 
@@ -71,12 +71,12 @@ struct BisectStep {
   size_t launches = 0;
   double build_s = 0;
   double measure_s = 0;
-  /// The followed metric in a load. For the ends it is that of the later end's last launch, and is
-  /// set only if the search goes on by single loads.
+  /// For a `load` step, the value of the followed metric. For the `ends` step, its value in the
+  /// newer end's last launch, set only if the search continues with `load` steps.
   std::optional<double> reading;
 };
 
-/// The row of the ends that the search follows.
+/// The row that the search tracks, chosen from the comparison of the good and bad commits.
 struct FollowedRow {
   size_t cell = 0;
   size_t metric = 0;
@@ -94,9 +94,9 @@ enum class FindingKind {
   spread,
   /// The search stopped here without proof.
   unresolved,
-  /// It moves the metric the other way.
+  /// A change that moves the metric in the opposite direction.
   offset,
-  /// It had the effect, but does not have it at the bad end.
+  /// A change that had the effect, but a later commit reverted or cancelled it.
   undone,
 };
 
@@ -105,13 +105,14 @@ struct Finding {
   FindingKind kind = FindingKind::commit;
   size_t from = 0;
   size_t to = 0;
-  /// Nothing for a timeout.
+  /// Empty if the finding rests on a timeout.
   std::optional<Summary> log_ratio;
-  /// Its part of the whole difference, and the half-width of that at 95%.
+  /// The finding's share of the whole difference, and the half-width of its 95% interval. Gains
+  /// elsewhere in the history can put the share above 1.
   std::optional<double> share;
   double share_half_width = 0;
   std::optional<Answer> revert;
-  /// The step whose samples give its table.
+  /// The index of the step whose samples give this finding's table.
   std::optional<size_t> table_step;
 
   bool is_proven() const { return kind == FindingKind::commit || kind == FindingKind::range; }
@@ -119,18 +120,18 @@ struct Finding {
 
 enum class BisectStatus { undecided, none, range, found };
 
-/// What it takes to go on from two releases to their sources.
+/// What is needed to continue a bisection of releases on the commits between two of them.
 struct ReleaseSearch {
-  /// The repository.
+  /// The URL of the source repository.
   std::string url;
-  /// Those of the command line that say what is measured.
+  /// The command-line arguments that say what is measured.
   Strings arguments;
-  /// Those of the first finding, oldest first. Empty if the repository could not tell.
+  /// The commits of the first finding, oldest first. Empty if they could not be looked up.
   std::vector<HistoryCommit> commits;
 };
 
 struct Bisection {
-  /// That of the run that compares the ends.
+  /// The fingerprint of the run that compares the ends.
   std::string fingerprint;
   /// From good to bad, each a parent of the next.
   std::vector<HistoryCommit> history;
@@ -141,7 +142,7 @@ struct Bisection {
   std::vector<BisectStep> steps;
   bool finished = false;
   BisectStatus status = BisectStatus::undecided;
-  /// Proven ones first, and the largest first among those.
+  /// Proven findings come first, the largest first.
   std::vector<Finding> findings;
   /// Set if the history is one of releases.
   std::optional<ReleaseSearch> releases;

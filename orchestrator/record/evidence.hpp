@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-// What vouches for a result: where its commits came from, its checks, and later corrections.
+// The records that back a result: its commits' origin, its checks, and later corrections.
 
 namespace ablab {
 
@@ -17,8 +17,9 @@ enum class PublicationStatus {
   default_branch,
 };
 
+/// A ref resolved to a commit, and where that commit is published.
 struct Pin {
-  /// As the experiment names it.
+  /// The ref as the experiment spells it.
   std::string ref;
   std::string commit;
   /// The first arm that uses it.
@@ -26,14 +27,14 @@ struct Pin {
   PublicationStatus standing = PublicationStatus::unpublished;
   /// The remote that has it, or the local repository.
   std::string source;
-  /// False if a remote could not be asked, and what was last known of it stood in.
+  /// False if a remote could not be reached, so that its last known state was used.
   bool rechecked = true;
   /// The tag in `ref`, if there is one, and its commit.
   std::string tag;
   std::string tag_commit;
-  /// The commits up to it that are not on the first remote, newest first, as id and subject.
+  /// This commit's history that the first remote lacks, newest first, each as id and subject.
   Strings foreign_commits;
-  /// The path of the submodule whose commit it is, if it is one's.
+  /// If the commit belongs to a submodule, that submodule's path.
   std::string submodule;
 };
 
@@ -50,7 +51,7 @@ struct ChangeCommit {
 struct CheckRun {
   bool should_pass = true;
   bool passed = false;
-  /// How it ended if it did not pass.
+  /// How the command ended, if it did not pass.
   std::string failure;
   std::optional<double> number;
   /// A digest of its standard output; empty if there was none.
@@ -60,7 +61,7 @@ struct CheckRun {
 
 struct CheckRecord {
   std::string name;
-  /// Empty unless it runs for each tier.
+  /// Empty unless the check runs once for each tier.
   std::string tier;
   /// By arm.
   std::vector<CheckRun> runs;

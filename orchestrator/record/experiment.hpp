@@ -38,10 +38,10 @@ struct UpstreamSpec {
   std::vector<Change> contains;
 };
 
-/// A backend besides the CPU's, and its devices. Either may be empty.
+/// A backend other than the CPU, and the devices to use. Either field may be empty.
 struct DeviceSpec {
   std::string backend;
-  /// Each is a part of a description, or a PCI id. The model is split across several.
+  /// Each name is part of a device's description, or a PCI id. Several names split the model.
   Strings names;
 
   bool is_set() const { return !backend.empty() || !names.empty(); }
@@ -50,7 +50,7 @@ struct DeviceSpec {
 
 struct ArmSpec {
   std::string name;
-  /// Empty for the upstream's.
+  /// Empty if the arm uses the upstream repository.
   std::string url;
   std::string ref;
   std::vector<Change> changes;
@@ -58,14 +58,14 @@ struct ArmSpec {
   Strings args;
   Options env;
   std::filesystem::path prebuilt;
-  /// The tag of the release that it is taken from.
+  /// If the arm is a published release, its tag.
   std::string release;
   DeviceSpec device;
-  /// These replace the benchmark's.
+  /// If set, these replace the benchmark's commands in this arm.
   Strings run;
   Commands prepare;
   Commands conclude;
-  /// False in an experiment that only times commands which are already there.
+  /// False if the experiment builds nothing and only times existing commands.
   bool has_sources = true;
 };
 
@@ -73,11 +73,11 @@ struct BuildSpec {
   Options cmake;
   Strings targets;
   Strings allow;
-  /// For configuring or building one arm.
+  /// The time limit for configuring or building one arm.
   double timeout_s = 6 * 3600;
   /// Where the build file is, inside the repository.
   std::string directory;
-  /// Empty for CMake.
+  /// Custom build commands; empty for a CMake build.
   Commands run;
 };
 
@@ -102,10 +102,10 @@ struct Metric {
   Better better = Better::higher;
   /// Reported beside the speed metrics; predictions, controls and stopping ignore it.
   bool side = false;
-  /// One of these finds the value in a command's output. The second is a JSON pointer.
+  /// A regex or a JSON pointer finds the value in a command's output.
   std::string regex;
   std::string json;
-  /// Which of the regex's matches counts. If it is not set, the first does.
+  /// Which of the regex's matches counts; the first by default.
   std::optional<Match> match;
 };
 
@@ -116,17 +116,18 @@ struct CellSpec {
   std::string model;
   std::string test;
   Options params;
-  /// Only a check for harm, which stops early if it shows none.
+  /// A quick cell only checks for a regression, and stops early if it shows none.
   bool is_quick = false;
-  /// 0 for each of bench.threads.
+  /// 0 means one cell for each value of bench.threads.
   size_t threads = 0;
 
   bool operator==(const CellSpec&) const = default;
 };
 
-/// What surrounds the launches of `kind: command`.
+/// The hooks, input and environment for the launches of `kind: command`.
 struct CommandSpec {
-  /// Before the first launch, before each, after each, and after the last.
+  /// In this order: commands to run before the first launch, before each launch, after each launch,
+  /// and after the last.
   Commands setup;
   Commands prepare;
   Commands conclude;
@@ -134,13 +135,13 @@ struct CommandSpec {
   std::string input;
   std::string directory;
   std::vector<int> exit_codes{0};
-  /// Unless it is false, launches outside the sandbox get the user's variables.
+  /// Unless this is false, launches outside the sandbox inherit the user's environment variables.
   std::optional<bool> inherits_environment;
 };
 
 struct BenchSpec {
   std::string kind;
-  /// The axes of a tier's cells. A kind leaves empty those that it does not have.
+  /// The axes whose combinations make a tier's cells. Axes that the kind lacks are empty.
   Strings models;
   Strings tests;
   std::vector<int> threads;
@@ -149,19 +150,19 @@ struct BenchSpec {
   Strings run;
   Strings args;
   Options env;
-  /// close, identical, any, or the largest error as a number.
+  /// How closely the arms' output must agree: close, identical, any, or the largest allowed error.
   std::string output = "close";
   DeviceSpec device;
-  /// Those that are known before the benchmark has run.
+  /// The metrics that are known before the benchmark has run.
   std::vector<Metric> metrics;
   /// The values of the keys that only this kind has. See settings_of().
   std::any settings;
-  /// If there are any, `models` and `tests` hold those that they name.
+  /// Explicitly chosen cells. If there are any, `models` and `tests` list what these cells use.
   std::vector<CellSpec> cells;
   CommandSpec command;
   /// The path of a text for llama-perplexity, if that is asked for.
   std::string perplexity;
-  /// The user's own line for llama-server or llama-bench, from which the fields above are filled.
+  /// The user's own llama-server or llama-bench command line. The fields above are filled from it.
   Strings line;
 
   void set_cells(std::vector<CellSpec> chosen) {
@@ -177,7 +178,8 @@ struct BenchSpec {
 
 enum class Effect { none, gain, loss };
 
-/// Covers the rows that pass every filter that is given. A later prediction overrides an earlier.
+/// An expected effect, for the rows that pass all of its filters. A later prediction overrides an
+/// earlier one.
 struct Prediction {
   Strings arms;
   Strings tiers;
@@ -200,7 +202,7 @@ struct MeasureSpec {
   double margin = 0.01;
   double budget_s = 20 * 60;
   std::optional<double> precision;
-  /// Whole launches go on until the interval for the bias of turns lies within this of zero.
+  /// If set, whole launches continue until the interval for the bias of turns is within ± this.
   std::optional<double> cross_check;
   size_t min_pairs = 6;
   size_t max_pairs = 2048;
@@ -219,14 +221,14 @@ struct Tolerance {
 
 struct CheckSpec {
   std::string name;
-  /// For a scratch copy of each arm.
+  /// Patches that are applied to a scratch copy of each arm before the check runs.
   std::vector<Change> patches;
   Strings run;
-  /// The arms in which it must fail. It must pass in the others.
+  /// The arms in which the check must fail. It must pass in the others.
   Strings fails_in;
   bool per_tier = false;
   bool same_output = false;
-  /// Finds a number. With no bound and no tolerance, it must be the same in every arm.
+  /// Finds a number in the output. Without a bound or a tolerance, all arms must agree on it.
   std::string regex;
   std::optional<Tolerance> tolerance;
   std::optional<double> at_least;
@@ -235,26 +237,26 @@ struct CheckSpec {
 
 struct SandboxSpec {
   bool is_enabled = false;
-  /// Whether the user has said so. If not, somebody else's code enables it.
+  /// Whether the user set `is_enabled`. If not, the sandbox is enabled for other people's code.
   bool is_chosen = false;
   /// Files and folders that may be read besides those that the experiment names elsewhere.
   Strings read;
-  /// For builds alone.
+  /// Whether builds may use the network. This does not apply to launches.
   bool has_network = false;
 };
 
-/// Set where a batch job runs the experiment.
+/// Set when the experiment runs as a batch job.
 struct BatchJob {
   std::string name;
   std::string node;
-  /// Holds the sources as they were pinned on submission.
+  /// The folder with the sources, as they were pinned when the job was submitted.
   std::filesystem::path folder;
 };
 
-/// What `review` was asked to judge. Its upstream.ref is --base.
+/// What `review` was asked to judge. In a review, upstream.ref holds the value of --base.
 enum class Reviewed { nothing, checkout, named_change };
 
-/// A checked experiment file, with `change` spelt out as two arms and every path absolute.
+/// A validated experiment file, with `change` expanded into two arms and every path absolute.
 struct Experiment {
   std::string name;
   std::filesystem::path folder;
@@ -275,15 +277,16 @@ struct Experiment {
   // From the command line.
   bool allow_unpublished = false;
   Reviewed reviewed = Reviewed::nothing;
-  /// If set, a loss ends the measuring after this long, and identical programs end it at once.
+  /// If set, measuring may end after this long once it has found a change. Identical programs end
+  /// it sooner.
   std::optional<double> patience_s;
   /// The backends that the same review judges, each in a result of its own.
   Strings reviewed_backends;
-  /// The files and folders of this machine that the project's own .ablab.yaml names.
+  /// The local files and folders that the project's own .ablab.yaml names.
   std::vector<std::filesystem::path> paths_named_by_project;
-  /// The project that the upstream may be a fork of, which has the pull requests that it lacks.
+  /// The project that the upstream may be a fork of. It supplies pull requests that the fork lacks.
   std::string parent_url;
-  /// The file itself, and where ablab writes. They are no uncommitted part of a local upstream.
+  /// The experiment file and ablab's output, which do not count as uncommitted changes.
   std::vector<std::filesystem::path> own_paths;
   BatchJob job;
 };

@@ -17,13 +17,13 @@ struct OutputCheck {
   /// The worst normalised mean squared error, and the largest that counts as close.
   std::optional<double> error;
   std::optional<double> limit;
-  /// Why it is unchecked, what differs, or which operation is furthest from the baseline's.
+  /// Why the output is unchecked, what differs, or which operation differs most from the baseline.
   std::string remark;
-  /// Whether a difference is a fault, which takes a win away.
+  /// Whether a difference counts as wrong output, which rules out `better` and `same`.
   bool must_agree = false;
   /// ggml's name of the first operation whose output is wrong, if that is known.
   std::string operation;
-  /// Whether the figures are those of single operations, and not of the final output.
+  /// Whether `error` and `limit` describe single operations instead of the final output.
   bool is_by_operation = false;
 };
 
@@ -31,10 +31,10 @@ inline bool withholds_wins(const OutputCheck& check) {
   return check.state == Output::differs && check.must_agree;
 }
 
-/// Stands among the functions for the time that no sample covers.
+/// The name of a pseudo-function that holds the time that no sample covers.
 inline constexpr const char* k_not_sampled = "[not sampled]";
 
-/// A function's own time, without that of its callees, as a share of all in each arm.
+/// A function's time without its callees, as a share of each arm's total time.
 struct FunctionShare {
   std::string name;
   bool changed = false;
@@ -43,25 +43,25 @@ struct FunctionShare {
 };
 
 struct ProfileSummary {
-  /// Those with the largest shares. Empty if there is no profile.
+  /// The functions with the largest shares. Empty if there is no profile.
   std::vector<FunctionShare> functions;
   /// The sum over all changed functions; nothing if it is not known.
   std::optional<FunctionShare> changed;
-  /// Set if no sample had a changed function anywhere on its stack: the share of the time that so
-  /// many samples would miss one time in 20.
+  /// Set if no sample had a changed function on its stack. Samples cannot prove that code never
+  /// ran, so this is a 95% upper bound on the changed code's share of the time.
   std::optional<double> not_run_below;
   /// Why `changed` is not known.
   std::string remark;
 };
 
-/// Of one arm against the baseline in one cell.
+/// What untimed launches showed about one arm against the baseline in one cell.
 struct Inspection {
   OutputCheck output;
   ProfileSummary profile;
-  /// The loaded files that are linked again for each layout. If there are none, the reason.
+  /// The loaded files that are relinked for each layout. If none are, `layout_remark` says why.
   Strings relinked_files;
   std::string layout_remark;
-  /// How an untimed launch of the arm failed, if one did and none of the baseline did.
+  /// How an untimed launch of the arm failed. Empty if none failed, or if the baseline failed too.
   std::string failure;
 };
 
@@ -73,47 +73,48 @@ struct Measured {
 
 /// How well an arm predicts a text, beside the baseline.
 struct Quality {
-  /// The first of the cells that differ only in their test and threads.
+  /// Cells that differ only in test and threads share one result. This is the first such cell.
   size_t cell = 0;
   size_t arm = 0;
   Measured baseline_perplexity;
   Measured perplexity;
-  /// Of the two perplexities. It is far more precise than they are, as both read the same text.
+  /// The log ratio of the two perplexities. It is far more precise than either, as both arms read
+  /// the same text.
   Measured log_ratio;
   Measured kl_divergence;
   /// The share of positions at which both arms find the same token most likely.
   Measured same_top_token;
 };
 
-/// A difference in a whole case that a short pair seldom shows by chance.
+/// One short pair seldom shows a larger difference in a case's total time by chance.
 inline constexpr double k_screening_noise = 0.05;
 
-/// A short look at one case, which decides only what is measured.
+/// A brief measurement of one case. It only helps to choose the cells, and gives no verdict.
 struct ScreenedCase {
   std::string tier;
   std::string model;
   std::string test;
   int threads = 0;
   std::map<std::string, std::string> params;
-  /// In speed, by the median of its pairs; nothing if the changed arm fails.
+  /// The change in speed, as the median of the pairs; nothing if the changed arm fails.
   std::optional<double> delta;
   size_t pairs = 0;
 };
 
 /// How `review` chose the cells.
 struct Survey {
-  /// How many it profiled.
+  /// How many cases were profiled.
   size_t cases = 0;
-  /// The changed functions that none of those ran.
+  /// The changed functions that no profiled case ran.
   Strings unreached;
   /// Cases that ran changed code and are not measured.
   Strings held_back;
-  /// Tiers that run here, and were not built or have changed code and no row.
+  /// Tiers that this machine can run, but that were not built or have changed code and no row.
   Strings untested_tiers;
-  /// Why it is a standard set, if it is.
+  /// Why a standard set of cells was used instead of chosen ones; empty if it was not.
   std::string remark;
   std::vector<ScreenedCase> screened;
-  /// How many cases of the sweep there was no time for.
+  /// How many cases the sweep skipped for lack of time.
   size_t unscreened = 0;
 };
 

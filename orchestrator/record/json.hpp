@@ -1,6 +1,6 @@
 #pragma once
 
-// How records look in JSON. Heavy: include it from source files only.
+// How records look in JSON. This is slow to compile, so include it from source files only.
 //
 // Stored results must open in every later release. A missing field takes its default, so fields
 // can be added; none may be renamed or removed.
@@ -96,7 +96,7 @@ inline Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
-/// Visits the fields that a row of the public JSON holds as they are, for writing and for reading.
+/// Visits the Row fields that the public JSON stores unchanged, for writing and for reading.
 template <typename AnyRow, typename Visit>
 void for_each_plain_field(AnyRow& row, const Visit& visit) {
   visit("baseline", row.baseline);

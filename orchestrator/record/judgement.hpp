@@ -10,7 +10,7 @@ inline bool has_moved(Verdict verdict) {
   return verdict == Verdict::better || verdict == Verdict::worse;
 }
 
-/// Whether a script that wants the change would take the verdict as a yes.
+/// Whether the verdict is a win: `better` or `same`.
 inline bool is_favourable(Verdict verdict) {
   return verdict == Verdict::better || verdict == Verdict::same;
 }
@@ -20,26 +20,26 @@ enum class Standing {
   /// Its interval is still too wide.
   open,
   decided,
-  /// It is precise, and too near the margin for more time to help.
+  /// The interval is narrow, but so near the margin that more time would not decide it.
   borderline,
   /// A doubt withholds its verdict.
   doubted,
   wrong_output,
-  /// Failed launches left it without a figure.
+  /// Launches failed, so the row has no figure.
   failed,
-  /// It is a control beside changed rows, or a quick check that saw nothing. It is not given the
-  /// time to be decided, so no gate waits for it.
+  /// The row is a control beside changed rows, or a quick check that found nothing. Such a row gets
+  /// too little time for a verdict, so no pass/fail decision depends on it.
   aside,
 };
 
-/// What the judge says of a row. Nothing else can make one that has a verdict.
+/// A row's verdict and the reasons for it. Only Judge can create a Judgement that has a verdict.
 class Judgement {
 public:
   Judgement() = default;
 
   Verdict verdict() const { return m_verdict; }
   Standing standing() const { return m_standing; }
-  /// Why it has no verdict, as warning codes.
+  /// Why the row has no verdict, as warning codes.
   const Strings& doubts() const { return m_doubts; }
 
 private:

@@ -4,21 +4,21 @@
 
 namespace ablab {
 
-/// What sets one value of bench.kind apart. A stored result has only the name, so the traits are
-/// declared here, below the code that launches each kind.
+/// The properties of one value of bench.kind. They are declared here, apart from the code that
+/// launches each kind, because a stored result has only the kind's name.
 struct KindTraits {
   const char* name = "";
-  /// It launches the user's own command, in any project, and not a program of its own.
+  /// The kind launches the user's own command, in any project, instead of a fixed program.
   bool runs_any_command = false;
-  /// Its program loads a model, and logs where the layers went.
+  /// The program loads a model, and logs which device got the layers.
   bool loads_models = false;
-  /// Its tests are counts of tokens, such as pp512 and tg128, among which `review` can choose.
+  /// The tests are token counts, such as pp512 and tg128, among which `review` can choose.
   bool tests_count_tokens = false;
-  /// Its launches answer requests, and record the generated tokens and the drafts.
+  /// The program is a server. Its launches record the generated and the drafted tokens.
   bool serves_requests = false;
-  /// Its output is compared in the inspection, and not in the timed launches.
+  /// The output is compared during the inspection instead of in the timed launches.
   bool inspects_output = false;
-  /// The heading for its tests in a table.
+  /// The heading of the test column in a table.
   const char* test_heading = "Test";
 };
 
@@ -26,7 +26,7 @@ struct KindTraits {
 const KindTraits& traits_of(const Run& run);
 const KindTraits& traits_of(const BenchSpec& bench);
 
-/// Whether its metrics are the cases that a program names.
+/// Whether the run is a suite: a benchmark that names its own cases, each of which is a metric.
 bool is_suite(const Run& run);
 
 }  // namespace ablab

@@ -151,7 +151,7 @@ std::string row_name(const Run& run, const Row& row) {
 }
 
 std::string operation_name(const Operation& operation) {
-  // Nearly every operation has floats and indices, which tell it from no other.
+  // Nearly every operation has f32 and index types, so only another type helps to identify it.
   const Strings type = search(operation.types, R"(\b(?!f32|i32|i64)\w+)");
   return type.empty() ? operation.names : operation.names + " " + type[0];
 }
@@ -189,7 +189,7 @@ Strings option_words(const Options& options) {
 }
 
 std::string short_id(const std::string& id) {
-  // A release's tag stays whole.
+  // A release's tag is not shortened.
   return id.find_first_not_of("0123456789abcdef") == std::string::npos ? id.substr(0, 12) : id;
 }
 

@@ -39,7 +39,7 @@ std::optional<Enum> from_name(const std::string& name) {
                               : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
-/// Whether any of those enums spells a value so.
+/// Whether `word` is the spelling of a value of any enum above.
 bool is_enum_name(const std::string& word);
 
 /// Every code that a Warning can have.
@@ -47,18 +47,18 @@ const Strings& warning_codes();
 
 /// Each way to take one value from every axis; the last axis varies fastest.
 std::vector<Options> combinations(const std::vector<Axis>& axes);
-/// Their number, which may be far too large to list them.
+/// The number of combinations, which may be far too many to list.
 double count_combinations(const std::vector<Axis>& axes);
 /// Empty without a matrix.
 std::string matrix_entry_of(const Cell& cell);
 /// Such as "ub=256"; a matrix entry stands by its name alone.
 std::string settings_text(const Options& params);
-/// The same with the threads.
+/// Like settings_text(), with the cell's thread count added.
 std::string parameters_text(const Cell& cell);
 bool parameters_vary(const Run& run);
 /// Such as "haswell pp512": the fields that tell this cell from the run's others.
 std::string cell_name(const Run& run, size_t cell);
-/// The same without the tier.
+/// Like cell_name(), without the tier.
 std::string workload_name(const Run& run, size_t cell);
 /// The cell's name, with the arm and the metric where there are several.
 std::string row_name(const Run& run, const Row& row);
@@ -70,9 +70,9 @@ std::string arm_file_name(const Run& run, size_t arm);
 
 /// Such as "b9892 (0123456789ab)".
 std::string pin_name(const Pin& pin);
-/// Quoted, with its tier.
+/// The check's name in quotes, followed by its tier if it has one.
 std::string check_name(const CheckRecord& check);
-/// Each as -DNAME=VALUE.
+/// Formats each option as -DNAME=VALUE.
 Strings option_words(const Options& options);
 std::string short_id(const std::string& id);
 std::string with_short_ids(const std::string& text);

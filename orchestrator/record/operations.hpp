@@ -7,7 +7,7 @@
 
 namespace ablab {
 
-/// Stands among the operations for the time in which no graph is computed.
+/// The name of a pseudo-operation that holds the time in which no graph is computed.
 inline constexpr const char* k_outside_graphs = "[between graphs]";
 
 /// A kind of node in a graph, or of several nodes that can only be timed together.
@@ -16,7 +16,7 @@ struct Operation {
 
   /// ggml's names, such as MUL_MAT, with + between them.
   std::string names;
-  /// Of its first node: those of its two first inputs and its result, with commas between them.
+  /// The types of the first node's first two inputs and of its result, separated by commas.
   std::string types;
   Shape shape{};
   Shape input_shape{};

@@ -14,7 +14,7 @@ struct Result {
   Run run;
   Samples samples;
   Analysis analysis;
-  /// What ended the measuring early, if anything did. The samples until then are kept.
+  /// The error that ended the measuring early, if any. The samples taken before it are kept.
   std::exception_ptr failure;
 };
 

@@ -35,24 +35,24 @@ struct ArmRecord {
   std::string commit;
   std::string tree;
   std::string base;
-  /// What makes this arm, such as "revert 2dd84169d" or "GGML_OPENMP=OFF".
+  /// What defines this arm, such as "revert 2dd84169d" or "GGML_OPENMP=OFF".
   Strings recipe;
   std::string compiler;
   Options cmake;
-  /// From the baseline to this arm.
+  /// The diff from the baseline to this arm.
   std::string diff;
   /// The description of its GPU or other device, if it has one.
   std::string device;
-  /// As Launch::placement, from its latest launch in the first cell.
+  /// The Launch::placement of the arm's latest launch in the first cell.
   Options placement;
 };
 
 struct Tier {
   std::string name;
   Strings features;
-  /// Why it has no rows; empty if it runs.
+  /// Why the tier has no rows; empty if it runs.
   std::string skipped;
-  /// False for a prebuilt module, whose features no tree tells.
+  /// False for a prebuilt module, as there is no source tree to read its features from.
   bool features_known = true;
 };
 
@@ -65,9 +65,9 @@ struct Model {
 
 /// Digests of what one arm runs in one cell.
 struct Identity {
-  /// Of every file that it loads.
+  /// A digest of every file that the arm loads.
   std::string code;
-  /// Of its arguments and environment.
+  /// A digest of the arm's arguments and environment.
   std::string settings;
 
   bool operator==(const Identity&) const = default;
@@ -75,17 +75,18 @@ struct Identity {
 
 /// What is known of a launch's first repetition before any launch.
 enum class FirstRepetition {
-  /// It may be cold, and so may all of the cell's first launch.
+  /// The first repetition may be slow from cold caches, and so may the cell's whole first launch.
   unknown,
   /// The benchmark warms itself up.
   warm,
-  /// Only stored results have it. It means the same.
+  /// Occurs only in stored results, and is treated like `warm`.
   cold,
 };
 
+/// One tier, model, test and set of parameters, in which all arms are measured.
 struct Cell {
   std::string tier;
-  /// Empty, and no threads, for a command.
+  /// A command has no model, and its `threads` is 0.
   std::string model;
   std::string test;
   int threads = 0;
@@ -95,12 +96,12 @@ struct Cell {
   std::string no_turns;
   /// Whether a launch can be asked for several repetitions.
   bool repeats = false;
-  /// Those of bench.params, and the matrix entry.
+  /// The cell's values of bench.params, and its matrix entry.
   Options params;
   /// By arm; the baseline's is blank. Empty if the cell was not inspected.
   std::vector<Inspection> inspections;
   FirstRepetition first_repetition = FirstRepetition::unknown;
-  /// As CellSpec::is_quick.
+  /// See CellSpec::is_quick.
   bool is_quick = false;
   /// Whether its inspection is still to come. Until then, `inspections` hold only what the timed
   /// launches show.
@@ -108,9 +109,9 @@ struct Cell {
   double inspection_s = 0;
   /// How many pairs each link layout gets.
   size_t pairs_in_layout = 1;
-  /// Whether its arms are interleaved by lockstep, and not by turns.
+  /// Whether the arms are interleaved by lockstep instead of by turns.
   bool has_lockstep = false;
-  /// What a launch needs so that a cost which recurs every few tokens has its share.
+  /// The repetitions that a launch needs to include a cost that recurs only every few tokens.
   size_t min_repetitions = 1;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
@@ -130,11 +131,11 @@ struct Machine {
   /// Empty where the kernel does not tell.
   std::string governor;
   std::string turbo;
-  /// Those of `cpus` that are E-cores.
+  /// How many of the `cpus` are E-cores.
   size_t efficiency_cpus = 0;
-  /// The CPUs' worth of time that a control group allows.
+  /// The control group's limit on CPU time, as a number of CPUs.
   std::optional<double> cpu_quota;
-  /// Nothing in results that were stored without it.
+  /// Empty in older results, which did not record it.
   std::optional<size_t> numa_nodes;
 };
 
@@ -143,9 +144,9 @@ struct FunctionChange {
   /// 0 where the function does not exist.
   uint64_t baseline_bytes = 0;
   uint64_t bytes = 0;
-  /// Its largest share of a cell's time; nothing if no profile saw it.
+  /// The function's largest share of any cell's time; nothing if no profile saw it.
   std::optional<double> share;
-  /// The functions that it jumps to in the place of a call, which leaves it off their stacks.
+  /// The functions that this one tail-calls. Their stack samples do not show this function.
   Strings tail_calls;
 };
 
@@ -160,9 +161,9 @@ struct FileChange {
   /// Empty where the file does not exist.
   std::string baseline_sha256;
   std::string sha256;
-  /// Whether it is a program or a shared library.
+  /// Whether the file is linked code (a program or a shared library) rather than data.
   bool is_linked = false;
-  /// Whether it may differ in more than `functions`: in data, or in code that has no symbols.
+  /// Whether the file may differ outside `functions`: in data, or in code that has no symbols.
   bool has_unseen_changes = true;
   /// The GPU kernels and shaders that differ.
   Strings kernels;
@@ -182,7 +183,7 @@ struct StageTime {
   double seconds = 0;
 };
 
-/// The start of samples.jsonl, as it was when run.json was last written.
+/// The line count and digest of samples.jsonl when run.json was last written.
 struct SamplesSeal {
   size_t lines = 0;
   std::string sha256;
@@ -190,7 +191,7 @@ struct SamplesSeal {
 
 enum class Status { complete, partial, invalid };
 
-// The parts of a Run, in the order of the stages that find them.
+// The parts of a Run, in the order of the stages that fill them in.
 
 /// What was asked for, and on which machine.
 struct RunRequest {
@@ -200,17 +201,17 @@ struct RunRequest {
   Machine machine;
   std::vector<Prediction> predictions;
   MeasureSpec measure;
-  /// bench.kind. The first results were stored without it.
+  /// bench.kind. Older results do not record it, and get this default.
   std::string kind = "llama-bench";
   std::vector<MatrixEntry> matrix;
-  /// The name of the Slurm job that made it, if one did.
+  /// The name of the Slurm job that made the run, if there was one.
   std::string job;
-  /// Whether it only times commands that were already there.
+  /// Whether the run only times existing commands.
   bool builds_nothing = false;
   bool is_sandboxed = false;
-  /// bench.line, after its variables.
+  /// bench.line, preceded by its environment variables as NAME=VALUE.
   Strings line;
-  /// Never stored, and taken out of all that is.
+  /// Values that are never stored, and are removed from all text that is stored.
   Strings secrets;
 };
 
@@ -218,16 +219,15 @@ struct RunRequest {
 struct RunSources {
   std::string upstream;
   std::vector<Pin> pins;
-  /// Those that another arm has and the baseline lacks, newest first. Nothing in results that were
-  /// stored without them.
+  /// The commits that another arm has and the baseline lacks, newest first. Older results lack it.
   std::optional<std::vector<ChangeCommit>> commits;
   /// The branch that the change was cut from, if that is not the default branch.
   std::string base_branch;
-  /// The files of a local upstream that were built as they lay in its checkout.
+  /// The files of a local upstream that were built with their uncommitted changes.
   Strings uncommitted;
-  /// Those of upstream.contains.
+  /// The fixes that upstream.contains requires.
   Strings fixes;
-  /// Of the commit or patch by which two arms differ, if there is just one.
+  /// The subject of the commit or patch by which two arms differ, if there is just one.
   std::string subject;
 
   bool is_reproducible() const {
@@ -239,7 +239,7 @@ struct RunSources {
 /// What is measured, and which code differs there.
 struct RunScope {
   std::vector<Tier> tiers;
-  /// Which of the measured tiers the benchmark loads when it has them all.
+  /// The measured tier that the benchmark picks by itself when all tiers are available.
   std::string picked_tier;
   std::vector<Model> models;
   std::vector<Metric> metrics;
@@ -247,39 +247,39 @@ struct RunScope {
   std::vector<FileChange> file_changes;
 };
 
-/// What a reader needs in order to run it again.
+/// What a reader needs in order to repeat the run.
 struct RunInputs {
-  /// The text of experiment.yaml, as readers can run it.
+  /// The text of experiment.yaml, in a form that other people can run.
   std::string experiment;
-  /// The patch files that `experiment` names, by path. One that reports may not show is empty.
+  /// The text of each patch file in `experiment`, by path; empty if reports may not show it.
   Options patch_files;
 };
 
-/// The state of its result folder.
+/// The state of the run's result folder.
 struct RunStorage {
   std::string id;
   /// `invalid` is never stored: the analysis derives it.
   Status status = Status::partial;
-  /// The digests of the files that arguments name and launches only read, by a digest of the path.
+  /// The digests of the input files that arguments name. Each key is a digest of the file's path.
   Options argument_files;
 
-  /// The id of the finished result whose samples it began with, if it did.
+  /// If the run began with the samples of a finished result, that result's id.
   std::string continues;
   /// Set when the run is loaded.
   std::optional<SamplesSeal> samples_seal;
-  /// Each stored in a file of its own.
+  /// These two are stored in files of their own.
   std::optional<Bisection> bisection;
   std::vector<Correction> corrections;
 };
 
-/// What every stage has to tell.
+/// The timings and warnings that any stage can add to.
 struct RunJournal {
   std::vector<StageTime> stage_times;
   Warnings warnings;
 };
 
-/// All that is known of a run besides its samples. Stored before the first sample, with the fields
-/// of all parts side by side.
+/// Everything about a run except its samples. It is stored before the first sample, as one flat
+/// JSON object with the fields of all its parts.
 struct Run : RunRequest, RunSources, RunScope, RunInputs, RunStorage, RunJournal {
   /// A digest of the resolved experiment, by which --resume finds its run.
   std::string fingerprint;

@@ -12,21 +12,21 @@ namespace ablab {
 
 /// How a program printed a figure.
 struct Notation {
-  /// The value of its last digit; 0 if it is exact.
+  /// The place value of the last printed digit; 0 if the figure is exact.
   double resolution = 0;
-  /// The word that follows it.
+  /// The word that follows the figure.
   std::string unit;
-  /// "." or ",", if it shows which.
+  /// "." or ","; empty if the figure does not show which is used.
   std::string decimal_mark;
 };
 
-/// Stands for a reading of zero, as a ratio needs more and 0 means that there is no reading.
+/// Replaces a reading of zero, because ratios need positive values and 0 means no reading.
 constexpr double k_zero_reading = 1e-30;
 inline bool is_zero_reading(double value) {
   return value > 0 && value < 1e6 * k_zero_reading;
 }
 
-/// One process of one arm. For a suite, it is the sum of those that one pair took.
+/// One process of one arm. For a suite, this sums all of the arm's processes in one pair.
 struct Launch {
   /// One per metric of the run; 0 where there is no reading.
   std::vector<double> values;
@@ -37,22 +37,23 @@ struct Launch {
   /// The time that the whole process was allowed to run.
   double wall_s = 0;
   double cpu_s = 0;
-  /// The share of `wall_s` in which it slept or waited.
+  /// The share of `wall_s` in which the process slept or waited.
   double idle = 0;
   double peak_bytes = 0;
   /// The benchmark's account of the work it did. Arms must agree on it.
   std::string work;
-  /// What it has shown that rules out turns and lockstep.
+  /// Why this launch rules out turns and lockstep; empty if it does not.
   std::string no_turns;
-  /// A server's count of speculative tokens, and at temperature 0 all that it generated.
+  /// For a server: how many speculative tokens it drafted and accepted, and at temperature 0 the
+  /// tokens that it generated.
   size_t drafted = 0;
   size_t accepted = 0;
   std::vector<int> tokens;
-  /// For the first of `values`, if the program printed them.
+  /// How the program printed each of the leading `values`; empty if it printed none.
   std::vector<Notation> notations;
   /// The lines of its output that read like errors, without their numbers and paths.
   std::vector<std::string> complaints;
-  /// The memory of its page faults.
+  /// The memory that the process touched: its minor page faults times the page size.
   double touched_bytes = 0;
   /// Under turns: how often it was paused, and how often it was reading the clock just then.
   size_t pauses = 0;
@@ -60,30 +61,31 @@ struct Launch {
   /// The part of `cpu_s` that was spent in the kernel.
   double system_s = 0;
   int exit_code = 0;
-  /// In lockstep: the time that other work took from its counted repetitions, which is left out.
+  /// In lockstep: the time lost to other work, which is left out of the counted repetitions.
   double stolen_s = 0;
-  /// In lockstep, against the baseline's launch.
+  /// In lockstep: the time of each operation, here and in the baseline's launch.
   std::vector<OperationTime> operations;
 
   // These are never stored.
 
-  /// Its standard output, if that is to be compared.
+  /// The standard output, if the arms' output is compared.
   std::optional<std::string> output;
   Trace trace;
-  /// Where it put the model and which settings it chose, by paths such as "buffers/CUDA0 model".
+  /// Where the program put the model and which settings it chose. A key is a path such as
+  /// "buffers/CUDA0 model".
   std::map<std::string, std::string> placement;
 };
 
-/// The extremes of what the vendor's tool said of the GPUs in use. A figure is 0 if it gave none.
+/// The extremes that the vendor's tool reported for the GPUs in use. A figure is 0 if not reported.
 struct GpuState {
-  /// While they were busy.
+  /// The clock range while the GPUs were busy.
   double min_clock_mhz = 0;
   double max_clock_mhz = 0;
   double max_temperature_c = 0;
   double max_memory_mib = 0;
-  /// Such as "temperature".
+  /// The reasons for throttling, such as "temperature".
   Strings throttling;
-  /// The names of their programs.
+  /// The names of other programs that used the GPUs.
   Strings other_users;
 
   void add(const GpuState& other) {
@@ -120,11 +122,12 @@ inline bool is_interleaved(PairKind kind) {
   return kind == PairKind::turns || kind == PairKind::lockstep;
 }
 
-/// One fresh launch of each arm in one cell.
+/// One fresh launch of each arm in one cell. This is the unit of the statistics, because launches
+/// of one binary differ far more than the repetitions within a launch.
 struct Pair {
   size_t cell = 0;
   PairKind kind = PairKind::launches;
-  /// In measuring time since the first pair.
+  /// The measuring time that had passed since the first pair.
   double start_s = 0;
   double wall_s = 0;
   /// How many CPUs the launches could use.
@@ -134,10 +137,10 @@ struct Pair {
   /// By arm.
   std::vector<Launch> launches;
   Load load;
-  /// The link layout of all arms, counted from 1; 0 as they were built.
+  /// The link layout of all arms, counted from 1; 0 is the layout as built.
   size_t layout = 0;
-  /// A probe pauses its arms several times as often. It shows what pausing does, and does not
-  /// count.
+  /// A probe pauses its arms several times as often, to show the effect of pausing. It is not part
+  /// of the row's mean.
   bool is_probe = false;
 };
 
@@ -146,7 +149,7 @@ struct FailedPair {
   size_t cell = 0;
   PairKind kind = PairKind::launches;
   double wall_s = 0;
-  /// Those whose launch failed, and how the first one did.
+  /// The arms whose launch failed, and how the first of them failed.
   std::vector<size_t> arms;
   std::string cause;
   bool timed_out = false;
@@ -158,8 +161,8 @@ struct FailedPair {
 struct Fallback {
   size_t cell = 0;
   std::string reason;
-  /// The whole launches so far led to this decision, so using them again would spend their error
-  /// rate twice.
+  /// Whether the verdict ignores the whole launches so far. They led to this decision, so using
+  /// them again would spend their error rate twice.
   bool starts_afresh = false;
 };
 
@@ -168,7 +171,7 @@ struct CellSamples {
   std::vector<Pair> warm_ups;
   std::vector<Pair> launches;
   std::vector<Pair> interleaved;
-  /// Those under other link layouts, of any schedule.
+  /// The pairs that were taken in other link layouts, under any schedule.
   std::vector<Pair> relinked;
   /// Why the cell gave up interleaving; empty if it has not.
   std::string fallback;

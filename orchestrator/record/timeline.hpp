@@ -7,8 +7,8 @@ namespace ablab {
 struct Turn {
   double start_s = 0;
   double end_s = 0;
-  /// The part of it in which the hypervisor, or the pausing itself, kept the process from running.
-  /// In lockstep, other processes count too.
+  /// The part of the turn in which the hypervisor, or the pausing itself, kept the process from
+  /// running. In lockstep, time taken by other processes counts too.
   double stolen_s = 0;
 };
 

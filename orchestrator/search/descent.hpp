@@ -5,12 +5,13 @@
 
 namespace ablab {
 
-/// Finds one large step in a history with a single load of each commit that it tries.
+/// Finds the commit behind one large change in speed, with a single launch (a "load") of each
+/// commit that it tries.
 ///
-/// Each load is compared with the load just before it, so a machine that changes its speed spoils
-/// one comparison and no more. Every commit has a probability of being the culprit, which each
-/// comparison updates. Plain bisection would never recover from one wrong answer. It only proposes
-/// a suspect: fresh pairs must confirm it.
+/// Each load is compared with the one just before it, so a change in the machine's speed spoils
+/// only one comparison. Each comparison updates every commit's probability of being the culprit, so
+/// the search recovers from a wrong answer, as plain bisection would not. The result is only a
+/// suspect, which fresh pairs must confirm.
 class Descent {
 public:
   struct Gap {
@@ -24,14 +25,14 @@ public:
 
   /// Nothing when the likeliest gap is ready to be confirmed.
   std::optional<size_t> next_load(const SearchState& state) const;
-  /// Between two commits that can be tested.
+  /// The range between two neighbouring testable commits that most likely holds the culprit.
   Gap likeliest_gap(const SearchState& state) const;
   void record(const BisectStep& load);
   void rule_out(const Gap& gap);
 
-  /// Whether so many loads have not settled it that the history cannot be one large step.
+  /// Whether the search has taken so many loads that the cause cannot be one large change.
   bool is_lost() const;
-  /// The number of equally likely commits that would leave as much doubt.
+  /// The effective number of suspects: how many equally likely commits would leave as much doubt.
   size_t suspects() const;
 
 private:

@@ -12,7 +12,7 @@ double magnitude_of(const std::optional<Summary>& log_ratio);
 /// between the findings. If one of them is unknown, no share is set.
 void add_shares(std::vector<Finding>& findings, std::vector<std::optional<Summary>> parts);
 
-/// Marks the culprits that a later offset of about their size cancels.
+/// Marks a culprit as undone if a later change of about the same size goes the other way.
 void mark_undone(std::vector<Finding>& findings);
 
 }  // namespace ablab

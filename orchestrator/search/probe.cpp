@@ -7,11 +7,11 @@
 namespace ablab {
 namespace {
 
-/// Configuring, linking and measuring, counted in compilations. Measuring alone takes half.
+/// The cost of configuring, linking and measuring a step, in compiled files. Half is measuring.
 constexpr double k_step_cost = 40;
 
-/// For each commit of the range, the objects that neither end's build has left in the compiler
-/// cache: those that commits on both of its sides touch.
+/// For each commit in the range, how many objects neither end's build has left in the compiler
+/// cache. Those are the objects that change both up to that commit and after it.
 std::vector<double> compilations(const SearchState& state, size_t from, size_t to) {
   std::map<size_t, std::pair<size_t, size_t>> first_and_last;
   for (size_t commit_index = from + 1; commit_index <= to; ++commit_index) {
@@ -86,7 +86,7 @@ std::optional<size_t> choose_probe(const SearchState& state, size_t from, size_t
   if (const auto split = best_split(state, suspects, from, to)) {
     return split;
   }
-  // Closing in on the suspects proves that the commits around them were rightly passed over.
+  // Test the suspects' neighbours, to prove that the other commits were rightly passed over.
   std::vector<size_t> last_resorts{suspects.front() - 1, suspects.back()};
   for (size_t commit_index = from + 1; commit_index < to; ++commit_index) {
     if (state.candidates[commit_index].compiled || commit_index > suspects.back()) {

@@ -12,11 +12,11 @@ namespace ablab {
 /// What is known of a commit without building it. It only guides the choice: a culprit's parent
 /// is always built.
 struct Candidate {
-  /// It touches a file that the builds read.
+  /// The commit touches a file that the builds read.
   bool compiled = true;
-  /// It touches one of --paths, or there are none.
+  /// The commit touches one of --paths, or no paths were given.
   bool wanted = true;
-  /// The objects that it makes stale, by number.
+  /// The numbers of the object files that must be recompiled after the commit.
   std::set<size_t> objects;
 };
 
@@ -25,7 +25,7 @@ struct SearchState {
   std::vector<Candidate> candidates;
   std::set<size_t> built;
   std::set<size_t> skipped;
-  /// Those that have no release. Unlike a broken commit, one says nothing of its neighbours.
+  /// The commits without a release. Unlike broken commits, they say nothing of their neighbours.
   std::set<size_t> missing;
 
   bool can_test(size_t commit_index) const {
@@ -33,14 +33,14 @@ struct SearchState {
   }
 };
 
-/// The commits after `from`, up to `to`, that are likely to hold a difference; all if none is.
+/// The commits after `from`, up to `to`, that are most likely to cause a difference. Never empty.
 std::vector<size_t> suspects_between(const SearchState& state, size_t from, size_t to);
 
-/// Broken commits come in stretches, so the next try keeps its distance from those between `from`
-/// and `to`.
+/// Estimates the chance that a commit can be tested. Broken commits come in runs, so the chance is
+/// lower near those already skipped between `from` and `to`.
 double chance_to_work(const SearchState& state, size_t commit_index, size_t from, size_t to);
 
-/// The information in a question whose answer is yes with this chance.
+/// The information, in bits, from a question whose answer is yes with this chance.
 double bits_in(double chance);
 
 /// The commit between the two that gives the most information for its cost; nothing if none is left

@@ -32,7 +32,7 @@ bool has_dear_loads(const Run& run, const CellSamples& samples) {
          (!run.line.empty() || mean_wall_s(samples.launches) >= Policy::k_dear_loads_s);
 }
 
-/// The pairs that a step takes before it may steer the search.
+/// How many pairs a step needs before it may guide the search.
 size_t least_pairs(const Run& run, const CellSamples& samples) {
   return has_dear_loads(run, samples) ? Policy::k_pairs_to_decide_large_effect
                                       : run.measure.min_pairs;
@@ -43,7 +43,8 @@ bool is_look(const Run& run, const CellSamples& samples, size_t pairs) {
          (pairs >= least_pairs(run, samples) && has_dear_loads(run, samples));
 }
 
-/// Whole launches can always be believed, so a clear step need not wait for its turns' guards.
+/// The pairs that guide the search: the interleaved ones once they have passed their checks, and
+/// until then the whole launches, which are always valid.
 Pairs steering_pairs(const Run& run, const CellSamples& samples) {
   const TableStatistics table(run, {});
   const Evidence evidence{run, 0, samples, table};
@@ -91,7 +92,7 @@ StepReading read_remaining_range(const StepQuestion& question, const FollowedRow
   if (log_ratio.low > 0 && log_ratio.size > run.measure.margin) {
     reading.answer = Answer::differs;
   } else if (log_ratio.high < 0 && -log_ratio.size > negligible) {
-    // It may have undone the finding, and may hide another culprit.
+    // This range may have undone the finding, and may hide another culprit.
     reading.answer = Answer::opposite;
   } else if (likely.high < negligible && -likely.low < std::max(question.expected, negligible)) {
     reading.answer = Answer::same;
@@ -99,7 +100,8 @@ StepReading read_remaining_range(const StepQuestion& question, const FollowedRow
   return reading;
 }
 
-/// The probe has not timed out so far, and was paired with the end that does not.
+/// Answers a split in which one end times out. The probe was paired with the other end, and has not
+/// timed out so far.
 StepReading read_hang(const StepQuestion& question, const FollowedRow& followed, const Run& run,
                       Pairs pairs) {
   if (pairs.size() < run.measure.min_pairs) {
@@ -127,7 +129,7 @@ Summary log_ratio_of(const Run& run, const Row& row, const Samples& samples) {
   return row_ratios({run, row.cell, samples[row.cell], table}, {row.arm, row.metric});
 }
 
-/// Naming a commit takes an ordinary verdict, with all of its guards.
+/// Blaming a commit takes an ordinary verdict, with all of its checks.
 StepReading read_verdict(const StepQuestion& question, const FollowedRow& followed, const Run& run,
                          const Samples& samples) {
   const Analysis analysis = analyse(run, samples);
@@ -154,7 +156,8 @@ bool has_moved(const Row& row) {
   return has_moved(row.verdict());
 }
 
-/// A loss comes before any gain, as the user called one end bad. Null if no row moved.
+/// The row that moved most clearly; null if none moved. Losses come first, as the user called one
+/// end bad.
 const Row* clearest(const Run& run, const std::vector<Row>& rows, const Samples& samples) {
   const auto clarity = [&](const Row& row) {
     const Summary log_ratio = log_ratio_of(run, row, samples);
@@ -174,8 +177,9 @@ std::vector<Row> changed_speed_rows(const Run& run, const Samples& samples) {
   return analysis.rows;
 }
 
-/// Where loads are dear, the search sets out after a large loss before that has a verdict, since
-/// the culprit needs one of its own anyway. Null if there is no such row.
+/// The row with the largest clear loss among those whose models are slow to load; null if there is
+/// none. The search follows it without waiting for a verdict, since the culprit needs its own
+/// verdict anyway.
 const Row* largest_dear_loss(const Run& run, const std::vector<Row>& rows, const Samples& samples) {
   const auto least_loss = [&](const Row& row) {
     const CellSamples& own = samples[row.cell];
@@ -194,9 +198,8 @@ const Row* largest_dear_loss(const Run& run, const std::vector<Row>& rows, const
   return best != rows.end() && least_loss(*best) > 0 ? &*best : nullptr;
 }
 
-/// The search can start once one row has clearly moved, without waiting for the others to be
-/// decided. If that row is a gain, it waits until no other can be a large loss, or one of half its
-/// size.
+/// The search can start once one row has clearly moved. If that row is a gain, the search waits
+/// until no other row could be a large loss, or a loss of half the gain's size.
 bool ends_are_settled(const Run& run, const Samples& samples) {
   const std::vector<Row> rows = changed_speed_rows(run, samples);
   if (largest_dear_loss(run, rows, samples) != nullptr) {

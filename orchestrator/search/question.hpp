@@ -3,11 +3,13 @@
 #include "record/analysis.hpp"
 #include "record/samples.hpp"
 
-// When a step of a bisection has measured enough, and what it then says.
+// When a step of a bisection has measured enough, and what its answer is. Each step launches its
+// commits in pairs and uses no older figures, so a machine that changes between steps misleads
+// none.
 
 namespace ablab {
 
-/// A commit may hang only now and then, so it takes this many pairs to clear one.
+/// A commit may hang only now and then, so it needs this many pairs to count as not hanging.
 constexpr size_t k_pairs_without_hang = 24;
 
 struct StepQuestion {
@@ -17,14 +19,15 @@ struct StepQuestion {
   double expected = 0;
   /// The end of a split that is known to time out, and so is not launched.
   std::optional<size_t> hanging;
-  /// It looks for a change against the followed direction.
+  /// Whether the step looks for a change in the opposite direction to the followed row.
   bool reversed = false;
 
   /// The commits that become arms.
   std::vector<size_t> launched() const;
-  /// The one that may never have been tried, if there is one.
+  /// The commit that the step tries out, which may never have been built. Only splits and loads
+  /// have one.
   std::optional<size_t> probe() const;
-  /// Whether its answer blames no commit.
+  /// Whether the step's answer only guides the search, and blames no commit.
   bool only_steers() const { return probe() || kind == StepKind::remaining_range; }
 };
 
@@ -34,11 +37,11 @@ struct StepReading {
   std::string remark;
   /// The row that an `ends` step would follow.
   std::optional<FollowedRow> followed;
-  /// As BisectStep::reading.
+  /// See BisectStep::reading.
   std::optional<double> last_value;
 };
 
-/// The answer that needs no launch, because arms load identical code.
+/// Answers without any launch if arms load identical code; gives nothing otherwise.
 std::optional<StepReading> read_identities(const StepQuestion& question, const Run& run);
 
 /// Whether the pair just added to `cell` settles the question. `followed` gives the cell's index

@@ -159,7 +159,7 @@ void Search::record_narrowing(const BisectStep& step) {
   } else if (timed_out && faulty == hanging_end(from, to)) {
     conclude(proven, std::nullopt);
   } else if (timed_out || step.answer == Answer::skipped) {
-    // If the commit was an end of a range, it is flaky, so the ranges that rest on it are dropped.
+    // If an end of a range fails now, it is flaky, so drop the ranges that start or end there.
     m_state.skipped.insert(faulty);
     std::erase_if(m_path,
                   [&](const Range& range) { return range.from == faulty || range.to == faulty; });
@@ -232,7 +232,7 @@ void Search::conclude(FindingKind kind, const std::optional<Summary>& log_ratio)
   }
 }
 
-/// The slowness of a range begins no later than its first timeout.
+/// Narrows a range to its first commit that timed out, as the slowdown began no later than that.
 void Search::narrow_to_timeout(Finding& finding) const {
   for (const size_t commit_index :
        finding.kind == FindingKind::range ? m_passing_hangs : std::set<size_t>{}) {

@@ -7,12 +7,12 @@
 
 namespace ablab {
 
-/// Decides what a bisection asks next, from nothing but its steps so far. It builds and launches
-/// nothing, so that real searches, resumed ones and simulations all go through it.
+/// Decides a bisection's next step from its steps so far. It builds and launches nothing, so real
+/// searches, resumed ones and simulations can all use it.
 ///
-/// It enters a half only when that half has been seen to differ, which holds for several culprits
-/// as for one. A posterior over the commits would have to assume how many there are. Where loads
-/// are dear and the effect is large, a Descent tries that assumption first.
+/// The search enters a half only when that half has been seen to differ, which works for any number
+/// of culprits. A posterior over the commits would have to assume that number. If models are slow
+/// to load and the effect is large, a Descent first tries assuming a single culprit.
 class Search {
 public:
   enum class History { commits, releases };
@@ -25,9 +25,9 @@ public:
   std::optional<StepQuestion> next() const;
   void record(const BisectStep& step);
 
-  /// If no step is skipped or taken back, and there is no other culprit.
+  /// An estimate that assumes that no step is skipped or taken back, and that there is one culprit.
   size_t steps_left() const;
-  /// How many commits the current range still suspects.
+  /// How many commits in the current range are still suspects.
   size_t suspects() const;
   std::vector<Finding> findings() const;
   BisectStatus status() const;
@@ -59,7 +59,7 @@ private:
   std::optional<Descent> m_descent;
   bool m_can_revert;
   std::set<size_t> m_hanging;
-  /// Skipped for a timeout in a range whose ends both finish.
+  /// Commits that were skipped for a timeout, in a range where neither end times out.
   std::set<size_t> m_passing_hangs;
   double m_whole = 0;
   size_t m_steps = 0;

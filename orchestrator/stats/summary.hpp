@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// What a confidence interval, and so a verdict, rests on.
+/// An estimated mean, with what is needed to compute its confidence interval.
 struct MeanEstimate {
   double mean = 0;
   double standard_error = 0;
@@ -13,11 +13,11 @@ struct MeanEstimate {
   /// An error of unknown sign that more values do not shrink.
   double max_bias = 0;
 
-  /// Of Student's interval that misses with probability `alpha`, widened by `max_bias`.
+  /// The half-width of Student's interval that misses with probability `alpha`, plus `max_bias`.
   double half_width(double alpha) const;
 };
 
-/// Of two independent means, with Welch's degrees of freedom.
+/// The difference a - b of two independent means, with Welch's degrees of freedom.
 MeanEstimate difference(const MeanEstimate& a, const MeanEstimate& b);
 
 /// The variance that other samples of the same kind showed, and how many degrees of freedom that
@@ -35,19 +35,20 @@ struct Summary {
   /// How far the rounding of the values may have moved their mean.
   double rounding = 0;
   SharedVariance shared;
-  /// How far the way of measuring may have moved it.
+  /// How far the measuring method, such as pausing, may have moved the mean.
   double bias = 0;
 
-  /// Takes the values to be independent. An interval needs two.
+  /// Estimates the mean, assuming that the values are independent. An interval needs two values.
   ///
   /// With a shared variance this is a moderated t (Smyth, 2004) that never lowers the sample's own
-  /// variance. A sample that is far quieter than the others is better off alone, and stays so.
+  /// variance. A sample that is far less noisy than the others keeps its own, narrower interval.
   MeanEstimate of_mean() const;
 };
 
 Summary summarise(const std::vector<double>& values);
-/// For values that were rounded to a multiple of `resolution`. Noise that is wider than that
-/// averages the error out, and the share of the commonest value shows how much of it is left.
+/// How far rounding to a multiple of `resolution` may have moved the mean. Noise wider than the
+/// resolution averages the error out, and the share of the commonest value shows how much is left.
+/// Rounding that the printed digits do not show, as from a coarse clock, is not detected.
 double rounding_bias(const std::vector<double>& values, double resolution);
 double sum(const std::vector<double>& values);
 /// Interpolates between order statistics. `values` must not be empty.
