@@ -5,7 +5,8 @@
 namespace ablab {
 namespace {
 
-/// Those that `git format-patch -o` wrote to a folder, in the order in which they must be made.
+/// The patch files in a folder, as `git format-patch -o` writes them, in the order in which they
+/// must be applied or reverted.
 std::vector<Change> patches_in(const std::filesystem::path& folder, Direction direction) {
   std::vector<Change> patches;
   for (std::error_code no_folder;
@@ -36,7 +37,7 @@ Change read_change(const Node& node, Direction direction, const Folders& folders
     return {direction, commit[1], {}};
   }
   const std::filesystem::path path = read_path(node, folders);
-  // A branch may have the name of the program that it is about.
+  // A branch may be named like a program in the folder, so an executable without a dot is no patch.
   using std::filesystem::perms;
   if (std::filesystem::is_regular_file(path) &&
       (has_text(text, ".") ||

@@ -6,10 +6,11 @@
 
 namespace ablab {
 
-/// One or more.
+/// Reads one change or a list of them. A folder stands for the patch files in it.
 std::vector<Change> read_changes(const Node& node, Direction direction, const Folders& folders);
 
-/// Refuses a pasted URL of another repository's pull request than `url`, at or below the node.
+/// Throws if `node`, or a change below it, is the URL of a pull request in another repository on
+/// the same host as `url`. Only its number would be used, and that names another pull request.
 void check_pull_urls(const Node& node, std::string url);
 
 /// The URL of a pull request's repository; empty if the text is no pull request's URL.

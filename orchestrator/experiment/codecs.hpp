@@ -32,9 +32,9 @@ Codec<bool> boolean();
 Codec<uint64_t> integer(uint64_t min, uint64_t max);
 Codec<std::vector<int>> integers(const Schema& schema, std::vector<int> (*read)(const Node&));
 Codec<double> decimal();
-/// As a fraction.
+/// A percentage above zero, such as 1%, which is read as a fraction.
 Codec<double> percent();
-/// In seconds.
+/// A time above zero, such as 20m, which is read as seconds.
 Codec<double> duration();
 
 /// Patch files, commits, ranges or pull requests.

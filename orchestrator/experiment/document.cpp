@@ -14,6 +14,7 @@
 namespace ablab {
 namespace {
 
+/// These limit the expanded tree, as aliases can make a small file huge or endless.
 constexpr size_t k_max_values = 20000;
 constexpr size_t k_max_depth = 16;
 
@@ -21,7 +22,8 @@ std::string child_path(const std::string& parent, const std::string& key) {
   return parent.empty() ? key : fmt::format("{}.{}", parent, key);
 }
 
-/// At a stray comma yaml-cpp starts empty documents for ever, until memory runs out.
+/// Rejects text on which yaml-cpp makes no progress. At a stray comma it would start empty
+/// documents for ever, until memory runs out.
 class StallGuard : public YAML::EventHandler {
 public:
   static void check(const std::string& text) {
@@ -85,7 +87,7 @@ public:
   }
 
 private:
-  /// `place` gives the line: an empty value has none of its own.
+  /// Errors point to the line of `place`, since an empty value has no line of its own.
   Node convert(const YAML::Node& yaml, const YAML::Node& place, const std::string& path,
                size_t depth) {
     Node node{.path = path, .origin = m_origin(place.Mark().line + 1)};

@@ -14,7 +14,7 @@ struct Node {
   enum class Kind { null, scalar, list, map };
 
   Kind kind = Kind::null;
-  /// A scalar as written, so that 0123456 and 1234e56 stay commit ids.
+  /// The text as written, so that commit ids such as 0123456 and 1234e56 are not read as numbers.
   std::string scalar;
   bool quoted = false;
   /// The values of a list or a map.
@@ -22,10 +22,10 @@ struct Node {
   /// Its key in the enclosing map, and the dotted path from the root.
   std::string key;
   std::string path;
-  /// "file:line", or the --set that gave it.
+  /// Where the value was written: "file:line", or the --set option that gave it.
   std::string origin;
 
-  /// These make values for writing. An empty text or list gives a null node, unless it is quoted.
+  /// These make nodes for writing. An empty text or list gives a null node, except in of_quoted().
   static Node of_text(const std::string& text);
   static Node of_quoted(const std::string& text);
   static Node of_texts(const Strings& texts);
@@ -43,12 +43,12 @@ struct Node {
   Strings texts() const;
   /// An empty value counts as an empty map.
   const std::vector<Node>& entries() const;
-  /// Those of the map under this key; none if the key is missing.
+  /// The entries of the map under the key `name`; none if the key is missing.
   std::vector<Node> entries_of(const std::string& name) const;
-  /// Requires a map with none but these keys.
+  /// Throws unless this is a map whose keys are all in `valid`.
   void expect_keys(const Strings& valid) const;
   const Node* find(const std::string& name) const;
-  /// The entry with this key, or this node if there is none, as the place for an error.
+  /// The entry with this key, or this node if there is none, so that an error still has a place.
   const Node& at(const std::string& name) const;
   const Node& require(const std::string& name, const std::string& example) const;
 };
@@ -56,7 +56,7 @@ struct Node {
 /// Parses one YAML document, with aliases and merge keys resolved. Refuses repeated keys.
 Node parse_document(const std::string& text, const std::string& file_name);
 
-/// YAML that parses to the same value, without a final line break.
+/// Writes YAML that parses to the same value, without a final line break.
 std::string write_document(const Node& root);
 
 /// Applies "dotted.key=YAML". A number selects an item of a list; null removes the key.

@@ -34,7 +34,7 @@ void check_matrix(const Node& root, const Experiment& experiment) {
 void check_cells(const Node& root, const Experiment& experiment) {
   const BenchSpec& bench = experiment.bench;
   for (const Node& entry : root.at("bench").entries_of("params")) {
-    // A command has no bench.threads that the name could be taken for.
+    // A command may have a parameter named `threads`, as it has no bench.threads to clash with.
     if (entry.key != "threads" || !traits_of(bench).runs_any_command) {
       expect_parameter_name(entry);
     }
@@ -70,7 +70,7 @@ void check_keys_for_commands(const Node& root, const Experiment& experiment) {
   }
 }
 
-/// Without an upstream, arms whose commands name nothing built run them as they are.
+/// In an experiment without an upstream, marks the arms whose commands can run with nothing built.
 void mark_unbuilt_arms(const Node& root, const KindSyntax& kind, Experiment& experiment) {
   const auto alters_sources = [](const ArmSpec& arm) {
     return needs_upstream(arm) && !(arm.changes.empty() && arm.ref.empty() && arm.cmake.empty());

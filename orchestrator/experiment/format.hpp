@@ -9,26 +9,27 @@ enum class Arms { required, ignored };
 
 struct ExperimentText {
   std::string yaml;
-  /// For messages; its stem is the default name.
+  /// The file's name, for messages. Its stem is the experiment's default name.
   std::filesystem::path file;
   Folders folders;
-  /// Each KEY=VALUE.
+  /// The --set options, each as KEY=VALUE.
   Strings overrides;
   Arms arms = Arms::required;
-  /// Sections whose keys hold where `yaml` has none of that name.
+  /// Default sections. Each of their keys applies unless `yaml` sets it.
   Node defaults;
 };
 
-/// The experiment file, with the keys of these kinds of benchmark.
+/// Reads, writes and describes experiment files that may use the given kinds of benchmark.
 class ExperimentFormat {
 public:
   explicit ExperimentFormat(KindSyntaxes kinds);
 
   /// Checks all that can be checked without the sources. Throws InputError with file and line.
   Experiment parse(const ExperimentText& text) const;
-  /// A file that parses to the same experiment. Patch paths are written as they are.
+  /// Writes YAML that parses to the same experiment. Patch paths are written as they are.
   std::string to_yaml(const Experiment& experiment) const;
-  /// A digest of the values that affect samples. New keys at their defaults do not change it.
+  /// A digest of the values that affect samples, by which --resume recognises an experiment. New
+  /// keys at their defaults do not change it.
   std::string digest(const Experiment& experiment) const;
   std::string json_schema() const;
 
@@ -37,7 +38,7 @@ private:
   Keys<Experiment> m_keys;
 };
 
-/// One of its keys that only a CMake build can obey; empty if it has none.
+/// The name of a key in `experiment` that applies only to a CMake build; empty if there is none.
 std::string key_for_cmake(const Experiment& experiment);
 
 }  // namespace ablab

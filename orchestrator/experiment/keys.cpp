@@ -58,7 +58,7 @@ void check_key_names(const Node& map, const std::vector<KeyDescription>& keys) {
 
 void add_entry(Node& map, const KeyDescription& key, Node value, const Node& default_value,
                Purpose purpose) {
-  // Defaults are left out of a fingerprint, so that a new key does not change that of older runs.
+  // A fingerprint leaves out defaults, so that a new key does not change older runs' fingerprints.
   const bool for_fingerprint = purpose == Purpose::fingerprint;
   if (value.kind == Node::Kind::null ||
       (for_fingerprint && (!key.traits.in_fingerprint || value == default_value))) {

@@ -10,28 +10,28 @@
 namespace ablab {
 
 struct ReadContext : Folders {
-  /// The top-level keys that have been read so far, in the order of their declaration.
+  /// The experiment as read so far. Top-level keys are read in the order of their declaration.
   const Experiment& parsed;
 };
 
 enum class Purpose {
   /// For an experiment file that reads back to the same values.
   file,
-  /// Only the values that affect samples, in a form that no change of layout or spelling alters.
+  /// For a digest: only the values that affect samples, however the file lays out or spells them.
   fingerprint,
 };
 
 struct Schema {
   /// A JSON Schema, as text.
   std::string json;
-  /// The schemas that it refers to, by their name under $defs.
+  /// The schemas that `json` refers to, by their names under $defs.
   Options definitions;
 };
 
 /// Stores `schema` under $defs, and gives a reference to it.
 Schema define(const std::string& name, Schema schema);
 Schema any_of(const std::vector<Schema>& choices);
-/// `item`, a list of them, or an empty value.
+/// A schema that accepts one `item`, a list of them, or an empty value.
 Schema one_or_many(const Schema& item);
 
 /// How one type of value is read, written and described. codecs.hpp has the common ones.
@@ -39,14 +39,14 @@ template <typename Value>
 struct Codec {
   Schema schema;
   std::function<Value(const Node&, const ReadContext&)> read;
-  /// A null node leaves the key out.
+  /// Returns a null node if the key is to be left out.
   std::function<Node(const Value&, Purpose)> write;
 };
 
 struct KeyTraits {
-  /// For the schema, from which editors show it.
+  /// The key's description in the JSON Schema, which editors show.
   std::string help;
-  /// Makes the key required. The error for a missing key shows this value.
+  /// If set, the key is required, and the error for a missing key shows this value as an example.
   std::string required_as;
   /// False for a key that --resume may change, such as one that only says when to stop.
   bool in_fingerprint = true;
@@ -63,7 +63,7 @@ template <typename Spec>
 struct Key {
   KeyDescription description;
   std::function<void(const Node&, const ReadContext&, Spec&)> read;
-  /// Empty for a shorthand that another key writes out.
+  /// Empty for a shorthand key, such as `change`, whose value another key writes.
   std::function<Node(const Spec&, Purpose)> write;
 };
 
@@ -83,7 +83,7 @@ Key<Spec> key(const char* name, Value Spec::*field, const Codec<Value>& codec,
           }};
 }
 
-/// The keys of a struct inside a `Spec`, as keys of the spec's own map.
+/// Turns the keys of a struct inside a `Spec` into keys of the `Spec` itself, with no nested map.
 template <typename Spec, typename Part>
 Keys<Spec> keys_of_part(Part& (*part_of)(Spec&), const Keys<Part>& keys) {
   Keys<Spec> lifted;
@@ -132,7 +132,8 @@ Node write_keys(const Spec& spec, const Keys<Spec>& keys, Purpose purpose) {
   return map;
 }
 
-/// A map with these keys, which the schema calls `name`. `finish` checks them against each other.
+/// The codec of a map with these keys. `name` is its name in the schema. `finish` runs once the
+/// keys are read, and checks them against each other.
 template <typename Spec>
 Codec<Spec> map_of(const std::string& name, const Keys<Spec>& keys,
                    void (*finish)(const Node&, const ReadContext&, Spec&) = nullptr) {
@@ -148,7 +149,8 @@ Codec<Spec> map_of(const std::string& name, const Keys<Spec>& keys,
           [=](const Spec& spec, Purpose purpose) { return write_keys(spec, keys, purpose); }};
 }
 
-/// A list, for which a single item may stand. With a `noun`, no two items may share a name.
+/// The codec of a list; a single item counts as a list of one. If `noun` is given, no two items may
+/// share a name, and the error calls an item by that noun.
 template <typename Item>
 Codec<std::vector<Item>> list_of(const Codec<Item>& item, const std::string& noun = "") {
   return {one_or_many(item.schema),

@@ -29,7 +29,7 @@ Strings read_device_names(const Node& node) {
 
 Codec<Strings> device_names() {
   Codec<Strings> names = codec::texts(read_device_names);
-  // One name is written as it was before there could be several, which keeps fingerprints.
+  // A single name is not written as a list, so that the fingerprints of stored runs still match.
   names.write = [list = names.write](const Strings& all, Purpose purpose) {
     return all.size() == 1 ? codec::name().write(all[0], purpose) : list(all, purpose);
   };
@@ -83,7 +83,7 @@ Keys<BenchSpec> bench_keys(const KindSyntax& kind) {
   return keys;
 }
 
-/// The keys of all kinds together. None is required, as only its own kind needs it.
+/// The keys of all kinds together. None is marked as required, since other kinds do without it.
 std::vector<KeyDescription> describe_all_kinds(const KindSyntaxes& kinds) {
   std::vector<KeyDescription> all;
   for (const KindSyntax* kind : kinds) {

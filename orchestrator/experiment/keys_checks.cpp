@@ -52,7 +52,7 @@ Codec<Tolerance> tolerance() {
             return read;
           },
           [](const Tolerance& value, Purpose /*purpose*/) {
-            // The percent sign is a part of the value, so a fingerprint has it too.
+            // 1% and 0.01 are different tolerances, so a fingerprint keeps the percent sign too.
             return (value.is_relative ? codec::percent() : codec::decimal())
                 .write(value.amount, Purpose::file);
           }};

@@ -8,7 +8,7 @@ namespace {
 
 constexpr uint64_t k_max_pairs = 100000;
 
-/// Numbers and ranges, as a list or as taskset writes them: "0-3,8".
+/// Reads CPU numbers and ranges, as a list or as taskset writes them: "0-3,8".
 std::vector<int> read_cpus(const Node& node) {
   std::vector<int> cpus;
   for (const std::string& part : split(join(read_names(node), ","), ',')) {
@@ -37,7 +37,7 @@ void finish_measure(const Node& node, const ReadContext& /*context*/, MeasureSpe
   if (measure.margin >= 1) {
     node.at("margin").fail("must be below 100%.");
   }
-  // Of min_pairs and max_pairs, the one that is left out gives way to the other.
+  // If only one of min_pairs and max_pairs is given, the other's default is adjusted to fit it.
   if (node.find("min_pairs") == nullptr) {
     measure.min_pairs = std::min(measure.min_pairs, measure.max_pairs);
   } else if (node.find("max_pairs") == nullptr) {

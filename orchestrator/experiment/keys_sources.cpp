@@ -76,7 +76,7 @@ std::string read_build_directory(const Node& node) {
   return path == "." ? "" : path.string();
 }
 
-/// A relative path stays so, as it names a file of the tree.
+/// A relative path to the program is kept relative, as it names a file in the source tree.
 Strings read_build_command(const Node& node, const Folders& /*folders*/) {
   Strings words = node.texts();
   if (words.empty() || words[0].empty()) {
@@ -103,7 +103,8 @@ Codec<std::vector<Change>> optional_changes() {
   return changes;
 }
 
-/// `revert` and `apply` fill one list. The arm's tree stands for them in a fingerprint.
+/// The keys `revert` and `apply` both add to ArmSpec::changes. A fingerprint leaves them out, as it
+/// covers the arm's git tree instead.
 Key<ArmSpec> changes_key(Direction direction) {
   Key<ArmSpec> changes =
       key(name_of(direction).c_str(), &ArmSpec::changes, codec::changes(direction),
@@ -212,6 +213,8 @@ Key<Experiment> change_key() {
         if (node.entries().size() != 1) {
           node.fail("needs either 'apply' or 'revert', with a patch file, a commit, A..B or pr/N.");
         }
+        // `apply` alters `with`, and `revert` alters `without`. Either way, a delta compares the
+        // code with the change against the code without it.
         experiment.arms = {{.name = "without"}, {.name = "with"}};
         read_keys(node, keys, context, experiment.arms[node.find("apply") != nullptr ? 1 : 0]);
       }};
@@ -291,6 +294,8 @@ Codec<SandboxSpec> sandbox_section() {
                       {.help = "Lets builds download", .in_fingerprint = false})});
 }
 
+/// A matrix repeats the comparison under other CMake settings, since an effect may exist under one
+/// compiler alone.
 Codec<std::vector<MatrixEntry>> matrix_section() {
   const Codec<Options> options = codec::options(read_cmake_options);
   const auto list = list_of(

@@ -9,8 +9,8 @@ namespace ablab {
 constexpr size_t k_max_arms = 32;
 
 Codec<UpstreamSpec> upstream_section();
-/// `change` is read as the two arms `without` and `with`.
 std::string read_release_pattern(const Node& node, const Folders& folders);
+/// `change` is read as the two arms `without` and `with`.
 Key<Experiment> change_key();
 Codec<std::vector<ArmSpec>> arms_section();
 Codec<BuildSpec> build_section();

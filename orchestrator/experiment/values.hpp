@@ -9,7 +9,7 @@
 
 namespace ablab {
 
-/// Where the paths of an experiment file start.
+/// The folders at which an experiment file's relative paths and ~/ paths start.
 struct Folders {
   std::filesystem::path experiment;
   std::filesystem::path home;
@@ -17,7 +17,7 @@ struct Folders {
 
 uint64_t read_integer(const Node& node, uint64_t min, uint64_t max);
 double read_decimal(const Node& node);
-/// true or false, yes or no, on or off.
+/// Accepts true or false, yes or no, and on or off.
 bool read_switch(const Node& node);
 /// Text that is not blank.
 std::string read_name(const Node& node);
@@ -32,13 +32,13 @@ Strings read_command(const Node& node, const Folders& folders);
 /// A regular expression with a group for a number.
 std::string read_number_regex(const Node& node);
 
-/// For an entry of `params`.
+/// Throws if the key of this entry of `params` is reserved, or is not a valid parameter name.
 void expect_parameter_name(const Node& entry);
 
-/// The index of one of these names, in any case.
+/// The index in `names` of the node's text, which may be in upper or lower case.
 size_t read_choice(const Node& node, const Strings& names);
 
-/// For a list of maps: throws if two have the same `name`. `noun` is what they are called.
+/// Throws if two maps in the list have the same `name`. The error calls each map a `noun`.
 void refuse_repeated_names(const Node& list, const std::string& noun);
 
 }  // namespace ablab

@@ -48,7 +48,7 @@ std::string bug_form(const Run& run, const Analysis& analysis) {
     text += fmt::format("- {}\n", escape_markdown(line));
   }
   if (!run.line.empty()) {
-    // The reader has no use for the folders of this machine.
+    // Absolute paths are cut to their file names, as the reader does not have these folders.
     const Strings words = transformed(run.line, [](const std::string& word) {
       return replace_pattern(word, R"((\A|[=,])~?/[^,]*/)", "$1");
     });

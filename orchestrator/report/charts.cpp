@@ -15,8 +15,7 @@ namespace {
 constexpr size_t k_max_charts = 60;
 constexpr size_t k_max_points = 400;
 
-/// Maps a range onto a percentage of a picture's side, so that the pictures follow the page's
-/// width.
+/// Maps values to percentages of a chart's width or height, so that charts scale with the page.
 struct Scale {
   double low = 0;
   double high = 1;
@@ -27,7 +26,7 @@ struct Scale {
   std::string length(double span) const { return fmt::format("{:.2f}%", 94 * span / (high - low)); }
 };
 
-/// One very wide interval must not squeeze the other rows, so it is cut off.
+/// The axis cuts off a very wide interval, which would otherwise squeeze the other rows.
 Scale delta_axis(const std::vector<Row>& rows, double margin) {
   double largest = 2 * margin;
   for (const Row& row : rows) {
@@ -43,7 +42,7 @@ Scale delta_axis(const std::vector<Row>& rows, double margin) {
   return axis;
 }
 
-/// `sign` is -1 if the changes were mirrored, and 0 if only some were.
+/// `sign` is 1 if no row was mirrored to put its gain on the right, -1 if all were, and 0 if some.
 std::string ticks(const Scale& axis, int sign) {
   const double rough = (axis.high - axis.low) / 4;
   const double power = std::pow(10, std::floor(std::log10(rough)));
@@ -100,7 +99,7 @@ std::vector<Point> points_of(const CellSamples& samples, const Row& row) {
 std::string sample_chart(const Result& result, const Row& row) {
   const std::vector<Point> points = points_of(result.samples[row.cell], row);
   const Scale time{0, std::max(result.analysis.measuring_s, 1e-3)};
-  // Upside down, as a picture's y grows downwards.
+  // This scale is inverted, as y grows downwards in SVG.
   Scale height{result.run.measure.margin, -result.run.measure.margin};
   for (const Point& point : points) {
     height = {std::max(height.low, point.delta), std::min(height.high, point.delta)};
@@ -122,7 +121,7 @@ std::string sample_chart(const Result& result, const Row& row) {
       format_change(height.high), format_change(height.low), format_duration(time.high));
 }
 
-/// The points are evenly spaced, as sweeps mostly double.
+/// The points are evenly spaced, which suits the usual sweep whose values double.
 std::string sweep_chart(const Run& run, const Sweep& sweep) {
   const Scale across{-0.4, static_cast<double>(sweep.points.size()) - 0.6};
   Scale height{0, 0};

@@ -2,27 +2,27 @@
 
 #include "record/result.hpp"
 
-// The pictures of the HTML page, as markup. Their classes are styled in html.cpp.
+// The charts of the HTML report, as HTML and SVG text. Their CSS classes are in html.cpp.
 
 namespace ablab {
 
-/// Text that HTML shows as it is, in an element or an attribute.
+/// Escapes text so that HTML shows it literally, in an element or an attribute.
 std::string escape_html(const std::string& text);
 
 struct ForestPlot {
-  /// By row.
+  /// One SVG picture for each row.
   Strings lines;
   std::string axis;
   std::string legend;
 };
 
-/// Each row's delta and interval against the margin. A gain is always to the right.
+/// Plots each row's delta and interval against the margin. A gain is always to the right.
 ForestPlot forest_plot(const Run& run, std::vector<Row> rows);
-/// Each pair's ratio against the time at which it was taken, for the first rows.
+/// Plots each pair's delta against the time at which it was taken. Only the first rows get a chart.
 std::string sample_charts(const Result& result);
-/// Both arms' figures along each sweep; empty if there is none.
+/// Plots both arms' figures along each sweep; empty if there is no sweep.
 std::string sweep_charts(const Result& result);
-/// The span and the probe of each step.
+/// Plots the commits that each step of the bisection tested, at their places in the history.
 std::string trail_chart(const Bisection& bisection);
 
 }  // namespace ablab

@@ -41,7 +41,7 @@ Table comparison_table(const Run& run, const Analysis& analysis, size_t arm) {
          interval_text(row.estimate) == "-"
              ? "-"
              : fmt::format("{:.3f} to {:.3f}", std::min(low, high), std::max(low, high)),
-         // A bare table must not pass off a doubtful figure as a finding.
+         // This format has no warnings below the table, so an undecided row must say so itself.
          row.verdict() == Verdict::undecided
              ? replace_all(verdict_text(run, row), " (see below)", "")
              : ""});

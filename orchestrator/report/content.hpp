@@ -22,13 +22,13 @@ struct Note {
 
 struct ArrangedRows {
   std::vector<Row> shown;
-  /// Of a large table, those with no news.
+  /// The rows that a large table hides, as they show nothing of note.
   std::vector<Row> folded;
-  /// Those of side metrics, but for peak memory.
+  /// The rows of side metrics, except peak memory.
   std::vector<Row> side;
 };
 
-/// These point into an analysis.
+/// An operation that became faster or slower, and its row. Both point into an Analysis.
 struct MovedOperation {
   const Row* row;
   const OperationChange* change;
@@ -38,51 +38,53 @@ struct MovedOperation {
 
 struct Grid {
   Table table;
-  /// For each of the table's fields, the change that it shows, or else 0.
+  /// The delta of each field of `table`, by row and column; 0 where a field shows none.
   std::vector<std::vector<double>> deltas;
   std::string legend;
 };
 
 // What every report shows, in this order.
 
-/// The change and what was found, losses first.
+/// Names the change and says what was found, losses first.
 std::string report_title(const Run& run, const Analysis& analysis);
 std::string conditions_line(const Run& run);
-/// Such as "3 commits by Ann and uncommitted a.c against 1a2b3c4d5". For arms that were built.
+/// What was compared, such as "3 commits by Ann and uncommitted a.c against 1a2b3c4d5". It applies
+/// only if the arms were built from source.
 std::string compared_line(const Run& run);
 ArrangedRows arrange_rows(const Run& run, const Analysis& analysis);
-/// A line for each of `rows`.
+/// The main table, with a line for each of `rows`.
 Table result_table(const Run& run, const std::vector<Row>& rows);
-/// What a review screened; empty for other runs. Unless it is complete, it leaves out the lines
-/// in which nothing stood out.
+/// The cases that a review screened; empty for other runs. Unless `is_complete`, lines in which
+/// nothing stood out are left out.
 Grid sweep_grid(const Run& run, const Analysis& analysis, bool is_complete = false);
-/// Those that moved, losses first. Unless it is complete, it has only the weightiest.
+/// The operations that became faster or slower, losses first. Unless `is_complete`, only the few
+/// with the most effect on their rows are listed.
 Table operations_table(const Run& run, const Analysis& analysis, bool is_complete = false);
-/// By their names in JSON, each with its value as `delta`.
+/// The figures of the perplexity test, by their names in JSON. Each has its value in `delta`.
 std::map<std::string, Estimate> quality_figures(const Quality& quality);
-/// Has no rows without bench.perplexity.
+/// The table has no rows unless bench.perplexity is set.
 Table quality_table(const Run& run);
 std::vector<Note> list_findings(const Run& run, const Analysis& analysis);
 
-// What is folded away, or behind --verbose.
+// What Markdown and HTML reports fold away, and text reports show only with --verbose.
 
 Section method_section(const Run& run, const Analysis& analysis);
-/// What each speed row rests on.
+/// The evidence for each speed row: its pairs, schedule, output check and so on.
 Table evidence_table(const Run& run, const Analysis& analysis);
-/// Whether a warning is left out of the findings.
+/// Whether a warning is shown only in the details, and not below the table.
 bool is_minor(const Warning& warning);
-/// Shell commands that need nothing from this machine.
+/// A shell script that repeats the run on another machine. Local folders become /path/to/.
 std::string repeating_script(const Run& run);
 
-/// What fits on a line while the run goes on.
+/// The narrow table that a terminal shows while the run goes on.
 Table interim_table(const Run& run, const Analysis& analysis);
 /// A few words that tell this run's change from another's.
 std::string change_name(const Run& run);
-/// The row that says the most, such as "+6.1% haswell tg128".
+/// The delta and name of the most notable row, such as "+6.1% haswell tg128". Losses come first.
 std::string headline_delta(const Run& run, const Analysis& analysis);
-/// For JSON: losses first, then the rest, then what was covered.
+/// The `summary` in JSON: losses first, then the other verdicts, then the machine and setup.
 std::string summary_sentence(const Run& run, const Analysis& analysis);
-/// What JSON and CSV say before anything else; usually empty.
+/// Warns in JSON and CSV that the benchmark was edited or the changed code did not run; else empty.
 std::string opening_sentence(const Analysis& analysis);
 
 Strings arm_lines(const Run& run);
@@ -95,7 +97,7 @@ Section conditions_section(const Run& run, const Analysis& analysis);
 /// Minor warnings, checks, arms, pins, options, predictions, ranking and conditions.
 std::vector<Section> setup_sections(const Run& run, const Analysis& analysis);
 
-/// What no report may leave out: corrections, and that others cannot build it.
+/// The sentences that every format must show: any corrections, and whether others cannot build it.
 Strings caveats(const Run& run);
 Strings correction_lines(const Run& run);
 std::string unpublished_line(const Run& run);
@@ -109,46 +111,48 @@ Strings overview_notes(std::span<const Result> results);
 /// A bisection's findings; no lines for an ordinary run.
 Section bisection_section(const Run& run);
 Table trail_table(const Bisection& bisection);
-/// Builds that have no release are not counted.
+/// The number that reports give to step `index`, from 1. Steps with a missing release do not count.
 size_t step_number(const Bisection& bisection, size_t index);
-/// For a culprit that lies between two releases; otherwise empty.
+/// The command that bisects the commits between two releases. Empty unless a bisection of releases
+/// has narrowed the culprit down to several commits.
 std::string command_toward_source(const Bisection& bisection);
 /// Markdown for upstream's bug form, after a bisection of llama.cpp that has found a loss.
 std::string bug_form(const Run& run, const Analysis& analysis);
-/// How each arm's placement differs from the baseline's; empty if none does.
+/// How each arm's model placement and settings differ from the baseline's; empty if none do.
 std::string placement_differences(const Run& run);
 std::string step_line(const Bisection& bisection, size_t index);
 /// The number in a squashed or merged pull request's subject; empty if there is none.
 std::string pull_request_of(const std::string& subject);
 
 std::vector<Row> speed_rows(const Run& run, const Analysis& analysis);
-/// Those that move their row the most come first.
+/// The operations that became faster or slower, those with the most effect on their row first.
 std::vector<MovedOperation> moved_operations(const Analysis& analysis);
-/// The same as the subject of a sentence.
+/// The operation's name, worded so that it can be the subject of a sentence.
 std::string operation_subject(const Operation& operation);
-/// The operation, in all its shapes, that adds the most in the direction in which the row moved.
+/// The operation that explains the most of the row's change, with all its shapes added together.
 std::optional<FunctionTime> leading_operation(const Row& row);
-/// For Table::priorities: losses first, then gains.
+/// The row's value for Table::priorities: highest for a loss, then for a gain.
 int priority_of(const Row& row);
 bool has_pairs(const Analysis& analysis);
-/// A bisection may have needed no pairs.
+/// False only for a bisection that took no pairs.
 bool shows_table(const Run& run, const Analysis& analysis);
 /// Whether tables need a column for the metric.
 bool names_metrics(const Run& run);
 bool is_duration(const Metric& metric);
-/// "faster" or "slower"; for what is no speed, "better" or "worse".
+/// "faster" or "slower" for a rate or a duration; "better" or "worse" for any other metric.
 std::string direction_word(const Metric& metric, bool is_gain);
-/// In the reader's words, such as "no change".
+/// The row's verdict as reports word it, such as "no change".
 std::string verdict_text(const Run& run, const Row& row);
 std::string short_row_name(const Run& run, const Row& row);
+/// The delta is in the metric's own terms, so +2% of a time is slower.
 std::string delta_text(const Estimate& estimate);
-/// "+1.8% (+1.1 to +2.4)", or with the count of pairs if the range says nothing.
+/// Such as "+1.8% (+1.1 to +2.4)". Without a useful interval, it gives the count of pairs instead.
 std::string range_text(const Estimate& estimate);
-/// The row's baseline or value, in the baseline's scale.
+/// Formats `figure`, the row's baseline or value, with as many decimals as the baseline has.
 std::string figure_text(const Row& row, std::optional<double> figure);
 std::string cpu_time_text(const CpuTime& time);
 std::string prediction_text(const Prediction& prediction);
-/// "[+1.1%, +2.4%]", or "-" without one.
+/// Such as "[+1.1%, +2.4%]"; "-" if there is no interval, or it is too wide to mean anything.
 std::string interval_text(const Estimate& estimate);
 
 }  // namespace ablab

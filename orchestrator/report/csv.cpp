@@ -7,7 +7,7 @@
 namespace ablab {
 namespace {
 
-/// A spreadsheet would run a text that starts like a formula.
+/// Text that starts like a formula gets a leading ', so that a spreadsheet does not evaluate it.
 std::string text_field(const std::string& raw) {
   std::string text = printable(raw);
   if (!search(text, R"(\A\s*[-=+@])").empty()) {

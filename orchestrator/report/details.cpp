@@ -1,4 +1,4 @@
-// What surrounds the table: arms, isolation, tier ranking and conditions.
+// The details of a report: the arms, the code that differs, the tier ranking and the conditions.
 #include <fmt/format.h>
 
 #include <map>
@@ -47,7 +47,8 @@ Section functions_section(const Run& run, const FileChange& change, size_t max_c
   return section;
 }
 
-/// Files with no functions to list share a line per remark: two releases differ in dozens.
+/// Lists the changed files whose functions are not known. Files with the same remark share a line,
+/// as two releases differ in dozens of files.
 Section remarks_section(const Run& run, const std::string& arm) {
   std::map<std::string, Strings> files_by_remark;
   Strings files;

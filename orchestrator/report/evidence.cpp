@@ -1,4 +1,4 @@
-// What vouches for a result, and what speaks against it.
+// The lines that say whether a result can be trusted: its commits, checks and corrections.
 #include <fmt/format.h>
 
 #include "record/names.hpp"

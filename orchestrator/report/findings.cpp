@@ -1,4 +1,4 @@
-// What a reader must know besides the table: output, cause, doubts, and what was not tested.
+// The points below the table: output, cause, warnings, and what was not tested.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t k_max_name_length = 70;
 
-/// The C++ demangler leaves a Rust symbol its hash and its escapes.
+/// Removes the hash and decodes the escapes that the C++ demangler leaves in a Rust symbol.
 std::string without_rust_mangling(const std::string& function) {
   std::string name = replace_pattern(function, R"(::h[0-9a-f]{16}\b.*)", "");
   if (name == function) {
@@ -41,7 +41,7 @@ std::string without_rust_mangling(const std::string& function) {
   return name;
 }
 
-/// Without its parameters, and cut short.
+/// The function's name without its parameters, cut short if it is long.
 std::string short_name(const std::string& function) {
   const std::string name = without_rust_mangling(
       replace_pattern(function, R"((?<=[\w>])\((?!anonymous).*|\.cold\b)", ""));
@@ -63,7 +63,7 @@ public:
     Strings parts;
     for (const Output state :
          {Output::differs, Output::close, Output::identical, Output::unchecked}) {
-      // Rows that match exactly say nothing more beside those that match to rounding.
+      // If some rows match only to rounding, the rows that match exactly are not named separately.
       if (by_state.contains(state) &&
           !(state == Output::identical && by_state.contains(Output::close))) {
         const bool is_all =
@@ -82,7 +82,7 @@ public:
           has_moved(one.verdict()) && !(one.functions.empty() && one.operations.empty()),
           priority_of(one), std::abs(one.estimate.delta.value_or(0)));
     });
-    // Threads spin in OpenMP's library while they wait for the one that does the work.
+    // Time in OpenMP's library is never the cause: threads only spin there while they wait.
     const auto function = std::ranges::find_if(row->functions, [](const FunctionTime& one) {
       return one.part > 0 && search(one.name, R"(\A(\[lib[gi]?omp|gomp_|__kmp_))").empty();
     });
@@ -107,7 +107,7 @@ public:
     if (row->layouts > 1) {
       text += fmt::format(". It holds in {} other link layouts, so it is no luck of code alignment",
                           row->layouts);
-      // Only a row whose layouts disagree rests on nothing but them.
+      // If the row's estimate comes from the other layouts alone, the figure as built is given too.
       if (row->estimate.pairs <= row->layouts &&
           row->as_built.value().delta != row->estimate.delta) {
         text += fmt::format(", though it reads {} as built", delta_text(*row->as_built));
@@ -152,7 +152,7 @@ public:
     return parts.empty() ? "" : "its peak went " + list_some(parts, 2);
   }
 
-  /// A harness counts these beside the time of each case.
+  /// Reports changes in the allocations that a harness counts beside the time of each case.
   std::string allocations() const {
     Strings parts;
     for (const Row& row : arrange_rows(m_run, m_analysis).side) {
@@ -318,6 +318,7 @@ public:
   }
 
 private:
+  /// Only a table with more rows than this gets a geometric mean.
   static constexpr size_t k_rows_without_a_mean = 7;
   static constexpr double k_small_share = 0.05;
 
@@ -341,7 +342,8 @@ private:
     return all.size() <= 2 ? join(all, " and ") : count_of(all.size(), "row");
   }
 
-  /// Commands that nobody built have no change between them, so nothing is said of one.
+  /// Names the function as a sentence's subject. It says whether the function changed, unless the
+  /// run only compares existing commands.
   std::string subject_for(const FunctionTime& function) const {
     if (function.name == k_not_sampled) {
       return "the time spent waiting, or where the profiler cannot see,";
@@ -353,7 +355,7 @@ private:
                                               function.changed ? "changed" : "did not change");
   }
 
-  /// The rows' outputs have one state.
+  /// Describes the worst output among `rows`, which must all have the same output state.
   static std::string output_words(const std::vector<Row>& rows, const std::string& where) {
     const OutputCheck worst =
         std::ranges::max(rows, {}, [](const Row& row) {
@@ -386,7 +388,8 @@ private:
                        worst.remark.empty() ? "" : ", as " + worst.remark);
   }
 
-  /// Empty if none was sampled, which the title or a warning says.
+  /// The changed functions that no profile saw. Empty if no changed function was seen at all, as
+  /// the title or a warning then says so.
   Strings unsampled_functions() const {
     std::map<std::string, bool> was_sampled;
     for (const FileChange& change : m_run.file_changes) {
@@ -409,7 +412,7 @@ private:
 }  // namespace
 
 bool is_minor(const Warning& warning) {
-  // These cost precision or time, which the table shows already, or the findings repeat them.
+  // These problems only cost precision or time, or are already reported below the table.
   return contains(split_words("cold-start compiler-cache-unused governor other-load too-few-pairs"),
                   warning.code);
 }
@@ -434,7 +437,7 @@ std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {
     add("Memory", findings.memory());
     add("Allocations", findings.allocations());
     add("Noise", findings.noise());
-    // More time would not help rows that do not run the change, nor a search that has its answer.
+    // More time is not suggested if the changed code never ran, or a bisection has its culprit.
     const bool is_untested =
         std::ranges::count(analysis.warnings, "changed-code-not-run", &Warning::code) > 0 &&
         analysis.status != Status::partial;

@@ -1,4 +1,5 @@
-// The sweep of a review, with a line for each model and setting and a column for each batch.
+// The table of the cases that a review screened: a line for each model and setting, and a column
+// for each batch size.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -17,7 +18,7 @@ struct GridEntry {
   bool is_news = false;
 };
 
-/// A batch and its title, or 0 and the name of any other test.
+/// A batch size and the column's title. A test that has no batch size has 0 and its name.
 using GridColumn = std::pair<unsigned long, std::string>;
 
 GridColumn column_of(const std::string& test) {
@@ -39,7 +40,7 @@ std::string line_of(const Run& run, const ScreenedCase& one) {
   return join(split_words(join(parts, " ")), " ");
 }
 
-/// A row that was measured takes the place of its glance.
+/// If the case was also measured in full, that row's figure replaces the one from screening.
 GridEntry entry_of(const Run& run, const std::vector<Row>& rows, const ScreenedCase& one) {
   for (const Row& row : rows) {
     const Cell& cell = run.cells[row.cell];
@@ -57,7 +58,7 @@ GridEntry entry_of(const Run& run, const std::vector<Row>& rows, const ScreenedC
   if (std::abs(*one.delta) < k_screening_noise) {
     return {"~"};
   }
-  // One glance shows this much by chance now and then.
+  // A single short pair sometimes exceeds the noise limit by chance, so it must show much more.
   const bool is_news = one.pairs > 1 || std::abs(*one.delta) > 3 * k_screening_noise;
   return {fmt::format("{:+.0f}%", 100 * *one.delta), *one.delta, is_news};
 }

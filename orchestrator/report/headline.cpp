@@ -1,4 +1,4 @@
-// A result in a few words.
+// A result in a few words: the report's title and its line of conditions.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -31,7 +31,7 @@ std::string workload_words(const Run& run, const Row& row) {
                : (metric == "prompt" ? "prompt processing" : "token generation");
   }
   if (traits_of(run).tests_count_tokens && !has_text(test, "+")) {
-    // A review's rows stand for a sweep, in which the batch is the finding.
+    // A review picks its rows from a sweep of batch sizes, so the title names the test that moved.
     const bool is_swept = run.survey && run.survey->screened.size() > 1;
     return (test.starts_with("pp") ? "prompt processing" : "token generation") +
            (is_swept && test != "tg16" ? fmt::format(" ({})", test) : "");
@@ -47,7 +47,7 @@ std::string size_words(const std::vector<Row>& rows) {
   return low == high ? low : fmt::format("{} to {}", low, high);
 }
 
-/// The rows moved the same way, in metrics of one kind.
+/// All of `rows` must have the same verdict, and either all or none must measure a duration.
 std::string movement_words(const Run& run, const std::vector<Row>& rows) {
   Strings workloads;
   Strings tiers;
@@ -75,7 +75,7 @@ std::string movement_words(const Run& run, const std::vector<Row>& rows) {
 }
 
 Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
-  // Losses come first.
+  // The key is (is a gain, is a duration), so losses come first.
   std::map<std::pair<bool, bool>, std::vector<Row>> moved;
   std::map<Standing, size_t> counts;
   for (const Row& row : rows) {
@@ -111,7 +111,7 @@ Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
   return clauses;
 }
 
-/// What an edit to a small operation did, which its row cannot show.
+/// Names the operation that moved its row the most, if the row as a whole shows no gain or loss.
 Strings operation_clauses(const Analysis& analysis) {
   Strings clauses;
   const std::vector<MovedOperation> moved = moved_operations(analysis);
@@ -214,7 +214,7 @@ std::string change_name(const Run& run) {
     if (run.arms[0].name != "without") {
       return fmt::format("{} against {}", arm.name, run.arms[0].name);
     }
-    // One of the two has the change in its recipe.
+    // The change is named by the recipe steps that only one of the two arms has.
     Strings own = arm.recipe;
     append(own, run.arms[0].recipe);
     std::erase_if(own, [&](const std::string& step) {

@@ -57,7 +57,7 @@ std::string element(const std::string& tag, const std::string& text) {
   return fmt::format("<{0}>{1}</{0}>\n", tag, escape_html(text));
 }
 
-/// On a narrow page each row becomes a block, in which every cell is named.
+/// Each <td> carries its column's title, which a narrow page shows in place of the header row.
 std::string cells_of(const Table& table, size_t row) {
   std::string text;
   for (size_t index = 0; index < table.columns.size(); ++index) {

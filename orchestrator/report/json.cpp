@@ -1,3 +1,5 @@
+// The public JSON of a result, which docs/result.schema.json describes. Fields may be added, but
+// never removed or renamed: scripts read them, and so does analysis/stored.cpp.
 #include <set>
 
 #include "judge/estimate.hpp"

@@ -9,7 +9,7 @@
 namespace ablab {
 namespace {
 
-/// Never in the middle of a UTF-8 sequence.
+/// Cuts text to `max_count` bytes and adds "...". It never splits a UTF-8 sequence.
 std::string cut(const std::string& text, size_t max_count) {
   if (text.size() <= max_count) {
     return text;
@@ -26,7 +26,8 @@ std::string folded(const std::string& title, const std::string& body) {
              : fmt::format("<details><summary>{}</summary>\n\n{}</details>\n\n", title, body);
 }
 
-/// Lays reports out with a limit on every list, so that a smaller limit always gives less.
+/// Writes reports with a limit on every list, table and code block, so that a smaller `most_rows`
+/// gives a shorter text.
 class Writer {
 public:
   explicit Writer(size_t most_rows) : m_max_rows(most_rows), m_max_lines(most_rows / 8 + 2) {}
@@ -174,7 +175,7 @@ private:
 }  // namespace
 
 std::string escape_markdown(const std::string& text) {
-  // An underscore inside a word, an @ inside a word and a bracket with no link are plain already.
+  // An _ or @ inside a word, and a bracket that forms no link, need no escape.
   const std::string escaped = replace_pattern(
       printable(text), R"([\\`*|<>&~$#]|(?<![[:alnum:]])_|_(?![[:alnum:]])|\](?=[(\[:]))",
       R"(\\$&)");
@@ -192,7 +193,7 @@ std::string render_markdown(Results results) {
     if (text.size() < k_max_markdown_bytes) {
       break;
     }
-    // The size grows with the square of the limit at most, so this never overshoots by much.
+    // The size grows at most with the square of `rows`, so this step never cuts far too much.
     const double excess = static_cast<double>(text.size()) / k_max_markdown_bytes;
     rows = std::min(rows * 3 / 4,
                     static_cast<size_t>(static_cast<double>(rows) / std::sqrt(excess)) + 1);

@@ -1,4 +1,4 @@
-// How the figures were got, for a reader who wants to know.
+// The Method section, which tells how the figures were measured.
 #include <fmt/format.h>
 
 #include "base/units.hpp"

@@ -1,4 +1,4 @@
-// The operations that moved.
+// The operations of ggml's graph that became faster or slower.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -47,7 +47,8 @@ std::optional<FunctionTime> leading_operation(const Row& row) {
     time.time_s += change.baseline_s + change.added_s();
     added_s += change.added_s();
   }
-  // They add up to the row unless other layouts gave it another figure.
+  // A row that gains speed must lose time in its operations, and the reverse. The two can disagree
+  // if the row's figure comes from other link layouts, and then no operation is named.
   if (added_s * row.estimate.delta.value_or(0) >= 0) {
     return std::nullopt;
   }
@@ -76,7 +77,8 @@ std::vector<MovedOperation> moved_operations(const Analysis& analysis) {
 Table operations_table(const Run& run, const Analysis& analysis, bool is_complete) {
   std::vector<MovedOperation> moved = moved_operations(analysis);
   if (!is_complete && moved.size() > k_operations_at_a_glance) {
-    // One kernel moves many shapes in many rows, which must not crowd out another kernel.
+    // One kernel may fill the list with its many shapes and rows, so the top entry of each
+    // operation and verdict is chosen first.
     std::set<std::pair<std::string, Verdict>> seen;
     std::vector<MovedOperation> firsts;
     std::vector<MovedOperation> others;

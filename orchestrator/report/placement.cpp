@@ -8,11 +8,12 @@
 namespace ablab {
 namespace {
 
-/// Shares vary with the sampled tokens, and buffers grow a little with every version.
+/// Smaller differences are not reported: shares vary with the sampled tokens, and buffers grow a
+/// little with every version.
 constexpr double k_noticeable_share = 0.1;
 constexpr double k_noticeable_mib = 16;
 
-/// In the order in which they tend to explain a loss.
+/// Placement entries and their labels. Those most likely to explain a loss come first.
 const std::vector<std::pair<std::string, std::string>> k_labels{
     {"layers_offloaded", "layers on the GPU"}, {"backends", "backends"},
     {"graph_splits", "graph splits"},          {"follow_up_cached", "cache hits in the follow-up"},

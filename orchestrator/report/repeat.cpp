@@ -1,4 +1,4 @@
-// A script that measures the same again on another machine.
+// The shell script that repeats a run on another machine.
 #include <fmt/format.h>
 
 #include "report/content.hpp"
@@ -29,7 +29,7 @@ std::string writing_command(const std::string& path, std::string text) {
   return fmt::format("cat > {} <<'{}'\n{}{}\n", shell_words({path}), end, text, end);
 }
 
-/// The system's own folders are the same for the reader.
+/// Replaces local folders with /path/to/. System folders such as /usr stay, as everyone has them.
 std::string without_local_paths(const std::string& yaml) {
   constexpr const char* k_start = R"((?:~|(?!/(?:usr|s?bin|dev|etc|proc|sys)/))/)";
   const std::string quoted = replace_pattern(

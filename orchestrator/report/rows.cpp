@@ -12,10 +12,10 @@
 namespace ablab {
 namespace {
 
-/// A table of more rows is sorted by effect, and those with no news are folded away.
+/// A table with more rows than this is sorted by effect, and hides rows that show nothing of note.
 constexpr size_t k_rows_at_a_glance = 12;
 
-/// With the instruction set that a reader knows it by.
+/// The tier's name and its best-known instruction set, such as "haswell (AVX2)".
 std::string tier_title(const Run& run, const std::string& name) {
   const auto tier = std::ranges::find(run.tiers, name, &Tier::name);
   for (const char* feature : {"AMX_INT8", "AVX512", "AVX_VNNI", "AVX2", "FMA", "F16C", "AVX", "SME",
@@ -127,7 +127,7 @@ std::string cpu_time_text(const CpuTime& time) {
 }
 
 bool names_metrics(const Run& run) {
-  // A suite's one case has a name worth showing too.
+  // The metric is also named if it is a suite's only case.
   const Metric& first = run.metrics[0];
   return run.metrics.size() > 2 || (first.regex.empty() && first.json.empty() &&
                                     first.name != first.unit && first.name != "time");
@@ -183,7 +183,7 @@ std::string verdict_text(const Run& run, const Row& row) {
     case Standing::borderline:
       return "borderline";
     case Standing::doubted:
-      // Its figures alone may look decided.
+      // The row's figures may look decided, so the reader is pointed to the warning.
       return "undecided (see below)";
     case Standing::wrong_output:
       return "wrong output";
@@ -320,7 +320,7 @@ Table interim_table(const Run& run, const Analysis& analysis) {
     table.priorities.push_back(priority_of(row));
     table.rows.push_back({short_row_name(run, row), change_text(run, row),
                           std::to_string(row.estimate.pairs), verdict_text(run, row)});
-    // The operations are in order, and the weightiest says the most.
+    // `moved` is sorted by effect, so the first match is the row's most important operation.
     const auto own = std::ranges::find_if(moved, [&](const MovedOperation& one) {
       return one.row->cell == row.cell && one.row->arm == row.arm;
     });

@@ -6,14 +6,15 @@ namespace ablab {
 
 /// Rows that differ only in one number, such as ubatch or depth.
 struct Sweep {
-  /// What they share.
+  /// Names what the rows have in common.
   std::string title;
+  /// The name of the number that varies.
   std::string axis;
-  /// With that number, in its order.
+  /// Each row with its value of that number, in rising order.
   std::vector<std::pair<double, Row>> points;
 };
 
-/// Those with three points or more.
+/// Finds the sweeps that have three points or more.
 std::vector<Sweep> find_sweeps(const Run& run, const Analysis& analysis);
 
 }  // namespace ablab

@@ -138,7 +138,7 @@ std::string opening_line(const Bisection& bisection) {
   const std::string range =
       fmt::format("{} ({})", span_name(bisection, 0, bad), count_of(bad, noun_of(bisection)));
   if (bisection.followed) {
-    // After single loads no finding has a share, so the reader needs the whole.
+    // A search by single launches gives no finding a share, so the whole difference is stated here.
     const BisectStep& ends = bisection.steps.at(0);
     return fmt::format("Searched {} for the {} in {}{}.", range,
                        bisection.followed->is_loss ? "loss" : "gain", bisection.followed->name,
@@ -156,7 +156,7 @@ std::string opening_line(const Bisection& bisection) {
                           bisection.steps.empty() ? "" : bisection.steps[0].remark));
 }
 
-/// For a culprit that lies between two releases.
+/// Lists the commits between the two releases that enclose the culprit.
 Strings lines_toward_source(const Bisection& bisection) {
   if (!bisection.releases || bisection.findings.empty() || !bisection.findings[0].is_proven()) {
     return {};
