@@ -9,8 +9,9 @@
 namespace ablab {
 namespace {
 
-/// In lines: how far a name reaches, and how far from its id a table may stand that does not look
-/// like ablab's.
+/// Distances in lines. A figure is attributed to an upstream name or a result id within
+/// k_name_reach. A table that does not look pasted from ablab is compared with an id within
+/// k_id_reach.
 constexpr size_t k_name_reach = 2;
 constexpr size_t k_id_reach = 6;
 
@@ -20,7 +21,7 @@ bool looks_pasted(const PageTable& table) {
   return has_text(lower(join(table.titles, " ")), "verdict");
 }
 
-/// What a column's bare numbers are, by its title.
+/// The unit of a column's bare numbers, guessed from the column's title.
 std::optional<Figure> unit_of(const std::string& title, const Strings& units) {
   for (const std::string& word : split_words(replace_pattern(title, R"([(\[,\])])", " "))) {
     if (const auto figures = find_figures("1 " + word, units); !figures.empty()) {
@@ -62,7 +63,8 @@ std::map<size_t, std::string> DocumentAuditor::audit_ids(const Page& page,
   std::map<size_t, std::string> ids;
   for (size_t line = 0; line < page.lines.size(); ++line) {
     for (const Strings& match : search_all(replace_all(page.lines[line], "\\", ""), k_id)) {
-      // In a file's name, an id may go on with words, though not with the number of a twin.
+      // In a file name, words may follow the id, so strip them until the id is known. A number such
+      // as "-2" stays, since it marks a different result.
       std::string id = match[0];
       while (!m_results.contains(id) &&
              !search(id, R"(\A.{17,}[-_][A-Za-z][[:alnum:]]*\z)").empty()) {
@@ -92,7 +94,7 @@ DocumentAuditor::Comparison DocumentAuditor::compare_table(
                      }));
   };
   Comparison best;
-  // A report's id stands above its table, and people often put it below.
+  // Try the nearest id above the table, where reports put it, and the nearest one below.
   const auto below = ids.upper_bound(table.header);
   for (const auto near : {below == ids.begin() ? ids.end() : std::prev(below), below}) {
     if (near == ids.end() ||
@@ -150,7 +152,8 @@ std::vector<Figure> DocumentAuditor::attributed_in_row(const PageTable& table, c
         figure.decimal_factor = unit->decimal_factor;
       }
     }
-    // Beside the upstream's column, the others are somebody else's, but a comparison is of both.
+    // If one column is the upstream's, the other columns hold somebody else's figures. Ratios and
+    // percentages are still checked, since they compare with the upstream.
     std::ranges::copy_if(found, std::back_inserter(figures), [&](const Figure& figure) {
       const bool compares =
           figure.quantity == Quantity::ratio || figure.quantity == Quantity::percentage;
@@ -183,7 +186,7 @@ std::vector<DocumentIssue> DocumentAuditor::audit(const Page& page) const {
         places.push_back(*row->second);
       }
     }
-    // What looked like a header may have been the first of some lines of prose.
+    // The supposed header may really be a line of prose, so check it as prose below.
     if (names_upstream(page.lines[table.header]) && compared.empty()) {
       attributed.erase(table.header);
     }

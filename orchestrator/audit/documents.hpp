@@ -14,29 +14,31 @@ struct DocumentIssue {
   std::string message;
 };
 
-/// Checks pages against the stored results.
+/// Checks the figures, tables and result ids in documents against the stored results.
 class DocumentAuditor {
 public:
   /// `names` are the words by which a page attributes a figure to the upstream.
   explicit DocumentAuditor(const Strings& names);
 
-  /// `doubt` is empty for a result that stands.
+  /// `doubt` says why the result cannot be trusted, and is empty if it can.
   void add(const Result& result, const std::string& doubt);
   std::vector<DocumentIssue> audit(const Page& page) const;
 
-  /// What an audit cannot see.
+  /// Sentences for the report on what an audit cannot detect.
   static Strings limits();
 
 private:
   struct Stored {
     std::string doubt;
     StoredTable table;
+    /// Figures from the result's warnings and conditions. Only a page with its id may quote them.
     FigurePool circumstances;
   };
 
   std::map<size_t, std::string> audit_ids(const Page& page,
                                           std::vector<DocumentIssue>& places) const;
-  /// By line, for the rows that are a result's: a place if it differs.
+  /// Maps the line of each table row that belongs to a result to an issue, or to nothing if the row
+  /// agrees with the result.
   using Comparison = std::map<size_t, std::optional<DocumentIssue>>;
   Comparison compare_table(const Page& page, const PageTable& table,
                            const std::map<size_t, std::string>& ids) const;

@@ -11,7 +11,7 @@
 namespace ablab {
 namespace {
 
-/// A sign, digits that may be grouped by commas, and a fraction. The hyphen of 5-10 is no sign.
+/// A sign, digits that may be grouped by commas, and a fraction. The hyphen in 5-10 is not a sign.
 constexpr const char* k_number =
     R"((?<![\w.,/#@])([-+]?)(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.(\d{1,15}))?(?![.,]?\d))";
 
@@ -27,7 +27,7 @@ std::string plain(std::string text) {
   for (const auto& [pattern, replacement] :
        {std::pair(R"([*`\\]|</?[a-z]{1,8}>|\b_+|_+\b)", ""),
         {R"((width|height)(=["']?|: ?)[\d.]+%|(?<![\w.])\dx(?= [A-Z]))", ""},
-        // The spread in "54.8 ± 0.3 t/s" would take the unit from the figure.
+        // Drop the spread in "54.8 ± 0.3 t/s", or the unit would be read as belonging to 0.3.
         {R"((\d)\s*(?:±|\+/-)\s*[\d.]+(?![\d.]*\s*%))", "$1"},
         {R"((?<!\w)x(\d+\.\d+)|(\d) times(?= (faster|slower|as fast|the speed)))", "$1$2x"}}) {
     text = replace_pattern(text, pattern, replacement);
@@ -60,7 +60,7 @@ std::vector<Figure> find_figures(const std::string& text, const Strings& units) 
   const std::string unit = fmt::format(
       R"((?:\s?(%|percent\b)|\s?([KMG])(i?)B(?![\w/])|(x)(?!\w)|([kK](?= ))?\s?(?i:{})(?!\w)))",
       rates);
-  // Both ends of a range have its unit.
+  // Give the unit to both ends of a range, as in "5-10%".
   const std::string spelt_out = replace_pattern(
       plain(text), fmt::format(R"((\d)(?:-| to )([\d.,]{{1,20}})({}))", unit), "$1$3 $2$3");
   std::vector<Figure> figures;
@@ -102,7 +102,7 @@ std::multimap<Quantity, double> figures_of(const Run& run, const Row& row) {
   std::vector<double> deltas;
   if (row.estimate.delta) {
     deltas.push_back(*row.estimate.delta);
-    // "15% slower than" and "18% faster than" can be one finding.
+    // Add the inverse change too, since "15% slower" and "18% faster" can describe the same result.
     figures.emplace(Quantity::percentage, 100 * (1 / (1 + deltas[0]) - 1));
   }
   for (const auto& share : {row.acceptance, row.baseline_acceptance}) {
@@ -140,7 +140,7 @@ void FigurePool::add(const Result& result) {
   for (const Model& model : result.run.models) {
     insert(Quantity::memory, static_cast<double>(model.bytes) / k_mebibyte);
   }
-  // What else its report says, such as the margin, a cross-check or a bisection's steps.
+  // Add the other figures in the report, such as the margin, a cross-check or a bisection's steps.
   std::string report =
       replace_pattern(render_text({&result, 1}, {.is_verbose = true}), R"(\n +)", " ");
   for (const std::string& line : circumstances_of(result)) {

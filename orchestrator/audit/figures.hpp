@@ -4,7 +4,7 @@
 
 #include "record/result.hpp"
 
-// Figures as people write them, and whether a stored result has them.
+// Finds figures in text as people write them, and checks whether a stored result has them.
 
 namespace ablab {
 
@@ -12,26 +12,26 @@ enum class Quantity { throughput, memory, percentage, ratio };
 
 struct Figure {
   Quantity quantity = Quantity::throughput;
-  /// With its unit.
+  /// The figure as it was written, with its unit.
   std::string text;
   /// In MiB for memory.
   double value = 0;
-  /// Half a unit of its last digit.
+  /// The largest rounding error: half a unit of the last written digit.
   double rounding = 0;
   bool is_signed = false;
-  /// Memory in MB or GB, which some mean as powers of 1000.
+  /// For KB, MB or GB, the factor that corrects `value` if the author meant powers of 1000.
   double decimal_factor = 1;
 
   bool matches(double stored) const;
 };
 
-/// The numbers that have a unit. `units` are those of throughputs, beyond tokens a second.
+/// Finds the numbers that have a unit. `units` lists throughput units besides tokens per second.
 std::vector<Figure> find_figures(const std::string& text, const Strings& units);
 
 /// The numbers that stand as words of their own, with or without a unit, read as `quantity`.
 std::vector<Figure> find_numbers(const std::string& text, Quantity quantity);
 
-/// The figures that a row can be quoted by.
+/// The figures that a document might quote for this row.
 std::multimap<Quantity, double> figures_of(const Run& run, const Row& row);
 
 /// What a result's report says of the machine and of disturbances, such as a cold start.
@@ -39,7 +39,7 @@ Strings circumstances_of(const Result& result);
 
 class FigurePool {
 public:
-  /// All of its figures but those of its circumstances, which are no findings.
+  /// Adds the result's figures, except those from circumstances_of(), which are not findings.
   void add(const Result& result);
   void add_text(const std::string& text);
   bool has(const Figure& figure) const;

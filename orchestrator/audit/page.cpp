@@ -3,7 +3,7 @@
 namespace ablab {
 namespace {
 
-/// Fewer than two cells mean that the line is no row.
+/// Splits a line into table cells. Fewer than two cells mean that the line is not a table row.
 Strings cells_of(const std::string& line, bool is_csv) {
   std::string marked = replace_pattern(trim(line), R"(\A[>/#*]{1,8}  )", "");
   if (has_text(marked, "</t")) {

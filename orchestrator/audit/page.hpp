@@ -4,7 +4,7 @@
 
 namespace ablab {
 
-/// Lines are counted from 0.
+/// A table in a page. Lines are counted from 0.
 struct PageTable {
   size_t header = 0;
   Strings titles;
@@ -12,8 +12,8 @@ struct PageTable {
   std::vector<std::pair<size_t, Strings>> rows;
 };
 
-/// A text file, with the tables in it: Markdown's, HTML's with a row to a line, and columns that
-/// are set apart by spaces, tabs, or in a .csv file by commas.
+/// A text file and its tables. It recognises Markdown tables, HTML tables with one row per line,
+/// and columns that are separated by spaces, tabs or, in a .csv file, commas.
 struct Page {
   std::string path;
   Strings lines;

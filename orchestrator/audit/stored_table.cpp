@@ -38,7 +38,7 @@ StoredTable::Line StoredTable::line_of(const Run& run, const Row& row) {
           fmt::format("{} is {} → {}, {} {}, {}", row_name(run, row),
                       figure_text(row, row.baseline), figure_text(row, row.value),
                       format_change(delta), interval_text(row.estimate), name_of(row.verdict()))};
-  // One name may hold the other, as openmp-off does openmp.
+  // Try the longer arm name first, since it may contain the other, as openmp-off contains openmp.
   if (run.arms[row.arm].name.size() > run.arms[0].name.size()) {
     std::swap(line.by_title.back(), *(line.by_title.end() - 2));
   }
@@ -58,7 +58,8 @@ StoredTable::StoredTable(const Result& result) {
     std::vector<Line>& lines = m_lines[cell.test];
     lines.push_back(line_of(run, row));
     append(lines.back().labels, many_tiers ? Strings{cell.tier} : Strings{});
-    // Peak memory has a line in CSV, and elsewhere stands on the lines before it.
+    // Peak memory has its own row in CSV. Other formats show it in the rows of the other metrics,
+    // so those rows accept its figures too.
     const bool is_memory = run.metrics[row.metric].name == k_peak_memory;
     append(lines.back().labels, is_memory ? Strings{k_peak_memory} : Strings{});
     for (size_t back = std::min(is_memory ? run.metrics.size() : 1, lines.size()); back > 0;
@@ -78,7 +79,7 @@ bool StoredTable::Line::agrees_with(const Strings& titles, const Strings& cells)
     if (!word.empty() && !contains(verdicts, word[1])) {
       return false;
     }
-    // A cell with other words is a name, such as "llama 7B", "tg128 @ d4096" or an id.
+    // Skip a cell that starts with a word or an id. It is a name, such as "llama 7B".
     if (!search(cells[column], R"(\A[\s\[(*"]*([A-Za-z]|\d{8}-\d{6}-))").empty()) {
       continue;
     }

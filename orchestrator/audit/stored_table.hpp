@@ -9,19 +9,19 @@ class StoredTable {
 public:
   explicit StoredTable(const Result& result);
 
-  /// Nothing if the line is none of its rows, and empty if it agrees with one. Otherwise, what the
-  /// row really says.
+  /// Compares one pasted row. Returns nothing if it is not a row of this result, an empty string if
+  /// it agrees with one, and otherwise what the stored row says.
   std::optional<std::string> compare(const Strings& titles, const Strings& cells) const;
 
 private:
   struct Line {
-    /// A pasted line must hold all of these words to be this one.
+    /// A pasted row must contain all of these words to match this row.
     Strings labels;
-    /// What a column may hold if its title has this word. The first that fits counts.
+    /// The values that a column may hold, by a word in its title. The first matching word is used.
     std::vector<std::pair<std::string, std::vector<double>>> by_title;
     /// What any other column may hold.
     std::vector<double> figures;
-    /// As JSON has it, and as reports word it.
+    /// The row's verdict, both as JSON spells it and as reports do.
     Strings verdicts;
     std::string text;
 
@@ -30,7 +30,7 @@ private:
 
   static Line line_of(const Run& run, const Row& row);
 
-  /// By test.
+  /// The rows, by the name of their test.
   std::map<std::string, std::vector<Line>> m_lines;
 };
 

@@ -14,7 +14,8 @@ bool is_padding(const std::string& text) {
   return has_text(text.substr(0, text.find('<')), "nop") || text.starts_with("xchg   %ax,%ax");
 }
 
-/// AArch64 reaches data by a page in a register, and then an offset from that register.
+/// Masks data addresses in AArch64 code, which loads a page's address into a register (adrp) and
+/// then adds an offset to that register.
 class PageRegisters {
 public:
   std::string mask(const std::string& text) {
@@ -60,7 +61,8 @@ std::string_view string_in(const std::string& text, const ElfFile& elf) {
   return std::ranges::all_of(bytes, is_text) ? bytes : "";
 }
 
-/// Too many would take in a neighbour, which only makes ablab less sure.
+/// Estimates how many bytes the instruction reads. An overestimate includes the next constant, and
+/// at worst makes ablab suspect a change in data.
 uint64_t bytes_read_by(const std::string& text) {
   const std::string name = text.substr(0, text.find_first_of(" \t"));
   if (name.ends_with("ss") || name.ends_with("movd") || name.ends_with("castd") ||
@@ -141,7 +143,7 @@ Strings position_free(const Symbol& function, const std::vector<Instruction>& co
         text += std::to_string(std::ranges::lower_bound(real, address, {}, &Instruction::address) -
                                real.begin());
       } else if (target[4].empty()) {
-        // With an offset, the symbol is often only the nearest one to some nameless constant.
+        // A symbol with an offset is dropped: it is often just the nearest name to some constant.
         text += without_numbering(target[3]);
       }
     }
@@ -153,7 +155,7 @@ Strings position_free(const Symbol& function, const std::vector<Instruction>& co
 }
 
 Code without_line_numbers(Code code, const ElfFile& elf) {
-  // Whether the straight code from here, and through a few jumps, names a source file or aborts.
+  // Whether the code from `index`, following a few jumps, loads a source file's name or aborts.
   const auto reports_a_place = [&](size_t index) {
     for (int jumps = 0; index < code.size() && jumps < 3;) {
       const std::string& text = code[index].text;
@@ -177,7 +179,7 @@ Code without_line_numbers(Code code, const ElfFile& elf) {
   size_t block_start = 0;
   for (size_t index = 0; index < code.size(); ++index) {
     std::string& text = code[index].text;
-    // The line is the second or the third argument.
+    // The line number is passed as the second or third argument.
     const bool may_be_a_line =
         text.starts_with("mov") &&
         ((has_text(text, " $0x") && (text.ends_with(",%esi") || text.ends_with(",%edx"))) ||
@@ -198,7 +200,8 @@ Strings tail_calls_in(const Symbol& function, const Code& code) {
       continue;
     }
     if (has_text(text, " *") || text.starts_with("br")) {
-      // A switch adds the address of its table to an entry, and stays in the function.
+      // A switch's jump table stays inside the function. It is recognised by the add before the
+      // jump, which adds the table's address to an entry.
       const std::string target = search(text, R"((\w*)\z)").at(1);
       const std::string sum = fmt::format(R"(\Aadd\s+(%\w+,%{0}\z|{0}, .*xt))", target);
       if (index == 0 || search(code[index - 1].text, sum).empty()) {
@@ -206,8 +209,8 @@ Strings tail_calls_in(const Symbol& function, const Code& code) {
       }
     } else if (const auto target = target_of(text);
                target && *target - function.address >= function.bytes) {
-      // A jump into the middle of a function only joins it to its cold part. A retpoline's thunk
-      // jumps through a register.
+      // A jump into the middle of a function is no tail call: it links hot and cold parts. A
+      // retpoline thunk jumps through a register, so its target is unknown.
       const Strings name = search(text, R"(<([^@+>]+)(@[^+>]*)?>|<(\*ABS\*))");
       if (!name.empty() && !name[1].ends_with(".cold")) {
         const bool is_known = !name[1].empty() && !has_text(name[1], "_indirect_thunk");

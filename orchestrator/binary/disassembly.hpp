@@ -20,20 +20,20 @@ void disassemble(const fs::path& file, const ElfFile& elf,
                  const std::function<void(const Symbol&, const Code&)>& visit,
                  const Symbol* only = nullptr);
 
-/// A function's code with all that depends on its place left out: padding, and the addresses of
-/// its own instructions, of other functions and of data. For x86-64 and AArch64.
+/// A function's instructions without anything that depends on where it is linked: padding, and the
+/// addresses of its own instructions, of other functions and of data. For x86-64 and AArch64.
 Strings position_free(const Symbol& function, const Code& code);
 
-/// An assertion passes its line number, which an edit anywhere above it changes.
+/// Masks the line numbers that assertions pass, since any edit higher up in the file changes them.
 Code without_line_numbers(Code code, const ElfFile& elf);
 
 /// Stands for the target of a jump through a pointer.
 constexpr const char* k_unknown_callee = "*";
 
-/// The shown names of the other functions that it jumps to.
+/// The functions that `function` jumps to instead of calling them, as shown_name() spells them.
 Strings tail_calls_in(const Symbol& function, const Code& code);
 
-/// The nameless numbers and strings that x86-64 code reads from memory.
+/// The numeric constants and strings that x86-64 code reads from read-only memory.
 Strings constants_in(const Code& code, const ElfFile& elf);
 
 }  // namespace ablab

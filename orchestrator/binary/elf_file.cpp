@@ -167,7 +167,7 @@ std::string without_numbering(const std::string& symbol) {
 
 std::string shown_name(const std::string& symbol) {
   const std::string name = without_numbering(symbol);
-  // Without the prefix, a C function named "f" would come back as the type "float".
+  // Demangle only names that start with _Z, or a C function "f" would become the type "float".
   const std::unique_ptr<char, void (*)(void*)> readable(
       name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
                              : nullptr,

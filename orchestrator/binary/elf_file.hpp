@@ -24,19 +24,20 @@ public:
   bool is_linked() const { return !m_segments.empty(); }
   /// A stripped file names only what it exports.
   bool is_stripped() const { return m_is_stripped; }
-  /// By address, one for each; of aliases, the first name in the alphabet.
+  /// Sorted by address. If several names share an address, the alphabetically first is kept.
   const std::vector<Symbol>& functions() const { return m_functions; }
   const std::vector<Symbol>& variables() const { return m_variables; }
-  /// The content of each, by name.
+  /// The content of each section, by the section's name.
   std::map<std::string, std::string_view> sections() const;
-  /// Null if the address is in none.
+  /// The function that contains the address; null if there is none.
   const Symbol* function_at(uint64_t address) const;
   /// The address that the byte at this place in the file is loaded to.
   uint64_t address_of(uint64_t file_offset) const;
 
-  /// Up to `count` bytes that the program cannot change; none if there are none there.
+  /// Up to `count` bytes of read-only data at the address; empty if it is writable or unmapped.
   std::string_view constant_at(uint64_t address, uint64_t count) const;
-  /// Its first value, with the names of their targets in the place of pointers.
+  /// The variable's initial bytes. Pointers are replaced by the names of their targets, so that the
+  /// value does not depend on addresses.
   std::string value_of(const Symbol& variable) const;
 
 private:
@@ -57,13 +58,13 @@ private:
   std::vector<Segment> m_segments;
   std::vector<Symbol> m_functions;
   std::vector<Symbol> m_variables;
-  /// By the address of each pointer that the loader fills in, what it points at.
+  /// Maps the address of each pointer that the loader fills in to its target's name or string.
   std::map<uint64_t, std::string> m_pointers;
   bool m_is_stripped = true;
 };
 
-/// A function's name as reports show it: demangled, and without the number that the compiler gives
-/// to each of its clones in order of appearance.
+/// A function's name as reports show it: demangled, and without the number that the compiler
+/// appends to a clone, as in "f.constprop.1".
 std::string shown_name(const std::string& symbol);
 std::string without_numbering(const std::string& symbol);
 

@@ -16,11 +16,11 @@ struct Body {
   bool operator<(const Body& other) const { return digest < other.digest; }
 };
 
-/// Static functions of different sources can share a name.
+/// Function bodies by name. Static functions in different source files can share a name.
 using Bodies = std::map<std::string, std::multiset<Body>>;
-/// Digests by name, which may be shared too.
+/// Digests of data by name. Static variables can share a name too.
 using Values = std::map<std::string, std::multiset<std::string>>;
-/// The functions that each one jumps to, by their shown names.
+/// Maps each function to the functions that it jumps to, all by shown_name().
 using TailCalls = std::map<std::string, Strings>;
 
 Bodies read_bodies(const fs::path& file, const ElfFile& elf, TailCalls& tail_calls) {
@@ -38,11 +38,11 @@ Bodies read_bodies(const fs::path& file, const ElfFile& elf, TailCalls& tail_cal
   return bodies;
 }
 
-/// The variables, and for the code of each function the constants that it reads.
+/// Digests of the file's variables, and of the constants that each function reads.
 Values read_values(const ElfFile& elf, const Bodies& bodies) {
   Values values;
   for (const Symbol& variable : elf.variables()) {
-    // These are the names of functions, for assertions.
+    // Skip the strings that only hold function names for assertions.
     if (!variable.name.starts_with("__func__") &&
         !variable.name.starts_with("__PRETTY_FUNCTION__")) {
       values[without_numbering(variable.name)].insert(hash_parts({elf.value_of(variable)}));
@@ -68,7 +68,8 @@ uint64_t unmatched_bytes(const std::multiset<Body>& own, const std::multiset<Bod
   return bytes;
 }
 
-/// A callee that ends in a jump leaves the stack just as its caller did.
+/// All functions that `function` reaches by a chain of tail calls. While any of them runs,
+/// `function` is missing from a profile's stacks.
 Strings reached_by_jumps(const std::string& function, TailCalls& tail_calls) {
   Strings reached = tail_calls[function];
   for (size_t index = 0; index < reached.size(); ++index) {
@@ -118,7 +119,7 @@ std::string listing_of(const fs::path& file, const std::string& function) {
   const ElfFile elf(file);
   std::string listing;
   const auto list = [&](const Symbol& symbol, const Code& code) {
-    // A jump's target is an instruction's number, which every edit before it shifts.
+    // Drop jump targets. They are instruction numbers, which any earlier edit would shift.
     listing += replace_pattern(join(position_free(symbol, without_line_numbers(code, elf)), "\n"),
                                R"(^(j\w+|b\.\w+)\s\d+$)", "$1") +
                "\n";

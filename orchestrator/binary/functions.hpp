@@ -3,15 +3,16 @@
 #include "platform/files.hpp"
 #include "record/run.hpp"
 
-// These throw OperationError if objdump is missing or fails.
+// These functions throw OperationError if objdump is missing or fails.
 
 namespace ablab {
 
-/// Fills in which functions differ between two builds of a file, the largest change first, and
-/// whether more may.
+/// Lists the functions that differ between two builds of a file, the largest change in size first,
+/// and notes whether anything else may differ. A function that only moved is not listed, nor is one
+/// whose only change is to a constant in memory.
 FileChange compare_code(const fs::path& baseline, const fs::path& file);
 
-/// The code of the functions that have this shown name, as they are compared.
+/// The disassembly that compare_code() compares, for the functions with this shown_name().
 std::string listing_of(const fs::path& file, const std::string& function);
 
 }  // namespace ablab

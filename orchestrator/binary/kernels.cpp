@@ -9,10 +9,11 @@
 namespace ablab {
 namespace {
 
-/// Digests by name. A kernel has one for each architecture, and static ones can share a name.
+/// Digests by kernel name. A name can have several: one for each GPU architecture, and one for each
+/// static kernel that shares it.
 using Kernels = std::map<std::string, std::multiset<std::string>>;
 
-/// A shader is compiled into an array, which starts with SPIR-V's magic number.
+/// Finds the embedded shaders, which are arrays that start with SPIR-V's magic number.
 Kernels read_shaders(const ElfFile& elf) {
   Kernels shaders;
   for (const Symbol& variable : elf.variables()) {
@@ -44,7 +45,7 @@ void add_ptx(const fs::path& ptx, Kernels& kernels) {
     }
     body += line;
     if (line == "}" && !name.empty()) {
-      // Labels are numbered through the whole file.
+      // Drop the numbers of labels. They run through the whole file, so other kernels shift them.
       kernels[shown_name(std::exchange(name, ""))].insert(
           hash_parts({replace_pattern(body, R"((BB|depot|callseq |str\$)\d+)", "$1")}));
     }
@@ -55,7 +56,7 @@ void add_cuda_kernels(const fs::path& file, const fs::path& cuobjdump, const fs:
                       Kernels& kernels) {
   const ScratchFolder folder(scratch);
   for (const char* flag : {"-xelf", "-xptx"}) {
-    // It fails for a kind of code that the file does not have.
+    // The exit status is ignored, since cuobjdump fails if the file has no code of that kind.
     run({.argv = {cuobjdump.string(), flag, "all", file.string()},
          .environment = inherit({"PATH"}),
          .folder = folder.path()});

@@ -5,8 +5,7 @@
 
 namespace ablab {
 
-/// The one beside this compiler, or else on PATH or in the toolkit's usual folder; empty if there
-/// is none.
+/// Looks for cuobjdump beside `nvcc`, then on PATH, then in /usr/local/cuda. Empty if not found.
 fs::path find_cuobjdump(const fs::path& nvcc);
 
 /// Adds the CUDA kernels and SPIR-V shaders that differ between two builds of a file, or a remark

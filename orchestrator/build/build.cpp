@@ -17,11 +17,13 @@ namespace ablab::cmake {
 namespace {
 
 constexpr const char* k_stamp_file = "stamp.json";
-/// The date of every source file and of every build, so that none is compiled into a difference.
+/// The fixed date of all sources and builds, so that a compiled-in date cannot differ between arms.
+/// Clang before 16 ignores SOURCE_DATE_EPOCH.
 constexpr int64_t k_build_epoch_s = 946684800;
 constexpr size_t k_max_logged_bytes = size_t{32} << 20U;
 
-/// nvcc names things after its temporary files, the source's whole path and its process id.
+/// CMake code that keeps the build's paths out of the binaries. nvcc needs extra flags, as it
+/// derives names from its temporary files, the source's full path and its process id.
 constexpr const char* k_prelude = R"(include_guard(GLOBAL)
 get_filename_component(ablab_source "${CMAKE_BINARY_DIR}/../source" ABSOLUTE)
 set(ablab_nvcc "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:$<CUDA_COMPILER_VERSION>>")
@@ -37,13 +39,13 @@ std::string whole_prelude(const BuildRequest& request) {
   return k_prelude + compiler_cache_prelude() + request.prelude;
 }
 
-/// The file API does not tell this.
+/// Reads the unused -D options from CMake's output, since its file API does not report them.
 Strings unused_options(const std::string& console) {
   const Strings block = search(console, R"(were not used by the project:\s*\n((?: +\S+\n)+))");
   return block.empty() ? Strings{} : split_words(block[1]);
 }
 
-/// What -march=native means here.
+/// A digest of this machine's CPU, which determines what -march=native means.
 std::string native_cpu() {
   static const std::string k_cpu = hash_parts({describe_machine().cpu, join(cpu_flags(), " ")});
   return k_cpu;
@@ -69,7 +71,7 @@ Build::Build(BuildRequest request, const fs::path& cache, std::string batch)
   append(key, transformed(m_request.lfs_files, &NamedFiles::value_type::first));
   key.push_back(m_request.directory);
   key.push_back(is_in_tree() ? identify_commands(m_request.commands) : "");
-  // What a stranger's build has left must never run outside the sandbox.
+  // Sandboxed builds get their own folders, since their output must never run outside the sandbox.
   key.emplace_back(m_request.sandbox ? "sandboxed" : "");
   m_root = cache / hash_parts(key).substr(0, 24);
   if (m_request.sandbox) {
@@ -153,7 +155,8 @@ Project Build::describe() const {
   return project;
 }
 
-/// Any other would be shared by the sides and the user, or be copied into the sandbox.
+/// Throws if the build would write `file` outside its own folder. The arms and the user would share
+/// such a file, or ablab would copy it into the sandbox.
 void Build::expect_own_product(const fs::path& file) const {
   if (!file.empty() && !is_inside(file, m_root) && !is_inside(file, fs::canonical(m_root))) {
     throw BuildError(printable(fmt::format(
@@ -171,7 +174,8 @@ void Build::unpack() const {
     fs::copy_file(content, source() / path, fs::copy_options::overwrite_existing);
     fs::permissions(source() / path, mode);
   }
-  // A link to another disk would send this build's products among the user's.
+  // Remove a build/ or target/ symlink that leaves the tree, or this build would write its output
+  // among the user's own.
   for (const char* name : {"build", "target"}) {
     const fs::path products = source() / m_request.directory / name;
     if (std::error_code loops;
@@ -299,7 +303,7 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
   if (has_built(more_targets)) {
     return {};
   }
-  // A build that does not finish has no record of what it read, and starts again from ccache.
+  // Remove the stamp first, so that an unfinished build is not reused: its inputs are not recorded.
   fs::remove(m_root / k_stamp_file);
 
   const Strings targets = with_own_targets(more_targets);
@@ -311,7 +315,7 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
   }
   m_stamp.history.push_back(m_batch + " compiled");
   append(m_stamp.built_targets, targets);
-  // After a power cut, a file can have its size and date and not its content.
+  // Flush before stamping: after a power cut, a file can keep its size and date but lose its data.
   flush_file_system(m_root);
   write_stamp();
   return take_cache_use(m_root);
@@ -331,6 +335,7 @@ void Build::run_ninja(const Strings& targets, Observer& observer) {
   };
   expect_success("building", command, run(command, logger(command, show_progress)));
   const ObjectsBySource dependencies = read_dependencies();
+  // ccache may have supplied stale objects for .include or .incbin, so compile those without it.
   if (const Strings objects = objects_with_assembler_inputs(dependencies, folder());
       !objects.empty()) {
     for (const std::string& object : objects) {
@@ -349,7 +354,7 @@ void Build::accept_touched(const std::vector<fs::path>& files) {
   }
   for (FileStamps* stamps : {&stamp->sources, &stamp->products}) {
     for (auto& [path, value] : *stamps) {
-      // Cargo gives a program two names, and moving either touches both.
+      // Cargo hard-links a program under two names, and moving either changes the stamps of both.
       const auto is_it = [&, name = path](const fs::path& file) {
         std::error_code absent;
         return fs::equivalent(file, name, absent);

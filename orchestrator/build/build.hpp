@@ -9,19 +9,19 @@
 
 namespace ablab::cmake {
 
-/// CMake or the compiler refused the sources.
+/// Configuring or compiling the sources failed.
 class BuildError : public OperationError {
 public:
   using OperationError::OperationError;
 };
 
 struct BuildRequest {
-  /// For messages.
+  /// The build's name in messages.
   std::string label;
   git::Repository clone;
   std::string commit;
   Strings excluded;
-  /// By path, the content of the files that the tree keeps in Git LFS.
+  /// For each Git LFS file of the tree, the local file that holds its content.
   NamedFiles lfs_files;
   /// If set, the sources are a git repository with one empty commit and these tags. That gives
   /// `git describe` an answer which does not depend on the change.
@@ -29,53 +29,54 @@ struct BuildRequest {
   Options options;
   /// CMake code to run before the project's.
   std::string prelude;
-  /// Empty for all.
+  /// The targets to build; empty means all.
   Strings targets;
   fs::path log;
   double timeout_s = k_no_timeout;
   std::optional<SandboxRules> sandbox;
   /// Where the build file is, inside the tree.
   std::string directory;
-  /// If there are any, they build in the tree, in place of CMake.
+  /// Commands that build inside the source tree instead of CMake; empty for a CMake build.
   Commands commands;
   CompilerCache compiler_cache;
 };
 
-/// Names one go of building. A build records each batch that has worked on it.
+/// Identifies one round of building. Each build records the batches that configured or compiled it.
 struct Batch {
   std::string id;
-  /// Builds whose batches all start with this count as fresh.
+  /// A cached build whose batch ids all start with this prefix is recent enough to be reused, even
+  /// with builds from other batches. This lets the steps of one bisection share builds.
   std::string fresh_prefix;
 };
 
-/// The one place that builds a tree. Each build has a folder in the cache, named by a digest of
-/// its inputs, that holds its own copy of the sources in source/ and its products in build/,
-/// unless commands build them among the sources.
+/// Builds one source tree. Each build has a folder in the cache, named by a digest of its inputs,
+/// with its own copy of the sources in source/ and its output in build/. Custom build commands
+/// write their output into source/ instead.
 /// The compiler records only relative paths and a fixed date, so equal sources give equal bytes.
 class Build {
 public:
   /// Configures builds that will be compared with each other.
   ///
   /// A build can read anything, even the network, so no list of its inputs is complete. Cached
-  /// builds are therefore used only if all were made in the same batches, and so saw the same
-  /// world. Otherwise all are made again, from the compiler cache.
+  /// builds are therefore reused only if the same batches made them all, so that they saw the same
+  /// inputs. Otherwise they are built again, which the compiler cache makes quick.
   static std::vector<Build> open_together(const std::vector<BuildRequest>& requests,
                                           const fs::path& cache, const Batch& batch,
                                           Observer& observer);
 
-  /// Whether the request's targets and these have been made.
+  /// Whether the request's targets and `more_targets` have been built.
   bool has_built(const Strings& more_targets) const;
-  /// Makes the request's targets and these.
+  /// Builds the request's targets and `more_targets`.
   CacheUse compile(const Strings& more_targets, Observer& observer);
-  /// The request's targets and these, with all that they depend on.
+  /// The request's targets and `more_targets`, with all that they depend on.
   std::vector<const Target*> needed_targets(const Strings& more_targets) const;
 
-  /// Each file that the compiler read, by its path from folder().
+  /// Maps each file that the compiler read to the objects that use it. Paths start at folder().
   ObjectsBySource read_dependencies() const;
-  /// Records that these files were moved away and back, which changes their stamps.
+  /// Updates the stamps of files that were moved away and back, so that the build stays reusable.
   void accept_touched(const std::vector<fs::path>& files);
 
-  /// With the limits and variables of configuring and compiling.
+  /// A command with the timeout, sandbox and variables that configuring and compiling use.
   Command working_command(Strings argv) const;
   /// The command that runs Ninja here.
   Command ninja(const Strings& arguments) const;
@@ -86,7 +87,7 @@ public:
   const fs::path& root() const { return m_root; }
   fs::path source() const { return m_root / "source"; }
   fs::path folder() const { return is_in_tree() ? source() : m_root / "build"; }
-  /// If so, project() is empty, as only CMake describes one.
+  /// Whether custom commands build the tree instead of CMake. If so, project() is empty.
   bool is_in_tree() const { return !m_request.commands.empty(); }
 
 private:

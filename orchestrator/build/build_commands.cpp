@@ -1,4 +1,4 @@
-// Building in the tree, by the project's own commands.
+// Builds inside the source tree, with the project's own commands instead of CMake.
 #include "build/build.hpp"
 #include "build/in_tree.hpp"
 #include "build/make_database.hpp"
@@ -6,13 +6,14 @@
 
 namespace ablab::cmake {
 
-/// A tree has no dates to tell whether a generated file is stale, so all such files are made again.
+/// git stores no file dates, so make cannot tell whether a committed generated file is stale. All
+/// such files are therefore generated again.
 void Build::build_in_tree() {
   const std::vector<fs::path> generated = find_generated_files();
   try {
     run_commands(generated);
   } catch (const BuildError& error) {
-    // Projects commit such files to spare their users the generator, which may be missing here.
+    // The generator may not be installed here. If its rule failed, build with the committed files.
     const auto failed = std::ranges::find_if(generated, [&](const fs::path& file) {
       return has_text(error.what(), file.filename().string() + "] Error");
     });
@@ -29,7 +30,7 @@ std::vector<fs::path> Build::find_generated_files() const {
   std::vector<fs::path> generated;
   for (const Strings& words : m_request.commands) {
     if (const auto files = files_made_by(in_tree_command(words))) {
-      // A dry run still starts the lines that call make again.
+      // Restore the sources, since even a dry run executes the recipe lines that call make again.
       unpack();
       for (const fs::path& file : *files) {
         expect_own_product(file);

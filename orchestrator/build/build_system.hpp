@@ -4,7 +4,7 @@
 
 namespace ablab {
 
-/// The command of a project that runs from its sources.
+/// The build command of a project that needs no build, such as a Python one.
 inline const Strings k_no_build{"true"};
 
 struct BuildSystem {
@@ -13,8 +13,8 @@ struct BuildSystem {
   Commands commands;
 };
 
-/// By the build file at or below `directory` that lies nearest to it; among equals CMake's comes
-/// first. `files` are a tree's paths. Gives nothing if there is none, or several folders tie.
+/// Finds the build file nearest to the top of `directory`, among a tree's `files`. Within a folder,
+/// CMake is preferred. Returns nothing if there is no build file, or several folders tie.
 std::optional<BuildSystem> detect_build_system(const Strings& files, const std::string& directory);
 
 }  // namespace ablab

@@ -4,9 +4,8 @@
 
 namespace ablab::cmake {
 
-/// The variables that keep cargo's products in `folder`/target, where its configuration would
-/// send them out of the tree at `source`. There, the sides would overwrite each other's, and the
-/// user's own.
+/// If cargo's configuration puts its output outside the tree at `source`, returns variables that
+/// redirect it to `folder`/target. Otherwise the arms would overwrite each other's and the user's.
 Environment cargo_environment(const fs::path& source, const fs::path& folder);
 
 }  // namespace ablab::cmake

@@ -7,8 +7,8 @@
 namespace ablab::cmake {
 namespace {
 
-/// NAME=VALUE that tells which release this is. A plain number, as in KERNEL_VERSION=2, may well
-/// select code.
+/// Whether NAME=VALUE only identifies the release. A plain number, as in KERNEL_VERSION=2, does not
+/// count, since it may select different code.
 bool is_version_string(const std::string& assignment) {
   return !search(assignment, R"((\A|_)((VERSION_(MAJOR|MINOR|PATCH)|BUILD_NUMBER|COMMIT)=|)"
                              R"(VERSION(_STRING)?=\D*\d+\.\d))")
@@ -121,7 +121,7 @@ std::pair<std::string, std::string> flag_difference(const Strings& before, const
 
 Strings comparable(const Strings& flags, const Configuration& configuration) {
   Strings result;
-  // Joined first, as a folder's name may hold spaces.
+  // Mask the build's folder before splitting into words, as its name may contain spaces.
   for (const std::string& flag : split_words(normalised(join(flags, " "), configuration))) {
     if (!flag.starts_with("-D") || !is_version_string(flag.substr(2))) {
       result.push_back(replace_pattern(flag, R"(\.so(\.\d+)+\z)", ".so"));
@@ -130,7 +130,7 @@ Strings comparable(const Strings& flags, const Configuration& configuration) {
   return result;
 }
 
-/// By step, such as "C compile" or "link".
+/// The target's flags by build step, such as "C compile" or "link".
 std::map<std::string, Strings> flags_of(const Target& target, const Configuration& configuration) {
   std::map<std::string, Strings> steps{{"link", comparable(target.link_flags, configuration)}};
   for (const auto& [language, flags] : target.compile_flags) {

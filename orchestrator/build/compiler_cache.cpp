@@ -31,16 +31,16 @@ Environment compiler_cache_environment(const CompilerCache& cache, const fs::pat
                                        const CacheSalt& salt) {
   Environment environment{
       {"CCACHE_DIR", cache.folder.string()},
-      // Naming a file shuts out the system's settings, which may allow sloppy hits.
+      // Naming a config file makes ccache ignore the system's, which may allow unsafe cache hits.
       {"CCACHE_CONFIGPATH", (cache.folder / "ccache.conf").string()},
       {"CCACHE_MAXSIZE", fmt::format("{}Ki", std::max<uint64_t>(cache.limit_bytes / 1024, 1))},
       {"CCACHE_BASEDIR", root.string()},
       {"CCACHE_NOHASHDIR", "1"},
       {"CCACHE_COMPILERCHECK", "string:" + salt.toolchain},
       {"CCACHE_STATSLOG", (root / k_statistics).string()},
-      // ccache's direct mode cannot see that a new header now hides another. It hashes this
-      // variable, which C and C++ ignore, in that mode alone: a tree with other file names gets
-      // its hits from the preprocessor's output instead.
+      // ccache's direct mode cannot see that a new header now hides another. Only that mode hashes
+      // this variable, which C and C++ ignore. So when the set of file names changes, direct mode
+      // misses, and ccache compares the preprocessor's output instead.
       {"OBJC_INCLUDE_PATH", "/nonexistent/" + salt.file_names},
   };
   if (cache.is_read_only) {
@@ -52,7 +52,7 @@ Environment compiler_cache_environment(const CompilerCache& cache, const fs::pat
 Strings objects_with_assembler_inputs(const ObjectsBySource& dependencies, const fs::path& folder) {
   std::set<std::string> objects;
   for (const auto& [path, readers] : dependencies) {
-    // From CMake 3.27, the libraries that the linker reads are among the dependencies.
+    // Skip binaries: from CMake 3.27, the dependencies include the libraries that the linker reads.
     const std::string text =
         is_compiled(folder / path) ? "" : try_read_file(folder / path).value_or("");
     if ((has_text(text, ".inc") || has_text(text, ".INC")) &&

@@ -17,28 +17,28 @@ struct CompilerCache {
 /// CMake code that sends compilations through ccache; empty if it is not installed.
 std::string compiler_cache_prelude();
 
-/// What decides a hit besides the command and the content of the files.
+/// Extra inputs to ccache's hash, besides the command and the content of the files.
 struct CacheSalt {
   std::string toolchain;
   /// A digest of which files exist, in the tree and on the system.
   std::string file_names;
 };
 
-/// Makes the compilations of builds in different `root` folders look alike to ccache.
+/// The variables that set up ccache so that builds in different `root` folders share objects.
 Environment compiler_cache_environment(const CompilerCache& cache, const fs::path& root,
                                        const CacheSalt& salt);
 
 /// By a file's path, the objects that are compiled from it.
 using ObjectsBySource = std::map<std::string, std::set<std::string>>;
 
-/// Those whose inline assembly may read a file, with .include or .incbin. ccache sees only what the
-/// preprocessor reads, so its copy of such an object may be another arm's.
+/// The objects whose assembly code may read a file with .include or .incbin. ccache sees only what
+/// the preprocessor reads, so it could return another arm's version of such an object.
 Strings objects_with_assembler_inputs(const ObjectsBySource& dependencies, const fs::path& folder);
 
 struct CacheUse {
   size_t reused = 0;
   size_t compiled = 0;
-  /// ccache's own words for why it passed compilations by.
+  /// ccache's reasons for the compilations that it could not cache.
   Strings refusals;
 };
 

@@ -9,7 +9,8 @@
 namespace ablab::cmake {
 namespace {
 
-/// It is alike in all builds, so that a tool which records its compiler records the same.
+/// The wrapper for C and C++ compilers. Its text is the same in every build, so that a tool which
+/// records its compiler records the same thing for each arm.
 constexpr const char* k_compiler_script = R"sh(#!/bin/sh
 compiler={0}
 map="-ffile-prefix-map=$ABLAB_BUILD/source=."
@@ -26,8 +27,8 @@ esac
 exec "$compiler" "$map" "$@"
 )sh";
 
-/// RUSTFLAGS would replace the flags that the project has chosen. A program's objects are kept, so
-/// that it can be linked in other layouts.
+/// The wrapper for rustc. Setting RUSTFLAGS instead would replace the project's own flags.
+/// save-temps keeps a program's objects, so that it can be linked in other layouts.
 constexpr const char* k_rust_script = R"sh(#!/bin/sh
 [ -e "$ABLAB_BUILD/compilers/rustc" ] || "$1" --version > "$ABLAB_BUILD/compilers/rustc"
 case " $* " in
@@ -37,8 +38,8 @@ esac
 exec "$@" --remap-path-prefix "$ABLAB_BUILD/source=."
 )sh";
 
-/// A tree may hold the products of an earlier build. With the date of the sources, they would look
-/// up to date.
+/// Backdates compiled and generated files that are committed in the tree. With the same date as the
+/// sources, they would look up to date and not be rebuilt.
 void age_old_products(const NamedFiles& files, const std::vector<fs::path>& generated) {
   for (const auto& file : files) {
     if (!fs::is_symlink(file.second) &&

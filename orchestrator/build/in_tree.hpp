@@ -2,8 +2,9 @@
 
 #include "exec/command.hpp"
 
-// A build by commands finds small scripts in the place of the compilers. They add what makes twins
-// equal and quick, and note what ablab cannot ask make, meson or cargo.
+// A build with custom commands finds wrapper scripts on PATH instead of the compilers. The scripts
+// keep the build's path out of the binaries, use ccache, and record the compilers and link
+// commands. A compiler that the build calls by its full path bypasses them.
 
 namespace ablab::cmake {
 
@@ -14,13 +15,13 @@ void set_up_in_tree_build(const fs::path& root, const fs::path& source,
 
 void write_script(const fs::path& file, const std::string& text);
 
-/// The first line of --version of each compiler that the build ran.
+/// The name and version of each compiler that the build ran, such as "GNU 12.2.0".
 Strings used_compilers(const fs::path& root);
 
 struct LinkStep {
   fs::path folder;
   Strings argv;
-  /// The place of the output file in `argv`.
+  /// The index of the output file in `argv`.
   size_t output = 0;
 };
 std::vector<LinkStep> logged_links(const fs::path& root);

@@ -4,8 +4,9 @@
 
 namespace ablab::cmake {
 
-/// If this command of a build runs make, the files that it would make from others if they were out
-/// of date. make is asked in a dry run, which can still write to the folder.
+/// The files that make would generate from other files; nothing if the command does not run make.
+/// It does a dry run, which can still write to the folder. A makefile that ./configure has yet to
+/// write is not covered.
 std::optional<std::vector<fs::path>> files_made_by(Command command);
 
 }  // namespace ablab::cmake

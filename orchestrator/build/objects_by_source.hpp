@@ -6,7 +6,8 @@
 
 namespace ablab::cmake {
 
-/// Adds what a finished build read. It misses what a project reads without telling CMake.
+/// Adds the source files that a finished build read, each with the objects compiled from it. It
+/// misses files that a project reads without telling CMake.
 void add_objects_by_source(const Build& build, ObjectsBySource& objects_by_source);
 
 }  // namespace ablab::cmake

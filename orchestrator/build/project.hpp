@@ -17,10 +17,10 @@ struct Target {
   fs::path artifact;
   Strings dependencies;
   Strings definitions;
-  /// By language, with -D and -I.
+  /// The flags for each language, including -D and -I.
   std::map<std::string, Strings> compile_flags;
   Strings link_flags;
-  /// Relative to the source folder, where they are inside it.
+  /// Paths inside the source folder are relative to it.
   Strings sources;
   size_t compiled_sources = 0;
 };
@@ -28,7 +28,7 @@ struct Target {
 struct CacheEntry {
   std::string value;
   std::string type;
-  /// Marked as advanced, as what CMake finds by itself usually is.
+  /// Whether CMake marks the entry as advanced, as it does for most tools and libraries it finds.
   bool advanced = false;
 };
 
@@ -41,13 +41,13 @@ struct Compiler {
 /// A configured build, as CMake's file API describes it.
 struct Project {
   std::vector<Target> targets;
-  /// Without CMake's internal entries.
+  /// The CMake cache, without its internal entries.
   std::map<std::string, CacheEntry> cache;
   /// By language.
   std::map<std::string, Compiler> compilers;
   /// The files from outside the source and build folders that configuring read.
   std::vector<fs::path> outside_inputs;
-  /// The others, relative to the source folder.
+  /// The project's own files that configuring read, relative to the source folder.
   Strings own_inputs;
 
   const Target* find(const std::string& name) const;

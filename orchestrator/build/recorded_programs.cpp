@@ -5,7 +5,8 @@
 namespace ablab::cmake {
 namespace {
 
-/// Cargo ends a program's name in a digest of its dependencies, which a change may alter.
+/// Saves a program and its arguments. It drops the hash that Cargo appends to the program's name,
+/// since that hash may differ between arms.
 constexpr const char* k_record_script = R"sh(#!/bin/sh
 set -e
 copy="$PWD/.ablab/$(basename "$1" | sed 's/-[0-9a-f]\{16\}$//')"
@@ -35,8 +36,8 @@ Strings recording_command(Strings benchmark) {
   if (tool.empty()) {
     return {};
   }
-  // Without paths and build ids, equal code gives equal bytes. The symbols name what changed, and
-  // -work keeps the linker's inputs for other layouts.
+  // For Go, drop paths and build ids, so that equal code gives equal bytes. Keep the symbols, to
+  // name changed functions, and the linker's inputs (-work), to link other layouts.
   const Strings flags = tool[1].empty()
                             ? Strings{"--config", "target.'cfg(all())'.runner='ablab-record'"}
                             : Strings{"-exec=ablab-record", "-toolexec=ablab-go-tool", "-trimpath",
@@ -67,7 +68,7 @@ std::vector<RecordedProgram> recorded_programs(const fs::path& root) {
     const Strings words = split(read_file(note.second), '\0');
     const fs::path copy =
         fs::weakly_canonical(words.at(2)).lexically_relative(fs::canonical(root / "source"));
-    // The build may be a stranger's, and must not choose a folder outside its own.
+    // The build may be untrusted, so ignore a recorded program outside the build's own sources.
     if (copy.empty() || *copy.begin() == "..") {
       continue;
     }

@@ -2,24 +2,25 @@
 
 #include "exec/command.hpp"
 
-// `go test -bench` and `cargo bench` build benchmark programs and then start them. As a build
-// command, either is given a script to start in their place, which keeps each program and notes how
-// it would have run. Launches then need no build tool.
+// `go test -bench` and `cargo bench` build benchmark programs and then run them. ablab runs these
+// commands as the build, and has them call a script instead of each program. The script saves the
+// program and its arguments, so that timed launches need no build tool.
 
 namespace ablab::cmake {
 
 struct RecordedProgram {
-  /// Its path in the tree, as reports name it.
+  /// The program's path in the tree, which is its name in reports.
   std::string name;
   Strings argv;
   fs::path folder;
   Environment environment;
 };
 
-/// The build command that stands for this benchmark command; empty if it is of neither kind.
+/// Turns `go test -bench` or `cargo bench` into the build command that records its programs. Empty
+/// for any other command.
 Strings recording_command(Strings benchmark);
 
-/// Writes the scripts that those commands name below the build's `root`.
+/// Writes the scripts that recording_command() uses, below the build's `root`.
 void set_up_recording(const fs::path& root, Environment& environment);
 
 /// Sorted by name.

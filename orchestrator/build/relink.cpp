@@ -12,7 +12,8 @@ bool have_same_bytes(const fs::path& a, const fs::path& b) {
          read_file(a) == read_file(b);
 }
 
-/// The linker gathers each of these sections apart. R keeps --gc-sections from dropping them.
+/// Assembly for the padding object. Each section needs its own padding, as the linker groups them
+/// separately. The R flag keeps --gc-sections from dropping them.
 std::string padding_source(Layout layout) {
   std::string source = ".section .note.GNU-stack,\"\",%progbits\n";
   for (const char* section : {".text,\"axR\"", ".text.startup,\"axR\"", ".text.hot,\"axR\"",
@@ -29,8 +30,8 @@ std::string with_padding(const std::string& link, Layout layout) {
         R"((?<= )("[^"]*\.[oa]"|'[^']*\.([oac]|cc|cpp)'|[^\s"'-][^\s']*\.([oac]|cc|cpp))(?=\s|\z))",
         R"("$$padding.o" $1)");
   }
-  // Go's linker takes no object. From 1.23 on it can shuffle the functions, and before that it can
-  // leave the last step to the system's linker.
+  // Go's linker accepts no extra object. From Go 1.23 it can shuffle the functions instead. Older
+  // versions pass the padding to the system's linker, which needs a C compiler.
   const auto with_flags = [&](const std::string& flags) {
     return replace_all(link, " -importcfg ", " " + flags + " -importcfg ");
   };
@@ -46,7 +47,7 @@ Relinker::~Relinker() {
     restore();
     m_build.accept_touched(m_ever_replaced);
   } catch (const std::exception&) {
-    // The stamp then no longer fits, so the next run builds again.
+    // The build's stamp then no longer matches its files, so the next run builds again.
   }
 }
 
@@ -69,7 +70,7 @@ const std::string& Relinker::link_command(const fs::path& file) {
     }
   }
   for (const Target& target : m_build.project().targets) {
-    // The file may be a copy that the build has made.
+    // Match by content, since `file` may be a copy that the build made of the target's output.
     if (command.empty() && !target.artifact.empty() && have_same_bytes(target.artifact, file)) {
       const fs::path artifact = target.artifact.lexically_normal();
       const std::string name =

@@ -4,23 +4,23 @@
 
 namespace ablab::cmake {
 
-/// Where the code and data of each object start, counted from the last multiple of 64 bytes.
+/// A link layout: each object's code and data are placed this many bytes after a 64-byte boundary.
 struct Layout {
   size_t padding_bytes = 0;
 };
 
-/// Links a build's programs and libraries again with padding before each object. It compiles
-/// only what the link command itself does. The new files take the place of the built ones, so a
-/// launch finds them however it looks.
+/// Links a build's programs and libraries again, with padding before each object, to move the code
+/// to other addresses. It reruns only the link command. The new files replace the built ones in
+/// place, so a launch finds them by any path.
 class Relinker {
 public:
   explicit Relinker(Build build) : m_build(std::move(build)) {}
   Relinker(const Relinker&) = delete;
   Relinker& operator=(const Relinker&) = delete;
-  /// Leaves the build as it was, and fit to be used again.
+  /// Restores the original files, and leaves the cached build reusable.
   ~Relinker();
 
-  /// Why linking the file again would not give the same program; empty if it would.
+  /// Why the file cannot be relinked in other layouts; empty if it can.
   std::string obstacle(const fs::path& file);
   /// Throws OperationError if linking fails.
   void replace(const fs::path& file, Layout layout);
@@ -36,7 +36,7 @@ private:
   Build m_build;
   std::map<fs::path, std::string> m_commands;
   std::map<fs::path, std::string> m_obstacles;
-  /// Where each replaced file is kept meanwhile.
+  /// Where the original of each replaced file is kept until restore().
   std::map<fs::path, fs::path> m_originals;
   std::vector<fs::path> m_ever_replaced;
 };

@@ -11,20 +11,21 @@ namespace ablab::cmake {
 /// A file's path to its file_stamp().
 using FileStamps = std::map<std::string, std::string>;
 
-/// What a cached build was made from and what it made, beyond what its key covers.
+/// A record of a cached build's inputs and output, used to check that it can still be reused.
 struct Stamp {
-  /// What was done to it, each with the id of its batch.
+  /// The configure and compile steps that ran, each with the id of its batch.
   Strings history;
   std::string toolchain;
-  /// The -D options that CMake did not use. It says so only the first time.
+  /// The -D options that the project did not use. CMake reports them only on its first run.
   Strings unused_options;
   /// Files from outside the tree: CMake modules, system headers and libraries.
   FileStamps inputs;
   Strings built_targets;
-  /// Builds and benchmarks may write to both folders.
+  /// The files in the source and build folders. Builds and benchmarks may write to either.
   FileStamps sources;
   FileStamps products;
-  /// A generated file of the tree whose rule failed, so that all such files were left as they were.
+  /// A committed file that could not be generated again. If set, the build used the committed
+  /// versions of all generated files.
   std::string unrenewed;
 };
 
@@ -38,8 +39,8 @@ FileStamps stamp_sources(const fs::path& source_folder);
 /// Ninja's own.
 FileStamps stamp_products(const fs::path& build_folder);
 
-/// What no dependency file lists: libraries, linker scripts and profile data. A place where -l
-/// finds nothing counts too, as a file that appears there would win.
+/// The inputs that only the flags name: libraries, linker scripts and profile data. It includes the
+/// paths where -l found nothing, since the linker would use a library that appears there later.
 std::set<std::string> files_named_by_flags(const Target& target, const Environment& environment);
 
 }  // namespace ablab::cmake

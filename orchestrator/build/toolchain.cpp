@@ -12,7 +12,7 @@ std::string identify_program(const std::string& name) {
   return path ? path->string() + file_stamp(*path) : "";
 }
 
-/// Of the compilers that a build by commands may find, those whose own file does not identify them.
+/// The compilers on PATH that are scripts. A script's own file does not identify the real compiler.
 std::map<std::string, Compiler> wrapper_scripts() {
   Strings names = compiler_names();
   append(names, transformed(inherit({"CC", "CXX"}), &Environment::value_type::second));
@@ -35,7 +35,8 @@ Environment build_environment() {
       "HIP_PATH ROCM_PATH VULKAN_SDK MKLROOT ONEAPI_ROOT CPPFLAGS RUSTFLAGS CARGO_HOME "
       "RUSTUP_HOME RUSTUP_TOOLCHAIN GOROOT GOFLAGS GOAMD64 GOEXPERIMENT GOTOOLCHAIN GOMODCACHE "
       "CGO_ENABLED"));
-  // The sandbox shows what these variables name, and GOPATH holds the user's own work too.
+  // Pass Go's module cache and not GOPATH. The sandbox exposes the folders in these variables, and
+  // GOPATH also holds the user's own work.
   const std::string modules =
       environment_value("GOPATH").value_or(environment_value("HOME").value_or("") + "/go") +
       "/pkg/mod";
@@ -91,7 +92,7 @@ std::string toolchain_digest(const Project& project, Command command) {
   Strings parts;
   for (const auto& entry : project.compilers.empty() ? wrapper_scripts() : project.compilers) {
     const Compiler& compiler = entry.second;
-    // Asking also sees through a wrapper script. A compiler that does not know a flag says nothing.
+    // Run the compiler, to see through any wrapper script. An unknown flag does no harm.
     const auto ask = [&](const std::string& flags) {
       command.argv = {compiler.path.string()};
       append(command.argv, split_words(flags));
@@ -102,7 +103,7 @@ std::string toolchain_digest(const Project& project, Command command) {
       continue;
     }
     parts.push_back(ask("--version").out);
-    // The commands that it would run show the flags that a wrapper adds.
+    // -### prints the commands that the compiler would run, including flags that a wrapper adds.
     parts.push_back(replace_all(ask("-### -pipe -c -x c /dev/null -o /dev/null").err,
                                 fs::canonical(command.folder).string(), ""));
     for (const std::string helper :

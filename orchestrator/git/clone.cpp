@@ -12,8 +12,7 @@
 namespace ablab::git {
 namespace {
 
-/// libgit2 can loop for ever on a damaged object, so zlib is asked, which has a checksum of its
-/// own.
+/// Whether a loose object passes zlib's checksum. libgit2 can loop for ever on a damaged object.
 bool inflates(std::string packed) {
   z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
                   .avail_in = static_cast<uInt>(packed.size())};
@@ -38,8 +37,8 @@ bool is_sound(const fs::path& file) {
          inflates(read_file(file));
 }
 
-/// Clears what a killed ablab left, and tells whether the clone is whole: its packs and loose
-/// objects match their digests, and each ref has its object.
+/// Removes the files that a killed ablab left behind, and returns whether the clone is intact: its
+/// packs and loose objects match their checksums, and each ref has its object.
 bool recover_clone(const fs::path& folder) {
   if (!Repository::open(folder)) {
     return false;
@@ -52,7 +51,7 @@ bool recover_clone(const fs::path& folder) {
       return false;
     }
   }
-  // A ref whose file is damaged is only a warning to git.
+  // For a damaged ref file, git prints a warning but still succeeds.
   const ProcessResult refs = run(git_command(folder, {"for-each-ref"}, folder));
   return refs.ok() && !has_text(refs.err, "broken ref");
 }

@@ -6,10 +6,10 @@
 
 namespace ablab::git {
 
-/// Where a clone keeps the commit of the remote's default branch. Its HEAD leads there.
+/// The ref where the clone keeps the tip of the remote's default branch. HEAD points to it.
 constexpr const char* k_remote_head = "refs/ablab/default";
 
-/// Makes it if it is absent or damaged. Needs the CacheLock.
+/// Opens the clone, and creates it if it is absent or damaged. The caller must hold the CacheLock.
 Repository open_clone(const std::string& url, const fs::path& clones,
                       const std::optional<LocalRepository>& local, Observer& observer);
 

@@ -9,16 +9,16 @@
 namespace ablab::git {
 namespace {
 
-/// The settings go through variables, since other users can read a command's arguments.
+/// Settings are passed in environment variables, since other users can read a command's arguments.
 Command network_command(const Repository& clone, const Connection& connection,
                         const Strings& arguments) {
   Strings settings = connection.settings;
   append(settings, {"remote.ablab.url\n" + connection.url, "core.hooksPath\n/dev/null",
                     fmt::format("remote.ablab.promisor\n{}", connection.is_promisor)});
-  // A pack has a digest that shows damage, and nothing shows that a loose object is gone.
+  // Keep objects in packs: a checksum shows a damaged pack, but nothing shows a lost loose object.
   settings.emplace_back("fetch.unpackLimit\n1");
   Environment environment = inherit({"GIT_CONFIG_COUNT", "GIT_CONFIG_NOSYSTEM", "SSH_ASKPASS"});
-  // ssh would otherwise wait for an answer from a terminal that it may not read.
+  // Make ssh's prompts fail at once. Otherwise ssh would wait for a terminal that it cannot read.
   environment.insert(
       {{"GIT_CONFIG_NOSYSTEM", "0"}, {"SSH_ASKPASS", "false"}, {"SSH_ASKPASS_REQUIRE", "force"}});
   auto count = std::strtoul(environment["GIT_CONFIG_COUNT"].c_str(), nullptr, 10);
@@ -34,7 +34,7 @@ Command network_command(const Repository& clone, const Connection& connection,
   return command;
 }
 
-/// Runs the command until it ends or falls silent.
+/// Runs the command until it exits, or prints nothing for `connection.patience_s`.
 ProcessResult run_while_heard(const Command& command, const Connection& connection,
                               const std::function<void()>& meanwhile) {
   Child child(command, {});
@@ -70,7 +70,7 @@ Refs list_refs(const Repository& clone, const Connection& connection) {
       network_command(clone, connection, {"ls-remote", "ablab"}), connection, [] {});
   expect_answer(listed, connection);
   Refs refs;
-  // An annotated tag is listed again with its commit.
+  // An annotated tag has a second line with its commit, which overwrites the first entry.
   for (const Strings& ref : search_all(listed.out, R"(^(\w+)\t([^\s^]+))")) {
     refs[ref[2]] = ref[1];
   }
@@ -89,7 +89,8 @@ void fetch(const Repository& clone, const Connection& connection, const Strings&
   command.input = scratch.path() / "wanted";
   write_file(command.input, join(wanted, "\n"));
 
-  // Only git may see where the history is cut, as libgit2 would hide what a fetch adds to it.
+  // The "shallow" file exists only during the fetch. If libgit2 saw it, libgit2 would hide the
+  // older history that a fetch adds.
   const fs::path shallow = clone.git_folder() / "shallow";
   if (!connection.shallow_file.empty()) {
     write_file(shallow, read_file(connection.shallow_file));

@@ -3,21 +3,22 @@
 #include "base/observer.hpp"
 #include "git/repository.hpp"
 
-// The git program does all that needs the network. It has the user's settings and variables, so a
-// remote that they can reach by hand can be reached here. It never asks a question.
+// All network access goes through the git program. It runs with the user's settings and variables,
+// so it reaches any remote that the user can. It never prompts for a password or passphrase.
 
 namespace ablab::git {
 
 /// How a remote is reached.
 struct Connection {
   std::string url;
-  /// Those of a local repository, each as a key, a line break and a value.
+  /// The local repository's git settings, each as a key, a line break and a value.
   Strings settings;
-  /// If that repository is shallow, the file that lists where its history is cut.
+  /// If the local repository is shallow, its "shallow" file, which lists where the history ends.
   fs::path shallow_file;
-  /// Whether that repository is a partial clone of this remote. No file's content comes unasked.
+  /// Whether the local repository is a partial clone of this remote. If so, a fetch downloads only
+  /// the blobs that it names.
   bool is_promisor = false;
-  /// How long the remote may be silent.
+  /// The timeout: how long git may go without printing anything.
   double patience_s = 120;
 };
 

@@ -14,8 +14,7 @@ namespace {
 
 enum class State { has, lacks, partly, unclear };
 
-/// How much more often `after` holds each line than `before`. Lines that are as frequent are left
-/// out.
+/// For each line, its count in `after` minus its count in `before`. Zeros are left out.
 std::map<std::string, int> line_gains(const std::string& before, const std::string& after) {
   std::map<std::string, int> gains;
   for (const std::string& line : split(before, '\n')) {
@@ -28,8 +27,8 @@ std::map<std::string, int> line_gains(const std::string& before, const std::stri
   return gains;
 }
 
-/// A merge conflicts as soon as a neighbouring line was edited, but the fix's own lines still tell.
-/// Only lines that are there count as a sign: one that is gone may have been rewritten.
+/// Decides by counting the fix's own lines, for files where edits nearby make a merge conflict.
+/// Only a line that is present counts as evidence, since a missing one may have been rewritten.
 State state_by_lines(const std::string& from, const std::string& ours, const std::string& to) {
   const auto fix = line_gains(from, to);
   for (const int sign : {1, -1}) {
@@ -46,7 +45,7 @@ State state_by_lines(const std::string& from, const std::string& ours, const std
 /// Looks for one change in many trees, file by file.
 class FixFinder {
 public:
-  /// `newest` is the tree in which files that have moved are looked for.
+  /// Files that were renamed after the fix are looked up in the tree `newest`.
   FixFinder(const Repository& repository, const CommitRange& fix, const std::string& newest,
             const Strings& excluded)
       : m_repository(repository) {
@@ -83,13 +82,12 @@ public:
     if (states.size() == 1) {
       return *states.begin();
     }
-    // An absent file may only have moved.
+    // A missing file may have been renamed, so it is no evidence against the fix.
     return states.empty() || states.contains(State::unclear) || has_absent_file ? State::unclear
                                                                                 : State::partly;
   }
 
-  /// Whether the step from one tree to the next takes lines of the fix out, and puts nothing new
-  /// in.
+  /// Whether, in some file, all that changes from `before` to `after` undoes lines of the fix.
   bool only_undoes(const std::string& before, const std::string& after) const {
     const auto gains = [&](const std::string& a, const std::string& b) {
       return line_gains(read_blob(m_repository, a).value_or(""),
@@ -129,6 +127,7 @@ private:
     if (!ours || !from || !to) {
       return State::unclear;
     }
+    // Applying the fix is a no-op if the file has it, and reverting is one if the file lacks it.
     const auto applied = merged(*from, *ours, *to);
     const auto reverted = merged(*to, *ours, *from);
     if ((applied == ours) != (reverted == ours)) {
@@ -137,7 +136,7 @@ private:
     return applied && reverted ? State::partly : state_by_lines(*from, *ours, *to);
   }
 
-  /// Nothing if they conflict.
+  /// A three-way merge of the texts; nothing if they conflict.
   static std::optional<std::string> merged(const std::string& ancestor, const std::string& ours,
                                            const std::string& theirs) {
     const auto input = [](const std::string& text) {
@@ -157,7 +156,8 @@ private:
   std::vector<File> m_files;
 };
 
-/// A revert or a cherry-pick that met conflicts shows only in its message.
+/// Decides by the commit message, since a revert or cherry-pick with resolved conflicts may not
+/// match the fix's lines.
 State state_by_message(const Commit& commit, const Commit& fix) {
   const std::string reverted = fmt::format("Revert \"{}\"", fix.subject);
   if (has_text(commit.message, "This reverts commit " + fix.id) ||
@@ -196,7 +196,7 @@ Presence find_fix(const Repository& repository, const CommitRange& fix, const st
     return {false, state == State::partly ? "only a part of it is there"
                                           : "it is not in the history, nor is a copy of it"};
   }
-  // The walk has gone past the merge that brought the fix in.
+  // The deciding commit predates the merge of the fix, and no later commit was seen to undo it.
   if (!is_reachable(repository, fix.to, {decider})) {
     return {true};
   }

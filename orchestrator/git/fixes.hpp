@@ -6,15 +6,16 @@ namespace ablab::git {
 
 struct Presence {
   bool contained = false;
-  /// Why not, as in "it was undone again".
+  /// Why the fix is missing, as in "it was undone again".
   std::string reason;
 };
 
-/// Whether `tree`, which was made from the commit `base`, has the fix.
+/// Whether `tree`, which was made from the commit `base`, contains the fix.
 ///
-/// Content decides, so a squashed or cherry-picked fix counts and a reverted one does not. Where
-/// later edits have overwritten the fix's lines, the newest commit of the base's history in which
-/// they can be told decides.
+/// It compares content, so a squashed or cherry-picked fix counts and a reverted one does not. If
+/// later edits overwrote the fix's lines, it follows first parents back from `base` until a commit
+/// gives a clear answer. It misses a commit that both undoes and rewrites those lines, unless the
+/// commit's message says that it is a revert.
 Presence find_fix(const Repository& repository, const CommitRange& fix, const std::string& base,
                   const std::string& tree, const Strings& excluded);
 

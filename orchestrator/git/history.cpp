@@ -9,7 +9,7 @@
 namespace ablab::git {
 namespace {
 
-/// It passes over the commits that are in `seen`, and goes no further from them.
+/// Like find_commit(), but skips the commits in `seen` and does not follow their parents.
 std::optional<std::string> walk(const Repository& repository, const Strings& tips,
                                 std::set<std::string> seen,
                                 const std::function<bool(const Commit&)>& is_wanted) {
@@ -76,14 +76,14 @@ std::optional<std::string> merge_base(const Repository& repository, const std::s
   std::vector<git_oid> ids{to_oid(commit)};
   std::ranges::transform(tips, std::back_inserter(ids), to_oid);
 #ifdef __SANITIZE_ADDRESS__
-  // libgit2 leaks its queue when it gives up.
+  // libgit2 leaks its queue when git_merge_base() fails.
   const __lsan::ScopedDisabler leaks_allowed;
 #endif
   if (git_oid base;
       tips.size() == 1 && git_merge_base(&base, repository.handle(), ids.data(), &ids[1]) == 0) {
     return to_id(&base);
   }
-  // libgit2 gives up where a history is cut off.
+  // libgit2 fails on a shallow history, so search by hand. This also handles several tips.
   const std::set<std::string> theirs = history_of(repository, tips);
   return find_commit(repository, {commit},
                      [&](const Commit& one) { return theirs.contains(one.id); });
@@ -97,7 +97,7 @@ std::vector<Commit> line_between(const Repository& repository, const std::string
     const auto leads_there = [&](const std::string& parent) {
       return is_reachable(repository, oldest, {parent});
     };
-    // If none before it does, the last parent must.
+    // If no earlier parent leads to `oldest`, the last one must, so it is not tested.
     line.push_back(
         repository.commit(*std::find_if(parents.begin(), parents.end() - 1, leads_there)));
   }

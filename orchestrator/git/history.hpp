@@ -5,33 +5,33 @@
 
 #include "git/repository.hpp"
 
-// These walks end quietly where a shallow clone does.
+// In a shallow clone, these functions stop without an error where the history is cut off.
 
 namespace ablab::git {
 
-/// Asks about the tips and their ancestors, newest first, and gives the first that is wanted.
+/// Returns the newest commit that `is_wanted` accepts, among the tips and their ancestors.
 std::optional<std::string> find_commit(const Repository& repository, const Strings& tips,
                                        const std::function<bool(const Commit&)>& is_wanted);
 
 /// Whether `commit` is one of the tips or an ancestor of one.
 bool is_reachable(const Repository& repository, const std::string& commit, const Strings& tips);
 
-/// The names of the tags on the newest commit that has any, from `commit` back.
+/// The tags of the newest tagged commit in the history of `commit`.
 Strings nearest_tags(const Repository& repository, const std::string& commit, const Refs& tags);
 
 /// The tips and all their ancestors.
 std::set<std::string> history_of(const Repository& repository, const Strings& tips);
 
-/// The history of `commit` without that of the tips, newest first.
+/// The commits that are reachable from `commit` but not from the tips, newest first.
 std::vector<Commit> commits_between(const Repository& repository, const Strings& tips,
                                     const std::string& commit);
 
-/// The newest commit in the history of `commit` that is in that of the tips too.
+/// The newest commit that is reachable both from `commit` and from one of the tips.
 std::optional<std::string> merge_base(const Repository& repository, const std::string& commit,
                                       const Strings& tips);
 
-/// The commits from `oldest`, which must be an ancestor, to `newest`, each a parent of the next.
-/// It follows first parents, except at a merge that alone leads to `oldest`.
+/// The chain of commits from `oldest`, which must be an ancestor, to `newest`, each a parent of the
+/// next. At a merge it follows the first of the parents that leads to `oldest`.
 std::vector<Commit> line_between(const Repository& repository, const std::string& oldest,
                                  const std::string& newest);
 

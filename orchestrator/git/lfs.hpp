@@ -4,8 +4,8 @@
 
 namespace ablab::git {
 
-/// By path, the files that the tree keeps in Git LFS. Each gives its content in a local upstream's
-/// store, or an empty path if that lacks it.
+/// Maps each Git LFS file of the tree to the file that holds its content in the local upstream's
+/// LFS store, or to an empty path if the store lacks it. Nothing is downloaded.
 NamedFiles find_lfs_files(const Upstream& upstream, const std::string& tree);
 
 }  // namespace ablab::git

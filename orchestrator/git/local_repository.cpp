@@ -31,7 +31,7 @@ std::optional<LocalRepository> LocalRepository::open(const fs::path& path) {
 }
 
 ProcessResult LocalRepository::git(const Strings& arguments) const {
-  // Reading must fetch nothing, refresh no index and start no monitor.
+  // These options keep git from fetching, rewriting the index or starting a file system monitor.
   Strings argv{"-c", "protocol.allow=never", "-c", "core.fsmonitor=false", "--no-optional-locks"};
   append(argv, arguments);
   return run(git_command(m_git_folder, argv, m_work_folder, inherit({"HOME", "XDG_CONFIG_HOME"})));
@@ -49,7 +49,7 @@ Strings LocalRepository::list(const Strings& arguments) const {
 void LocalRepository::read_remotes() {
   const std::string settings = git({"config", "--local", "--list"}).out;
   for (const Strings& remote : search_all(settings, R"(^remote\.(.+?)\.url=)")) {
-    // Only git knows what url.*.insteadOf makes of it.
+    // Ask git for the URL, so that the user's url.*.insteadOf rules are applied.
     const std::string url = trim(git({"ls-remote", "--get-url", "--", remote[1]}).out);
     const fs::path top = m_work_folder.empty() ? m_git_folder : m_work_folder;
     m_remote_urls[remote[1]] = has_text(url, ":") ? url : (top / url).lexically_normal().string();
@@ -72,7 +72,7 @@ std::string LocalRepository::current_branch() const {
 
 Refs LocalRepository::refs(const std::string& folder) const {
   Refs found;
-  // A tag's line is followed by one for its commit.
+  // An annotated tag has a second line with its commit, which overwrites the first entry.
   for (const Strings& ref :
        search_all(git({"show-ref", "--dereference"}).out, R"(^(\w+) ([^\s^]+))")) {
     if (ref[2].starts_with(folder)) {

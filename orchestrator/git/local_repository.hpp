@@ -7,8 +7,8 @@
 
 namespace ablab::git {
 
-/// The refs and the checkout of a repository on this machine, which are only ever read. The git
-/// program does the reading, since libgit2 lacks the newer formats of the index and the refs.
+/// Read-only access to the refs and the checkout of a repository on this machine. It runs the git
+/// program, since libgit2 cannot read the newer formats of the index and the refs.
 class LocalRepository {
 public:
   /// Nothing if `path` is not itself a repository or the top of a work tree.
@@ -20,28 +20,28 @@ public:
   const fs::path& work_folder() const { return m_work_folder; }
   /// Empty if HEAD is detached.
   std::string current_branch() const;
-  /// By name, with relative paths made absolute.
+  /// Each remote's URL by the remote's name. Relative paths are made absolute.
   const std::map<std::string, std::string>& remote_urls() const { return m_remote_urls; }
-  /// For a partial clone, the remote that has what it lacks.
+  /// For a partial clone, the remote that supplies the missing objects.
   const std::optional<std::string>& promisor_url() const { return m_promisor_url; }
   bool is_shallow() const { return fs::exists(shallow_file()); }
-  /// How this repository would reach that remote.
+  /// The settings that this repository would use to fetch from `url`.
   Connection connection_to(const std::string& url) const;
 
-  /// Those whose names start with `folder`, which ends in a slash.
+  /// The refs whose full names start with `folder`, such as "refs/tags/".
   Refs refs(const std::string& folder) const;
   /// By short name, the local and remote-tracking branches that have none of these commits.
   Refs branches_without(const Strings& commits) const;
-  /// Those that the reflog of `ref` shows to have been written here, and not fetched.
+  /// The commits that were created in this repository and not fetched, by the reflog of `ref`.
   std::set<std::string> commits_made_here(const std::string& ref = "--all") const;
   /// The user's email addresses, in lower case.
   Strings own_addresses() const;
   /// The commit that a ref, an id or an expression such as main~2 names. Throws OperationError
   /// for an abbreviation that fits several ids.
   std::optional<std::string> resolve(const std::string& revision) const;
-  /// The NUL-separated output of a command that only reads. Throws OperationError if it fails.
+  /// Runs a read-only git command and splits its output at NULs. Throws OperationError if it fails.
   Strings list(const Strings& arguments) const;
-  /// The output of such a command, for which a failure means that there is nothing to tell.
+  /// Runs a read-only git command and returns its output. A failure is ignored.
   std::string read(const Strings& arguments) const { return git(arguments).out; }
 
 private:

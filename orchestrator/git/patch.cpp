@@ -1,4 +1,4 @@
-// By the git program, as libgit2 cannot reverse a patch, follow moved lines or read `diff -u`.
+// Uses the git program, as libgit2 cannot reverse a patch, follow moved lines or read `diff -u`.
 #include "git/patch.hpp"
 
 #include <fmt/format.h>
@@ -23,7 +23,7 @@ std::string text_of(const PatchStep& diffs) {
   return join(transformed(diffs, &FileDiff::text), "");
 }
 
-/// git names the line at which a failed hunk starts; the hunk's header is easier to look up.
+/// Rewords the errors of `git apply`, and adds each failed hunk's header, which is easy to look up.
 std::string explain(const std::string& errors, const std::string& patch, Direction direction) {
   std::string text;
   for (const std::string& line : split(errors, '\n')) {
@@ -45,7 +45,7 @@ std::string explain(const std::string& errors, const std::string& patch, Directi
   return text;
 }
 
-/// A series, and a scratch index to try it on.
+/// Applies a patch series to a tree, using a temporary git index.
 class PatchApplier {
 public:
   PatchApplier(const Repository& repository, std::string tree, PatchSeries series,
@@ -113,8 +113,9 @@ private:
     return to_id(&tree);
   }
 
-  /// git puts a hunk without context at its line number, whatever is there now. That is right only
-  /// in the very file that it was made from, or if the lines that it replaces occur once.
+  /// Throws Misfit if a hunk without context may be misplaced. git applies such a hunk by line
+  /// number, which is safe only in the exact file that was diffed, or if the replaced lines are
+  /// unique.
   void expect_known_place(const FileDiff& diff, Direction direction, const std::string& before,
                           const std::string& after) const {
     const bool forwards = direction == Direction::apply;
@@ -141,7 +142,7 @@ private:
     }
   }
 
-  /// The path of each diff; nothing if git cannot read them at this level.
+  /// The path of each diff under `git apply -p<level>`; nothing if git rejects that level.
   std::optional<Strings> patched_paths(int level) const {
     const ProcessResult listing =
         git({"apply", "--numstat", "-z", fmt::format("-p{}", level), "series"});
@@ -151,8 +152,8 @@ private:
     return listing.ok() && paths.size() == m_diffs.size() ? std::optional(paths) : std::nullopt;
   }
 
-  /// How many leading folders to drop from the patch's paths. Trying levels until one applies
-  /// could put a new file, or a hunk, in the wrong folder, so the tree's own paths decide.
+  /// How many leading folders to drop from the patch's paths, so that they best match the tree's.
+  /// Taking the first level that applies could put a file or hunk in the wrong folder.
   int strip_level() const {
     const std::string text = text_of(m_diffs);
     // With no prefix, "diff --git x x" can only mean x.
@@ -183,7 +184,8 @@ private:
     return best;
   }
 
-  /// The top of the tree, unless another folder has the very files that were diffed.
+  /// The folder that the patch's paths start from. It is the top of the tree (empty), unless the
+  /// blob ids show that the patch was made in a subfolder, with `git diff --relative`.
   std::string relative_folder() const {
     struct Fit {
       size_t same_names = 0;
@@ -230,7 +232,7 @@ private:
   PatchSeries m_series;
   const Strings& m_excluded;
   ScratchFolder m_scratch;
-  /// Those of all steps.
+  /// The diffs of all steps, in order.
   PatchStep m_diffs;
   Entries m_files;
   int m_stripped_folders = 1;

@@ -5,9 +5,9 @@
 
 namespace ablab::git {
 
-/// The tree after applying or reverting a patch file, leaving out what it does to excluded paths.
-/// Returns `tree` itself if that has been done already. Throws a OperationError that names the file
-/// and hunk of a conflict.
+/// Applies or reverts a patch file, except in excluded paths, and returns the new tree. Returns
+/// `tree` itself if it is already in that state. Throws an OperationError that names the file and
+/// hunk of a conflict.
 std::string patch_tree(const Repository& repository, const std::string& tree, const Change& change,
                        const Strings& excluded);
 

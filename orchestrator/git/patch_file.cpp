@@ -83,7 +83,8 @@ private:
       name = git_header.empty() ? line(1).substr(0, line(1).find('\t')) : name;
       if (!git_header.empty() && compares_other_paths(git_header)) {
         m_series.compares_folders = true;
-        // git would take two names for a rename. As a plain diff, the one that exists is patched.
+        // git would read two different names as a rename. Without the git header, it patches
+        // whichever file exists.
         diff.text = matches(git_header, R"(^old mode )") ? diff.text : "";
       }
       diff.text += fmt::format("{}\n{}\n", line(), line(1));
@@ -96,7 +97,7 @@ private:
     place(std::move(diff), git_header, name);
   }
 
-  /// All from `diff --git` to the files' names, binary content included.
+  /// Reads the lines from `diff --git` up to the `---` line, including any binary content.
   std::string read_git_header(FileDiff& diff) {
     if (!line().starts_with("diff --git ")) {
       return {};
@@ -167,7 +168,7 @@ private:
     }
   }
 
-  /// A hunk that was extended by hand has lines beyond its counts.
+  /// Fails if added or removed lines follow a hunk's end, as when somebody extended it by hand.
   void refuse_stray_lines() {
     for (; m_at < m_lines.size() && !starts_diff() && !matches(line(), R"(\A---? ?\r?\z)") &&
            matches(line(), R"(\A([-+ \\]|\r?\z))");
@@ -180,8 +181,8 @@ private:
     }
   }
 
-  /// Diffs that were joined with `cat` have nothing between them, so a new step starts where a
-  /// file is touched again.
+  /// Adds the diff to the current step, or starts a new step. Patches that were joined with `cat`
+  /// have no separator, so a new step starts when a file appears for the second time.
   void place(FileDiff diff, const std::string& git_header, const std::string& name) {
     const Strings moved =
         search(git_header, R"re(^(rename|copy) from "?(.*?)"?\r?\n\w+ to "?(.*?)"?$)re");
@@ -200,7 +201,7 @@ private:
   Strings m_lines;
   size_t m_at = 0;
   PatchSeries m_series;
-  /// The files of the last step.
+  /// The files that the current step changes.
   std::set<std::string> m_touched;
   bool m_starts_step = true;
   bool m_has_commits = false;
@@ -212,12 +213,12 @@ private:
 
 Strings readings_of(const std::string& bytes) {
   std::string text = without_byte_order_mark(bytes);
-  // Copied from a terminal, every line is padded.
+  // A patch that was copied from a terminal has trailing spaces on every line.
   if (matches(text, R"(^\+\+\+ .* $)")) {
     text = replace_pattern(text, " +$", "");
   }
-  // If its headers end in CRLF, an editor converted it, and the files that it patches may or may
-  // not have CRLF themselves.
+  // If the headers end in CRLF, an editor converted the patch. The patched files may or may not use
+  // CRLF themselves, so both readings are returned.
   if (!matches(text, R"(^(@@ .*@@|\+\+\+ |diff --git )[^\r\n]*\r\n)") ||
       matches(text, R"(^(\+\+\+ |diff --git )[^\r\n]*\n)")) {
     return {text.ends_with('\n') ? text : text + "\n"};

@@ -2,12 +2,12 @@
 
 #include "base/text.hpp"
 
-// The structure of a patch file. `git apply` passes over what it does not understand, and applies
-// all commits of a series to the first one's base, so the file is checked and split here first.
+// Parses a patch file. `git apply` silently skips what it does not understand, and applies all
+// commits of a series to the first one's base. So ablab checks and splits the file first.
 
 namespace ablab::git {
 
-/// A hunk with no lines of context, as `diff -U0` makes. Each side is whole lines.
+/// A hunk with no lines of context, as `diff -U0` makes. Both fields hold whole lines.
 struct BareHunk {
   std::string removed;
   std::string added;
@@ -15,15 +15,15 @@ struct BareHunk {
 
 struct FileDiff {
   std::string text;
-  /// Whether it edits or deletes a file that is there under the same name.
+  /// Whether the diff edits or deletes an existing file, without renaming it.
   bool in_place = true;
-  /// Whether it renames or copies one.
+  /// Whether the diff renames or copies a file.
   bool is_moved = false;
-  /// The abbreviated ids of its `index` line; empty without one.
+  /// The abbreviated blob ids from the diff's `index` line; empty if it has no such line.
   std::string old_blob;
   std::string new_blob;
   std::vector<BareHunk> bare_hunks;
-  /// Of the file that it makes, once the strip level is known.
+  /// The path of the patched file. It is filled in once the strip level (-p) is known.
   std::string path;
 };
 
@@ -36,10 +36,11 @@ struct PatchSeries {
   bool compares_folders = false;
 };
 
-/// The ways to read the file as text, the likeliest first.
+/// The possible texts of a patch file, the likeliest first. There are two if it has CRLF line ends.
 Strings readings_of(const std::string& bytes);
 
-/// No steps if the text holds no diff. Throws OperationError if applying it would lose a change.
+/// The series has no steps if the text holds no diff. Throws OperationError if the patch is
+/// malformed, or applying it would lose a change.
 PatchSeries parse_patch(const std::string& text);
 
 /// Whether the file is only the introduction to a series, as `git format-patch` writes it.

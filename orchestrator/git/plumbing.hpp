@@ -1,7 +1,7 @@
 #pragma once
 
-// The two ways to reach git: libgit2, with ownership and errors, and the git program. Only this
-// folder includes it.
+// Helpers for using libgit2 (handles and errors) and for running the git program. Only files in
+// this folder include this header.
 
 #include <git2.h>
 
@@ -29,7 +29,7 @@ using Handle = std::unique_ptr<Object, Free>;
 
 void start_library();
 std::string last_error();
-/// Throws a OperationError, "cannot <action>: <libgit2's reason>", for a negative code.
+/// Throws an OperationError, "cannot <action>: <libgit2's reason>", for a negative code.
 void check(int code, const std::string& action);
 
 /// Calls a libgit2 function that returns its object through the first parameter.
@@ -50,14 +50,14 @@ Handle<Object> get(const std::string& action, int (*function)(Object**, Paramete
 
 git_oid to_oid(const std::string& id);
 std::string to_id(const git_oid* oid);
-/// Frees the buffer.
+/// Returns the buffer's text, and frees the buffer.
 std::string take_text(git_buf& buffer);
 std::string updated(const Repository& repository, const std::string& tree,
                     const git_tree_update& update);
 Handle<git_tree> load_tree(const Repository& repository, const std::string& id);
 
-/// The git program, for refs, checkouts, loose patches and the network. It sees none of the
-/// system's settings, unless `environment` says so.
+/// A command that runs the git program, which ablab uses for refs, checkouts, patch files and the
+/// network. git ignores the system's settings, unless `environment` overrides that.
 Command git_command(const fs::path& git_folder, Strings arguments, const fs::path& folder,
                     Environment environment = {});
 

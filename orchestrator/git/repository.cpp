@@ -32,11 +32,11 @@ git_repository* create(const fs::path& path, uint32_t flags) {
 void start_library() {
   [[maybe_unused]] static const bool k_started = [] {
     git_libgit2_init();
-    // Excluded blobs need not exist.
+    // Allow trees that refer to missing blobs, since the clone may lack excluded files.
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
-    // The check guards against a stranger's hooks and config, and libgit2 runs neither.
+    // git's ownership check guards against a stranger's hooks and config, and libgit2 runs neither.
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
-    // The defaults let a long history take gigabytes.
+    // With libgit2's default limits, reading a long history can take gigabytes of memory.
     git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, size_t{8} << 20U);
     git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, size_t{32} << 20U);
     git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, ssize_t{16} << 20U);
@@ -121,7 +121,7 @@ void Repository::create_placeholder(const fs::path& folder, const Strings& tags)
       repository.make_commit(write_object(repository, GIT_OBJECT_TREE, ""), {}, "Placeholder");
   repository.set_ref("refs/heads/main", commit);
   for (const std::string& tag : tags) {
-    // Without --tags, `git describe` sees only annotated ones.
+    // The tags are annotated, since `git describe` ignores other tags by default.
     const std::string text = fmt::format("object {}\ntype commit\ntag {}\ntagger {}\n\n", commit,
                                          replace_pattern(tag, R"(\Arefs/tags/)", ""), k_signature);
     repository.set_ref(tag, write_object(repository, GIT_OBJECT_TAG, text));

@@ -25,10 +25,10 @@ struct Commit {
   std::string email;
 };
 
-/// By full name, with tags peeled to their commits.
+/// Maps each ref's full name to its commit. Annotated tags are resolved to their commits.
 using Refs = std::map<std::string, std::string>;
 
-/// The objects of one of ablab's own repositories.
+/// One of ablab's own git repositories, whose objects are read and written through libgit2.
 class Repository {
 public:
   /// Nothing if `path` is not itself a bare repository.
@@ -37,7 +37,7 @@ public:
   /// Makes `folder` a repository with one commit of all that it holds.
   static void create_from(const fs::path& folder, const std::string& message);
 
-  /// Makes `folder` a repository whose one commit is empty and has these tags, by their full names.
+  /// Makes `folder` a repository with one empty commit that has these tags (full ref names).
   static void create_placeholder(const fs::path& folder, const Strings& tags);
 
   git_repository* handle() const { return m_handle.get(); }

@@ -8,7 +8,7 @@
 namespace ablab::git {
 namespace {
 
-/// The user's own copy if it has the commit, so that no network is needed.
+/// Where to get the submodule. The user's own copy is preferred, since it needs no network.
 std::string url_of(const Upstream& parent, const std::string& tree, const Submodule& module) {
   if (const auto& local = parent.local(); local && !local->work_folder().empty()) {
     const fs::path folder = local->work_folder() / module.path;

@@ -36,7 +36,7 @@ Entries list_entries(const Repository& repository, const std::string& tree) {
   return entries;
 }
 
-/// The conflicting hunks of one file, each with its line in the base and its first lines.
+/// Describes each conflict in a file with conflict markers: its line number and its first lines.
 std::string describe_hunks(const std::string& path, const std::string& marked) {
   enum class Side { both, base, change } side = Side::both;
   std::string text;

@@ -12,7 +12,8 @@ namespace {
 const Strings k_default_branches{"HEAD", "master", "main", "trunk"};
 const Strings k_branches_and_tags{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
 
-/// A checkout that has remotes of its own is somebody's working clone, and publishes nothing.
+/// Opens `url` if it is a local checkout with remotes of its own. Such a working clone does not
+/// count as a place where commits are published, so its remotes are asked instead.
 std::optional<LocalRepository> open_working_clone(const std::string& url) {
   const std::string path = replace_pattern(url, R"(\Afile://|/\.git/*\z)", "");
   auto repository = path.starts_with('/') ? LocalRepository::open(path) : std::nullopt;
@@ -167,7 +168,7 @@ Strings Upstream::default_branches() {
     }
   }
   for (const std::string& name : k_default_branches) {
-    // A checkout's HEAD may be any branch, so it comes last.
+    // A checkout's HEAD may be on any branch, so it is only the last resort, after this loop.
     if (const auto tip = tips.empty() ? find("refs/heads/" + name) : std::nullopt) {
       tips.push_back(*tip);
     }
@@ -199,7 +200,7 @@ void Upstream::complete_history(Remote& remote, const std::string& glob) {
 void Upstream::download_objects(const Strings& ids) {
   if (!ids.empty()) {
     Connection connection = names().connection_to(names().promisor_url().value_or(m_url));
-    // The remote would leave out what it believes the clone to have.
+    // Turn negotiation off, or the remote would skip objects that it assumes the clone has.
     connection.settings.emplace_back("fetch.negotiationAlgorithm\nnoop");
     fetch(m_clone, connection, ids, m_observer);
   }
@@ -211,7 +212,7 @@ void Upstream::download(Remote& remote, const std::string& refspec, const String
   }
   try {
     if (m_local) {
-      // Tells the remote what need not be sent.
+      // This ref tells the remote which commits the clone has, so that they are not sent.
       m_clone.set_ref("refs/ablab/local", resolve(""));
     }
     fetch(m_clone, remote.holder.connection_to(remote.url), {refspec}, m_observer, options);
@@ -222,7 +223,7 @@ void Upstream::download(Remote& remote, const std::string& refspec, const String
 
 std::optional<std::string> Upstream::find(const std::string& ref) const {
   const std::string name = ref.empty() ? "HEAD" : ref;
-  // ablab's clone keeps the remote's branches as its own.
+  // Retry with "origin/" added, or removed for ablab's clone, whose branches have no such prefix.
   const auto id = names().resolve(name);
   return id ? id
             : names().resolve(m_local ? "origin/" + name

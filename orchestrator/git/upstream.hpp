@@ -8,7 +8,7 @@
 
 namespace ablab::git {
 
-/// A change as the two commits that it leads from and to.
+/// A change, as the commits before and after it.
 struct CommitRange {
   std::string from;
   std::string to;
@@ -17,12 +17,12 @@ struct CommitRange {
 struct Remote {
   std::string name;
   std::string url;
-  /// The repository whose remote it is.
+  /// The local repository in which this remote is configured.
   LocalRepository holder;
   Refs refs;
-  /// If not, `refs` holds what was last known.
+  /// False if the remote could not be reached. `refs` then holds what was last fetched.
   bool rechecked = true;
-  /// The refspecs that have been asked for, each with its options.
+  /// The refspecs that were already fetched, each with its options.
   std::set<std::string> downloaded;
 };
 
@@ -31,8 +31,8 @@ std::string label_of(const std::string& url);
 
 std::string without_credentials(const std::string& url);
 
-/// A repository that arms are made from, and ablab's own clone of it, where they are made.
-/// A local upstream's clone borrows its objects, and copies none.
+/// A repository that the arms' sources come from, and ablab's own clone of it, which holds the
+/// arms' commits. The clone of a local repository shares its objects instead of copying them.
 class Upstream {
 public:
   Upstream(std::string url, const fs::path& clones, Observer& observer);
@@ -41,38 +41,37 @@ public:
   const Repository& clone() const { return m_clone; }
   /// The user's own repository, if the upstream is one.
   const std::optional<LocalRepository>& local() const { return m_local; }
-  /// Where refs are looked up: in that, or else in the clone.
+  /// The repository in which refs are looked up: the user's own if there is one, or else the clone.
   const LocalRepository& names() const { return m_local ? *m_local : m_fetched; }
   std::string label() const { return label_of(m_url); }
   const Warnings& warnings() const { return m_warnings; }
 
   /// The commit of a tag, branch or id; for an empty `ref`, of the default branch.
   std::string resolve(const std::string& ref);
-  /// For a commit, A..B or pr/N.
+  /// Resolves a change that is written as a commit, A..B or pr/N.
   CommitRange resolve_change(const std::string& target);
   bool is_branch(const std::string& name) const;
   bool is_on_a_local_ref(const std::string& commit) const;
   Refs tags() const { return names().refs("refs/tags/"); }
 
-  /// The URL itself, or a local repository's remotes with `upstream` and `origin` first. Each is
-  /// asked once.
+  /// A local repository's remotes, with `upstream` and `origin` first, or else the URL as the only
+  /// remote. The first call fetches each remote's list of refs.
   std::vector<Remote>& remotes();
-  /// Those that are the project's or the user's fork: `upstream` and `origin`, or else the first.
+  /// The remotes of the project and of the user's fork: the first of remotes(), and `origin`.
   std::vector<Remote*> home_remotes();
-  /// Adds the project that the remotes may be forks of, unless one of them has this pull request.
+  /// If no remote has the pull request, adds `url` (the original project of a fork) as a remote.
   void add_parent_for(const std::string& pull, const std::string& url);
-  /// The newest commits of their default branches, or of the repository's own if it has no remote.
+  /// The tips of the default branches of home_remotes(), or else of the repository's own.
   Strings default_branches();
-  /// The newest commit before `tip` that the others have too. A shallow history is completed for
-  /// it.
+  /// The merge base of `tip` and `others`. Fetches the full history if a shallow clone lacks it.
   std::optional<std::string> find_parting(const std::string& tip, const Strings& others);
-  /// Gets the history of those of a remote's refs that fit the glob, unless the clone has it.
+  /// Fetches the history of the remote's refs that match `glob`, unless the clone has it.
   void complete_history(Remote& remote, const std::string& glob);
   /// Gets trees or files that a partial clone lacks.
   void download_objects(const Strings& ids);
 
 private:
-  /// A failure is only a warning, and the last fetch's answer stands.
+  /// If the fetch fails, this adds a warning and falls back on the refs that were last fetched.
   void download(Remote& remote, const std::string& refspec, const Strings& options = {});
   void ask(Remote& remote);
   std::optional<std::string> default_branch_of(Remote& remote);

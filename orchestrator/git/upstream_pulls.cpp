@@ -1,4 +1,5 @@
-// Which commits a pull request's number stands for.
+// Resolves a pull request's number to a range of commits. The pull request may be open, squashed,
+// or merged with a merge commit. A rebased one must be given as A..B.
 
 #include <fmt/format.h>
 
@@ -15,9 +16,10 @@ std::string pull_ref(const std::string& number) {
   return fmt::format("refs/pull/{}/head", number);
 }
 
-/// A fork's history also holds the numbers of the project that it came from, so a subject proves
-/// nothing. A squash or a merge changes only the pull request's files, and gives its version of
-/// each one that nobody else has touched.
+/// Whether `commit` merges or squashes the pull request that ends at `head`. A number in a subject
+/// is no proof, as a fork's history also has its parent project's numbers. So the commit must
+/// change only the pull request's files, and match its version of each one that nobody else
+/// changed.
 bool lands_pull(const Repository& clone, const Commit& commit, const std::string& head) {
   if (commit.id == head) {
     return true;
@@ -42,7 +44,8 @@ bool lands_pull(const Repository& clone, const Commit& commit, const std::string
 }  // namespace
 
 Remote* Upstream::remote_with_pull(const std::string& number) {
-  // A fork numbers its own pull requests, and has fewer of them than the project that it came from.
+  // A fork's pull request may have the same number. So prefer the remote named `upstream`, and then
+  // the one with the most pull requests, which is likely the original project.
   const auto rank = [&](const Remote& remote) {
     return std::tuple(remote.refs.contains(pull_ref(number)), remote.name == "upstream",
                       std::distance(remote.refs.lower_bound("refs/pull/"),
@@ -90,7 +93,7 @@ CommitRange Upstream::resolve_pull(const std::string& number) {
     const auto own_default = default_branch_of(*remote);
     tips = own_default ? Strings{*own_default} : tips;
   }
-  // A local copy may be an earlier state of it, so it only stands in.
+  // A local copy of the pull request may be out of date, so it is only a fallback.
   for (const std::string& name : {pull_ref(number), "pr/" + number}) {
     head = head ? head : find(name);
   }
@@ -112,7 +115,7 @@ CommitRange Upstream::resolve_pull(const std::string& number) {
         "fork, give the pull request's URL. Otherwise check the number and the network.{3}",
         number, label(), pull_ref(number), m_warnings.empty() ? "" : "\n" + m_warnings[0].message));
   }
-  // GitHub's trial merge starts from the branch that the pull request is made against.
+  // The first parent of GitHub's test merge is the branch that the pull request targets.
   if (const auto target = m_fetched.resolve(fmt::format("refs/pull/{}/merge", number))) {
     tips.push_back(m_clone.commit(*target).parents.at(0));
   }

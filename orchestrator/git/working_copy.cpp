@@ -15,7 +15,7 @@ git_filemode_t mode_of(const fs::file_status& status) {
              : GIT_FILEMODE_BLOB;
 }
 
-/// What git's index holds that its status does not show.
+/// Adds what `git status` does not report: hidden edits, and absolute symlinks into the checkout.
 void add_unreported(const LocalRepository& checkout, Uncommitted& found) {
   const fs::path& top = checkout.work_folder();
   const Strings entries = checkout.list({"ls-files", "-z", "-v", "--stage"});
@@ -47,7 +47,7 @@ Uncommitted list_uncommitted(const LocalRepository& checkout,
                              const std::vector<fs::path>& passed_over) {
   Uncommitted found;
   const fs::path& top = checkout.work_folder();
-  // A clone that was never checked out has no index, and has not deleted every file.
+  // A clone that was never checked out has no index, and git would report every file as deleted.
   if (top.empty() || !fs::exists(checkout.git_folder() / "index")) {
     return found;
   }
@@ -56,7 +56,8 @@ Uncommitted list_uncommitted(const LocalRepository& checkout,
                       "--ignore-submodules=untracked", "--ignored=matching"})) {
     const Strings fields =
         search(entry, R"((?s)\A(?:[?!] |1 .. (.)(?:\S+ ){6}|u .. (.)(?:\S+ ){8})(.*))");
-    // A path that ends in a slash is another repository. A submodule need not be checked out.
+    // Skip submodules that are not checked out, and paths that end in a slash, which are nested
+    // repositories or ignored folders.
     if (fields.empty() || entry.starts_with("1 .D S") || entry.ends_with('/') ||
         std::ranges::any_of(passed_over, [&](const fs::path& other) {
           return is_inside(top / fields[3], top / other);
@@ -75,7 +76,7 @@ Uncommitted list_uncommitted(const LocalRepository& checkout,
 
 std::string snapshot(const LocalRepository& checkout, const Strings& files, const Repository& clone,
                      const std::string& tree) {
-  // Removing comes first, as a file may have given way to a folder.
+  // Remove the old entries first, since a folder may have replaced a file.
   std::string result = without_paths(clone, tree, files);
   for (const std::string& path : files) {
     const fs::path file = checkout.work_folder() / path;

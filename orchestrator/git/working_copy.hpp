@@ -6,29 +6,30 @@
 
 namespace ablab::git {
 
-/// By path from the top of the checkout.
+/// A checkout's uncommitted files. All paths are relative to the top of the checkout.
 struct Uncommitted {
   Strings edited;
   Strings untracked;
-  /// Those that are edited, or at another commit than the recorded one.
+  /// Submodules that are edited, or at another commit than the recorded one.
   Strings submodules;
-  /// Those outside ignored folders.
+  /// Files that git ignores, except those inside an ignored folder.
   Strings ignored;
   /// Edits that git was told to overlook, with --assume-unchanged or --skip-worktree.
   Strings hidden_edits;
-  /// Tracked links that lead to tracked files by the checkout's own path.
+  /// Tracked symlinks that point to tracked files by an absolute path.
   Strings absolute_links;
-  /// Whether a merge or a conflict has put others' work among the edits.
+  /// Whether a merge or conflict is unfinished, so that the edits may include other people's work.
   bool is_merging = false;
 
   bool has_edits() const { return !edited.empty() || !submodules.empty(); }
 };
 
-/// Without what lies in `passed_over`, whose paths are absolute or start at the top.
+/// Leaves out files at or below the `passed_over` paths, which are absolute or relative to the top.
 Uncommitted list_uncommitted(const LocalRepository& checkout,
                              const std::vector<fs::path>& passed_over);
 
-/// `tree` with these files as they are in the checkout now, written to `clone`.
+/// Writes to `clone` a copy of `tree` in which `files` are as in the checkout, and returns its id.
+/// git's filters, such as git-crypt's, are not applied.
 std::string snapshot(const LocalRepository& checkout, const Strings& files, const Repository& clone,
                      const std::string& tree);
 

@@ -15,7 +15,7 @@ fs::path records_of(const Repository& clone, const fs::path& folder) {
   return clone.git_folder() / "worktrees" / ("ablab-" + short_id(hash_parts({folder.string()})));
 }
 
-/// A sparse checkout needs no content for the excluded paths, and `git status` does not miss them.
+/// Patterns for a sparse checkout, which lets git work without the content of the excluded paths.
 std::string sparse_patterns(const Strings& excluded) {
   std::string patterns = "/*\n";
   for (const std::string& path : excluded) {
@@ -24,7 +24,7 @@ std::string sparse_patterns(const Strings& excluded) {
   return patterns;
 }
 
-/// The link goes last, so that what a kill leaves is still known as ablab's.
+/// Removes .git last, so that a half-removed worktree is still recognised as ablab's.
 void remove_worktree(const fs::path& folder) {
   for (std::error_code absent; const auto& entry : fs::directory_iterator(folder, absent)) {
     if (entry.path().filename() != ".git") {
@@ -53,7 +53,8 @@ void check_out(const Repository& clone, const std::string& commit, const Strings
         "{} is in the way, and ablab did not make it. Move it, or use another --workdir.",
         folder.string()));
   }
-  // These files make a worktree. `git worktree add` would not give it a name that marks it as ours.
+  // Write the worktree's files by hand, since `git worktree add` cannot give it the "ablab-" name
+  // that marks it as ours.
   const fs::path records = records_of(clone, folder);
   const std::map<fs::path, std::string> files{
       {folder / ".git", fmt::format("gitdir: {}\n", records.string())},
@@ -102,7 +103,8 @@ bool has_users_work(const fs::path& folder) {
   if (!is_ablab_worktree(folder)) {
     return false;
   }
-  // A checkout that was cut short was never dated back, and its files are about as old as its link.
+  // Compare with the date of .git, and not with the fixed date: an interrupted checkout was never
+  // backdated, but its files are still about as old as .git.
   const auto made = fs::last_write_time(folder / ".git");
   return std::ranges::any_of(files_below(folder, ""), [&](const auto& file) {
     return !fs::is_symlink(file.second) &&

@@ -6,11 +6,11 @@
 
 namespace ablab {
 
-/// Whose code it is in the history of `commit` that neither the user wrote nor a default branch
-/// has, as in "commit 1a2b3c by Ann". Empty if there is none.
+/// Describes a commit in the history of `commit` that the user did not write and that no default
+/// branch has, as in "commit 1a2b3c by Ann". Empty if there is none. Such code runs in the sandbox.
 std::string foreign_code_in(git::Upstream& upstream, const std::string& commit);
 
-/// The same for a patch whose From: line gives an address that is not the user's.
+/// Describes the patch if its From: or Author: line has somebody else's address; empty otherwise.
 std::string foreign_code_in(const git::Upstream& upstream, const Change& patch);
 
 }  // namespace ablab

@@ -21,8 +21,8 @@ std::string expect_parting(git::Upstream& upstream, const std::string& tip, cons
   return *parting;
 }
 
-/// The branches that `branch` may have been cut from. A branch that has one of its own commits is
-/// a backup of it, or was cut from it.
+/// The branches that `branch` may have started from. A branch that has a commit which the user made
+/// on `branch` is left out: it is a backup of `branch`, or started from it.
 git::Refs possible_parents(const git::LocalRepository& repository, const std::string& branch,
                            const std::string& tip) {
   Strings own;
@@ -34,7 +34,7 @@ git::Refs possible_parents(const git::LocalRepository& repository, const std::st
   const bool has_own_commits = !own.empty();
   own.push_back(tip);
   git::Refs parents = repository.branches_without(own);
-  // Its copy on a remote is only where it started if the user has added to that copy.
+  // The remote copy of the branch counts as a parent only if the user has added commits to it.
   const auto without_remote = [&](const std::string& name) {
     const size_t slash = name.find('/');
     return repository.remote_urls().contains(name.substr(0, slash)) ? name.substr(slash + 1) : name;
@@ -45,7 +45,7 @@ git::Refs possible_parents(const git::LocalRepository& repository, const std::st
   return parents;
 }
 
-/// The newest commit of the branch that the default branch or another one has too.
+/// The newest commit that the branch shares with the default branch or with another branch.
 ChosenBase start_of_branch(git::Upstream& upstream, const std::string& branch,
                            const std::string& tip) {
   const git::Repository& clone = upstream.clone();
@@ -68,8 +68,8 @@ ChosenBase start_of_branch(git::Upstream& upstream, const std::string& branch,
   return base;
 }
 
-/// Where a branch left the default branch before it was merged. After a fast-forward, nothing
-/// tells its commits from the others, and the last one stands for it.
+/// The commit where a merged branch left the default branch. After a fast-forward merge that point
+/// is unknown, so the branch's last commit is taken as the whole change.
 std::string start_of_merged_branch(git::Upstream& upstream, const std::string& tip) {
   const std::vector<git::Commit> line =
       git::line_between(upstream.clone(), tip, upstream.default_branches().at(0));
@@ -78,12 +78,13 @@ std::string start_of_merged_branch(git::Upstream& upstream, const std::string& t
              : upstream.resolve_change(tip).from;
 }
 
-/// The change is all that the checkout has beyond the base.
+/// The base for a review of the checkout. Unless the user names a ref, it is HEAD if tracked files
+/// are edited, and otherwise the start of the current branch.
 ChosenBase base_of_checkout(const Experiment& experiment, git::Upstream& upstream) {
   const git::LocalRepository& checkout = upstream.names();
   const std::string head = upstream.resolve("");
   if (const std::string& ref = experiment.upstream.ref; !ref.empty()) {
-    // What that ref has gained since is no part of the change.
+    // Use the merge base, since later commits on `ref` are not part of the change.
     return {expect_parting(upstream, head, {upstream.resolve(ref)}, "'" + ref + "'")};
   }
   return git::list_uncommitted(checkout, experiment.own_paths).has_edits()

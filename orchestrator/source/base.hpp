@@ -7,15 +7,14 @@ namespace ablab {
 /// What a change is compared with.
 struct ChosenBase {
   std::string commit;
-  /// The branch that the change was cut from, if ablab found one besides the default branch.
+  /// The branch that the change started from, if that is not the default branch.
   std::string branch;
-  /// Whether `commit` is the checkout as it stands, and so stands for its uncommitted files too.
+  /// Whether the base is the user's checkout, which includes its uncommitted files.
   bool is_checkout = false;
 };
 
-/// Decides it for every form of `review`, and for an experiment file. Unless the user names a base,
-/// a change is compared with the last commit before its own. Throws OperationError if that cannot
-/// be told.
+/// Chooses the base for a review or an experiment file. Unless the user names a base, a change is
+/// compared with the commit just before it. Throws OperationError if that commit cannot be found.
 ChosenBase choose_base(const Experiment& experiment, git::Upstream& upstream);
 
 /// Whether `ref` is HEAD or the branch that is checked out.

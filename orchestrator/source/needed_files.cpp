@@ -5,18 +5,18 @@
 namespace ablab {
 namespace {
 
-/// Each is stored in the result, which is never cleaned.
+/// Untracked files that get built are stored in the result for good, so their size is limited.
 constexpr uint64_t k_max_untracked_bytes = uint64_t{16} << 20U;
 
-/// A build may name these without their ending, as a module or by their object file.
+/// A build may refer to such a file without its extension, as a module or by its object file.
 const Strings k_source_endings = split_words(
     ".c .cc .cpp .cxx .h .hpp .cu .cuh .S .s .m .mm .cl .comp .glsl .rs .go .py .cmake");
 
-/// A build that is given a folder looks for these in it.
+/// The files that a build tool looks for when it is given only a folder.
 const Strings k_index_files =
     split_words("CMakeLists.txt meson.build Makefile Cargo.toml mod.rs lib.rs main.rs __init__.py");
 
-/// A program or an object would stand in for the one that the build should make.
+/// Compiled files are refused, since the build might use them instead of compiling its own.
 bool can_be_input(const fs::path& file) {
   return fs::is_symlink(file) ||
          (fs::is_regular_file(file) && fs::file_size(file) <= k_max_untracked_bytes &&
@@ -32,7 +32,7 @@ std::set<fs::path> tracked_folders(const git::LocalRepository& checkout) {
   return folders;
 }
 
-/// To mention a file is not to need it.
+/// Strips comments, because a file that only a comment mentions is not needed.
 std::string without_comments(const std::string& code) {
   return replace_pattern(code, R"(/\*\s(?s:.{0,4000}?)\*/|(?<!\S)(?://|#\s)[^\n]*|^\s*\*\s[^\n]*)",
                          "");
@@ -80,7 +80,8 @@ Strings needed_files(const git::LocalRepository& checkout, Strings untracked,
   const std::set<fs::path> tracked = tracked_folders(checkout);
   const auto is_named = [&](const fs::path& name) { return has_word(naming_text, name.string()); };
   const auto is_needed = [&](const fs::path& file) {
-    // A new folder must be named itself, or a build folder would count by the files in it.
+    // Each untracked parent folder must be mentioned too. Otherwise files in the user's build
+    // folders would match by their names alone.
     for (fs::path folder = file.parent_path(); !tracked.contains(folder);
          folder = folder.parent_path()) {
       if ((!is_named(folder.filename()) && folder.filename() != "src") ||

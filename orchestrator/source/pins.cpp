@@ -15,7 +15,7 @@ Strings tips_of(const git::Remote& remote) {
   return transformed(remote.refs, &git::Refs::value_type::second);
 }
 
-/// It downloads no more than it takes to tell.
+/// Whether and where `remote` has the commit. Other branches are downloaded only if needed.
 PublicationStatus standing_on(git::Upstream& upstream, git::Remote& remote,
                               const std::string& commit) {
   const git::Repository& clone = upstream.clone();

@@ -2,13 +2,13 @@
 
 #include "git/upstream.hpp"
 
-// Whether others can get the commits that a result names.
+// A pin is a ref that is resolved to a commit. These check that others can fetch that commit.
 
 namespace ablab {
 
-/// Asks the upstream's remotes for `commit`, which `ref` resolved to.
+/// Finds out which of the upstream's remotes has `commit`, which `ref` resolved to.
 Pin locate_pin(git::Upstream& upstream, const std::string& ref, const std::string& commit);
-/// How a remote contradicts the pin's tag; empty if none does.
+/// A message if a remote has the pin's tag on a different commit; empty otherwise.
 std::string tag_conflict(git::Upstream& upstream, const Pin& pin);
 /// Whether the remotes were asked, and none has the pin's tag.
 bool is_private_tag(git::Upstream& upstream, const Pin& pin);
@@ -20,7 +20,8 @@ class Pins {
 public:
   explicit Pins(bool allow_unpublished) : m_allow_unpublished(allow_unpublished) {}
 
-  /// Throws Refusal if the commit is on no remote, or a remote's tag of that name is another one.
+  /// Throws Refusal if a remote has the tag on a different commit. Unless unpublished commits are
+  /// allowed, it also throws if no remote has the commit or its tag.
   void add(git::Upstream& upstream, const std::string& ref, const std::string& commit, size_t arm,
            const std::string& submodule = "");
 

@@ -16,14 +16,14 @@ bool is_url(const std::string& place) {
   return has_text(place, "://");
 }
 
-/// What stays of an asset's name when its format or the version of its toolkit changes.
+/// An archive's name without the tag, extension and toolkit version, which vary between releases.
 std::string lasting_name(const std::string& place, const std::string& tag) {
   const std::string name = replace_all(fs::path(place).filename().string(), "-" + tag, "");
   return replace_pattern(replace_pattern(name, k_archive_suffix, ""), R"(-(cu)?\d+(\.\d+)+(?=-))",
                          "");
 }
 
-/// The archives that lie beside `place`, as far as anything lists them.
+/// The archives in the same folder as `place`. Empty if the folder cannot be listed.
 Strings neighbours_of(const std::string& place) {
   const std::string folder = place.substr(0, place.rfind('/') + 1);
   Strings names;
@@ -43,12 +43,13 @@ Strings neighbours_of(const std::string& place) {
   }
   std::erase_if(names,
                 [](const std::string& name) { return search(name, k_archive_suffix).empty(); });
-  // Of two toolkits, the same one is taken each time.
+  // Sorted, so that the same archive is chosen each time if several toolkit versions match.
   std::ranges::sort(names);
   return transformed(names, [&](const std::string& name) { return folder + name; });
 }
 
-/// Offers `take` the place, and then those that it may have been renamed to, until it accepts one.
+/// Calls `take` with `place`, and then with other names that the archive may have, until `take`
+/// returns true. Throws MissingRelease if it never does.
 void try_names(const std::string& place, const std::string& tag,
                const std::function<bool(const std::string&)>& take) {
   const bool is_archive = !search(place, k_archive_suffix).empty();
@@ -57,7 +58,7 @@ void try_names(const std::string& place, const std::string& tag,
     return;
   }
   const auto own = [&](const std::string& name) {
-    // In a folder for all releases, only the tag tells them apart.
+    // If all releases share one folder, the file's name must contain the tag.
     return has_text(place.substr(0, place.rfind('/')), tag) ||
            has_word(fs::path(name).filename().string(), tag);
   };
@@ -83,7 +84,7 @@ public:
         if (!download(name, part, m_cache.limit_bytes(), m_observer)) {
           return false;
         }
-        // A damaged download must not be resumed.
+        // Move the file away first, so that the next try does not resume a damaged download.
         const ScratchFolder complete(m_cache.scratch());
         fs::rename(part, complete.path() / "archive");
         unpack_release(name, complete.path() / "archive", files);
@@ -135,7 +136,7 @@ private:
   Observer& m_observer;
 };
 
-/// Upstream has put its programs in build/bin, at the top, and in a folder named after the tag.
+/// Searches the whole release, since the program's folder differs between llama.cpp's releases.
 fs::path folder_of_program(const fs::path& release, const ReleaseRequest& request) {
   for (const auto& entry : fs::recursive_directory_iterator(release)) {
     if (entry.path().filename() == request.program && entry.is_regular_file()) {

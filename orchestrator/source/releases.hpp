@@ -6,7 +6,7 @@
 
 namespace ablab {
 
-/// Nothing was published under that tag, or not for this target.
+/// No release exists with the tag, or the release has no build for this platform.
 class MissingRelease : public InputError {
 public:
   using InputError::InputError;
@@ -16,15 +16,16 @@ struct ReleaseRequest {
   /// The URL or path of an archive or a folder, with {tag} in it.
   std::string pattern;
   std::string tag;
-  /// Empty for a command, whose path starts at the top of the release.
+  /// The program to look for. If empty, as for a command benchmark, the top folder is returned.
   std::string program;
 };
 
-/// The folder that holds the release's program. It is downloaded and unpacked unless the cache has
-/// it. Throws MissingRelease, NetworkError, or OperationError for a damaged archive.
+/// Returns the folder that holds the release's program. Downloads and unpacks the release unless it
+/// is cached. Throws MissingRelease, NetworkError, or OperationError for a damaged archive.
 fs::path provide_release(const ReleaseRequest& request, Cache& cache, Observer& observer);
 
-/// All tags from one to the other in rising order, if both are the same prefix and a number.
+/// All tags from `one` to `other` in rising order, as in b100, b101, b102. Empty unless both
+/// consist of the same prefix and a number.
 Strings numbered_tags(const std::string& one, const std::string& other);
 
 }  // namespace ablab

@@ -49,18 +49,18 @@ Strings run_time_recipe(const ArmSpec& arm) {
       change.direction == Direction::apply ? "before" : "that has"));
 }
 
-/// A range as an experiment file names it.
+/// Writes a range as an experiment file would: one commit id, or A..B.
 std::string target_of(const git::Repository& clone, const git::CommitRange& range) {
   return clone.commit(range.to).parents.at(0) == range.from ? range.to
                                                             : range.from + ".." + range.to;
 }
 
-/// `change` has been resolved, and `action` says what it was called.
+/// A title for a resolved change. `action` has its original name, as in "apply pr/123".
 std::string subject_of(const Change& change, const std::string& action,
                        const git::Repository& clone) {
   const std::string name = action.substr(action.find(' ') + 1);
   if (change.patch.empty()) {
-    // The last commit of several does not speak for them all.
+    // A range keeps its name, since the subject of its last commit may not describe all of it.
     return has_text(change.target, "..") ? name : clone.commit(change.target).subject;
   }
   const std::vector<Strings> headers = search_all(
@@ -70,7 +70,7 @@ std::string subject_of(const Change& change, const std::string& action,
              : name;
 }
 
-/// Its files, that is, and not its link.
+/// Whether the patch edits files inside a submodule, rather than the submodule's recorded commit.
 bool edits_a_submodule(const Change& change, const git::Repository& clone,
                        const std::string& tree) {
   const std::string patch = change.patch.empty() ? "" : read_file(change.patch);
@@ -81,7 +81,7 @@ bool edits_a_submodule(const Change& change, const git::Repository& clone,
          });
 }
 
-/// One that stands alone is kept, so that it is refused as no patch.
+/// A cover letter that is the only change is kept, so that the user is told it holds no patch.
 void drop_cover_letters(std::vector<Change>& changes) {
   if (changes.size() > 1) {
     std::erase_if(changes, [](const Change& change) {
@@ -163,7 +163,8 @@ Sources::Sources(const Experiment& experiment, const DefaultExclusions& exclusio
     throw NoChange("no changes. Edit a file, 'git add' a new one, or name a change or a --base.");
   }
   append(m_warnings, uncommitted ? uncommitted->review(trees) : Warnings{});
-  // A patch need not name its author. Whoever reviews one may have downloaded it.
+  // A patch need not name its author, and the user may have downloaded it. So a reviewed patch
+  // counts as somebody else's code, unless the checkout already has the same edits.
   if (experiment.reviewed == Reviewed::named_change && uncommitted &&
       !uncommitted->is_among(trees)) {
     for (const Change& change : m_resolved.arms.at(1).changes) {
@@ -281,7 +282,7 @@ std::optional<std::string> Sources::make_change(git::Upstream& upstream, const A
   if (change.patch.empty()) {
     git::CommitRange range = upstream.resolve_change(change.target);
     if (change.direction == Direction::apply && upstream.is_branch(change.target)) {
-      // Its last commit alone would be only a part of the change.
+      // Apply the whole branch from its merge base, and not only its last commit.
       const std::string parted = upstream.find_parting(range.to, {arm.base}).value_or(range.to);
       range.from = parted == range.to ? range.from : parted;
     }
@@ -355,7 +356,7 @@ PinnedArm Sources::pin(ArmSpec& arm) {
           inline_submodules(upstream, record);
         }
         const auto changed = make_change(upstream, record, change);
-        // Among arms of different ages, some may have gained a common patch upstream.
+        // An arm with its own ref may already contain a patch that is meant for all arms.
         if (!changed && changes != &arm.changes && !arm.ref.empty()) {
           continue;
         }

@@ -7,13 +7,13 @@
 
 namespace ablab {
 
-/// The base has the change already, or lacks what should be reverted.
+/// The base already has the change to apply, or lacks the change to revert.
 class NoChange : public OperationError {
 public:
   using OperationError::OperationError;
 };
 
-/// An arm's commit. All is empty for a prebuilt arm.
+/// An arm whose sources are resolved to a commit. A prebuilt arm has no upstream, clone or tree.
 struct PinnedArm {
   git::Upstream* upstream = nullptr;
   const git::Repository* clone = nullptr;
@@ -23,31 +23,32 @@ struct PinnedArm {
   Strings changed_files;
 };
 
-/// The paths to leave out besides upstream.exclude, given a test for a path in the base's tree.
+/// Returns the paths to exclude besides upstream.exclude. Its argument tells whether a path exists
+/// in the base's tree.
 using DefaultExclusions = std::function<Strings(const std::function<bool(const std::string&)>&)>;
 
 /// An experiment's refs and changes, each resolved to a commit.
 class Sources {
 public:
-  /// Throws OperationError if a ref is unknown, or a change conflicts or changes nothing, and
-  /// Refusal if a pin does not hold.
+  /// Throws OperationError if a ref is unknown, or a change conflicts or changes nothing. Throws
+  /// Refusal if a commit is unpublished, or is not what the experiment requires.
   Sources(const Experiment& experiment, const DefaultExclusions& exclusions,
           git::Upstreams& upstreams);
 
   const std::vector<PinnedArm>& arms() const { return m_arms; }
-  /// From the baseline to this arm. It goes into reports, so untracked files are left out.
+  /// The diff from the baseline to this arm. Reports show it, so untracked files are left out.
   std::string diff(size_t index) const;
-  /// For each arm that has what is on no remote: the diff from its last published commit.
+  /// By arm, the diff from its last published commit. Empty if all the sources are published.
   std::map<size_t, std::string> unpublished_diffs() const;
   const Strings& excluded() const { return m_excluded; }
   /// The experiment with full commit ids in the place of refs, ranges and pull requests.
   const Experiment& resolved() const { return m_resolved; }
-  /// Whose code the arms have, if some of it is neither the user's nor on a default branch.
+  /// Describes code in the arms that is neither the user's nor on a default branch; empty if none.
   const std::string& foreign_code() const { return m_foreign_code; }
   /// Fills in the upstream, pins, uncommitted files, fixes and warnings.
   void describe(Run& run) const;
-  /// Writes all of this, with the trees, for an experiment whose `job.folder` is `folder`. That one
-  /// then asks no upstream.
+  /// Saves the resolved sources and their trees in `folder`. A batch job with that `job.folder`
+  /// loads them from there, and needs no access to the upstream.
   void freeze(const fs::path& folder) const;
 
 private:
@@ -57,13 +58,13 @@ private:
     return m_upstreams.at(arm.url.empty() ? m_resolved.upstream.url : arm.url);
   }
   void pin_base(const ChosenBase& base);
-  /// A patch to review that the base has already is taken out of the baseline.
+  /// If the base already contains the patch under review, the baseline reverts the patch instead.
   void revert_if_present();
   void find_foreign_code();
   void add_commits(const git::Repository& clone, const git::CommitRange& range);
   void inline_submodules(git::Upstream& upstream, ArmRecord& arm);
   PinnedArm pin(ArmSpec& arm);
-  /// Nothing if the arm has the change already.
+  /// Returns the arm's tree after the change, or nothing if the arm already has the change.
   std::optional<std::string> make_change(git::Upstream& upstream, const ArmRecord& arm,
                                          Change& change);
   void compare_with_baseline(PinnedArm& arm) const;
@@ -74,11 +75,11 @@ private:
   git::Upstreams& m_upstreams;
   Pins m_pins;
   std::vector<PinnedArm> m_arms;
-  /// All but the upstream and the pins that `m_pins` has.
+  /// The facts that describe() reports, except the upstream and the pins in `m_pins`.
   RunSources m_described{.commits = std::vector<ChangeCommit>{}};
   std::string m_foreign_code;
   Strings m_untracked;
-  /// Of the arms' own changes, as they lead from the baseline.
+  /// A title for each of the arms' own changes, worded as a step away from the baseline.
   Strings m_subjects;
   Warnings m_warnings;
   std::map<size_t, std::string> m_thawed_diffs;

@@ -1,4 +1,4 @@
-// Pinned sources as files, for jobs on machines that cannot reach the upstream.
+// Saves and loads resolved sources, for jobs on machines that cannot reach the upstream.
 #include <fmt/format.h>
 
 #include "git/trees.hpp"
@@ -31,7 +31,7 @@ void Sources::freeze(const fs::path& folder) const {
       git::copy_commit(*arm.clone, arm.record.commit, arm.visible_tree, objects);
     }
   }
-  // A diff need not be UTF-8.
+  // Diffs get their own files, since JSON requires UTF-8 and a diff may hold other bytes.
   for (const auto& [arm, diff] : unpublished_diffs()) {
     write_file(folder / fmt::format("sources/{}.patch", arm), diff);
   }
@@ -48,7 +48,7 @@ void Sources::thaw(const fs::path& folder) {
   const Json json = Json::parse(read_file(folder / k_pins));
   json.get_to(m_described);
   json.at("untracked").get_to(m_untracked);
-  // A job that the first release submitted has only its kind's exclusions to go by.
+  // Jobs that ablab's first release submitted have no "excluded" key, and keep the defaults.
   m_excluded = json.value("excluded", m_excluded);
   json.at("warnings").get_to(m_warnings);
   for_each_url(m_resolved,

@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* k_snapshot = "uncommitted.patch";
 
-/// The files that belong to the experiment and not to its subject.
+/// The paths that never count as uncommitted code: excluded paths, and the experiment's own files.
 std::vector<fs::path> passed_over(const Experiment& experiment, const Strings& excluded) {
   std::vector<fs::path> paths = experiment.own_paths;
   paths.insert(paths.end(), excluded.begin(), excluded.end());
@@ -53,7 +53,7 @@ void remove_each(Strings& paths, const Strings& removed) {
   std::erase_if(paths, [&](const std::string& path) { return lookup.contains(path); });
 }
 
-/// Nothing if the trees are equal.
+/// Writes the diff of two trees to a patch file. Returns nothing if the trees are equal.
 std::optional<Change> write_patch(const git::Repository& clone, const std::string& from,
                                   const std::string& to, const std::string& folder) {
   if (from == to) {
@@ -65,7 +65,7 @@ std::optional<Change> write_patch(const git::Repository& clone, const std::strin
   return patch;
 }
 
-/// Refuses the states of a checkout that no copy of it would be true to.
+/// Throws Refusal if the checkout is in a state that a copy of it would not reproduce.
 void expect_copyable(const git::Uncommitted& files, bool takes_edits, const std::string& label) {
   std::string fault;
   if (!files.absolute_links.empty()) {
@@ -128,7 +128,7 @@ UncommittedFiles::UncommittedFiles(const Experiment& experiment, git::Upstream& 
   }
   const bool is_own = code == Code::users_own;
   Strings rest = files.untracked;
-  // A file that was only taken out of the index is among the edits too.
+  // After `git rm --cached`, git lists a file as both edited and untracked.
   remove_each(rest, files.edited);
   Strings eligible = rest;
   std::erase_if(eligible, [&](const std::string& path) { return !is_own && !is_source(path); });

@@ -4,31 +4,33 @@
 
 namespace ablab {
 
-/// What a local upstream's checkout holds beyond its last commit.
+/// The uncommitted files in a local upstream's checkout, and which of them the arms get.
 class UncommittedFiles {
 public:
-  /// Code that is somebody else's has no say in which untracked files it gets.
+  /// Who wrote the checked-out commits. Somebody else's code must not be able to pull the user's
+  /// untracked files into the build by naming them.
   enum class Code { users_own, foreign };
 
-  /// `experiment` is as written.
+  /// `experiment` must be as the user wrote it, with its refs not yet resolved.
   UncommittedFiles(const Experiment& experiment, git::Upstream& upstream, const ChosenBase& base,
                    const Strings& excluded, Code code);
 
-  /// Those that the arms get, which takes --allow-unpublished.
+  /// The uncommitted files that the arms get. Empty without --allow-unpublished.
   const Strings& built() const { return m_built; }
-  /// Those of them that git does not track.
+  /// The files of built() that git does not track.
   const Strings& untracked() const { return m_untracked; }
-  /// Puts them, as a patch, wherever the experiment names the checkout: in the base, in an arm
-  /// that starts from it, or after the change that applies its branch.
+  /// Adds the files as a patch wherever the experiment refers to the checkout: to the base, to an
+  /// arm that starts from the checkout, or after a change that applies the checked-out branch.
   void add_to(Experiment& experiment) const;
-  /// For those that are left out. Throws Refusal if the experiment names the checkout and tracked
-  /// files are edited, unless one of the arms' trees has just those edits.
+  /// Warns about uncommitted files that are left out. Throws Refusal if the base is the checkout
+  /// and its edits to tracked files are left out, unless some arm has exactly those edits.
   Warnings review(const Strings& arm_trees) const;
   /// Whether one of the arms' trees is the checkout's commit with the edits to its tracked files.
   bool is_among(const Strings& arm_trees) const { return contains(arm_trees, m_edited_tree); }
 
 private:
-  /// After how many of the arm's changes it has the checkout's commit, if it names that.
+  /// How many of the arm's changes come before the place where the checkout's edits belong. Nothing
+  /// if the arm does not refer to the checkout.
   std::optional<size_t> position_in(const ArmSpec& arm, Direction direction) const;
 
   const git::Upstream& m_upstream;
@@ -38,14 +40,14 @@ private:
   Strings m_built;
   Strings m_untracked;
   std::optional<Change> m_patch;
-  /// The scripts, data and settings that are no part of the change, and that every arm gets.
+  /// Gives every arm the untracked scripts, data and settings that are not part of the change.
   std::optional<Change> m_common_patch;
   Strings m_left_out;
-  /// Empty if no tracked file is edited.
+  /// HEAD's tree with the edits to tracked files; empty if there are no such edits.
   std::string m_edited_tree;
 };
 
-/// Whether it is a result's copy of such a patch.
+/// Whether the change is a patch of uncommitted files that an earlier result has stored.
 bool is_stored_snapshot(const Change& change);
 
 }  // namespace ablab

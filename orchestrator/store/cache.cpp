@@ -105,7 +105,7 @@ void Cache::use(const fs::path& entry) {
 }
 
 void Cache::trim() {
-  // ccache keeps to its own share, and its many files are slow to count.
+  // Assume that ccache uses its whole share, since its many files are slow to count.
   uint64_t total = objects_limit_bytes() + disk_usage(clones());
   std::vector<std::tuple<fs::file_time_type, fs::path, uint64_t>> by_age;
   for (const char* part : {"builds", "models", "releases"}) {
@@ -130,7 +130,7 @@ void Cache::trim() {
 
 std::string Cache::remember(const Strings& key, const std::function<std::string()>& compute) const {
   const fs::path note = m_root / "notes" / hash_parts(key);
-  // A note starts with a digest of the rest, so that a damaged one is worked out again.
+  // The file starts with a digest of the value, so that a damaged value is computed again.
   const auto sealed = [](const std::string& value) { return hash_parts({value}) + value; };
   const std::string known = try_read_file(note).value_or("");
   std::string value = known.substr(std::min(known.size(), sealed("").size()));
@@ -143,7 +143,7 @@ std::string Cache::remember(const Strings& key, const std::function<std::string(
 
 std::string Cache::digest(const fs::path& file) const {
   constexpr uint64_t k_small = uint64_t{1} << 20U;
-  // A file that changed this recently could change again within one tick of its clock.
+  // A recently changed file is always hashed: it could change again without getting a new date.
   constexpr double k_settled_s = 2;
   if (fs::file_size(file) < k_small || file_age_s(file) < k_settled_s) {
     return hash_file(file);

@@ -7,11 +7,11 @@
 
 namespace ablab {
 
-/// What experiments share, under $XDG_CACHE_HOME/ablab. All of it can be made again.
-/// Change it only while holding the CacheLock.
+/// The cache that all experiments share, under $XDG_CACHE_HOME/ablab. Everything in it can be made
+/// again. Change it only while holding the CacheLock.
 class Cache {
 public:
-  /// Throws InputError if the environment gives no place, or a bad limit.
+  /// Throws InputError if neither XDG_CACHE_HOME nor HOME is set, or ABLAB_CACHE_LIMIT is invalid.
   Cache();
   explicit Cache(fs::path root);
 
@@ -19,16 +19,17 @@ public:
   fs::path clones() const { return m_root / "clones"; }
   fs::path builds() const { return m_root / "builds"; }
   fs::path objects() const { return m_root / "objects"; }
-  /// Kept among the builds, so that it goes when it has not been used for long.
+  /// The compiler cache for one upstream's sandboxed builds. It is in builds(), so that trim()
+  /// removes it when it goes unused.
   fs::path sandboxed_objects(const std::string& upstream) const;
   fs::path models() const { return m_root / "models"; }
   fs::path releases() const { return m_root / "releases"; }
   fs::path scratch() const { return m_root / "scratch"; }
-  /// Holds a cache for each class of Slurm node, so that their jobs need not take turns.
+  /// Holds a cache for each class of Slurm node, so that their jobs need not wait for one lock.
   fs::path machines() const { return m_root / "machines"; }
-  /// The names of the folders above, and of the rest that ablab keeps there.
+  /// The names of all the folders that ablab keeps in the cache.
   static const Strings& parts();
-  /// What ablab has put in one of them. Anything else there is somebody's own.
+  /// The entries that ablab made in the folder `part`, recognised by name. Others are the user's.
   std::vector<fs::path> entries(const std::string& part) const;
 
   uint64_t limit_bytes() const { return m_limit_bytes; }
@@ -37,16 +38,16 @@ public:
 
   /// Marks the folder of a build, a model or a release as needed by this run.
   void use(const fs::path& entry);
-  /// Removes those that were used longest ago until the cache is within its limit.
-  /// What has been used since the last call stays.
+  /// Removes the least recently used builds, models and releases until the cache fits its limit.
+  /// Clones stay, and so does every entry that was passed to use() since the last call.
   void trim();
 
-  /// Has `make` fill the empty folder, unless it has done so and no file there has changed since.
+  /// Empties `folder` and calls `make` to fill it, unless it was filled before and is unchanged.
   static void provide(const fs::path& folder, const std::function<void()>& make);
 
-  /// `compute()`, or what it gave before for the same key.
+  /// Returns the value that is cached on disk for `key`, or else calls `compute` and caches that.
   std::string remember(const Strings& key, const std::function<std::string()>& compute) const;
-  /// SHA-256. A large file is read again only when it has changed.
+  /// The file's SHA-256. For a large file, it is cached until the file changes.
   std::string digest(const fs::path& file) const;
 
 private:

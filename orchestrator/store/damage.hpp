@@ -7,7 +7,8 @@
 
 namespace ablab {
 
-/// For what must hold of a stored file. throw_damaged() adds the file's name.
+/// Checks a condition on a stored file. The caller catches the error and passes it to
+/// throw_damaged(), which adds the file's name.
 inline void expect(bool condition, const char* complaint) {
   if (!condition) {
     throw std::runtime_error(complaint);

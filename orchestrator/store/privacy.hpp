@@ -6,20 +6,19 @@
 
 namespace ablab {
 
-/// In code, a name that stands as a plain word is left alone: a user may be called max.
+/// In code, a user or host name is kept where it is a plain word: the user may be called "max".
 enum class TextKind { prose, code };
 
-/// Takes out of a text what must not be shared: secrets, and this machine's user name, home and
-/// host name.
+/// Removes secrets from text, and also this machine's user name, home folder and host name.
 class Scrubber {
 public:
-  /// A host that is named after a tier, or a user after an arm, must not erase the run's own names.
+  /// The names of `run`'s tiers and arms are kept, even if the host or user has the same name.
   explicit Scrubber(const Run& run = {});
 
   std::string operator()(std::string text, TextKind kind = TextKind::prose) const;
 
 private:
-  /// These are read back as they were written, even if a name or a secret happens to match.
+  /// Values that ablab must read back unchanged, even if they match a private name or a secret.
   std::set<std::string> m_own_values;
   Strings m_secrets;
   std::vector<std::pair<std::string, std::string>> m_replacements;

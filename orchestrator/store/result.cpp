@@ -48,7 +48,8 @@ constexpr const char* k_bisection_file = "bisect.json";
 constexpr const char* k_corrections_file = "corrections.json";
 constexpr const char* k_shown_file = "shown";
 
-/// Reports derive from these files, so what they lack cannot be shared by mistake.
+/// Scrubs every string in the JSON. Reports are made from the stored JSON, so they cannot leak what
+/// is removed here.
 Json scrubbed(Json json, const Scrubber& scrub, TextKind kind = TextKind::prose) {
   if (json.is_string()) {
     return scrub(json, kind);
@@ -67,7 +68,7 @@ const Options k_stored_names{{"commits", "places"},
                              {"log_ratio", "jump"},
                              {"share_half_width", "share_reach"}};
 
-/// Exchanges each of those names with its stored one, which serves for saving and for loading.
+/// Swaps each name in k_stored_names with its stored name, so it serves both to save and to load.
 Json swap_stored_names(Json bisection) {
   for (const char* list : {"steps", "findings"}) {
     for (Json& item : bisection.at(list)) {
@@ -177,7 +178,7 @@ void ResultFolder::adopt(const ResultFolder& step) const {
   run.id = id();
   // `run --resume` must not add samples to a bisection.
   run.fingerprint.clear();
-  // The ends are a part of the claim, and may be unpublished where the culprit is not.
+  // Keep the warnings and pins of the bisection's ends, since those commits may be unpublished.
   const ResultFolder ends = this->step(0);
   for (const Warning& warning : ends.load_run().warnings) {
     add_unique(run.warnings, warning);
@@ -218,7 +219,7 @@ std::vector<Correction> ResultFolder::load_corrections() const {
 
 std::vector<Correction> ResultFolder::inherited_retractions(const Run& run) const {
   const ResultFolder earlier(m_path.parent_path() / fs::path(run.continues).filename());
-  // Ids start with the time, so a chain of earlier ones ends.
+  // Follow only older ids (ids start with the time), so that the recursion ends.
   if (run.continues.empty() || earlier.id() >= id() || !earlier.has_run()) {
     return {};
   }
@@ -233,7 +234,7 @@ std::optional<Analysis> ResultFolder::load_analysis(const Run& run) const {
   }
   const std::string text = read_file(json_report());
   try {
-    // The first release wrote this machine's names into its reports too.
+    // Reports from ablab's first release contain private names, so they are scrubbed on loading.
     return read_analysis(
         run, run.experiment.empty() ? dump(scrubbed(Json::parse(text), Scrubber(run))) : text);
   } catch (const std::exception& error) {
@@ -296,7 +297,7 @@ Run ResultFolder::load_run() const {
     if (format <= k_format_version) {
       Run run = json.get<Run>();
       if (!json.contains("experiment")) {
-        // It was stored as it was, with this machine's names in it.
+        // ablab's first release stored runs with private names in them.
         run = scrubbed(json, Scrubber(run));
       }
       run.bisection = bisection;

@@ -1,4 +1,4 @@
-// A result's samples.jsonl.
+// Reads and writes a result's samples.jsonl.
 
 #include <cmath>
 #include <set>
@@ -22,8 +22,8 @@ ABLAB_JSON(FailedPair, cell, kind, wall_s, arms, cause, timed_out, unfinished)
 
 namespace {
 
-/// A last line that a crash cut short is left out. Line ends and blank lines are an editor's
-/// affair.
+/// The file's lines, without a last line that a crash cut short. Blank lines and the style of line
+/// ends are ignored, since an editor may change them.
 Strings whole_lines(const fs::path& file) {
   const std::string text = try_read_file(file).value_or("");
   Strings lines = split(text, '\n');
@@ -78,7 +78,8 @@ void expect_sealed(Strings lines, const Run& run) {
   expect(hash_parts(lines) == seal.sha256, "it has been edited");
 }
 
-/// The first release stored no seal, but its report has the time of all pairs.
+/// Results from ablab's first release have no checksum of their samples. Check instead that the
+/// pairs' times add up to the total in the report.
 void expect_reported_time(const Samples& samples, const fs::path& report) {
   const Json json = Json::parse(try_read_file(report).value_or(""), nullptr, false);
   double total_s = 0;
@@ -99,7 +100,7 @@ SamplesSeal ResultFolder::seal_samples() const {
 }
 
 void ResultFolder::append(const Pair& pair) const {
-  // A pair of a suite may have read only one case of a thousand.
+  // Write unset notations as {} to save space: a suite's pair may measure one case of a thousand.
   Json line = pair;
   for (Json& launch : line["launches"]) {
     std::ranges::replace(launch["notations"], Json(Notation{}), Json::object());
@@ -119,7 +120,8 @@ void ResultFolder::append(const Fallback& fallback) const {
 }
 
 void ResultFolder::continue_from(const ResultFolder& earlier) const {
-  // Damage must not get a new seal.
+  // Load the samples first, which throws if they are damaged. Otherwise the damaged samples would
+  // be saved with a valid checksum.
   earlier.load_samples(earlier.load_run());
   const Strings lines = whole_lines(earlier.samples_file());
   write_file(samples_file(), lines.empty() ? "" : join(lines, "\n") + "\n", Durable::yes);

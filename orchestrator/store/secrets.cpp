@@ -17,8 +17,9 @@ constexpr const char* k_secret_name =
     R"((?i)(token|pass(word|wd|phrase)?|credentials?|cookie|auth(orization)?|[_-]pat|[_-]pwd|)"
     R"(\A-hft|(api|access|private|[_-])key)([_-]id|_?\d+)?\z|secret|password)";
 
-/// Matches a secret that is one in any text: in a URL's query, as a token of a known form, or as a
-/// constant in code. A model's tokens have names like a secret's, but hold no digit or are figures.
+/// Matches secrets that can be recognised in any text: in a URL's query, as an access token of a
+/// known form, or as a constant in code. A *_token value must have both letters and digits, so that
+/// a language model's tokens do not match.
 constexpr const char* k_secret_form =
     R"([?&][\w-]*(?i:token|key|secret|password|sig|signature)=\K[^&\s"']+|)"
     R"(\bBearer \K[\w.~+/=-]{8,}|\b(?:hf|gh[pousr]|github_pat)_\w{30,}|)"
@@ -30,8 +31,8 @@ constexpr const char* k_credential = R"(://[^/\s:@]*:\K[^/\s]+(?=@)|://\K[^/\s:@
                                      R"((?<!\S)(?:-u|--(?:proxy-)?user)[ ="']*[^\s:/]+:\K[^\s"']+|)"
                                      R"((?:(?i:cookie)[: ][ "']*|\G; *)[\w.-]+=\K[^;\s"']+)";
 
-/// Each captures a name and its value, as variables, flags, headers and JSON write them. The value
-/// lies in a look-ahead, since it may hold another setting.
+/// Each pattern captures a name and its value, as written in variables, flags, headers or JSON. The
+/// value is matched by a look-ahead, since it may contain another name and value.
 const Strings k_named_values{
     R"((?<![\w/-])([\w-]+)[\\"']* *[=:] *(?=\\*"(.*?)\\*"(?!\w)))",
     R"((?<![\w/-])([\w-]+)[\\"']* *[=:] *(?='([^']*)'))",
@@ -40,7 +41,7 @@ const Strings k_named_values{
     R"re((?<!\S)(--?[\w-]+) +(?=(?|"([^"]*)"|'([^']*)'|([^-\s;][^\s;]*))))re",
     R"(\A(?|(--[\w-]+)=|([\w-]+): +(?:\S+ +)?)(.*)\z)"};
 
-/// The value of a name that marks it as a secret, and all secrets inside the value.
+/// Adds `value` if `name` marks it as a secret, and also adds any secrets inside `value`.
 void add_secrets(const std::string& name, const std::string& value, Strings& secrets) {
   if (!search(name, k_secret_name).empty()) {
     secrets.push_back(value);
@@ -93,7 +94,7 @@ std::map<std::string, Strings> settings_in(const Experiment& experiment) {
 /// Matches the secret as it is, inside a shell's or YAML's quotes, and with a URL's escapes.
 std::string secret_pattern(const std::string& secret) {
   if (!search(secret, R"(\A[\da-f]+\z)").empty()) {
-    // Digits may also turn up inside a digest, a figure or a result's id.
+    // A secret of hex digits must not match inside a digest, a number or a result's id.
     return fmt::format(R"((?<![\da-f])(?<!\d\.)(?<!\d{{8}}-){}(?![\da-f]|\.\d|-\d{{6}}-))", secret);
   }
   std::string pattern;
@@ -132,7 +133,7 @@ Strings secrets_of(const Experiment& experiment) {
                          [&](const Strings& words) { add_secret_arguments(words, found); });
   Strings secrets;
   for (const std::string& value : found) {
-    // A parameter or a shell's variable stands for its values.
+    // If the value is {NAME} or $NAME, the secrets are the values of that parameter or variable.
     const Strings name = search(value, R"(\A(?|\$?\{(\w+)\}?|\$([A-Z_\d]+))\z)");
     append(secrets, name.empty() ? Strings{value} : settings[name[1]]);
   }
@@ -141,7 +142,7 @@ Strings secrets_of(const Experiment& experiment) {
     return value.size() < k_min_secret || is_ordinary_word(value) ||
            (value.starts_with('/') && std::filesystem::exists(value, absent));
   });
-  // One may hold another.
+  // Longest first, since one secret may contain another.
   std::ranges::stable_sort(secrets, std::greater{}, &std::string::size);
   return secrets;
 }

@@ -2,20 +2,20 @@
 
 #include "record/experiment.hpp"
 
-// A secret is recognised in one place, by its form or by the name beside it, and from then on it is
-// hidden by its value.
+// A secret is recognised by its form or by the name beside it, and its value is then hidden
+// wherever it appears. A secret with an ordinary form and an ordinary name is not detected.
 
 namespace ablab {
 
-/// Those in ablab's own environment, and in the experiment's variables, options, parameters,
+/// The secrets in ablab's own environment, and in the experiment's variables, options, parameters,
 /// arguments and URLs.
 Strings secrets_of(const Experiment& experiment = {});
 
-/// Puts <hidden> in the place of each of these, however it is quoted or escaped, and of any other
-/// secret that its form gives away.
+/// Replaces each of the `secrets` with <hidden>, however it is quoted or escaped. It also hides
+/// anything else that has the form of a secret.
 std::string without_secrets(std::string text, const Strings& secrets);
 
-/// Whether hiding this word would garble ablab's own text, while it names nobody.
+/// Whether the word is too common to be private, so that hiding it would only garble reports.
 bool is_ordinary_word(const std::string& word);
 
 }  // namespace ablab

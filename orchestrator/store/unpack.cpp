@@ -39,7 +39,7 @@ void move_into(const fs::path& folder, archive_entry* entry) {
   } else if (!contains(std::array{AE_IFREG, AE_IFDIR, AE_IFLNK}, archive_entry_filetype(entry))) {
     throw OperationError("it holds a device or a pipe");
   }
-  // Some zip files have lost their permissions, and none may keep ablab from removing them.
+  // Use fixed permissions: some zip files lack them, and ablab must be able to delete every file.
   archive_entry_set_perm(entry, 0755);
 }
 
@@ -66,7 +66,7 @@ void unpack(const fs::path& archive_file, const fs::path& destination, uint64_t 
     move_into(folder, entry);
     expect_success(archive_write_header(out.get(), entry), out.get());
     while (const la_ssize_t bytes = archive_read_data(in.get(), block.data(), block.size())) {
-      // A wrong checksum comes as a mere warning.
+      // libarchive reports a wrong checksum only as a warning, so treat any read problem as fatal.
       expect_success(bytes < 0 ? ARCHIVE_FATAL : ARCHIVE_OK, in.get());
       if (total += bytes; total > max_bytes) {
         throw OperationError("it holds more than ABLAB_CACHE_LIMIT allows");
