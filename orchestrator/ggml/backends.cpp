@@ -42,8 +42,8 @@ std::string why_unmeasurable(const std::string& backend) {
   return reasons[backend];
 }
 
-/// Such as "cuda" or "cpu"; empty for a file that belongs to no backend. Older trees have a single
-/// file in the place of a folder.
+/// Returns the backend that a source file belongs to, such as "cuda" or "cpu"; empty if none. Older
+/// trees have a single file for a backend instead of a folder.
 std::string backend_of(const std::string& file) {
   const Strings name = search(
       file, R"(\A(?:ggml/)?(?:src/|include/)?(?|ggml-([a-z]+)/|(vulkan)-shaders/|)"
@@ -60,7 +60,7 @@ Strings backends_of(const Strings& files) {
   return backends;
 }
 
-/// HIP is built from CUDA's sources.
+/// Like backends_of(), but CUDA's sources also count for HIP, which is built from them.
 Strings backends_built_from(const Strings& files) {
   Strings backends = backends_of(files);
   if (contains(backends, "cuda")) {
@@ -134,7 +134,8 @@ std::vector<gpu::Card> cards_for(const Experiment& experiment, const ArmSpec& ar
   return cards;
 }
 
-/// Without GGML_NATIVE, ggml would build seven, and leave some GPUs to compile at run time.
+/// Returns the architectures of the cards in use. Without this and GGML_NATIVE, ggml would build
+/// seven, and still leave some GPUs to compile their kernels at run time.
 std::string cuda_architectures(const Experiment& experiment) {
   Strings names;
   for (const ArmSpec& arm : experiment.arms) {

@@ -14,12 +14,12 @@
 #include "ggml/sensitivity.h"
 
 enum { k_pipe_bytes = 1 << 20 };
-// A smaller error is within every limit on size, so it needs no trial of the node's sensitivity.
+// A smaller error passes every limit, so compute_coarsely() need not be run for it.
 static const double k_error_worth_a_trial = 1e-5;
 
 static FILE* g_stream;
 static uint64_t g_bytes_left;
-// It is null in the baseline.
+// The ABLAB_DIFFERENCES file. It is null in the baseline, which tells the two roles apart.
 static FILE* g_differences;
 
 static unsigned g_graphs;
@@ -92,7 +92,7 @@ static int compare_floats(const void* a, const void* b) {
   return (*(const float*)a > *(const float*)b) - (*(const float*)a < *(const float*)b);
 }
 
-// Equal values may be ranked in any order, so indices stand for the values that they pick.
+// A sort may rank equal values in any order, so compare the values that the indices pick.
 static void look_up_indices(const Tensor* node, const int32_t* indices, float* values) {
   const Tensor* source = node->sources[0];
   float* ranked = read_tensor(source, 0, ggml_nbytes(source));
@@ -109,7 +109,7 @@ static void look_up_indices(const Tensor* node, const int32_t* indices, float* v
   free(ranked);
 }
 
-// Gives `data` itself if that holds floats, and otherwise memory for the caller to free.
+// Returns `data` itself if that holds floats, and otherwise a converted copy that the caller frees.
 static float* as_floats(const Tensor* node, void* data, size_t count) {
   const TypeTraits* traits = ggml_get_type_traits(node->type);
   if (strcmp(traits->name, "f32") == 0) {
@@ -134,8 +134,8 @@ static float* as_floats(const Tensor* node, void* data, size_t count) {
   return values;
 }
 
-// Prints the operations that went into an output since the last that were compared, and gives the
-// first.
+// Prints the chain of operations that produced this output from the last compared outputs, and
+// returns the first of them.
 static const Tensor* print_operations(const PlannedNode* node) {
   const Tensor* first = NULL;
   for (int at = 0; at < k_max_sources; ++at) {
@@ -200,7 +200,7 @@ static void compare(const PlannedNode* node, const SentOutput* output, void* bas
           found.error, found.row_error, found.lean, found.row_lean, found.outlier,
           found.fine_outlier, found.worst[0].error);
   fprintf(g_differences, "\tone_way=%d", found.leans_one_way);
-  // Nodes that ran after it may have reused the memory of its inputs.
+  // Inside a span a node cannot be recomputed, as later nodes may have overwritten its inputs.
   if (g_scheduler && !node->stops_graph) {
     fputs("\tinside_span=1", g_differences);
   } else if (g_scheduler && got == own && found.error > k_error_worth_a_trial) {
@@ -214,7 +214,7 @@ static void compare(const PlannedNode* node, const SentOutput* output, void* bas
             got[index], expected[index]);
   }
   fputc('\n', g_differences);
-  // The next operation may crash.
+  // Flush now, because the next operation may crash.
   fflush(g_differences);
   if (expected != baseline) {
     free(expected);

@@ -2,21 +2,21 @@
 
 #include "ggml/tensor.h"
 
-// Compares each operation of two processes on the same inputs. The baseline writes its outputs to
-// a stream. The other arm compares its own with them, and then goes on from the baseline's, so that
-// no error is carried forward.
+// Compares each operation of two processes on the same inputs. The baseline writes its outputs to a
+// stream. The other arm compares its own with them, and then continues from the baseline's, so that
+// no error is carried forward. A fault as small and as evenly spread as rounding can pass.
 //   ABLAB_STREAM        a named pipe, or a file if the two do not run at once
 //   ABLAB_STREAM_BYTES  if set, the baseline ends once it has written this much
-//   ABLAB_DIFFERENCES   is set for the other arm alone: the file for what it finds
+//   ABLAB_DIFFERENCES   the file for the differences found; it is not set for the baseline
 
 #pragma GCC visibility push(hidden)
 
-/// Tells whether a check is asked for. Ends the process if this ggml cannot be checked.
+/// Returns whether a check is asked for. Ends the process if this ggml cannot be checked.
 bool start_checking(void* graph);
-/// Gives the other arm the baseline's leaves, for a program that draws them at random.
+/// Copies the baseline's input tensors to the other arm, for a program that fills them at random.
 void share_leaves(void* graph);
-/// Tells whether to compute the graph, which the baseline's `is_wanted` decides for both. Without a
-/// scheduler, only the graph's results are compared.
+/// Returns whether to compute the graph; the baseline's `is_wanted` decides that for both arms.
+/// Without a scheduler, only the graph's final results are compared.
 bool begin_check(void* scheduler, void* graph, bool is_wanted);
 void end_check(void);
 

@@ -5,7 +5,7 @@
 
 enum { k_filling_values = 65536, k_span_kinds = 65536 };
 
-// Hashes all that was written to the caches. It is equal in two arms whose caches are.
+// A hash of all that was written to the KV caches. Arms with equal caches have equal hashes.
 static uint64_t g_caches;
 
 void* allocate(size_t bytes) {
@@ -45,8 +45,8 @@ uint64_t hash_of_form(const Tensor* tensor) {
                    sizeof(tensor->strides));
 }
 
-// The scheduler replaces a source on another backend by a leaf named "BACKEND#name#0". A view of
-// such a copy would have more after that.
+// The scheduler replaces a source on another backend by a copy named "BACKEND#name#0". Returns the
+// original of such a copy, and any other source unchanged.
 static Tensor* original_of(const CheckPlan* plan, const Tensor* user, Tensor* source) {
   const char* start = is_leaf(source) ? strchr(source->name, '#') : NULL;
   if (!start) {
@@ -55,7 +55,7 @@ static Tensor* original_of(const CheckPlan* plan, const Tensor* user, Tensor* so
   char name[sizeof(source->name)];
   snprintf(name, sizeof(name), "%.*s", (int)strcspn(start + 1, "#"), start + 1);
   Tensor* original = ggml_graph_get_tensor(plan->graph, name);
-  // Several nodes may bear the name, of which the latest is meant.
+  // Several nodes may have this name. The original is the last of them before `user`.
   Tensor** nodes = ggml_graph_nodes(plan->graph);
   for (int index = 0; index < ggml_graph_n_nodes(plan->graph) && nodes[index] != user; ++index) {
     if (strcmp(nodes[index]->name, name) == 0 && ggml_nbytes(nodes[index]) == ggml_nbytes(source)) {
@@ -65,7 +65,7 @@ static Tensor* original_of(const CheckPlan* plan, const Tensor* user, Tensor* so
   return original ? original : source;
 }
 
-// Null if there is none. A cast names itself as its destination.
+// Returns null if there is no such source. A cast lists itself as a source, which is ignored.
 static Tensor* source_at(const CheckPlan* plan, const Tensor* node, int index) {
   Tensor* source = node->sources[index];
   return source && source != node ? original_of(plan, node, source) : NULL;
@@ -88,7 +88,7 @@ static bool is_weight(const Tensor* tensor) {
   return is_leaf(tensor) && !(tensor->flags & k_input_flag) && !starts_with(tensor->name, "leaf_");
 }
 
-// It writes whole rows, since a cache that is split over devices takes nothing else.
+// Fills a cache with random numbers, in whole rows, as a cache that is split over devices requires.
 static void fill_cache(Tensor* cache) {
   const TypeTraits* traits = ggml_get_type_traits(cache->type);
   const size_t rows = k_filling_values / (size_t)cache->shape[0] + 1;
@@ -124,7 +124,8 @@ static int layer_of(const CheckPlan* plan, const Tensor* node, int previous) {
   return starts_with(node->name, "result_") || strcmp(node->name, "norm") == 0 ? -1 : previous;
 }
 
-// A label starts afresh at each weight, so that a difference in two graphs stays local.
+// A node's label builds on the name of its weight, or else on its first input's label. So a
+// difference between two graphs changes the labels only up to the next weight.
 static void add_node(CheckPlan* plan, Tensor* tensor) {
   const int count = plan->node_count++;
   PlannedNode* node = &plan->nodes[count];
@@ -180,7 +181,7 @@ CheckPlan list_nodes(void* scheduler, void* graph) {
   return plan;
 }
 
-// The program that is checked fills the inputs, so their bytes count. A weight is known by name.
+// Hashes an input by its bytes, since the program under test fills it, and a weight by its name.
 static uint64_t hash_of_value(const CheckPlan* plan, Tensor* tensor, int maker) {
   const uint64_t form = hash_of_form(tensor);
   if (maker >= 0 && tensor == plan->nodes[maker].tensor) {
@@ -203,7 +204,7 @@ static uint64_t hash_of_value(const CheckPlan* plan, Tensor* tensor, int maker) 
 static void find_recipes(CheckPlan* plan) {
   for (PlannedNode* node = plan->nodes; node < plan->nodes + plan->node_count; ++node) {
     Tensor* tensor = node->tensor;
-    // All sources but the first say where a write goes.
+    // For a write to a cache, `destination` hashes all sources but the first, which is the data.
     uint64_t hash = mix_bytes(hash_of_form(tensor), tensor->parameters, sizeof(tensor->parameters));
     uint64_t destination = 0;
     for (int index = k_max_sources - 1; index >= 0; --index) {
@@ -222,8 +223,8 @@ static bool gives_integers(const Tensor* node) {
   return starts_with(ggml_type_name(node->type), "i32");
 }
 
-// Rounding turns the least difference in an input into a whole step, so such a node needs the
-// baseline's very bytes.
+// Whether the node rounds its inputs. That can turn a tiny difference into a whole quantisation
+// step, so such a node must get exactly the baseline's bytes.
 static bool rounds_inputs(const Tensor* node) {
   const char* name = ggml_op_desc(node);
   return starts_with(name, "MUL_MAT") || starts_with(name, "FLASH_ATTN") ||
@@ -249,7 +250,7 @@ static bool can_join(const CheckPlan* plan, int first, int index) {
   return true;
 }
 
-// ggml reuses an output's memory after its last use.
+// Whether the node's output is still in memory at `end`. ggml frees it after its last use.
 static bool outlives(const CheckPlan* plan, int index, int end) {
   int last_use = -1;
   for (int user = index + 1; user < plan->node_count && last_use < end; ++user) {
@@ -260,7 +261,7 @@ static bool outlives(const CheckPlan* plan, int index, int end) {
   return last_use < 0 || last_use >= end;
 }
 
-// SET_ROWS gives a whole cache as its output, and writes only some rows.
+// The output of SET_ROWS is a whole cache, so send only the range of rows that it wrote.
 static void narrow_to_rows(const CheckPlan* plan, const Tensor* node, SentOutput* output) {
   const Tensor* rows = source_at(plan, node, 1);
   if (strcmp(ggml_op_desc(node), "SET_ROWS") != 0 || node->shape[2] * node->shape[3] > 1 ||
@@ -301,8 +302,8 @@ static void send_span(CheckPlan* plan, int first, int end) {
   }
 }
 
-// Nodes that run one by one show which of them is wrong, and a whole span tests what is fused. So
-// the spans of each kind take turns, layer by layer.
+// Running nodes one by one shows which is wrong, while running a span whole tests fused kernels. So
+// spans of the same kind alternate between the two, layer by layer.
 void plan_sending(CheckPlan* plan, void* scheduler, unsigned turn) {
   plan->sent = allocate(sizeof(SentOutput) * (size_t)plan->node_count);
   uint8_t* seen = allocate(k_span_kinds);
@@ -335,7 +336,7 @@ void plan_receiving(CheckPlan* plan, bool is_same_graph) {
     for (int sent = next; sent < plan->sent_count && node->sent < 0; ++sent) {
       if (plan->sent[sent].label == node->label) {
         node->sent = sent;
-        // In another graph, an output may not live until the span's end.
+        // If the graphs differ, an output may be overwritten before the span ends, so stop at each.
         node->stops_graph = plan->sent[sent].ends_span || !is_same_graph;
         next = sent + 1;
       }

@@ -5,16 +5,18 @@
 // Decides where a graph is stopped to compare outputs, and which of them can be compared.
 //
 // A span is a run of nodes that are computed without a stop, so that a backend can fuse them. The
-// baseline sends those outputs of a span that are still needed after it.
+// baseline sends those outputs of a span that are still needed after it. In a model, no span
+// crosses a sort or computes the input of its own matrix product, so only the logits can show a
+// fault in such a fusion.
 
 #pragma GCC visibility push(hidden)
 
 /// An output that the baseline sends.
 typedef struct {
-  /// Finds the same node in another graph.
+  /// A hash that identifies the same node in the other arm's graph.
   uint64_t label;
-  /// Hashes all that went into the output since the last ones that were sent. Equal recipes mean
-  /// the same operations on the same bytes, whatever else differs in the graphs.
+  /// A hash of how the output was computed from earlier sent outputs. Equal recipes mean the same
+  /// operations on the same bytes, whatever else differs in the graphs.
   uint64_t recipe;
   uint64_t offset;
   uint64_t bytes;
@@ -23,43 +25,43 @@ typedef struct {
 
 typedef struct {
   Tensor* tensor;
-  /// For each source, the node whose output it is or views; -1 for a leaf.
+  /// For each source, the index of the node whose output it is or views; -1 for a leaf.
   int makers[k_max_sources];
   int layer;
   uint64_t label;
   uint64_t recipe;
-  /// Its place among the sent outputs, or -1.
+  /// The node's index in CheckPlan::sent, or -1.
   int sent;
   bool stops_graph;
-  /// Whether it goes into an output that can be compared.
+  /// Whether the node contributes to an output that can be compared.
   bool is_covered;
 } PlannedNode;
 
 typedef struct {
   void* graph;
-  /// Those that are computed, in their order.
+  /// The nodes that compute something, in the graph's order.
   PlannedNode* nodes;
   int node_count;
-  /// Of the nodes, and of where the backend changes.
+  /// A hash of the nodes, and of the places where the backend changes.
   uint64_t hash;
   SentOutput* sent;
   int sent_count;
 } CheckPlan;
 
-/// Lists the graph's nodes. Before the first graph, it fills the caches with random numbers, so
-/// that a depth need not be computed.
+/// Lists the graph's nodes. The first call fills the KV caches with random numbers, so that a depth
+/// need not be computed.
 CheckPlan list_nodes(void* scheduler, void* graph);
-/// For the baseline: chooses the spans and fills in `sent`. Successive `turn`s keep other spans
-/// whole.
+/// For the baseline: chooses the spans and fills in `sent`. Odd and even `turn`s swap which spans
+/// run whole and which run node by node.
 void plan_sending(CheckPlan* plan, void* scheduler, unsigned turn);
-/// For the other arm, once `sent` holds the baseline's.
+/// For the other arm: matches its nodes with the baseline's outputs, once `sent` holds those.
 void plan_receiving(CheckPlan* plan, bool is_same_graph);
 
 /// Hashes a tensor's operation, type and layout.
 uint64_t hash_of_form(const Tensor* tensor);
-/// The memory is zeroed. Aborts if there is none.
+/// Returns zeroed memory. Aborts if there is none.
 void* allocate(size_t bytes);
-/// The caller frees it.
+/// Returns a copy of these bytes of the tensor, which the caller frees.
 void* read_tensor(const Tensor* tensor, size_t offset, size_t bytes);
 
 #pragma GCC visibility pop

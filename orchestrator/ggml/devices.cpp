@@ -8,7 +8,7 @@
 namespace ablab::ggml {
 namespace {
 
-/// A backend's devices mostly bear its name.
+/// Device ids start with their backend's name, with these exceptions.
 std::string id_prefix(const std::string& backend) {
   const Options others{
       {"hip", "rocm"}, {"metal", "mtl"}, {"opencl", "gpuopencl"}, {"hexagon", "htp"}};

@@ -23,15 +23,15 @@ std::string shown_device(const Device& device);
 /// The arm's own choice, or else the experiment's.
 DeviceSpec device_spec_of(const BenchSpec& bench, const ArmSpec& arm);
 
-/// Whether a model's layers move to it. BLAS only helps the CPU.
+/// Whether a model's layers are offloaded to this device. BLAS only helps the CPU.
 bool offloads(const DeviceSpec& spec);
 
-/// Those of the backend that fit any of the names.
+/// Returns the wanted backend's devices. If names are given, a device must match one of them.
 Devices matching_devices(const DeviceSpec& wanted, const Devices& all);
 /// Puts the GPUs that ggml's log shows to be integrated after the others, as llama.cpp prefers a
 /// discrete one.
 void put_integrated_last(Devices& devices, const std::string& log);
-/// One for each name. Throws Refusal unless just one fits each.
+/// Returns one device for each wanted name. Throws Refusal unless exactly one matches each.
 Devices choose_devices(const DeviceSpec& wanted, const Devices& all, const std::string& arm);
 
 }  // namespace ablab::ggml

@@ -5,14 +5,16 @@
 #include <stdint.h>
 #include <string.h>
 
-// A shorter row tells too little by itself.
+// Shorter rows are too noisy to judge one by one.
 enum { k_min_row_length = 32 };
-// Sums in fp32 mostly agree this closely in any order, and one fp16 value in a hundred does.
+// An element with a smaller relative error counts as exact. Sums in fp32 mostly agree this closely
+// in any order, while only one fp16 value in a hundred does.
 static const double k_exact = 2e-6;
 // The squared error that fp32 leaves in a whole row, with room to spare.
 static const double k_exact_row = 1e-10;
 static const float k_largest_fp16 = 65504;
-// A row is measured against this part of the mean row at least, since its terms may have cancelled.
+// A row's error is taken relative to at least this fraction of the mean row, because the row's own
+// terms may have cancelled.
 static const double k_least_row = 0.01;
 
 typedef struct {
@@ -37,7 +39,7 @@ static double finite_or_zero(float value) {
 
 static double error_of(float expected, float got) {
   if (isinf(expected)) {
-    // The largest value of fp16 masks as well.
+    // A mask may use the largest fp16 value in place of infinity.
     return (expected < 0 ? -got : got) >= k_largest_fp16 ? 0 : INFINITY;
   }
   return isfinite(got) ? (double)got - expected : INFINITY;
@@ -58,7 +60,7 @@ static Sums sum_row(const float* expected, const float* got, size_t length) {
   return sums;
 }
 
-// One huge element would decide a least-squares fit, so the elements' signs must agree too.
+// One huge element could dominate a least-squares fit, so the signs of the errors must agree too.
 static bool leans_one_way(size_t too_large, size_t nonzero) {
   return nonzero > 0 && (10 * too_large > 9 * nonzero || 10 * too_large < nonzero);
 }
@@ -109,7 +111,7 @@ struct Difference measure_difference(const float* expected, const float* got, si
     const double least = k_least_row * squares * (double)length / (double)count;
     const double size = fmax(row.squares, least);
     difference.row_error = fmax(difference.row_error, row.errors / size);
-    // No element of a row with less error could stand out.
+    // Skip a row whose error is so small that none of its elements could stand out.
     if (row.errors > k_exact * k_exact * size / (double)length * 100) {
       add_elements(&difference, expected, got, start, length, sqrt(size / (double)length),
                    3 * row.exact > row.nonzero && row.nonzero >= k_min_row_length);

@@ -12,7 +12,7 @@ enum { k_worst_elements = 3 };
 
 struct WrongElement {
   size_t index;
-  /// Its error, over the sum of its own size and the usual size in its row.
+  /// The element's absolute error, divided by its magnitude plus the root mean square of its row.
   double error;
 };
 
@@ -26,17 +26,17 @@ struct Difference {
   double lean;
   /// Whether nearly all elements are too large, or nearly none.
   int leans_one_way;
-  /// The largest lean of a row that has no other error.
+  /// The largest `lean` of a row whose only error is that it is scaled.
   double row_lean;
   /// The largest error of an element in a row where many others are exact.
   double outlier;
-  /// The same, without the elements that have only the bits of fp16.
+  /// Like `outlier`, but without elements that have no more precision than fp16.
   double fine_outlier;
-  /// The worst comes first. Those that are left over have no error.
+  /// The worst element comes first. Unused entries have an error of 0.
   struct WrongElement worst[k_worst_elements];
 };
 
-/// `row_length` divides `count`.
+/// `count` must be a multiple of `row_length`.
 struct Difference measure_difference(const float* expected, const float* got, size_t count,
                                      size_t row_length);
 

@@ -54,7 +54,7 @@ public:
   }
 
 private:
-  /// The comparison itself may be what the arm cannot bear.
+  /// Runs the arm again without the comparison, which may itself have caused the failure.
   OutputCheck explain_failure() const {
     UntimedLaunch plain(m_request, m_check.cell, m_check.arm, 1);
     m_check.adjust(plain.command());
@@ -66,7 +66,8 @@ private:
                 fmt::format("it fails when its operations are compared ({})", m_own_end.failure)};
   }
 
-  /// Gives the shell commands that do the same, with the shared files in $shared.
+  /// Sets the launch up for the comparison. Returns equivalent shell commands, which expect the
+  /// shared files in $shared.
   std::string instrument(UntimedLaunch& launch, const std::string& differences) const {
     Command& command = launch.command();
     m_check.adjust(command);
@@ -133,7 +134,7 @@ fi
 
 std::optional<ArmInspection> check_operations(const InspectionRequest& request,
                                               const OperationCheck& check) {
-  // A launch may have failed only because the other took its memory.
+  // If either launch fails, retry one after the other: together they may have run out of memory.
   if (check.fits_twice) {
     if (const PairedLaunches piped(request, check, true); piped.both_worked()) {
       return piped.result();

@@ -15,8 +15,8 @@ struct OperationCheck {
   std::function<void(Command&)> adjust = [](Command& /*command*/) {};
 };
 
-/// Compares each operation of the arm with the baseline's, as check.h describes. Gives the output
-/// and the reproduction, or nothing if the baseline fails.
+/// Compares each operation of the arm with the baseline's, as check.h describes. Returns the
+/// finding, with a script that reproduces any fault, or nothing if the baseline fails.
 std::optional<ArmInspection> check_operations(const InspectionRequest& request,
                                               const OperationCheck& check);
 

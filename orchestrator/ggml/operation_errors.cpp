@@ -1,5 +1,5 @@
-// Tells rounding from a fault. Rounding is small, leans neither way and is spread over all
-// elements.
+// Tells rounding from a fault. Rounding errors are small, unbiased and spread over all elements. An
+// output's "lean" is its bias: the fraction by which it is too large as a whole.
 #include "ggml/operation_errors.hpp"
 
 #include <fmt/format.h>
@@ -14,13 +14,14 @@
 namespace ablab::ggml {
 namespace {
 
-/// What test-backend-ops allows a matrix product. 8-bit activations usually cost a tenth of it.
+/// The normalised mean squared error that test-backend-ops allows a matrix product. 8-bit
+/// activations usually cause a tenth of this.
 constexpr double k_max_error = 5e-4;
 /// An activation function or a norm loses no more than a few roundings to bf16.
 constexpr double k_max_error_by_element = 2e-5;
-/// A node may lose this many times what 8-bit activations cost it in a trial.
+/// A node's squared error may be this many times the one that compute_coarsely() causes.
 constexpr double k_limit_over_trial = 9;
-/// Attention may add its values up in fp16, whose error grows in proportion beyond so many keys.
+/// Attention may accumulate in fp16, so beyond this many keys its limits grow with their number.
 constexpr double k_keys_within_limit = 2048;
 constexpr double k_max_row_error = 2e-2;
 constexpr double k_max_element_error = 0.5;
@@ -29,16 +30,16 @@ constexpr double k_max_lean = 6e-4;
 /// A smaller lean is a fault only if it is nearly all of the error.
 constexpr double k_pure_lean = 0.98;
 constexpr double k_lean_alpha = 1e-5;
-/// Among exact elements, a few may still have gone to the next fp16 or bf16 value on the way.
+/// Even in a mostly exact row, a few elements may have been rounded to the next fp16 or bf16 value.
 constexpr double k_max_outlier = 0.02;
-/// The elements of a product all take the same way.
+/// A matrix product gets a tighter limit, because all its elements take the same code path.
 constexpr double k_max_outlier_in_product = 1e-4;
-/// A span may magnify the errors of its nodes, and turn those of fp32 into steps of fp16.
+/// A span may magnify its nodes' errors this much, or turn an fp32 error into a whole fp16 step.
 constexpr double k_span_gain = 100;
-/// The most that it costs to go to the next fp16 value.
+/// The largest squared error that rounding to the next fp16 value causes.
 constexpr double k_fp16_step_error = 1e-6;
 
-/// One line of check.c.
+/// One line of the differences file that check.c writes.
 class Comparison {
 public:
   explicit Comparison(const std::string& line) {
@@ -54,7 +55,7 @@ public:
   double error() const { return number("error"); }
   Strings operations() const { return split(text("op"), '+'); }
   bool is_chain() const { return operations().size() > 1; }
-  /// Whether it ran together with other nodes.
+  /// Whether the node ran together with others, so that it may have been fused.
   bool is_span() const { return is_chain() || has("inside_span"); }
   std::string kind() const {
     return join({text("op"), text("types"), text("shape"), text("input_shape")}, " ");
@@ -89,7 +90,7 @@ bool leans(const Comparisons& kind) {
   const Summary lean =
       summarise(transformed(kind, [](const auto& one) { return one.number("lean"); }));
   const double error = summarise(transformed(kind, &Comparison::error)).mean;
-  // The side with less precision loses about its own error in a least-squares fit.
+  // Lower precision alone gives a lean about as large as the squared error, so allow for that.
   const double limit = std::min(k_max_lean, std::sqrt(k_pure_lean * error)) + 2 * error;
   return lean.count > 2 &&
          std::abs(lean.mean) > std::max(limit, lean.of_mean().half_width(k_lean_alpha));
@@ -104,8 +105,8 @@ const Comparison* worst_node_in(const Comparisons& outputs) {
   return worst;
 }
 
-/// What is wrong with the output; empty if rounding explains it. `node_error` is that of the worst
-/// node.
+/// Describes what is wrong with the output; empty if rounding explains it. `node_error` is the
+/// largest error of any node that ran by itself.
 std::string fault_of(const Comparison& one, bool kind_leans, double node_error) {
   const double error = one.error();
   const double lean = one.number("lean");
@@ -124,7 +125,7 @@ std::string fault_of(const Comparison& one, bool kind_leans, double node_error) 
   if (std::abs(one.number("row_lean")) > k_max_lean) {
     return "has a row that is " + lean_text(one.number("row_lean"));
   }
-  // A quantised value that lay halfway goes a whole step either way.
+  // Quantised elements are not judged singly, as a value near halfway may round either way.
   const bool is_quantised = !search(one.text("types"), R"(,(?!b?f\d|i\d)\w+\z)").empty();
   const bool is_product = !one.is_chain() && one.text("op").starts_with("MUL_MAT");
   if (!is_quantised && (one.number("outlier") > k_max_outlier ||
@@ -159,7 +160,7 @@ std::optional<OperationErrors> find_fault(const Comparisons& outputs, double nod
   }
   const Comparison* first = nullptr;
   for (const Comparison& one : outputs) {
-    // A node that is wrong by itself says which part of a wrong span is.
+    // Prefer a single wrong node to a wrong span that has its operation, as it locates the fault.
     const bool is_closer =
         first == nullptr || (first->is_chain() && contains(first->operations(), one.text("op")));
     first = is_closer && !fault_of(one, kind_leans[one.kind()], node_error).empty() ? &one : first;
@@ -228,7 +229,8 @@ OperationErrors judge_operations(const std::string& lines, const std::string& te
   }
   const Comparison& worst = *std::ranges::max_element(outputs, {}, &Comparison::error);
   check.error = worst.error();
-  // An error in a span's first node is watered down by the others, which hides its nature.
+  // Look for a span with far more error than single nodes have. Its later nodes blur an error in
+  // its first, so a fault cannot be told from rounding there.
   const auto unexplained = std::ranges::find_if(outputs, [&](const Comparison& one) {
     const double step_error = one.text("types").ends_with("f32") ? 0 : k_fp16_step_error;
     return one.is_chain() &&

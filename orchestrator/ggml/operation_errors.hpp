@@ -4,14 +4,14 @@
 
 namespace ablab::ggml {
 
-/// Sums in fp32 agree this closely in any order, so no smaller error is a fault of any nature.
+/// Sums in fp32 agree to this squared error in any order, so a smaller error is never a fault.
 constexpr double k_fp32_error = 1e-10;
 
 struct OperationErrors {
-  /// It is `identical` or `close` only if every operation was compared with a tight limit.
-  /// Otherwise its error is still the largest that was found.
+  /// The state is `identical` or `close` only if every operation was compared with a tight limit.
+  /// When it is `unchecked`, the error is still the largest that was found.
   OutputCheck check;
-  /// How the line of the wrong operation starts.
+  /// The start of the line that check.c wrote for the wrong operation, for a script to search for.
   std::string line_start;
 };
 

@@ -1,6 +1,7 @@
-// Is preloaded into `test-backend-ops perf`, which would run each case for a second or more and
-// spend far longer quantising its input. It times the program's own graph for short repetitions.
-//   ABLAB_REPETITIONS  how many to time, of the first case alone. With 0, no case is computed
+// This library is preloaded into `test-backend-ops perf` to time its graph in short repetitions. By
+// itself, the program runs each case for a second or more, and spends far longer quantising its
+// input.
+//   ABLAB_REPETITIONS  how many repetitions of the first case to time. With 0, none is computed
 //   ABLAB_RUNS         how often the operation is in the graph, at most
 //   ABLAB_WARM_UPS     how often the whole graph is computed before the first repetition
 //   ABLAB_CPUS         how many CPUs the program may use
@@ -17,10 +18,11 @@
 
 enum { k_quantized_weights = 65536, k_second_us = 1000000 };
 
-// The sampler's, if it is loaded too.
+// The profiler's sampling library defines this, if it is preloaded too.
 __attribute__((weak)) void ablab_set_sampling(int is_on);
 
-// The program computes a case once, adds nodes, and computes until its clock has run for a second.
+// For each case, the program computes the graph once, adds copies of the node, and then repeats
+// until ggml_time_us() shows a second. The hooks fake that clock to end the loop.
 static enum { k_setting_up, k_timing, k_computing, k_ending } g_phase;
 static long g_cases;
 static long g_runs;
@@ -43,7 +45,7 @@ static void set_sampling(int is_on) {
   }
 }
 
-// The program starts a thread for every CPU of the machine. libstdc++ and libc++ count them here.
+// The program starts a thread per CPU. libstdc++ and libc++ count CPUs with these two functions.
 int get_nprocs(void) {
   return (int)number_in("ABLAB_CPUS");
 }
@@ -85,7 +87,7 @@ int ggml_backend_graph_compute(void* backend, void* graph) {
     g_runs = 1;
     g_repetitions = 0;
   }
-  // The program lists some cases twice.
+  // Time only the first matching case, because the program lists some cases twice.
   const long wanted = g_cases == 1 ? number_in("ABLAB_REPETITIONS") : 0;
   int status = 0;
   g_phase = k_computing;
@@ -113,7 +115,7 @@ int ggml_backend_graph_compute(void* backend, void* graph) {
   return status;
 }
 
-// The input is random, so its first rows serve for all.
+// Quantises only the first rows and copies them to the rest. The input is random anyway.
 size_t ggml_quantize_chunk(int type, const float* weights, char* blocks, int64_t start,
                            int64_t rows, int64_t row_length, const float* importance) {
   size_t (*real)(int, const float*, char*, int64_t, int64_t, int64_t, const float*) = NULL;

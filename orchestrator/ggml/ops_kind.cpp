@@ -14,9 +14,9 @@ namespace ablab::ggml {
 namespace {
 
 constexpr size_t k_max_cases = 1000;
-/// In GFLOP or GB. Most CPUs take some tens of milliseconds for it.
+/// The work of one repetition, in GFLOP or GB. It takes most CPUs some tens of milliseconds.
 constexpr double k_repetition_work = 1;
-/// As in test-backend-ops itself. Less would time the starting of kernels.
+/// The same for a GPU, as in test-backend-ops. With less, kernel launch overhead would dominate.
 constexpr double k_gpu_repetition_work = 100;
 constexpr size_t k_profiled_repetitions = 8;
 
@@ -129,7 +129,7 @@ public:
 private:
   struct OpsArm {
     ProbedProgram program;
-    /// Its name for -b.
+    /// The device's name, as the -b flag takes it.
     std::string device;
     Strings arguments;
   };
@@ -202,7 +202,7 @@ private:
     preload(command, "ops");
     command.cpus = m_setup.cpus.all();
     command.environment["ABLAB_CPUS"] = std::to_string(command.cpus.size());
-    // Unbound, two threads often wake on one CPU after a pause.
+    // Without binding, two threads often wake on the same CPU after a pause.
     if (m_arms[arm].device == "CPU" && !loads_blas(m_findings.arms)) {
       command.environment.try_emplace("OMP_PROC_BIND", "true");
     }
@@ -291,7 +291,7 @@ private:
 
   bool m_uses_gpu = false;
   std::vector<OpsArm> m_arms;
-  /// By the findings' cells.
+  /// The cases, in the same order as m_findings.cells.
   std::vector<OpCase> m_cases;
 };
 

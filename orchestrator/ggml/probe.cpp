@@ -74,7 +74,7 @@ std::optional<NamedFiles> ProbedProgram::loaded_files(const StagedProgram& progr
       finished.ok() ? contains(arguments, "--list-devices") && !announced_module(finished.err)
                     : has_text(finished.err, "CPU backend is not loaded");
   if (module != nullptr && may_lack_cpu) {
-    // ggml passes over a module in silence, unless it is asked for by name.
+    // ggml skips a module silently, and says why only if the module is asked for by name.
     command.environment["GGML_BACKEND_PATH"] = (folder.path() / module->file.filename()).string();
     finished = run_probe(m_setup, command, k_probe_timeout_s);
     const Strings failure = search(finished.err, R"(failed to (?:load|find) .*$)");

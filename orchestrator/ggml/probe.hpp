@@ -5,31 +5,31 @@
 
 namespace ablab::ggml {
 
-/// One arm's program, which is named after bench.kind, and the launches that measure nothing but
-/// show what it loads and what it can do. The setup must outlive it.
+/// One arm's program, which is named after bench.kind. Runs untimed launches to learn what the
+/// program loads and supports. The setup must outlive this object.
 class ProbedProgram {
 public:
-  /// Gives what a launch loads; nothing if the CPU module declines this CPU. The module is null if
-  /// the CPU backend is linked in.
+  /// Returns the files that a launch loads, or nothing if the CPU module does not support this CPU.
+  /// The Module is null if the CPU backend is linked in.
   using Probe = std::function<std::optional<NamedFiles>(const StagedProgram&, const Module*)>;
 
   ProbedProgram(const BenchmarkSetup& setup, const Variant& variant);
 
-  /// Stages it in each tier that runs, and marks those that decline this CPU. Returns what it
-  /// loads in the others.
+  /// Stages the program in each tier that is not skipped, and skips tiers whose module does not
+  /// support this CPU. Returns the files that the program loads in each remaining tier.
   std::map<std::string, NamedFiles> stage(std::vector<Tier>& tiers, const Probe& probe);
   const StagedProgram& in_tier(const std::string& tier) const { return m_by_tier.at(tier); }
   /// Another program of the same build, with the same modules.
   StagedProgram sibling(const std::string& name, const std::string& tier) const;
   const DeviceSpec& wanted_device() const { return m_wanted_device; }
-  /// For the modules that are built, and that the experiment does not ask for.
+  /// Warns of backend modules that are built, but that the experiment does not ask for.
   Warnings warn_of_unstaged_backends() const;
 
-  /// A Probe. The arguments must make the program load its backends and exit.
+  /// Can serve as a Probe. The arguments must make the program load its backends and exit.
   std::optional<NamedFiles> loaded_files(const StagedProgram& program, const Module* module,
                                          const Strings& arguments) const;
   ProcessResult launch(const StagedProgram& program, const Strings& arguments) const;
-  /// Which of the tiers that run ggml loads when it has them all. Empty if there is no choice.
+  /// Returns the tier that ggml picks when offered all that run here; empty if there is no choice.
   std::string picked_tier(const std::vector<Tier>& tiers, const Strings& idle_arguments) const;
 
 private:
@@ -38,16 +38,16 @@ private:
   DeviceSpec m_wanted_device;
   fs::path m_file;
   Modules m_modules;
-  /// Those that the experiment asks for.
+  /// The modules that the experiment asks for.
   Modules m_chosen;
   std::map<std::string, StagedProgram> m_by_tier;
 };
 
-/// For each arm that changes the source of the program that measures it.
+/// Warns of each arm that edits the source of the benchmark program itself.
 Warnings warn_if_edited(const BenchmarkSetup& setup);
 
-/// If so, OMP_PROC_BIND would pin the main thread, and the library's own threads would inherit its
-/// one CPU.
+/// Whether any arm loads a BLAS library. If so, OMP_PROC_BIND must not be set: it would pin the
+/// main thread, and the library's own threads would inherit that one CPU.
 bool loads_blas(const std::vector<PreparedArm>& arms);
 
 }  // namespace ablab::ggml

@@ -1,6 +1,6 @@
-// Is preloaded into a program that links ggml, and uses that ggml in the program's place.
-//   ABLAB_WEIGHT_TYPE  if it is set, prints that type's id, and its block's weights and bytes, on a
-//                      line, and then random weights of that type. If not, lists the types' names.
+// This library is preloaded into a program to call its ggml, and exits before main().
+//   ABLAB_WEIGHT_TYPE  if set, prints a line with that type's id, weights per block and bytes per
+//                      block, then random weights of that type. If not, lists the types' names.
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdint.h>
@@ -16,7 +16,7 @@ static void finish(int signal) {
   _exit(0);
 }
 
-// About normal, with the spread of a trained model's weights.
+// Returns roughly normal values, with the standard deviation of a trained model's weights.
 static float next_weight(void) {
   static uint64_t state = 1;
   float sum = 0;
@@ -51,7 +51,7 @@ static void print_weights(int type) {
   // Older versions fill their table of fp16 values here.
   init((Settings){0, NULL, 1});
   const size_t bytes = quantize(type, weights, blocks, 0, k_rows, k_row, importance);
-  // A type that keeps data for each row cannot be cut into pieces.
+  // Print nothing for a type with per-row data, as its blocks cannot be rearranged freely.
   if (bytes * (size_t)block_weights(type) == sizeof(weights) / sizeof(float) * block_bytes(type)) {
     printf("%d %d %zu\n", type, block_weights(type), block_bytes(type));
     fwrite(blocks, 1, bytes, stdout);

@@ -7,7 +7,8 @@
 
 enum { k_block_values = 256, k_steps = 127, k_graph_bytes = 1 << 20 };
 
-// Noise of a step's width stands in for rounding, which a kernel that rounds too would undo.
+// Adds noise one quantisation step wide. Real rounding would have no effect on a kernel that rounds
+// the values in the same way itself.
 static void add_rounding_noise(float* values, size_t count) {
   for (size_t start = 0; start < count; start += k_block_values) {
     const size_t end = start + k_block_values < count ? start + k_block_values : count;

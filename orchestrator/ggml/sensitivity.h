@@ -2,14 +2,14 @@
 
 #include "ggml/tensor.h"
 
-// In a trained model, a few activations dwarf the rest, and some products nearly cancel. Only a
-// trial tells how much such an operation loses when its activations are rounded.
+// In a trained model, a few activations dwarf the rest, and some products nearly cancel. How much
+// precision such an operation loses to rounded activations can only be found by trying it.
 
 #pragma GCC visibility push(hidden)
 
-/// Computes a matrix product or an attention again, with its activations rounded to 8 bits as the
-/// coarsest kernels do, and tells whether it could. Its inputs must still be in memory, and are
-/// left as they were.
+/// Recomputes a matrix product or an attention node with its activations as coarse as 8 bits, as in
+/// the least precise kernels. Returns whether it could. The node's inputs must still be in memory,
+/// and are left as they were.
 bool compute_coarsely(void* backend, Tensor* node);
 
 #pragma GCC visibility pop

@@ -3,8 +3,9 @@
 namespace ablab::ggml {
 namespace {
 
-/// It works like ccache's depend mode, since preprocessing a shader takes as long as compiling it.
-/// The arguments lead to the list of files that were last read, and their content to the result.
+/// This script works like ccache's depend mode, since preprocessing a shader takes as long as
+/// compiling it. The arguments select the list of files last read, and those files' contents select
+/// the result.
 constexpr const char* k_caching_glslc = R"sh(
 case " $* " in *" -o - "* | *" -I"*) exec "$glslc" "$@" ;; *.spv\ *) ;; *) exec "$glslc" "$@" ;; esac
 next=

@@ -4,8 +4,8 @@
 
 namespace ablab::ggml {
 
-/// CMake code that puts a cache before glslc, which ccache does not know. ggml's Vulkan backend
-/// calls it over a thousand times.
+/// Returns CMake code that wraps glslc in a cache, since ccache does not support glslc. Building
+/// ggml's Vulkan backend runs glslc over a thousand times.
 std::string shader_cache_prelude();
 
 }  // namespace ablab::ggml

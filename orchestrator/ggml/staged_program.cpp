@@ -72,7 +72,7 @@ Command StagedProgram::set_up(const fs::path& folder, const Strings& arguments) 
     fs::copy_file(m_program, program);
     for (const auto& [name, path] : m_own) {
       if (contains(m_modules, name) && !name.starts_with("libggml-cpu")) {
-        // A GPU's module has hundreds of megabytes, and its code does not run from those pages.
+        // A GPU module is linked, not copied: it is huge, and its kernels run on the device.
         fs::create_symlink(path, folder / name);
       } else {
         fs::copy_file(path, folder / name);
@@ -114,7 +114,7 @@ void StagedProgram::verify(const fs::path& folder, const std::string& stderr_tex
 }
 
 NamedFiles StagedProgram::loaded_files(const fs::path& folder) const {
-  // What a wrapper script reads cannot be traced.
+  // What a wrapper script reads cannot be traced, so count every file in its folder.
   NamedFiles files = is_script(m_program) ? files_below(m_program.parent_path(), "") : m_own;
   files[m_program.filename().string()] = m_program;
   for (const fs::path& path : traced_libraries(folder)) {

@@ -4,16 +4,16 @@
 
 namespace ablab::ggml {
 
-/// One of an arm's programs with chosen CPU modules.
+/// One of an arm's programs, set up to load only the chosen backend modules.
 ///
 /// ggml loads the best module that it finds beside the program or in the current folder, so a
 /// launch runs a copy of the program in a folder that holds nothing else. Fresh copies also keep
-/// one lucky placement in physical memory from favouring an arm for a whole run.
-/// A prebuilt program without variants runs where it is.
-/// The variant must outlive it.
+/// one lucky placement in physical memory from favouring an arm for a whole run. A prebuilt program
+/// without CPU modules runs where it is. The Variant must outlive this object.
 class StagedProgram {
 public:
-  /// Throws OperationError if a library is missing, and Refusal if ggml's own come from elsewhere.
+  /// Throws OperationError if a library is missing, and Refusal if libggml or libllama would come
+  /// from outside the arm.
   StagedProgram(const Variant& variant, fs::path program, const std::vector<fs::path>& modules);
 
   /// Fills the empty `folder`, in which the command then runs.
@@ -23,7 +23,7 @@ public:
   /// module but the staged one.
   void verify(const fs::path& folder, const std::string& stderr_text) const;
 
-  /// The originals of what the launch in `folder` loaded.
+  /// Returns the files that the launch in `folder` loaded: the originals, not the staged copies.
   NamedFiles loaded_files(const fs::path& folder) const;
 
 private:
@@ -36,7 +36,7 @@ private:
   fs::path m_program;
   Strings m_modules;
   bool m_in_place;
-  /// What must be the arm's own is copied; other libraries of its package are linked to.
+  /// Libraries that must be the arm's own are copied. Its package's other libraries are symlinked.
   NamedFiles m_own;
   NamedFiles m_linked;
 };

@@ -9,8 +9,8 @@
 namespace ablab::ggml {
 namespace {
 
-/// ggml depends on every variant, so that any build would make them all, even those that this
-/// compiler cannot.
+/// The ggml target depends on every CPU variant, so any build would compile them all, even those
+/// that this compiler cannot. This CMake code drops those dependencies.
 constexpr const char* k_prelude = R"(
 function(add_dependencies target)
   set(kept)
@@ -33,7 +33,7 @@ endfunction()
 bool offers_variants(const TreeReader& read) {
   const std::string lists =
       read("ggml/CMakeLists.txt") + read("ggml/src/CMakeLists.txt") + read("CMakeLists.txt");
-  // The option is older than the variants of every architecture but x86.
+  // The option first covered only x86, so also look for this architecture's first variant.
   Options first_variant{
       {"aarch64", "armv8.0_1"}, {"ppc64le", "power0"}, {"s390x", "z15"}, {"riscv64", "riscv64_0"}};
   return has_text(lists, "GGML_CPU_ALL_VARIANTS") &&
@@ -61,7 +61,7 @@ public:
       return Stager::stage(variant, argv, tier, folder);
     }
     Modules modules = find_modules(variant, argv[0]);
-    // A command cannot name a backend, so it gets all that it would find in place.
+    // `kind: command` cannot choose a backend, so it gets every backend module that was built.
     std::erase_if(modules.others, [&](const Module& backend) {
       return traits_of(m_bench).runs_any_command
                  ? !fs::exists(backend.file)
@@ -123,7 +123,7 @@ std::vector<Tier> GgmlSubject::tiers(const std::vector<Variant>& variants) const
     modules.push_back(find_modules(variant, program_of(variant)).cpu);
     all_offload &= offloads(device_spec_of(m_experiment.bench, variant.arm));
   }
-  // Beside a GPU, the CPU has little left to do.
+  // If every arm uses a GPU, the CPU has little to do, so one tier is enough.
   const bool wants_best = all_offload && m_experiment.tiers.empty();
   return select_tiers(modules, wants_best ? Strings{"best"} : m_experiment.tiers, cpu_flags());
 }

@@ -10,7 +10,8 @@ class GgmlSubject : public Subject {
 public:
   explicit GgmlSubject(Experiment experiment) : m_experiment(std::move(experiment)) {}
 
-  /// With the backends that are named, and a module for each CPU variant if every tree has them.
+  /// Builds the backends that the experiment names, and a module for each CPU variant if every tree
+  /// supports that.
   BuildDefaults build_defaults(const ArmSpec& arm,
                                const std::vector<TreeReader>& trees) const override;
   std::vector<Tier> tiers(const std::vector<Variant>& variants) const override;

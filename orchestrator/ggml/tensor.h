@@ -5,11 +5,12 @@
 #include <stdint.h>
 #include <string.h>
 
-// What preloaded code knows of ggml. The functions are weak, since versions and forks lack some.
+// The parts of ggml's ABI that preloaded code uses. The functions are weak symbols, since some
+// versions and forks lack some of them.
 
 enum { k_max_sources = 10, k_input_flag = 1, k_compute_flag = 16 };
 
-// The start of ggml_tensor. Forks move `sources` and all after it.
+// Mirrors the start of ggml_tensor. In some forks, the fields from `sources` on have other offsets.
 typedef struct Tensor {
   int32_t type;
   void* buffer;
@@ -25,7 +26,7 @@ typedef struct Tensor {
   char name[64];
 } Tensor;
 
-// The start of ggml_type_traits.
+// Mirrors the start of ggml_type_traits.
 typedef struct {
   const char* name;
   int64_t block_values;
@@ -36,7 +37,7 @@ typedef struct {
   void (*from_float)(const float* values, void* blocks, int64_t count);
 } TypeTraits;
 
-// ggml_init_params.
+// Mirrors ggml_init_params.
 typedef struct {
   size_t memory_bytes;
   void* memory;
@@ -68,7 +69,7 @@ __attribute__((weak)) void* ggml_backend_sched_get_tensor_backend(void* schedule
 __attribute__((weak)) void ggml_backend_sched_set_eval_callback(void* scheduler,
                                                                 NodeObserver observe, void* data);
 
-// The place of the name gives a fork's layout away.
+// Detects a fork's different layout by the offset of the tensor's name.
 static inline bool has_known_layout(const Tensor* tensor) {
   return ggml_get_name(tensor) == tensor->name;
 }

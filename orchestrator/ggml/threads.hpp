@@ -4,7 +4,7 @@
 
 namespace ablab::ggml {
 
-/// What stands in the way of running a model with so many threads on these CPUs.
+/// Warns of what would distort timings with this many threads, such as a CPU quota or E-cores.
 Warnings review_threads(size_t threads, const CpuPool& cpus, const Machine& machine);
 
 }  // namespace ablab::ggml

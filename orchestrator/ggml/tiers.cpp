@@ -8,8 +8,8 @@ namespace {
 constexpr const char* k_cpu_module = R"(\Alibggml-cpu(?:-(.+))?\.so\z)";
 constexpr const char* k_other_module = R"(\Alibggml-(?!base|cpu)(.*)\.so\z)";
 
-/// Only saves building what cannot run. For a feature that is not here, the module is built and
-/// asked.
+/// Maps ggml's features to CPU flags, only to avoid building modules that cannot run. A module with
+/// an unlisted feature is built, and then decides for itself whether it supports this CPU.
 const Options k_cpu_flag_of{{"SSE42", "sse4_2"},
                             {"AVX", "avx"},
                             {"AVX2", "avx2"},
@@ -30,7 +30,7 @@ const Options k_cpu_flag_of{{"SSE42", "sse4_2"},
                             {"MATMUL_INT8", "i8mm"},
                             {"SME", "sme"}};
 
-/// The object library that scores a module is compiled with its features and little else.
+/// Reads the features from the module's "-feats" target, which has few other definitions.
 Strings features_of(const cmake::Project& project, const cmake::Target& module) {
   const cmake::Target* scorer = project.find(module.name + "-feats");
   Strings features;
@@ -148,7 +148,7 @@ Modules find_modules(const Variant& variant, const fs::path& program) {
     }
   }
   std::ranges::stable_sort(modules.cpu, {}, [](const Module& one) { return one.features.size(); });
-  // In a package, libggml-cpu.so is as likely to be an ordinary library.
+  // In a prebuilt package, libggml-cpu.so may be an ordinary linked library rather than a module.
   if (modules.cpu.empty() && variant.build) {
     modules.cpu = plain;
   }
@@ -199,7 +199,7 @@ std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_b
   }
   if (wants_best && std::ranges::count(tiers, "", &Tier::skipped) > 0) {
     std::erase_if(tiers, [](const Tier& tier) { return !tier.skipped.empty(); });
-    // Nothing tells which of a package's modules is the richest.
+    // A prebuilt package's modules have no known features to rank them by, so keep them all.
     tiers.erase(tiers.begin(), tiers.back().features_known ? tiers.end() - 1 : tiers.begin());
   }
   return tiers;

@@ -14,7 +14,7 @@ std::string draw_from_pool(const TensorType& type, uint64_t bytes, Random& rando
   const uint64_t starts = (type.pool.size() - piece) / type.block_bytes + 1;
   std::string blocks;
   while (blocks.size() < bytes) {
-    // The norms of the first models took no random numbers, and their bytes must stay as they are.
+    // A one-piece pool, as for norms, must draw no random number, or later weights would change.
     blocks.append(type.pool, starts == 1 ? 0 : random.next() % starts * type.block_bytes, piece);
   }
   blocks.resize(bytes);
@@ -28,7 +28,8 @@ TensorType random_bits_type(const std::string& name) {
       {"f16", {1, 1, 2, {{0, 8, true}}}},
       {"q4_0", {2, 32, 18, {{0, 6, true}}}},
       {"q8_0", {8, 32, 34, {{0, 2, false}}}},
-      // Weights with a mean would drive all activations one way, which hides faults in the logits.
+      // Signed scales give a mean of zero. Biased weights would push all activations one way, which
+      // hides faults in the logits.
       {"q4_k", {12, 256, 144, {{0, 0, true}, {2, 2, true}}}},
       {"q6_k", {14, 256, 210, {{208, 0, true}}}}};
   return k_types.at(name);

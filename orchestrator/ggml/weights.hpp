@@ -7,8 +7,8 @@
 
 namespace ablab::ggml {
 
-/// An fp16 field of a block. Random bits there could be NaN, so its exponent is set, to a size
-/// that gives weights of about 0.02 as in a trained model.
+/// An fp16 field of a block. Random bits there could be NaN, so its exponent is fixed, at a value
+/// that gives weights of about 0.02, as in a trained model.
 struct HalfField {
   size_t offset;
   uint16_t exponent;
@@ -20,14 +20,14 @@ struct TensorType {
   uint32_t id = 0;
   uint64_t block_weights = 1;
   uint64_t block_bytes = 4;
-  /// For blocks of random bits.
+  /// The fp16 fields to fix up when blocks are made of random bits.
   std::vector<HalfField> halves;
-  /// If not empty, the weights are pieces of this instead, drawn at random. Quantising every weight
-  /// would take hours for some types.
+  /// If not empty, the weights are random pieces of these bytes rather than random bits. Quantising
+  /// every weight would take hours for some types.
   std::string pool;
 };
 
-/// One of the types that SyntheticModel::needs_ggml() excepts.
+/// Returns a type that ablab can generate without ggml: f16, q4_0, q8_0, q4_k or q6_k.
 TensorType random_bits_type(const std::string& name);
 /// Floats that are spread evenly from `low` to `high`.
 TensorType uniform_floats(double low, double high);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double k_census_interval_s = 10;
 constexpr double k_busy_percent = 50;
-/// The bits of clocks_throttle_reasons that mean harm. The others are for idling and for settings.
+/// The bits of clocks_throttle_reasons that mean real throttling. Others mean idling or a setting.
 constexpr uint64_t k_power_bits = 0x84;
 constexpr uint64_t k_temperature_bits = 0x60;
 constexpr uint64_t k_slowdown_bit = 0x8;
@@ -26,7 +26,7 @@ Strings fields_of(std::string_view line) {
   return fields;
 }
 
-/// The lines that start with a PCI id and have so many fields.
+/// Runs a query, and returns the rows that start with a PCI id and have `count` fields.
 std::vector<Strings> ask_smi(const std::string& query, size_t count) {
   std::vector<Strings> rows;
   for (const std::string& line :

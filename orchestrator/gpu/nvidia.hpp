@@ -3,29 +3,30 @@
 #include "exec/process.hpp"
 #include "record/samples.hpp"
 
-// What nvidia-smi tells. Where it is missing or fails, nothing is known.
+// Queries nvidia-smi. If that is missing or fails, the results are empty.
 
 namespace ablab::gpu {
 
 struct Card {
   std::string pci;
   std::string name;
-  /// Such as "86".
+  /// The compute capability, such as "86".
   std::string architecture;
 };
 
-/// As "0000:01:00.0", however it was spelt; empty if the text is no PCI id.
+/// Normalises a PCI id to the form "0000:01:00.0". Returns an empty string if the text is not one.
 std::string pci_id(const std::string& text);
 
 std::vector<Card> nvidia_cards();
 
-/// Watches cards while launches use them. Asking between launches would find them idle.
+/// Samples the cards while launches use them, since between launches they would be idle.
 class Monitor {
 public:
-  /// Each is a PCI id or a card's name.
+  /// Each device is a PCI id or a card's name.
   explicit Monitor(const Strings& devices);
 
-  /// Since the last call. No launch may be running.
+  /// Returns what was seen since the last call. Do not call this during a launch, which would be
+  /// listed as another user of the card.
   std::optional<GpuState> take();
 
 private:

@@ -11,8 +11,8 @@ enum Role : size_t { usual, sensitive, ones, router, convolution, decay, bias };
 
 constexpr uint32_t k_experts = 16;
 constexpr uint32_t k_experts_used = 4;
-/// The spread of the router's logits. The last of the chosen experts then has so little weight that
-/// rounding, which may swap it for the next, hardly moves the output.
+/// The standard deviation of the router's logits. It is large, so that the last chosen expert has
+/// little weight: if rounding swaps that expert for the next, the output hardly moves.
 constexpr double k_router_sd = 5;
 
 constexpr uint32_t k_state_size = 128;
@@ -174,7 +174,7 @@ std::vector<Tensor> list_tensors(const SyntheticModel& model) {
 ModelLayout lay_out(const SyntheticModel& model, const WeightTypes& types) {
   const ModelShape& shape = model.shape;
   const double router_limit = k_router_sd * std::sqrt(3.0 / shape.embedding);
-  // Some versions take the heads of Mamba from the key for those of attention.
+  // Some versions of llama.cpp read Mamba's head count from the key for attention heads.
   const uint32_t heads = model.architecture == Architecture::ssm
                              ? 2 * shape.embedding / k_mamba_head_size
                              : shape.heads;

@@ -9,24 +9,24 @@ namespace ablab::llama {
 
 struct WeightTypes {
   ggml::TensorType usual;
-  /// For the output layer, and for the value and down projections of every second layer.
+  /// The type of the output layer, and of the value and down projections of every second layer.
   ggml::TensorType sensitive;
 };
 
 struct Tensor {
   std::string name;
-  /// Which of ModelLayout::types it has.
+  /// An index into ModelLayout::types.
   size_t type;
   /// The length of a row comes first.
   std::vector<uint64_t> dimensions;
 };
 
 struct ModelLayout {
-  /// llama.cpp's name for the architecture, with which the keys below start.
+  /// llama.cpp's name for the architecture. In the file, it prefixes each of the keys below.
   std::string architecture;
   std::vector<std::pair<std::string, uint32_t>> counts;
   std::string epsilon_key = "attention.layer_norm_rms_epsilon";
-  /// Empty unless it has multimodal positions.
+  /// Empty unless the architecture uses multimodal RoPE.
   std::vector<int32_t> rope_sections;
   std::vector<ggml::TensorType> types;
   std::vector<Tensor> tensors;

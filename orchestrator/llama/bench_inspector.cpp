@@ -19,11 +19,11 @@
 namespace ablab::llama {
 namespace {
 
-/// It leaves a remainder in every tile of 2 to 32 rows. Its second repetition is a prompt that
-/// follows a generation in the same context.
+/// The odd-size test: 39 tokens leave a remainder with the usual tile sizes of 2 to 32 rows. Its
+/// second repetition also covers a prompt that follows a generation in the same context.
 constexpr const char* k_odd_test = "pp39+tg3";
-/// Its operations are compared at this depth, where attention splits its work. The depth costs
-/// little, as it is not computed.
+/// The odd-size test's operations are compared at this depth, where attention splits its work. That
+/// costs little, because the KV cache is filled with random numbers rather than computed.
 constexpr const char* k_odd_depth = "@d1031";
 constexpr const char* k_device_is_unseen = "code on a device cannot be profiled";
 constexpr double k_limit_over_spread = 4;
@@ -36,7 +36,7 @@ constexpr double k_max_profile_repetitions = 256;
 
 BenchInspector::BenchInspector(const Programs& programs)
     : m_programs(programs),
-      // A change cannot be fitted to tokens that are new in every run.
+      // The tokens are new in every run, so a change cannot be tuned to pass on them.
       m_seed(std::random_device()() | 1U),
       m_available_bytes(describe_machine().available_bytes),
       m_skips_warm_up(std::ranges::all_of(programs.arms(), [](const ProbedArm& arm) {
@@ -85,7 +85,7 @@ BenchInspector::Recording BenchInspector::record(const InspectionRequest& reques
                                                  size_t arm, Profile* profile) const {
   UntimedLaunch launch(request, test.cell, arm, test.repetitions);
   instrument(launch, test);
-  // A driver's threads may not bear being interrupted.
+  // A GPU driver's threads may not tolerate frequent interrupts from the sampler.
   const Sampling sampling{.is_fine = m_programs.arms()[arm].devices.empty(), .starts_paused = true};
   const ProcessResult finished =
       profile != nullptr ? launch.run_profiled(sampling, *profile) : launch.run();
@@ -136,8 +136,9 @@ std::vector<BenchInspector::Recording> BenchInspector::record_all(
 
 double BenchInspector::calibrate(const InspectionRequest& request, const Test& test,
                                  const Logits& baseline, double error) const {
-  // Each of these has the baseline do the same sums in another way. Rounding may send a token to
-  // another expert in just one of them, so an error is called a fault only after all were tried.
+  // Each of these flags makes the baseline do the same sums in another way. Rounding may send a
+  // token to another expert under only one of them, so all are tried before an error counts as a
+  // fault.
   std::optional<double> limit;
   for (const Strings& flags : {Strings{"-fa", "0"}, Strings{"-fa", "1"}, Strings{"-ub", "7"}}) {
     if (limit >= error) {
@@ -156,7 +157,8 @@ double BenchInspector::calibrate(const InspectionRequest& request, const Test& t
 
 ArmInspection BenchInspector::compare_operations(const InspectionRequest& request, const Test& test,
                                                  size_t arm) const {
-  // An encoder has no depth, and neither has an old llama-bench.
+  // If the test fails at a depth, retry without one: encoders and old versions of llama-bench do
+  // not support a depth.
   for (const char* depth : {test.is_odd ? k_odd_depth : "", ""}) {
     Test deep = test;
     deep.cell.test += depth;
@@ -204,7 +206,8 @@ std::vector<ArmInspection> BenchInspector::compare(const InspectionRequest& requ
       own.output = logits.worst ? judge_error(*logits.worst, *limit) : OutputCheck{};
       own.output.remark = logits.remark + where;
     } else {
-      // Logits that are the same bit for bit vouch for the operations, except at another depth.
+      // Bit-identical logits make it needless to compare the operations. The odd-size test still
+      // compares them, because it does so at a depth that its logits did not cover.
       const bool is_twin = test.cell.identities[arm] == test.cell.identities[0];
       OutputEvidence evidence{logits, test.cell.test, std::nullopt, calibrate_once};
       if (*logits.worst != 0 || (test.is_odd && !is_twin)) {
@@ -214,7 +217,7 @@ std::vector<ArmInspection> BenchInspector::compare(const InspectionRequest& requ
       own.output = judge_output(evidence);
     }
   }
-  // An embedding model gives nothing unless it is asked to. Its launch does the same work then.
+  // An embedding model gives no output without -embd. That flag does not change the work it does.
   if (baseline.logits.empty() && test.flags.empty() &&
       has_text(m_programs.arms()[0].help, "-embd")) {
     const std::vector<ArmInspection> asked =
@@ -259,7 +262,7 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
     test.cell.test = k_odd_test;
     odd = compare(request, test);
   }
-  // Identical bytes need no launch at full size.
+  // If all arms run identical code and settings, the odd-size test is check enough.
   const std::vector<ArmInspection> own =
       cell.is_all_controls() ? odd
                              : compare(request, {cell}, request.wants_profiles ? &arms : nullptr);

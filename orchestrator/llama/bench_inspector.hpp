@@ -5,27 +5,28 @@
 
 namespace ablab::llama {
 
-/// Compares the logits and the operations of the arms' llama-bench in a cell, and profiles its
-/// timed part.
+/// Checks that each arm's llama-bench computes the same logits and operations as the baseline's,
+/// and profiles its timed part. Only the cell's own test and one test of odd sizes are checked, so
+/// a fault at another batch size goes unseen.
 class BenchInspector {
 public:
   explicit BenchInspector(const Programs& programs);
 
   std::vector<ArmInspection> inspect(const InspectionRequest& request);
-  /// By arm.
+  /// Returns one profile per arm.
   std::vector<Profile> profile_once(const InspectionRequest& request, size_t repetitions) const;
   /// Why a preloaded library cannot follow the arms; empty if it can.
   std::string why_unreachable(const std::string& tier) const;
-  /// Whether all arms can be in memory at once, even if each needs much more than is usual.
+  /// Whether all arms fit in memory at once, even if each needs much more than usual.
   bool surely_fits(const Cell& cell) const;
 
 private:
   struct Test {
     Cell cell;
     size_t repetitions = 1;
-    /// These replace the cell's own.
+    /// Flags that override the cell's own.
     Strings flags;
-    /// Whether it stands in for the sizes and depths that are not timed.
+    /// Whether this is the extra odd-size test, which covers sizes and depths that are not timed.
     bool is_odd = false;
     bool skips_depth = false;
   };
@@ -38,22 +39,23 @@ private:
   void adjust(Command& command, const Test& test) const;
   /// Makes the launch save its logits.
   void instrument(UntimedLaunch& launch, const Test& test) const;
-  /// With a `profile`, it is added to.
+  /// Runs one arm and returns its logits. Adds the launch's samples to `profile`, if given.
   Recording record(const InspectionRequest& request, const Test& test, size_t arm,
                    Profile* profile = nullptr) const;
-  /// Profiles all arms in the same moments, since a busy neighbour slows some functions more than
-  /// others. Empty if they cannot run in lockstep, or one fails.
+  /// Profiles all arms in lockstep, because other load on the machine slows some functions more
+  /// than others. Returns nothing if the arms cannot run in lockstep, or if one fails.
   std::vector<Recording> record_in_lockstep(const InspectionRequest& request, const Test& test,
                                             std::vector<ArmInspection>& profiled) const;
-  /// By arm. With `profiled`, the same launches are profiled.
+  /// Returns one recording per arm. If `profiled` is given, the same launches are also profiled.
   std::vector<Recording> record_all(const InspectionRequest& request, const Test& test,
                                     std::vector<ArmInspection>* profiled) const;
   ArmInspection compare_operations(const InspectionRequest& request, const Test& test,
                                    size_t arm) const;
-  /// By arm; the baseline's output is `unchecked` if it fails.
+  /// Returns one result per arm. If the baseline fails, every output is `unchecked`.
   std::vector<ArmInspection> compare(const InspectionRequest& request, const Test& test,
                                      std::vector<ArmInspection>* profiled = nullptr) const;
-  /// The largest error that rounding can explain in this test, as far as `error` needs it.
+  /// Returns the largest error in the logits that rounding can explain in this test. Stops looking
+  /// once that limit reaches `error`.
   double calibrate(const InspectionRequest& request, const Test& test, const Logits& baseline,
                    double error) const;
 
@@ -61,7 +63,7 @@ private:
   uint64_t m_seed;
   uint64_t m_available_bytes;
   bool m_skips_warm_up;
-  /// Cells that differ only in their test share the check at an odd size.
+  /// The results of the odd-size test. Cells that differ only in their test share one entry.
   std::map<std::tuple<std::string, std::string, int, Options>, std::vector<ArmInspection>>
       m_odd_checks;
 };

@@ -33,7 +33,7 @@ Options settings_of(const Json& record) {
   return settings;
 }
 
-/// With no layers on it, a GPU still gets the large operations of a prompt.
+/// A GPU that holds no layers still gets a prompt's large operations, unless no_op_offload is set.
 bool uses_gpu(Options settings) {
   return !settings["gpu_info"].empty() && settings["devices"] != "none" &&
          (settings["n_gpu_layers"] != "0" || settings["no_op_offload"] != "1");

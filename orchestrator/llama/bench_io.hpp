@@ -21,13 +21,13 @@ std::optional<TestShape> parse_test_name(const std::string& name);
 /// The flags for exactly one test.
 Strings test_arguments(const TestShape& test);
 
-/// A prompt is one part, and a generation another.
+/// Returns 2 if the test has both a prompt and a generation, and otherwise 1.
 size_t parts_in_repetition(const TestShape& test);
 
 struct BenchRecord {
   std::vector<double> samples_ns;
   TestShape test;
-  /// The token and parameter counts.
+  /// The token and parameter counts as text, which shows whether the arms did the same work.
   std::string work;
   bool on_gpu = false;
   /// The fields that echo settings, with true and false as 1 and 0.

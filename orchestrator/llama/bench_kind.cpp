@@ -16,10 +16,11 @@
 namespace ablab::llama {
 namespace {
 
-/// llama-bench reads its clock outside the calls that are followed, so its samples cover them.
+/// Each of llama-bench's samples must cover at least this fraction of the work that the hooks
+/// recorded, because llama-bench reads its clock outside the hooked calls.
 constexpr double k_least_timed_part = 0.99;
 
-/// A launch generates this many, unless llama-bench's own repetitions would be fewer.
+/// A launch generates at least this many tokens, unless that takes over k_usual_repetitions.
 constexpr int k_min_tokens = 64;
 constexpr int k_usual_repetitions = 5;
 
@@ -57,8 +58,9 @@ bool sets_affinity(const Experiment& experiment) {
   return !search(join(words, "\n"), R"(^(-C$|--cpu-|--numa|G?OMP_|KMP_|GGML_OPENMP))").empty();
 }
 
-/// llama-bench's clock runs on while it is paused or robbed of its CPU, so that time is taken off.
-/// Tells whether the recorded parts fit its samples.
+/// Subtracts pauses, and time lost to other processes, from llama-bench's samples. Nothing else is
+/// trimmed, so a rare cost counts in full. Returns false if the recorded parts do not fit the
+/// samples.
 bool apply_lockstep(const RecordedParts& recorded, const TestShape& test, bool has_warm_up,
                     size_t discarded, Launch& launch) {
   std::vector<double>& times_s = launch.repetitions_s;
@@ -95,7 +97,7 @@ public:
   explicit LlamaBench(const BenchmarkSetup& setup)
       : Programs(setup, {split_words("-p 0 -n 0 -o json"), {{"-v"}}, generate_one_token}),
         m_binds_threads(!sets_affinity(setup.experiment)) {
-    // A device's driver has threads of its own.
+    // Do not bind threads when a device is used, because its driver has threads of its own.
     m_binds_threads &= !has_device();
     const auto tier = std::ranges::find(m_findings.tiers, "", &Tier::skipped);
     const std::string no_lockstep =
@@ -103,7 +105,8 @@ public:
     set_cells(bench_cells(setup.experiment), no_lockstep);
     for (Cell& cell : m_findings.cells) {
       cell.has_lockstep = no_lockstep.empty();
-      // Otherwise a warm-up pair fills a GPU's caches, and shows how much memory the arms need.
+      // Other cells need a warm-up pair, which fills a GPU's caches and shows how much memory the
+      // arms need.
       if (cell.has_lockstep && !has_device() && m_inspector.surely_fits(cell)) {
         cell.first_repetition = FirstRepetition::warm;
       }
@@ -123,13 +126,13 @@ public:
     Strings arguments{"-r", std::to_string(request.plan.repetitions + extra_warm_ups(request)),
                       "-o", "json"};
     append(arguments, test_arguments(parse_test_name(request.cell.test).value()));
-    // Only then does it log where the layers went.
+    // llama-bench logs where it put the layers only with -v.
     append(arguments, has_line() ? Strings{"-v"} : Strings{});
     Command command = command_for(request, arguments);
     if (const auto threads = static_cast<size_t>(request.cell.threads); m_binds_threads) {
       command.cpus = m_setup.cpus.pick(threads);
       if (threads > 1 && threads == command.cpus.size() && !ggml::loads_blas(m_findings.arms)) {
-        // Unbound, two threads often wake on one CPU after a pause.
+        // Without binding, two threads often wake on the same CPU after a pause.
         command.environment["OMP_PROC_BIND"] = "true";
       }
     }
@@ -151,8 +154,9 @@ public:
 private:
   const std::string& arm_name(size_t arm) const { return m_setup.variants[arm].arm.name; }
 
-  /// CUDA records a graph on the second use of its shape, and the planner discards the first
-  /// repetition. That is the second use, except at a depth, where llama-bench does not warm up.
+  /// CUDA records a graph on its second use, which must not be timed. That is normally the first
+  /// repetition, which the planner discards. At a depth llama-bench does not warm up, so one more
+  /// repetition is discarded.
   size_t extra_warm_ups(const TrialRequest& request) const {
     return has_device() && parse_test_name(request.cell.test).value().depth > 0
                ? request.plan.discarded
@@ -200,7 +204,7 @@ private:
     return launch;
   }
 
-  /// Arms that were asked for the same settings should report the same.
+  /// Warns if arms that were given the same arguments report different settings.
   void compare_settings(const std::map<size_t, Options>& by_arm, Warnings& warnings) const {
     const auto asked = [&](size_t index) {
       const ProbedArm& arm = arms()[index];
@@ -224,7 +228,7 @@ private:
 
   BenchInspector m_inspector{*this};
   bool m_binds_threads;
-  /// By cell and arm.
+  /// The settings that llama-bench reported, by cell and then by arm.
   std::map<size_t, std::map<size_t, Options>> m_echoed_settings;
 };
 

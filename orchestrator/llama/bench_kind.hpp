@@ -6,7 +6,7 @@ namespace ablab::llama {
 
 BenchmarkKind bench_kind();
 
-/// The benchmark of `kind: llama-bench`, with what a survey needs to know of its programs.
+/// Prepares `kind: llama-bench`. Returns it as Programs, which survey_cases() needs.
 std::unique_ptr<Programs> prepare_bench(const BenchmarkSetup& setup);
 
 }  // namespace ablab::llama

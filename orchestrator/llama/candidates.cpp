@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t k_max_hinted_types = 3;
 
-/// It runs the kernels for whole tiles, for the rows that they leave over, and for single tokens.
+/// This test runs the kernels for whole tiles, for leftover rows, and for single tokens.
 constexpr const char* k_profiled_test = "pp67+tg16";
 
 /// The ways in which attention is computed.
@@ -21,13 +21,14 @@ const std::vector<Options> k_attention_settings{{{"fa", "1"}},
                                                 {{"fa", "0"}},
                                                 {{"fa", "1"}, {"ctk", "q8_0"}, {"ctv", "q8_0"}},
                                                 {{"fa", "1"}, {"ctk", "q4_0"}, {"ctv", "q4_0"}}};
-/// Repacked weights, as Q4_0's are, bypass ggml's general code for experts. Q5_0's never are.
+/// MoE is listed twice: Q4_0 weights are repacked and bypass ggml's general code for experts, while
+/// Q5_0 weights are never repacked.
 const Strings k_architectures{"moe-q4_0",       "moe-q5_0",    "hybrid-q4_0",
                               "layernorm-q4_0", "window-q4_0", "ssm-q4_0"};
-/// Between them they take each of ggml's general ways to multiply matrices.
+/// Together, these types cover each of ggml's general ways to multiply matrices.
 const Strings k_common_types{"q6_k", "q8_0", "q4_k_m", "f16", "q5_k", "iq4_xs"};
 
-/// Kernels change their method at powers of two, and the odd sizes leave rows over in any tile.
+/// Kernels switch methods at powers of two, and the odd sizes leave leftover rows after tiling.
 const std::vector<int> k_all_batches{1, 2, 3, 4, 8, 13, 16, 32, 64, 101, 128, 256, 512};
 const std::vector<int> k_few_batches{1, 4, 64};
 
@@ -48,7 +49,8 @@ Strings changed_lines(const std::string& diff) {
   return split(replace_pattern(diff, R"(^ .*\n)", ""), '\n');
 }
 
-/// A CUDA kernel has its type as a template's argument. GGUF files fix these numbers.
+/// Prefixes each CUDA kernel with the name of its weight type, which its template argument gives
+/// only as a number. The GGUF format fixes those numbers.
 Strings with_type_names(Strings kernels) {
   const Strings by_number = split_words(
       "f32 f16 q4_0 q4_1 - - q5_0 q5_1 q8_0 - q2_k q3_k q4_k q5_k q6_k - iq2_xxs iq2_xs iq3_xxs "
@@ -113,7 +115,7 @@ Candidates list_candidates(const Steering& steering, const Strings& weight_types
   Strings hints = changed_functions;
   append(hints, changed_lines(steering.diff));
   const Strings hinted = hinted_types(weight_types, hints);
-  // Without ggml, ablab can make only dense models of a few types.
+  // Without the baseline's libggml, ablab can generate only dense models of a few types.
   const bool has_ggml = !weight_types.empty();
   CandidateList list(steering);
   list.add_models({k_default_model});
@@ -169,7 +171,7 @@ std::vector<SweepLine> list_sweep(const Steering& steering, const Strings& weigh
   if (!steering.models.empty()) {
     return lines;
   }
-  // The smallest model fits in a cache, and its matrices are narrow.
+  // Add a larger model, because the smallest fits in a CPU cache and has narrow matrices.
   lines.push_back(
       {{first.tier, replace_all(first.model, "/tiny-", "/135m-"), "", first.params}, {1, 16}});
   // A change to one type's own kernel needs no other types.
@@ -189,7 +191,7 @@ std::vector<SweepLine> list_sweep(const Steering& steering, const Strings& weigh
 
 Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_types,
                                const Strings& changed_kernels, const std::string& device) {
-  // A small model would time little but the starting of kernels.
+  // With a small model, kernel launch overhead would be most of the time.
   Strings models{"synthetic/1b-q4_k_m"};
   const Strings hints =
       changed_kernels.empty() ? changed_lines(steering.diff) : with_type_names(changed_kernels);
@@ -239,7 +241,7 @@ CellSpec smallest_form(CellSpec cell) {
 }
 
 CellSpec quickest_form(CellSpec cell, const Steering& steering) {
-  // Attention takes other paths for few tokens, so a test at a depth stays.
+  // A test at a depth keeps its size, because attention takes other code paths for few tokens.
   if (steering.tests.empty() && !has_text(cell.test, "@")) {
     cell.test = cell.test.starts_with("pp") ? "pp16" : "tg4";
   }

@@ -9,49 +9,51 @@ namespace ablab::llama {
 /// The tier of most x86 desktops and laptops.
 inline constexpr const char* k_common_tier = "haswell";
 
+/// What guides the search: the user's choices, and the change itself.
 struct Steering {
   /// The axes that the user has fixed. The others are empty.
   Strings models;
   Strings tests;
   std::vector<Axis> params;
-  /// For somebody who waits after each edit: a shorter sweep, fewer rows, and the other tiers only
-  /// if the richest has no changed code.
+  /// For a user who waits after each edit: the sweep is shorter, fewer rows are measured, and other
+  /// tiers are tried only if the most capable one has no changed code.
   bool is_quick = false;
-  /// The change, which hints at types of weights.
+  /// The change's diff, which is searched for names of weight types.
   std::string diff;
 
   bool leaves_no_choice() const { return !models.empty() && !tests.empty(); }
 };
 
-/// Their tiers are empty.
+/// The cases to try. None of them names a tier yet.
 struct Candidates {
   /// The likeliest come first.
   std::vector<CellSpec> all;
-  /// How many of those are always tried.
+  /// How many cases at the start of `all` are always tried.
   size_t likely = 0;
-  /// For a change that profiles cannot see.
+  /// The cases to measure if profiles cannot show where the change runs.
   std::vector<CellSpec> standard;
 };
 
-/// `changed_functions` only sets the order: a name does not tell which kernels a model runs.
+/// `changed_functions` affects only the order of the cases, because a function's name does not tell
+/// which models run it.
 Candidates list_candidates(const Steering& steering, const Strings& weight_types,
                            const Strings& changed_functions);
 
-/// The lines around `workloads`, which run the change, the best first. `threads` is their default
-/// count, or 0 if the user has chosen.
+/// Lists the cases to screen around `workloads`, which are known to run the change, best first.
+/// `threads` is the default thread count, or 0 if the user has chosen one.
 std::vector<SweepLine> list_sweep(const Steering& steering, const Strings& weight_types,
                                   const Strings& changed_functions,
                                   const std::vector<CellSpec>& workloads, size_t threads);
 
-/// For a GPU, which no profile sees: a case for each family of kernels. Their `all` is the first.
-/// If no changed kernel is named, any of them may have changed.
+/// Lists a case for each family of GPU kernels, since profiles cannot see GPU code. `all` holds
+/// only the first case. An empty `changed_kernels` means that any kernel may have changed.
 Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_types,
                                const Strings& changed_kernels, const std::string& device);
 
 /// The same case with the smallest generated model, which runs the same kernels.
 CellSpec smallest_form(CellSpec cell);
 
-/// For a very slow kernel: the smallest model and few tokens, as far as the user left those open.
+/// Shrinks a case to the smallest model and a few tokens, but keeps what the user has chosen.
 CellSpec quickest_form(CellSpec cell, const Steering& steering);
 
 }  // namespace ablab::llama

@@ -7,7 +7,7 @@
 namespace ablab::llama {
 namespace {
 
-/// Each lists the names that one flag has had.
+/// Each entry lists the names that one flag has had across versions.
 const std::vector<Strings> k_renamed_flags = transformed(
     Strings{"--spec-draft-n-max --draft-max --draft-n --draft",
             "--spec-draft-n-min --draft-min --draft-n-min", "--spec-draft-p-min --draft-p-min",
@@ -56,7 +56,7 @@ Strings respelt(const Strings& arguments, const std::string& help) {
         index + 1 < arguments.size() && !is_flag(arguments[index + 1]) ? arguments[index + 1] : "";
     const bool is_attention = short_flag(word) == "-fa" && !attention.empty();
     if (is_attention && search(attention, "--flash-attn [[<F]").empty()) {
-      // It was a switch before it took a value.
+      // In this older version, -fa is a switch that takes no value.
       index += value.empty() ? 0 : 1;
       append(words, contains(split_words("off auto 0 -1 false disabled"), value) ? Strings{}
                                                                                  : Strings{word});

@@ -8,18 +8,18 @@ namespace ablab::llama {
 
 /// The flag for a key of bench.params: "ub" gives -ub, and "cpu_strict" gives --cpu-strict.
 std::string flag_of(const std::string& parameter);
-/// The short spelling of one of the common flags; any other word as it is.
+/// Returns the short spelling of a common flag, and any other word unchanged.
 std::string short_flag(const std::string& word);
 
 bool is_flag(const std::string& word);
-/// The value of the last of the flags that fit the pattern; empty if there is none.
+/// Returns the value of the last flag that matches the regex `flags`; empty if none does.
 std::string value_of(const Strings& arguments, const std::string& flags);
 
-/// The arguments as the version with this --help spells them.
+/// Rewrites the arguments in the spelling of the version that printed this --help text.
 Strings respelt(const Strings& arguments, const std::string& help);
 
-/// `common`, then `own`. llama-bench crosses a repeated flag instead of overriding it, so a flag
-/// in `own` replaces the same in `common`.
+/// Returns `common` followed by `own`. A flag in `own` replaces the same flag in `common`, because
+/// llama-bench would run a test for each value of a repeated flag.
 Strings merge_arguments(const Strings& common, const Strings& own);
 
 }  // namespace ablab::llama

@@ -10,13 +10,14 @@
 namespace ablab::llama {
 namespace {
 
-/// A generated model repeats a short test until it has had about so many tokens.
+/// With a `tiny` model, a short test is repeated until it has processed about this many tokens.
 constexpr int k_glance_tokens = 32;
 constexpr double k_glance_slice_s = 0.004;
-/// A smaller operation takes a few microseconds, which the clock's own cost blurs.
+/// Operations below this share of the time are ignored. They take a few microseconds, so the cost
+/// of reading the clock blurs them.
 constexpr double k_least_share = 0.001;
 
-/// A short pair has no time to average a stall out, so each span takes its operation's median.
+/// Replaces each span's time by its operation's median, as a short pair cannot average out a stall.
 Trace without_stalls(Trace trace) {
   const std::vector<double> medians =
       quantile_by_operation(trace.spans, trace.operations.size(), 0.5);
@@ -79,7 +80,7 @@ std::optional<Glance> take_glance(Programs& bench, const Cell& cell, bool baseli
   for (size_t position = 0; position < 2; ++position) {
     if (!timed[position].finished.ok()) {
       append_file(log, transcript(commands[position].command, timed[position].finished));
-      // In lockstep, one failure ends the other launch before it can fail too.
+      // In lockstep, one failure ends both launches. Run each alone to learn which arm fails.
       if (cell.has_lockstep) {
         Cell alone = cell;
         alone.has_lockstep = false;

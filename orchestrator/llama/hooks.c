@@ -1,6 +1,7 @@
-// Is preloaded into llama-bench, and follows its steps through the calls that it makes to libllama.
+// This library is preloaded into llama-bench, and follows its steps by intercepting its calls to
+// libllama. A step is one prompt or one generated token.
 //   ABLAB_UNTIMED_STEPS how many steps come before those that llama-bench times
-//   ABLAB_SKIPS_DEPTH   if 1, the last of those is the depth, and it is not computed
+//   ABLAB_SKIPS_DEPTH   if 1, the last untimed step, which fills the context, is not computed
 #include "llama/hooks.h"
 
 #include <dlfcn.h>
@@ -8,7 +9,7 @@
 
 #include "ggml/check.h"
 
-// The sampler's, if it is loaded too.
+// The profiler's sampling library defines this, if it is preloaded too.
 __attribute__((weak)) void ablab_set_sampling(int is_on);
 
 static uint32_t g_step;
@@ -25,8 +26,8 @@ static void set_sampling(int is_on) {
   }
 }
 
-// A long test repeats itself, so it takes one graph in each doubling, and each that starts or ends
-// in another shape than the one before, as the last batch of a prompt does.
+// A long test repeats itself, so only graphs 1, 2, 4, 8 and so on of a part are checked. So is any
+// graph whose first or last node changes size, such as the last batch of a prompt.
 static bool is_worth_checking(void* graph) {
   static uint64_t last_shapes;
   Tensor** nodes = ggml_graph_nodes(graph);
@@ -60,9 +61,9 @@ int ggml_backend_sched_graph_compute_async(void* scheduler, void* graph) {
   return status;
 }
 
-// llama-bench calls it after each prompt and each token.
+// llama-bench calls this after each prompt and each token.
 void llama_synchronize(void* context) {
-  // Older versions call it again when they are asked for the logits.
+  // Older versions of libllama call this function again when save_step() asks for the logits.
   static int is_inside;
   static void (*real)(void*);
   if (!real) {
@@ -80,7 +81,7 @@ void llama_synchronize(void* context) {
   is_inside = 0;
 }
 
-// llama-bench calls it before each prompt and each generation, when loading is over.
+// llama-bench calls this before each prompt and each generation, when loading is over.
 void llama_set_n_threads(void* context, int32_t threads, int32_t batch_threads) {
   void (*real)(void*, int32_t, int32_t) = NULL;
   *(void**)&real = dlsym(RTLD_NEXT, "llama_set_n_threads");

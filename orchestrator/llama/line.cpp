@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t k_max_values = 1000;
 
-/// Takes the flags that fit the pattern out of `words`, and gives their values.
+/// Removes the flags that match the regex `flags` from `words`, and returns their values.
 Strings take_values(Strings& words, const std::string& flags) {
   Strings values;
   for (auto word = words.begin(); word != words.end();) {
@@ -29,7 +29,7 @@ Strings take_values(Strings& words, const std::string& flags) {
   return values;
 }
 
-/// llama-bench takes lists such as 1,2,4, and ranges such as 1-4, 0-64+16 or 1-512*2.
+/// Expands llama-bench's lists, such as 1,2,4, and ranges, such as 1-4, 0-64+16 or 1-512*2.
 Strings expanded(const Strings& values) {
   Strings all;
   for (const std::string& value : split(join(values, ","), ',')) {
@@ -48,7 +48,7 @@ Strings expanded(const Strings& values) {
   return all;
 }
 
-/// So that an error about the values points at the line.
+/// Wraps the values in a node with the position of `line`, so that errors about them point there.
 Node as_node(const Strings& values, const Node& line) {
   Node node = Node::of_texts(values);
   for (Node& item : node.items) {

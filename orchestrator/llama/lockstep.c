@@ -1,7 +1,7 @@
 // Times each node of llama-bench's graphs, and stops the process when its turn is over.
 //   ABLAB_LOCKSTEP  the folder with the files of lockstep_protocol.h and span_file.h
-//   ABLAB_PARENT    ablab's process id. Only its own child can be continued by it
-//   ABLAB_WHOLE     if 1, graphs are left alone, since a device computes them
+//   ABLAB_PARENT    ablab's process id. Only its direct child pauses, as it can resume no other
+//   ABLAB_WHOLE     if 1, a device computes the graphs, so nodes are neither timed nor paused at
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -34,15 +34,15 @@ static int64_t g_turn_ns;
 static int64_t g_step_ns;
 static unsigned g_steps;
 
-// The graph that is being computed. Only the thread that began it has the nodes.
+// The nodes of the graph that is being computed. Only the thread that began the graph sets this.
 static __thread __attribute__((tls_model("initial-exec"))) Tensor** t_nodes;
 static int g_node_count;
-// The node that started last, and how many have ended since. Fused nodes end without a start.
+// The node that started last, and how many have ended since. Fused nodes report only an end.
 static int g_node;
 static int g_ends;
 static int64_t g_first_end_ns;
 
-// Finding a span's kind is left until the graph is done, so that it slows no node.
+// Spans that are timed but not yet written. Their kinds are found later, so as to slow no node.
 static struct {
   int first;
   int end;
@@ -73,7 +73,7 @@ static void end_special(enum SpecialSpan kind) {
   write_span(kind, end_span(now_ns(), kind >= k_between_graphs));
 }
 
-// The node itself stands in for one that it lacks.
+// Returns the node's input at this index, or the node itself if it has none.
 static const Tensor* source_of(const Tensor* node, int index) {
   return has_known_layout(node) && node->sources[index] ? node->sources[index] : node;
 }
@@ -116,7 +116,7 @@ static void write_pending(void) {
       }
     }
     if (first < 0 && span + 1 < g_pending_count) {
-      // Older versions spend a barrier on each view.
+      // This span has only views, which cost older versions a barrier. Add its time to the next.
       g_pending[span + 1].ns += g_pending[span].ns;
       continue;
     }
@@ -149,7 +149,7 @@ static void end_nodes_before(int next) {
 
 static void pause_process(void) {
   dprintf(STDERR_FILENO, ABLAB_PAUSE_LINE "%u %ld\n", g_steps, g_step_ns);
-  // This stills the other threads too, which would spin while they wait.
+  // SIGSTOP stops the other threads too, which would otherwise spin while they wait.
   raise(SIGSTOP);
   if (pread(g_turn_file, &g_turn, sizeof(g_turn), 0) != sizeof(g_turn)) {
     abort();
@@ -158,7 +158,7 @@ static void pause_process(void) {
   end_special(k_pause);
 }
 
-// The CPU backend's first thread calls it at the end of each node, or of several that it fused.
+// The abort callback. The CPU backend's first thread calls it after each node or fused group.
 static bool note_end(void* unused) {
   (void)unused;
   if (t_nodes && g_ends++ == 0) {
@@ -176,7 +176,7 @@ static void note_start(const Tensor* tensor) {
     return;
   }
   end_nodes_before(next);
-  // A small operation would be swamped by what it costs to start again.
+  // Pause only before a matrix product, as the cost of resuming would swamp a small operation.
   const bool pauses = g_step_ns >= g_turn.step_ns && starts_with(ggml_op_desc(tensor), "MUL_MAT");
   if (pauses || g_pending_count + 2 > k_max_pending) {
     write_pending();
@@ -186,7 +186,7 @@ static void note_start(const Tensor* tensor) {
   }
 }
 
-// The CPU backend asks this of each node before it computes it, which no callback tells.
+// No callback reports the start of a node, but the CPU backend calls this just before each one.
 bool ggml_is_empty(const Tensor* tensor) {
   static bool (*real)(const Tensor*);
   if (!real) {
@@ -208,7 +208,7 @@ int time_graph(void* scheduler, void* graph, ComputeGraph compute) {
   end_special(k_between_graphs);
   g_node = g_ends = 0;
   g_node_count = ggml_graph_n_nodes(graph);
-  // Another backend, such as BLAS, says nothing of its nodes.
+  // A graph that is split across backends is not traced, as others such as BLAS report no nodes.
   t_nodes = ggml_backend_sched_get_n_splits(scheduler) == 1 ? ggml_graph_nodes(graph) : NULL;
   const int status = compute(scheduler, graph);
   if (g_node > 0) {
@@ -223,7 +223,7 @@ int time_graph(void* scheduler, void* graph, ComputeGraph compute) {
 
 static bool start(void* context) {
   const char* folder = getenv("ABLAB_LOCKSTEP");
-  // A sandbox hides the parent.
+  // In a sandbox, getppid() returns 0, so the parent cannot be checked.
   if (!folder || (getppid() != 0 && (uint64_t)getppid() != number_in("ABLAB_PARENT"))) {
     return false;
   }
@@ -260,7 +260,8 @@ void end_step(void) {
   }
   end_special(g_traces ? k_between_graphs : k_untraced_graph);
   ++g_steps;
-  // After a long step, the turn's limit inside it would let the next one run on alone.
+  // Always pause after a long step. Otherwise g_turn.step_ns, which was set for this step, would
+  // let the next step run without a pause.
   const bool pauses = g_turn_ns >= g_turn.slice_ns || g_step_ns >= g_turn.slice_ns;
   g_step_ns = 0;
   if (pauses) {
@@ -268,13 +269,13 @@ void end_step(void) {
   }
 }
 
-// Some programs leave their context for the system to free.
+// This also runs at exit, because some programs never call llama_free().
 __attribute__((destructor)) void end_parts(void) {
   if (!g_spans || getpid() != g_process) {
     return;
   }
   end_special(k_before_part);
-  // The kernel's account of the last turn can be read only while the process is there.
+  // Pause once more, as ablab can read the kernel's CPU times only while the process exists.
   pause_process();
   fclose(g_kinds);
   fclose(g_spans);

@@ -1,9 +1,9 @@
-// Is preloaded into llama-perplexity. Since April 2026 it may exit before its logging thread has
-// printed the results.
+// This library is preloaded into llama-perplexity, which since April 2026 may exit before its
+// logging thread has printed the results.
 #include <dlfcn.h>
 #include <stddef.h>
 
-// The program calls it last.
+// llama-perplexity calls this last, so the log is flushed here.
 void llama_backend_free(void) {
   void* (*main_log)(void) = NULL;
   void (*drain_and_stop)(void*) = NULL;

@@ -1,8 +1,8 @@
-// Saves the logits or embeddings of the very path that llama-bench times. It draws its tokens from
-// rand().
+// Saves the logits or embeddings from the same code path that llama-bench times. llama-bench draws
+// its tokens from rand(), which this file replaces.
 //   ABLAB_LOGITS        the file for the records. Each has four 32-bit numbers (the step, the count
 //                       of draws, 1 for an embedding, the size) and then that many floats
-//   ABLAB_TOKEN_SEED    decides the tokens
+//   ABLAB_TOKEN_SEED    the seed of the random tokens
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -12,12 +12,12 @@
 
 static uint32_t g_draws;
 
-// SplitMix64 of the count of draws, so that no call of srand() can make two arms' tokens differ.
+// Returns SplitMix64 of the number of draws, so that srand() cannot make two arms' tokens differ.
 int rand(void) {
   static uint64_t seed;
   seed = seed ? seed : number_in("ABLAB_TOKEN_SEED");
   if (!seed) {
-    // This is all that glibc's own does.
+    // Without a seed, do what glibc's rand() does.
     return (int)random();
   }
   uint64_t bits = seed + 0x9e3779b97f4a7c15U * ++g_draws;
@@ -26,7 +26,7 @@ int rand(void) {
   return (int)((bits ^ bits >> 31U) >> 33U);
 }
 
-// libllama's functions differ between its versions. Each of these gives 0 for one that it lacks.
+// These two call a function of libllama by name, and return 0 if this version lacks it.
 static void* pointer_from(const char* function, void* object, int32_t index) {
   void* (*get)(void*, int32_t) = NULL;
   *(void**)&get = dlsym(RTLD_DEFAULT, function);
@@ -45,8 +45,8 @@ static uint32_t vocabulary_size(void* model) {
                     : number_from("llama_n_vocab", model);
 }
 
-// A reranker gives scores. Otherwise, some versions size a vector by the model's width and others
-// by that of its output, so the smaller is safe to read.
+// A reranker gives a score, not a vector. For other models, some versions size the vector by the
+// model's width and others by its output width, so only the smaller size is safe to read.
 static uint32_t embedding_size(void* context, void* model) {
   enum { k_rank_pooling = 4 };
   if (number_from("llama_pooling_type", context) == k_rank_pooling) {
@@ -58,8 +58,8 @@ static uint32_t embedding_size(void* context, void* model) {
   return output_width && output_width < width ? output_width : width;
 }
 
-// The first 16 steps, then eight in each doubling. A fault stays in the KV cache, so later steps
-// show it too.
+// Saves the first 16 steps, then eight each time the step count doubles. A fault stays in the KV
+// cache, so later steps show it too.
 static int is_saved(uint32_t step) {
   return step < 16 || (step + 1) % (1U << (28 - __builtin_clz(step))) == 0;
 }
@@ -75,13 +75,13 @@ static void save_record(uint32_t step, uint32_t is_embedding, const float* value
   }
 }
 
-// A debug build aborts if it is asked for the last token's row of a buffer that it does not have.
+// Checks first that the buffer exists, as a debug build aborts if asked for a row of a missing one.
 static void* last_row(const char* get_buffer, const char* get_row, void* context) {
   const int has_none = dlsym(RTLD_DEFAULT, get_buffer) && !pointer_from(get_buffer, context, 0);
   return has_none ? NULL : pointer_from(get_row, context, -1);
 }
 
-// An encoder has no memory, and leaves its logits unwritten. Some versions do not clear them.
+// An encoder has no KV cache and never writes its logits, which in some versions hold garbage.
 static int is_encoder(void* context) {
   return dlsym(RTLD_DEFAULT, "llama_get_memory") && !pointer_from("llama_get_memory", context, 0);
 }

@@ -35,7 +35,7 @@ LogitsError compare_step(const LogitsStep& expected, const LogitsStep& got) {
       squares += right * right;
     }
   }
-  // A single token's embedding may be all zeros, and rightly so.
+  // A single token's embedding may legitimately be all zeros.
   const bool agree_on_zeros = squared_errors == 0 && contains(expected.values, 0.0F);
   if (baseline_is_broken || (squares == 0 && !agree_on_zeros)) {
     return {std::nullopt, (baseline_is_broken ? "the baseline gives NaN or infinite "
@@ -88,7 +88,8 @@ LogitsError compare_logits(const Logits& expected, const Logits& got) {
     obstacle = error.worst ? obstacle : error.remark;
     worst = error.worst > worst.worst ? error : worst;
   }
-  // A baseline that breaks in one step is no measure for the others, so only a new fault counts.
+  // If the baseline is broken in any step, its other steps are no reference either. Only a gross
+  // fault of the arm, such as a new NaN, is then reported.
   return obstacle.empty() || worst.worst == k_wrong ? worst : LogitsError{std::nullopt, obstacle};
 }
 

@@ -9,7 +9,7 @@ namespace ablab::llama {
 /// What logits.c saved after one prompt or token.
 struct LogitsStep {
   uint32_t step = 0;
-  /// How many tokens had been drawn. Arms that agree on it were given the same.
+  /// How many random tokens had been drawn. Arms with the same count were given the same tokens.
   uint32_t draws = 0;
   bool is_embedding = false;
   std::vector<float> values;
@@ -18,15 +18,15 @@ struct LogitsStep {
 using Logits = std::vector<LogitsStep>;
 
 Logits read_logits(const fs::path& file);
-/// Removes all steps if none holds a figure other than zero. The model did not write them, as an
-/// embedding model does not write its logits.
+/// Removes all steps if they hold only zeros and minus infinity, which means that the model never
+/// wrote them. An embedding model leaves its logits like that.
 void drop_unwritten(Logits& steps);
 
 struct LogitsError {
   /// The largest normalised mean squared error of any step. It is infinite if the arm lacks a step
-  /// or has a NaN of its own, and nothing if the two cannot be compared.
+  /// or has a NaN that the baseline lacks, and empty if the two cannot be compared.
   std::optional<double> worst;
-  /// What is wrong with the arm, or why there is no error.
+  /// What was compared, what is wrong with the arm, or why `worst` is empty.
   std::string remark;
 };
 

@@ -11,10 +11,11 @@ namespace {
 
 /// An error this small is rounding in any model, and is not worth a launch to calibrate.
 constexpr double k_always_rounding = 1e-4;
-/// Quantised activations turn any difference into this much, in a trained model too. Where all
-/// operations match, the logits need show no smaller fault.
+/// Quantised activations can amplify any difference to an error this large, in a trained model too.
+/// If all operations match, a smaller error in the logits is accepted.
 constexpr double k_gross_error = 0.02;
-/// The errors of some hundred operations add up in the logits, and the model amplifies them.
+/// The logits' error may be this many times an operation's, because the errors of some hundred
+/// operations add up and the model amplifies them.
 constexpr double k_model_gain = 2000;
 
 }  // namespace

@@ -5,21 +5,23 @@
 
 namespace ablab::llama {
 
-/// What an arm's logits, and if need be its operations, say of its output in one test.
+/// The evidence on an arm's output in one test: its logits and, if needed, its operations.
 struct OutputEvidence {
   LogitsError logits;
   std::string test;
-  /// Nothing if they were not compared.
+  /// Empty if the operations were not compared.
   std::optional<OutputCheck> operations;
-  /// The largest error of the logits that rounding can explain, as far as this error needs it.
+  /// Returns the largest error in the logits that rounding can explain. It may stop looking once
+  /// that limit reaches `error`.
   std::function<double(double error)> calibrate;
 };
 
-/// A model amplifies rounding, so its logits show only a gross fault. They catch what the
-/// comparison of operations cannot see, and never vouch for it.
+/// A model amplifies rounding, so its logits show only gross faults. They can catch a fault that
+/// the comparison of operations misses, but logits within a loose limit do not prove the output
+/// right.
 OutputCheck judge_output(const OutputEvidence& evidence);
 
-/// The one that says more against the arm.
+/// Whether `a` is stronger evidence against the arm than `b`.
 bool is_worse(const OutputCheck& a, const OutputCheck& b);
 
 }  // namespace ablab::llama

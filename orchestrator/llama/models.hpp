@@ -5,7 +5,7 @@
 
 namespace ablab::llama {
 
-/// What reports call the model at this index: its file name, made longer if another shares it.
+/// The name that reports use for this model: its file name, plus a number if another has the same.
 std::string model_name(const Strings& models, size_t index);
 
 /// Generates models, with the baseline's ggml for the weights that ablab cannot make alone.
@@ -13,13 +13,13 @@ class ModelGenerator {
 public:
   explicit ModelGenerator(const BenchmarkSetup& setup) : m_setup(setup) {}
 
-  /// The GGUF file of a path or a synthetic name.
+  /// Returns the model's GGUF file. For a synthetic name, generates the file unless it is cached.
   fs::path provide(const std::string& model) const;
-  /// Empty if the baseline's program has no ggml as a shared library.
+  /// The weight types of the baseline's ggml; empty unless that is a shared library.
   Strings weight_types() const;
 
 private:
-  /// The output of quantizer.c.
+  /// Runs the baseline's program with quantizer.c preloaded, and returns what that prints.
   std::string ask_ggml(const std::string& type) const;
   ggml::TensorType quantized_type(const std::string& name) const;
 

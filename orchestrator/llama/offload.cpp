@@ -32,7 +32,7 @@ Devices listed_devices(const std::string& listing) {
 
 Devices used_devices(const std::string& log) {
   Devices devices;
-  // Under -sm tensor, one device stands for several, of which only the ids are logged.
+  // With -sm tensor, one "Meta" device stands for several real ones, and only their ids are logged.
   for (const char* pattern :
        {R"(: using device (?!Meta\()(\S+) \((.*?)\)(?: \(([^()]*)\))? - \d+ MiB free)",
         R"(: - device \d+: (\S+)()())"}) {
@@ -51,7 +51,7 @@ bool rules_out_gpus(const Strings& arguments) {
 }
 
 bool fits_devices(const std::string& log, size_t copies) {
-  // A process also needs its context and its pools, which are not logged.
+  // Each process also needs a driver context and memory pools, which are not logged.
   constexpr double k_unlogged_mib = 512;
   std::map<std::string, double> needed_mib;
   for (const Strings& line : search_all(log, R"((\w+) +(?:\w+ +)?buffer size = +(\d{1,9}))")) {
@@ -112,7 +112,7 @@ Strings device_arguments(const Devices& devices, const Strings& arguments,
                          const std::string& help) {
   Strings ids;
   std::ranges::transform(devices, std::back_inserter(ids), &Device::id);
-  // llama-bench would take a comma for another test.
+  // llama-bench separates devices with "/", because a comma would start another test.
   const std::string list = ids.empty() ? "none" : join(ids, has_text(help, "--port") ? "," : "/");
   const std::string layers = ids.empty() ? "0" : "999";
   Strings added;
@@ -129,7 +129,7 @@ Strings device_arguments(const Devices& devices, const Strings& arguments,
     add(k_draft_layer_flags, layers);
   }
   if (ids.empty() && !has_word(help, "-dev")) {
-    // Even with no layers there, a GPU would get the prompts.
+    // Without this flag, a GPU would process prompts even though it holds no layers.
     add("-nopo|--no-op-offload", "1");
   }
   return added;

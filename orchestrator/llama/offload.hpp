@@ -9,20 +9,20 @@ namespace ablab::llama {
 using ggml::Device;
 using ggml::Devices;
 
-/// From the output of --list-devices, which has no PCI ids.
+/// Parses the output of --list-devices, which has no PCI ids.
 Devices listed_devices(const std::string& listing);
-/// From the log of loading a model.
+/// Parses the log that llama.cpp prints while it loads a model.
 Devices used_devices(const std::string& log);
 
-/// What sends the model, and a draft model, to these devices, or keeps them off all if there are
-/// none. It leaves out what `arguments` say already, and the flags that `help` lacks.
+/// Returns the flags that put the model, and any draft model, on these devices, or on the CPU if
+/// there are none. Leaves out flags that `arguments` already has, or that `help` does not list.
 Strings device_arguments(const Devices& devices, const Strings& arguments, const std::string& help);
 
-/// Whether they keep all layers on the CPU.
+/// Whether the arguments keep all layers on the CPU.
 bool rules_out_gpus(const Strings& arguments);
 
-/// Whether so many copies of the logged buffers fit in what was free on each device. Some drivers
-/// would move the rest to the host's memory without a word.
+/// Whether `copies` of the logged buffers fit in each device's free memory. If they do not, some
+/// drivers silently move the rest to host memory.
 bool fits_devices(const std::string& log, size_t copies);
 
 /// Throws Refusal unless the log shows these devices alone, with all layers or with as many as the

@@ -53,7 +53,7 @@ std::optional<BenchSpec> server_bench_for(const BenchSpec& asked, const Strings&
   settings.workloads = {chat};
   bench.tests = {chat.name};
   for (Metric& metric : bench.metrics) {
-    // The rate of a prompt leaves out its template and its tokenising.
+    // first_token decides instead of the prompt rate, which leaves out templating and tokenising.
     metric.side = metric.name == "prompt";
   }
   std::ranges::stable_sort(bench.metrics, {}, &Metric::side);
@@ -62,7 +62,7 @@ std::optional<BenchSpec> server_bench_for(const BenchSpec& asked, const Strings&
 
 std::optional<BenchSpec> operations_bench_for(const BenchSpec& asked, const Strings& functions,
                                               const std::string& program_source) {
-  // Building the program to ask it would take minutes.
+  // Search the source for the timed cases, because building the program would take minutes.
   const Strings timed = search(program_source, R"((?s)make_test_cases_perf\(\) \{.*?\n\})");
   BenchSpec bench = of_kind(ggml::backend_ops_kind().syntax, asked);
   for (const std::string& function : functions) {
@@ -71,7 +71,7 @@ std::optional<BenchSpec> operations_bench_for(const BenchSpec& asked, const Stri
       add_unique(bench.tests, replace_pattern(name[1], ".+", R"(\U$&)"));
     }
   }
-  // Models bypass the dot product of a type whose weights they repack.
+  // A model never runs the dot product of a type whose weights are repacked, so time it directly.
   if (const Strings type = search(join(functions, " "), R"(ggml_vec_dot_(\w+?)_q8_\w)");
       bench.tests.empty() && !type.empty()) {
     bench.tests = {"MUL_MAT"};

@@ -8,11 +8,12 @@
 
 namespace ablab::llama {
 
-/// Requests that run these files; nothing unless a server alone runs all of their code.
+/// Returns a llama-server benchmark that exercises the changed files. Returns nothing unless all
+/// the changed code is of a kind that only a server runs, such as sampling or chat templates.
 std::optional<BenchSpec> server_bench_for(const BenchSpec& asked, const Strings& changed_files);
 
-/// test-backend-ops on the operations that these functions compute; nothing if its source times
-/// none of them.
+/// Returns a test-backend-ops benchmark of the operations that these functions compute, or nothing
+/// if `program_source` has a performance case for none of them.
 std::optional<BenchSpec> operations_bench_for(const BenchSpec& asked, const Strings& functions,
                                               const std::string& program_source);
 

@@ -11,16 +11,17 @@
 namespace ablab::llama {
 namespace {
 
-/// Of 512 tokens each. The baseline's probabilities take up to 130 MB of disk for each.
+/// A chunk has 512 tokens. The baseline's probabilities take up to 130 MB of disk per chunk.
 constexpr int k_max_chunks = 32;
-/// It holds more than that many chunks of any language.
+/// This much text is more than k_max_chunks chunks in any language.
 constexpr size_t k_read_text_bytes = size_t{1} << 20U;
+/// Gives a 95% interval from llama-perplexity's standard errors, which assume independent tokens.
 constexpr double k_standard_errors = 1.96;
 
-/// llama-bench's flags that decide which kernels run, as llama-perplexity writes them.
+/// Translates the llama-bench flags that decide which kernels run into llama-perplexity's spelling.
 Strings translate_flags(const Strings& bench_flags, const std::string& bench_help,
                         const std::string& help) {
-  // The two programs have other defaults for flash attention.
+  // The two programs have different defaults for flash attention, so pass llama-bench's explicitly.
   const Strings usual = search(bench_help, R"(--flash-attn.*\(default: (\w+)\))");
   const Strings flags =
       merge_arguments(usual.empty() ? Strings{} : Strings{"-fa", usual[1]}, bench_flags);
@@ -79,7 +80,7 @@ public:
     program.verify(folder.path(), m_finished.err);
   }
 
-  /// The figure and its standard error that follow the label.
+  /// Returns the figure that follows the label in the output, with its 95% interval.
   Measured figure(const std::string& label, double scale = 1) const {
     const Strings found =
         search(m_finished.out + m_finished.err,
@@ -118,7 +119,8 @@ std::vector<Quality> compare_perplexity(const Programs& programs, const Cell& ce
     }
     const PerplexityRun own(programs, cell, arm, shared.path(), log);
     const Measured perplexity = own.figure("Mean PPL(Q)");
-    // The program's own ratio is to stored probabilities, which it has cut off at e^-16.
+    // llama-perplexity's own ratio uses stored probabilities that it has clipped at e^-16, so only
+    // its interval is used.
     const Measured log_ratio{std::log(perplexity.value / baseline.value),
                              own.figure("Mean ln(PPL(Q)/PPL(base))").half_width};
     arms.push_back({0, arm, baseline, perplexity, log_ratio, own.figure("Mean    KLD"),

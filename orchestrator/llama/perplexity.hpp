@@ -4,8 +4,8 @@
 
 namespace ablab::llama {
 
-/// Runs each arm's own llama-perplexity on bench.perplexity, as the cell's llama-bench is run.
-/// Gives nothing for a generated model. Throws InputError if the text is too short.
+/// Runs each arm's own llama-perplexity on bench.perplexity, with the cell's tier, model and flags.
+/// Returns nothing for a generated model. Throws InputError if the text is too short.
 std::vector<Quality> compare_perplexity(const Programs& programs, const Cell& cell,
                                         const fs::path& log);
 

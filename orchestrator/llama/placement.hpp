@@ -2,13 +2,13 @@
 
 #include "record/experiment.hpp"
 
-// These give entries of Launch::placement. What a version does not tell is left out.
+// These functions return entries for Launch::placement, and omit what a version does not report.
 
 namespace ablab::llama {
 
-/// From the log of loading a model.
+/// Parses the log that llama.cpp prints while it loads a model.
 Options read_placement(const std::string& log);
-/// From a server's answer to /props.
+/// Parses a server's answer to /props.
 Options read_server_defaults(const std::string& properties);
 
 }  // namespace ablab::llama

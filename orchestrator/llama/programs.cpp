@@ -107,13 +107,13 @@ void Programs::probe_arm(const Variant& variant) {
   prepared.loaded_files = arm.program.stage(
       m_findings.tiers, [&](const ggml::StagedProgram& staged, const ggml::Module* module) {
         arm.help = arm.help.empty() ? arm.program.launch(staged, {"--help"}).out : arm.help;
-        // A server that is too old to list its devices links its backends, so any start loads them.
+        // A server too old for --list-devices links its backends, so --version loads them too.
         const bool is_too_old = contains(m_habits.idle_arguments, "--list-devices") &&
                                 module == nullptr && !has_text(arm.help, "--list-devices");
         if (has_line()) {
           respell(arm, variant.arm.name);
         }
-        // With the experiment's arguments, so that a bad one shows at once.
+        // Pass the experiment's arguments too, so that a bad one fails at once.
         Strings arguments = arm.arguments;
         append(arguments, is_too_old ? Strings{"--version"} : m_habits.idle_arguments);
         return arm.program.loaded_files(staged, module, arguments);
@@ -126,7 +126,7 @@ void Programs::probe_arm(const Variant& variant) {
   const DeviceSpec& wanted = arm.program.wanted_device();
   const ggml::StagedProgram& staged = arm.program.in_tier(prepared.loaded_files.begin()->first);
   if (has_line()) {
-    // The line decides where the layers go, and the placement tells.
+    // The user's line decides where the layers go, and Launch::placement reports the outcome.
     if (has_text(arm.help, "--list-devices") && !rules_out_gpus(arm.arguments)) {
       arm.devices = listed_devices(arm.program.launch(staged, {"--list-devices"}).out);
       std::erase_if(arm.devices, [](const Device& one) { return one.id == "BLAS"; });
@@ -176,8 +176,8 @@ Devices Programs::find_devices(ProbedArm& arm, const ggml::StagedProgram& staged
     // An older program cannot say whether it has BLAS, but its staged module is verified.
     return can_list ? devices : Devices{{wanted.backend, wanted.backend}};
   }
-  // Only loading a model shows PCI ids, which flag makes this version log them, and which of
-  // several devices it prefers.
+  // Load a tiny model. Only that shows the PCI ids, which flag makes this version log them, and
+  // which of several devices it prefers.
   const bool leaves_choice = candidates.empty() || (wanted.names.empty() && candidates.size() > 1);
   for (const Strings& logging : m_habits.logging) {
     const ScratchFolder folder(m_setup.scratch);
@@ -215,7 +215,7 @@ Strings Programs::cell_arguments(const Cell& cell, const ProbedArm& arm) const {
   if (!wanted.is_set() || has_line()) {
     return arguments;
   }
-  // Without a device, BLAS would get no work.
+  // For BLAS, an empty help text keeps "-dev none" out, with which BLAS would get no work.
   Strings all = device_arguments(arm.devices, arguments, wanted.backend == "blas" ? "" : arm.help);
   append(all, arm.logging);
   append(all, arguments);
@@ -231,7 +231,7 @@ Command Programs::command_for(const TrialRequest& request, const Strings& own_ar
   const ProbedArm& arm = m_arms[request.arm];
   fs::path model = model_file(request.cell);
   if (has_text(model.string(), ",")) {
-    // llama-bench would split the path there.
+    // llama-bench would split the path at the comma, so use links without one.
     const auto link_name = [](const fs::path& file) {
       return replace_all(file.filename().string(), ",", "_");
     };

@@ -37,7 +37,7 @@ void read_counts(const Json& event, Completion& completion) {
     completion.accepted = optional_field<size_t>(timings, "draft_n_accepted");
     completion.cached_tokens = std::max(optional_field<int>(timings, "cache_n"), 0);
   }
-  // An older server does not count what it had cached.
+  // An older server does not report cached tokens, so infer them from the prompt's length.
   completion.cached_tokens = std::max(
       completion.cached_tokens, whole_prompt - std::min(whole_prompt, completion.prompt_tokens));
 }
@@ -98,7 +98,7 @@ void Server::wait_until_healthy(double limit_s) {
     }
     sleep_s(0.01);
   }
-  // Giving a request up can end a server, so its death does not say that time was left.
+  // Abandoning a request at the deadline can kill the server, so ask the clock why the wait ended.
   throw BadOutput(now_s() >= m_start_s + limit_s
                       ? fmt::format("it was not healthy after {}; raise bench.startup if its model "
                                     "loads slowly",
@@ -111,7 +111,7 @@ std::vector<HttpReply> Server::send(const std::string& path, const Strings& bodi
       exchange({m_child, m_endpoint.port, m_endpoint.prefix + path, bodies,
                 [this] { return keep_waiting(); }, m_endpoint.api_key});
   if (replies.empty()) {
-    // A dying server drops its connections before it can be seen to have died.
+    // A dying server drops its connections before it exits, so wait a moment for it to exit.
     for (const double until_s = now_s() + 1; keep_waiting() && now_s() < until_s;) {
       sleep_s(0.01);
     }
@@ -144,7 +144,7 @@ Completion Server::stream(const std::string& path, const Strings& bodies) {
                               &Completion::first_token_s, &Completion::elapsed_s}) {
         all.*time = std::max(all.*time, one.*time);
       }
-      // With several clients, the batches and so the rounding are a matter of chance.
+      // With several clients, batching and thus rounding vary by chance, so tokens are not kept.
       all.tokens = bodies.size() == 1 ? one.tokens : all.tokens;
     } catch (const Json::exception& error) {
       throw BadOutput(fmt::format("its reply is not llama-server's: {}", error.what()));
@@ -174,7 +174,7 @@ std::string Server::prompt_of(const Workload& workload, const std::string& prefi
     messages.push_back(
         {{"role", message.role}, {"content", (messages.empty() ? prefix : "") + message.content}});
   }
-  // Only /completion gives the tokens.
+  // Apply the chat template separately, because only /completion returns token ids.
   const Json reply =
       parse_object(call("/apply-template", dump({{"messages", messages}})), "/apply-template");
   if (!reply.value("prompt", Json()).is_string()) {
@@ -194,7 +194,7 @@ Completion Server::complete(const Workload& workload, const std::string& prefix,
                      {"cache_prompt", false},
                      {"stream", true},
                      {"return_tokens", true}};
-  // Somebody who chats waits for the template too.
+  // The time to the first token includes applying the template, as a chat user waits for that too.
   const double template_s = now_s() - start_s;
   Completion completion =
       stream("/completion", Strings(workload.clients, with_fields(dump(request), fields)));

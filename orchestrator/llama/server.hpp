@@ -16,11 +16,11 @@ struct Workload {
   std::string name;
   std::string prompt;
   std::vector<Message> messages;
-  /// How many to generate.
+  /// How many tokens to generate.
   size_t tokens = 128;
   /// How many requests are in flight at once.
   size_t clients = 1;
-  /// A whole request in JSON, in the place of the prompt.
+  /// A whole request in JSON, which is sent instead of `prompt` or `messages`.
   std::string body;
 };
 
@@ -34,15 +34,15 @@ struct Completion {
   size_t drafted = 0;
   size_t accepted = 0;
   std::vector<int> tokens;
-  /// Those of the prompt that it had in its cache, which `prompt_tokens` leaves out.
+  /// Prompt tokens that the server had in its cache. `prompt_tokens` does not count them.
   size_t cached_tokens = 0;
-  /// From the request to the end of the reply.
+  /// The time from sending the request to the end of the reply.
   double elapsed_s = 0;
 };
 
 struct Endpoint {
   int port = 0;
-  /// What goes before each path.
+  /// The server's --api-prefix, which goes before each URL path.
   std::string prefix;
   std::string api_key;
 };
@@ -53,23 +53,24 @@ public:
   Server(const Command& command, Endpoint endpoint);
 
   void wait_until_healthy(double limit_s);
-  /// Checks that it serves this model, and returns its build.
+  /// Checks that the server has loaded this model, and returns its build id.
   std::string identify(const std::string& model);
   /// `prefix` goes before the prompt, or before the first message. `fields` add to the request.
   /// A prompt that was in part cached, or cut short, is an error.
   Completion complete(const Workload& workload, const std::string& prefix, const Options& fields);
 
-  /// Sends the requests at once. They must ask for a stream. The counts are those of all together,
-  /// and the times those of the slowest.
+  /// Sends the requests concurrently; each must ask for a streamed reply. Returns the sum of each
+  /// count, and the maximum of each time.
   Completion stream(const std::string& path, const Strings& bodies);
-  /// An empty body makes it a GET.
+  /// Sends one request and returns the reply's body. An empty `body` means GET rather than POST.
   std::string call(const std::string& path, const std::string& body = "");
 
-  /// An idle server's threads may spin. The time until it is resumed does not count as its own.
+  /// Suspends the server, whose threads may spin when idle. Paused time counts towards neither its
+  /// timeout nor its wall time.
   void pause();
   void resume();
 
-  /// Ends it. Unless it had died or run out of time, its failure is `complaint`.
+  /// Ends the server. The result's failure has `complaint`, after any crash or timeout.
   ProcessResult stop(const std::string& complaint);
 
 private:
@@ -85,7 +86,7 @@ private:
   bool m_alive = true;
 };
 
-/// The JSON object with these fields added. A value that is no JSON is taken as text.
+/// Returns the JSON object with these fields added. A value that is not JSON becomes a string.
 std::string with_fields(const std::string& request, const Options& fields);
 
 }  // namespace ablab::llama

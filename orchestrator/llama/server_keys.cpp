@@ -12,7 +12,7 @@ namespace {
 constexpr uint64_t k_max_clients = 256;
 constexpr uint64_t k_max_text_bytes = uint64_t{256} << 10U;
 
-/// A byte-order mark and CRLF would become tokens.
+/// Strips a byte-order mark and the CR of each CRLF, which would otherwise become tokens.
 std::string read_text_file(const Node& node, const Folders& folders) {
   const fs::path file = read_path(node, folders);
   if (!fs::is_regular_file(file) || fs::file_size(file) > k_max_text_bytes) {
@@ -26,7 +26,7 @@ std::string read_text_file(const Node& node, const Folders& folders) {
   return replace_pattern(text, "\\A\xef\xbb\xbf|\r(?=\n)", "");
 }
 
-/// A list, or a whole chat request that has one under `messages`.
+/// Reads a list of messages, or a whole chat request that has such a list under `messages`.
 Codec<std::vector<Message>> chat_messages() {
   auto messages = list_of(map_of<Message>(
       "message", {key("role", &Message::role, codec::name(), {.required_as = "user"}),

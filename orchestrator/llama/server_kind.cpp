@@ -15,14 +15,14 @@
 namespace ablab::llama {
 namespace {
 
-/// The warm-up is not the workload itself, which a drafter would remember.
+/// The warm-up must differ from the workload, which a speculative drafter would remember.
 const Workload k_warm_up{.prompt = "Count: zero one two three four five six seven eight nine",
                          .tokens = 4};
 
 constexpr size_t k_max_requests = 8;
 
-/// A server's own default is the model's whole context, which can take gigabytes. A token is at
-/// least a byte.
+/// Returns a context size that surely holds the workload, as a token is at least one byte. The
+/// server's default is the model's whole context, which can take gigabytes.
 size_t context_for(const Workload& workload) {
   constexpr size_t k_spare_tokens = 256;
   size_t tokens = workload.prompt.size() + workload.tokens + k_spare_tokens;
@@ -51,10 +51,10 @@ ProcessResult start_and_stop(Command& command) {
 class LlamaServer : public Programs {
 public:
   explicit LlamaServer(const BenchmarkSetup& setup)
-      :  // From b9151 a server hides ggml's lines below level 4, which until then is for debugging.
+      :  // From b9151, ggml's log needs -lv 4. In older servers, that level means debug output.
         Programs(setup, {{"-v", "--list-devices"}, {{}, {"-lv", "4"}}, start_and_stop}),
         m_settings(settings_of<ServerSettings>(setup.experiment.bench)) {
-    // A second server would silently put fewer layers on a GPU that nobody verifies.
+    // On a GPU that ablab does not verify, a second server could silently get fewer layers.
     set_cells(model_cells(setup.experiment), sees_unnamed_gpu() ? k_unnamed_gpu : "");
     for (Cell& cell : m_findings.cells) {
       cell.has_lockstep = true;
@@ -126,7 +126,7 @@ private:
         complete(k_warm_up, prefix, {});
         m_replies[arms[position].arm].clear();
       }
-      // Requests go on for as long as loading took.
+      // Keep sending requests for as long as loading took.
       const double end_s = 2 * now_s() - start_s;
       const size_t max_rounds = plan.kind == PairKind::lockstep ? k_max_requests : 1;
       for (size_t round = 0;
@@ -150,7 +150,7 @@ private:
   }
 
   Launch read(std::span<const Completion> replies) const {
-    // A drafter remembers what it has generated, so only the first request finds it fresh.
+    // A speculative drafter remembers what it has generated, so only the first request counts.
     replies = m_has_drafter ? replies.first(1) : replies;
     const auto total = [&](auto field) {
       return sum(transformed(
@@ -215,7 +215,7 @@ private:
   ServerSettings m_settings;
   /// By arm, the build that its server first reported.
   std::map<size_t, std::string> m_builds;
-  /// By arm, those of its latest launch.
+  /// By arm, the replies of its latest launch.
   std::map<size_t, std::vector<Completion>> m_replies;
   /// Whether any arm has drafted a token.
   bool m_has_drafter = false;

@@ -4,8 +4,8 @@
 
 namespace ablab::llama {
 
-/// `kind: llama-server`. Each launch is a fresh server with one timed request, as a drafter keeps
-/// state between requests.
+/// `kind: llama-server`. Each launch is a fresh server. It gets one timed request, or several in
+/// lockstep unless it uses speculative decoding, whose drafter keeps state between requests.
 BenchmarkKind server_kind();
 
 }  // namespace ablab::llama

@@ -2,18 +2,19 @@
 
 #include <stdint.h>  // NOLINT(modernize-deprecated-headers): C includes this too
 
-// What lockstep.c writes in a launch's folder.
+// The files that lockstep.c writes in a launch's folder. A span is a stretch of time, usually that
+// of one node or of several fused nodes.
 
-// Has a line for each kind of span: its number, the types, shape and first input's shape of its
-// first node, and the operations of all its nodes. Commas part the items of a list.
+// This file has a line for each kind of span: its number, then the types, shape and first input's
+// shape of its first node, then the operations of all its nodes. Commas separate list items.
 #define ABLAB_KINDS_FILE "kinds"
-// Has a SpanRecord for all the time from the first part on.
+// This file has SpanRecords that cover all the time from the first prompt or generation on.
 #define ABLAB_SPANS_FILE "spans"
 
 enum SpecialSpan {
   /// The untimed stretch that comes before a prompt, a generation or the end.
   k_before_part,
-  /// Ends a turn.
+  /// The time for which the process was stopped. It ends a turn.
   k_pause,
   k_bookkeeping,
   k_between_graphs,

@@ -29,7 +29,8 @@ Operation::Shape read_shape(const std::string& text) {
   return shape;
 }
 
-/// The special kinds come first, under their own numbers. Gives the index of each number.
+/// Adds each kind of span to `operations`, the special kinds first. Returns a map from a kind's
+/// number in the file to its index in `operations`.
 std::unordered_map<uint64_t, size_t> read_kinds(const fs::path& file,
                                                 std::vector<Operation>& operations) {
   std::unordered_map<uint64_t, size_t> indices;
@@ -48,8 +49,8 @@ std::unordered_map<uint64_t, size_t> read_kinds(const fs::path& file,
   return indices;
 }
 
-/// The kernel tells how much of a turn went to other work, but not when. That is taken from the
-/// spans that exceed their usual time by the most. Gives each span's part.
+/// The kernel reports how much of a turn went to other work, but not when. So that time is charged
+/// to the spans that most exceed their usual time. Returns the seconds charged to each span.
 std::vector<double> place_stolen_time(std::span<const Trace::Span> spans, double stolen_s,
                                       const std::vector<double>& usual_s) {
   std::vector<double> parts = transformed(

@@ -5,20 +5,21 @@
 #include "record/operations.hpp"
 #include "record/timeline.hpp"
 
-// What a launch of llama-bench in lockstep has recorded of its time.
+// Reads the timings that a launch of llama-bench recorded in lockstep.
 
 namespace ablab::llama {
 
-/// Has llama-bench record them in its folder, and stop after each turn.
+/// Makes llama-bench record its spans in the launch's folder, and stop itself after each turn.
 void follow_lockstep(Command& command, bool has_device);
 
-/// Tells the hooks which of the launch's steps are not timed. With `skips_depth`, the KV cache gets
-/// its cells and no values, which takes almost no time and gives the same work afterwards.
+/// Tells the hooks which of the launch's steps are not timed. With `skips_depth`, the KV cache's
+/// cells are occupied but not computed. That takes almost no time, and later steps do the same
+/// work.
 void mark_untimed_steps(Command& command, const TestShape& test, bool skips_depth);
 
 /// One prompt or one generation.
 struct Part {
-  /// The time that llama-bench's clock counts and that was ablab's, or that of other work.
+  /// Time that llama-bench's clock counted, but that went to ablab's pauses or to other processes.
   double paused_s = 0;
   double stolen_s = 0;
   std::vector<Trace::Span> spans;
@@ -31,11 +32,11 @@ struct RecordedParts {
   std::vector<Part> parts;
 };
 
-/// Throws BadOutput if the files in the launch's folder do not fit its turns.
+/// Throws BadOutput if the files in the launch's folder do not match the turns in `timeline`.
 RecordedParts read_parts(const fs::path& folder, const Timeline& timeline);
 
-/// Joins the parts of each repetition that llama-bench timed, and leaves out those of its warm-up
-/// and its depth. Empty if there are too few.
+/// Returns one merged Part for each repetition that llama-bench timed, without the warm-up and the
+/// filling of the context. Empty if there are too few parts.
 std::vector<Part> timed_repetitions(const std::vector<Part>& parts, const TestShape& test,
                                     size_t repetitions, bool has_warm_up);
 

@@ -8,7 +8,7 @@
 namespace ablab::llama {
 namespace {
 
-/// test-backend-ops is linked like every test, with all of llama.cpp, though it needs only ggml.
+/// Links test-backend-ops with ggml alone. By default it links all of llama.cpp, like every test.
 constexpr const char* k_ops_prelude = R"(
 cmake_language(DEFER CALL set_property TARGET test-backend-ops PROPERTY LINK_LIBRARIES ggml -pthread)
 )";
@@ -18,7 +18,7 @@ bool ops_need_only_ggml(const TreeReader& read) {
   return !source.empty() && search(source, R"(#include\s*("(?!ggml)|<llama))").empty();
 }
 
-/// So that a wrong type does not cost a build.
+/// Checks the models' weight types in ggml's source, so that a wrong type does not cost a build.
 void check_models(const Strings& models, const TreeReader& read) {
   Strings names;
   for (const Strings& name :
@@ -43,7 +43,7 @@ class LlamaSubject : public ggml::GgmlSubject {
 public:
   using GgmlSubject::GgmlSubject;
 
-  /// The smallest build of the program that downloads nothing.
+  /// Returns options for the smallest build of the program, with nothing downloaded.
   BuildDefaults build_defaults(const ArmSpec& arm,
                                const std::vector<TreeReader>& trees) const override {
     const BenchSpec& bench = experiment().bench;
@@ -54,7 +54,7 @@ public:
       std::ranges::for_each(trees, expect_device_log);
     }
     BuildDefaults defaults = GgmlSubject::build_defaults(arm, trees);
-    // Trees of other ages lack some of these, which is harmless.
+    // Older and newer trees lack some of these options, which is harmless.
     for (const std::string& name :
          split_words("LLAMA_BUILD_APP LLAMA_BUILD_UI LLAMA_USE_PREBUILT_UI LLAMA_BUILD_WEBUI "
                      "LLAMA_USE_PREBUILT_WEBUI LLAMA_CURL LLAMA_OPENSSL LLAMA_CCACHE")) {
@@ -63,7 +63,7 @@ public:
     if (!bench.line.empty() &&
         (bench.models.empty() ||
          !search(join(bench.args, " "), R"((\A| )--?hf|https?://)").empty())) {
-      // The line downloads a model.
+      // The user's line downloads a model, so keep the support for downloads.
       defaults.options.erase("LLAMA_CURL");
       defaults.options.erase("LLAMA_OPENSSL");
     }

@@ -15,18 +15,18 @@
 namespace ablab::llama {
 namespace {
 
-/// After this, only the likely cases are tried.
+/// After this much time, only the likely cases are still tried.
 constexpr double k_survey_s = 45;
-/// Once a case runs the change, the search for its other functions ends after this.
+/// This shorter limit applies once some case is known to run the change.
 constexpr double k_telling_survey_s = 5;
 constexpr size_t k_max_tiers = 3;
 constexpr size_t k_cases_in_other_tiers = 2;
-/// So many tokens of the smallest model give some hundreds of samples.
+/// With the smallest model, this many tokens give the profiler some hundreds of samples.
 constexpr int k_profiled_tokens = 128;
-/// If the smallest model takes this long for those, later cases get fewer.
+/// If profiling a case takes this long, later cases get fewer repetitions.
 constexpr double k_slow_case_s = 4;
 
-/// The cold part of a function is for its errors.
+/// Counts a function's .cold part, which the compiler splits off for error paths, as the function.
 std::string whole_function(const FunctionChange& function) {
   return replace_pattern(function.name, R"(\.cold\b.*| \[clone \.cold.*)", "");
 }
@@ -64,7 +64,7 @@ public:
     if (m_tiers.empty() || m_steering.leaves_no_choice() || m_bench.has_device()) {
       chosen = chosen.empty() ? std::vector{in_tier(m_candidates.all[0], first_tier())} : chosen;
     } else if (chosen.empty()) {
-      // Nothing runs the change, which one short row records.
+      // No case runs the change. Measure one short row, so that the report can say so.
       chosen = {quickest_form(in_tier(m_candidates.all[0], first_tier()), m_steering)};
       chosen[0].is_quick = true;
     } else {
@@ -95,7 +95,7 @@ private:
     return tiers;
   }
 
-  /// Those that run the change, or may.
+  /// The cases that run the change, or that may run it if profiles cannot tell.
   std::vector<CellSpec> workloads() const {
     if (has_found_code() && !m_steering.leaves_no_choice()) {
       return choose_cells(m_sightings);
@@ -134,7 +134,7 @@ private:
 
   bool is_blind() const { return m_sightings.empty() && !m_blind_spot.empty(); }
 
-  /// In any tier, if `tier` is empty.
+  /// The changed functions of this tier that no case has run yet. An empty `tier` means all tiers.
   Strings unreached(const std::string& tier) const {
     Strings names;
     std::set<std::string> known = m_reached;
@@ -175,8 +175,8 @@ private:
   std::vector<Profile> profile(const CellSpec& spec) {
     Cell cell = cells_for(m_setup.experiment, smallest_form(spec)).at(0);
     const TestShape test = parse_test_name(cell.test).value();
-    // A trained model is slow enough as it is, and older versions fill the depth for each
-    // repetition.
+    // Use few repetitions for a trained model, which is slow enough already, and at a depth, which
+    // older versions fill again for each repetition.
     const int repetitions = cell.model.starts_with("synthetic/") && test.depth == 0 && !m_is_slow
                                 ? k_profiled_tokens / (test.generated + test.prompt / 2 + 1) + 1
                                 : 2;
@@ -206,7 +206,8 @@ private:
     }
     const ProfileSummary summary = summarise_profiles(profiles[0], profiles[1], loaded);
     if (profiles[0].samples == 0) {
-      // An older tree lacks some architectures and flags, but the first case runs in all.
+      // An older tree may lack a later case's architecture or flags. The first case runs in every
+      // tree, so if that gives no samples, profiling does not work at all.
       m_can_profile = m_cases > 0;
       m_blind_spot = m_can_profile ? m_blind_spot : summary.remark;
       return;
@@ -224,7 +225,7 @@ private:
       }
     }
     if (!profiles[1].failure.empty()) {
-      // Only the changed arm fails here, which its author must learn.
+      // Only the changed arm fails in this case, so rank it highest, for the report to show that.
       sighting.share = 1;
     } else if (summary.changed) {
       sighting.share = std::max(summary.changed->baseline, summary.changed->share);
@@ -244,7 +245,7 @@ private:
   const BenchmarkSetup& m_setup = m_bench.setup();
   BenchInspector m_inspector{m_bench};
   ProfileReader m_reader{m_setup.cache};
-  /// Those that run, with ggml's own pick first, then the common one, then the richest.
+  /// The tiers that run here: ggml's own pick first, then k_common_tier, then the most capable.
   Strings m_tiers;
   Candidates m_candidates;
   double m_start_s = now_s();

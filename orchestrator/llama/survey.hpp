@@ -9,12 +9,12 @@ struct SurveyedCells {
   /// If no tier runs, there is one cell, and it names no tier.
   std::vector<CellSpec> cells;
   Survey survey;
-  /// Whether the code of any of these tiers differs.
+  /// Whether the arms' code differs in any tier that runs here.
   bool has_changed_code = false;
 };
 
-/// Finds the cases of llama-bench that run the first arm's changed code, by short
-/// profiled launches, sweeps around them, and chooses a few cells.
+/// Chooses a few cells in which to measure a change. Short profiled launches find the cases of
+/// llama-bench that run the changed code, and a sweep then screens similar cases.
 SurveyedCells survey_cases(Programs& bench, const std::vector<FileChange>& changes,
                            const Steering& steering, const fs::path& log);
 

@@ -15,10 +15,10 @@ constexpr double k_quick_sweep_s = 20;
 constexpr double k_sweep_s = 40;
 constexpr size_t k_quick_rows = 2;
 constexpr size_t k_rows = 4;
-/// A case with this signal answers the question, and needs no usual cases beside it.
+/// A Screened::signal() above this is a clear finding, which needs no usual_cases() beside it.
 constexpr double k_clear_signal = 0.06;
 
-/// What most people run, for an effect that is too small for a glance.
+/// The cases that most people run. They are measured in case the effect is too small for screening.
 std::vector<CellSpec> usual_cases(CellSpec workload, const Steering& steering) {
   if (!steering.tests.empty()) {
     return {workload};
@@ -46,7 +46,7 @@ std::vector<CellSpec> sweep(Programs& bench, const Steering& steering,
     bench.setup().observer.progress("screening " + case_name(spec), std::nullopt);
     Cell cell = cells_for(experiment, spec).at(0);
     cell.has_lockstep = inspector.why_unreachable(cell.tier).empty() && inspector.surely_fits(cell);
-    // Generating a model is no part of the glance's time.
+    // Generate the model now, so that this does not count towards the glance's time.
     bench.model_file(cell);
     return take_glance(bench, cell, glances++ % 2 == 0, log);
   };
@@ -72,7 +72,7 @@ std::vector<CellSpec> sweep(Programs& bench, const Steering& steering,
   };
   const bool has_answer = std::ranges::any_of(extremes, is_clear);
   std::vector<CellSpec> chosen;
-  // A quick row stops early unless it shows something, so that it does not hold the answer up.
+  // A quick row stops early unless it shows a change, so that it does not delay the report.
   const auto add = [&](CellSpec cell, bool is_quick) {
     if (std::ranges::none_of(chosen, [&](CellSpec other) {
           other.is_quick = false;
@@ -83,7 +83,7 @@ std::vector<CellSpec> sweep(Programs& bench, const Steering& steering,
     }
   };
   for (const Screened& one : extremes) {
-    // Beside a clear finding, a faint one is mostly chance.
+    // In a quick review, skip faint findings if there is a clear one, as they are mostly chance.
     if (is_clear(one) || !has_answer || !steering.is_quick) {
       add(one.cell, !is_clear(one));
     }

@@ -16,7 +16,7 @@ constexpr std::array<ModelShape, 6> k_shapes{{
     {"3b", 3072, 8192, 28, 24, 8, 128256, true},
     {"8b", 4096, 14336, 32, 32, 8, 128256, false},
 }};
-/// In the order of the enum.
+/// In the order of the Architecture enum.
 const Strings k_architecture_names{"", "moe", "hybrid", "layernorm", "window", "ssm"};
 constexpr std::array k_own_quants{"f16", "q8_0", "q4_0", "q4_k_m", "q6_k"};
 constexpr const char* k_weight_type = R"(f32|b?f16|[a-z]*q\d_\w+|[a-z]+fp\d\w*)";
@@ -57,7 +57,7 @@ std::string synthetic_syntax() {
 Strings weight_types_among(const Strings& names) {
   Strings types;
   for (const std::string& name : names) {
-    // Only activations have the two that are left out.
+    // q8_1 and q8_k are left out, because only activations have those types.
     if (!search(lower(name), fmt::format(R"(\A(?!q8_[1k])({})\z)", k_weight_type)).empty()) {
       add_unique(types, lower(name));
     }

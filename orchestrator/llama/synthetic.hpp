@@ -6,11 +6,12 @@
 
 #include "base/text.hpp"
 
-// The names of generated models: synthetic/<shape>[-<architecture>]-<type>.
+// The names of generated models: synthetic/<shape>[-<architecture>]-<type>. Such a model runs the
+// same kernels as a trained one, but its output means nothing.
 
 namespace ablab::llama {
 
-/// Rows are multiples of 256, which K-quants need.
+/// Row lengths are multiples of 256, which K-quants need.
 struct ModelShape {
   const char* name;
   uint32_t embedding;
@@ -39,19 +40,20 @@ struct SyntheticModel {
     // llama.cpp refuses NVFP4 for an embedding that is also the output layer.
     return quant == "q4_k_m" || (quant == "nvfp4" && shape.tied) ? "q6_k" : quant;
   }
-  /// If not, ablab makes its weights alone, and they are the same bytes on every machine.
+  /// Whether the baseline's libggml must quantise the weights. If not, ablab generates them itself,
+  /// and they are the same bytes on every machine.
   bool needs_ggml() const;
 };
 
 bool is_synthetic(const std::string& model);
-/// Nothing if the name is malformed. Only the subject's ggml knows whether its type exists.
+/// Returns nothing if the name is malformed. Does not check that ggml has the weight type.
 std::optional<SyntheticModel> parse_synthetic(const std::string& name);
-/// A sentence for errors.
+/// Explains the syntax of the names, for error messages.
 std::string synthetic_syntax();
 
-/// Those among the names of ggml's types that a model's weights can have, in lower case.
+/// Filters the names of ggml's types down to those that weights can have, in lower case.
 Strings weight_types_among(const Strings& names);
-/// Throws InputError, with the list, if the model needs a type that is not in it.
+/// Throws InputError, which lists `types`, if the model needs a type that is not among them.
 void expect_weight_types(const std::string& model, const Strings& types);
 
 }  // namespace ablab::llama

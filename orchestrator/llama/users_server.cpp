@@ -12,13 +12,14 @@
 namespace ablab::llama {
 namespace {
 
-/// What a server of 2026 has if the line does not say, and the context that earlier ones had.
+/// Defaults if the line names none: the slot count of a server from 2026, and the context size of
+/// earlier servers.
 constexpr size_t k_usual_slots = 4;
 constexpr size_t k_old_default_context = 4096;
 constexpr size_t k_max_long_prompt_tokens = 4096;
 constexpr size_t k_max_slots = 256;
 
-/// The value of a flag, or else of the variable that stands for it.
+/// The value of a flag, or else of the equivalent environment variable.
 std::string setting_of(const BenchSpec& bench, const std::string& flags,
                        const std::string& variable) {
   const std::string value = value_of(bench.args, flags);
@@ -55,7 +56,7 @@ class UsersServer : public Programs {
 public:
   explicit UsersServer(const BenchmarkSetup& setup)
       : Programs(setup, {{"--list-devices"}}), m_plan(plan_visits(setup.experiment.bench)) {
-    // A second server would fit fewer layers into the GPU, and not say so.
+    // Run one server at a time, as a second one would silently put fewer layers on the GPU.
     set_cells(users_server_cells(setup.experiment), "two copies of the model may not fit");
     m_findings.cells[0].first_repetition = FirstRepetition::warm;
     m_findings.metrics = metrics_of(m_plan);
@@ -82,7 +83,8 @@ private:
   ProcessResult serve(const TrialRequest& request, Command& command) {
     const Endpoint endpoint = endpoint_of(m_setup.experiment.bench);
     append(command.argv, {"--host", "127.0.0.1", "--port", std::to_string(endpoint.port)});
-    // From b9151 a server hides the placement below level 4, which earlier is for debugging.
+    // From b9151, a server logs the placement only at verbosity 4. In older servers that level
+    // means debug output, so it is set only for arms whose log lacked the placement.
     const Strings verbosity = search(arms()[request.arm].help, R"(LLAMA_\w*LOG_VERBOSITY)");
     if (m_quiet_arms.contains(request.arm) && !verbosity.empty()) {
       command.environment.try_emplace(verbosity[0], "4");
@@ -98,7 +100,7 @@ private:
   }
 
   VisitPlan m_plan;
-  /// By arm, what its latest server did.
+  /// By arm, the results of its latest launch.
   std::map<size_t, Launch> m_launches;
   std::set<size_t> m_quiet_arms;
 };

@@ -2,8 +2,8 @@
 
 #include "bench/benchmark.hpp"
 
-// `kind: llama-server` with bench.line. Loading is dear, so each launch serves every workload, and
-// the workloads are the metrics of one cell.
+// `kind: llama-server` with bench.line. Loading a model is slow, so each launch serves every
+// workload, and the workloads are the metrics of one cell.
 
 namespace ablab::llama {
 

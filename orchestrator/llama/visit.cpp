@@ -10,7 +10,7 @@
 namespace ablab::llama {
 namespace {
 
-/// The median of so many rounds is not moved by one stall. A long round needs no others.
+/// One stall does not move the median of this many rounds. No round starts after k_long_round_s.
 constexpr size_t k_rounds = 3;
 constexpr double k_long_round_s = 20;
 constexpr size_t k_chat_tokens = 128;
@@ -32,7 +32,7 @@ class Visitor {
 public:
   Visitor(Server& server, const VisitPlan& plan, Random random)
       : m_server(server), m_plan(plan), m_random(random) {
-    // A router, which serves presets, must be told which model to load.
+    // A server in router mode, which serves several presets, must be told which model to load.
     const Json models = Json::parse(try_call("/v1/models"), nullptr, false);
     if (const Json::json_pointer first("/data/0/id");
         models.is_object() && models.contains(first)) {
@@ -41,7 +41,7 @@ public:
   }
 
   Launch visit() {
-    // This reads the weights in, and lets a GPU compile its kernels.
+    // This warm-up request pages the weights in, and lets a GPU compile its kernels.
     ask({.messages = {{"user", logbook(std::min<size_t>(m_plan.long_prompt_tokens / 64, 8))}},
          .tokens = 8});
     m_launch = {.placement = read_server_defaults(try_call("/props"))};
@@ -50,7 +50,7 @@ public:
     do {
       rounds.push_back(m_plan.settings.workloads.empty() ? usual_round() : own_round());
       m_launch.repetitions_s.push_back(now_s() - start_s - sum(m_launch.repetitions_s));
-      // A drafter remembers what it has generated, and a cache the user's own request.
+      // Do not repeat if a drafter would remember its output, or the cache the user's own request.
     } while (rounds.size() < k_rounds && now_s() - start_s < k_long_round_s &&
              m_launch.drafted == 0 && !m_has_sent_body);
     for (size_t metric = 0; metric < rounds[0].size(); ++metric) {
@@ -65,7 +65,7 @@ public:
   }
 
 private:
-  /// Old servers and routers lack some pages.
+  /// Returns an empty string on failure, since old servers and routers lack some endpoints.
   std::string try_call(const std::string& path, const std::string& body = "") {
     try {
       return m_server.call(path, body);
@@ -74,7 +74,8 @@ private:
     }
   }
 
-  /// The user's own fields win, but for the stream, which has the counts.
+  /// Fills in the fields that the request lacks. Always asks for a stream, which has the token
+  /// counts.
   std::string completed(Json request, size_t tokens) const {
     if (!request.contains("n_predict") && !request.contains("max_completion_tokens")) {
       request.emplace("max_tokens", tokens);
@@ -86,7 +87,7 @@ private:
     return with_fields(dump(request), m_plan.settings.request);
   }
 
-  /// No other request starts like it, so the cache cannot hold it.
+  /// Gives the workload a random prefix, so that the prompt cache cannot hold it.
   Workload fresh(Workload workload) {
     (workload.messages.empty() ? workload.prompt : workload.messages[0].content)
         .insert(0, fmt::format("{:08x}\n", m_random.next() >> 32U));
@@ -130,7 +131,7 @@ private:
     const std::string sample = logbook(k_sample);
     const Json reply =
         Json::parse(try_call("/tokenize", completed({{"content", sample}}, 1)), nullptr, false);
-    // A token is at least a byte.
+    // If /tokenize fails, use the number of bytes as an upper bound on the tokens.
     const size_t tokens = reply.is_object() && !reply.value("tokens", Json()).empty()
                               ? reply.at("tokens").size()
                               : sample.size();
@@ -176,7 +177,7 @@ private:
   Server& m_server;
   const VisitPlan& m_plan;
   Random m_random;
-  /// As JSON.
+  /// The id of the server's first model, as JSON.
   std::string m_model;
   Launch m_launch;
   bool m_has_sent_body = false;

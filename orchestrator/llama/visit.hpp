@@ -4,9 +4,9 @@
 #include "llama/server_keys.hpp"
 #include "record/samples.hpp"
 
-// The requests that a user's own server gets in one launch. They name no sampler, so the line's
-// settings hold. They are timed from outside, as a server's own figures change their meaning over
-// the years.
+// A visit is the set of requests that a user's own server gets in one launch. They set no sampling
+// options, so those on the user's line apply. ablab times them itself, because the meaning of the
+// server's own timings differs between versions.
 
 namespace ablab::llama {
 
@@ -19,7 +19,7 @@ struct VisitPlan {
 
 std::vector<Metric> metrics_of(const VisitPlan& plan);
 
-/// Gives a value for each metric. Throws BadOutput.
+/// Sends the requests, and returns a value for each of metrics_of(). Throws BadOutput.
 Launch visit(Server& server, const VisitPlan& plan, Random random);
 
 }  // namespace ablab::llama
