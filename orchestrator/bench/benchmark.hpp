@@ -19,35 +19,36 @@ struct BenchmarkSetup {
   CpuPool cpus;
   Cache& cache;
   Observer& observer;
-  /// For launches that only find out what a program loads or can do, and for their log.
+  /// The folder and the log file for launches that only find out what a program loads or can do.
   fs::path scratch;
   fs::path log;
-  /// The only case of a suite to measure, if it has one of this name.
+  /// If the suite has a case of this name, only that case is measured.
   std::string only_metric;
 };
 
 struct PreparedArm {
   /// The experiment's arguments for this arm, which checks get as {args}.
   Strings arguments;
-  /// All but its code by which its launches may differ from another arm's.
+  /// Everything apart from code that can make this arm's launches differ from another arm's.
   Strings settings;
   /// The description of its GPU or other device, if it has one.
   std::string device;
   /// By tier, the files that a launch loads. Arms with equal files and settings are controls.
   std::map<std::string, NamedFiles> loaded_files;
-  /// The GPUs that it computes on, each by its PCI id if that is known, or else by its name.
+  /// The GPUs that the arm uses, each identified by its PCI id if known, or else by its name.
   Strings gpus;
 };
 
-/// What trying the built programs has shown.
+/// What ablab has learned from trial launches of the built programs.
 struct Findings {
-  /// The setup's, with those marked that turned out not to load.
+  /// The tiers of the BenchmarkSetup. Any that failed to load are marked as skipped.
   std::vector<Tier> tiers;
-  /// Which of the tiers the program loads when it has them all.
+  /// The tier that the program picks by itself when all tiers are available.
   std::string picked_tier;
-  /// Those of one tier, each with what is known of its turns and its first repetition.
+  /// The cells of one tier. Each says whether its arms can take turns, and what is known of its
+  /// first repetition.
   std::vector<Cell> cells;
-  /// Without peak memory, which every kind gets.
+  /// The metrics, except peak memory, which is added for every kind of benchmark.
   std::vector<Metric> metrics;
 
   std::vector<PreparedArm> arms;
@@ -76,13 +77,13 @@ public:
   const BenchmarkSetup& setup() const { return m_setup; }
   const Findings& findings() const { return m_findings; }
 
-  /// The metrics of each launch that an arm needs for this pair.
+  /// Splits the pair's metrics into groups. Each arm is launched once for each group.
   virtual std::vector<std::vector<size_t>> split(const PairPlan& plan) const {
     return {plan.metrics};
   }
   virtual Trial make_trial(const TrialRequest& request) = 0;
-  /// For cells that have lockstep. The commands are those of the trials, in the plan's order.
-  /// If one fails, the others are abandoned and come back as if they had done nothing.
+  /// Runs the trials' commands, given in the plan's order, in lockstep. The cell must support it.
+  /// If one command fails, the others are abandoned, with an empty ProcessResult that is ok().
   virtual std::vector<TimedLaunch> run_in_lockstep(
       const Cell& /*cell*/, const PairPlan& /*plan*/,
       const std::vector<TimeSlicedCommand>& /*commands*/) {
@@ -93,12 +94,14 @@ public:
     return profile_launches(request);
   }
 
-  /// For bench.perplexity. Gives one for each arm but the baseline and its twins, without `cell`.
+  /// Measures bench.perplexity. Returns a Quality, with `cell` unset, for each arm except the
+  /// baseline and its twins.
   virtual std::vector<Quality> measure_quality(const Cell& /*cell*/, const fs::path& /*log*/) {
     return {};
   }
 
-  /// Why the cell's arms may not run at the same time, if it takes launches to tell.
+  /// Why the cell's arms must not run at the same time; empty if they may. It may launch the arms
+  /// to find out.
   virtual std::string find_conflict_in(const Cell& /*cell*/) { return {}; }
 
 protected:
@@ -130,7 +133,7 @@ bool loads_file(const std::vector<PreparedArm>& arms, const std::string& pattern
 /// An arm's arguments and variables, for PreparedArm::settings.
 Strings declared_settings(const Strings& arguments, const ArmSpec& arm);
 
-/// Runs a command of the setup that measures nothing, and logs its output.
+/// Runs an untimed command while the benchmark is being prepared, and logs its output.
 ProcessResult run_probe(const BenchmarkSetup& setup, Command command, double timeout_s);
 
 }  // namespace ablab

@@ -11,9 +11,9 @@
 namespace ablab {
 namespace {
 
-/// To pass more through a pipe takes a time that would show in that of the launch.
+/// Passing more output than this through a pipe would noticeably add to a launch's time.
 constexpr size_t k_max_timed_output_bytes = size_t{1} << 20U;
-/// As many as StableOutput needs to be sure of a difference that every launch shows.
+/// StableOutput needs this many outputs to confirm a difference that every launch shows.
 constexpr size_t k_untimed_outputs = 3;
 
 std::vector<Cell> command_cells(const Experiment& experiment) {
@@ -69,7 +69,7 @@ public:
                                               .with_params(request.cell.params)
                                         : launch_of(variant, request.cell.params);
     StagedCommand staged = whole.stage(request.cell.tier, request.folder);
-    // Whole launches are not confined, so they show how many CPUs the program really wants.
+    // Whole launches get all CPUs, so they show how many CPUs the program really uses.
     staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
     staged.command.discards_output = m_untimed_outputs.contains({request.plan.cell, request.arm});
     return {staged.command,
@@ -94,7 +94,8 @@ public:
   }
 
   std::vector<ArmInspection> inspect(const InspectionRequest& request) override {
-    // The profile of one program would pass for that of all.
+    // A suite of several programs is not profiled, as one program's profile would be mistaken for
+    // that of the whole suite.
     std::vector<ArmInspection> arms = m_suite && m_suite->has_several_programs()
                                           ? std::vector<ArmInspection>(m_setup.variants.size())
                                           : profile_launches(request);
@@ -117,8 +118,8 @@ private:
     return params;
   }
 
-  /// Once an arm has printed much, its timed launches discard their output, and a few launches
-  /// that are not timed give it instead.
+  /// The output to compare between the arms, if any. Once an arm has printed a lot, its timed
+  /// launches discard their output, and a few extra, untimed launches supply it.
   std::optional<std::string> output_to_compare(const TrialRequest& request,
                                                const ProcessResult& timed) {
     const BenchSpec& bench = m_setup.experiment.bench;
@@ -153,6 +154,7 @@ private:
                    R"(^lib(cuda(rt)?|amdhip64|ggml-(?!base|cpu|blas|rpc)\w+)\.so)")) {
       return k_gpu_keeps_running;
     }
+    // Under turns, the program's own clock would keep running while it is paused.
     if (m_suite || times_itself(m_setup.experiment.bench)) {
       return "the program reports its own figures";
     }
@@ -186,7 +188,7 @@ private:
       m_traces.expect_repeatable(m_params[0]);
       m_suite = Suite::find(m_setup, m_traces, m_params[0], m_findings.warnings);
     }
-    // It is the baseline that says which item an index stands for.
+    // The baseline runs first, so that its output decides which item a JSON path's index means.
     if (!search(join(transformed(bench.metrics, &Metric::json), "/") + "/", R"(/\d+/)").empty()) {
       m_traces.first_launches(m_setup.variants[0], m_params[0]);
     }
@@ -211,7 +213,7 @@ private:
 
   CommandLaunch launch_of(const Variant& variant) const { return launch_of(variant, m_params[0]); }
 
-  /// Empty if a prepare command may make it.
+  /// The path of the program that the variant runs; empty if a prepare command may create it.
   fs::path find_own_program(const Variant& variant) const {
     const std::string name = launch_of(variant).argv()[0];
     if (has_text(name, "/") && !is_inside(name, variant.folder()) &&
@@ -233,7 +235,7 @@ private:
     Strings edited;
     for (const Variant& variant : m_setup.variants) {
       const CommandLaunch launch = launch_of(variant);
-      // The arguments of a build tool name code.
+      // The arguments of `go test` or `cargo bench` name source code, not inputs.
       for (const std::string& word :
            variant.recorded_programs().empty() ? launch.argv() : Strings{}) {
         const fs::path path = replace_pattern(word, R"(\A--?[\w-]+=)", "");
@@ -248,7 +250,8 @@ private:
     return edited;
   }
 
-  /// A tree also holds sources, and perhaps objects and logs, that no launch reads.
+  /// The files of the variant's tree that its launches read. The tree also holds sources, and
+  /// perhaps objects and logs, which do not affect a launch.
   NamedFiles used_files_of_tree(const Variant& variant) {
     NamedFiles files;
     for (const Options& params : m_params) {
@@ -257,7 +260,7 @@ private:
         return files_below(variant.source, "");
       }
       files.merge(used.value_or(NamedFiles{}));
-      // A program that runs without the tree in one cell is not worth a launch in all the others.
+      // If the first cell reads nothing from the tree, the other cells are not worth tracing.
       if (files.empty()) {
         break;
       }
@@ -265,13 +268,13 @@ private:
     return files;
   }
 
-  /// Of a variant that CMake has built, by their paths in the tree.
+  /// The source files that a CMake-built variant's launches may read, by their paths in the tree.
   NamedFiles reachable_sources(const Variant& variant, const fs::path& program) {
     if (reads_source(variant)) {
       return files_below(variant.source, "");
     }
     NamedFiles files = used_files_of_tree(variant);
-    // These count even where the trace has not seen all.
+    // Edited inputs count even if the trace is incomplete.
     for (const std::string& file : edited_inputs()) {
       if (fs::is_regular_file(variant.source / file)) {
         files[file] = variant.source / file;
@@ -320,7 +323,7 @@ private:
     return files;
   }
 
-  /// Those of its arguments and variables, split as a shell would split them.
+  /// The words in the variant's arguments and variables, split roughly as a shell would.
   Strings words_of(const Variant& variant) const {
     Strings texts = launch_of(variant).argv();
     texts.erase(texts.begin());
@@ -341,14 +344,15 @@ private:
            });
   }
 
-  /// By cell of a tier.
+  /// The parameters of each cell of one tier.
   std::vector<Options> m_params;
-  /// They outlive the cleanup, which may end them in good order.
+  /// Declared before m_setup_and_cleanup, so that bench.cleanup can still stop them gracefully.
   mutable Daemons m_daemons;
   SetupAndCleanup m_setup_and_cleanup;
   LaunchTraces m_traces;
   std::optional<Suite> m_suite;
-  /// By cell and arm, for those that print much: how often their output was asked for since.
+  /// Has an entry for each cell and arm whose timed launches discard their output. The value counts
+  /// the requests for that output since then.
   std::map<std::pair<size_t, size_t>, size_t> m_untimed_outputs;
 };
 

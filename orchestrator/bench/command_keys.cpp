@@ -8,7 +8,7 @@
 namespace ablab {
 namespace {
 
-/// "results.0.rate" and "/results/0/rate" are the same.
+/// Returns a JSON pointer. Both "results.0.rate" and "/results/0/rate" are accepted.
 std::string read_json_path(const Node& node) {
   std::string path = read_name(node);
   if (path.starts_with('/') && search(path, "~(?![01])").empty()) {
@@ -29,7 +29,7 @@ void finish_metric(const Node& node, const ReadContext& /*context*/, Metric& met
   }
 }
 
-/// One word, or a list of metrics.
+/// bench.metrics is either one word or a list of metrics.
 Key<BenchSpec> metrics_key() {
   Strings words{"auto", "time"};
   append(words, harness_names());
@@ -65,7 +65,7 @@ Key<BenchSpec> metrics_key() {
           }};
 }
 
-/// One that starts with a placeholder is left for it to complete.
+/// A path that starts with a placeholder is kept as written, and is filled in at launch.
 std::string read_path_template(const Node& node, const Folders& folders) {
   return read_name(node).starts_with('{') ? read_name(node) : read_path(node, folders).string();
 }
@@ -93,7 +93,7 @@ Codec<std::vector<int>> exit_codes() {
           }};
 }
 
-/// Stored runs have no entry for `false` in their fingerprints.
+/// `false` is left out of fingerprints, so that they match those of stored runs.
 Codec<std::optional<bool>> inheritance() {
   Codec<bool> codec = codec::boolean();
   codec.write = [](bool value, Purpose purpose) {

@@ -110,7 +110,8 @@ Strings CommandLaunch::users_argv() const {
   Strings words = fill_each(unfilled_argv(), m_values);
   words[0] = with_own_program(words[0], m_variant, m_setup.experiment.upstream.url);
   for (std::string& word : std::span(words).subspan(1)) {
-    // What an earlier command makes in the side's own folder must not be taken from the user's.
+    // A file that setup or prepare names may be created in the arm's own folder, so it must not be
+    // taken from the user's folder.
     const bool is_closed = m_variant.sandbox || has_text(steps_before, word);
     word = with_own_path(word, m_variant, directory(),
                          is_closed ? fs::path() : m_setup.experiment.folder);
@@ -128,7 +129,7 @@ const Commands& CommandLaunch::conclude() const {
 
 Strings CommandLaunch::settings() const {
   Strings words = unfilled_argv();
-  // Stored runs have this flag among their settings, and resume only with the same.
+  // Stored runs have this flag in their settings, and can resume only if the settings match.
   if (settings_of<CommandSettings>(m_setup.experiment.bench).harness == "google-benchmark") {
     words.emplace_back("--benchmark_format=json");
   }
@@ -151,7 +152,7 @@ fs::path CommandLaunch::directory() const {
 
 Command CommandLaunch::placed(Command command) const {
   if (const fs::path folder = directory(); !folder.empty()) {
-    // The user may stand in a folder that git does not hold.
+    // The user's current folder may be untracked, and so missing from the arm's tree.
     if (m_variant.build &&
         is_inside(fs::weakly_canonical(folder), fs::canonical(m_variant.source))) {
       fs::create_directories(folder);
@@ -235,7 +236,7 @@ ProcessResult CommandLaunch::run_whole(const Command& command, const fs::path& f
     run_step("prepare", step);
   }
   ProcessResult finished = m_daemons.run_and_keep(command, option_words(m_values));
-  // A stranger's program could make the report a link to a file that its sandbox hides.
+  // Untrusted code could make the report a link to a file outside its sandbox.
   if (const fs::path report = folder / k_report_file;
       chooses_cases() && finished.ok() && fs::is_regular_file(fs::symlink_status(report))) {
     finished.out = try_read_file(report, k_max_searched_bytes).value_or("");

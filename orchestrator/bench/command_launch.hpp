@@ -12,38 +12,38 @@ public:
   CommandLaunch(const BenchmarkSetup& setup, const Variant& variant, Options params,
                 Daemons& daemons);
 
-  /// This launch, or one for each program that the arm's build has recorded for its command. If a
-  /// program has a known harness, its launch runs every case for a short time.
+  /// One launch for each program that the build recorded for `go test` or `cargo bench`, or else
+  /// just this launch. With a known harness, a launch runs every case for a short time.
   std::vector<CommandLaunch> programs() const;
   CommandLaunch with_cases(CaseChoice choice) const;
   CommandLaunch with_params(const Options& params) const;
-  /// With only the user's arguments.
+  /// This launch with only the user's arguments, and none added for a harness.
   CommandLaunch without_harness() const;
   bool chooses_cases() const { return m_harness != nullptr && m_harness->steer != nullptr; }
-  /// Whether only marks in its program, or pytest's name, suggest its harness.
+  /// Whether the harness is only a guess, based on strings in the executable or on pytest's name.
   bool may_be_no_harness() const;
-  /// As read_cases().
+  /// The cases in this launch's output; see read_cases().
   PrintedCases cases_in(const ProcessResult& finished, ItemNames& names) const;
 
-  /// Those of bench.args and the arm.
+  /// bench.args, followed by the arm's arguments.
   Strings arguments() const;
   Strings argv() const;
   /// For PreparedArm::settings.
   Strings settings() const;
-  /// Empty if each launch gets a new one.
+  /// The working folder; empty if each launch gets a new one.
   fs::path directory() const;
   bool has_steps_around() const { return !prepare().empty() || !conclude().empty(); }
 
-  /// `folder` is empty, and for this launch alone.
+  /// Sets up the command for one tier. `folder` must be an empty folder for this launch alone.
   StagedCommand stage(const std::string& tier, const fs::path& folder) const;
   Command stage_in_first_tier(const fs::path& folder) const;
   /// Runs the staged command between its prepare and conclude commands.
   ProcessResult run_whole(const Command& command, const fs::path& folder) const;
-  /// Gives a command of the variant the folder and the variables of its launches.
+  /// Gives `command` the working folder, variables and timeout that this launch uses.
   Command placed(Command command) const;
   /// Commands that are not timed, such as bench.setup, with the launch's folder and variables.
   std::vector<Command> steps(const Commands& commands, const fs::path& folder) const;
-  /// Throws OperationError if it fails. `key` names it in the message.
+  /// Throws OperationError if the step fails. `key`, such as "setup", names it in the message.
   void run_step(const std::string& key, const Command& step) const;
 
 private:
@@ -62,8 +62,8 @@ private:
   CaseChoice m_choice;
 };
 
-/// Runs bench.setup now and bench.cleanup when it ends, each once for every way in which the arms
-/// and parameters fill it in.
+/// The constructor runs bench.setup, and the destructor runs bench.cleanup. Each runs once for
+/// every distinct command that results from filling in the arms and parameters.
 class SetupAndCleanup {
 public:
   SetupAndCleanup(const BenchmarkSetup& setup, Daemons& daemons);

@@ -4,7 +4,8 @@
 
 namespace ablab {
 
-/// For Launch::complaints. A program that gives up at once can exit with 0, and would look fast.
+/// The lines of the output that look like error messages. A program that gives up at once may still
+/// exit with 0, and would then look fast.
 Strings find_complaints(const ProcessResult& finished);
 
 }  // namespace ablab

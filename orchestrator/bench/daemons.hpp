@@ -8,8 +8,8 @@ namespace ablab {
 /// this object does.
 class Daemons {
 public:
-  /// Of the commands that share a `name`, only the first and the latest to leave something behind
-  /// keep it. Otherwise one that does so in every launch would fill the machine.
+  /// Among commands with the same `name`, only the background processes of the first and the latest
+  /// are kept. Otherwise a command that leaves some in every launch would fill the machine.
   ProcessResult run_and_keep(Command command, const Strings& name) {
     command.keeps_leftovers = true;
     ProcessResult finished = run(command);

@@ -43,7 +43,7 @@ std::optional<PrintedFigure> parse_decimal(const std::string& text) {
 
 std::optional<PrintedFigure> parse_clock(const std::string& text) {
   Strings parts = search(text, R"(\A(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)\z)");
-  // With a space before its unit, a part must be followed by another that has a unit too.
+  // "1 min 30" is not a clock time: if a unit follows a space, the next part needs a unit too.
   if (parts.empty() && search(text, R"(\d (h|m|min) ?[\d.,]+\z)").empty()) {
     parts = search(text, R"(\A(?=\d+ ?(?:h|m|min) ?\d)(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?)"
                          R"((?:(\d\d?(?:[.,]\d+)?) ?(?:s|sec)?)?\z)");
@@ -69,7 +69,7 @@ std::optional<double> seconds_in(const std::string& word) {
       {"m|min|minute", 60},
       {"h|hr|hour", 3600}};
   for (const auto& [names, seconds] : k_units) {
-    // M is mega, and MS is nobody's unit.
+    // Case is ignored, except that "M" means mega and not minutes.
     if (word != "M" && !search(lower(word), fmt::format(R"(\A({})s?\z)", names)).empty()) {
       return seconds;
     }
@@ -115,7 +115,7 @@ std::optional<double> conversion(const std::string& from, const std::string& to)
   return above && below ? std::optional(*above / *below) : std::nullopt;
 }
 
-/// With u for micro, and plain spaces.
+/// Replaces the micro sign with "u", and no-break spaces with plain ones.
 std::string plain_letters(const std::string& text) {
   return replace_all(replace_pattern(text, R"(\xc2\xb5|\xce\xbc)", "u"), "\u00a0", " ");
 }
@@ -145,7 +145,7 @@ std::optional<PrintedFigure> parse_figure(const std::string& text) {
 
 std::string unit_at_start(const std::string& text) {
   const std::string plain = plain_letters(text);
-  // Zeros that a regex left out, a spread, and the frame of a table may come first.
+  // The unit may come after zeros that the regex left out, a spread ("+/- 3") or a table's border.
   const Strings word =
       search(plain, R"(\A[.,]?0*(?:[eE][-+]?0+)?([ \t|(\[]*))"
                     R"((?:(?:\+/?-|\xc2\xb1) *[\d.,]+[ \t|)\[]*)?)"
@@ -170,7 +170,8 @@ std::string unit_in_header(std::string_view above) {
     above = above.substr(0, above.rfind('\n'));
     const std::string line(above.substr(above.rfind('\n') + 1, k_max_figure_bytes));
     if (search(line, R"((?<![\w.])\d+(?![\w%]))").empty() && !search(line, "[A-Za-z]").empty()) {
-      // Columns may have units of their own, so only one for the whole table is taken.
+      // "(time in us)" holds for the whole table. Otherwise each column may have its own unit, so
+      // all are returned.
       Strings units;
       for (const Strings& unit :
            search_all(plain_letters(line), R"([(\[](?:(time )?in )?([A-Za-z/]+)[)\]])")) {
@@ -193,7 +194,7 @@ PrintedFigure as_reading(PrintedFigure figure, const std::string& metric, const 
         fmt::format("metric '{}' read '{}', and a ratio needs zero or more", metric, figure.value));
   }
   if (Notation& notation = figure.notation; figure.value == 0) {
-    // A count of zero is exact. A time of zero is only too short for its digits.
+    // A count of zero is exact, but a time of zero has only been rounded down.
     const bool is_count = (notation.resolution == 0 || notation.resolution == 1) &&
                           !is_a_unit_of_speed(notation.unit) && !is_a_unit_of_speed(unit);
     notation.resolution = is_count ? 0 : 1;
@@ -234,7 +235,7 @@ void align_figure(PrintedFigure& figure, const Notation& earlier, const std::str
 }
 
 void align_figures(Pair& pair, const CellSamples& earlier, const std::vector<Metric>& metrics) {
-  // Each figure takes over what the one before it has shown, so the latest knows all.
+  // Each figure inherits the unit and decimal mark of the one before, so the latest pair is enough.
   const Pair* latest = nullptr;
   earlier.for_each_pair([&](const Pair& one) {
     latest = latest == nullptr || one.start_s >= latest->start_s ? &one : latest;

@@ -18,30 +18,31 @@ struct PrintedFigure {
 /// A clock time is in seconds. One comma before three digits separates thousands.
 std::optional<PrintedFigure> parse_figure(const std::string& text);
 
-/// The word at the start of the text that follows a number; empty if there is none.
+/// The possible unit at the start of `text`, which follows a number; empty if there is none.
 std::string unit_at_start(const std::string& text);
 
 /// The unit in a label before a number, as in "time (ms):" or "time_us=".
 std::string unit_at_end(const std::string& text);
 
-/// The word after a number may be anything, such as the name of the kernel that ran.
+/// Whether the word looks like a unit. Any word may follow a number, such as a kernel's name.
 bool is_a_unit(const std::string& word);
 
-/// The unit that the header of a table gives, as in "Name (time in us)". `above` ends in the
-/// figure's row.
+/// The unit that a table's header gives, as in "Name (time in us)". `above` is the output up to the
+/// figure. Several units are joined by " and ".
 std::string unit_in_header(std::string_view above);
 
 /// The figure as a launch stores it. Throws AmbiguousFigure if it is negative.
 PrintedFigure as_reading(PrintedFigure figure, const std::string& metric, const std::string& unit);
 
-/// A time, or something per time.
+/// Whether the unit is a time, or an amount per time.
 bool is_a_unit_of_speed(const std::string& unit);
 
-/// Brings a figure to the unit of an earlier one of the same metric. Throws AmbiguousFigure if
+/// Converts a figure to the unit of an earlier figure of the same metric. Throws AmbiguousFigure if
 /// their units or their decimal marks conflict.
 void align_figure(PrintedFigure& figure, const Notation& earlier, const std::string& metric);
 
-/// Does that for all figures of a pair, against the cell's earlier pairs or the metrics' own units.
+/// Calls align_figure() on all figures of a pair. The target unit is that of the cell's earlier
+/// pairs, or else the metric's own.
 void align_figures(Pair& pair, const CellSamples& earlier, const std::vector<Metric>& metrics);
 
 }  // namespace ablab

@@ -7,7 +7,7 @@ namespace {
 
 constexpr const char* k_pytest =
     R"((\A|[/ ])py\.?test[-\d.]*(?= |\z)(?!.* --benchmark-(skip|disable)( |\z)))";
-/// A larger program is not searched for marks, and is known by its output alone.
+/// A larger executable is not searched for Harness::marks, and is recognised only by its output.
 constexpr uintmax_t k_max_searched_program_bytes = uintmax_t{1} << 30U;
 
 bool is_flag(const std::string& word, const std::string& flag) {
@@ -24,8 +24,8 @@ std::string seconds_text(const CaseChoice& choice) {
   return fmt::format("{:.3f}", choice.seconds_each);
 }
 
-/// The harnesses escape signs differently, and a dot stands for any of them in all. A case that it
-/// matches as well only costs time.
+/// Harnesses escape punctuation in different ways, but a dot matches it in all of them. If the
+/// pattern matches other cases too, that only costs time.
 std::string loose_pattern(const std::string& name) {
   return replace_pattern(name, R"([^\w/\x80-\xff])", ".");
 }
@@ -40,11 +40,11 @@ std::string any_wanted(const CaseChoice& choice, std::string (*pattern)(const Pr
 }
 
 std::string whole_name(const PrintedCase& one) {
-  // criterion cuts long names short, and numbers those that are then alike.
+  // criterion truncates long names with "...", and numbers the ones that are then equal.
   return "^" + replace_pattern(loose_pattern(one.name) + "$", R"(\.\.\.(\.\.\d+)?\$\z)", "");
 }
 
-/// Removes the words that are neither flags nor their values, which a Rust harness filters by.
+/// Removes the positional arguments, which a Rust harness treats as filters, and --exact.
 void drop_filters(Strings& argv) {
   std::string before;
   argv.erase(std::remove_if(argv.begin() + 1, argv.end(),
@@ -75,7 +75,7 @@ void steer_go(Strings& argv, const CaseChoice& choice) {
   if (choice.wanted.empty()) {
     return;
   }
-  // Each level of a name has a pattern of its own. The last may end in the number of CPUs.
+  // Go takes a separate pattern for each level of a name. The last level may end in the CPU count.
   const auto levels = [](const PrintedCase& one) {
     const Strings parts = search(one.name, R"(\A(.*?)(-\d+)?\z)");
     return fmt::format("^{}({})?$", replace_all(loose_pattern(parts[1]), "/", "$/^"), parts[2]);
@@ -103,7 +103,7 @@ void steer_catch2(Strings& argv, const CaseChoice& choice) {
 
 void steer_criterion(Strings& argv, const CaseChoice& choice, const std::string& warm_up,
                      const std::string& seconds) {
-  // Without --bench, it only tests that each case runs.
+  // Without --bench, criterion only tests that each case runs.
   add_default(argv, "--bench");
   add_default(argv, "--noplot");
   add_default(argv, "--nresamples", "1001");
@@ -128,7 +128,7 @@ void steer_pytest(Strings& argv, const CaseChoice& choice) {
   append(argv, {fmt::format("--benchmark-json={}", k_report_placeholder), "--benchmark-only"});
   add_default(argv, "--benchmark-max-time", seconds_text(choice));
   for (const std::string& name : choice.unwanted) {
-    // It also leaves out every test whose name starts like this one.
+    // --deselect matches by prefix, so it could drop a wanted test too.
     if (std::ranges::none_of(choice.wanted,
                              [&](auto& one) { return one.name.starts_with(name); })) {
       argv.push_back("--deselect=" + name);
@@ -141,7 +141,7 @@ const std::vector<Harness>& harnesses() {
       {"google-benchmark", {"benchmark_min_time", "libbenchmark.so"}, "", steer_google_benchmark},
       {"go", {"test.benchtime"}, " -test.bench[= ]", steer_go},
       {"catch2", {"--benchmark-no-analysis", "libCatch2.so"}, "", steer_catch2},
-      // Before 0.5, it takes only whole seconds.
+      // Before version 0.5, criterion accepts only whole seconds.
       {"criterion",
        {"criterion-0.3.", "criterion-0.4."},
        "",

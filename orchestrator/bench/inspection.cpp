@@ -40,7 +40,7 @@ std::vector<ArmInspection> profile_launches(const InspectionRequest& request) {
   constexpr size_t k_wanted_samples = 2000;
   constexpr size_t k_max_launches = 16;
   constexpr double k_max_s = 1.5;
-  // A shorter launch is mostly the start of its process, which cannot be sampled.
+  // A shorter launch consists mostly of process start-up, which cannot be sampled.
   constexpr double k_min_cpu_s = 0.003;
   std::vector<ArmInspection> arms(request.cell.identities.size());
   for (size_t arm = 0; request.wants_profiles && arm < arms.size(); ++arm) {
@@ -69,7 +69,7 @@ std::vector<ArmInspection> profile_launches(const InspectionRequest& request) {
         now_s() >= deadline_s) {
       continue;
     }
-    // Fine sampling would cut the sleeps of a program that waits, or make it fail.
+    // Only a busy program gets fine sampling, which interrupts sleeps and can cause failures.
     Profile fine;
     timeout_s = std::min(timeout_s, 5 * first.wall_s + 5);
     if (std::max(first.cpu_s, first.runnable_s) > 0.6 * first.wall_s) {

@@ -25,12 +25,12 @@ struct InspectionRequest {
 
 struct ArmInspection {
   Profile profile;
-  /// Against the baseline.
+  /// How the arm's output compares with the baseline's.
   OutputCheck output;
-  /// How a launch failed that should have worked, if one did.
+  /// Why a launch failed unexpectedly; empty if none did.
   std::string failure;
-  /// A script that shows the wrong operation, if there is one, and the embedded library that must
-  /// lie beside it.
+  /// A script that reproduces a wrong ggml operation, if one was found, and the name of the
+  /// embedded library that must be saved beside the script.
   std::string reproduction;
   std::string library;
 };
@@ -42,7 +42,7 @@ public:
 
   Command& command() { return m_trial.command; }
   const fs::path& folder() const { return m_folder.path(); }
-  /// Those of rerun_script.hpp, for the command as it is now.
+  /// The result of rerun_commands() for the command in its current state.
   std::string shell_commands() const;
   ProcessResult run();
   ProcessResult run_profiled(Sampling sampling, Profile& profile);
@@ -56,12 +56,12 @@ private:
   Trial m_trial;
 };
 
-/// Profiles whole launches of each arm, for a kind that has no better way.
+/// Profiles whole launches of each arm. This is the default for all kinds of benchmark.
 std::vector<ArmInspection> profile_launches(const InspectionRequest& request);
 
-/// The largest error that bench.output allows; nothing if it allows what rounding explains.
+/// The largest error that bench.output allows; nothing if the rule sets no explicit limit.
 std::optional<double> given_limit(const std::string& rule);
-/// The check of an arm's output, given its worst error.
+/// Classifies an arm's output as identical, close or different, given its worst error.
 OutputCheck judge_error(double error, double limit);
 
 /// Whether bench.output asks that this arm's output be the baseline's.

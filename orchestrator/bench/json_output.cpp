@@ -8,13 +8,13 @@
 namespace ablab {
 
 std::vector<nlohmann::json> find_json(const std::string& output) {
-  // Python and Google Benchmark print these, though JSON has no such numbers.
+  // Python and Google Benchmark print NaN and Infinity, which JSON does not allow.
   const std::string text = replace_pattern(
       output, R"(([:,\[]\s{0,99})-?(?i:nan|inf(?:inity)?)(?=\s{0,99}[,\]}]))", "$1null");
   std::vector<nlohmann::json> values;
   std::istringstream stream(text);
-  // A list that fails is tried again one character on, which on endless brackets would take for
-  // ever.
+  // After a list fails to parse, parsing restarts one character later. This budget keeps a long run
+  // of brackets from taking quadratic time.
   size_t bytes_left = 16 * text.size() + 100000;
   for (size_t at = text.find_first_of("{["); at != std::string::npos;
        at = text.find_first_of("{[", at)) {
@@ -31,7 +31,7 @@ std::vector<nlohmann::json> find_json(const std::string& output) {
       break;
     }
     bytes_left -= end - at;
-    // A part of a broken object would be taken for the whole, with another meaning for its keys.
+    // A value after a key is only part of a broken object, and must not be taken for the whole.
     const size_t lead = std::min<size_t>(at, 8);
     if (value && !trim(text.substr(at - lead, lead)).ends_with("\":")) {
       values.push_back(std::move(*value));

@@ -26,7 +26,7 @@ void LaunchTraces::expect_repeatable(const Options& params) {
   const Variant* server = nullptr;
   const Variant* client = nullptr;
   for (const Variant& variant : m_setup.variants) {
-    // Commands around a launch are there to restore what it uses up.
+    // A prepare or conclude command is assumed to restore whatever the launch uses up.
     if (CommandLaunch(m_setup, variant, params, m_daemons).has_steps_around()) {
       continue;
     }
@@ -68,7 +68,7 @@ std::string LaunchTraces::find_shared_file(const Options& params) {
 
 std::optional<NamedFiles> LaunchTraces::used_sources(const Variant& variant,
                                                      const Options& params) {
-  // What prepares a launch is not traced, and may read anything.
+  // Prepare and conclude commands are not traced, and may read anything.
   if (CommandLaunch(m_setup, variant, params, m_daemons).has_steps_around() ||
       !file_use(variant, params).is_complete) {
     return std::nullopt;
@@ -111,7 +111,7 @@ const FileUse& LaunchTraces::file_use(const Variant& variant, const Options& par
        CommandLaunch(m_setup, variant, params, m_daemons).programs()) {
     FileUse use;
     const FirstLaunch first = trace(variant, launch, use);
-    // A program may hold a harness that it does not use, or refuse that harness's flags.
+    // A program may link a harness without using it, or may reject that harness's flags.
     const bool is_no_harness = first.cases.empty() && launch.may_be_no_harness() &&
                                (!first.error || first.wall_s < k_refusing_flags_s);
     m_first_launches[key].push_back(is_no_harness ? trace(variant, launch.without_harness(), use)
@@ -156,7 +156,7 @@ FirstLaunch LaunchTraces::read(const CommandLaunch& launch, const std::string& a
   return first;
 }
 
-/// An editable install sends Python to the checkout, whichever arm has started it.
+/// With an editable install, Python imports from the user's checkout in every arm.
 void LaunchTraces::refuse_users_modules(const Variant& variant, const CommandLaunch& launch,
                                         const FileUse& use) const {
   const fs::path checkout = m_setup.experiment.upstream.url;
@@ -180,10 +180,11 @@ void LaunchTraces::refuse_consumption(const Variant& variant, const CommandLaunc
   for (const auto& consumed : use.consumed) {
     const fs::path file = consumed.first;
     const std::string name = file.lexically_relative(fs::canonical(start)).string();
+    // Caches and hidden files are not inputs, nor is a file that an earlier launch wrote.
     const bool is_cache = !search(name, R"((?i)cache|(\A|/)\.[^./])").empty();
     const bool is_output = std::ranges::any_of(
         m_uses, [&](const auto& earlier) { return earlier.second.written.contains(file); });
-    // A benchmark that times itself may add to a record of its runs.
+    // A benchmark that times itself may append to a log of its runs, which is not an input.
     const bool is_record = consumed.second &&
                            (has_cases || times_itself(m_setup.experiment.bench)) &&
                            !has_text(join(launch.argv(), " "), file.filename().string());
@@ -198,7 +199,8 @@ void LaunchTraces::refuse_consumption(const Variant& variant, const CommandLaunc
   }
 }
 
-/// Otherwise each launch has a new folder, and is given no file outside it.
+/// Whether a launch could leave files for the next one. It cannot if each launch has a new folder
+/// and is given no file outside it.
 bool LaunchTraces::has_lasting_files(const Options& params) const {
   return std::ranges::any_of(m_setup.variants, [&](const Variant& variant) {
     const CommandLaunch launch(m_setup, variant, params, m_daemons);

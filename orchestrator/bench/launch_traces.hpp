@@ -5,28 +5,28 @@
 
 namespace ablab {
 
-/// One that only shows what a program is, and what it prints.
+/// A launch that gives no sample, and only shows what kind of program this is and what it prints.
 struct FirstLaunch {
   CommandLaunch launch;
-  /// The ends of what it printed.
+  /// The start and the end of each output stream.
   std::string out;
   std::string err;
   double wall_s = 0;
   PrintedCases cases;
-  /// Set if it failed, or if its cases could not be read.
+  /// Set if the launch failed, or if its cases could not be read.
   std::optional<OperationError> error;
 };
 
-/// What the launches of `kind: command` do to files. It takes one traced launch of an arm for each
-/// set of parameters, when that is first needed. Any member may throw Refusal, if that launch
-/// consumes its input.
+/// Finds out which files the launches of `kind: command` use. It traces one launch for each arm and
+/// set of parameters, on first need. Any member may throw Refusal if that launch consumes its
+/// input. A single trace cannot show a write that happens only now and then.
 class LaunchTraces {
 public:
   LaunchTraces(const BenchmarkSetup& setup, Daemons& daemons)
       : m_setup(setup), m_daemons(daemons) {}
 
-  /// Call it before other launches, which would hide that the input gets used up. It also refuses
-  /// if one arm's server would answer another arm's launches.
+  /// Throws Refusal if a launch uses up its input, or if one arm's server would answer another arm.
+  /// Call it before any other launch, which could use up the input unnoticed.
   void expect_repeatable(const Options& params);
   /// The traced launches: one for each of CommandLaunch::programs().
   const std::vector<FirstLaunch>& first_launches(const Variant& variant, const Options& params);
@@ -34,7 +34,7 @@ public:
   ItemNames& item_names() { return m_item_names; }
   /// Why the arms may not run at the same time; empty if they may.
   std::string find_shared_file(const Options& params);
-  /// Those of the variant's copy of the tree that it reads; nothing if some may have gone unseen.
+  /// The files that a launch reads in the variant's tree; nothing if the trace is incomplete.
   std::optional<NamedFiles> used_sources(const Variant& variant, const Options& params);
   /// How the traced launch failed; empty if it did not, or if none was taken.
   std::string failure_of(const Variant& variant, const Options& params) const;

@@ -9,14 +9,14 @@
 namespace ablab {
 namespace {
 
-/// How far a number can reach beyond the part that a regex took.
+/// How many bytes around a regex's capture are searched for the rest of a number, or for its unit.
 constexpr size_t k_reach = 40;
 
 bool is_digit_at(const std::string& text, size_t place) {
   return place < text.size() && std::isdigit(static_cast<unsigned char>(text[place])) != 0;
 }
 
-/// Whether text[start, end), which holds the capture, is rather several fields than one number.
+/// Whether text[start, end), which contains the capture, is several fields and not one number.
 bool is_a_list(const std::string& text, const Capture& capture, size_t start, size_t end) {
   const std::string more =
       text.substr(start, capture.start - start) + text.substr(capture.end, end - capture.end);
@@ -31,8 +31,8 @@ bool is_a_list(const std::string& text, const Capture& capture, size_t start, si
          (is_in_the_regex && search(more, R"([^\d ])").empty() && has_text(more, " "));
 }
 
-/// The longest figure of another value that the capture is a part of. Reading the 1 of 1e+06, or
-/// the 2.5 of 1m2.5s, would turn a loss into a gain.
+/// The longest number that contains the capture and has a different value, if any. Reading the 1 of
+/// 1e+06, or the 2.5 of 1m2.5s, could turn a loss into a gain.
 std::optional<std::string> longer_figure(const std::string& text, const Capture& capture,
                                          double value) {
   for (size_t start = capture.start - std::min(capture.start, k_reach); start <= capture.start;
@@ -68,7 +68,7 @@ PrintedFigure find_figure(const ProcessResult& finished, const FindFigure& find,
   std::optional<PrintedFigure> figure = find(without_colours(finished.out));
   const bool is_on_stdout = figure.has_value();
   figure = is_on_stdout ? figure : find(without_colours(finished.err));
-  // The part that was not kept may hold the match that counts.
+  // If the output was truncated, the missing part may hold the match that counts.
   if (is_on_stdout ? finished.out_is_cut
                    : finished.err_is_cut || (!figure && finished.out_is_cut)) {
     throw_too_much_output();
@@ -107,13 +107,13 @@ std::string name_of_item(const Json& item) {
   return {};
 }
 
-/// The path with each index moved to the item that has the known name.
+/// Returns the path with each index changed to that of the item whose name `names` has recorded.
 Json::json_pointer follow_names(const Json& root, const std::string& path, ItemNames& names) {
   Json::json_pointer pointer;
   std::string prefix;
   for (std::string step : split(path.substr(1), '/')) {
     prefix += "/" + step;
-    // The only item of a list may be named after its arm.
+    // A list with one item is not matched by name, as that item may be named after its arm.
     if (root.contains(pointer) && root[pointer].is_array() && root[pointer].size() > 1 &&
         is_digits(step) && step.size() < 10) {
       const Strings items = transformed(root[pointer], name_of_item);

@@ -12,7 +12,8 @@ namespace ablab {
 constexpr size_t k_max_searched_bytes = size_t{128} << 20U;
 
 /// The first group of the regex's first match, on stdout or else on stderr. Throws BadOutput if
-/// there is none, or it is not one whole number. `owner` is such as "the check".
+/// there is no match, or the group is not a complete number. `owner`, such as "the check", names
+/// the regex in messages.
 double read_number(const std::string& regex, const ProcessResult& finished,
                    const std::string& owner);
 
@@ -21,11 +22,11 @@ double read_number(const std::string& regex, const ProcessResult& finished,
 PrintedFigure read_capture(const std::string& text, const Capture& capture,
                            const std::string& owner);
 
-/// By each prefix of a JSON path that ends in an index, the name of the item that it stands for.
+/// Maps each prefix of a JSON path that ends in an index to the name of the item at that index.
 using ItemNames = std::map<std::string, std::string>;
 
-/// A metric's figure, by its regex or its JSON path. An index in that path finds the item with the
-/// name that is known for it, or else makes its item's name known. Throws BadOutput.
+/// Reads a metric's figure by its regex or its JSON path. The first use of an index records the
+/// item's name in `names`, and later launches find the item by that name. Throws BadOutput.
 PrintedFigure read_metric(const Metric& metric, const ProcessResult& finished, ItemNames& names,
                           Warnings& warnings);
 

@@ -11,8 +11,8 @@ namespace {
 
 using Role = OutputPart::Role;
 
-/// So many lines at either end are split into words. Splitting all would take longer than the
-/// launch did.
+/// This many lines at each end of the output are split into words. Splitting every line could take
+/// longer than the launch did.
 constexpr size_t k_split_lines = 500;
 /// A line is split if it is short, or if the output has few lines, as JSON often does.
 constexpr size_t k_short_line_bytes = 1000;
@@ -29,19 +29,19 @@ const std::string k_speed_unit = fmt::format(
     R"((?i:[kmgt]?(?:flops|ops|bps|hz)|fps|cycles(?:/\w+)?|ticks))(?![\w=]))",
     k_time_unit, k_per);
 const std::string k_repetitions = "iter(?:ation)?s?|loops|rounds|runs|rep(?:etition)?s|samples";
-/// These name a figure that follows the speed, or what else an optimisation is meant to change.
+/// Labels of figures that an optimisation may rightly change, such as times and memory use.
 const std::string k_timing_words =
     k_repetitions +
     R"(|[a-z]{0,12}time|timing|elapsed|took|duration|latency|wall|cpu|speed(?:up)?|throughput|)"
     R"(bandwidth|outliers|cycles|ticks|[kmgt]?(?:fl)?ops|fps|allocs|(?:max)?rss|mem(?:ory)?|)"
     R"((?:milli|micro|nano)?seconds|per_second)";
-/// In a table of timings, these are timings too. Elsewhere, a mean may well be a result.
+/// In a table of timings, these columns are timings too. Elsewhere, a mean may be a result.
 constexpr const char* k_statistics =
     R"(min|max|mean|median|avg|average|std|stddev|dev|iqr|err|total|relative|p\d\d)";
 constexpr const char* k_checksum_words = R"(checksum|hash|crc\d*|digest|md5|sha\d*)";
 
-/// Its group is a number with a unit of speed, another number with its prefix, or a word with a
-/// digit. Commas belong to a number only where they cannot separate the items of a list.
+/// Captures a number with a unit of speed, a number with an optional size suffix, or a word with a
+/// digit. A comma is part of a number only where it cannot be separating the items of a list.
 const std::string k_word =
     fmt::format(R"((?<!\w)([-+]?\d(?:[\d.,:'hm]{{0,24}}\d)?(?:[eE][-+]?\d+)?)"
                 R"((?: ?(?:\xc2\xb1|\+/?-) ?[\d.]+)? {{0,2}}{}|)"
@@ -59,7 +59,7 @@ bool ends_in_label(const std::string& before, const std::string& words) {
                  fmt::format(R"((?i)(?<![a-z])(?:{})(?: ?[(\[][^)\]]*[)\]])?["'\s:=]*\z)", words));
 }
 
-/// Whether the word, or the text around it, says that it follows the speed.
+/// Whether the word's unit, or the text around it, shows that the word depends on speed.
 bool is_named_a_timing(const std::string& before, const std::string& word,
                        const std::string& after) {
   static const std::string k_labels = fmt::format(
@@ -75,8 +75,8 @@ bool is_named_a_timing(const std::string& before, const std::string& word,
          matches(before, R"(\d [num]?s +[\d.]+ [num]?s +\z)");
 }
 
-/// Two builds differ in their version, their date and the way to their folder, and none of that is
-/// a result. Nor are colours, or the complexity that Google Benchmark fits to its timings.
+/// Removes text that can differ between builds but is not a result: versions, dates, long relative
+/// paths, colours, and the complexity that Google Benchmark fits to its timings.
 std::string without_incidentals(std::string_view line) {
   return replace_pattern(
       std::string(line),
@@ -87,8 +87,7 @@ std::string without_incidentals(std::string_view line) {
       "");
 }
 
-/// The words of a line, without the units, padding and punctuation that a harness fits to its
-/// figures.
+/// The words of a line, without the units, padding and punctuation, which vary with the figures.
 std::string words_only(const std::string& shape) {
   static const std::string k_fitted =
       fmt::format(R"((?<![A-Za-z]){}|[^#A-Za-z\x80-\xff]|\xe2[\x94-\x96].)", k_speed_unit);
@@ -104,7 +103,7 @@ public:
   bool read_header(const std::string& line) {
     const bool is_csv = cells_of(line, false).size() == 1;
     const std::vector<Capture> cells = cells_of(line, is_csv);
-    // A header can take several lines, and the first has the most to say.
+    // A header can span several lines. Only its first line is used to classify the columns.
     if (cells.size() < 2 || std::exchange(m_is_in_header, true)) {
       return cells.size() > 1 && !m_is_timing.empty();
     }
@@ -122,13 +121,14 @@ public:
     return !m_is_timing.empty();
   }
 
-  /// The cells of a line with numbers that hold timings.
+  /// Takes a line with numbers, and returns the cells that hold timings.
   std::vector<Capture> timings_in(const std::string& line) {
     m_is_in_header = false;
     const std::vector<Capture> cells = cells_of(line, m_is_csv);
     std::vector<Capture> timings;
     for (size_t index = 0; !m_is_timing.empty() && index < cells.size(); ++index) {
-      // A row may leave cells out. With just two, it is rather a label and its value.
+      // If a row does not fit the header, all its cells count as timings, unless it has only two,
+      // which are more likely a label and its value.
       const bool is_timing =
           cells.size() == m_is_timing.size() ? m_is_timing[index] : cells.size() > 2;
       // A counter with a name of its own may follow in the same cell.
@@ -144,12 +144,12 @@ public:
 
 private:
   static std::vector<Capture> cells_of(const std::string& line, bool is_csv) {
-    // Otherwise, tabs, two spaces, bars or box-drawing characters lie between them.
+    // Outside CSV, cells are separated by tabs, two spaces, bars or box-drawing characters.
     return find_captures(line, is_csv ? R"((?:\A|,)((?:"[^"]*"|[^,]|,(?= ))*))"
                                       : R"(\xe2\x94.|([^\s|](?: ?(?!\xe2\x94)[^\s|])*))");
   }
 
-  /// By column; empty if the latest table is none of timings.
+  /// Whether each column holds timings; empty if the latest table is not a table of timings.
   std::vector<bool> m_is_timing;
   bool m_is_csv = false;
   bool m_is_in_header = false;
@@ -200,8 +200,8 @@ public:
     }
   }
 
-  /// Lines are digested by block and by their first letter, so that one with a time in it does not
-  /// hide the others.
+  /// Each block of lines has one digest for each first letter, so that a line with a varying time
+  /// spoils only the digest of lines like it.
   void digest_line(std::string_view line) {
     const char* letter = line.data();
     const char* end = letter + line.size();
@@ -218,7 +218,7 @@ public:
 
   OutputParts finish() {
     end_block();
-    // A table's padding follows its figures, and may reach the lines around it.
+    // A table's padding depends on its figures, even in nearby lines, so padding is then ignored.
     const std::string& lines = m_table.was_seen() ? m_plain_lines : m_exact_lines;
     m_parts["~order"] = {Role::frame, fmt::format("x{:x}", std::hash<std::string>()(lines))};
     return std::move(m_parts);
@@ -247,7 +247,8 @@ private:
     return word;
   }
 
-  /// Decimals of a metric's size on its line are its minimum, median and the like.
+  /// Marks the metrics as timings. Decimals of a similar size on the same line are marked too, as
+  /// they are likely the metric's minimum, median and so on.
   void mark_metrics(std::vector<OutputPart>& words) const {
     std::vector<double> values;
     double metric = 0;
@@ -287,10 +288,11 @@ private:
   OutputParts m_parts;
   TimingTable m_table;
   std::map<std::string, size_t> m_occurrences;
-  /// The lines without timings, with a sign in the place of each number.
+  /// The lines without timings, with "#" in place of each number.
   std::string m_exact_lines;
   std::string m_plain_lines;
-  /// Of the current block: for lines without a letter, for each letter, and for their order.
+  /// The current block's digests: one for lines without a letter, one for each first letter, and
+  /// one for the order of the lines.
   std::array<uint64_t, 28> m_digests{};
   uint64_t m_letters_digest = 0;
   size_t m_digested_lines = 0;

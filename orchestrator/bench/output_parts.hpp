@@ -4,8 +4,8 @@
 
 #include "base/text.hpp"
 
-// Splits what a command printed into parts that can be matched with those of another launch, and
-// tells which of them follow the speed.
+// Splits a command's output into parts that can be matched with those of another launch, and marks
+// the parts that depend on the program's speed.
 
 namespace ablab {
 
@@ -13,25 +13,26 @@ struct OutputPart {
   enum class Role {
     /// A time, a rate or a count of iterations. These are meant to differ.
     timing,
-    /// It must agree, but says nothing of the work if it does.
+    /// Text such as labels and headers. It must agree, but that does not show that the results do.
     frame,
     /// A digest of lines that are too many or too long to be split.
     bulk,
     result,
-    /// A result that is called a checksum or a hash, and so cannot vary by chance.
+    /// A result that is labelled as a checksum or a hash, and so should not vary by chance.
     checksum,
   };
 
   Role role = Role::frame;
-  /// What is compared. It is empty for a line, whose words are in its key.
+  /// The text that is compared. It is empty for a whole line, whose words are in its key instead.
   std::string text;
-  /// For messages.
+  /// An excerpt of the part's line, for messages.
   std::string line;
-  /// It is on a repeated line of timings, of which a faster program may print more or fewer.
+  /// Whether the part is on a repeated line of timings. A faster program may print more or fewer of
+  /// those lines.
   bool is_optional = false;
 };
 
-/// A key says where the part stands, in a way that does not depend on any number or padding.
+/// Each key identifies a part's position in a way that does not depend on numbers or padding.
 using OutputParts = std::map<std::string, OutputPart>;
 
 /// Gives a part for each line and for each word with a digit, and one for the order of the lines.

@@ -5,7 +5,7 @@
 namespace ablab {
 namespace {
 
-/// As the build left it, so that the answer does not depend on what launches make or remove.
+/// Whether the path existed when the build ended. Files that launches make or remove do not count.
 bool was_built_with(const cmake::Build& build, const fs::path& path) {
   const std::string folder = (path / "").string();
   const auto holds = [&](const cmake::FileStamps& files) {
@@ -16,7 +16,7 @@ bool was_built_with(const cmake::Build& build, const fs::path& path) {
   return holds(build.stamp().sources) || holds(build.stamp().products);
 }
 
-/// The user's build folder may have any name, so the longest end of the path decides.
+/// The user's build folder may have any name, so the longest matching suffix of the path decides.
 std::optional<fs::path> find_built_program(const cmake::Build& build, const fs::path& path) {
   const fs::path cargo_folder = build.source() / build.request().directory / "target";
   for (std::string end = path.string(); !end.empty();

@@ -2,24 +2,25 @@
 
 #include "bench/variant.hpp"
 
-// The user names files as they lie in the checkout and in the build that was made by hand. If the
-// launches used those, every side would run the same code.
+// Redirects paths to each arm's own files. The user's command names files in their checkout and
+// their own build, and with those files every arm would run the same code.
 
 namespace ablab {
 
-/// For a path in {build} at which the build has left nothing: the program of that name in the
-/// variant's tree or among its products, or else in a Python environment of the checkout.
+/// Resolves a program path under {build}. A program of the checkout's Python virtual environment is
+/// used from there. If the build made nothing at the path, the variant's tree and build products
+/// are searched.
 std::string with_own_program(const std::string& program, const Variant& variant,
                              const fs::path& checkout);
 
-/// Where an argument leads for a built variant that starts in the folder `start`: to its
-/// own copy of a program or a tracked file, or else to data that only `users_folder` has. That may
-/// be empty. Any other word stays as it is.
+/// Resolves a relative path in an argument, for a built variant that starts in `start`. It leads to
+/// the variant's own copy of a program or tracked file, or else to data in `users_folder` (empty
+/// for none). Any other word is returned unchanged.
 std::string with_own_path(const std::string& word, const Variant& variant, const fs::path& start,
                           const fs::path& users_folder);
 
-/// The variant's own folders in the place of those that the user's search paths name in the
-/// checkout, or in a build folder of CMake.
+/// For each search path of the user's, such as PYTHONPATH, gives the variant's equivalents of the
+/// entries that lie in the checkout or in a CMake build folder.
 Environment own_search_paths(const Variant& variant, const fs::path& checkout);
 
 /// The folders of a built arm from which Python should import the project. Otherwise both arms

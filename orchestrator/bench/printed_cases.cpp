@@ -12,21 +12,21 @@ namespace {
 
 /// How a harness prints one figure of each case.
 struct TextFormat {
-  /// Text that all such output has. It spares other output the search.
+  /// Text that this format always contains. Output without it is not searched with the regex.
   const char* sign = "";
-  /// As a user's, with the group `case` and then one for the number.
+  /// Like the regex of a user's metric, it has the group `case` and then a group for the number.
   std::string regex;
-  /// Its last match before a case names that case's group.
+  /// A regex whose last match before a case gives that case's group.
   const char* heading = "";
   const char* quantity = "";
   const char* unit = "ns";
   /// Whether a name that is printed twice is one case that ran twice.
   bool repeats = false;
-  /// Finds the name of each case that has started, with a figure or without.
+  /// A regex for the name of each case that started, even if the case printed no figure.
   const char* start = "";
 };
 
-/// What a Go benchmark prints itself comes between its name and its figures.
+/// A Go benchmark's own output appears between its name and its figures, so the regex skips it.
 TextFormat go_format(const std::string& unit, const char* quantity, const char* shown_unit) {
   return {.sign = " ns/op",
           .regex = R"(^(?<case>Benchmark\S*) *\t(?:.*\n(?!Benchmark\S* *\t))*?.*?\t *([\d.e+]+) )" +
@@ -70,7 +70,7 @@ std::string from_xml(std::string text) {
   return text;
 }
 
-/// Each is like `pattern`, with the name and the figure of one match.
+/// Returns a copy of `pattern` for each match, with that match's name and figure.
 PrintedCases read_by_regex(const std::string& text, const TextFormat& format, PrintedCase pattern,
                            const std::string& owner) {
   const std::vector<Capture> headings =
@@ -92,7 +92,7 @@ PrintedCases read_by_regex(const std::string& text, const TextFormat& format, Pr
   return cases;
 }
 
-/// Makes one case of each run of repetitions, with their mean.
+/// Merges the repetitions of each case into one case, whose figure is their mean.
 PrintedCases averaged(const PrintedCases& all, const std::function<bool(size_t)>& is_repetition) {
   PrintedCases cases;
   std::map<std::pair<std::string, std::string>, std::pair<size_t, double>> places_and_counts;
@@ -169,7 +169,7 @@ PrintedCases read_known_format(const std::string& output) {
     try {
       append(cases, value.contains("benchmarks") ? read_json(value["benchmarks"]) : PrintedCases{});
     } catch (const Json::exception&) {
-      // Then it is some other program's JSON.
+      // The JSON is not that of a known harness.
     }
   }
   return cases.empty() ? read_text(without_colours(output)) : cases;
@@ -199,7 +199,7 @@ PrintedCases read_cases(const ProcessResult& finished, const std::vector<Metric>
     };
     PrintedCases found = read(finished.out);
     found = found.empty() ? read(finished.err) : found;
-    // With `match`, a name that comes again is a progress line, and no case of its own.
+    // If the metric sets `match`, a repeated name is a progress line and not a new case.
     if (metric.match == Match::last) {
       std::ranges::reverse(found);
     }

@@ -7,7 +7,7 @@
 namespace ablab {
 
 struct PrintedCase {
-  /// What tells cases of one name apart, such as a Go package or a Catch2 test case.
+  /// Distinguishes cases that share a name. It is a Go package or a Catch2 test case, for example.
   std::string group;
   std::string name;
   /// Which of the case's figures it is, such as "allocs/op". Empty for the main one.
@@ -22,12 +22,12 @@ struct PrintedCase {
 };
 using PrintedCases = std::vector<PrintedCase>;
 
-/// In the order printed. Without `metrics`, they are those of the known harness whose output this
-/// is, and none if it is no such output. Throws BadOutput if a figure cannot be read.
+/// Returns the cases in the order printed. If `metrics` is empty, the output is read as that of a
+/// known harness, and other output gives no cases. Throws BadOutput if a figure cannot be read.
 PrintedCases read_cases(const ProcessResult& finished, const std::vector<Metric>& metrics,
                         ItemNames& names);
 
-/// Whether its regex has a group named `case`.
+/// Whether the metric's regex has a group named `case`.
 bool names_cases(const Metric& metric);
 
 }  // namespace ablab

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t k_max_line_bytes = 300;
 
 const std::string k_printed_number = R"((?<![\w.,])(\d[\d.,]*(?:[eE][-+]?\d+)?))";
-/// A prefix and a spread may stand between a number and its unit.
+/// A prefix such as "k" and a spread such as "+/- 3%" may stand between a number and its unit.
 const std::string k_spread = R"((?:[kMG](?= ))? ?(?:\(?(?:±|\+/-) *[0-9.,]+%?\)? ?)?)";
 const std::string k_duration = R"((?:[pnum]|µ|μ|nano|micro|milli)?s(?:ec(?:ond)?s?)?)";
 const std::string k_unit_of_speed = fmt::format(
@@ -19,7 +19,7 @@ const std::string k_repeats =
     R"((?i)(?<![a-z])(mean|avg|average|median|min|best|latency|p\d\d|each|per|iter(ation)?s?|)"
     R"(loops|rounds|runs|reps|ops|calls)(?![a-z]))";
 
-/// These make the regexes that the user is offered, and are kept short for that.
+/// The regexes that ablab suggests to the user are built from these parts, so they are kept short.
 const std::string k_group = "([0-9][0-9.,eE+-]*)";
 
 Strings with_cases(const std::string& regex) {
@@ -41,7 +41,7 @@ PrintedTiming make_timing(const std::string& line, const std::string& number,
 }
 
 void add_from_line(const std::string& line, std::vector<PrintedTiming>& timings) {
-  // A duration after "in" is that of all the work, and a count before it is a rate in all but name.
+  // In "500 loops in 2 s", the duration covers all the work, so the count is in effect a rate.
   for (const Strings& found :
        search_all(line, fmt::format(R"({} ((?!passed|failed)[a-z]+ in) [\d.]+ ?{}\b)",
                                     k_printed_number, k_duration))) {

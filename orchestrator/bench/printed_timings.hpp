@@ -10,10 +10,11 @@ struct PrintedTiming {
   std::string line;
   std::string number;
   std::string unit;
-  /// Regexes that find this figure and those like it. The first ones name cases, and are the best.
+  /// Regexes that find this figure and similar ones, best first. The best ones also name cases.
   Strings regexes;
   bool is_rate = false;
-  /// Whether it is for one of many repetitions, and so need not follow the time of the launch.
+  /// Whether the figure is a rate or describes one of many repetitions. If so, it need not track
+  /// the duration of the launch.
   bool is_per_run = false;
 
   bool operator==(const PrintedTiming& other) const { return number == other.number; }

@@ -3,16 +3,16 @@
 #include "bench/variant.hpp"
 #include "store/cache.hpp"
 
-// ablab cannot know which files a command reads, so all that it can reach count: calling a changed
-// row a control would make a sound result invalid.
+// Lists the files that a command could load. ablab cannot always know which ones it reads, so all
+// of them count. Missing one could make a changed row a control, and a sound result invalid.
 
 namespace ablab {
 
-/// All in the variant's {build}.
+/// All files in the variant's {build}.
 NamedFiles own_files(const Variant& variant);
 
-/// Adds the program and its libraries, as far as they lie outside the variant's folders. Throws
-/// Refusal if it would load a library from elsewhere in the place of its own.
+/// Adds the program and its libraries, where they lie outside the variant's folders. Throws Refusal
+/// if the program would load an outside library instead of the variant's own copy.
 void add_outside_code(NamedFiles& files, const Variant& variant, const fs::path& program,
                       const Command& launch, const Cache& cache);
 

@@ -11,12 +11,13 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_shown_lines = 5;
-/// Durations that add up to this part of a launch only say how long it took.
+/// Printed durations that add up to this share of a launch just report its length, so timing the
+/// launch is still valid.
 constexpr double k_whole_launch = 0.5;
 
 std::vector<PrintedTiming> timings_of(const FirstLaunch& launch) {
   std::vector<PrintedTiming> timings = find_timings(launch.out);
-  // Build tools and interpreters tell on stderr how long they took to start.
+  // Build tools and interpreters print start-up times on stderr, so only per-run figures count.
   std::ranges::copy_if(find_timings(launch.err), std::back_inserter(timings),
                        &PrintedTiming::is_per_run);
   return timings;
@@ -32,7 +33,7 @@ double seconds_of(const PrintedTiming& timing) {
   return figure.value;
 }
 
-/// Nothing if the regex cannot read the launch.
+/// The case names that the regex finds in the launch's output; empty if it cannot read the output.
 Strings names_found_by(const std::string& regex, const FirstLaunch& launch) {
   try {
     ItemNames unused;
@@ -97,8 +98,8 @@ void refuse_self_timing(const BenchmarkSetup& setup, LaunchTraces& traces, const
     const FirstLaunch& other = first_of(arm == 0 ? 1 : 0);
     const std::vector<PrintedTiming> others = timings_of(other);
     const bool are_twins = other.launch.settings() == again.launch.settings();
-    // A figure that never varies is only text, such as a line of a log that was searched. One with
-    // few digits may vary only between the arms.
+    // A figure that never varies is just text, such as a line that grep found in a log. A timing
+    // with few digits may repeat within one arm, so the other arm is checked too.
     std::vector<PrintedTiming> timings = timings_of(again);
     std::erase_if(timings, [&](const PrintedTiming& one) {
       return contains(before, one) &&

@@ -11,16 +11,16 @@
 namespace ablab {
 namespace {
 
-/// A single launch with another value is a fault, as a race would cause, once the baseline has
-/// kept to one value for so many. Fewer do where nothing at all varies in the baseline.
+/// Once the baseline has kept one value for this many launches, a single differing launch counts as
+/// a fault, such as a race. Fewer launches are enough if nothing in the baseline's output varies.
 constexpr size_t k_launches_to_blame_one_miss = 12;
 constexpr size_t k_launches_to_trust_baseline = 6;
 constexpr size_t k_launches_to_trust_checksum = 3;
-/// Four digits agree.
+/// A squared relative error, which means that four significant digits agree.
 constexpr double k_max_rounding_error = 1e-8;
 constexpr double k_mismatch = std::numeric_limits<double>::infinity();
 
-/// Whole numbers are counts and checksums, and are never close.
+/// The squared relative error. Whole numbers are counts or checksums, so they must match exactly.
 double error_between(const OutputPart& expected, const OutputPart* got) {
   if (got == nullptr) {
     return expected.is_optional ? 0 : k_mismatch;
@@ -65,7 +65,7 @@ void StableOutput::add(Pair& pair) {
   }
   if (m_launches == 0) {
     start_with(outputs);
-    // A first launch may print what no other does. If it does not, it is one more witness.
+    // The warm-up may print things that no later launch does. If it did not, it is counted too.
     const auto is_alike = [](const OutputParts& one, const OutputParts& other) {
       return std::ranges::equal(one, other,
                                 [](const auto& a, const auto& b) { return a.first == b.first; });
@@ -106,7 +106,7 @@ void StableOutput::count_misses(const std::vector<OutputParts>& outputs) {
         } else if (error > 0) {
           misses[arm].errors.push_back(error);
         }
-        // An arm's own part stops being its own once the baseline prints it too.
+        // Drop a part that varies in its own arm, or that the baseline now prints too.
         varies |= arm == owner ? error > k_max_rounding_error : arm == 0 && got != nullptr;
       }
       m_baseline_varies |= varies && owner == 0;
@@ -121,7 +121,8 @@ bool StableOutput::is_certain(const OutputPart& part, const Misses& misses, size
   if (part.role == OutputPart::Role::checksum) {
     return m_launches >= k_launches_to_trust_checksum;
   }
-  // A clock ticks between two launches, so the baseline must have kept its value after the miss.
+  // A printed time or date may change between two launches. So a rare miss counts only if the
+  // baseline still printed the old value afterwards.
   return count >= (m_baseline_varies ? m_misses_to_blame : k_min_misses) ||
          (misses.launches_before + 1 < m_launches &&
           m_launches >=
@@ -150,7 +151,7 @@ OutputCheck StableOutput::check(const std::string& rule, const Cell& cell, size_
       if (misses.errors.empty()) {
         continue;
       }
-      // No arm can be held to digits that the baseline itself does not keep.
+      // If the baseline's own last digits vary, the arm is allowed the same rounding error.
       const bool is_noisy = !steady.misses[owner].errors.empty();
       const double allowed = is_noisy ? std::max(limit, k_max_rounding_error) : limit;
       const auto count = static_cast<size_t>(

@@ -10,12 +10,13 @@ struct StagedCommand {
   std::function<void(const ProcessResult&)> verify = [](const ProcessResult& /*finished*/) {};
 };
 
-/// Sets a program up to run in one tier. This one, for a subject without tiers, runs it in place.
+/// Sets a program up to run in one tier. This base class, for a subject without tiers, runs the
+/// program where it is.
 class Stager {
 public:
   virtual ~Stager() = default;
 
-  /// `folder` is empty, and becomes the command's working folder.
+  /// `folder` must be an empty folder, and becomes the command's working folder.
   virtual StagedCommand stage(const Variant& variant, const Strings& argv,
                               const std::string& /*tier*/, const fs::path& folder) const {
     return {variant.command(argv, folder)};

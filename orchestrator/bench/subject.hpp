@@ -12,9 +12,9 @@ struct BuildDefaults {
   Options options;
   /// CMake code to run before the project's.
   std::string prelude;
-  /// Empty for all.
+  /// The targets to build; empty for all.
   Strings targets;
-  /// The options in which this arm differs from the others as a result of its own.
+  /// Options that differ from the other arms' only because of this arm's declared settings.
   Strings implied_differences;
   /// Whether the project may ask git for its version.
   bool needs_git = true;
@@ -23,17 +23,17 @@ struct BuildDefaults {
 /// Gives the content of a file in one arm's tree; empty if there is none.
 using TreeReader = std::function<std::string(const std::string& path)>;
 
-/// The project that is built: its options and its tiers. This one is any CMake project.
+/// The project that is built: its options and its tiers. This base class serves any CMake project.
 class Subject {
 public:
   virtual ~Subject() = default;
 
-  /// `trees` are those of all arms, which must be built alike.
+  /// `trees` has the trees of all arms, because all arms must be built alike.
   virtual BuildDefaults build_defaults(const ArmSpec& /*arm*/,
                                        const std::vector<TreeReader>& /*trees*/) const {
     return {};
   }
-  /// The tiers of configured variants. Those that cannot run say why.
+  /// The tiers that the configured variants offer. A tier that cannot run carries the reason.
   virtual std::vector<Tier> tiers(const std::vector<Variant>& /*variants*/) const {
     return {{k_only_tier}};
   }

@@ -12,17 +12,17 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_max_cases = 1000;
-/// A case gets the time for this many runs at least, so that the first does not stand for all.
+/// A case gets time for at least this many runs, so that its first run does not dominate.
 constexpr double k_min_runs = 5;
 constexpr double k_max_case_s = 0.5;
-/// Shorter readings are no noisier, so more of them in the same time tell more. This is for a case
-/// that runs often in it, and leaves no garbage whose collection it could miss.
+/// The time for a quick case that leaves no garbage, whose collection a short reading could miss.
+/// Shorter readings are no noisier, so taking more of them gives more precision.
 constexpr double k_brief_case_s = 0.005;
 constexpr double k_runs_in_brief_case = 20;
 constexpr double k_go_default_s = 1;
-/// With less garbage, Go would not collect it in its own default of a second either.
+/// Below this allocation rate, Go would not collect garbage within its default second either.
 constexpr double k_bytes_per_s_to_collect = 4e6;
-/// One pair says little of a layout, so each is timed for about as long as its links take.
+/// One pair says little about a link layout, so each is timed for about as long as linking takes.
 constexpr double k_layout_s = 0.8;
 constexpr double k_max_pairs_in_layout = 32;
 
@@ -120,8 +120,8 @@ Suite::Suite(const std::vector<std::vector<FirstLaunch>>& arms, std::vector<Comm
   }
 }
 
-/// Go times what a benchmark sets up, unless that resets the timer, and counts on a long run to
-/// make it weigh little. A single run shows how much there is.
+/// Go includes a benchmark's set-up in its time, unless the benchmark resets the timer, and relies
+/// on a long run to dilute it. Timing a single run shows how long the set-up takes.
 void Suite::time_first_runs(LaunchTraces& traces) {
   for (size_t arm = 0; arm < m_programs.size(); ++arm) {
     std::map<size_t, PrintedCases> by_program;
@@ -130,7 +130,7 @@ void Suite::time_first_runs(LaunchTraces& traces) {
     }
     for (const auto& [program, wanted] : by_program) {
       const CommandLaunch once = m_programs[arm][program].with_cases({.wanted = wanted, .runs = 1});
-      // Only a harness that can be told a count is started in another way.
+      // Skip a harness that takes no run count, as its command line would be the same.
       if (once.argv() == once.with_cases({.wanted = wanted}).argv()) {
         continue;
       }
@@ -142,7 +142,7 @@ void Suite::time_first_runs(LaunchTraces& traces) {
   }
 }
 
-/// A launch gets as many cases as take the time that it needs to start.
+/// Measures each program's start-up time. A launch gets about as many cases as run in that time.
 void Suite::time_starts(const std::vector<FirstLaunch>& baseline, const BenchmarkSetup& setup) {
   for (size_t program = 0; program < baseline.size(); ++program) {
     const FirstLaunch& all = baseline[program];
@@ -216,6 +216,7 @@ CommandLaunch Suite::launch_for(size_t arm, const std::vector<size_t>& metrics) 
   const double least_s =
       is_brief ? std::clamp(k_runs_in_brief_case * runs_s[0], k_brief_case_s, k_case_s) : k_case_s;
   choice.seconds_each = std::clamp(k_min_runs * median(runs_s), least_s, k_max_case_s);
+  // Run long enough to dilute a Go benchmark's set-up, but no longer than Go's own default.
   const double with_setup_s = std::min(k_runs_in_brief_case * first_s, k_go_default_s);
   if (with_setup_s > choice.seconds_each) {
     choice.seconds_each = with_setup_s;

@@ -8,20 +8,20 @@ namespace ablab {
 /// found by its name in every launch.
 class Suite {
 public:
-  /// Learns the cases from each arm's first launches. Nothing if the command names no cases, and
-  /// need not. Throws OperationError if the arms have none in common.
+  /// Learns the cases from each arm's first launches. Returns nothing if the command is not a
+  /// suite. Throws OperationError if the arms have no case in common.
   static std::optional<Suite> find(const BenchmarkSetup& setup, LaunchTraces& traces,
                                    const Options& params, Warnings& warnings);
 
   std::vector<Metric> metrics() const;
-  /// As in Cell.
+  /// How many pairs each link layout gets.
   size_t pairs_in_layout() const { return m_pairs_in_layout; }
   bool has_several_programs() const { return m_programs[0].size() > 1; }
 
-  /// Divides these metrics, or all if there are none, among as many launches as are worth their
-  /// start.
+  /// Splits these metrics, or all if the list is empty, into groups of one launch each. A program
+  /// that is slow to start gets larger groups.
   std::vector<std::vector<size_t>> split(const std::vector<size_t>& metrics) const;
-  /// The launch for one of those parts. With no metrics, it runs all cases of the first program.
+  /// The launch for one group from split(). An empty group runs all cases of the first program.
   CommandLaunch launch_for(size_t arm, const std::vector<size_t>& metrics) const;
   /// Gives `launch` a value for each of these metrics, and for the side metrics of their cases.
   /// Throws BadOutput if one is missing.
@@ -37,11 +37,11 @@ private:
   std::vector<std::vector<CommandLaunch>> m_programs;
   /// By metric.
   std::vector<CommonCase> m_cases;
-  /// Of the cases that any arm has.
+  /// The names of all cases that any arm has.
   std::set<std::string> m_all_names;
   std::set<std::string> m_allocating_names;
   std::map<std::string, double> m_first_runs_s;
-  /// By program of the baseline.
+  /// For each program of the baseline, how many cases one launch runs.
   std::vector<size_t> m_cases_in_a_launch;
   size_t m_pairs_in_layout = SIZE_MAX;
 };

@@ -10,12 +10,12 @@ namespace {
 
 constexpr size_t k_max_names = 6;
 
-/// An interrupt takes no longer than this, which is still many times what a small node takes.
+/// An upper bound on the time of an interrupt. It is many times what a small graph node takes.
 constexpr double k_interrupt_s = 50e-6;
 constexpr double k_uninterrupted_share = 0.99;
 
-/// Takes up to one interrupt off the longest hundredth of each operation's spans. A cost that is
-/// commoner or larger than that stays.
+/// Subtracts up to one interrupt's time from the longest 1% of each operation's spans. A cost that
+/// is more frequent or larger than that remains.
 std::vector<Trace::Span> without_interrupts(const Trace& trace) {
   const std::vector<double> limits_s =
       quantile_by_operation(trace.spans, trace.operations.size(), k_uninterrupted_share);
@@ -25,8 +25,7 @@ std::vector<Trace::Span> without_interrupts(const Trace& trace) {
   });
 }
 
-/// Walks through both arms' spans at once. An operation that is as common in one as in the other is
-/// an anchor.
+/// Aligns the spans of two arms. Operations that occur equally often in both serve as anchors.
 class TraceMatcher {
 public:
   TraceMatcher(const Trace& baseline, const Trace& arm) {
@@ -52,8 +51,8 @@ public:
       if (left[0].empty() || left[1].empty()) {
         break;
       }
-      // The start of fused nodes cannot be seen, so they get the wait for the threads of the node
-      // before them. Where only one arm fuses them, that node is compared together with them.
+      // The start of fused nodes cannot be seen, so their time includes waiting for the previous
+      // node's threads. If only one arm fuses them, that previous node joins their group.
       const bool precedes_fusion = std::ranges::any_of(left, [&](Spans own) {
         return own.size() > 1 && !is_anchor(own[1]) &&
                has_text(m_tallies[own[1].operation].operation.names, "+");
@@ -89,7 +88,7 @@ private:
 
   struct Tally {
     Operation operation;
-    /// How many more of it the arm has than the baseline.
+    /// How many more times the operation occurs in the arm than in the baseline.
     long surplus = 0;
     std::array<double, 2> times_s{};
   };
@@ -104,7 +103,8 @@ private:
 
   bool is_anchor(const Trace::Span& span) const { return m_tallies[span.operation].surplus == 0; }
 
-  /// It is named after the nodes of both arms, those of the one that has more first.
+  /// The operation that stands for the current group. Its name lists the nodes of both arms,
+  /// starting with the arm that has more nodes.
   Operation group_operation() const {
     const size_t longer = m_group[0].size() > m_group[1].size() ? 0 : 1;
     Operation operation = m_tallies[m_group.at(longer)[0].operation].operation;

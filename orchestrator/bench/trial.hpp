@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// Says which launch is wanted. All of it outlives the trial.
+/// Says which launch is wanted. Everything that it refers to must outlive the Trial.
 struct TrialRequest {
   const Cell& cell;
   size_t arm;
@@ -14,7 +14,7 @@ struct TrialRequest {
   const fs::path& folder;
 };
 
-/// One launch of one arm: a command, and the reading of its output.
+/// One launch of one arm: a command, and a function that reads its output.
 struct Trial {
   Command command;
   /// Gives the values, the repetitions and the work of a launch that exited with status 0, and may
@@ -22,9 +22,9 @@ struct Trial {
   std::function<Launch(const TimedLaunch&, Warnings&)> read;
   /// Under turns, recognises the line by which the program announces a repetition. May be null.
   MarkTest is_mark = nullptr;
-  /// Takes a whole launch. It may add to the command what must be chosen at the last moment.
+  /// Runs the command as a whole launch. It may add last-minute settings to the command first.
   std::function<ProcessResult(Command&)> launch = [](Command& whole) { return run(whole); };
-  /// Whether its timed part never waits, so that idle time can only be that of setting up.
+  /// Whether the timed part never waits, so that any idle time belongs to the program's set-up.
   bool only_computes = false;
 };
 

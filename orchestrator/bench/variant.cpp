@@ -5,7 +5,7 @@ namespace ablab {
 Command Variant::command(Strings argv, const fs::path& working_folder) const {
   Environment all = environment;
   all.merge(inherit({"PATH", "HOME"}));
-  // A scheduler, or the user, hands out GPUs by these.
+  // A job scheduler or the user selects GPUs with these variables.
   all.merge(inherit(split_words(
       "CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER HIP_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES "
       "MUSA_VISIBLE_DEVICES ASCEND_RT_VISIBLE_DEVICES GGML_VK_VISIBLE_DEVICES "
@@ -18,7 +18,7 @@ Command Variant::command(Strings argv, const fs::path& working_folder) const {
     command.sandbox->show(folder());
     command.sandbox->show(source);
   }
-  // It stays writable if the command is given another working folder.
+  // The folder must stay writable even if the command later gets another working folder.
   command.allow_writing(working_folder);
   return command;
 }

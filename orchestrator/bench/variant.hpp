@@ -14,26 +14,27 @@ struct Variant {
   fs::path source;
   /// The files in which its source differs from the baseline's.
   Strings changed_files;
-  /// Those of bench.env and the arm, with placeholders filled in.
+  /// The variables of bench.env and of the arm, with placeholders filled in.
   Environment environment;
   std::optional<SandboxRules> sandbox;
-  /// Whether its commands get the user's variables too, as a user's own line expects.
+  /// Whether its commands also get the user's variables, as a command typed in a shell would.
   bool inherits_environment = false;
 
   /// What {build} names.
   fs::path folder() const { return build ? build->folder() : arm.prebuilt; }
   /// Whether build.run built it, so that {build} and {source} are one folder.
   bool is_built_in_tree() const { return build && build->is_in_tree(); }
-  /// Those that `go test` or `cargo bench` would have started.
+  /// The programs that `go test` or `cargo bench` would have started.
   std::vector<cmake::RecordedProgram> recorded_programs() const {
     return build ? cmake::recorded_programs(build->root()) : std::vector<cmake::RecordedProgram>{};
   }
-  /// A command that runs its code, with only PATH, HOME, the choice of GPUs and the arm's own
-  /// variables.
+  /// A command that runs the variant's code. Its environment has only PATH, HOME, the variables
+  /// that select GPUs, and the arm's own variables.
   Command command(Strings argv = {}, const fs::path& working_folder = {}) const;
-  /// The names of its own folders, and of the one that it ran in, must not make outputs differ.
+  /// Replaces the variant's folders and `working_folder` in the output with "<arm>", so that paths
+  /// do not make the arms' outputs differ.
   std::string without_own_folders(std::string output, const fs::path& working_folder) const;
-  /// Call it once the folders are known.
+  /// Sets `environment`. Call it once `build` and `source` are known.
   void fill_environment(const Experiment& experiment);
   /// The values of {build}, {source}, {arm} and {experiment}.
   Options placeholders(const Experiment& experiment) const;

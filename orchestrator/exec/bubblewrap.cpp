@@ -64,12 +64,12 @@ ino_t inode_of(const Descriptor& file) {
   return status.st_ino;
 }
 
-/// Like fork(), with more to choose.
+/// Like fork(), but with clone flags.
 int clone_process(int flags) {
   return static_cast<int>(syscall(SYS_clone, flags | SIGCHLD, nullptr, nullptr, nullptr, nullptr));
 }
 
-/// A shell may have left files open, and Boost.Process does not close them in all its versions.
+/// The user's shell may have left descriptors open, which some versions of Boost.Process pass on.
 void close_files_on_exec() {
   for (const auto& entry : fs::directory_iterator("/proc/self/fd")) {
     if (const int number = std::stoi(entry.path().filename()); number > STDERR_FILENO) {
@@ -83,7 +83,7 @@ bool leave_terminal() {
   return terminal.number() < 0 || ioctl(terminal.number(), TIOCNOTTY) == 0;
 }
 
-/// Joining a user namespace gives every capability in it.
+/// Joining a user namespace grants every capability in it, so they must be dropped again.
 bool drop_privileges() {
   syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr);
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
@@ -129,7 +129,8 @@ void Bubblewrap::open_namespaces(int holder) {
     return file;
   };
   const std::string id = std::to_string(holder);
-  // For an ordinary user, bubblewrap goes on into a second user namespace, which owns nothing.
+  // For a non-root user, bubblewrap ends up in a nested user namespace that owns no other
+  // namespace. So the one that owns the mount namespace must be joined first.
   m_namespaces.emplace_back("user", ioctl(open_of(id, "mnt").number(), NS_GET_USERNS));
   for (const std::string& name : split_words("net ipc uts pid mnt user")) {
     Descriptor file = open_of(id, name);
@@ -146,7 +147,7 @@ Bubblewrap::~Bubblewrap() {
   try {
     stop();
   } catch (const std::exception&) {
-    // Only another error skips stop(), and that one is reported.
+    // There is work left for stop() only after another error, and that error is the one to report.
   }
 }
 
@@ -164,14 +165,14 @@ Bubblewrap::Started Bubblewrap::start(Command command, const std::array<int, 3>&
         fmt::format("the input {} now leads to {}, which the sandbox does not show. Restore it.",
                     command.input.string(), input.string())));
   }
-  // A tool from 'pip install --user' looks for its package there.
+  // Tools from 'pip install --user' must still find their packages in the real home folder.
   command.environment.try_emplace("PYTHONUSERBASE",
                                   environment_value("HOME").value_or("") + "/.local");
   command.environment["HOME"] = k_sandbox_home;
   // Mesa finds the home folder in /etc/passwd, and would compile its shaders at every launch.
   command.environment["XDG_CACHE_HOME"] = std::string(k_sandbox_home) + "/.cache";
   command.environment["TMPDIR"] = "/tmp";
-  // The new process inherits no descriptor, so it answers in memory.
+  // The new process inherits no descriptor, so it reports its id and start time in shared memory.
   void* shared =
       mmap(nullptr, sizeof(Started), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) {
@@ -179,7 +180,7 @@ Bubblewrap::Started Bubblewrap::start(Command command, const std::array<int, 3>&
   }
   const std::shared_ptr<Started> started(new (shared) Started,
                                          [](Started* page) { munmap(page, sizeof(Started)); });
-  // Only the children of a process enter the PID namespace that it joins.
+  // Joining a PID namespace affects only later children, so a go-between joins and then forks.
   const int go_between = spawn(command, streams, [&] {
     if (!leave_terminal() || !join(false) || !drop_privileges()) {
       return false;

@@ -8,12 +8,16 @@ namespace ablab {
 
 /// A sandbox for one command.
 ///
-/// bubblewrap sets it up around a process that only waits, and the command then joins its
-/// namespaces. So the setting up is not timed, and the command is ablab's own child, which is
-/// paused and accounted for just as one outside is.
+/// bubblewrap sets up the sandbox around an idle process, and the command then joins that process's
+/// namespaces. So the set-up is not timed, and the command is ablab's direct child, which can be
+/// paused and measured like any other.
+///
+/// The sandbox filters no system calls, and does not limit memory, disk space or processes. Nor can
+/// it stop the code from printing false timings.
 class Bubblewrap {
 public:
-  /// Throws OperationError with bubblewrap's words if it cannot start.
+  /// Throws OperationError with bubblewrap's message if the sandbox cannot start. It needs user
+  /// namespaces, so a setuid bwrap is not enough.
   explicit Bubblewrap(const Command& command);
   Bubblewrap(const Bubblewrap&) = delete;
   Bubblewrap& operator=(const Bubblewrap&) = delete;
@@ -21,32 +25,32 @@ public:
 
   struct Started {
     int id = 0;
-    /// By now_s().
+    /// The start time, on the clock of now_s().
     double at_s = 0;
   };
-  /// As spawn().
+  /// Like spawn(), but starts the command inside the sandbox.
   Started start(Command command, const std::array<int, 3>& streams) const;
   /// Makes `socket` a new TCP socket on the sandbox's own network.
   void move_inside(int socket) const;
-  /// Ends every process inside. The command must have been reaped. Returns the links that it
-  /// left and that were removed.
+  /// Ends every process inside. The command must have been reaped. Removes and returns the symbolic
+  /// links that the command left and that lead out of the sandbox.
   std::vector<fs::path> stop();
 
 private:
   void open_namespaces(int holder);
   /// Runs in a forked process, and returns false with errno set if it fails.
   bool join(bool only_network) const;
-  /// A namespace lasts until its dead are reaped, such as a command that could not be executed.
+  /// A PID namespace lasts until its zombies are reaped, such as a command whose exec failed.
   void reap_children_inside() const;
 
   SandboxView m_view;
   int m_pid = 0;
-  /// The waiting process ends when this closes, and takes all others with it.
+  /// When this socket closes, the idle process exits, which ends all others in the sandbox.
   Descriptor m_lifeline;
-  /// The first process inside, which ends last.
+  /// A pidfd for the sandbox's init process, which ends last.
   Descriptor m_init;
-  /// In the order of joining. While they are open, the kernel does not spend time on freeing them,
-  /// which would fall into another arm's turn.
+  /// The namespaces, in the order in which they are joined. Holding them open keeps the kernel from
+  /// freeing them during another arm's turn.
   std::vector<std::pair<std::string, Descriptor>> m_namespaces;
 };
 

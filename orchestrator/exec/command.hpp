@@ -10,35 +10,36 @@ namespace ablab {
 
 constexpr double k_no_timeout = std::numeric_limits<double>::infinity();
 
-/// The lists of folders in which programs look for code. Where a command inherits one, its own
-/// value comes first.
+/// The variables that list folders in which programs look for code. If a command inherits one, the
+/// command's own value comes before the inherited one.
 constexpr const char* k_search_paths = "LD_LIBRARY_PATH PYTHONPATH PERL5LIB RUBYLIB NODE_PATH";
 
 struct Command {
   Strings argv;
   /// The whole environment, unless `inherits_environment` is set.
   Environment environment;
-  /// Empty for ablab's own.
+  /// The working folder; empty for ablab's own.
   fs::path folder;
-  /// Empty for all.
+  /// The CPUs that the command may use; empty for all.
   std::vector<int> cpus;
   /// The default is for helper programs, which take seconds.
   double timeout_s = 3600;
-  /// Otherwise only the start and the end of a long output are kept.
+  /// If false, only the start and the end of a long output are kept.
   bool keeps_all_output = false;
-  /// Nothing for the user's own rights. In a sandbox, it may also write to `folder`.
+  /// If unset, the command has the user's rights. In a sandbox, it may also write to `folder`.
   std::optional<SandboxRules> sandbox;
   fs::path input = "/dev/null";
-  /// Those that are no failure.
+  /// The exit codes that count as success.
   std::vector<int> exit_codes{0};
-  /// Adds ablab's own variables at the last moment, which keeps them out of all that is stored.
-  /// A sandbox never gets them.
+  /// Whether ablab's own environment is added. That happens only at launch, so those variables are
+  /// never stored. A sandboxed command never gets them.
   bool inherits_environment = false;
   /// Unless `keeps_all_output` is set, how much of the start of each stream is kept.
   size_t kept_bytes = size_t{2} << 20U;
-  /// Its standard output then costs it nothing to write, and ablab nothing to read.
+  /// Whether standard output is thrown away, so that writing and reading it take no time.
   bool discards_output = false;
-  /// What it leaves running then belongs to its ProcessResult, though a sandbox still ends it.
+  /// Whether processes that the command leaves running live on, owned by its ProcessResult. A
+  /// sandbox ends them regardless.
   bool keeps_leftovers = false;
 
   void allow_writing(const fs::path& path) {

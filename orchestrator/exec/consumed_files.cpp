@@ -47,7 +47,7 @@ std::map<std::string, bool> ConsumedFiles::list() const {
     if (!file.first.exists || now == file.first) {
       continue;
     }
-    // A file may also change by another of its names, or after the trace has ended.
+    // A file may also change through a hard link, or after the trace has ended.
     const bool is_changed =
         file.is_read && (now.bytes != file.first.bytes ||
                          (now.bytes > 0 && file.digest != digest_if_readable(path)));

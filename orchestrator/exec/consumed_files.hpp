@@ -5,14 +5,14 @@
 
 namespace ablab {
 
-/// Finds the files that a launch does not leave as the next one needs them: those that were there
-/// before it, and that it has removed, or has both read and changed. A file that it only writes,
-/// or rewrites with the same content, is not among them.
+/// Finds the input files that a launch uses up: files that existed before it, and that it removed,
+/// or both read and changed. A file that it only writes, or rewrites with the same content, does
+/// not count.
 class ConsumedFiles {
 public:
-  /// Call it before each access, with the flags by which open() would ask for the same.
+  /// Call this before each file access, with the open() flags that describe the access.
   void note(const std::string& path, uint64_t flags);
-  /// By path, whether the file has grown.
+  /// Maps the path of each consumed file to whether the file has grown.
   std::map<std::string, bool> list() const;
 
 private:
@@ -27,7 +27,8 @@ private:
 
   struct File {
     Version first;
-    /// Of the first version, if it was read and then was about to be written.
+    /// The digest of the first version. It is taken just before the first write, if that version
+    /// may be read.
     std::string digest;
     /// Whether the first version may have been read.
     bool is_read = false;

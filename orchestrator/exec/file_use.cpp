@@ -16,20 +16,22 @@
 namespace ablab {
 namespace {
 
-/// A few seconds' worth. After that the program runs on untraced.
+/// After this many ptrace stops, which take a few seconds, the program continues untraced.
 constexpr size_t k_max_stops = 400000;
 constexpr int k_absent = -1;
 constexpr int k_always = -2;
-/// Its content lives on under another name, where it may be read.
+/// Marks the source of a rename. That counts as a read too, as the content may be read under its
+/// new name.
 constexpr int k_moves = -3;
 
 /// Which of a system call's arguments name a file.
 struct PathArgument {
   uint64_t call;
-  /// The descriptor from which a relative path starts.
+  /// The index of the argument with the descriptor that a relative path starts from, or k_absent.
   int folder;
   int path;
-  /// The flags of open(), or whether the call writes whatever its flags.
+  /// The index of the argument with the open() flags. Otherwise k_always or k_moves for a call that
+  /// writes, and k_absent for one that does not.
   int writes;
 };
 
@@ -62,7 +64,7 @@ constexpr auto k_path_arguments = std::to_array<PathArgument>({
     {SYS_faccessat2, 0, 1, k_absent},
     {SYS_readlinkat, 0, 1, k_absent},
     {SYS_getdents64, 0, k_absent, k_absent},
-    // Its flags are in a struct, so it is taken to write.
+    // openat2 has its flags in a struct, so it is assumed to write.
     {SYS_openat2, 0, 1, k_always},
     {SYS_truncate, k_absent, 0, k_always},
     {SYS_mkdirat, 0, 1, k_always},
@@ -93,7 +95,8 @@ public:
   int follow(int leader) {
     int status = 0;
     waitpid(leader, &status, WUNTRACED);
-    // Under PTRACE_TRACEME, a daemon that starts as the trace ends could be left stopped.
+    // PTRACE_SEIZE is used because PTRACE_TRACEME could leave a daemon stopped, if the daemon
+    // starts just as the trace ends.
     m_follows = ptrace(PTRACE_SEIZE, leader, nullptr,
                        PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                            PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC) == 0;
@@ -110,14 +113,15 @@ public:
       const int signal = WSTOPSIG(status);
       const bool is_call = signal == (SIGTRAP | 0x80);
       m_follows &= ++stops < k_max_stops && (!is_call || record_call(process));
-      // An event has its number in the high bits.
+      // A ptrace event has its number in the high bits of the status.
       const bool is_ours = is_call || status > 0xffff;
       ptrace(m_follows ? PTRACE_SYSCALL : PTRACE_DETACH, process, nullptr, is_ours ? 0L : signal);
     }
     return status;
   }
 
-  /// Each record is a letter that tells its kind, and a path if it has one.
+  /// Each record is one character and perhaps a path: r (read), w (written), c (consumed), g
+  /// (consumed and grown), s (connected to a server), + or - (the trace is complete, or not).
   void write_report(const fs::path& file) const {
     Strings records(m_records.begin(), m_records.end());
     for (const auto& [path, has_grown] : m_consumed.list()) {
@@ -128,14 +132,14 @@ public:
   }
 
 private:
-  /// Tells whether the call could be read.
+  /// Returns false if the system call could not be decoded.
   bool record_call(int process) {
     __ptrace_syscall_info call{};
     if (ptrace(PTRACE_GET_SYSCALL_INFO, process, sizeof(call), &call) <= 0) {
       return errno == ESRCH;
     }
     if (call.op != PTRACE_SYSCALL_INFO_ENTRY) {
-      // A server or a ring could use any file on its behalf.
+      // A server or an io_uring could use any file on the process's behalf, unseen.
       const uint64_t last = m_last_call[process];
       if ((last == SYS_connect || last == SYS_io_uring_setup) &&
           (call.exit.is_error == 0 || call.exit.rval == -EINPROGRESS)) {
@@ -149,7 +153,7 @@ private:
         record_path(process, argument, call.entry.args);
       }
     }
-    // A 32-bit program numbers its calls otherwise.
+    // A 32-bit program has different system call numbers, so its calls cannot be decoded.
     m_architecture = m_architecture == 0 ? call.arch : m_architecture;
     return call.arch == m_architecture;
   }
@@ -176,7 +180,7 @@ private:
   }
 
   void record_use(const fs::path& path, uint64_t flags, const std::string& ending = "") {
-    // These hold no data, or are each process's own.
+    // Skip pipes, sockets and pseudo-files, which hold no data or are private to each process.
     if (!search(path.string(), R"(\A([^/]|\z|/proc/|/dev/(null|zero|tty|u?random|std|fd/)))")
              .empty()) {
       return;
@@ -185,7 +189,7 @@ private:
         (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) != 0 && (flags & O_DIRECTORY) == 0;
     std::error_code unknown;
     std::string real = fs::weakly_canonical(path, unknown).string();
-    // A folder that is about to be made keeps its final slash, and is the same folder without it.
+    // weakly_canonical() keeps the final slash of a folder that does not exist yet.
     if (real.size() > 1 && real.ends_with('/')) {
       real.pop_back();
     }
@@ -262,7 +266,7 @@ int run_tracer(char** arguments) {
     tracer.write_report(arguments[0]);
     return WEXITSTATUS(status);
   }
-  // A shell reports a signal so too.
+  // Report a signal as a shell does.
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : k_cannot_run;
 }
 

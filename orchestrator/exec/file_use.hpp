@@ -8,13 +8,12 @@ namespace ablab {
 
 /// The files that a process and its descendants named in system calls, by their real paths.
 struct FileUse {
-  /// With those that were written, and those that were looked for in vain. A folder whose names
-  /// were listed ends in a slash.
+  /// All paths, including those written or not found. A folder that was listed ends in a slash.
   std::set<std::string> used;
   std::set<std::string> written;
-  /// As ConsumedFiles::list() gives them.
+  /// The input files that were used up; see ConsumedFiles::list().
   std::map<std::string, bool> consumed;
-  /// Whether it has reached a server.
+  /// Whether any of the processes connected to a server.
   bool connects = false;
   /// False if the launch failed, or if some use of a file may have gone unseen.
   bool is_complete = false;
@@ -25,13 +24,13 @@ struct FileUse {
 /// A path that `writer` writes and `user` uses, under any of its names; empty if there is none.
 std::string find_conflict(const FileUse& writer, const FileUse& user);
 
-/// Has `launch` run the command under ptrace, which also sees static programs.
+/// Calls `launch` to run the command under ptrace, which works for statically linked programs too.
 FileUse trace_file_use(Command command, const std::function<ProcessResult(Command&)>& launch,
                        const fs::path& scratch);
 
-/// ablab is the tracer when this is its first argument.
+/// With this as its first argument, ablab acts as the tracer.
 constexpr std::string_view k_tracer_argument = "--trace-files";
-/// Takes the arguments after that one, and returns the exit code of the traced program.
+/// Takes the arguments after k_tracer_argument, and returns the exit code of the traced program.
 int run_tracer(char** arguments);
 
 }  // namespace ablab

@@ -48,7 +48,7 @@ public:
     });
   }
 
-  /// Its status is 0 until it is whole.
+  /// The reply's status is 0 until the reply is complete.
   const HttpReply& reply() const { return m_reply; }
 
 private:

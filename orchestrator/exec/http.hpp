@@ -16,7 +16,7 @@ struct HttpReply {
   std::string body;
   /// From the start of all requests to the end of this reply.
   double elapsed_s = 0;
-  /// The same to the first server-sent event; 0 if there was none.
+  /// From the same start to the first server-sent event; 0 if there was none.
   double first_event_s = 0;
 };
 
@@ -28,12 +28,12 @@ struct HttpRequests {
   std::string path;
   /// JSON to post, for each request; empty for a GET.
   std::vector<std::string> bodies;
-  /// Called while waiting, about every 20 ms. False gives the requests up.
+  /// Called about every 20 ms while waiting. Returning false abandons the requests.
   std::function<bool()> keep_waiting;
   std::string api_key;
 };
 
-/// Sends all requests at once. Gives nothing if a connection fails, or they are given up.
+/// Sends all requests at once. Returns no replies if any request fails or is abandoned.
 std::vector<HttpReply> exchange(const HttpRequests& requests);
 
 }  // namespace ablab

@@ -15,7 +15,7 @@ Leftovers::Leftovers(Lineage lineage, const std::array<int, 2>& pipes) : m_linea
     const int input = pipe < 0 ? null.number() : pipe;
     fcntl(input, F_SETFL, 0);
     m_readers.push_back(spawn({.argv = {"/bin/cat"}}, {input, null.number(), null.number()}));
-    // The id of the command's own group may be reused by now, and that of a reader cannot be.
+    // Watch the reader's group, as the id of the command's own group may have been reused.
     watch_group(m_readers.back(), lineage);
   }
 }

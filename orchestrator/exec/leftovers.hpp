@@ -7,7 +7,7 @@
 
 namespace ablab {
 
-/// What a command has left running, such as a server. It all ends with this object.
+/// The processes that a command has left running, such as a server. The destructor ends them.
 class Leftovers {
 public:
   /// `pipes` are the reading ends of the command's output, or -1. What arrives there is discarded.
@@ -16,7 +16,7 @@ public:
   Leftovers& operator=(const Leftovers&) = delete;
   ~Leftovers();
 
-  /// Whether one of the processes is a program in this folder.
+  /// Whether the executable of any of the processes lies in this folder.
   bool has_program_in(const fs::path& folder) const;
 
 private:

@@ -9,15 +9,15 @@
 
 namespace ablab {
 
-/// What `file` would load if `launch` started it.
-/// By soname, with an empty path for one that is not found. None for a script or a static program.
+/// The libraries that `file` would load if it were started as `launch` is, by soname. A missing
+/// library has an empty path. A script or a static program has no libraries.
 std::map<std::string, fs::path> linked_libraries(const fs::path& file, Command launch);
 
 /// Makes glibc's loader record in `folder` every library that a process initialises, those opened
 /// with dlopen included. It costs nothing once they are loaded.
 Environment loader_trace_environment(const fs::path& folder);
 
-/// The libraries recorded there, under the paths by which they were found.
+/// The libraries recorded in `folder`, with the paths at which the loader found them.
 std::vector<fs::path> traced_libraries(const fs::path& folder);
 
 }  // namespace ablab

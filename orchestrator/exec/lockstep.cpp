@@ -13,17 +13,18 @@
 namespace ablab {
 namespace {
 
-/// Inside a long step, each arm stays this far ahead of the next. They map the same weights, which
-/// one that followed closely would find in the cache.
+/// Inside a long step, each arm stays this far ahead of the next. The arms map the same weights, so
+/// an arm that followed closely would find them in the CPU cache.
 constexpr double k_lead_s = 0.025;
-/// There an arm overtakes by this part of its slice, so that a turn lasts a quarter of one. Little
-/// stays in a cache from one operation to the next, and shorter turns meet the same noise.
+/// Inside a long step, an arm overtakes the other by this fraction of its slice, so a turn lasts a
+/// quarter of a slice. Short turns expose the arms to the same noise, and cost little, as little
+/// stays cached between operations.
 constexpr double k_overtaking = 0.125;
 constexpr double k_longest_step_s = 1e6;
 
 class Stepper {
 public:
-  /// `duration` is its time for a step over that of the quickest arm.
+  /// `duration` is this arm's time for a step, divided by the quickest arm's.
   Stepper(const TimeSlicedCommand& sliced, double duration, double lag_s, bool only_cpus_work)
       : m_sliced(sliced),
         m_duration(duration),
@@ -34,7 +35,8 @@ public:
         m_child(as_own_child(sliced.command),
                 [this](Stream stream, std::string_view line) { read_line(stream, line); }) {}
 
-  /// The arms share the time that this takes.
+  /// Waits until the program has loaded. All arms load at once, so each is charged an equal share
+  /// of the time.
   void load(size_t arms) {
     await_pause(m_child.start_s());
     m_granted_s /= static_cast<double>(arms);
@@ -44,7 +46,7 @@ public:
   bool failed() const { return !m_launch.finished.ok(); }
   const TimedLaunch& launch() const { return m_launch; }
 
-  /// The least goes next.
+  /// How far the arm has got. The arm with the lowest position runs next.
   std::tuple<bool, size_t, double> position() const {
     return {m_done, m_steps, (m_step_s - m_stolen_in_step_s) / m_duration + m_lag_s};
   }
@@ -72,7 +74,7 @@ private:
   }
 
   void read_line(Stream stream, std::string_view line) {
-    // The program's own last line may be unfinished.
+    // The pause line may follow an unfinished line of the program's own output.
     const size_t start = line.rfind(ABLAB_PAUSE_LINE);
     if (stream == Stream::err && start != std::string_view::npos) {
       m_announced = split_words(line.substr(start + std::string_view(ABLAB_PAUSE_LINE).size()));
@@ -107,8 +109,8 @@ private:
     m_done = true;
   }
 
-  /// Threads wait for each other, so the worst case holds for all. What they took from each other
-  /// is the program's own doing.
+  /// The time that other work took from this turn. Threads wait for each other, so the most delayed
+  /// thread decides. Time that the program's threads took from each other does not count.
   double stolen_from(double turn_s) {
     const auto before = std::exchange(m_threads, read_thread_times(m_child.id()));
     double stolen_s = 0;
@@ -128,7 +130,7 @@ private:
   double m_lag_s;
   bool m_only_cpus_work;
   Descriptor m_turn_file;
-  /// The numbers of the line that announced this turn's end.
+  /// The two numbers from the pause line that ended this turn.
   Strings m_announced;
   Child m_child;
   std::map<std::string, ThreadTimes> m_threads;
@@ -153,8 +155,8 @@ std::vector<TimedLaunch> take_steps(const std::vector<TimeSlicedCommand>& comman
     queue.push_back(
         &steppers.emplace_back(sliced, sliced.slice_s / shortest_s, lag_s, only_cpus_work));
   }
-  // Arms that loaded one after the other would each get one stretch of physical memory. Stretches
-  // differ in speed by some percent, and pass from pair to pair.
+  // The arms load at the same time. Otherwise each would get its own region of physical memory, and
+  // regions differ in speed by a few percent, in a way that persists from pair to pair.
   for (Stepper& stepper : steppers) {
     stepper.load(steppers.size());
     if (stepper.failed()) {

@@ -4,11 +4,12 @@
 
 namespace ablab {
 
-/// Runs programs that stop themselves, as lockstep_protocol.h describes. They load at once, and
-/// then the one that is furthest behind goes on. Their slices are in proportion to their durations.
+/// Runs programs that pause themselves, as lockstep_protocol.h describes. All load at the same
+/// time, and then the one that is furthest behind always runs next. Each `slice_s` must be
+/// proportional to that program's duration.
 ///
-/// With `only_cpus_work`, a turn's `stolen_s` is the time that other work took from it.
-/// If one fails, the others are abandoned and come back as if they had done nothing.
+/// With `only_cpus_work`, a turn's `stolen_s` is the time that it lost to other processes.
+/// If one program fails, the others are abandoned, with an empty ProcessResult that is ok().
 std::vector<TimedLaunch> take_steps(const std::vector<TimeSlicedCommand>& commands,
                                     bool only_cpus_work);
 

@@ -11,7 +11,7 @@ std::pair<ProcessResult, ProcessResult> run_piped(const Command& writer, const C
   if (mkfifo(pipe.c_str(), S_IRUSR | S_IWUSR) != 0) {
     throw_system_error("cannot make " + pipe.string());
   }
-  // They may have to take turns on one CPU.
+  // The timeouts add up, as the two programs may have to share one CPU.
   const double deadline_s = now_s() + writer.timeout_s + reader.timeout_s;
   Child writing(writer, {});
   Child reading(reader, {});
@@ -22,7 +22,7 @@ std::pair<ProcessResult, ProcessResult> run_piped(const Command& writer, const C
       break;
     }
     if (!writes || !reads) {
-      // This lets the other's open() return, and it then finds the pipe closed.
+      // This unblocks the remaining program's open(). That program then finds the pipe closed.
       const Descriptor both_ends(open(pipe.c_str(), O_RDWR | O_CLOEXEC));
     }
   }

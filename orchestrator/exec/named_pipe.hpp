@@ -4,8 +4,8 @@
 
 namespace ablab {
 
-/// Makes the named pipe, and runs two programs at once that open it. Neither waits for ever if the
-/// other never does.
+/// Creates the named pipe, and runs the writer and the reader at the same time. Neither blocks for
+/// ever if the other never opens the pipe.
 std::pair<ProcessResult, ProcessResult> run_piped(const Command& writer, const Command& reader,
                                                   const fs::path& pipe);
 

@@ -10,8 +10,8 @@ namespace ablab {
 
 namespace {
 
-/// A file in memory has a path without spaces, which LD_PRELOAD cannot take, and no mount option
-/// forbids running it.
+/// The library is put in a memfd. Its path has no spaces, which LD_PRELOAD cannot handle, and no
+/// noexec mount can block it.
 std::string library_in_memory(const std::string& library) {
   static std::map<std::string, Descriptor> files;
   if (!files.contains(library)) {
@@ -26,7 +26,7 @@ std::string library_in_memory(const std::string& library) {
                      files.at(library).number());
 }
 
-/// A sandbox does not see ablab's descriptors.
+/// A sandboxed command cannot see ablab's descriptors, so it needs a real file.
 std::string library_in_sandbox(const std::string& library, const SandboxRules& rules) {
   if (!fs::exists(rules.libraries / library)) {
     write_file(rules.libraries / library, embedded_files().at(library));
@@ -42,7 +42,7 @@ void preload(Command& command, const std::string& library) {
   add_unique(paths, command.sandbox ? library_in_sandbox(library, *command.sandbox)
                                     : library_in_memory(library));
   list = join(paths, " ");
-  // A program under AddressSanitizer would refuse to start after another library.
+  // By default, AddressSanitizer refuses to start if another library is loaded before its own.
   command.environment["ASAN_OPTIONS"] += ":verify_asan_link_order=0";
 }
 

@@ -4,7 +4,7 @@
 
 namespace ablab {
 
-/// Has the command, and all that it starts, load one of ablab's embedded libraries first.
+/// Adds one of ablab's embedded libraries to the command's LD_PRELOAD, which its children inherit.
 void preload(Command& command, const std::string& library);
 
 }  // namespace ablab

@@ -20,7 +20,7 @@
 namespace ablab {
 namespace {
 
-/// At least so much of the end of a stream is kept.
+/// At least this much of the end of a stream is kept.
 constexpr size_t k_tail_bytes = size_t{2} << 20U;
 
 /// Returns the writing end.
@@ -38,7 +38,8 @@ double seconds(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
 }
 
-/// The kernel's peak for a child includes the private pages that it had from ablab before exec.
+/// The peak memory that the kernel reports for a child includes the private pages that it inherited
+/// from ablab before exec. This estimates their size.
 double inherited_bytes() {
   const Strings match = search(read_file("/proc/self/status"), R"(RssAnon:\s*(\d+))");
   return (match.empty() ? 0 : std::stod(match[1]) * 1024) + 4 * k_mebibyte;
@@ -53,7 +54,7 @@ std::string describe_status(int status, const std::vector<int>& accepted) {
              : fmt::format("exit status {}", WEXITSTATUS(status));
 }
 
-/// A log has no room for all that a benchmark may print.
+/// Keeps only the start and the end of a long text, as a benchmark may print too much for a log.
 std::string ends_of(const std::string& text) {
   return text.size() <= 3 * k_tail_bytes
              ? text
@@ -76,7 +77,7 @@ Child::Child(const Command& command, LineHandler on_line)
   if (command.sandbox) {
     m_sandbox.emplace(command);
   }
-  // Not /dev/null, which grep and others notice, and then skip their work.
+  // Discarded output goes to /dev/zero, because grep and others detect /dev/null and skip work.
   const Descriptor out = command.discards_output
                              ? Descriptor(open("/dev/zero", O_WRONLY | O_CLOEXEC))
                              : open_pipe(m_out.pipe);
@@ -159,7 +160,7 @@ bool Child::poll(double deadline_s) {
 
 void Child::drain() {
   for (const Stream stream : {Stream::out, Stream::err}) {
-    // Bounded by what a pipe can hold, as a process that left the group might write for ever.
+    // Read only as much as a pipe can hold, as a process that left the group might write for ever.
     for (int blocks = 0; blocks < 64 && read_from(stream); ++blocks) {
     }
   }
@@ -174,7 +175,7 @@ bool Child::is_stopped() const {
 
 void Child::pause() const {
   kill(-m_pid, SIGSTOP);
-  // Not a blocking wait: a process in vfork cannot stop while its child is stopped.
+  // The wait has a deadline, because a process in vfork cannot stop while its child is stopped.
   for (const double deadline_s = now_s() + 0.05; !is_stopped() && now_s() < deadline_s;) {
     usleep(20);
   }
@@ -204,7 +205,7 @@ ProcessResult Child::finish() {
       m_keeps_leftovers && !m_alive &&
       std::ranges::any_of(find_descendants(m_lineage), [&](int id) { return id != m_pid; });
   if (!keeps) {
-    // Before reaping, while the id cannot have been reused.
+    // Kill the group before reaping its leader, so that the id cannot have been reused.
     kill(-m_pid, SIGKILL);
   }
   int status = 0;

@@ -13,25 +13,25 @@
 namespace ablab {
 
 struct ProcessResult {
-  /// How the process ended if that was no accepted exit status, such as "exit status 1".
+  /// How the process failed, such as "exit status 1"; empty if its exit code is an accepted one.
   std::string failure;
   bool timed_out = false;
-  /// Of endless output, the start and the end are kept, with a digest of the rest between them.
+  /// A very long stream keeps only its start and end, with a digest of the rest between them.
   std::string out;
   std::string err;
-  /// The time for which it was allowed to run.
+  /// The wall-clock time for which the process was allowed to run.
   double wall_s = 0;
-  /// CPU time, with that of the children it waited for.
+  /// CPU time, including that of the children that it waited for.
   double cpu_s = 0;
-  /// The time that its main thread ran or stood ready to.
+  /// The time that its main thread spent running or waiting for a CPU.
   double runnable_s = 0;
   double peak_bytes = 0;
-  /// If not, the peak may be that of the copy of ablab that every child starts as, and is only an
-  /// upper bound.
+  /// Whether `peak_bytes` is surely the program's own. If not, it is only an upper bound, as every
+  /// child starts as a fork of ablab.
   bool peak_is_own = false;
-  /// Under turns: whether a descendant was seen that pausing does not reach.
+  /// Under turns: whether a descendant left the process group, and so could not be paused.
   bool had_strays = false;
-  /// The memory of its page faults, with that of the children it waited for.
+  /// Its minor page faults times the page size, including those of the children that it waited for.
   double touched_bytes = 0;
   /// The part of `cpu_s` that was spent in the kernel.
   double system_s = 0;
@@ -56,21 +56,21 @@ public:
   Child& operator=(const Child&) = delete;
   ~Child();
 
-  /// Reads output until some arrives, the process ends or now_s() reaches `deadline_s`.
-  /// Returns whether it is still alive. Throws Interrupted.
+  /// Waits until output arrives, the process ends or now_s() reaches `deadline_s`, and reads any
+  /// output. Returns whether the process is still alive. Throws Interrupted.
   bool poll(double deadline_s);
   /// Reads the output that is waiting.
   void drain();
   int id() const { return m_pid; }
-  /// By now_s(). Setting up its sandbox came before.
+  /// When the process started, on the clock of now_s(). Its sandbox was set up before that.
   double start_s() const { return m_start_s; }
-  /// When it last wrote something, or else started.
+  /// When the process last wrote output; its start time if it has written none.
   double heard_s() const { return std::max(m_heard_s, m_start_s); }
-  /// Makes `socket`, a new TCP socket, one on the network that the child has.
+  /// Moves `socket`, a new TCP socket, into the network of the child's sandbox, if it has one.
   void share_network(int socket) const;
-  /// Whether the leader has stopped or ended.
+  /// Whether the process itself, as opposed to its descendants, has stopped or ended.
   bool is_stopped() const;
-  /// Returns when it has.
+  /// Sends SIGSTOP to the process group, and waits briefly for the process to stop.
   void pause() const;
   void resume() const;
   /// Whether a descendant has left the group, where pausing does not reach it.
@@ -84,7 +84,7 @@ private:
     Descriptor pipe;
     std::string text;
     std::string open_line;
-    /// Of what was cut out of the text.
+    /// A digest of the bytes that were cut from `text`.
     std::optional<uint64_t> digest;
   };
 
@@ -114,12 +114,12 @@ struct LoggedCommand {
   LineHandler on_line;
 };
 
-/// As run() for each, with as many at a time as there are CPUs. They are not timed.
+/// Like run() for each job, with as many at a time as there are CPUs. The jobs are not timed.
 std::vector<ProcessResult> run_side_by_side(const std::vector<LoggedCommand>& jobs);
 
-/// Returns its standard output. Throws OperationError if it fails.
+/// Runs the command and returns its standard output. Throws OperationError if it fails.
 std::string output_of(const Command& command, const LineHandler& on_line = {});
-/// The same for one of ablab's own tools, with only the search paths set.
+/// Like output_of(), for a helper tool. The tool gets only PATH and LD_LIBRARY_PATH.
 std::string tool_output(const Strings& argv, const LineHandler& on_line = {});
 
 /// The command and its output, as a log keeps them.

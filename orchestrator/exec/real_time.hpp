@@ -4,8 +4,9 @@
 
 namespace ablab {
 
-/// Lets ablab end a turn on time when every CPU is busy. Without the privilege, turns end later
-/// and are still accounted for exactly. Children do not inherit it.
+/// Gives ablab real-time priority, so that it can end a turn on time when every CPU is busy.
+/// Without the privilege, turns end later but are still measured exactly. Children do not inherit
+/// the priority.
 class RealTimePriority {
 public:
   RealTimePriority() {

@@ -5,11 +5,11 @@
 namespace ablab {
 namespace {
 
-/// A link among these stays a link, so that files have the same real paths inside.
+/// If one of these is a symbolic link, it stays one inside, so that files keep their real paths.
 const Strings k_system_folders =
     split_words("/usr /etc /opt /sys /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store");
 
-/// Those for computing. /dev/dri/card* would also give the screen.
+/// Name prefixes of compute devices. /dev/dri/card* is left out, as it gives access to the screen.
 const Strings k_device_names =
     split_words("nvidia nvhost nvmap nvgpu kfd dxg accel mali kgsl renderD");
 
@@ -27,7 +27,7 @@ Strings accelerator_devices() {
   return devices;
 }
 
-/// Empty if there is none, or if the sandbox has one of its own.
+/// Returns an empty path if `path` does not exist, or if the sandbox replaces it, as it does /tmp.
 fs::path real_path_of(const fs::path& path) {
   std::error_code absent;
   const fs::path real = path.is_absolute() ? fs::canonical(path, absent) : fs::path();
@@ -84,7 +84,7 @@ SandboxView::SandboxView(SandboxRules rules) : m_rules(std::move(rules)) {
   for (const std::string& folder : k_system_folders) {
     m_rules.show(folder);
   }
-  // It is often a link into /run.
+  // /etc/resolv.conf is often a link into /run, so showing /etc is not enough.
   m_rules.show(m_rules.has_network ? "/etc/resolv.conf" : "");
   std::map<fs::path, Access> wanted;
   for (const auto& named : m_rules.readable) {
@@ -156,7 +156,8 @@ bool SandboxView::is_harmless(const fs::path& target, const fs::path& folder) co
     return mount.second == Access::none && is_inside(mount.first, target);
   };
   std::error_code absent;
-  // ablab replaces a file and never writes through a link to one, but it writes into folders.
+  // A link to a visible file is safe, as ablab replaces files and never writes through such a link.
+  // ablab does write into folders, so a linked folder must be read-only and hide nothing.
   return shows(target) && (fs::is_regular_file(target, absent) ||
                            (fs::is_directory(target, absent) && access(target.c_str(), W_OK) != 0 &&
                             std::ranges::none_of(m_mounts, is_below)));

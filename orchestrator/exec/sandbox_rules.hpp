@@ -7,31 +7,34 @@
 
 namespace ablab {
 
-/// Where SandboxRules::home and SandboxRules::libraries are seen.
+/// The paths at which SandboxRules::home and SandboxRules::libraries appear inside the sandbox.
 constexpr const char* k_sandbox_home = "/run/home";
 constexpr const char* k_sandbox_libraries = "/run/ablab";
 
-/// What a sandboxed command may use besides the system's folders, which it can read. Of the paths
-/// that hold a file, the longest decides. Those that do not exist are passed over.
+/// What a sandboxed command may use besides the system's folders, which it can always read. If
+/// several paths contain a file, the longest decides. Paths that do not exist are ignored.
 struct SandboxRules {
-  /// The real path of each, as it was before the code could put a link in its way.
+  /// Maps each readable path to its real path, resolved before untrusted code could plant a link.
   std::map<fs::path, fs::path> readable;
   std::vector<fs::path> writable;
   std::vector<fs::path> hidden;
-  /// All links below it are the code's own work, even those that it finds there.
+  /// ablab's cache. No symbolic link below it is trusted as the user's, even one that was there
+  /// before the command.
   fs::path cache;
   /// The folder of the arm's build.
   fs::path tree;
   /// Holds the libraries that ablab preloads.
   fs::path libraries;
-  /// Stands in for the home folder. If empty, a new one lasts as long as the command.
+  /// Stands in for the home folder. An arm's launches share one, to keep the GPU driver's shader
+  /// cache. If empty, the command gets a temporary one.
   fs::path home;
   bool has_network = false;
 
+  /// Makes the path readable.
   void show(const fs::path& path);
-  /// The same for a folder of programs, with the libraries of the package that it belongs to.
+  /// Like show(). For a `bin` folder, it also shows the libraries and headers beside that folder.
   void show_programs(const fs::path& folder);
-  /// The same as show(), or as show_programs() for a `bin` folder or a file in one.
+  /// Like show(), but a `bin` folder or a file in one also gets show_programs().
   void show_with_package(const fs::path& path);
 };
 
@@ -40,27 +43,27 @@ class SandboxView {
 public:
   explicit SandboxView(SandboxRules rules);
 
-  /// The options that make bubblewrap set it up.
+  /// The bubblewrap options that set up this view.
   Strings mount_options() const;
   bool shows(const fs::path& real_path) const { return access_to(real_path) != Access::none; }
-  /// Removes and returns the links by which the command could lead ablab, which sees all, to read
-  /// or write what the command cannot.
+  /// Removes and returns the symbolic links that could trick ablab, which is not confined, into
+  /// reading or writing files that the command itself cannot.
   std::vector<fs::path> remove_escaping_links() const;
 
 private:
   enum class Access { none, read, write };
-  /// By path, where it leads.
+  /// Maps the path of each symbolic link to its target.
   using Links = std::map<fs::path, fs::path>;
 
   Access access_to(const fs::path& path) const;
   bool is_harmless(const fs::path& target, const fs::path& folder) const;
 
   SandboxRules m_rules;
-  /// A folder sorts before all that it holds, which is the order of mounting.
+  /// A folder sorts before its contents, which is the order in which they must be mounted.
   std::map<fs::path, Access> m_mounts;
-  /// Those through which the rules name a path, and which would not be seen inside.
+  /// Symbolic links in the rules' paths, which must be recreated inside the sandbox.
   Links m_links;
-  /// Those that the user has in a writable folder.
+  /// Symbolic links that the user already had in a writable folder. They are never removed.
   Links m_users_links;
 };
 

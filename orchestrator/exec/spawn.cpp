@@ -32,7 +32,8 @@ struct ChildSetup {
     for (const int cpu : command.cpus) {
       CPU_SET(cpu, &cpus);
     }
-    // A group and not a session: the kernel wakes an orphaned group that was left stopped.
+    // The child gets a new group but no new session, so that if ablab dies, the kernel wakes the
+    // orphaned group instead of leaving it stopped.
     const bool ready =
         (!after_fork || after_fork()) && setpgid(0, 0) == 0 &&
         prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && dup2(streams[0], STDIN_FILENO) >= 0 &&
@@ -79,7 +80,7 @@ int spawn(const Command& command, const std::array<int, 3>& streams,
     process::process child(context, program->string(), arguments,
                            ChildSetup{command, environment.data(), streams, after_fork});
     const int pid = child.id();
-    // Child reaps it with wait4, which alone gives CPU time and peak memory.
+    // The Child class reaps the process with wait4, which also gives CPU time and peak memory.
     child.detach();
     return pid;
   } catch (const boost::system::system_error& error) {

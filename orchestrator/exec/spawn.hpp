@@ -15,7 +15,7 @@ namespace ablab {
 int spawn(const Command& command, const std::array<int, 3>& streams,
           const std::function<bool()>& after_fork = {});
 
-/// A line to end the message about a failed command with; empty if it had no sandbox.
+/// A hint to append to the error message of a failed command; empty if it had no sandbox.
 std::string sandbox_hint(const Command& command);
 
 }  // namespace ablab

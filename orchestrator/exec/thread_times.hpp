@@ -7,10 +7,10 @@
 namespace ablab {
 
 struct ThreadTimes {
-  /// On a CPU, and waiting for one. The kernel leaves out what a hypervisor took.
+  /// Time spent on a CPU, and waiting for one. Neither includes time that a hypervisor took.
   double running_s = 0;
   double waiting_s = 0;
-  /// How often it gave up its CPU to sleep, wait or stop.
+  /// How often the thread gave up its CPU to sleep, wait or stop.
   uint64_t yields = 0;
 
   double runnable_s() const { return running_s + waiting_s; }
@@ -23,8 +23,8 @@ struct ThreadTimes {
 /// is stopped or has ended.
 std::map<std::string, ThreadTimes> read_thread_times(int pid);
 
-/// Whether a stopped process, or one of its descendants, stands in the vDSO, where programs read
-/// the clock. False where the kernel does not tell.
+/// Whether a stopped process, or one of its descendants, was stopped inside the vDSO, where
+/// programs read the clock. False if the kernel does not say.
 bool is_reading_clock(int pid);
 
 }  // namespace ablab

@@ -24,12 +24,12 @@ public:
     grant(k_no_timeout, [this] { return !m_launch.timeline.marks_s.empty(); });
   }
 
-  /// A slower arm gets its longer slice as several turns. Each pause costs a little, and as many
-  /// pauses for a fast arm as for a slow one would shrink their ratio.
+  /// A slower arm gets its longer slice as several turns. Each pause costs a little time, so
+  /// pausing a fast arm as often as a slow one would move their ratio towards 1.
   void take_slice(double scale, double shortest_slice_s) {
     const long turns = std::lround(m_sliced.slice_s / shortest_slice_s);
     for (long turn = 0; turn < turns && !m_done; ++turn) {
-      // What a turn overran is taken off the next, which keeps the arms level.
+      // If a turn runs over, the excess is taken off the next turn, which keeps the arms level.
       m_credit_s += scale * m_sliced.slice_s / static_cast<double>(turns);
       if (m_credit_s > 0) {
         m_credit_s -= grant(m_credit_s, [] { return false; });
@@ -70,7 +70,8 @@ private:
     if (m_is_mark == nullptr && alive && is_reading_clock(m_child->id())) {
       ++m_launch.timeline.pauses_in_clock;
     }
-    // Looking takes a while, so it is done ever more rarely. test-backend-ops starts no process.
+    // Searching for strays is slow, so it happens only after turns 1, 2, 4, 8 and so on, and at the
+    // end. The only program with marks, test-backend-ops, starts no processes.
     if (m_is_mark == nullptr && (!alive || std::has_single_bit(m_launch.timeline.turns.size()))) {
       m_has_strays |= m_child->has_strays();
     }
@@ -83,8 +84,9 @@ private:
     return used_s;
   }
 
-  /// A thread that never slept in this turn was runnable throughout, so whatever the kernel did
-  /// not count was taken from it. Threads wait for each other, so the worst case holds for all.
+  /// The time stolen from this turn, as by a hypervisor. A thread that never slept was runnable
+  /// throughout, so any time that the kernel did not count was stolen. Threads wait for each other,
+  /// so the most delayed thread decides.
   double stolen_from(double turn_s) {
     const auto before = std::exchange(m_threads, read_thread_times(m_child->id()));
     double stolen_s = 0;

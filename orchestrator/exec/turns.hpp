@@ -11,7 +11,7 @@ namespace ablab {
 
 struct TimeSlicedCommand {
   Command command;
-  /// How long it runs in a round, on average.
+  /// How long the command runs in each round of turns, on average.
   double slice_s = 0;
 };
 
@@ -23,9 +23,9 @@ struct TimedLaunch {
 /// Tells whether a line on stderr marks the start of a repetition.
 using MarkTest = bool (*)(std::string_view line);
 
-/// Runs the commands at once, letting one run at a time. With `is_mark`, each first runs alone up
-/// to its first mark, so that loading never takes turns with timed work.
-/// If one fails, the others are abandoned and come back as if they had done nothing.
+/// Runs the commands in turns, with all but one paused at any time. With `is_mark`, each first runs
+/// alone up to its first mark, so that loading never alternates with timed work.
+/// If one command fails, the others are abandoned, with an empty ProcessResult that is ok().
 std::vector<TimedLaunch> take_turns(const std::vector<TimeSlicedCommand>& commands,
                                     MarkTest is_mark, Random random);
 

@@ -12,7 +12,7 @@
 namespace ablab {
 
 Descriptor Daemon::open_lock() const {
-  // The daemon inherits it.
+  // O_CLOEXEC is left out, so that the daemon inherits the lock.
   Descriptor lock(open((m_folder / "lock").c_str(), O_RDWR | O_CREAT, 0600));
   if (lock.number() < 0) {
     throw_system_error("cannot lock " + m_folder.string());
@@ -26,7 +26,7 @@ bool Daemon::is_running() const {
 
 void Daemon::start(const Strings& argv) const {
   const Descriptor lock = open_lock();
-  // Somebody who only asks holds the lock for a moment.
+  // Retry, since another process's is_running() holds the lock for a moment.
   while (flock(lock.number(), LOCK_EX | LOCK_NB) != 0) {
     if (is_running()) {
       return;

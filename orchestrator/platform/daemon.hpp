@@ -5,18 +5,18 @@
 
 namespace ablab {
 
-/// A process that outlives ablab and its login session. It is known by a lock in its folder, which
-/// unlike a process id cannot come to mean another process.
+/// A process that outlives ablab and its login session. It is identified by a lock file in its
+/// folder, because a process id could be reused.
 class Daemon {
 public:
   explicit Daemon(fs::path folder) : m_folder(std::move(folder)) {}
 
-  /// Has all that it prints.
+  /// The file that receives the daemon's stdout and stderr.
   fs::path log() const { return m_folder / "job.log"; }
   bool is_running() const;
-  /// Does nothing if it is running. `argv` starts with a whole path.
+  /// Does nothing if the daemon is already running. `argv[0]` must be a full path.
   void start(const Strings& argv) const;
-  /// Asks it to end, as Ctrl-C would.
+  /// Sends SIGTERM, which ablab handles like Ctrl-C.
   void interrupt() const;
 
 private:

@@ -12,7 +12,7 @@
 namespace ablab {
 namespace {
 
-/// Returns the one that it had.
+/// Returns the previous lineage.
 Lineage set_own_lineage(Lineage lineage) {
   rlimit limit{};
   getrlimit(RLIMIT_LOCKS, &limit);
@@ -52,7 +52,7 @@ std::vector<int> find_descendants(Lineage lineage) {
 }
 
 void kill_descendants(Lineage lineage) {
-  // One may fork while the others are being killed, so the search goes on until it finds no more.
+  // A process may fork while others are being killed, so the search repeats until it finds no more.
   std::set<int> killed;
   for (bool found = true; std::exchange(found, false);) {
     for (const int id : find_descendants(lineage)) {

@@ -3,15 +3,16 @@
 #include <cstdint>
 #include <vector>
 
-// A descendant can leave its process group and its session, close its pipes, clear its environment
-// and outlive its parent. It still inherits its resource limits. Linux has not enforced the limit
-// on file locks since 2.4, so its value can mark a child and all that the child starts.
+// Finds all descendants of a child. A descendant can leave its process group and session, close its
+// pipes, clear its environment and outlive its parent, but it still inherits resource limits. Linux
+// has not enforced RLIMIT_LOCKS since 2.4, so ablab sets it to a unique value, the "lineage", which
+// marks a child and everything that the child starts.
 
 namespace ablab {
 
 using Lineage = uint64_t;
 
-/// While this lives, ablab's new children get a lineage that no other process has.
+/// While this object exists, ablab's new children get a lineage that no other process has.
 class NewLineage {
 public:
   NewLineage();

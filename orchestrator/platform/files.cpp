@@ -125,7 +125,7 @@ void set_file_times(const fs::path& folder, int64_t time_s) {
 }
 
 void make_private(const fs::path& folder) {
-  // The owner of a shared folder has chosen who may read it.
+  // Failure is ignored: if another user owns the folder, that user decides who may read it.
   std::error_code not_owner;
   fs::permissions(folder, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
                   not_owner);

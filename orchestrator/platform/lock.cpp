@@ -12,7 +12,8 @@ namespace ablab {
 
 namespace {
 
-/// Such as " (process 12, 'ablab run e.yaml', started 3 min ago)"; empty if it cannot be seen.
+/// Describes the lock's holder, as in " (process 12, 'ablab run e.yaml', started 3 min ago)". Empty
+/// if the holder cannot be seen.
 std::string describe_holder(const Descriptor& file) {
   struct stat status {};
   fstat(file.number(), &status);
@@ -26,7 +27,7 @@ std::string describe_holder(const Descriptor& file) {
   if (argv.empty() || started.empty()) {
     return {};
   }
-  // Its options are left out, as they may hold a secret.
+  // The holder's options are left out, as they may contain a secret.
   const Strings words(argv.begin(), std::ranges::find_if(argv, [](const std::string& word) {
                         return word.starts_with('-');
                       }));
@@ -60,14 +61,15 @@ Descriptor lock(const fs::path& path, int mode, const char* place, Observer& obs
 
 CacheLock::CacheLock(const fs::path& cache, Observer& observer) {
   fs::create_directories(cache);
-  // It holds copies of private repositories and of uncommitted files.
+  // The cache holds copies of private repositories and of uncommitted files.
   make_private(cache);
-  // A file that is open for writing, as NFS locks nothing else.
+  // The lock file is opened for writing, as NFS requires that for an exclusive lock.
   m_file = lock(cache / "lock", O_RDWR | O_CREAT, "with this cache", observer);
 }
 
 MachineLock::MachineLock(const fs::path& cache, Observer& observer) : m_cache(cache, observer) {
-  // Not TMPDIR, which differs between users. A folder, which any user can open and lock.
+  // The path ignores TMPDIR, which differs between users. The lock is a folder, because any user
+  // can open and lock one.
   const std::string path = environment_value("ABLAB_LOCK").value_or("/tmp/ablab.lock");
   if (mkdir(path.c_str(), 0755) == 0) {
     chmod(path.c_str(), 0755);

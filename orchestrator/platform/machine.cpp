@@ -41,7 +41,7 @@ std::string turbo_state(const Topology& topology) {
 
 Strings read_cpu_flags() {
 #ifdef __aarch64__
-  // These are what ggml asks, and unlike /proc/cpuinfo, they are right under an emulator.
+  // ggml checks these same capability bits. Unlike /proc/cpuinfo, they are right under an emulator.
   constexpr unsigned long k_sme = 1UL << 23U;
   Strings flags;
   for (const auto& [name, word, bit] :
@@ -60,14 +60,14 @@ Strings read_cpu_flags() {
 #endif
 }
 
-/// A container's limit is not in /proc/meminfo.
+/// /proc/meminfo does not reflect a container's memory limit.
 uint64_t available_bytes() {
   const auto limit = parse_number(try_read_file("/sys/fs/cgroup/memory.max").value_or(""));
   const uint64_t available = memory_field("MemAvailable");
   return limit ? std::min(available, static_cast<uint64_t>(*limit)) : available;
 }
 
-/// Such as "0-3,8".
+/// Expands a list such as "0-3,8".
 std::vector<int> numbers_in(const std::string& list) {
   std::vector<int> numbers;
   for (const Strings& range : search_all(list, R"((\d+)(?:-(\d+))?)")) {
@@ -118,7 +118,7 @@ std::optional<double> Topology::cpu_quota() const {
   for (const Strings& line :
        search_all(read("proc/self/cgroup"), R"(^\d+:(|(?:\w+,)*cpu(?:,\w+)*):/(.*)$)")) {
     const bool is_first_version = !line[1].empty();
-    // The limit of every group above holds too.
+    // The limits of all parent control groups apply too.
     for (fs::path group = line[2];; group = group.parent_path()) {
       const fs::path folder = (is_first_version ? "sys/fs/cgroup/cpu" : "sys/fs/cgroup") / group;
       const Strings limit = search(is_first_version ? read(folder / "cpu.cfs_quota_us") + " " +

@@ -35,7 +35,7 @@ struct Message {
 
 [[noreturn]] void serve_as_watchdog(int socket) {
   setpgid(0, 0);
-  // It must outlive ablab, also when another ablab ends that one.
+  // The watchdog must survive even if a parent ablab kills this ablab's whole lineage.
   leave_lineage();
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     close(stream);
@@ -63,8 +63,8 @@ void tell_watchdog(const Message& message) {
 }  // namespace
 
 void catch_signals() {
-  // A stalled download never looks at the flag. Samples are on disk, and the watchdog ends
-  // children.
+  // Force an exit 10 s after an interrupt, since a stalled download never checks the flag. That is
+  // safe: samples are already on disk, and the watchdog ends the children.
   handle(SIGALRM, [](int) { _exit(130); });
   const auto interrupt = [](int) {
     if (!g_interrupted.exchange(true)) {
@@ -77,8 +77,8 @@ void catch_signals() {
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) {
     handle(SIGHUP, interrupt);
   }
-  // A reader that has gone must not stop ablab from tidying up. Unlike SIG_IGN, children do not
-  // inherit a handler.
+  // A closed output pipe must not stop ablab from tidying up. An empty handler is used because
+  // children would inherit SIG_IGN.
   handle(SIGPIPE, [](int) {});
   handle(SIGCONT, [](int) { ++g_suspensions; });
 }

@@ -6,14 +6,15 @@
 
 namespace ablab {
 
-/// From here on, Ctrl-C, SIGTERM and SIGHUP raise a flag, so that destructors can tidy up.
+/// After this call, Ctrl-C, SIGTERM and SIGHUP set a flag, so that destructors can tidy up. If
+/// ablab is still running 10 s later, it exits at once.
 void catch_signals();
 bool was_interrupted();
 void throw_if_interrupted();
 /// Runs `tidy_up` as if there had been no interrupt, so that it can start children.
 void despite_interrupt(const std::function<void()>& tidy_up);
 
-/// How often ablab has been continued after a stop, as by Ctrl-Z. Timings across one are void.
+/// How often ablab was resumed after a stop, such as Ctrl-Z. A timing that spans one is invalid.
 int suspensions();
 
 /// Starts a process that ends the watched process groups when ablab dies, even by SIGKILL.
@@ -22,8 +23,8 @@ void start_watchdog();
 void watch_group(int group, Lineage lineage);
 void forget_group(int group);
 
-/// Ends a process group, stopped or not, and all of its lineage. SIGTERM comes first, so that it
-/// can tidy up.
+/// Ends a process group, stopped or not, and every process of the lineage. The group gets SIGTERM
+/// first, so that it can tidy up.
 void end_group(int group, Lineage lineage);
 
 }  // namespace ablab

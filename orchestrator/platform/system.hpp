@@ -14,7 +14,7 @@ using Environment = std::map<std::string, std::string>;
 
 /// Seconds on the monotonic clock.
 double now_s();
-/// The present in UTC, formatted by strftime.
+/// The current time in UTC, in a strftime format.
 std::string utc_now(const char* format);
 /// Throws Interrupted if the user asks to stop meanwhile.
 void sleep_s(double seconds);
@@ -38,7 +38,7 @@ int own_process_id();
 /// The path of the running ablab.
 std::filesystem::path own_program();
 
-/// What names the person and the machine, in each of its forms.
+/// Every form of the user's name, home folder and host name.
 struct PrivateNames {
   Strings users;
   Strings homes;
@@ -54,7 +54,7 @@ Kernel kernel();
 
 /// The width of the terminal on this descriptor; nothing if it is not one.
 std::optional<size_t> terminal_width(int descriptor);
-/// In lines, for a descriptor that is a terminal.
+/// The height in lines of the terminal on this descriptor.
 size_t terminal_height(int descriptor);
 
 }  // namespace ablab

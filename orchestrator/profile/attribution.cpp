@@ -11,14 +11,16 @@ namespace {
 constexpr size_t k_min_samples = 100;
 constexpr double k_max_unsampled = 0.2;
 constexpr size_t k_kept_functions = 24;
-/// Chance does not give a function so much of one arm's samples and none of the other's.
+/// If a function has this share of one arm's samples and none of the other's, the arms took
+/// different code paths.
 constexpr double k_share_of_other_path = 0.1;
 
 double unsampled_share(const Profile& profile) {
   return profile.unsampled.value_or(0);
 }
 
-/// A stripped library, as libc is, does not name the variant of memset that runs.
+/// Whether the function may have run. A stripped library such as libc does not name the variant of
+/// memset that runs, so enough time in unnamed code counts too.
 bool may_have_run(const std::string& function, const Profile& profile) {
   double nameless_s = 0;
   for (const auto& [stack, seconds] : profile.stacks) {
@@ -31,7 +33,7 @@ bool may_have_run(const std::string& function, const Profile& profile) {
   return nameless_s > 0.05 * profile.sampled_s;
 }
 
-/// Why changed code could have run, or changed data have been read, without a sample in it.
+/// A reason why the samples could have missed changed code or data; empty if there is none.
 std::string blind_spot(const Profile& baseline, const Profile& profile,
                        const std::vector<FileChange*>& changes) {
   if (const double unsampled = std::max(unsampled_share(baseline), unsampled_share(profile));
@@ -40,7 +42,7 @@ std::string blind_spot(const Profile& baseline, const Profile& profile,
                        format_percent(unsampled));
   }
   for (const FileChange* change : changes) {
-    // Sources, objects and archives act only through what is linked from them.
+    // Sources, objects and archives matter only through the files that are linked from them.
     const bool matters =
         change->is_linked
             ? was_loaded(*change, baseline, profile)
@@ -80,7 +82,7 @@ ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profil
     }
   }
   std::multimap<Frame, FunctionChange*> changed;
-  // All the code of a file that only one arm has is changed.
+  // If only one arm has a file, all code in that file counts as changed.
   std::set<std::string> unmatched_files;
   for (FileChange* change : changes) {
     if (change->baseline_sha256.empty() || change->sha256.empty()) {
@@ -130,7 +132,7 @@ ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profil
   const bool has_run = !seen.empty() || larger(total) > 0;
   summary.remark = has_run ? "" : blind_spot(baseline, profile, changes);
   for (const FunctionShare& function : summary.functions) {
-    // A changed function that chooses a kernel runs for too short a time to be sampled.
+    // A changed function may be too brief to be sampled, and still select a different kernel.
     if (!has_run && function.name != k_not_sampled && larger(function) > k_share_of_other_path &&
         std::min(function.baseline, function.share) == 0 && summary.remark.empty()) {
       summary.remark = fmt::format("only one side runs {}", function.name);
@@ -140,7 +142,8 @@ ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profil
     summary.changed = total;
   }
   if (summary.remark.empty() && !has_run) {
-    // The rule of three.
+    // Samples cannot prove that code never ran. By the rule of three, code that none of n samples
+    // hit took under 3/n of the time, with 95% confidence.
     summary.not_run_below = 3 / static_cast<double>(std::min(baseline.samples, profile.samples));
   }
   return summary;

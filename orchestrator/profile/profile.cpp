@@ -11,7 +11,7 @@
 namespace ablab {
 namespace {
 
-/// The used part of a file that is mostly a hole.
+/// Reads only the used part of a sample file, which is large and sparse.
 std::vector<uint64_t> read_sample_words(const fs::path& file) {
   const auto words_of = [&](size_t count) {
     const std::string bytes = try_read_file(file, count * sizeof(uint64_t)).value_or("");

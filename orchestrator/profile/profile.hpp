@@ -9,7 +9,7 @@
 namespace ablab {
 
 struct Frame {
-  /// Its shown name, or its file's name in brackets if it has none.
+  /// The function's display name, or its file's name in brackets if it has no symbol.
   std::string function;
   std::string file_sha256;
 
@@ -24,19 +24,20 @@ struct Profile {
   std::map<std::vector<Frame>, double> stacks;
   size_t samples = 0;
   double sampled_s = 0;
-  /// The share spent waiting, or in code that the sampler did not reach. Other load only adds to
-  /// it, so it is the least of any launch.
+  /// The share of time spent waiting, or in code that the sampler did not reach. Other load can
+  /// only raise it, so the lowest value of any launch is kept.
   std::optional<double> unsampled;
   /// The digests of the programs and libraries that were loaded.
   std::set<std::string> files;
-  /// Why it cannot be used; empty if it can.
+  /// Why the profile cannot be used; empty if it can.
   std::string failure;
 };
 
 struct Sampling {
-  /// By the wall clock: about 4,000 samples a second and not 250, but it interrupts sleeps.
+  /// Whether to sample by the wall clock. That gives about 4,000 samples a second instead of 250,
+  /// but interrupts sleeps.
   bool is_fine = false;
-  /// Another preloaded library says when to sample.
+  /// Whether sampling stays off until another preloaded library turns it on.
   bool starts_paused = false;
 };
 
@@ -48,7 +49,7 @@ class ProfileReader {
 public:
   explicit ProfileReader(const Cache& cache) : m_cache(cache) {}
 
-  /// Adds a launch's samples. The files that it ran must still be there.
+  /// Adds a launch's samples to `profile`. The programs and libraries that it ran must still exist.
   void read(const fs::path& folder, const ProcessResult& finished, Sampling sampling,
             Profile& profile);
 
@@ -59,10 +60,10 @@ private:
     fs::path file;
     std::string sha256;
   };
-  /// By the address after their end.
+  /// Keyed by each mapping's end address, which is exclusive.
   using Mappings = std::map<uint64_t, Mapping>;
 
-  /// Returns the sampler's own time.
+  /// Returns the sampler's overhead in seconds.
   double read_process(const fs::path& file, Profile& profile);
   Mappings parse_maps(const std::string& text);
   Frame frame_at(uint64_t address, const Mappings& mappings);

@@ -1,7 +1,8 @@
 #pragma once
 
-// The file that sampler.c writes for each process, in 64-bit words. After its header come records:
-// a word with the kind in its high half and the count of the words that follow in its low half.
+// The format of the file that sampler.c writes for each process, in 64-bit words: a header, then
+// records. A record's first word has its kind in the high half, and the number of words that follow
+// in the low half.
 
 enum SampleFileHeader { k_used_words, k_overhead_ns, k_header_words };
 

@@ -30,7 +30,8 @@ enum {
   k_samples_between_maps = 4096,
 };
 
-// A mapped file outlives a crash, and needs no descriptor that the program could close.
+// Samples go to a mapped file, which survives a crash and has no descriptor for the program to
+// close.
 static uint64_t* g_words;
 static uint64_t g_samples;
 static volatile int g_is_sampling;
@@ -68,9 +69,8 @@ static void record_maps(void) {
   close(maps);
 }
 
-// Each sample sets the timer for the next, so samples cannot pile up. The wait varies, so that it
-// cannot fall into step with a loop. A thread that sleeps is left alone until it uses the CPU
-// again.
+// Each sample sets the timer for the next, so samples cannot pile up. The interval varies, so that
+// it cannot fall into step with a loop. An idle thread gets the CPU timer, which lets it sleep.
 static void arm_timer(int is_busy) {
   g_thread.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
   const struct itimerspec wait = {.it_value.tv_nsec = k_period_ns / 2 +
@@ -105,17 +105,18 @@ static void take_sample(int signal, siginfo_t* info, void* context) {
   }
   const int saved_errno = errno;
   const uint64_t start_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
-  // A thread that has slept has used little more than it takes to wake it.
+  // A thread that slept since the last sample has used almost no CPU time.
   const int is_busy = start_ns - g_thread.cpu_ns > k_period_ns / 5;
   if (g_is_sampling && is_busy) {
     record_stack(start_ns - g_thread.cpu_ns, context);
-    // Libraries come and go, and the program may end without running destructors.
+    // Record the memory map now and then: libraries are loaded and unloaded, and the program may
+    // end without running destructors.
     const uint64_t count = __atomic_add_fetch(&g_samples, 1, __ATOMIC_RELAXED);
     if ((count & (count - 1)) == 0 || count % k_samples_between_maps == 0) {
       record_maps();
     }
   }
-  // A pause under turns looks like one sleep, so it takes two in a row.
+  // A pause under turns looks like one sleep, so a thread counts as idle only after two in a row.
   arm_timer(is_busy || g_thread.was_busy);
   g_thread.was_busy = is_busy;
   __atomic_add_fetch(&g_words[k_overhead_ns], g_thread.cpu_ns - start_ns, __ATOMIC_RELAXED);
