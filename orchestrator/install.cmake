@@ -18,7 +18,7 @@ install(TARGETS ablab)
 install(FILES ${made}/ablab.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${made}/ablab DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES ${made}/_ablab DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
-install(FILES ${PROJECT_SOURCE_DIR}/docs/experiment.schema.json
+install(FILES ${PROJECT_SOURCE_DIR}/docs/experiment.schema.json ${PROJECT_SOURCE_DIR}/docs/result.schema.json
         DESTINATION ${CMAKE_INSTALL_DATADIR}/ablab)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/experiments
@@ -26,9 +26,9 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/experiments
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The ablab project")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Measure what one change does to speed, in twin builds")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Measure what one change does to speed")
 set(CPACK_PACKAGE_DESCRIPTION "ablab builds llama.cpp or another CMake project with and without a
-change, times the builds in pairs, and gives each delta with its verdict.")
+change, times the builds in pairs, and gives each change with its verdict.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

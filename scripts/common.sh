@@ -25,7 +25,7 @@ install_missing() {
 
 install_build_packages() {
   if grep -qsE '^(VERSION|UBUNTU)_CODENAME=(bullseye|focal|jammy)' /etc/os-release; then
-    echo "ablab needs Boost 1.81, which this release lacks. Use the archive: see docs/install.md." >&2
+    echo "ablab needs Boost 1.81, which this release lacks. Run scripts/install instead." >&2
     exit 1
   fi
   # Debian 12's default Boost is too old for Boost.Process v2.
@@ -38,6 +38,33 @@ install_build_packages() {
   if (($(sed -n 's/^#define BOOST_VERSION //p' /usr/include/boost/version.hpp 2>/dev/null) + 0 >= 108600)); then
     install_missing libboost-process-dev
   fi
+}
+
+# Makes a conda environment of environment.yml in the given folder, unless it holds those packages.
+create_environment() {
+  local file=$root/scripts/environment.yml conda
+  ! cmp -s "$file" "$1/environment.yml" || return 0
+  if ! conda=$(type -P micromamba mamba conda | head -n 1) && [[ -z $conda ]]; then
+    echo "This needs micromamba, mamba or conda on the PATH. micromamba is a single file," \
+      "and needs no root: see https://mamba.readthedocs.io." >&2
+    exit 1
+  fi
+  [[ ! -d $1/conda-meta ]] || rm -rf "$1"
+  # shellcheck disable=SC2046
+  "$conda" create -y -q -p "$1" --override-channels -c conda-forge $(sed -n 's/^  - //p' "$file") "${@:2}" >&2
+  cp "$file" "$1/environment.yml"
+}
+
+# Prints the folder of a minimal Debian of the given release, with the given packages.
+bare_system() {
+  local system=${XDG_CACHE_HOME:-$HOME/.cache}/ablab-ci/bare-$1
+  if [[ ! -e $system/finished ]]; then
+    "${as_root[@]}" rm -rf "$system"
+    mkdir -p "$system"
+    "${as_root[@]}" debootstrap --variant=minbase --include="$2" "$1" "$system" >/dev/null || exit
+    "${as_root[@]}" touch "$system/finished"
+  fi
+  echo "$system"
 }
 
 # Configures the build folder with the given options, keeping the generator of an existing one.
