@@ -40,19 +40,24 @@ install_build_packages() {
   fi
 }
 
-# Makes a conda environment of environment.yml in the given folder, unless it holds those packages.
+conda_packages() {
+  sed -n 's/^  - //p' "$root/scripts/environment.yml"
+}
+
+# Makes a conda environment in the first argument, with the packages that follow, unless it exists.
 create_environment() {
-  local file=$root/scripts/environment.yml conda
-  ! cmp -s "$file" "$1/environment.yml" || return 0
-  if ! conda=$(type -P micromamba mamba conda | head -n 1) && [[ -z $conda ]]; then
+  local folder=$1 conda
+  shift
+  [[ $(cat "$folder/packages" 2>/dev/null) != "$*" ]] || return 0
+  conda=$(type -P micromamba || type -P mamba || type -P conda || true)
+  if [[ -z $conda ]]; then
     echo "This needs micromamba, mamba or conda on the PATH. micromamba is a single file," \
       "and needs no root: see https://mamba.readthedocs.io." >&2
     exit 1
   fi
-  [[ ! -d $1/conda-meta ]] || rm -rf "$1"
-  # shellcheck disable=SC2046
-  "$conda" create -y -q -p "$1" --override-channels -c conda-forge $(sed -n 's/^  - //p' "$file") "${@:2}" >&2
-  cp "$file" "$1/environment.yml"
+  [[ ! -d $folder/conda-meta ]] || rm -rf "$folder"
+  "$conda" create -y -q -p "$folder" --override-channels -c conda-forge "$@" >&2
+  echo "$*" >"$folder/packages"
 }
 
 # Prints the folder of a minimal Debian of the given release, with the given packages.

@@ -1,16 +1,17 @@
-# What builds and runs ablab, from conda-forge. scripts/install and scripts/test --latest read it.
+# The conda-forge packages that build and run ablab. scripts/install takes these versions, and
+# scripts/test --latest takes the newest.
 channels: [conda-forge]
 dependencies:
-  - gxx
-  - cmake
+  - gxx=16
+  - cmake=4
   - ninja
   - pkg-config
-  - cli11
+  - cli11=2
   - elfutils
-  - fmt
+  - fmt=12
   - libarchive
-  - libboost-devel
-  - libgit2
+  - libboost-devel=1.91
+  - libgit2=1.9
   - nlohmann_json
   - openssl
   - yaml-cpp

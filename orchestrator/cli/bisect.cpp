@@ -6,6 +6,7 @@
 #include "git/working_copy.hpp"
 #include "jobs/project_file.hpp"
 #include "report/report.hpp"
+#include "store/secrets.hpp"
 
 namespace ablab::cli {
 namespace {
@@ -50,7 +51,7 @@ ReleaseSearch follow_up(const Experiment& experiment, const Arguments& arguments
     append(search.arguments, {"--set", "releases=null", arguments.file});
   } else if (!arguments.command.empty()) {
     search.arguments.emplace_back("--");
-    append(search.arguments, arguments.command);
+    append(search.arguments, without_keys(arguments.command));
   }
   return search;
 }

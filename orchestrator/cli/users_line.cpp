@@ -21,7 +21,10 @@ Options variables_of_line() {
   for (const auto& [name, value] : own_environment()) {
     if (!search(name, R"(\A(LLAMA_ARG|GGML)_(?!HOST\z|PORT\z|.*(KEY|TOKEN\z|VISIBLE_DEVICES)))")
              .empty()) {
-      variables[name] = llama::with_full_path(value, folders_here());
+      // Older builds take "on" to mean off.
+      variables[name] = name == "LLAMA_ARG_FLASH_ATTN" && value == "on"
+                            ? "1"
+                            : llama::with_full_path(value, folders_here());
     }
   }
   return variables;
@@ -59,9 +62,20 @@ std::string target_for_machine(const Arguments& arguments) {
 bool is_llama_line(const Arguments& arguments) {
   const bool is_timed_as_command =
       !search(join(arguments.overrides, "\n"), R"(^bench\.(kind=command|metrics))").empty();
-  return !arguments.command.empty() && !is_timed_as_command &&
-         contains(Strings{"llama-server", "llama-bench"},
-                  fs::path(arguments.command[0]).filename().string());
+  const Strings& words = arguments.command;
+  const auto program = std::ranges::find_if(words, [](const std::string& word) {
+    return contains(Strings{"llama-server", "llama-bench"}, fs::path(word).filename().string());
+  });
+  if (is_timed_as_command || program == words.end()) {
+    return false;
+  }
+  if (program != words.begin() &&
+      !search(words[0], R"((\A|/)(env|nice|chrt|numactl|taskset|sudo|time|\w+=.*)\z)").empty()) {
+    throw InputError(fmt::format(
+        "the line must start with {}. Put '{}' before 'ablab', and the program will inherit it.",
+        *program, shell_words({words.begin(), program})));
+  }
+  return program == words.begin();
 }
 
 void describe_line(const Arguments& arguments, Node& root, Terminal& terminal) {

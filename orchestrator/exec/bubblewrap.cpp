@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/capability.h>
-#include <linux/keyctl.h>
 #include <linux/nsfs.h>
 #include <poll.h>
 #include <sched.h>
@@ -12,7 +11,6 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +19,7 @@
 
 #include "base/error.hpp"
 #include "exec/spawn.hpp"
+#include "platform/system_calls.hpp"
 
 namespace ablab {
 namespace {
@@ -85,7 +84,7 @@ bool leave_terminal() {
 
 /// Joining a user namespace grants every capability in it, so they must be dropped again.
 bool drop_privileges() {
-  syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr);
+  syscall(SYS_keyctl, k_keyctl_join_session_keyring, nullptr);
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
   return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
@@ -140,7 +139,7 @@ void Bubblewrap::open_namespaces(int holder) {
     }
   }
   const Strings parent = search(read_file(fmt::format("/proc/{}/status", id)), R"(^PPid:\s*(\d+))");
-  m_init = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, std::stoi(parent.at(1)), 0)));
+  m_init = Descriptor(static_cast<int>(syscall(k_sys_pidfd_open, std::stoi(parent.at(1)), 0)));
 }
 
 Bubblewrap::~Bubblewrap() {
@@ -227,7 +226,7 @@ std::vector<fs::path> Bubblewrap::stop() {
   if (m_pid == 0) {
     return {};
   }
-  syscall(SYS_pidfd_send_signal, m_init.number(), SIGKILL, nullptr, 0);
+  syscall(k_sys_pidfd_send_signal, m_init.number(), SIGKILL, nullptr, 0);
   pollfd ended{m_init.number(), POLLIN, 0};
   while (m_init.number() >= 0 && poll(&ended, 1, k_patience_ms) <= 0) {
     reap_children_inside();

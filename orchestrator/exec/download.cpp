@@ -9,7 +9,6 @@ namespace ablab {
 namespace {
 
 /// These are among curl's exit codes.
-constexpr int k_http_error = 22;
 constexpr int k_cannot_write = 23;
 constexpr int k_cannot_resume = 33;
 constexpr int k_no_local_file = 37;
@@ -88,8 +87,9 @@ bool download(const std::string& url, const fs::path& file, uint64_t max_bytes,
 
 std::string download_page(const std::string& url) {
   const ProcessResult finished = run(curl(url, {"--max-time", "120"}));
-  if (!finished.ok() && finished.exit_code != k_http_error &&
-      finished.exit_code != k_no_local_file) {
+  const bool is_absent = finished.exit_code == k_no_local_file ||
+                         !search(finished.err, R"(error: 4(0[34]|10)\b)").empty();
+  if (!finished.ok() && !is_absent) {
     throw_unreachable(url, finished);
   }
   return finished.out;

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include <csignal>
 
 #include "exec/consumed_files.hpp"
+#include "platform/system_calls.hpp"
 
 namespace ablab {
 namespace {
@@ -61,11 +61,11 @@ constexpr auto k_path_arguments = std::to_array<PathArgument>({
     {SYS_newfstatat, 0, 1, k_absent},
     {SYS_statx, 0, 1, k_absent},
     {SYS_faccessat, 0, 1, k_absent},
-    {SYS_faccessat2, 0, 1, k_absent},
+    {k_sys_faccessat2, 0, 1, k_absent},
     {SYS_readlinkat, 0, 1, k_absent},
     {SYS_getdents64, 0, k_absent, k_absent},
     // openat2 has its flags in a struct, so it is assumed to write.
-    {SYS_openat2, 0, 1, k_always},
+    {k_sys_openat2, 0, 1, k_always},
     {SYS_truncate, k_absent, 0, k_always},
     {SYS_mkdirat, 0, 1, k_always},
     {SYS_mknodat, 0, 1, k_always},
@@ -134,14 +134,14 @@ public:
 private:
   /// Returns false if the system call could not be decoded.
   bool record_call(int process) {
-    __ptrace_syscall_info call{};
-    if (ptrace(PTRACE_GET_SYSCALL_INFO, process, sizeof(call), &call) <= 0) {
+    SystemCallInfo call{};
+    if (syscall(SYS_ptrace, k_ptrace_get_syscall_info, process, sizeof(call), &call) <= 0) {
       return errno == ESRCH;
     }
-    if (call.op != PTRACE_SYSCALL_INFO_ENTRY) {
+    if (call.op != SystemCallInfo::k_entry) {
       // A server or an io_uring could use any file on the process's behalf, unseen.
       const uint64_t last = m_last_call[process];
-      if ((last == SYS_connect || last == SYS_io_uring_setup) &&
+      if ((last == SYS_connect || last == k_sys_io_uring_setup) &&
           (call.exit.is_error == 0 || call.exit.rval == -EINPROGRESS)) {
         m_records.insert(last == SYS_connect ? "s" : "-");
       }
@@ -150,7 +150,7 @@ private:
     m_last_call[process] = call.entry.nr;
     for (const PathArgument& argument : k_path_arguments) {
       if (argument.call == call.entry.nr) {
-        record_path(process, argument, call.entry.args);
+        record_path(process, argument, call.entry.args.data());
       }
     }
     // A 32-bit program has different system call numbers, so its calls cannot be decoded.

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +15,7 @@
 #include "exec/spawn.hpp"
 #include "exec/thread_times.hpp"
 #include "platform/signals.hpp"
+#include "platform/system_calls.hpp"
 
 namespace ablab {
 namespace {
@@ -94,7 +94,7 @@ Child::Child(const Command& command, LineHandler on_line)
     m_pid = spawn(command, streams);
   }
   watch_group(m_pid, m_lineage);
-  m_exit = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, m_pid, 0)));
+  m_exit = Descriptor(static_cast<int>(syscall(k_sys_pidfd_open, m_pid, 0)));
   if (m_exit.number() < 0) {
     kill(-m_pid, SIGKILL);
     throw_system_error("cannot watch a child process, which needs Linux 5.3 or later");

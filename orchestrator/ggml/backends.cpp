@@ -192,17 +192,21 @@ std::string backend_changed_by(const Strings& files) {
   if (changed.empty() || contains(changed, "cpu")) {
     return {};
   }
+  const bool edits_shared_code = std::ranges::any_of(files, [](const std::string& file) {
+    return backend_of(file).empty() && !search(file, R"(\A(ggml/)?src/.*\.(c|cpp|h)\z)").empty();
+  });
   // The usual backends come first, as the others need a toolkit that few machines have.
   Strings candidates = split_words("cuda hip vulkan");
   append(candidates, changed);
   for (const std::string& backend : candidates) {
-    if (contains(changed, backend) && has_driver(backend) && why_unmeasurable(backend).empty()) {
+    // Shared code can be judged on the CPU, which beats a backend that may well be absent.
+    const bool is_likely = !edits_shared_code || backend == "cuda" || backend == "hip" ||
+                           (backend == "vulkan" && has_device_and_compiler(backend));
+    if (contains(changed, backend) && is_likely && has_driver(backend) &&
+        why_unmeasurable(backend).empty()) {
       return backend;
     }
   }
-  const bool edits_shared_code = std::ranges::any_of(files, [](const std::string& file) {
-    return backend_of(file).empty() && !search(file, R"(\A(ggml/)?src/.*\.(c|cpp|h)\z)").empty();
-  });
   return edits_shared_code ? "" : changed[0];
 }
 

@@ -13,8 +13,7 @@ void add_backends(const Experiment& experiment, const std::vector<TreeReader>& t
 
 /// Returns the backend on which to judge a change to these files; empty means the CPU. In order of
 /// preference: the CPU if its backend or none is edited, an edited backend that may run here, the
-/// CPU if shared code is edited, and last an edited backend that cannot run here. Only CUDA's and
-/// HIP's drivers are looked for.
+/// CPU if shared code is edited, and last an edited backend that cannot run here.
 std::string backend_changed_by(const Strings& files);
 
 /// A GPU backend that this machine can build and run; empty if there is none.

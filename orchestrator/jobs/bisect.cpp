@@ -69,6 +69,9 @@ ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
                     results.string()));
   }
   std::ranges::reverse(folders);
+  // A later attempt that failed at once, as after a typing error, must not hide the saved work.
+  std::ranges::stable_sort(folders, {},
+                           [](const ResultFolder& one) { return !one.step(0).has_run(); });
   for (const ResultFolder& folder : folders) {
     if (is_same_bisection(wanted, folder)) {
       return folder;
@@ -100,7 +103,9 @@ void retry_failed_loads(Bisection& bisection) {
 /// bisection may have been quoted, so it continues in a copy of its folder.
 ResultFolder reopen(Bisection& bisection, const std::string& name, const fs::path& results) {
   ResultFolder folder = find_bisection(bisection, name, results);
-  bisection = folder.load_bisection().value();
+  const std::optional<ReleaseSearch> asked =
+      std::exchange(bisection, folder.load_bisection().value()).releases;
+  bisection.releases = bisection.finished ? bisection.releases : asked;
   refuse_corrected(folder);
   const size_t stored_steps = bisection.steps.size();
   if (bisection.finished && bisection.status != BisectStatus::found) {

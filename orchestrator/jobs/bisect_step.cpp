@@ -197,24 +197,25 @@ BisectStep StepRunner::load(const StepQuestion& question, const PreparedExperime
       ends.load_samples(ends.load_run()).at(m_bisection.followed.value().cell), PairKind::launches);
   plan.is_first = true;
   m_context.log.progress("loading " + prepared.run.arms[0].name, std::nullopt);
-  BisectStep step{.kind = question.kind,
-                  .commits = question.commits,
-                  .answer = Answer::measured,
-                  .launches = 1};
+  BisectStep step{.kind = question.kind, .commits = question.commits, .answer = Answer::measured};
   const double start_s = now_s();
-  try {
-    Warnings unused;
-    step.reading = Launcher(prepared, m_context.scratch.path(), folder.logs() / "launches.log")
-                       .take_pair(plan, unused)
-                       .launches[0]
-                       .values[followed.metric];
-  } catch (const LaunchError& error) {
-    if (was_interrupted() || is_disk_full(error) || has_worked(question)) {
-      throw;
+  Launcher launcher(prepared, m_context.scratch.path(), folder.logs() / "launches.log");
+  while (!step.reading && !step.faulty) {
+    try {
+      Warnings unused;
+      ++step.launches;
+      step.reading = launcher.take_pair(plan, unused).launches[0].values[followed.metric];
+    } catch (const LaunchError& error) {
+      const bool gives_up = step.launches == k_max_tries || error.pair.timed_out;
+      if (was_interrupted() || is_disk_full(error) || (gives_up && has_worked(question))) {
+        throw;
+      }
+      if (gives_up) {
+        step.answer = Answer::skipped;
+        step.faulty = question.probe();
+        step.remark = first_line(error);
+      }
     }
-    step.answer = Answer::skipped;
-    step.faulty = question.probe();
-    step.remark = first_line(error);
   }
   step.measure_s = now_s() - start_s;
   return step;

@@ -28,7 +28,7 @@ void check_arm(const Node& root, const BenchSpec& bench, const ArmSpec& arm) {
           "gives {} to '{}', and so does bench.params. Keep one of them.", flags.back(), arm.name));
     }
   }
-  if ((arm.device.is_set() || bench.device.is_set()) &&
+  if ((arm.device.is_set() || bench.device.is_set()) && bench.line.empty() &&
       (contains(flags, "-dev") || contains(flags, "--device"))) {
     root.fail("chooses a device both by name and with -dev. Remove -dev.");
   }

@@ -50,6 +50,10 @@ bool rules_out_gpus(const Strings& arguments) {
          value_of(arguments, "-dev|--device") == "none";
 }
 
+bool asks_for_gpus(const Strings& arguments) {
+  return !value_of(arguments, k_layer_flags).empty() && !rules_out_gpus(arguments);
+}
+
 bool fits_devices(const std::string& log, size_t copies) {
   // Each process also needs a driver context and memory pools, which are not logged.
   constexpr double k_unlogged_mib = 512;

@@ -20,6 +20,7 @@ Strings device_arguments(const Devices& devices, const Strings& arguments, const
 
 /// Whether the arguments keep all layers on the CPU.
 bool rules_out_gpus(const Strings& arguments);
+bool asks_for_gpus(const Strings& arguments);
 
 /// Whether `copies` of the logged buffers fit in each device's free memory. If they do not, some
 /// drivers silently move the rest to host memory.

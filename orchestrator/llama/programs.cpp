@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/hash.hpp"
+#include "ggml/backends.hpp"
 #include "ggml/shards.hpp"
 #include "ggml/threads.hpp"
 #include "llama/flags.hpp"
@@ -73,6 +74,7 @@ Programs::Programs(const BenchmarkSetup& setup, ProgramHabits habits)
   for (const Variant& variant : m_setup.variants) {
     probe_arm(variant);
   }
+  expect_gpu_for_line();
   m_findings.picked_tier = m_arms[0].program.picked_tier(m_findings.tiers, m_habits.idle_arguments);
 
   const std::vector<int>& threads = m_setup.experiment.bench.threads;
@@ -156,7 +158,35 @@ void Programs::probe_arm(const Variant& variant) {
   }
 }
 
+void Programs::expect_gpu_for_line() {
+  const Strings& flags = m_setup.experiment.bench.args;
+  // A single build without the GPU may be the culprit of a bisection, which its placement shows.
+  if (!has_line() || !asks_for_gpus(flags) || has_device() || m_arms.size() < 2 ||
+      !has_text(m_arms[0].help, "--list-devices")) {
+    return;
+  }
+  if (ggml::has_gpu()) {
+    throw Refusal(
+        "your line puts layers on a GPU, but no side finds one. Check the driver, or choose other "
+        "builds with --releases or --set bench.backend. To measure the CPU, give -ngl 0.");
+  }
+  m_findings.warnings.push_back(
+      {"device-not-verified",
+       "Your line puts layers on a GPU, but this machine has none, so the CPU is measured."});
+}
+
 void Programs::respell(ProbedArm& arm, const std::string& name) const {
+  for (const auto& variable :
+       has_text(arm.help, "(env: ") ? m_setup.experiment.bench.env : Options{}) {
+    // A renamed variable is ignored in silence, which would look like the fault of a commit.
+    const Strings known_as = search(variable.first, R"(\ALLAMA_ARG_(?:NO_)?(\w+))");
+    if (!known_as.empty() &&
+        search(arm.help, fmt::format(R"(LLAMA_ARG_(NO_)?{}\b)", known_as[1])).empty()) {
+      throw OperationError(
+          fmt::format("'{}' does not read {}. Unset that variable, and put its flag on the line.",
+                      name, variable.first));
+    }
+  }
   const Strings typed = std::exchange(arm.arguments, respelt(arm.arguments, arm.help));
   if (typed != arm.arguments) {
     m_setup.observer.warn(fmt::format("'{}' spells a flag in another way, so it gets: {}", name,

@@ -67,6 +67,7 @@ protected:
 private:
   void provide_models();
   void probe_arm(const Variant& variant);
+  void expect_gpu_for_line();
   void respell(ProbedArm& arm, const std::string& name) const;
   /// Lists the arm's devices, with those that the program prefers first.
   Devices find_devices(ProbedArm& arm, const ggml::StagedProgram& staged) const;

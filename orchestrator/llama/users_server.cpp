@@ -52,6 +52,16 @@ Endpoint endpoint_of(const BenchSpec& bench) {
           key.empty() ? "" : key[0]};
 }
 
+/// ggml also loads backends from the working folder, so all sides would get these.
+bool holds_backends(const fs::path& folder) {
+  std::error_code unreadable;
+  return std::ranges::any_of(fs::directory_iterator(folder, unreadable),
+                             [](const auto& entry) {
+                               return entry.path().filename().string().starts_with("libggml");
+                             }) ||
+         unreadable;
+}
+
 class UsersServer : public Programs {
 public:
   explicit UsersServer(const BenchmarkSetup& setup)
@@ -88,6 +98,10 @@ private:
     const Strings verbosity = search(arms()[request.arm].help, R"(LLAMA_\w*LOG_VERBOSITY)");
     if (m_quiet_arms.contains(request.arm) && !verbosity.empty()) {
       command.environment.try_emplace(verbosity[0], "4");
+    }
+    if (!command.sandbox && !holds_backends(m_setup.experiment.folder)) {
+      // Presets and lists of files can hold relative paths too.
+      command.folder = m_setup.experiment.folder;
     }
     Server server(command, endpoint);
     try {

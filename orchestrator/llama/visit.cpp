@@ -28,23 +28,26 @@ std::string logbook(size_t entries) {
   return text;
 }
 
+/// The prompt's time is left out, or a shorter reply would seem to be a slower one.
+double generation_rate(const Completion& reply) {
+  return static_cast<double>(reply.generated_tokens) /
+         (reply.elapsed_s - (reply.prompt_s < reply.elapsed_s ? reply.prompt_s : 0));
+}
+
 class Visitor {
 public:
   Visitor(Server& server, const VisitPlan& plan, Random random)
       : m_server(server), m_plan(plan), m_random(random) {
-    // A server in router mode, which serves several presets, must be told which model to load.
-    const Json models = Json::parse(try_call("/v1/models"), nullptr, false);
-    if (const Json::json_pointer first("/data/0/id");
-        models.is_object() && models.contains(first)) {
-      m_model = dump(models.at(first));
-    }
+    choose_model();
   }
 
   Launch visit() {
     // This warm-up request pages the weights in, and lets a GPU compile its kernels.
     ask({.messages = {{"user", logbook(std::min<size_t>(m_plan.long_prompt_tokens / 64, 8))}},
          .tokens = 8});
-    m_launch = {.placement = read_server_defaults(try_call("/props"))};
+    m_launch = {
+        .placement = read_server_defaults(try_call(
+            m_model.empty() ? "/props" : "/props?model=" + replace_all(m_model, " ", "%20")))};
     std::vector<std::vector<double>> rounds;
     const double start_s = now_s();
     do {
@@ -65,6 +68,30 @@ public:
   }
 
 private:
+  /// A server in router mode, which serves presets, must be told which model to load.
+  void choose_model() {
+    const Json list = Json::parse(try_call("/v1/models"), nullptr, false);
+    Strings names;
+    for (const Json& entry : list.is_object() ? list.value("data", Json()) : Json()) {
+      // The entry "default" holds only the settings that the presets share.
+      if (entry.contains("status") && entry.value("id", Json()).is_string() &&
+          entry.at("id") != "default") {
+        names.push_back(entry.at("id"));
+      }
+    }
+    const std::vector<Workload>& own = m_plan.settings.workloads;
+    const Json asked =
+        Json::parse(with_fields(own.empty() || own[0].body.empty() ? "{}" : own[0].body,
+                                m_plan.settings.request))
+            .value("model", Json());
+    if (names.size() > 1 && !contains(names, asked)) {
+      throw InputError(printable(fmt::format(
+          "the server offers several models: {}. Choose one with --set bench.request.model=NAME.",
+          list_some(names, 10))));
+    }
+    m_model = names.size() > 1 ? asked.get<std::string>() : join(names, "");
+  }
+
   /// Returns an empty string on failure, since old servers and routers lack some endpoints.
   std::string try_call(const std::string& path, const std::string& body = "") {
     try {
@@ -81,7 +108,7 @@ private:
       request.emplace("max_tokens", tokens);
     }
     if (!m_model.empty()) {
-      request.emplace("model", Json::parse(m_model));
+      request.emplace("model", m_model);
     }
     request.update({{"stream", true}, {"stream_options", {{"include_usage", true}}}});
     return with_fields(dump(request), m_plan.settings.request);
@@ -117,13 +144,12 @@ private:
 
   Completion ask(const Workload& workload) { return ask_together({workload}); }
 
-  double generation_rate(const Workload& workload, size_t clients) {
+  Completion generate(const Workload& workload, size_t clients) {
     std::vector<Workload> all;
     while (all.size() < clients) {
       all.push_back(fresh(workload));
     }
-    const Completion reply = ask_together(all);
-    return static_cast<double>(reply.generated_tokens) / reply.elapsed_s;
+    return ask_together(all);
   }
 
   size_t entries_in_long_prompt() {
@@ -147,7 +173,7 @@ private:
   std::vector<double> usual_round() {
     Workload story = k_story;
     story.tokens = std::clamp<size_t>(m_plan.long_prompt_tokens / 2, 2, k_chat_tokens);
-    std::vector<double> values{generation_rate(story, 1)};
+    std::vector<double> values{generation_rate(generate(story, 1))};
 
     Workload chat = fresh({.messages = {{"user", logbook(entries_in_long_prompt())}}, .tokens = 1});
     const Completion first = ask(chat);
@@ -163,21 +189,24 @@ private:
 
     if (m_plan.clients > 1) {
       story.tokens /= 2;
-      values.push_back(generation_rate(story, m_plan.clients));
+      values.push_back(generation_rate(generate(story, m_plan.clients)));
     }
     return values;
   }
 
   std::vector<double> own_round() {
-    return transformed(m_plan.settings.workloads, [&](const Workload& workload) {
-      return generation_rate(workload, workload.clients);
-    });
+    std::vector<double> values;
+    for (const Workload& workload : m_plan.settings.workloads) {
+      const Completion reply = generate(workload, workload.clients);
+      append(values, {generation_rate(reply), 1000 * reply.first_token_s});
+    }
+    return values;
   }
 
   Server& m_server;
   const VisitPlan& m_plan;
   Random m_random;
-  /// The id of the server's first model, as JSON.
+  /// The model to ask a router for; empty for an ordinary server.
   std::string m_model;
   Launch m_launch;
   bool m_has_sent_body = false;
@@ -187,10 +216,15 @@ private:
 
 std::vector<Metric> metrics_of(const VisitPlan& plan) {
   const auto rate = [](const std::string& name) { return Metric{name, "t/s", Better::higher}; };
-  if (!plan.settings.workloads.empty()) {
-    return transformed(transformed(plan.settings.workloads, &Workload::name), rate);
+  const auto wait = [](const std::string& name) { return Metric{name, "ms", Better::lower}; };
+  std::vector<Metric> metrics;
+  for (const Workload& workload : plan.settings.workloads) {
+    append(metrics, {rate(workload.name), wait(workload.name + " first token")});
   }
-  std::vector metrics{rate("chat"), rate("long prompt"), Metric{"follow-up", "ms", Better::lower}};
+  if (!metrics.empty()) {
+    return metrics;
+  }
+  metrics = {rate("chat"), rate("long prompt"), wait("follow-up")};
   if (plan.clients > 1) {
     metrics.push_back(rate(count_of(plan.clients, "client")));
   }

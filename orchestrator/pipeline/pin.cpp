@@ -25,7 +25,7 @@ PinnedExperiment pin(const Experiment& experiment, PipelineContext& context,
                      .job = experiment.job.name,
                      .builds_nothing = std::ranges::none_of(experiment.arms, &ArmSpec::has_sources),
                      .is_sandboxed = resolved.sandbox.is_enabled,
-                     .line = llama::line_with_variables(experiment.bench),
+                     .line = without_keys(llama::line_with_variables(experiment.bench)),
                      .secrets = secrets_of(experiment)}};
   sources.describe(run);
   for (size_t arm = 0; arm < experiment.arms.size(); ++arm) {

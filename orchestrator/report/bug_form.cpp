@@ -27,7 +27,8 @@ std::string bug_form(const Run& run, const Analysis& analysis) {
                         bisection.history.begin() + static_cast<ptrdiff_t>(finding.to) + 1);
   Strings lines;
   if (bisection.releases) {
-    lines.push_back(fmt::format("First bad build: {} (last good: {})", bad.commit, good));
+    lines.push_back(fmt::format("First bad build: {}; last good: {}",
+                                first_release_text(bisection, finding), good));
   }
   if (commits.size() == 1) {
     lines.push_back(

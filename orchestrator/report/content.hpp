@@ -120,6 +120,8 @@ std::string command_toward_source(const Bisection& bisection);
 std::string bug_form(const Run& run, const Analysis& analysis);
 /// How each arm's model placement and settings differ from the baseline's; empty if none do.
 std::string placement_differences(const Run& run);
+/// Names the first release after the finding's change, and any before it that could not be run.
+std::string first_release_text(const Bisection& bisection, const Finding& finding);
 std::string step_line(const Bisection& bisection, size_t index);
 /// The number in a squashed or merged pull request's subject; empty if there is none.
 std::string pull_request_of(const std::string& subject);

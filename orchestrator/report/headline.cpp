@@ -163,7 +163,7 @@ std::string report_title(const Run& run, const Analysis& analysis) {
       run.bisection->findings[0].is_proven()) {
     const Bisection& bisection = *run.bisection;
     return fmt::format("{} is the first {} build",
-                       bisection.history[bisection.findings[0].to].commit,
+                       first_release_text(bisection, bisection.findings[0]),
                        bisection.followed.value().is_loss ? "slow" : "faster");
   }
   if (run.bisection) {

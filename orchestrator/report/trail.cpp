@@ -96,7 +96,7 @@ std::string finding_line(const Bisection& bisection, const Finding& finding) {
   if (bisection.releases && finding.is_proven()) {
     return fmt::format("The first build with the {} is {}: {} against {}.",
                        bisection.followed.value().is_loss ? "loss" : "gain",
-                       id_at(bisection, finding.to), effect_text(finding),
+                       first_release_text(bisection, finding), effect_text(finding),
                        id_at(bisection, finding.from));
   }
   const HistoryCommit& last = bisection.history[finding.to];
@@ -235,6 +235,18 @@ Section bisection_section(const Run& run) {
         "continues it.");
   }
   return section;
+}
+
+std::string first_release_text(const Bisection& bisection, const Finding& finding) {
+  Strings failed;
+  for (const BisectStep& step : bisection.steps) {
+    if (step.answer != Answer::missing && step.faulty > finding.from && step.faulty < finding.to) {
+      add_unique(failed, id_at(bisection, step.faulty.value_or(0)));
+    }
+  }
+  return id_at(bisection, finding.to) +
+         (failed.empty() ? ""
+                         : fmt::format(" (or {}, which could not be run)", list_some(failed, 5)));
 }
 
 size_t step_number(const Bisection& bisection, size_t index) {

@@ -86,7 +86,7 @@ std::optional<size_t> Descent::next_load(const SearchState& state) const {
 
 void Descent::record(const BisectStep& load) {
   if (!load.reading) {
-    m_failures_in_a_row += load.launches;
+    m_failures_in_a_row += load.launches > 0 ? 1 : 0;
     return;
   }
   const size_t commit = load.commits[0];

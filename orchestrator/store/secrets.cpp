@@ -22,6 +22,7 @@ constexpr const char* k_secret_name =
 /// a language model's tokens do not match.
 constexpr const char* k_secret_form =
     R"([?&][\w-]*(?i:token|key|secret|password|sig|signature)=\K[^&\s"']+|)"
+    R"re((?:--api-key|--hf-token|-hft)"?, "?\K[^\s"',\]]+(?="?[,\]])|)re"
     R"(\bBearer \K[\w.~+/=-]{8,}|\b(?:hf|gh[pousr]|github_pat)_\w{30,}|)"
     R"re((?i:password|passwd|secret|(?:api|access|secret|private)_?key)(?:["']? *[=:] *["']|=|: +(?=\S+$))\K(?![$<{])[^\s"'(),;&\\]{6,}+(?![(])|)re"
     R"((?i:_token)(?:["']? *[=:] *["']|=)\K(?=[\w-]*[A-Za-z])(?=[\w-]*\d)[\w-]{12,})";
@@ -145,6 +146,15 @@ Strings secrets_of(const Experiment& experiment) {
   // Longest first, since one secret may contain another.
   std::ranges::stable_sort(secrets, std::greater{}, &std::string::size);
   return secrets;
+}
+
+Strings without_keys(Strings words) {
+  for (size_t index = 1; index < words.size(); ++index) {
+    if (contains(split_words("--api-key --hf-token -hft"), words[index - 1])) {
+      words[index] = "<hidden>";
+    }
+  }
+  return words;
 }
 
 std::string without_secrets(std::string text, const Strings& secrets) {

@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
+#include <zlib.h>
 
 #include <memory>
 
@@ -20,6 +21,20 @@ void expect_success(long status, archive* handle) {
     const std::string cause = text != nullptr ? text : "it ends too soon";
     throw OperationError(cause, archive_errno(handle) == ENOSPC ? OperationError::Cause::disk_full
                                                                 : OperationError::Cause::other);
+  }
+}
+
+/// libarchive does not verify the checksum of gzip. zlib does, and passes other formats through.
+void verify_gzip(const fs::path& archive_file) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(archive_file.c_str(), "rb"),
+                                                        gzclose);
+  std::string block(k_block_bytes, '\0');
+  while (gzread(file.get(), block.data(), k_block_bytes) > 0) {
+  }
+  int status = Z_OK;
+  gzerror(file.get(), &status);
+  if (status != Z_OK) {
+    throw OperationError("its checksum is wrong");
   }
 }
 
@@ -77,6 +92,7 @@ void unpack(const fs::path& archive_file, const fs::path& destination, uint64_t 
     }
   }
   expect_success(archive_write_close(out.get()), out.get());
+  verify_gzip(archive_file);
   for (const auto& file : fs::recursive_directory_iterator(folder)) {
     if (file.is_symlink() &&
         !is_inside(fs::weakly_canonical(file.path().parent_path() / fs::read_symlink(file)),

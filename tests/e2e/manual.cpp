@@ -14,14 +14,16 @@ namespace {
 constexpr const char* k_schema = ABLAB_SOURCE_DIR "/docs/experiment.schema.json";
 
 /// For each experiment, whether it is valid. They share one Python, which is slow to start.
-std::vector<bool> fit_schema(const Sandbox& box, const Strings& experiments) {
+std::vector<bool> fit_schema(const Sandbox& box, const Strings& experiments,
+                             const std::string& schema = k_schema) {
   Strings words{"/usr/bin/python3", "-c", R"(import json, jsonschema, sys, yaml
 schema = json.load(open(sys.argv[1]))
 Validator = jsonschema.validators.validator_for(schema)
 Validator.check_schema(schema)
 for text in sys.argv[2:]:
-    print(Validator(schema).is_valid(json.loads(json.dumps(yaml.safe_load(text))))))",
-                k_schema};
+    value = json.loads(text if text.startswith('{"') else json.dumps(yaml.safe_load(text)))
+    print(Validator(schema).is_valid(value)))",
+                schema};
   append(words, experiments);
   const Reply reply = box.run_program(words);
   INFO(reply.err);
@@ -113,6 +115,38 @@ TEST_CASE("the schema takes what the parser takes and refuses its mistakes") {
   }
 }
 
+TEST_CASE("the schema of results describes every field of a real one") {
+  const Subject subject;
+  const Json result = subject.call("run", {"--set", "measure.max_pairs=2"}).json();
+  const char* file = ABLAB_SOURCE_DIR "/docs/result.schema.json";
+  CHECK(fit_schema(subject, {result.dump(), R"({"format": 1})"}, file) == std::vector{true, false});
+  const Json schema = Json::parse(read_file(file));
+  for (const auto& [object, fields] :
+       {std::pair(result, schema["properties"]),
+        std::pair(result["rows"][0], schema["$defs"]["row"]["properties"])}) {
+    for (const auto& field : object.items()) {
+      CAPTURE(field.key());
+      CHECK(fields.contains(field.key()));
+    }
+  }
+}
+
+TEST_CASE("every link in the manual leads to a page and a heading") {
+  std::vector<fs::path> pages{ABLAB_SOURCE_DIR "/README.md"};
+  for (const auto& page : fs::directory_iterator(ABLAB_SOURCE_DIR "/docs")) {
+    append(pages,
+           page.path().extension() == ".md" ? std::vector{page.path()} : std::vector<fs::path>{});
+  }
+  for (const fs::path& page : pages) {
+    for (const Strings& link : search_all(read_file(page), R"(\]\((?!http)([^)#]*)#?([^)]*)\))")) {
+      CAPTURE(page, link[0]);
+      const std::string target =
+          lower(read_file(link[1].empty() ? page : page.parent_path() / link[1]));
+      CHECK((link[2].empty() || has_text(target, "# " + replace_all(link[2], "-", " ") + "\n")));
+    }
+  }
+}
+
 TEST_CASE("the man page renders cleanly and the shells complete commands and options") {
   const Sandbox box;
   box.write("ablab.1", box.ablab({"man"}).out);
@@ -142,7 +176,7 @@ TEST_CASE("the man page renders cleanly and the shells complete commands and opt
 }
 
 TEST_CASE("every warning can fail a run and is in the manual") {
-  const std::string manual = read_file(ABLAB_SOURCE_DIR "/docs/commands.md");
+  const std::string manual = read_file(ABLAB_SOURCE_DIR "/docs/reports.md");
   std::set<std::string> documented;
   for (const Strings& line :
        search_all(manual.substr(manual.find("## Warnings")), R"(^\| (`.*?`) \|)")) {

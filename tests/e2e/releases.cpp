@@ -64,8 +64,12 @@ Strings with_words(Strings words, const std::string& more) {
 TEST_CASE("a server line is bisected over releases with gaps and renamed assets and flags") {
   FakeReleases fake;
   fake.box.environment["LLAMA_ARG_THREADS"] = "3";
-  const Reply reply = fake.ablab(with_words(k_bisect_releases, "--format json"));
+  // A build that fails once is tried again.
+  fake.publish(21, fmt::format("! mkdir {} || exit 1", fake.box.path("failed").string()));
+  const Reply reply = fake.ablab(with_words(k_bisect_releases, "--format json"), "--api-key k3y");
   const Json json = reply.json();
+  CHECK_FALSE(
+      has_text(reply.out + fake.box.ablab({"report", "last", "--format", "markdown"}).out, "k3y"));
   CHECK(json["last_good"] == "b18");
   CHECK(json["first_bad"] == "b21");
   CHECK(json["placement"]["b18"]["layers_offloaded"] == 33);
@@ -75,13 +79,13 @@ TEST_CASE("a server line is bisected over releases with gaps and renamed assets 
 
   const std::string loads = fake.box.read("loads");
   check_mentions(loads, {"b10 3 -m " + fake.box.path("my.gguf").string() +
-                             " -np 1 --temp 0.7 -fa --draft-max 4 --host",
-                         "--temp 0.7 -fa on --spec-draft-n-max 4 --host"});
+                             " -np 1 --temp 0.7 -fa --draft-max 4 --api-key k3y --host",
+                         "--temp 0.7 -fa on --spec-draft-n-max 4 --api-key k3y --host"});
   CHECK_FALSE(has_text(loads, "--port 8080\n"));
   CHECK(search(fake.box.read("requests"), "temperature|seed|cache_prompt|ignore_eos").empty());
 
   const std::string text = fake.box.ablab({"report", "last"}).out;
-  check_mentions(text, {"one of 3 commits", "First bad build: b21 (last good: b18)",
+  check_mentions(text, {"one of 3 commits", "First bad build: b21; last good: b18",
                         "layers on the GPU 33 → 20", "cache hits in the follow-up 90% → 0%",
                         "LLAMA_ARG_THREADS=3 llama-server -m my.gguf", "| Speedup"});
 }
@@ -91,20 +95,29 @@ TEST_CASE("a bisection of releases names what is wrong and resumes with all its 
   const Reply unknown = fake.ablab(split_words("bisect --good b11 --bad b30"));
   CHECK(unknown.code == 2);
   check_mentions(unknown.err, {"there is no release b11"});
-  const Reply refused = fake.ablab(k_bisect_releases, "--fit");
-  CHECK(refused.code == 1);
-  check_mentions(refused.err, {"'b10'", "--fit", "does not take that flag"});
+  check_mentions(
+      fake.box.ablab(with_words(k_bisect_releases, "--releases {tag} -- numactl llama-server")).err,
+      {"Put 'numactl' before 'ablab'"});
 
   // One of the builds around the culprit is damaged, and the other will not start.
   const std::string damaged = "site/releases/download/b18/llama-b18-bin-rocm-6.4-x64.tar.gz";
   const std::string whole = fake.box.read(damaged);
-  fake.box.write(damaged, whole.substr(0, whole.size() / 2));
+  std::string wrong_checksum = whole;
+  wrong_checksum[whole.size() - 6] ^= 1;
+  fake.box.write(damaged, wrong_checksum);
   fake.publish(21, fmt::format("[ -e {} ] || {{ echo 'out of memory' >&2; exit 1; }}",
                                fake.box.path("mended").string()));
   const Reply hidden = fake.ablab(with_words(k_bisect_releases, "--format json"));
   CHECK(hidden.json()["last_good"] == "b17");
   CHECK(hidden.json()["first_bad"] == "b22");
   check_mentions(hidden.err, {"cannot unpack", "never got healthy"});
+
+  check_mentions(fake.box.ablab({"report", "last"}).out, {"b22 (or b", "could not be run"});
+
+  // A failed attempt in between must not hide the stored loads from --resume.
+  const Reply refused = fake.ablab(k_bisect_releases, "--fit");
+  CHECK(refused.code == 1);
+  check_mentions(refused.err, {"'b10'", "--fit", "does not take that flag"});
 
   fake.box.write(damaged, whole);
   fake.box.write("mended", "");
@@ -130,9 +143,10 @@ TEST_CASE("a download goes on where it broke off and the user's own request is s
 
   fs::remove(fake.box.path("site/drops"));
   const Reply reply = fake.ablab(review);
-  REQUIRE(reply.rows().size() == 1);
+  REQUIRE(reply.rows().size() == 2);
   CHECK(reply.rows()[0]["metric"] == "mine");
   CHECK(reply.rows()[0]["verdict"] == "worse");
+  CHECK(reply.rows()[1]["metric"] == "mine first token");
   check_mentions(fake.box.read("site.log"), {R"(llama-b18-bin-rocm-6.4-x64.tar.gz HTTP/1.1" 206)"});
   check_mentions(fake.box.read("requests"), {"Ahoy", R"("top_k":7)"});
 
@@ -170,7 +184,7 @@ TEST_CASE("real releases run a user's lines", "[slow]") {
   if (folders.empty()) {
     return;
   }
-  const Sandbox box;
+  Sandbox box;
   fs::create_directory_symlink(folders.front(), box.path("b1"));
   fs::create_directory_symlink(folders.back(), box.path("b2"));
   const auto review = [&](const std::string& line) {
@@ -194,6 +208,10 @@ TEST_CASE("real releases run a user's lines", "[slow]") {
   }
   CHECK(placements.size() == 2);
   CHECK_FALSE(has_text(server.out + server.err, "sesame"));
+
+  box.environment["LLAMA_ARG_MODEL_DRAFT"] = "draft.gguf";
+  check_mentions(review("llama-server").err, {"'b2' does not read LLAMA_ARG_MODEL_DRAFT"});
+  box.environment.erase("LLAMA_ARG_MODEL_DRAFT");
 
   const Reply bench =
       review("llama-bench -m synthetic/tiny-q4_0 -p 0 -n 4-8*2 -t 1 -r 9 -ub 16,32");

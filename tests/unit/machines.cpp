@@ -193,6 +193,7 @@ TEST_CASE("a change is for the backend whose files it edits") {
   const std::string metal = "ggml/src/ggml-metal/ggml-metal.metal";
   CHECK(ggml::backend_changed_by({metal, "ggml/src/ggml-sycl/a.cpp"}) == "sycl");
   CHECK(ggml::backend_changed_by({metal, "src/llama-graph.cpp"}).empty());
+  CHECK(ggml::backend_changed_by({"ggml/src/ggml-sycl/a.cpp", "src/llama-graph.cpp"}).empty());
 }
 
 TEST_CASE("a GPU's sweep has every family of kernels if none can be named") {
