@@ -61,8 +61,8 @@ std::string_view string_in(const std::string& text, const ElfFile& elf) {
   return std::ranges::all_of(bytes, is_text) ? bytes : "";
 }
 
-/// Estimates how many bytes the instruction reads. An overestimate includes the next constant, and
-/// at worst makes ablab suspect a change in data.
+/// Estimates how many bytes the instruction reads. Guessing too high is safe: at worst, a change in
+/// a neighbouring constant is taken for a change in this one.
 uint64_t bytes_read_by(const std::string& text) {
   const std::string name = text.substr(0, text.find_first_of(" \t"));
   if (name.ends_with("ss") || name.ends_with("movd") || name.ends_with("castd") ||
@@ -143,7 +143,7 @@ Strings position_free(const Symbol& function, const std::vector<Instruction>& co
         text += std::to_string(std::ranges::lower_bound(real, address, {}, &Instruction::address) -
                                real.begin());
       } else if (target[4].empty()) {
-        // A symbol with an offset is dropped: it is often just the nearest name to some constant.
+        // Keep only exact symbols. In "name+0x10", the name may be just an unrelated neighbour.
         text += without_numbering(target[3]);
       }
     }
@@ -155,7 +155,7 @@ Strings position_free(const Symbol& function, const std::vector<Instruction>& co
 }
 
 Code without_line_numbers(Code code, const ElfFile& elf) {
-  // Whether the code from `index`, following a few jumps, loads a source file's name or aborts.
+  // Whether the code at `index` looks like a failed assertion: it loads a file name or aborts.
   const auto reports_a_place = [&](size_t index) {
     for (int jumps = 0; index < code.size() && jumps < 3;) {
       const std::string& text = code[index].text;
@@ -179,7 +179,7 @@ Code without_line_numbers(Code code, const ElfFile& elf) {
   size_t block_start = 0;
   for (size_t index = 0; index < code.size(); ++index) {
     std::string& text = code[index].text;
-    // The line number is passed as the second or third argument.
+    // An assertion passes its line number as the second or third argument of a call.
     const bool may_be_a_line =
         text.starts_with("mov") &&
         ((has_text(text, " $0x") && (text.ends_with(",%esi") || text.ends_with(",%edx"))) ||
@@ -200,8 +200,8 @@ Strings tail_calls_in(const Symbol& function, const Code& code) {
       continue;
     }
     if (has_text(text, " *") || text.starts_with("br")) {
-      // A switch's jump table stays inside the function. It is recognised by the add before the
-      // jump, which adds the table's address to an entry.
+      // An indirect jump is a tail call, unless it belongs to a switch. In a switch, the previous
+      // instruction computes the target with an add.
       const std::string target = search(text, R"((\w*)\z)").at(1);
       const std::string sum = fmt::format(R"(\Aadd\s+(%\w+,%{0}\z|{0}, .*xt))", target);
       if (index == 0 || search(code[index - 1].text, sum).empty()) {
@@ -209,8 +209,8 @@ Strings tail_calls_in(const Symbol& function, const Code& code) {
       }
     } else if (const auto target = target_of(text);
                target && *target - function.address >= function.bytes) {
-      // A jump into the middle of a function is no tail call: it links hot and cold parts. A
-      // retpoline thunk jumps through a register, so its target is unknown.
+      // Skip jumps between a function and its .cold part, which are not tail calls.
+      // An "_indirect_thunk" (retpoline) jumps through a pointer, so the callee is unknown.
       const Strings name = search(text, R"(<([^@+>]+)(@[^+>]*)?>|<(\*ABS\*))");
       if (!name.empty() && !name[1].ends_with(".cold")) {
         const bool is_known = !name[1].empty() && !has_text(name[1], "_indirect_thunk");

@@ -20,8 +20,8 @@ void disassemble(const fs::path& file, const ElfFile& elf,
                  const std::function<void(const Symbol&, const Code&)>& visit,
                  const Symbol* only = nullptr);
 
-/// A function's instructions without anything that depends on where it is linked: padding, and the
-/// addresses of its own instructions, of other functions and of data. For x86-64 and AArch64.
+/// A function's instructions with padding and addresses removed, so that the result is the same
+/// wherever the function is linked. Supports x86-64 and AArch64.
 Strings position_free(const Symbol& function, const Code& code);
 
 /// Masks the line numbers that assertions pass, since any edit higher up in the file changes them.
@@ -30,7 +30,7 @@ Code without_line_numbers(Code code, const ElfFile& elf);
 /// Stands for the target of a jump through a pointer.
 constexpr const char* k_unknown_callee = "*";
 
-/// The functions that `function` jumps to instead of calling them, as shown_name() spells them.
+/// The functions that `function` tail-calls, with their names in shown_name() form.
 Strings tail_calls_in(const Symbol& function, const Code& code);
 
 /// The numeric constants and strings that x86-64 code reads from read-only memory.

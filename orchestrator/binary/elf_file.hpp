@@ -16,13 +16,13 @@ struct Symbol {
   uint64_t bytes = 0;
 };
 
-/// A program or shared library. Any other file has no symbols and no segments.
+/// An ELF program or shared library. A file of any other kind is treated as empty.
 class ElfFile {
 public:
   explicit ElfFile(const fs::path& file);
 
   bool is_linked() const { return !m_segments.empty(); }
-  /// A stripped file names only what it exports.
+  /// A stripped file has symbols only for what it exports.
   bool is_stripped() const { return m_is_stripped; }
   /// Sorted by address. If several names share an address, the alphabetically first is kept.
   const std::vector<Symbol>& functions() const { return m_functions; }
@@ -31,7 +31,7 @@ public:
   std::map<std::string, std::string_view> sections() const;
   /// The function that contains the address; null if there is none.
   const Symbol* function_at(uint64_t address) const;
-  /// The address that the byte at this place in the file is loaded to.
+  /// Converts an offset in the file to the address at which that byte is loaded.
   uint64_t address_of(uint64_t file_offset) const;
 
   /// Up to `count` bytes of read-only data at the address; empty if it is writable or unmapped.
@@ -58,7 +58,7 @@ private:
   std::vector<Segment> m_segments;
   std::vector<Symbol> m_functions;
   std::vector<Symbol> m_variables;
-  /// Maps the address of each pointer that the loader fills in to its target's name or string.
+  /// For each relocated pointer, maps its address to the symbol name or string that it points to.
   std::map<uint64_t, std::string> m_pointers;
   bool m_is_stripped = true;
 };

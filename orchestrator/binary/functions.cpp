@@ -68,8 +68,8 @@ uint64_t unmatched_bytes(const std::multiset<Body>& own, const std::multiset<Bod
   return bytes;
 }
 
-/// All functions that `function` reaches by a chain of tail calls. While any of them runs,
-/// `function` is missing from a profile's stacks.
+/// All functions that `function` reaches by a chain of tail calls. A profiler shows their time
+/// without `function` on the stack.
 Strings reached_by_jumps(const std::string& function, TailCalls& tail_calls) {
   Strings reached = tail_calls[function];
   for (size_t index = 0; index < reached.size(); ++index) {
@@ -119,7 +119,7 @@ std::string listing_of(const fs::path& file, const std::string& function) {
   const ElfFile elf(file);
   std::string listing;
   const auto list = [&](const Symbol& symbol, const Code& code) {
-    // Drop jump targets. They are instruction numbers, which any earlier edit would shift.
+    // Drop jump targets, since one inserted instruction would change all the later targets.
     listing += replace_pattern(join(position_free(symbol, without_line_numbers(code, elf)), "\n"),
                                R"(^(j\w+|b\.\w+)\s\d+$)", "$1") +
                "\n";

@@ -7,9 +7,9 @@
 
 namespace ablab {
 
-/// Lists the functions that differ between two builds of a file, the largest change in size first,
-/// and notes whether anything else may differ. A function that only moved is not listed, nor is one
-/// whose only change is to a constant in memory.
+/// Lists the functions whose instructions differ between two builds of a file, the largest change
+/// in size first. Moving a function or changing its constant data does not count. Sets
+/// `has_unseen_changes` if the list may not cover every difference.
 FileChange compare_code(const fs::path& baseline, const fs::path& file);
 
 /// The disassembly that compare_code() compares, for the functions with this shown_name().

@@ -45,7 +45,7 @@ void add_ptx(const fs::path& ptx, Kernels& kernels) {
     }
     body += line;
     if (line == "}" && !name.empty()) {
-      // Drop the numbers of labels. They run through the whole file, so other kernels shift them.
+      // Drop label numbers. They count up through the file, so editing one kernel renumbers others.
       kernels[shown_name(std::exchange(name, ""))].insert(
           hash_parts({replace_pattern(body, R"((BB|depot|callseq |str\$)\d+)", "$1")}));
     }

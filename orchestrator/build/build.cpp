@@ -71,7 +71,7 @@ Build::Build(BuildRequest request, const fs::path& cache, std::string batch)
   append(key, transformed(m_request.lfs_files, &NamedFiles::value_type::first));
   key.push_back(m_request.directory);
   key.push_back(is_in_tree() ? identify_commands(m_request.commands) : "");
-  // Sandboxed builds get their own folders, since their output must never run outside the sandbox.
+  // Keep sandboxed builds apart in the cache, since their programs must never run unsandboxed.
   key.emplace_back(m_request.sandbox ? "sandboxed" : "");
   m_root = cache / hash_parts(key).substr(0, 24);
   if (m_request.sandbox) {
@@ -114,7 +114,7 @@ std::vector<Build> Build::open_together(const std::vector<BuildRequest>& request
       jobs.push_back({command, build.logger(command)});
     }
   }
-  // CMake uses one CPU, so the arms configure side by side.
+  // Configure the builds in parallel, since CMake uses only one CPU.
   const std::vector<ProcessResult> results = run_side_by_side(jobs);
   for (size_t index = 0; index < configuring.size(); ++index) {
     configuring[index]->expect_success("configuring", jobs[index].command, results[index]);
@@ -155,8 +155,8 @@ Project Build::describe() const {
   return project;
 }
 
-/// Throws if the build would write `file` outside its own folder. The arms and the user would share
-/// such a file, or ablab would copy it into the sandbox.
+/// Throws if the build output `file` lies outside the build's folder. Other builds could overwrite
+/// such a file. For a sandboxed build, the path could also expose one of the user's files.
 void Build::expect_own_product(const fs::path& file) const {
   if (!file.empty() && !is_inside(file, m_root) && !is_inside(file, fs::canonical(m_root))) {
     throw BuildError(printable(fmt::format(
@@ -174,8 +174,8 @@ void Build::unpack() const {
     fs::copy_file(content, source() / path, fs::copy_options::overwrite_existing);
     fs::permissions(source() / path, mode);
   }
-  // Remove a build/ or target/ symlink that leaves the tree, or this build would write its output
-  // among the user's own.
+  // Remove build/ or target/ if it is a symlink to a folder outside the tree. Otherwise this build
+  // would overwrite the output of the user's own builds.
   for (const char* name : {"build", "target"}) {
     const fs::path products = source() / m_request.directory / name;
     if (std::error_code loops;
@@ -243,7 +243,7 @@ Command Build::working_command(Strings argv) const {
   working.environment.merge(cargo_environment(source(), source() / m_request.directory));
   working.environment.merge(inherit({"TMPDIR"}));
   working.environment["SOURCE_DATE_EPOCH"] = std::to_string(k_build_epoch_s);
-  // Otherwise git would find a repository that the cache happens to be in.
+  // Stop git from searching above the build, in case the cache lies inside another repository.
   working.environment["GIT_CEILING_DIRECTORIES"] = m_root.parent_path().string();
   return working;
 }
@@ -292,7 +292,7 @@ std::vector<const Target*> Build::needed_targets(const Strings& more_targets) co
 }
 
 bool Build::has_built(const Strings& more_targets) const {
-  // Another arm may share this folder, and have built it since this object was made.
+  // Read the stamp afresh: another arm may share this folder and have built the targets already.
   const Strings built = read_stamp(m_root / k_stamp_file).value_or(Stamp{}).built_targets;
   return std::ranges::all_of(with_own_targets(more_targets),
                              [&](const std::string& target) { return contains(built, target); });
@@ -303,7 +303,7 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
   if (has_built(more_targets)) {
     return {};
   }
-  // Remove the stamp first, so that an unfinished build is not reused: its inputs are not recorded.
+  // The stamp marks the build as reusable. Remove it now, in case compiling is interrupted.
   fs::remove(m_root / k_stamp_file);
 
   const Strings targets = with_own_targets(more_targets);
@@ -315,7 +315,7 @@ CacheUse Build::compile(const Strings& more_targets, Observer& observer) {
   }
   m_stamp.history.push_back(m_batch + " compiled");
   append(m_stamp.built_targets, targets);
-  // Flush before stamping: after a power cut, a file can keep its size and date but lose its data.
+  // Flush first. Otherwise a power cut could leave a valid stamp beside files that lost their data.
   flush_file_system(m_root);
   write_stamp();
   return take_cache_use(m_root);
@@ -335,7 +335,7 @@ void Build::run_ninja(const Strings& targets, Observer& observer) {
   };
   expect_success("building", command, run(command, logger(command, show_progress)));
   const ObjectsBySource dependencies = read_dependencies();
-  // ccache may have supplied stale objects for .include or .incbin, so compile those without it.
+  // ccache misses changes to files read by .include or .incbin. Recompile such objects without it.
   if (const Strings objects = objects_with_assembler_inputs(dependencies, folder());
       !objects.empty()) {
     for (const std::string& object : objects) {
@@ -354,7 +354,7 @@ void Build::accept_touched(const std::vector<fs::path>& files) {
   }
   for (FileStamps* stamps : {&stamp->sources, &stamp->products}) {
     for (auto& [path, value] : *stamps) {
-      // Cargo hard-links a program under two names, and moving either changes the stamps of both.
+      // Compare files rather than paths, since Cargo hard-links each program under two names.
       const auto is_it = [&, name = path](const fs::path& file) {
         std::error_code absent;
         return fs::equivalent(file, name, absent);

@@ -23,8 +23,8 @@ struct BuildRequest {
   Strings excluded;
   /// For each Git LFS file of the tree, the local file that holds its content.
   NamedFiles lfs_files;
-  /// If set, the sources are a git repository with one empty commit and these tags. That gives
-  /// `git describe` an answer which does not depend on the change.
+  /// If set, the source folder becomes a git repository with one empty commit and these tags. A
+  /// build that calls `git describe` then gets the same version with and without the change.
   std::optional<Strings> tags;
   Options options;
   /// CMake code to run before the project's.
@@ -41,25 +41,24 @@ struct BuildRequest {
   CompilerCache compiler_cache;
 };
 
-/// Identifies one round of building. Each build records the batches that configured or compiled it.
+/// A batch is a group of builds that are made together. Each build records its batch ids.
 struct Batch {
   std::string id;
-  /// A cached build whose batch ids all start with this prefix is recent enough to be reused, even
-  /// with builds from other batches. This lets the steps of one bisection share builds.
+  /// A cached build may be compared with builds from other batches if all its batch ids start with
+  /// this prefix. This lets the steps of one bisection share builds.
   std::string fresh_prefix;
 };
 
-/// Builds one source tree. Each build has a folder in the cache, named by a digest of its inputs,
-/// with its own copy of the sources in source/ and its output in build/. Custom build commands
-/// write their output into source/ instead.
+/// Builds one source tree, in a cache folder that is named by a digest of the inputs. The sources
+/// are copied to source/, and CMake's output goes to build/. Custom commands build inside source/.
 /// The compiler records only relative paths and a fixed date, so equal sources give equal bytes.
 class Build {
 public:
   /// Configures builds that will be compared with each other.
   ///
-  /// A build can read anything, even the network, so no list of its inputs is complete. Cached
-  /// builds are therefore reused only if the same batches made them all, so that they saw the same
-  /// inputs. Otherwise they are built again, which the compiler cache makes quick.
+  /// A build may read inputs that ablab cannot track, such as the network. So cached builds are
+  /// reused only if they were all made together, and therefore saw the same inputs. Otherwise they
+  /// are built again, which the compiler cache makes quick.
   static std::vector<Build> open_together(const std::vector<BuildRequest>& requests,
                                           const fs::path& cache, const Batch& batch,
                                           Observer& observer);
@@ -71,7 +70,7 @@ public:
   /// The request's targets and `more_targets`, with all that they depend on.
   std::vector<const Target*> needed_targets(const Strings& more_targets) const;
 
-  /// Maps each file that the compiler read to the objects that use it. Paths start at folder().
+  /// Maps each file that the compiler read to the objects using it. Paths are relative to folder().
   ObjectsBySource read_dependencies() const;
   /// Updates the stamps of files that were moved away and back, so that the build stays reusable.
   void accept_touched(const std::vector<fs::path>& files);

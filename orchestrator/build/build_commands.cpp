@@ -6,14 +6,14 @@
 
 namespace ablab::cmake {
 
-/// git stores no file dates, so make cannot tell whether a committed generated file is stale. All
-/// such files are therefore generated again.
+/// Builds the tree, and regenerates every generated file that is committed in it. git stores no
+/// file dates, so make could not tell which of those files are stale.
 void Build::build_in_tree() {
   const std::vector<fs::path> generated = find_generated_files();
   try {
     run_commands(generated);
   } catch (const BuildError& error) {
-    // The generator may not be installed here. If its rule failed, build with the committed files.
+    // If regenerating a file failed, the generator may be missing. Retry with the committed files.
     const auto failed = std::ranges::find_if(generated, [&](const fs::path& file) {
       return has_text(error.what(), file.filename().string() + "] Error");
     });
@@ -30,7 +30,7 @@ std::vector<fs::path> Build::find_generated_files() const {
   std::vector<fs::path> generated;
   for (const Strings& words : m_request.commands) {
     if (const auto files = files_made_by(in_tree_command(words))) {
-      // Restore the sources, since even a dry run executes the recipe lines that call make again.
+      // Restore the sources: `make --dry-run` still runs lines with $(MAKE), which may write files.
       unpack();
       for (const fs::path& file : *files) {
         expect_own_product(file);

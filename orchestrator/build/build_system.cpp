@@ -16,7 +16,7 @@ std::optional<BuildSystem> detect_build_system(const Strings& files, const std::
       {"go.mod", {{"go", "build", "-trimpath", "./..."}}},
       {"pyproject.toml", {k_no_build}},
       {"setup.py", {k_no_build}}};
-  // By depth and then by folder, the index in `systems` of the folder's preferred build file.
+  // found[depth][folder] is the index in `systems` of that folder's preferred build file.
   std::map<ptrdiff_t, std::map<std::string, size_t>> found;
   for (const std::filesystem::path path : files) {
     const auto system = std::ranges::find(systems, path.filename().string(),

@@ -13,8 +13,8 @@ struct BuildSystem {
   Commands commands;
 };
 
-/// Finds the build file nearest to the top of `directory`, among a tree's `files`. Within a folder,
-/// CMake is preferred. Returns nothing if there is no build file, or several folders tie.
+/// Finds the least deeply nested build file under `directory`. Within a folder, CMake is preferred.
+/// Returns nothing if there is no build file, or if several folders at that depth have one.
 std::optional<BuildSystem> detect_build_system(const Strings& files, const std::string& directory);
 
 }  // namespace ablab

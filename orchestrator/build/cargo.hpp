@@ -4,8 +4,8 @@
 
 namespace ablab::cmake {
 
-/// If cargo's configuration puts its output outside the tree at `source`, returns variables that
-/// redirect it to `folder`/target. Otherwise the arms would overwrite each other's and the user's.
+/// Returns variables that send Cargo's output to `folder`/target, if Cargo is configured to write
+/// outside `source`. Otherwise all builds, including the user's, would share one output folder.
 Environment cargo_environment(const fs::path& source, const fs::path& folder);
 
 }  // namespace ablab::cmake

@@ -7,8 +7,8 @@
 namespace ablab::cmake {
 namespace {
 
-/// Whether NAME=VALUE only identifies the release. A plain number, as in KERNEL_VERSION=2, does not
-/// count, since it may select different code.
+/// Whether NAME=VALUE only labels the release, as VERSION=1.2 does. A plain number such as
+/// KERNEL_VERSION=2 does not count, since it may select different code.
 bool is_version_string(const std::string& assignment) {
   return !search(assignment, R"((\A|_)((VERSION_(MAJOR|MINOR|PATCH)|BUILD_NUMBER|COMMIT)=|)"
                              R"(VERSION(_STRING)?=\D*\d+\.\d))")
@@ -57,7 +57,7 @@ void compare_caches(const Configuration& baseline, const Configuration& arm,
     }
     const BuildDifference difference{arm.arm, "option " + name, normalised(entry, baseline),
                                      normalised(other->second, arm)};
-    // Another compiler brings its own tools and libraries, which CMake finds by itself.
+    // If the compiler is meant to differ, the tools and libraries that CMake finds may differ too.
     const bool found = declares_toolchain(declared) && entry.advanced;
     const bool follows = entry.type != "BOOL" && (found || name.ends_with("VERSION"));
     add_difference(difference, name, contains(declared, name) || follows, result);
@@ -101,7 +101,8 @@ void compare_compilers(const Configuration& baseline, const Configuration& arm,
   }
 }
 
-/// The flags that each side has and the other lacks, or all of them if only their order differs.
+/// The flags only in `before`, and the flags only in `after`. If just the order differs, returns
+/// both lists in full.
 std::pair<std::string, std::string> flag_difference(const Strings& before, const Strings& after) {
   const auto only_in = [](const Strings& flags, const Strings& others) {
     Strings own;

@@ -15,11 +15,11 @@ struct Configuration {
 };
 
 struct Comparison {
-  /// Differences that the experiment declares, or that follow from a declared one. Differences in
-  /// compile and link flags are always listed here.
+  /// Differences that the experiment asks for, directly or as a side effect. Differences in compile
+  /// and link flags always go here.
   std::vector<BuildDifference> explained;
   std::vector<BuildDifference> undeclared;
-  /// The options that build.allow would have to name to permit the undeclared differences.
+  /// The options that differ unexpectedly. The user can permit them in the `build.allow` setting.
   Strings undeclared_options;
   /// Warnings about options that only one of the two builds has.
   Warnings warnings;

@@ -10,8 +10,8 @@ constexpr const char* k_statistics = "ccache.log";
 }  // namespace
 
 std::string compiler_cache_prelude() {
-  // A GPU source is compiled once for the host and once for each architecture, and the preprocessor
-  // shows ccache only one of those. In depend mode it hashes the files themselves.
+  // CUDA and HIP need CCACHE_DEPEND, which hashes the source files instead of preprocessed text. By
+  // default, ccache would miss edits in code that is compiled only for some GPUs.
   const auto program = find_program("ccache");
   return !program ? ""
                   : fmt::format(R"(
@@ -31,16 +31,16 @@ Environment compiler_cache_environment(const CompilerCache& cache, const fs::pat
                                        const CacheSalt& salt) {
   Environment environment{
       {"CCACHE_DIR", cache.folder.string()},
-      // Naming a config file makes ccache ignore the system's, which may allow unsafe cache hits.
+      // Use our own config file, because the system's ccache config may allow unsafe cache hits.
       {"CCACHE_CONFIGPATH", (cache.folder / "ccache.conf").string()},
       {"CCACHE_MAXSIZE", fmt::format("{}Ki", std::max<uint64_t>(cache.limit_bytes / 1024, 1))},
       {"CCACHE_BASEDIR", root.string()},
       {"CCACHE_NOHASHDIR", "1"},
       {"CCACHE_COMPILERCHECK", "string:" + salt.toolchain},
       {"CCACHE_STATSLOG", (root / k_statistics).string()},
-      // ccache's direct mode cannot see that a new header now hides another. Only that mode hashes
-      // this variable, which C and C++ ignore. So when the set of file names changes, direct mode
-      // misses, and ccache compares the preprocessor's output instead.
+      // ccache's direct mode does not notice when a new header shadows an old one. So force a
+      // direct-mode miss whenever the list of file names changes. This variable suits the purpose:
+      // only direct mode hashes it, and C and C++ compilers ignore it.
       {"OBJC_INCLUDE_PATH", "/nonexistent/" + salt.file_names},
   };
   if (cache.is_read_only) {

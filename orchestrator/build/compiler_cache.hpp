@@ -28,7 +28,7 @@ struct CacheSalt {
 Environment compiler_cache_environment(const CompilerCache& cache, const fs::path& root,
                                        const CacheSalt& salt);
 
-/// By a file's path, the objects that are compiled from it.
+/// Maps a file's path to the objects that are compiled from that file.
 using ObjectsBySource = std::map<std::string, std::set<std::string>>;
 
 /// The objects whose assembly code may read a file with .include or .incbin. ccache sees only what

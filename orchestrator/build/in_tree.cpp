@@ -9,8 +9,8 @@
 namespace ablab::cmake {
 namespace {
 
-/// The wrapper for C and C++ compilers. Its text is the same in every build, so that a tool which
-/// records its compiler records the same thing for each arm.
+/// The wrapper for C and C++ compilers. The script must be identical in every build, because some
+/// build tools record which compiler they ran.
 constexpr const char* k_compiler_script = R"sh(#!/bin/sh
 compiler={0}
 map="-ffile-prefix-map=$ABLAB_BUILD/source=."
@@ -28,7 +28,7 @@ exec "$compiler" "$map" "$@"
 )sh";
 
 /// The wrapper for rustc. Setting RUSTFLAGS instead would replace the project's own flags.
-/// save-temps keeps a program's objects, so that it can be linked in other layouts.
+/// save-temps keeps the object files, so that the program can be relinked later.
 constexpr const char* k_rust_script = R"sh(#!/bin/sh
 [ -e "$ABLAB_BUILD/compilers/rustc" ] || "$1" --version > "$ABLAB_BUILD/compilers/rustc"
 case " $* " in

@@ -9,7 +9,7 @@ std::optional<std::vector<fs::path>> files_made_by(Command command) {
   if (search(line, R"((\A|[\s/;&])g?make(\s|\z))").empty()) {
     return std::nullopt;
   }
-  // If the shell line has other programs too, run plain make instead, as they have no dry run.
+  // Only make has a dry run. If the command also runs other programs, replace it with plain `make`.
   if (search(line, R"(\A(sh -c )?(cd \S+ && )?(\w+=\S* )*(\S*/)?g?make\b[^;&|\n]*\z)").empty()) {
     command.argv = {"sh", "-c", "make"};
   }

@@ -4,9 +4,9 @@
 
 namespace ablab::cmake {
 
-/// The files that make would generate from other files; nothing if the command does not run make.
-/// It does a dry run, which can still write to the folder. A makefile that ./configure has yet to
-/// write is not covered.
+/// Lists the files that make would generate; nothing if the command does not run make. This uses a
+/// dry run, which can still write to the folder. It finds no files if the makefile does not exist
+/// yet, as before ./configure.
 std::optional<std::vector<fs::path>> files_made_by(Command command);
 
 }  // namespace ablab::cmake

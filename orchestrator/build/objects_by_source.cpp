@@ -23,7 +23,7 @@ void add_objects_by_source(const Build& build, ObjectsBySource& objects_by_sourc
   for (const fs::path& path : build.project().outside_inputs) {
     add(path.string(), "");
   }
-  // Ninja before 1.11 lacks `-t inputs`, and then no files are added.
+  // Add the inputs that Ninja knows. Before Ninja 1.11, `-t inputs` fails and adds nothing.
   Command listing = build.ninja({"-t", "inputs"});
   append(listing.argv, build.stamp().built_targets);
   run(listing, [&](Stream /*stream*/, std::string_view line) {

@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* k_api = ".cmake/api/v1";
 
-/// The API leaves out lists that would be empty.
+/// CMake's file API omits empty lists, so a missing key gives an empty list.
 const Json& list_at(const Json& object, const char* key) {
   static const Json k_none = Json::array();
   return object.contains(key) ? object.at(key) : k_none;

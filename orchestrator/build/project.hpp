@@ -43,11 +43,11 @@ struct Project {
   std::vector<Target> targets;
   /// The CMake cache, without its internal entries.
   std::map<std::string, CacheEntry> cache;
-  /// By language.
+  /// Keyed by language, such as "CXX".
   std::map<std::string, Compiler> compilers;
-  /// The files from outside the source and build folders that configuring read.
+  /// The files that CMake read from outside the source and build folders.
   std::vector<fs::path> outside_inputs;
-  /// The project's own files that configuring read, relative to the source folder.
+  /// The project's own files that CMake read, relative to the source folder.
   Strings own_inputs;
 
   const Target* find(const std::string& name) const;

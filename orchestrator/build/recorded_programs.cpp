@@ -36,8 +36,8 @@ Strings recording_command(Strings benchmark) {
   if (tool.empty()) {
     return {};
   }
-  // For Go, drop paths and build ids, so that equal code gives equal bytes. Keep the symbols, to
-  // name changed functions, and the linker's inputs (-work), to link other layouts.
+  // Go's flags drop paths and build ids, so that equal code gives equal bytes. -s=false keeps the
+  // function names. -work keeps the object files, for relinking.
   const Strings flags = tool[1].empty()
                             ? Strings{"--config", "target.'cfg(all())'.runner='ablab-record'"}
                             : Strings{"-exec=ablab-record", "-toolexec=ablab-go-tool", "-trimpath",

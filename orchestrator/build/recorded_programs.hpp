@@ -2,9 +2,9 @@
 
 #include "exec/command.hpp"
 
-// `go test -bench` and `cargo bench` build benchmark programs and then run them. ablab runs these
-// commands as the build, and has them call a script instead of each program. The script saves the
-// program and its arguments, so that timed launches need no build tool.
+// `go test -bench` and `cargo bench` build benchmark programs and then run them. ablab makes them
+// run a script in place of each program. The script saves the program and its arguments, so that
+// ablab can later time the program directly.
 
 namespace ablab::cmake {
 

@@ -12,8 +12,8 @@ bool have_same_bytes(const fs::path& a, const fs::path& b) {
          read_file(a) == read_file(b);
 }
 
-/// Assembly for the padding object. Each section needs its own padding, as the linker groups them
-/// separately. The R flag keeps --gc-sections from dropping them.
+/// Assembly source for an object file that holds only padding. Every section is padded, since the
+/// linker places each one separately. The R flag stops --gc-sections from dropping the padding.
 std::string padding_source(Layout layout) {
   std::string source = ".section .note.GNU-stack,\"\",%progbits\n";
   for (const char* section : {".text,\"axR\"", ".text.startup,\"axR\"", ".text.hot,\"axR\"",
@@ -30,8 +30,8 @@ std::string with_padding(const std::string& link, Layout layout) {
         R"((?<= )("[^"]*\.[oa]"|'[^']*\.([oac]|cc|cpp)'|[^\s"'-][^\s']*\.([oac]|cc|cpp))(?=\s|\z))",
         R"("$$padding.o" $1)");
   }
-  // Go's linker accepts no extra object. From Go 1.23 it can shuffle the functions instead. Older
-  // versions pass the padding to the system's linker, which needs a C compiler.
+  // Go's linker cannot take the padding object. Try -randlayout (Go 1.23), which shuffles the
+  // functions instead. If that fails, link the padding with the system's linker.
   const auto with_flags = [&](const std::string& flags) {
     return replace_all(link, " -importcfg ", " " + flags + " -importcfg ");
   };
@@ -47,7 +47,7 @@ Relinker::~Relinker() {
     restore();
     m_build.accept_touched(m_ever_replaced);
   } catch (const std::exception&) {
-    // The build's stamp then no longer matches its files, so the next run builds again.
+    // Failing is safe: the next run sees that the cached files have changed, and rebuilds them.
   }
 }
 
@@ -77,7 +77,7 @@ const std::string& Relinker::link_command(const fs::path& file) {
           (is_inside(artifact, m_build.folder()) ? artifact.lexically_relative(m_build.folder())
                                                  : artifact)
               .string();
-      // CMake joins the link to the steps before and after it with &&.
+      // Extract the link command from a line of the form "pre-build && link && post-build".
       const Strings parts =
           search(run(m_build.ninja({"-t", "commands", "-s", name})).out,
                  fmt::format(R"((?:\A|&& )((?:(?!&& ).)* -o )["']?{}["']?( (?:(?!&& ).)*))",

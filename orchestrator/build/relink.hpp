@@ -9,9 +9,9 @@ struct Layout {
   size_t padding_bytes = 0;
 };
 
-/// Links a build's programs and libraries again, with padding before each object, to move the code
-/// to other addresses. It reruns only the link command. The new files replace the built ones in
-/// place, so a launch finds them by any path.
+/// Relinks a build's programs and libraries with padding before each object file, which moves the
+/// code to other addresses. Nothing is recompiled. The new files overwrite the built ones, so
+/// existing paths to them keep working.
 class Relinker {
 public:
   explicit Relinker(Build build) : m_build(std::move(build)) {}

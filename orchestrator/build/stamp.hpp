@@ -8,7 +8,7 @@
 
 namespace ablab::cmake {
 
-/// A file's path to its file_stamp().
+/// Maps each file's path to its file_stamp().
 using FileStamps = std::map<std::string, std::string>;
 
 /// A record of a cached build's inputs and output, used to check that it can still be reused.
@@ -35,12 +35,11 @@ void write_stamp(const fs::path& file, const Stamp& stamp);
 bool are_unchanged(const FileStamps& files);
 
 FileStamps stamp_sources(const fs::path& source_folder);
-/// The files in a build folder, and in the folders that it links to, less CMake's and
-/// Ninja's own.
+/// Stamps the files in a build folder, following folder links. Skips CMake's and Ninja's own files.
 FileStamps stamp_products(const fs::path& build_folder);
 
-/// The inputs that only the flags name: libraries, linker scripts and profile data. It includes the
-/// paths where -l found nothing, since the linker would use a library that appears there later.
+/// The files that the target's flags refer to: libraries, linker scripts and profile data. For -l,
+/// candidate paths that do not exist are listed too, since a library may appear there later.
 std::set<std::string> files_named_by_flags(const Target& target, const Environment& environment);
 
 }  // namespace ablab::cmake

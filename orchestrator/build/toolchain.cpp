@@ -12,7 +12,7 @@ std::string identify_program(const std::string& name) {
   return path ? path->string() + file_stamp(*path) : "";
 }
 
-/// The compilers on PATH that are scripts. A script's own file does not identify the real compiler.
+/// The compilers on PATH that are wrapper scripts. The real compiler behind one can change unseen.
 std::map<std::string, Compiler> wrapper_scripts() {
   Strings names = compiler_names();
   append(names, transformed(inherit({"CC", "CXX"}), &Environment::value_type::second));
@@ -35,8 +35,8 @@ Environment build_environment() {
       "HIP_PATH ROCM_PATH VULKAN_SDK MKLROOT ONEAPI_ROOT CPPFLAGS RUSTFLAGS CARGO_HOME "
       "RUSTUP_HOME RUSTUP_TOOLCHAIN GOROOT GOFLAGS GOAMD64 GOEXPERIMENT GOTOOLCHAIN GOMODCACHE "
       "CGO_ENABLED"));
-  // Pass Go's module cache and not GOPATH. The sandbox exposes the folders in these variables, and
-  // GOPATH also holds the user's own work.
+  // Pass GOMODCACHE rather than GOPATH. The sandbox can read every folder named in these variables,
+  // and GOPATH also holds the user's own code.
   const std::string modules =
       environment_value("GOPATH").value_or(environment_value("HOME").value_or("") + "/go") +
       "/pkg/mod";

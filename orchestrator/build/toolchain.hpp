@@ -14,8 +14,8 @@ Environment build_environment();
 /// compiler that `options` names is replaced.
 std::string tools_on_path(const Environment& environment, const Environment& options);
 
-/// A digest of the commands, the programs and outside files that they name, and the compilers that
-/// they may find.
+/// A digest of the build commands. It also covers the programs and external files that the commands
+/// name, and the compilers on PATH.
 std::string identify_commands(const Commands& commands);
 /// The names by which a build command is likely to call a compiler.
 Strings compiler_names();
@@ -24,8 +24,8 @@ Strings compiler_names();
 /// and which header an #include gets.
 std::string installed_software();
 
-/// A digest of the project's compilers, the cc1, assembler and linker behind each, and any flags
-/// that a wrapper script adds. `command` supplies the environment in which the compilers are run.
+/// A digest of the project's compilers. It covers each one's cc1, assembler and linker, and any
+/// flags that a wrapper script adds. The compilers are run in the environment of `command`.
 std::string toolchain_digest(const Project& project, Command command);
 
 }  // namespace ablab::cmake

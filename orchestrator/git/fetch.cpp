@@ -15,7 +15,7 @@ Command network_command(const Repository& clone, const Connection& connection,
   Strings settings = connection.settings;
   append(settings, {"remote.ablab.url\n" + connection.url, "core.hooksPath\n/dev/null",
                     fmt::format("remote.ablab.promisor\n{}", connection.is_promisor)});
-  // Keep objects in packs: a checksum shows a damaged pack, but nothing shows a lost loose object.
+  // Store objects in packs. A pack's checksum reveals damage, but a lost loose object goes unseen.
   settings.emplace_back("fetch.unpackLimit\n1");
   Environment environment = inherit({"GIT_CONFIG_COUNT", "GIT_CONFIG_NOSYSTEM", "SSH_ASKPASS"});
   // Make ssh's prompts fail at once. Otherwise ssh would wait for a terminal that it cannot read.
@@ -34,7 +34,7 @@ Command network_command(const Repository& clone, const Connection& connection,
   return command;
 }
 
-/// Runs the command until it exits, or prints nothing for `connection.patience_s`.
+/// Runs the command, and gives up if it prints nothing for `connection.patience_s` seconds.
 ProcessResult run_while_heard(const Command& command, const Connection& connection,
                               const std::function<void()>& meanwhile) {
   Child child(command, {});
@@ -70,7 +70,7 @@ Refs list_refs(const Repository& clone, const Connection& connection) {
       network_command(clone, connection, {"ls-remote", "ablab"}), connection, [] {});
   expect_answer(listed, connection);
   Refs refs;
-  // An annotated tag has a second line with its commit, which overwrites the first entry.
+  // An annotated tag is listed twice. Its second line has the commit id, and overwrites the first.
   for (const Strings& ref : search_all(listed.out, R"(^(\w+)\t([^\s^]+))")) {
     refs[ref[2]] = ref[1];
   }
@@ -89,8 +89,8 @@ void fetch(const Repository& clone, const Connection& connection, const Strings&
   command.input = scratch.path() / "wanted";
   write_file(command.input, join(wanted, "\n"));
 
-  // The "shallow" file exists only during the fetch. If libgit2 saw it, libgit2 would hide the
-  // older history that a fetch adds.
+  // git needs the "shallow" file for the fetch. Remove the file afterwards, or libgit2 would treat
+  // the history as cut off even where older commits have been fetched.
   const fs::path shallow = clone.git_folder() / "shallow";
   if (!connection.shallow_file.empty()) {
     write_file(shallow, read_file(connection.shallow_file));

@@ -15,8 +15,8 @@ struct Connection {
   Strings settings;
   /// If the local repository is shallow, its "shallow" file, which lists where the history ends.
   fs::path shallow_file;
-  /// Whether the local repository is a partial clone of this remote. If so, a fetch downloads only
-  /// the blobs that it names.
+  /// Whether the local repository is a partial clone of this remote. If so, a fetch skips file
+  /// contents (blobs) unless they are requested by id.
   bool is_promisor = false;
   /// The timeout: how long git may go without printing anything.
   double patience_s = 120;
@@ -25,7 +25,7 @@ struct Connection {
 /// All of the remote's refs, and HEAD. Throws OperationError.
 Refs list_refs(const Repository& clone, const Connection& connection);
 
-/// Downloads what the refspecs or object ids need and the clone lacks. `options` are git's own.
+/// Downloads the `wanted` refspecs or object ids into the clone. `options` go to `git fetch`.
 /// Throws OperationError.
 void fetch(const Repository& clone, const Connection& connection, const Strings& wanted,
            Observer& observer, const Strings& options = {});

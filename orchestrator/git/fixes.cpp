@@ -27,8 +27,8 @@ std::map<std::string, int> line_gains(const std::string& before, const std::stri
   return gains;
 }
 
-/// Decides by counting the fix's own lines, for files where edits nearby make a merge conflict.
-/// Only a line that is present counts as evidence, since a missing one may have been rewritten.
+/// The fallback when a merge conflicts: counts how often the fix's added and removed lines occur in
+/// `ours`. A missing line alone proves nothing, since a later commit may have rewritten it.
 State state_by_lines(const std::string& from, const std::string& ours, const std::string& to) {
   const auto fix = line_gains(from, to);
   for (const int sign : {1, -1}) {
@@ -42,10 +42,10 @@ State state_by_lines(const std::string& from, const std::string& ours, const std
   return State::unclear;
 }
 
-/// Looks for one change in many trees, file by file.
+/// Checks whether a tree contains a given fix, file by file.
 class FixFinder {
 public:
-  /// Files that were renamed after the fix are looked up in the tree `newest`.
+  /// The tree `newest` is used to find the new names of files that were renamed after the fix.
   FixFinder(const Repository& repository, const CommitRange& fix, const std::string& newest,
             const Strings& excluded)
       : m_repository(repository) {
@@ -87,7 +87,7 @@ public:
                                                                                 : State::partly;
   }
 
-  /// Whether, in some file, all that changes from `before` to `after` undoes lines of the fix.
+  /// Whether some file's edits from `before` to `after` do nothing but undo lines of the fix.
   bool only_undoes(const std::string& before, const std::string& after) const {
     const auto gains = [&](const std::string& a, const std::string& b) {
       return line_gains(read_blob(m_repository, a).value_or(""),
@@ -127,7 +127,8 @@ private:
     if (!ours || !from || !to) {
       return State::unclear;
     }
-    // Applying the fix is a no-op if the file has it, and reverting is one if the file lacks it.
+    // If the file has the fix, applying the fix changes nothing. If the file lacks the fix,
+    // reverting the fix changes nothing.
     const auto applied = merged(*from, *ours, *to);
     const auto reverted = merged(*to, *ours, *from);
     if ((applied == ours) != (reverted == ours)) {
@@ -156,8 +157,8 @@ private:
   std::vector<File> m_files;
 };
 
-/// Decides by the commit message, since a revert or cherry-pick with resolved conflicts may not
-/// match the fix's lines.
+/// Uses the message to tell whether `commit` reverts or reapplies the fix. The diff may not show
+/// this, if conflicts were resolved by hand.
 State state_by_message(const Commit& commit, const Commit& fix) {
   const std::string reverted = fmt::format("Revert \"{}\"", fix.subject);
   if (has_text(commit.message, "This reverts commit " + fix.id) ||
@@ -196,7 +197,7 @@ Presence find_fix(const Repository& repository, const CommitRange& fix, const st
     return {false, state == State::partly ? "only a part of it is there"
                                           : "it is not in the history, nor is a copy of it"};
   }
-  // The deciding commit predates the merge of the fix, and no later commit was seen to undo it.
+  // The search ended at a commit older than the fix, and found no revert. Assume the fix is there.
   if (!is_reachable(repository, fix.to, {decider})) {
     return {true};
   }

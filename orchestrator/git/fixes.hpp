@@ -12,10 +12,9 @@ struct Presence {
 
 /// Whether `tree`, which was made from the commit `base`, contains the fix.
 ///
-/// It compares content, so a squashed or cherry-picked fix counts and a reverted one does not. If
-/// later edits overwrote the fix's lines, it follows first parents back from `base` until a commit
-/// gives a clear answer. It misses a commit that both undoes and rewrites those lines, unless the
-/// commit's message says that it is a revert.
+/// File contents are compared, so a squashed or cherry-picked fix counts and a reverted fix does
+/// not. If the fix's lines were rewritten later, the search goes back through the first parents of
+/// `base`. A revert that also rewrites those lines is recognised only by its commit message.
 Presence find_fix(const Repository& repository, const CommitRange& fix, const std::string& base,
                   const std::string& tree, const Strings& excluded);
 

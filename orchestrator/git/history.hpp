@@ -30,8 +30,8 @@ std::vector<Commit> commits_between(const Repository& repository, const Strings&
 std::optional<std::string> merge_base(const Repository& repository, const std::string& commit,
                                       const Strings& tips);
 
-/// The chain of commits from `oldest`, which must be an ancestor, to `newest`, each a parent of the
-/// next. At a merge it follows the first of the parents that leads to `oldest`.
+/// The chain of commits from the ancestor `oldest` to `newest`. Each commit is a parent of the
+/// next. At a merge, the chain uses the earliest-listed parent that has `oldest` in its history.
 std::vector<Commit> line_between(const Repository& repository, const std::string& oldest,
                                  const std::string& newest);
 

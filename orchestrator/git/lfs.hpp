@@ -4,8 +4,8 @@
 
 namespace ablab::git {
 
-/// Maps each Git LFS file of the tree to the file that holds its content in the local upstream's
-/// LFS store, or to an empty path if the store lacks it. Nothing is downloaded.
+/// Maps the path of each Git LFS file in the tree to its content in the local LFS store. The value
+/// is empty if the store lacks the content. Nothing is downloaded.
 NamedFiles find_lfs_files(const Upstream& upstream, const std::string& tree);
 
 }  // namespace ablab::git

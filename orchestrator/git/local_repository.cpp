@@ -72,7 +72,7 @@ std::string LocalRepository::current_branch() const {
 
 Refs LocalRepository::refs(const std::string& folder) const {
   Refs found;
-  // An annotated tag has a second line with its commit, which overwrites the first entry.
+  // An annotated tag is listed twice. Its second line has the commit id, and overwrites the first.
   for (const Strings& ref :
        search_all(git({"show-ref", "--dereference"}).out, R"(^(\w+) ([^\s^]+))")) {
     if (ref[2].starts_with(folder)) {
@@ -109,7 +109,7 @@ std::set<std::string> LocalRepository::commits_made_here(const std::string& ref)
 Strings LocalRepository::own_addresses() const {
   const Strings configured = split_words(lower(read({"config", "--get-all", "user.email"}) +
                                                environment_value("GIT_AUTHOR_EMAIL").value_or("")));
-  // Without a setting, git makes an address up, and records it in the reflog.
+  // If no address is configured, git invents one. Read that address from the reflog.
   return configured.empty()
              ? split_words(lower(read(split_words("log -1 --walk-reflogs --format=%ge"))))
              : configured;

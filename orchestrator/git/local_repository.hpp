@@ -30,9 +30,9 @@ public:
 
   /// The refs whose full names start with `folder`, such as "refs/tags/".
   Refs refs(const std::string& folder) const;
-  /// By short name, the local and remote-tracking branches that have none of these commits.
+  /// The local and remote-tracking branches that contain none of `commits`, keyed by short name.
   Refs branches_without(const Strings& commits) const;
-  /// The commits that were created in this repository and not fetched, by the reflog of `ref`.
+  /// The commits that were created here rather than fetched, according to the reflog of `ref`.
   std::set<std::string> commits_made_here(const std::string& ref = "--all") const;
   /// The user's email addresses, in lower case.
   Strings own_addresses() const;

@@ -2,8 +2,8 @@
 
 #include "git/upstream.hpp"
 
-// These fetch the objects that the user's partial clone lacks. The objects go into ablab's own
-// clone, so the user's is never written to. For any other upstream, these do nothing.
+// These functions fetch objects that the user's partial clone lacks. The objects are stored in
+// ablab's own clone. If the upstream is not a partial clone, the functions do nothing.
 
 namespace ablab::git {
 

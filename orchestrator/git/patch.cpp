@@ -23,7 +23,7 @@ std::string text_of(const PatchStep& diffs) {
   return join(transformed(diffs, &FileDiff::text), "");
 }
 
-/// Rewords the errors of `git apply`, and adds each failed hunk's header, which is easy to look up.
+/// Rewords the errors of `git apply`. Adds each failed hunk's @@ line, to help the user find it.
 std::string explain(const std::string& errors, const std::string& patch, Direction direction) {
   std::string text;
   for (const std::string& line : split(errors, '\n')) {
@@ -113,9 +113,9 @@ private:
     return to_id(&tree);
   }
 
-  /// Throws Misfit if a hunk without context may be misplaced. git applies such a hunk by line
-  /// number, which is safe only in the exact file that was diffed, or if the replaced lines are
-  /// unique.
+  /// Throws Misfit if a hunk without context lines (`diff -U0`) might land in the wrong place. Such
+  /// a hunk is safe only if the file is exactly the version that was diffed, or if the lines to
+  /// replace occur just once.
   void expect_known_place(const FileDiff& diff, Direction direction, const std::string& before,
                           const std::string& after) const {
     const bool forwards = direction == Direction::apply;
@@ -152,11 +152,11 @@ private:
     return listing.ok() && paths.size() == m_diffs.size() ? std::optional(paths) : std::nullopt;
   }
 
-  /// How many leading folders to drop from the patch's paths, so that they best match the tree's.
-  /// Taking the first level that applies could put a file or hunk in the wrong folder.
+  /// Chooses N for `git apply -pN`, so that the patch's paths best match the files in the tree.
+  /// Simply taking the first N that applies could patch a file in the wrong folder.
   int strip_level() const {
     const std::string text = text_of(m_diffs);
-    // With no prefix, "diff --git x x" can only mean x.
+    // A header like "diff --git x x" has no a/ and b/ prefixes, so there is nothing to strip.
     if (!search(text, R"(^diff --git (.+) \1$)").empty()) {
       return 0;
     }
@@ -236,7 +236,7 @@ private:
   PatchStep m_diffs;
   Entries m_files;
   int m_stripped_folders = 1;
-  /// Empty, or ending in a slash: where `git diff --relative` was run.
+  /// The subfolder where `git diff --relative` made the patch, such as "src/"; otherwise empty.
   std::string m_folder;
 };
 

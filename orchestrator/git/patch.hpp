@@ -5,9 +5,9 @@
 
 namespace ablab::git {
 
-/// Applies or reverts a patch file, except in excluded paths, and returns the new tree. Returns
-/// `tree` itself if it is already in that state. Throws an OperationError that names the file and
-/// hunk of a conflict.
+/// Applies or reverts a patch file, skipping excluded paths, and returns the new tree. Returns
+/// `tree` itself if the patch is already applied (or reverted). On a conflict, throws an
+/// OperationError that names the file and hunk.
 std::string patch_tree(const Repository& repository, const std::string& tree, const Change& change,
                        const Strings& excluded);
 

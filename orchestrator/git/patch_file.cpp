@@ -10,7 +10,7 @@ namespace ablab::git {
 namespace {
 
 constexpr const char* k_cover_subject = R"(^Subject: \[[^\]]*\b0+/\d+\])";
-/// Editors drop blank lines at the end of a file, and with them a patch's last lines of context.
+/// A hunk's last context lines may be missing, since editors strip blank lines at a file's end.
 constexpr size_t k_max_lost_context = 2;
 
 bool matches(const std::string& line, const char* pattern) {
@@ -83,8 +83,8 @@ private:
       name = git_header.empty() ? line(1).substr(0, line(1).find('\t')) : name;
       if (!git_header.empty() && compares_other_paths(git_header)) {
         m_series.compares_folders = true;
-        // git would read two different names as a rename. Without the git header, it patches
-        // whichever file exists.
+        // Drop the "diff --git" header, or git would take the two different paths for a rename. The
+        // header must stay if it changes the file's mode.
         diff.text = matches(git_header, R"(^old mode )") ? diff.text : "";
       }
       diff.text += fmt::format("{}\n{}\n", line(), line(1));
@@ -168,7 +168,7 @@ private:
     }
   }
 
-  /// Fails if added or removed lines follow a hunk's end, as when somebody extended it by hand.
+  /// Fails if + or - lines follow the end of a hunk. That happens when a patch is edited by hand.
   void refuse_stray_lines() {
     for (; m_at < m_lines.size() && !starts_diff() && !matches(line(), R"(\A---? ?\r?\z)") &&
            matches(line(), R"(\A([-+ \\]|\r?\z))");
@@ -217,8 +217,8 @@ Strings readings_of(const std::string& bytes) {
   if (matches(text, R"(^\+\+\+ .* $)")) {
     text = replace_pattern(text, " +$", "");
   }
-  // If the headers end in CRLF, an editor converted the patch. The patched files may or may not use
-  // CRLF themselves, so both readings are returned.
+  // CRLF in the header lines means that an editor converted the whole patch. The files to patch may
+  // use LF or CRLF, so return a version of the patch for each case.
   if (!matches(text, R"(^(@@ .*@@|\+\+\+ |diff --git )[^\r\n]*\r\n)") ||
       matches(text, R"(^(\+\+\+ |diff --git )[^\r\n]*\n)")) {
     return {text.ends_with('\n') ? text : text + "\n"};

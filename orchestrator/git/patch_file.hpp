@@ -2,8 +2,8 @@
 
 #include "base/text.hpp"
 
-// Parses a patch file. `git apply` silently skips what it does not understand, and applies all
-// commits of a series to the first one's base. So ablab checks and splits the file first.
+// Checks a patch file and splits it into commits. `git apply` alone is not enough: it silently
+// skips text that it cannot parse, and it applies every commit of a series to the same base.
 
 namespace ablab::git {
 
@@ -27,20 +27,20 @@ struct FileDiff {
   std::string path;
 };
 
-/// Diffs that all start from the same tree: one commit.
+/// The file diffs of one commit in a patch series.
 using PatchStep = std::vector<FileDiff>;
 
 struct PatchSeries {
   std::vector<PatchStep> steps;
-  /// Whether the two sides' paths differ by more than a/ and b/, as under `git diff --no-index`.
+  /// Whether the patch compares two folders, as `git diff --no-index old/ new/` does.
   bool compares_folders = false;
 };
 
-/// The possible texts of a patch file, the likeliest first. There are two if it has CRLF line ends.
+/// The patch's text with its line ends repaired. CRLF input gives two guesses, the likelier first.
 Strings readings_of(const std::string& bytes);
 
-/// The series has no steps if the text holds no diff. Throws OperationError if the patch is
-/// malformed, or applying it would lose a change.
+/// Returns a series without steps if the text holds no diff. Throws OperationError if the patch is
+/// malformed, or if `git apply` would skip part of it.
 PatchSeries parse_patch(const std::string& text);
 
 /// Whether the file is only the introduction to a series, as `git format-patch` writes it.

@@ -56,8 +56,8 @@ std::string updated(const Repository& repository, const std::string& tree,
                     const git_tree_update& update);
 Handle<git_tree> load_tree(const Repository& repository, const std::string& id);
 
-/// A command that runs the git program, which ablab uses for refs, checkouts, patch files and the
-/// network. git ignores the system's settings, unless `environment` overrides that.
+/// Makes a command that runs the git program. git's system-wide config file is ignored, unless
+/// `environment` sets GIT_CONFIG_NOSYSTEM=0.
 Command git_command(const fs::path& git_folder, Strings arguments, const fs::path& folder,
                     Environment environment = {});
 

@@ -34,7 +34,7 @@ void start_library() {
     git_libgit2_init();
     // Allow trees that refer to missing blobs, since the clone may lack excluded files.
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
-    // git's ownership check guards against a stranger's hooks and config, and libgit2 runs neither.
+    // Allow repositories that other users own. libgit2 runs no hooks or commands from their config.
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
     // With libgit2's default limits, reading a long history can take gigabytes of memory.
     git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, size_t{8} << 20U);

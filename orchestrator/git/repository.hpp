@@ -34,7 +34,7 @@ public:
   /// Nothing if `path` is not itself a bare repository.
   static std::optional<Repository> open(const fs::path& path);
   static Repository create_bare(const fs::path& path);
-  /// Makes `folder` a repository with one commit of all that it holds.
+  /// Makes `folder` a repository, and commits all of its files.
   static void create_from(const fs::path& folder, const std::string& message);
 
   /// Makes `folder` a repository with one empty commit that has these tags (full ref names).

@@ -12,8 +12,8 @@ struct Submodule {
   std::string failure;
 };
 
-/// Returns `tree` with each submodule replaced by its files, so that diffs, patches, build keys and
-/// worktrees need no special handling. Adds every submodule to `met`, nested ones included.
+/// Returns `tree` with each submodule replaced by its files, so that later steps can treat them as
+/// ordinary files. Appends every submodule to `met`, including nested ones.
 std::string inline_submodules(Upstreams& upstreams, Upstream& upstream, const std::string& tree,
                               const Strings& excluded, std::vector<Submodule>& met);
 

@@ -14,13 +14,12 @@ std::optional<std::string> read_blob(const Repository& repository, const std::st
 
 std::string without_paths(const Repository& repository, const std::string& tree,
                           const Strings& excluded);
-/// Object ids by path.
+/// Maps each path to its object id.
 using Entries = std::map<std::string, std::string>;
 Entries list_blobs(const Repository& repository, const std::string& tree);
 /// The tree's files whose content the clone lacks.
 Entries missing_blobs(const Repository& repository, const std::string& tree);
 Entries list_submodules(const Repository& repository, const std::string& tree);
-/// Every file's path.
 Strings list_files(const Repository& repository, const std::string& tree);
 Strings changed_files(const Repository& repository, const std::string& from, const std::string& to);
 /// Maps the old path of each renamed file to its new path. It may miss a rename if the clone lacks
@@ -39,14 +38,14 @@ struct TreeChange {
   std::string to;
 };
 
-/// Makes the same change to `base`, by a three-way merge. A conflict throws an OperationError that
-/// names `action`, and each conflict's file and lines. Excluded paths never conflict.
+/// Applies the change to `base` with a three-way merge. On a conflict, throws an OperationError
+/// that names `action` and the conflicting lines. Excluded paths never conflict.
 std::string merge_change(const Repository& repository, const std::string& base,
                          const TreeChange& change, const Strings& excluded,
                          const std::string& action);
 
-/// Copies what check_out() needs of a commit into `to`: no history, and no content outside
-/// `visible_tree`.
+/// Copies just enough of a commit into `to` for check_out() to work. The history is left out, and
+/// so are files that are not in `visible_tree`.
 void copy_commit(const Repository& from, const std::string& commit, const std::string& visible_tree,
                  const Repository& to);
 

@@ -12,8 +12,8 @@ namespace {
 const Strings k_default_branches{"HEAD", "master", "main", "trunk"};
 const Strings k_branches_and_tags{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
 
-/// Opens `url` if it is a local checkout with remotes of its own. Such a working clone does not
-/// count as a place where commits are published, so its remotes are asked instead.
+/// Opens `url` if it is a local checkout that has remotes of its own. A commit in such a checkout
+/// may still be unpublished, so the caller asks the checkout's remotes instead.
 std::optional<LocalRepository> open_working_clone(const std::string& url) {
   const std::string path = replace_pattern(url, R"(\Afile://|/\.git/*\z)", "");
   auto repository = path.starts_with('/') ? LocalRepository::open(path) : std::nullopt;
@@ -168,7 +168,7 @@ Strings Upstream::default_branches() {
     }
   }
   for (const std::string& name : k_default_branches) {
-    // A checkout's HEAD may be on any branch, so it is only the last resort, after this loop.
+    // Try the usual branch names before HEAD, since a checkout may be on any branch.
     if (const auto tip = tips.empty() ? find("refs/heads/" + name) : std::nullopt) {
       tips.push_back(*tip);
     }
@@ -223,7 +223,8 @@ void Upstream::download(Remote& remote, const std::string& refspec, const String
 
 std::optional<std::string> Upstream::find(const std::string& ref) const {
   const std::string name = ref.empty() ? "HEAD" : ref;
-  // Retry with "origin/" added, or removed for ablab's clone, whose branches have no such prefix.
+  // Try both "x" and "origin/x". A user's repository may have the branch only as "origin/x", while
+  // ablab's clone always calls it "x".
   const auto id = names().resolve(name);
   return id ? id
             : names().resolve(m_local ? "origin/" + name

@@ -31,22 +31,22 @@ std::string label_of(const std::string& url);
 
 std::string without_credentials(const std::string& url);
 
-/// A repository that the arms' sources come from, and ablab's own clone of it, which holds the
-/// arms' commits. The clone of a local repository shares its objects instead of copying them.
+/// A repository that sources come from, together with ablab's own clone of it. The arms' commits
+/// are made in the clone. If the repository is local, the clone shares its objects.
 class Upstream {
 public:
   Upstream(std::string url, const fs::path& clones, Observer& observer);
 
   const std::string& url() const { return m_url; }
   const Repository& clone() const { return m_clone; }
-  /// The user's own repository, if the upstream is one.
+  /// The user's own repository; nothing if the upstream is not on this machine.
   const std::optional<LocalRepository>& local() const { return m_local; }
   /// The repository in which refs are looked up: the user's own if there is one, or else the clone.
   const LocalRepository& names() const { return m_local ? *m_local : m_fetched; }
   std::string label() const { return label_of(m_url); }
   const Warnings& warnings() const { return m_warnings; }
 
-  /// The commit of a tag, branch or id; for an empty `ref`, of the default branch.
+  /// Resolves a tag, branch or id to a commit. An empty `ref` means the default branch.
   std::string resolve(const std::string& ref);
   /// Resolves a change that is written as a commit, A..B or pr/N.
   CommitRange resolve_change(const std::string& target);
@@ -54,14 +54,14 @@ public:
   bool is_on_a_local_ref(const std::string& commit) const;
   Refs tags() const { return names().refs("refs/tags/"); }
 
-  /// A local repository's remotes, with `upstream` and `origin` first, or else the URL as the only
-  /// remote. The first call fetches each remote's list of refs.
+  /// A local repository's remotes, starting with `upstream` and `origin`. If the repository is not
+  /// local, its URL is the only remote. The first call fetches each remote's list of refs.
   std::vector<Remote>& remotes();
-  /// The remotes of the project and of the user's fork: the first of remotes(), and `origin`.
+  /// The original project's remote (the first of remotes()) and the user's fork (`origin`).
   std::vector<Remote*> home_remotes();
   /// If no remote has the pull request, adds `url` (the original project of a fork) as a remote.
   void add_parent_for(const std::string& pull, const std::string& url);
-  /// The tips of the default branches of home_remotes(), or else of the repository's own.
+  /// The tip of the default branch on each of home_remotes(). Falls back on the local branch.
   Strings default_branches();
   /// The merge base of `tip` and `others`. Fetches the full history if a shallow clone lacks it.
   std::optional<std::string> find_parting(const std::string& tip, const Strings& others);

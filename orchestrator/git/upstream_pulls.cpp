@@ -1,5 +1,5 @@
-// Resolves a pull request's number to a range of commits. The pull request may be open, squashed,
-// or merged with a merge commit. A rebased one must be given as A..B.
+// Resolves a pull request's number to a range of commits. This works for open, squashed and merged
+// pull requests. For one that was merged by rebasing, the user must give the range as A..B.
 
 #include <fmt/format.h>
 
@@ -16,10 +16,9 @@ std::string pull_ref(const std::string& number) {
   return fmt::format("refs/pull/{}/head", number);
 }
 
-/// Whether `commit` merges or squashes the pull request that ends at `head`. A number in a subject
-/// is no proof, as a fork's history also has its parent project's numbers. So the commit must
-/// change only the pull request's files, and match its version of each one that nobody else
-/// changed.
+/// Whether `commit` merges or squashes the pull request whose last commit is `head`. "#123" in a
+/// subject is no proof, since a fork and its parent project can each have a #123. So this compares
+/// the files that `commit` changes with the files that the pull request changes.
 bool lands_pull(const Repository& clone, const Commit& commit, const std::string& head) {
   if (commit.id == head) {
     return true;

@@ -15,7 +15,7 @@ git_filemode_t mode_of(const fs::file_status& status) {
              : GIT_FILEMODE_BLOB;
 }
 
-/// Adds what `git status` does not report: hidden edits, and absolute symlinks into the checkout.
+/// Finds the `hidden_edits` and `absolute_links`, which `git status` does not report.
 void add_unreported(const LocalRepository& checkout, Uncommitted& found) {
   const fs::path& top = checkout.work_folder();
   const Strings entries = checkout.list({"ls-files", "-z", "-v", "--stage"});

@@ -24,12 +24,12 @@ struct Uncommitted {
   bool has_edits() const { return !edited.empty() || !submodules.empty(); }
 };
 
-/// Leaves out files at or below the `passed_over` paths, which are absolute or relative to the top.
+/// Skips files at or below the `passed_over` paths. Relative paths start at the checkout's root.
 Uncommitted list_uncommitted(const LocalRepository& checkout,
                              const std::vector<fs::path>& passed_over);
 
-/// Writes to `clone` a copy of `tree` in which `files` are as in the checkout, and returns its id.
-/// git's filters, such as git-crypt's, are not applied.
+/// Makes a tree in `clone` that is `tree` with `files` replaced by the checkout's versions, and
+/// returns its id. git's filters, such as git-crypt's, are not applied.
 std::string snapshot(const LocalRepository& checkout, const Strings& files, const Repository& clone,
                      const std::string& tree);
 

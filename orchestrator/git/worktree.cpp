@@ -53,8 +53,8 @@ void check_out(const Repository& clone, const std::string& commit, const Strings
         "{} is in the way, and ablab did not make it. Move it, or use another --workdir.",
         folder.string()));
   }
-  // Write the worktree's files by hand, since `git worktree add` cannot give it the "ablab-" name
-  // that marks it as ours.
+  // Set up the worktree by hand. ablab recognises its worktrees by an "ablab-" name, which `git
+  // worktree add` cannot assign.
   const fs::path records = records_of(clone, folder);
   const std::map<fs::path, std::string> files{
       {folder / ".git", fmt::format("gitdir: {}\n", records.string())},
@@ -103,8 +103,8 @@ bool has_users_work(const fs::path& folder) {
   if (!is_ablab_worktree(folder)) {
     return false;
   }
-  // Compare with the date of .git, and not with the fixed date: an interrupted checkout was never
-  // backdated, but its files are still about as old as .git.
+  // Untouched files have about the same date as .git. That holds even if ablab was interrupted
+  // before hand_to_user() backdated the files.
   const auto made = fs::last_write_time(folder / ".git");
   return std::ranges::any_of(files_below(folder, ""), [&](const auto& file) {
     return !fs::is_symlink(file.second) &&

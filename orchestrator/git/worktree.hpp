@@ -4,9 +4,9 @@
 
 namespace ablab::git {
 
-/// Makes `folder` a worktree of the clone at `commit`, without the excluded paths. An unedited
-/// worktree at that commit is kept, and any other of ablab's is replaced. A folder that ablab did
-/// not make is never touched.
+/// Makes `folder` a worktree of the clone at `commit`, without the excluded paths. An existing
+/// worktree is reused if it is unedited and at `commit`, and is replaced otherwise. A folder that
+/// ablab did not make is never touched.
 void check_out(const Repository& clone, const std::string& commit, const Strings& excluded,
                const fs::path& folder);
 

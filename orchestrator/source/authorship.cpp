@@ -35,8 +35,8 @@ std::string foreign_code_in(git::Upstream& upstream, const std::string& commit) 
   if (added.empty()) {
     return {};
   }
-  // Anybody can put the user's address in a commit. So it counts as the user's only if it was also
-  // made in the user's repository, or pushed to the project or the user's fork.
+  // An author's address can be forged. So a commit is trusted only if it also was created in this
+  // repository, or is on a branch of the project or of the user's fork.
   std::set<std::string> vouched = pushed_commits(upstream);
   vouched.merge(upstream.names().commits_made_here());
   const Strings addresses = upstream.names().own_addresses();

@@ -6,8 +6,8 @@
 
 namespace ablab {
 
-/// Describes a commit in the history of `commit` that the user did not write and that no default
-/// branch has, as in "commit 1a2b3c by Ann". Empty if there is none. Such code runs in the sandbox.
+/// Looks in the history of `commit` for somebody else's commit that is not on a default branch.
+/// Such code must run in the sandbox. Returns text like "commit 1a2b3c by Ann", or "" if none.
 std::string foreign_code_in(git::Upstream& upstream, const std::string& commit);
 
 /// Describes the patch if its From: or Author: line has somebody else's address; empty otherwise.

@@ -21,8 +21,8 @@ std::string expect_parting(git::Upstream& upstream, const std::string& tip, cons
   return *parting;
 }
 
-/// The branches that `branch` may have started from. A branch that has a commit which the user made
-/// on `branch` is left out: it is a backup of `branch`, or started from it.
+/// The branches that `branch` may have started from. Branches that contain the user's commits on
+/// `branch` are left out, since they must be copies or children of `branch`.
 git::Refs possible_parents(const git::LocalRepository& repository, const std::string& branch,
                            const std::string& tip) {
   Strings own;
@@ -34,7 +34,7 @@ git::Refs possible_parents(const git::LocalRepository& repository, const std::st
   const bool has_own_commits = !own.empty();
   own.push_back(tip);
   git::Refs parents = repository.branches_without(own);
-  // The remote copy of the branch counts as a parent only if the user has added commits to it.
+  // For a branch x, origin/x counts as a parent only if the user made commits on the local x.
   const auto without_remote = [&](const std::string& name) {
     const size_t slash = name.find('/');
     return repository.remote_urls().contains(name.substr(0, slash)) ? name.substr(slash + 1) : name;
@@ -78,8 +78,8 @@ std::string start_of_merged_branch(git::Upstream& upstream, const std::string& t
              : upstream.resolve_change(tip).from;
 }
 
-/// The base for a review of the checkout. Unless the user names a ref, it is HEAD if tracked files
-/// are edited, and otherwise the start of the current branch.
+/// Chooses the commit to compare the user's checkout with. By default, that is HEAD if tracked
+/// files are edited, and otherwise the commit where the current branch started.
 ChosenBase base_of_checkout(const Experiment& experiment, git::Upstream& upstream) {
   const git::LocalRepository& checkout = upstream.names();
   const std::string head = upstream.resolve("");

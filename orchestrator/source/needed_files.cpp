@@ -5,10 +5,10 @@
 namespace ablab {
 namespace {
 
-/// Untracked files that get built are stored in the result for good, so their size is limited.
+/// An untracked file that enters a build is stored with the result, so its size is limited.
 constexpr uint64_t k_max_untracked_bytes = uint64_t{16} << 20U;
 
-/// A build may refer to such a file without its extension, as a module or by its object file.
+/// Extensions of source files. A build may name foo.c or foo.rs without one, as "foo.o" or "foo".
 const Strings k_source_endings = split_words(
     ".c .cc .cpp .cxx .h .hpp .cu .cuh .S .s .m .mm .cl .comp .glsl .rs .go .py .cmake");
 
@@ -16,7 +16,7 @@ const Strings k_source_endings = split_words(
 const Strings k_index_files =
     split_words("CMakeLists.txt meson.build Makefile Cargo.toml mod.rs lib.rs main.rs __init__.py");
 
-/// Compiled files are refused, since the build might use them instead of compiling its own.
+/// Rejects large files, and compiled files, which the build might use instead of recompiling.
 bool can_be_input(const fs::path& file) {
   return fs::is_symlink(file) ||
          (fs::is_regular_file(file) && fs::file_size(file) <= k_max_untracked_bytes &&
@@ -80,8 +80,8 @@ Strings needed_files(const git::LocalRepository& checkout, Strings untracked,
   const std::set<fs::path> tracked = tracked_folders(checkout);
   const auto is_named = [&](const fs::path& name) { return has_word(naming_text, name.string()); };
   const auto is_needed = [&](const fs::path& file) {
-    // Each untracked parent folder must be mentioned too. Otherwise files in the user's build
-    // folders would match by their names alone.
+    // If the file is in an untracked folder, the folder's name must be mentioned too. Otherwise a
+    // mention of config.h would also select my-build/config.h.
     for (fs::path folder = file.parent_path(); !tracked.contains(folder);
          folder = folder.parent_path()) {
       if ((!is_named(folder.filename()) && folder.filename() != "src") ||

@@ -2,11 +2,11 @@
 
 #include "git/upstream.hpp"
 
-// A pin is a ref that is resolved to a commit. These check that others can fetch that commit.
+// A pin is a ref together with its commit. This file checks that others can fetch pinned commits.
 
 namespace ablab {
 
-/// Finds out which of the upstream's remotes has `commit`, which `ref` resolved to.
+/// Makes the pin for `ref` at `commit`, and records which of the remotes has that commit.
 Pin locate_pin(git::Upstream& upstream, const std::string& ref, const std::string& commit);
 /// A message if a remote has the pin's tag on a different commit; empty otherwise.
 std::string tag_conflict(git::Upstream& upstream, const Pin& pin);
@@ -15,13 +15,13 @@ bool is_private_tag(git::Upstream& upstream, const Pin& pin);
 /// The newest commit in the history of `commit` that some remote has.
 std::optional<std::string> last_published(git::Upstream& upstream, const std::string& commit);
 
-/// Collects the commits that an experiment names, and refuses those that others could not get.
+/// Collects an experiment's commits, and refuses any commit that other people could not fetch.
 class Pins {
 public:
   explicit Pins(bool allow_unpublished) : m_allow_unpublished(allow_unpublished) {}
 
-  /// Throws Refusal if a remote has the tag on a different commit. Unless unpublished commits are
-  /// allowed, it also throws if no remote has the commit or its tag.
+  /// Throws Refusal if `ref` is a tag that points to a different commit on a remote. Also throws if
+  /// the commit or tag is on no remote, unless `allow_unpublished` is set.
   void add(git::Upstream& upstream, const std::string& ref, const std::string& commit, size_t arm,
            const std::string& submodule = "");
 

@@ -48,8 +48,8 @@ Strings neighbours_of(const std::string& place) {
   return transformed(names, [&](const std::string& name) { return folder + name; });
 }
 
-/// Calls `take` with `place`, and then with other names that the archive may have, until `take`
-/// returns true. Throws MissingRelease if it never does.
+/// Calls `take` with the archive's path or URL, `place`. If `take` returns false, tries similar
+/// names, such as .zip for .tar.gz. Throws MissingRelease if `take` accepts none.
 void try_names(const std::string& place, const std::string& tag,
                const std::function<bool(const std::string&)>& take) {
   const bool is_archive = !search(place, k_archive_suffix).empty();
@@ -58,7 +58,7 @@ void try_names(const std::string& place, const std::string& tag,
     return;
   }
   const auto own = [&](const std::string& name) {
-    // If all releases share one folder, the file's name must contain the tag.
+    // The folder or the file name must contain the tag, or the file may be from another release.
     return has_text(place.substr(0, place.rfind('/')), tag) ||
            has_word(fs::path(name).filename().string(), tag);
   };
@@ -84,7 +84,8 @@ public:
         if (!download(name, part, m_cache.limit_bytes(), m_observer)) {
           return false;
         }
-        // Move the file away first, so that the next try does not resume a damaged download.
+        // Move the download out of `part` before unpacking. If the archive is damaged, the next run
+        // then downloads it afresh instead of resuming.
         const ScratchFolder complete(m_cache.scratch());
         fs::rename(part, complete.path() / "archive");
         unpack_release(name, complete.path() / "archive", files);

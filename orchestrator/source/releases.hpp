@@ -16,7 +16,7 @@ struct ReleaseRequest {
   /// The URL or path of an archive or a folder, with {tag} in it.
   std::string pattern;
   std::string tag;
-  /// The program to look for. If empty, as for a command benchmark, the top folder is returned.
+  /// The program to find in the release. If empty, provide_release() returns the top folder.
   std::string program;
 };
 
@@ -24,8 +24,8 @@ struct ReleaseRequest {
 /// is cached. Throws MissingRelease, NetworkError, or OperationError for a damaged archive.
 fs::path provide_release(const ReleaseRequest& request, Cache& cache, Observer& observer);
 
-/// All tags from `one` to `other` in rising order, as in b100, b101, b102. Empty unless both
-/// consist of the same prefix and a number.
+/// All tags from `one` to `other` in rising order, as in b100, b101, b102. Empty unless each of the
+/// two tags is a number after the same prefix.
 Strings numbered_tags(const std::string& one, const std::string& other);
 
 }  // namespace ablab

@@ -55,12 +55,12 @@ std::string target_of(const git::Repository& clone, const git::CommitRange& rang
                                                             : range.from + ".." + range.to;
 }
 
-/// A title for a resolved change. `action` has its original name, as in "apply pr/123".
+/// A title for the change. `action` is the change as the user named it, such as "apply pr/123".
 std::string subject_of(const Change& change, const std::string& action,
                        const git::Repository& clone) {
   const std::string name = action.substr(action.find(' ') + 1);
   if (change.patch.empty()) {
-    // A range keeps its name, since the subject of its last commit may not describe all of it.
+    // Use a range's own name (A..B), as the subject of its last commit may not cover the range.
     return has_text(change.target, "..") ? name : clone.commit(change.target).subject;
   }
   const std::vector<Strings> headers = search_all(
@@ -81,7 +81,7 @@ bool edits_a_submodule(const Change& change, const git::Repository& clone,
          });
 }
 
-/// A cover letter that is the only change is kept, so that the user is told it holds no patch.
+/// Drops the cover letters of `git format-patch`. A lone one stays, to be reported as an error.
 void drop_cover_letters(std::vector<Change>& changes) {
   if (changes.size() > 1) {
     std::erase_if(changes, [](const Change& change) {
@@ -163,8 +163,8 @@ Sources::Sources(const Experiment& experiment, const DefaultExclusions& exclusio
     throw NoChange("no changes. Edit a file, 'git add' a new one, or name a change or a --base.");
   }
   append(m_warnings, uncommitted ? uncommitted->review(trees) : Warnings{});
-  // A patch need not name its author, and the user may have downloaded it. So a reviewed patch
-  // counts as somebody else's code, unless the checkout already has the same edits.
+  // A patch file may have been downloaded, even if it names no author. So treat the patch as
+  // somebody else's code, unless the user's checkout has exactly the same edits.
   if (experiment.reviewed == Reviewed::named_change && uncommitted &&
       !uncommitted->is_among(trees)) {
     for (const Change& change : m_resolved.arms.at(1).changes) {

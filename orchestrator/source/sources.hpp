@@ -7,7 +7,7 @@
 
 namespace ablab {
 
-/// The base already has the change to apply, or lacks the change to revert.
+/// The change would do nothing, for example because the base already contains it.
 class NoChange : public OperationError {
 public:
   using OperationError::OperationError;
@@ -23,8 +23,8 @@ struct PinnedArm {
   Strings changed_files;
 };
 
-/// Returns the paths to exclude besides upstream.exclude. Its argument tells whether a path exists
-/// in the base's tree.
+/// Returns the paths to exclude in addition to the `upstream.exclude` setting. It is passed a
+/// function that tells whether a path exists in the base's tree.
 using DefaultExclusions = std::function<Strings(const std::function<bool(const std::string&)>&)>;
 
 /// An experiment's refs and changes, each resolved to a commit.
@@ -38,17 +38,17 @@ public:
   const std::vector<PinnedArm>& arms() const { return m_arms; }
   /// The diff from the baseline to this arm. Reports show it, so untracked files are left out.
   std::string diff(size_t index) const;
-  /// By arm, the diff from its last published commit. Empty if all the sources are published.
+  /// Maps each arm's index to its diff from the last published commit. Empty if all is published.
   std::map<size_t, std::string> unpublished_diffs() const;
   const Strings& excluded() const { return m_excluded; }
   /// The experiment with full commit ids in the place of refs, ranges and pull requests.
   const Experiment& resolved() const { return m_resolved; }
-  /// Describes code in the arms that is neither the user's nor on a default branch; empty if none.
+  /// Describes somebody else's code in the arms that is not on a default branch; empty if none.
   const std::string& foreign_code() const { return m_foreign_code; }
   /// Fills in the upstream, pins, uncommitted files, fixes and warnings.
   void describe(Run& run) const;
-  /// Saves the resolved sources and their trees in `folder`. A batch job with that `job.folder`
-  /// loads them from there, and needs no access to the upstream.
+  /// Saves the resolved sources and their trees in `folder`. A batch job can then load them without
+  /// access to the upstream.
   void freeze(const fs::path& folder) const;
 
 private:
@@ -75,11 +75,11 @@ private:
   git::Upstreams& m_upstreams;
   Pins m_pins;
   std::vector<PinnedArm> m_arms;
-  /// The facts that describe() reports, except the upstream and the pins in `m_pins`.
+  /// The data for describe(), which adds the upstream and `m_pins` to it.
   RunSources m_described{.commits = std::vector<ChangeCommit>{}};
   std::string m_foreign_code;
   Strings m_untracked;
-  /// A title for each of the arms' own changes, worded as a step away from the baseline.
+  /// A title for each change relative to the baseline, such as "Reverting Add a cache".
   Strings m_subjects;
   Warnings m_warnings;
   std::map<size_t, std::string> m_thawed_diffs;

@@ -4,11 +4,11 @@
 
 namespace ablab {
 
-/// The uncommitted files in a local upstream's checkout, and which of them the arms get.
+/// Decides which uncommitted files in the user's checkout are built into the arms.
 class UncommittedFiles {
 public:
-  /// Who wrote the checked-out commits. Somebody else's code must not be able to pull the user's
-  /// untracked files into the build by naming them.
+  /// Who wrote the checked-out commits. Normally, an untracked file is built if the code mentions
+  /// it. Foreign code must not get hold of the user's files that way.
   enum class Code { users_own, foreign };
 
   /// `experiment` must be as the user wrote it, with its refs not yet resolved.
@@ -19,18 +19,18 @@ public:
   const Strings& built() const { return m_built; }
   /// The files of built() that git does not track.
   const Strings& untracked() const { return m_untracked; }
-  /// Adds the files as a patch wherever the experiment refers to the checkout: to the base, to an
-  /// arm that starts from the checkout, or after a change that applies the checked-out branch.
+  /// Adds the uncommitted files as a patch to every arm that uses the checkout. An arm uses the
+  /// checkout if it starts from the checked-out branch, or applies that branch as a change.
   void add_to(Experiment& experiment) const;
-  /// Warns about uncommitted files that are left out. Throws Refusal if the base is the checkout
-  /// and its edits to tracked files are left out, unless some arm has exactly those edits.
+  /// Warns about uncommitted files that are not built. Throws Refusal instead if the checkout is
+  /// the base, has edits to tracked files, and no arm gets those edits.
   Warnings review(const Strings& arm_trees) const;
-  /// Whether one of the arms' trees is the checkout's commit with the edits to its tracked files.
+  /// Whether one of `arm_trees` equals HEAD plus the user's edits to tracked files.
   bool is_among(const Strings& arm_trees) const { return contains(arm_trees, m_edited_tree); }
 
 private:
-  /// How many of the arm's changes come before the place where the checkout's edits belong. Nothing
-  /// if the arm does not refer to the checkout.
+  /// The index in `arm.changes` at which to insert the checkout's edits. Nothing if the arm does
+  /// not use the checkout.
   std::optional<size_t> position_in(const ArmSpec& arm, Direction direction) const;
 
   const git::Upstream& m_upstream;
@@ -40,7 +40,7 @@ private:
   Strings m_built;
   Strings m_untracked;
   std::optional<Change> m_patch;
-  /// Gives every arm the untracked scripts, data and settings that are not part of the change.
+  /// A patch for all arms. It adds untracked scripts, data and settings that are not under test.
   std::optional<Change> m_common_patch;
   Strings m_left_out;
   /// HEAD's tree with the edits to tracked files; empty if there are no such edits.

@@ -105,7 +105,7 @@ void Cache::use(const fs::path& entry) {
 }
 
 void Cache::trim() {
-  // Assume that ccache uses its whole share, since its many files are slow to count.
+  // Assume that ccache has filled its size limit, since measuring its many files is slow.
   uint64_t total = objects_limit_bytes() + disk_usage(clones());
   std::vector<std::tuple<fs::file_time_type, fs::path, uint64_t>> by_age;
   for (const char* part : {"builds", "models", "releases"}) {
@@ -143,7 +143,7 @@ std::string Cache::remember(const Strings& key, const std::function<std::string(
 
 std::string Cache::digest(const fs::path& file) const {
   constexpr uint64_t k_small = uint64_t{1} << 20U;
-  // A recently changed file is always hashed: it could change again without getting a new date.
+  // Do not cache a new file's digest: a second write so soon might not change the file's date.
   constexpr double k_settled_s = 2;
   if (fs::file_size(file) < k_small || file_age_s(file) < k_settled_s) {
     return hash_file(file);

@@ -25,11 +25,11 @@ public:
   fs::path models() const { return m_root / "models"; }
   fs::path releases() const { return m_root / "releases"; }
   fs::path scratch() const { return m_root / "scratch"; }
-  /// Holds a cache for each class of Slurm node, so that their jobs need not wait for one lock.
+  /// Holds a separate cache for each type of Slurm node, so that different types share no lock.
   fs::path machines() const { return m_root / "machines"; }
   /// The names of all the folders that ablab keeps in the cache.
   static const Strings& parts();
-  /// The entries that ablab made in the folder `part`, recognised by name. Others are the user's.
+  /// The entries in the folder `part` whose names show that ablab made them.
   std::vector<fs::path> entries(const std::string& part) const;
 
   uint64_t limit_bytes() const { return m_limit_bytes; }
@@ -38,8 +38,8 @@ public:
 
   /// Marks the folder of a build, a model or a release as needed by this run.
   void use(const fs::path& entry);
-  /// Removes the least recently used builds, models and releases until the cache fits its limit.
-  /// Clones stay, and so does every entry that was passed to use() since the last call.
+  /// Removes the least recently used builds, models and releases until the cache fits its limit. It
+  /// never removes clones, or entries that were passed to use() since the last trim().
   void trim();
 
   /// Empties `folder` and calls `make` to fill it, unless it was filled before and is unchanged.

@@ -38,7 +38,7 @@ Strings digests_of(const Run& run) {
 }
 
 std::string home_pattern(const std::string& home) {
-  // A home with one component, such as /root, must match only at the start of a path.
+  // A top-level home such as /root must match only at the start of a path, not in /opt/root.
   return fmt::format(R"({}{}(?![\w-]|\.\w))",
                      home.rfind('/') == 0 ? R"((?<![\w.])(?:-[A-Za-z]+)?\K)" : "",
                      literal_pattern(home));
@@ -56,7 +56,7 @@ Scrubber::Scrubber(const Run& run)
   }
   Strings kept = transformed(run.tiers, &Tier::name);
   append(kept, transformed(run.arms, &ArmRecord::name));
-  // Never hide the run's own names and commit ids, even if a variable such as CACHE_KEY holds one.
+  // Never hide tier names, arm names or commit ids, even if they look secret, as in CACHE_KEY=<id>.
   const std::string digests = " " + join(digests_of(run), " ");
   std::erase_if(m_secrets, [&](const std::string& secret) {
     return contains(kept, secret) || has_text(digests, " " + secret);
@@ -80,14 +80,14 @@ Scrubber::Scrubber(const Run& run)
       if (name.size() < 3 || contains(kept, lower(name)) || is_ordinary_word(lower(name))) {
         continue;
       }
-      // Inside an absolute path or a user@host address, the word is surely the private name.
+      // Always hide the name inside an absolute path or a user@host address.
       const std::string pattern = literal_pattern(name);
       m_replacements.emplace_back(
           fmt::format(
               R"(((?<![\w.:/*)\]])(?:-[A-Za-z]+)?/(?:[\w.-]+/){{1,16}}[\w.-]*?|\w@)(?<![[:alnum:]]){0}(?![[:alnum:]])|\b{0}(?=@\w))",
               pattern),
           fmt::format("$1{}", mask));
-      // Keep the name after "github.com/", since others need a fork's URL to repeat the run.
+      // Hide the name as a lone word too, but not after "github.com/": others need a fork's URL.
       if (!has_word(labels, name)) {
         m_word_replacements.emplace_back(
             fmt::format(R"((?<!github\.com/)(?<![\w<]){}(?!\w))", pattern), mask);
@@ -97,7 +97,7 @@ Scrubber::Scrubber(const Run& run)
 }
 
 std::string Scrubber::operator()(std::string text, TextKind kind) const {
-  // Result ids are kept too, since the name in an id was scrubbed when the id was made.
+  // The pattern matches result ids, which were already scrubbed when they were made.
   if (m_own_values.contains(text) || is_ordinary_word(text) ||
       !search(text, R"(\A\d{8}-\d{6}-[\w-]+\z)").empty()) {
     return text;

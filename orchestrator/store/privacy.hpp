@@ -6,7 +6,7 @@
 
 namespace ablab {
 
-/// In code, a user or host name is kept where it is a plain word: the user may be called "max".
+/// In code, a lone word is not hidden as a user or host name: a user "max" would garble max(a, b).
 enum class TextKind { prose, code };
 
 /// Removes secrets from text, and also this machine's user name, home folder and host name.

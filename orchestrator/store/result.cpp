@@ -62,13 +62,13 @@ Json scrubbed(Json json, const Scrubber& scrub, TextKind kind = TextKind::prose)
   return json;
 }
 
-/// Format 1 stores these fields of a bisection's steps and findings under other names.
+/// Fields of a bisection that have a different name on disk: {name in the code, name in the file}.
 const Options k_stored_names{{"commits", "places"},
                              {"log_ratios", "jumps"},
                              {"log_ratio", "jump"},
                              {"share_half_width", "share_reach"}};
 
-/// Swaps each name in k_stored_names with its stored name, so it serves both to save and to load.
+/// Renames the k_stored_names fields in either direction, so both saving and loading use it.
 Json swap_stored_names(Json bisection) {
   for (const char* list : {"steps", "findings"}) {
     for (Json& item : bisection.at(list)) {
@@ -176,9 +176,9 @@ void ResultFolder::save(const Bisection& bisection, Run ends) const {
 void ResultFolder::adopt(const ResultFolder& step) const {
   Run run = step.load_run();
   run.id = id();
-  // `run --resume` must not add samples to a bisection.
+  // Without a fingerprint, `run --resume` cannot pick up this bisection and add samples to it.
   run.fingerprint.clear();
-  // Keep the warnings and pins of the bisection's ends, since those commits may be unpublished.
+  // Step 0 compared the first and last commits. Keep its record of whether they are published.
   const ResultFolder ends = this->step(0);
   for (const Warning& warning : ends.load_run().warnings) {
     add_unique(run.warnings, warning);

@@ -13,7 +13,7 @@ Run without_private_names(const Run& run);
 class ResultFolder {
 public:
   explicit ResultFolder(fs::path path) : m_path(std::move(path)) {}
-  /// The name as a result's id spells it: a slug, with private names taken out.
+  /// Converts `name` to the slug that is used in a result's id, with private names removed.
   static std::string id_part(const std::string& name);
   /// A new folder, named after the present time and `name`.
   static ResultFolder create(const fs::path& results, const std::string& name);
@@ -34,13 +34,13 @@ public:
   /// The result of a bisection's step, counted from 0. It need not exist yet.
   ResultFolder step(size_t index) const;
   bool has_run() const;
-  /// Records that a measuring command has just printed this result, which makes it the "last" one.
+  /// Records that this result was just printed, so that the name "last" refers to it.
   void mark_shown() const;
   /// The time of the last mark_shown(), as text that sorts by time; empty if there was none.
   std::string last_shown() const;
 
   void save(const Run& run) const;
-  /// `ends` is the run that compared the bisection's two ends. It supplies the secrets to hide.
+  /// `ends` is the run that compared the first and last commits. It supplies the secrets to hide.
   void save(const Bisection& bisection, Run ends) const;
   /// Copies the inputs and samples of a bisection's step into this folder, as the main result.
   void adopt(const ResultFolder& step) const;
@@ -55,7 +55,7 @@ public:
   /// The load functions throw OperationError if the result is damaged, or has a newer format.
   std::optional<Bisection> load_bisection() const;
   Run load_run() const;
-  /// A last line that a crash cut short is left out.
+  /// Ignores an incomplete last line, which a crash can leave in the samples file.
   Samples load_samples(const Run& run) const;
   /// The analysis that was stored with the result; nothing if the run is unfinished.
   std::optional<Analysis> load_analysis(const Run& run) const;
@@ -63,7 +63,7 @@ public:
 private:
   fs::path samples_file() const { return m_path / "samples.jsonl"; }
   SamplesSeal seal_samples() const;
-  /// The retractions of the earlier result that this one continues, as it reuses those samples.
+  /// If this run continues an earlier result, returns the retractions of that result.
   std::vector<Correction> inherited_retractions(const Run& run) const;
   std::vector<Correction> load_corrections() const;
 

@@ -22,8 +22,8 @@ ABLAB_JSON(FailedPair, cell, kind, wall_s, arms, cause, timed_out, unfinished)
 
 namespace {
 
-/// The file's lines, without a last line that a crash cut short. Blank lines and the style of line
-/// ends are ignored, since an editor may change them.
+/// The file's complete lines; a crash can leave the last line incomplete. Blank lines and CRLF line
+/// ends are ignored, since an editor may add them.
 Strings whole_lines(const fs::path& file) {
   const std::string text = try_read_file(file).value_or("");
   Strings lines = split(text, '\n');
@@ -100,7 +100,7 @@ SamplesSeal ResultFolder::seal_samples() const {
 }
 
 void ResultFolder::append(const Pair& pair) const {
-  // Write unset notations as {} to save space: a suite's pair may measure one case of a thousand.
+  // Write default notations as {} to save space. A launch can have thousands of unused ones.
   Json line = pair;
   for (Json& launch : line["launches"]) {
     std::ranges::replace(launch["notations"], Json(Notation{}), Json::object());

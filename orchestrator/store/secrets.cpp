@@ -10,16 +10,16 @@
 namespace ablab {
 namespace {
 
-/// A shorter value, such as 1 or true, is a setting, and hiding it would garble the report.
+/// Shorter values, such as "1" or "true", are not hidden, since that would garble the report.
 constexpr size_t k_min_secret = 6;
 
 constexpr const char* k_secret_name =
     R"((?i)(token|pass(word|wd|phrase)?|credentials?|cookie|auth(orization)?|[_-]pat|[_-]pwd|)"
     R"(\A-hft|(api|access|private|[_-])key)([_-]id|_?\d+)?\z|secret|password)";
 
-/// Matches secrets that can be recognised in any text: in a URL's query, as an access token of a
-/// known form, or as a constant in code. A *_token value must have both letters and digits, so that
-/// a language model's tokens do not match.
+/// Matches secrets by their form, such as "?key=..." in a URL, "ghp_..." or `password = "..."`. The
+/// value of a name like *_token must mix letters and digits. That keeps a language model's
+/// settings, such as eos_token, visible.
 constexpr const char* k_secret_form =
     R"([?&][\w-]*(?i:token|key|secret|password|sig|signature)=\K[^&\s"']+|)"
     R"re((?:--api-key|--hf-token|-hft)"?, "?\K[^\s"',\]]+(?="?[,\]])|)re"
@@ -92,7 +92,7 @@ std::map<std::string, Strings> settings_in(const Experiment& experiment) {
   return settings;
 }
 
-/// Matches the secret as it is, inside a shell's or YAML's quotes, and with a URL's escapes.
+/// A pattern that matches the secret, even when it is quoted for a shell or YAML, or URL-escaped.
 std::string secret_pattern(const std::string& secret) {
   if (!search(secret, R"(\A[\da-f]+\z)").empty()) {
     // A secret of hex digits must not match inside a digest, a number or a result's id.

@@ -18,7 +18,7 @@ std::string without_secrets(std::string text, const Strings& secrets);
 /// Whether the word is too common to be private, so that hiding it would only garble reports.
 bool is_ordinary_word(const std::string& word);
 
-/// Hides the value after each of llama.cpp's flags for a key, even one too short to search for.
+/// Hides the argument of llama.cpp's key flags, such as --api-key, however short the key is.
 Strings without_keys(Strings words);
 
 }  // namespace ablab

@@ -24,7 +24,7 @@ void expect_success(long status, archive* handle) {
   }
 }
 
-/// libarchive does not verify the checksum of gzip. zlib does, and passes other formats through.
+/// Verifies a gzip checksum with zlib, since libarchive skips that check. Other formats pass.
 void verify_gzip(const fs::path& archive_file) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(archive_file.c_str(), "rb"),
                                                         gzclose);
