@@ -25,7 +25,7 @@ bool has_driver(const std::string& backend) {
 
 bool has_device_and_compiler(const std::string& backend) {
   if (backend == "vulkan") {
-    // ggml takes a software device only if this variable names it.
+    // ggml uses a software Vulkan device only if GGML_VK_VISIBLE_DEVICES names it.
     return find_program("glslc") && (fs::exists("/dev/dri/renderD128") || has_driver("cuda") ||
                                      environment_value("GGML_VK_VISIBLE_DEVICES"));
   }
@@ -134,8 +134,8 @@ std::vector<gpu::Card> cards_for(const Experiment& experiment, const ArmSpec& ar
   return cards;
 }
 
-/// Returns the architectures of the cards in use. Without this and GGML_NATIVE, ggml would build
-/// seven, and still leave some GPUs to compile their kernels at run time.
+/// Returns the CUDA architectures of the cards in use, so that only those are compiled. Without
+/// GGML_NATIVE, ggml's default is seven architectures, which may not include these.
 std::string cuda_architectures(const Experiment& experiment) {
   Strings names;
   for (const ArmSpec& arm : experiment.arms) {
@@ -199,7 +199,7 @@ std::string backend_changed_by(const Strings& files) {
   Strings candidates = split_words("cuda hip vulkan");
   append(candidates, changed);
   for (const std::string& backend : candidates) {
-    // Shared code can be judged on the CPU, which beats a backend that may well be absent.
+    // If shared code changed too, prefer the CPU to a backend that may not work here.
     const bool is_likely = !edits_shared_code || backend == "cuda" || backend == "hip" ||
                            (backend == "vulkan" && has_device_and_compiler(backend));
     if (contains(changed, backend) && is_likely && has_driver(backend) &&
@@ -245,7 +245,7 @@ Warnings warn_of_untested_backends(const Experiment& experiment,
         (backend == "cuda" && contains(experiment.reviewed_backends, "hip"))) {
       return true;
     }
-    // Only CMake tells which backends a build has.
+    // An arm without a CMake build does not count, because its backends are unknown.
     return std::ranges::any_of(variants, [&](const Variant& variant) {
       return variant.build &&
              (variant.is_built_in_tree() ||

@@ -11,9 +11,9 @@ namespace ablab::ggml {
 void add_backends(const Experiment& experiment, const std::vector<TreeReader>& trees,
                   BuildDefaults& defaults);
 
-/// Returns the backend on which to judge a change to these files; empty means the CPU. In order of
-/// preference: the CPU if its backend or none is edited, an edited backend that may run here, the
-/// CPU if shared code is edited, and last an edited backend that cannot run here.
+/// Returns the backend on which to test a change to these files; empty means the CPU.
+/// Prefers a changed GPU backend that may run here, unless the CPU backend changed too. Returns a
+/// backend that cannot run here only if the change touches no code that the CPU runs.
 std::string backend_changed_by(const Strings& files);
 
 /// A GPU backend that this machine can build and run; empty if there is none.

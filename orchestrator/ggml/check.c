@@ -1,5 +1,5 @@
-// ABLAB_DIFFERENCES gets a line for each graph, and one for each output that is not the baseline's
-// bit for bit. Their fields are NAME=VALUE, with tabs between them.
+// Writes the ABLAB_DIFFERENCES file: one line per graph, and one per output that differs from the
+// baseline's. Each line has tab-separated NAME=VALUE fields.
 #include "ggml/check.h"
 
 #include <fcntl.h>
@@ -14,18 +14,18 @@
 #include "ggml/sensitivity.h"
 
 enum { k_pipe_bytes = 1 << 20 };
-// A smaller error passes every limit, so compute_coarsely() need not be run for it.
+// An error below this always passes, so skip the extra compute_coarsely() run.
 static const double k_error_worth_a_trial = 1e-5;
 
 static FILE* g_stream;
 static uint64_t g_bytes_left;
-// The ABLAB_DIFFERENCES file. It is null in the baseline, which tells the two roles apart.
+// The ABLAB_DIFFERENCES file. Null means that this process is the baseline.
 static FILE* g_differences;
 
 static unsigned g_graphs;
 static void* g_scheduler;
 static CheckPlan g_plan;
-// The next node at which the graph stops, the next to exchange, and the next output in the stream.
+// Cursors: the next node to stop at, the next node to send or compare, and the next output to read.
 static int g_stop;
 static int g_node;
 static int g_output;
@@ -134,8 +134,8 @@ static float* as_floats(const Tensor* node, void* data, size_t count) {
   return values;
 }
 
-// Prints the chain of operations that produced this output from the last compared outputs, and
-// returns the first of them.
+// Prints the operations that led to this output since the last compared outputs, such as
+// "RMS_NORM+MUL". Returns the tensor of the first operation.
 static const Tensor* print_operations(const PlannedNode* node) {
   const Tensor* first = NULL;
   for (int at = 0; at < k_max_sources; ++at) {

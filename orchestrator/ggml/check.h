@@ -2,9 +2,9 @@
 
 #include "ggml/tensor.h"
 
-// Compares each operation of two processes on the same inputs. The baseline writes its outputs to a
-// stream. The other arm compares its own with them, and then continues from the baseline's, so that
-// no error is carried forward. A fault as small and as evenly spread as rounding can pass.
+// Compares two processes operation by operation. The baseline writes each output to a stream. The
+// other arm compares its own output, then replaces it with the baseline's, so errors do not add up.
+// A fault that looks like rounding noise can go unnoticed.
 //   ABLAB_STREAM        a named pipe, or a file if the two do not run at once
 //   ABLAB_STREAM_BYTES  if set, the baseline ends once it has written this much
 //   ABLAB_DIFFERENCES   the file for the differences found; it is not set for the baseline

@@ -88,7 +88,7 @@ static bool is_weight(const Tensor* tensor) {
   return is_leaf(tensor) && !(tensor->flags & k_input_flag) && !starts_with(tensor->name, "leaf_");
 }
 
-// Fills a cache with random numbers, in whole rows, as a cache that is split over devices requires.
+// Fills a KV cache with random numbers. Writes whole rows, which a multi-GPU cache requires.
 static void fill_cache(Tensor* cache) {
   const TypeTraits* traits = ggml_get_type_traits(cache->type);
   const size_t rows = k_filling_values / (size_t)cache->shape[0] + 1;
@@ -124,8 +124,9 @@ static int layer_of(const CheckPlan* plan, const Tensor* node, int previous) {
   return starts_with(node->name, "result_") || strcmp(node->name, "norm") == 0 ? -1 : previous;
 }
 
-// A node's label builds on the name of its weight, or else on its first input's label. So a
-// difference between two graphs changes the labels only up to the next weight.
+// Appends a node and gives it a label, a hash that finds the same node in the other arm's graph. A
+// node with a weight hashes the weight's name. Any other node hashes its first input's label. So if
+// two graphs differ in one place, their labels agree again from the next weight on.
 static void add_node(CheckPlan* plan, Tensor* tensor) {
   const int count = plan->node_count++;
   PlannedNode* node = &plan->nodes[count];
@@ -181,7 +182,7 @@ CheckPlan list_nodes(void* scheduler, void* graph) {
   return plan;
 }
 
-// Hashes an input by its bytes, since the program under test fills it, and a weight by its name.
+// Hashes a tensor's value. An input is hashed by its bytes, but a weight only by its name.
 static uint64_t hash_of_value(const CheckPlan* plan, Tensor* tensor, int maker) {
   const uint64_t form = hash_of_form(tensor);
   if (maker >= 0 && tensor == plan->nodes[maker].tensor) {
@@ -204,7 +205,7 @@ static uint64_t hash_of_value(const CheckPlan* plan, Tensor* tensor, int maker) 
 static void find_recipes(CheckPlan* plan) {
   for (PlannedNode* node = plan->nodes; node < plan->nodes + plan->node_count; ++node) {
     Tensor* tensor = node->tensor;
-    // For a write to a cache, `destination` hashes all sources but the first, which is the data.
+    // `destination` hashes where a cache write goes: every source except source 0, the data.
     uint64_t hash = mix_bytes(hash_of_form(tensor), tensor->parameters, sizeof(tensor->parameters));
     uint64_t destination = 0;
     for (int index = k_max_sources - 1; index >= 0; --index) {
@@ -223,8 +224,8 @@ static bool gives_integers(const Tensor* node) {
   return starts_with(ggml_type_name(node->type), "i32");
 }
 
-// Whether the node rounds its inputs. That can turn a tiny difference into a whole quantisation
-// step, so such a node must get exactly the baseline's bytes.
+// Whether the node rounds its inputs. Rounding can turn a tiny difference into a whole quantisation
+// step, so both arms must give such a node identical inputs.
 static bool rounds_inputs(const Tensor* node) {
   const char* name = ggml_op_desc(node);
   return starts_with(name, "MUL_MAT") || starts_with(name, "FLASH_ATTN") ||
@@ -286,7 +287,7 @@ static void send_span(CheckPlan* plan, int first, int end) {
   const int sent_before = plan->sent_count;
   for (int index = first; index < end; ++index) {
     PlannedNode* node = &plan->nodes[index];
-    // Outside a cache, the gaps in a view may hold anything.
+    // Skip non-contiguous outputs, whose gaps may hold garbage. A KV cache's gaps are safe.
     if (outlives(plan, index, end) &&
         (ggml_is_contiguous(node->tensor) || is_cache(storage_of(node->tensor)))) {
       SentOutput* output = &plan->sent[node->sent = plan->sent_count++];
@@ -302,8 +303,8 @@ static void send_span(CheckPlan* plan, int first, int end) {
   }
 }
 
-// Running nodes one by one shows which is wrong, while running a span whole tests fused kernels. So
-// spans of the same kind alternate between the two, layer by layer.
+// Running a span node by node locates a fault. Running it whole tests fused kernels. To get both, a
+// span that recurs in every layer runs whole in every second layer.
 void plan_sending(CheckPlan* plan, void* scheduler, unsigned turn) {
   plan->sent = allocate(sizeof(SentOutput) * (size_t)plan->node_count);
   uint8_t* seen = allocate(k_span_kinds);
@@ -336,7 +337,7 @@ void plan_receiving(CheckPlan* plan, bool is_same_graph) {
     for (int sent = next; sent < plan->sent_count && node->sent < 0; ++sent) {
       if (plan->sent[sent].label == node->label) {
         node->sent = sent;
-        // If the graphs differ, an output may be overwritten before the span ends, so stop at each.
+        // If the graphs differ, stop at every output, since a later node might overwrite it.
         node->stops_graph = plan->sent[sent].ends_span || !is_same_graph;
         next = sent + 1;
       }

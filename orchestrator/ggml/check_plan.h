@@ -4,10 +4,9 @@
 
 // Decides where a graph is stopped to compare outputs, and which of them can be compared.
 //
-// A span is a run of nodes that are computed without a stop, so that a backend can fuse them. The
-// baseline sends those outputs of a span that are still needed after it. In a model, no span
-// crosses a sort or computes the input of its own matrix product, so only the logits can show a
-// fault in such a fusion.
+// A span is a run of nodes computed without a stop, so that a backend can fuse them. Only outputs
+// that are still needed after the span are compared. In a model, spans break at a sort, and
+// between a matrix product and its input. Kernels that fuse across such a break are not compared.
 
 #pragma GCC visibility push(hidden)
 
@@ -25,7 +24,7 @@ typedef struct {
 
 typedef struct {
   Tensor* tensor;
-  /// For each source, the index of the node whose output it is or views; -1 for a leaf.
+  /// For each source, the index of the node that produced its data; -1 for a leaf.
   int makers[k_max_sources];
   int layer;
   uint64_t label;
@@ -48,8 +47,8 @@ typedef struct {
   int sent_count;
 } CheckPlan;
 
-/// Lists the graph's nodes. The first call fills the KV caches with random numbers, so that a depth
-/// need not be computed.
+/// Lists the graph's nodes. The first call also fills the KV caches with random numbers, which
+/// stand in for a long context.
 CheckPlan list_nodes(void* scheduler, void* graph);
 /// For the baseline: chooses the spans and fills in `sent`. Odd and even `turn`s swap which spans
 /// run whole and which run node by node.

@@ -7,14 +7,14 @@
 
 // Shorter rows are too noisy to judge one by one.
 enum { k_min_row_length = 32 };
-// An element with a smaller relative error counts as exact. Sums in fp32 mostly agree this closely
-// in any order, while only one fp16 value in a hundred does.
+// An element counts as exact if its relative error is below this. Reordering an fp32 sum usually
+// stays below it, while rounding to fp16 almost never does.
 static const double k_exact = 2e-6;
-// The squared error that fp32 leaves in a whole row, with room to spare.
+// A generous bound on a row's relative squared error from fp32 rounding alone.
 static const double k_exact_row = 1e-10;
 static const float k_largest_fp16 = 65504;
-// A row's error is taken relative to at least this fraction of the mean row, because the row's own
-// terms may have cancelled.
+// A row near zero would have a huge relative error. So a row's sum of squares counts as at least
+// this fraction of the average row's.
 static const double k_least_row = 0.01;
 
 typedef struct {
@@ -60,7 +60,7 @@ static Sums sum_row(const float* expected, const float* got, size_t length) {
   return sums;
 }
 
-// One huge element could dominate a least-squares fit, so the signs of the errors must agree too.
+// Whether over 90% or under 10% of the elements are too large. One huge element cannot sway this.
 static bool leans_one_way(size_t too_large, size_t nonzero) {
   return nonzero > 0 && (10 * too_large > 9 * nonzero || 10 * too_large < nonzero);
 }

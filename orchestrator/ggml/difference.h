@@ -22,15 +22,15 @@ struct Difference {
   double error;
   /// The same for the worst row.
   double row_error;
-  /// By what fraction the output is too large, as a least-squares fit.
+  /// The output's bias, from a least-squares fit: 0.01 means that values are 1% too large.
   double lean;
   /// Whether nearly all elements are too large, or nearly none.
   int leans_one_way;
-  /// The largest `lean` of a row whose only error is that it is scaled.
+  /// The largest bias among rows that equal the baseline's row times a constant.
   double row_lean;
   /// The largest error of an element in a row where many others are exact.
   double outlier;
-  /// Like `outlier`, but without elements that have no more precision than fp16.
+  /// Like `outlier`, but ignores elements whose value fits in fp16, as they may have been rounded.
   double fine_outlier;
   /// The worst element comes first. Unused entries have an error of 0.
   struct WrongElement worst[k_worst_elements];

@@ -10,7 +10,7 @@
 namespace ablab::ggml {
 namespace {
 
-/// Arms that do not fit together pass their outputs through a file, which must not fill a disk.
+/// If the arms cannot run at once, outputs go through a file instead of a pipe. This caps its size.
 constexpr uint64_t k_max_stream_file_bytes = uint64_t{2} << 30U;
 
 class PairedLaunches {

@@ -17,24 +17,24 @@ namespace {
 /// The normalised mean squared error that test-backend-ops allows a matrix product. 8-bit
 /// activations usually cause a tenth of this.
 constexpr double k_max_error = 5e-4;
-/// An activation function or a norm loses no more than a few roundings to bf16.
+/// A tighter limit for activation functions and norms. It allows a few roundings to bf16.
 constexpr double k_max_error_by_element = 2e-5;
-/// A node's squared error may be this many times the one that compute_coarsely() causes.
+/// A node may also have up to this multiple of the squared error that 8-bit activations give it.
 constexpr double k_limit_over_trial = 9;
-/// Attention may accumulate in fp16, so beyond this many keys its limits grow with their number.
+/// Beyond this many keys, attention's error limits grow in proportion, since it may sum in fp16.
 constexpr double k_keys_within_limit = 2048;
 constexpr double k_max_row_error = 2e-2;
 constexpr double k_max_element_error = 0.5;
-/// A scale that is rounded to fp16 is off by at most 2^-11.
+/// The largest bias that rounding explains: a scale factor stored in fp16 is off by up to 2^-11.
 constexpr double k_max_lean = 6e-4;
-/// A smaller lean is a fault only if it is nearly all of the error.
+/// A bias below k_max_lean is still a fault if it makes up this fraction of the squared error.
 constexpr double k_pure_lean = 0.98;
 constexpr double k_lean_alpha = 1e-5;
 /// Even in a mostly exact row, a few elements may have been rounded to the next fp16 or bf16 value.
 constexpr double k_max_outlier = 0.02;
 /// A matrix product gets a tighter limit, because all its elements take the same code path.
 constexpr double k_max_outlier_in_product = 1e-4;
-/// A span may magnify its nodes' errors this much, or turn an fp32 error into a whole fp16 step.
+/// A run of nodes computed together may have this many times the error of the worst single node.
 constexpr double k_span_gain = 100;
 /// The largest squared error that rounding to the next fp16 value causes.
 constexpr double k_fp16_step_error = 1e-6;
@@ -85,7 +85,7 @@ std::string lean_text(double lean) {
   return fmt::format("{} too {}", format_percent(std::abs(lean)), lean > 0 ? "large" : "small");
 }
 
-/// Whether the operations of a kind lean the same way, by more than their rounding explains.
+/// Whether these outputs of one kind of operation share a bias that rounding cannot explain.
 bool leans(const Comparisons& kind) {
   const Summary lean =
       summarise(transformed(kind, [](const auto& one) { return one.number("lean"); }));
@@ -160,7 +160,7 @@ std::optional<OperationErrors> find_fault(const Comparisons& outputs, double nod
   }
   const Comparison* first = nullptr;
   for (const Comparison& one : outputs) {
-    // Prefer a single wrong node to a wrong span that has its operation, as it locates the fault.
+    // Report the first fault. If it is in a chain of operations, prefer a lone one that fails too.
     const bool is_closer =
         first == nullptr || (first->is_chain() && contains(first->operations(), one.text("op")));
     first = is_closer && !fault_of(one, kind_leans[one.kind()], node_error).empty() ? &one : first;
@@ -229,8 +229,8 @@ OperationErrors judge_operations(const std::string& lines, const std::string& te
   }
   const Comparison& worst = *std::ranges::max_element(outputs, {}, &Comparison::error);
   check.error = worst.error();
-  // Look for a span with far more error than single nodes have. Its later nodes blur an error in
-  // its first, so a fault cannot be told from rounding there.
+  // Look for a chain of operations with far more error than any single node. That could be either a
+  // fault or amplified rounding, so the result is `unchecked`.
   const auto unexplained = std::ranges::find_if(outputs, [&](const Comparison& one) {
     const double step_error = one.text("types").ends_with("f32") ? 0 : k_fp16_step_error;
     return one.is_chain() &&

@@ -4,7 +4,7 @@
 
 namespace ablab::ggml {
 
-/// Sums in fp32 agree to this squared error in any order, so a smaller error is never a fault.
+/// Merely reordering an fp32 sum can cause this squared error, so a smaller one is never a fault.
 constexpr double k_fp32_error = 1e-10;
 
 struct OperationErrors {

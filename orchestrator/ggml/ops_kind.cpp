@@ -100,7 +100,7 @@ public:
     command.environment["ABLAB_REPETITIONS"] = std::to_string(request.plan.repetitions);
     const double work = m_uses_gpu ? k_gpu_repetition_work : k_repetition_work;
     command.environment["ABLAB_RUNS"] = fmt::format("{:.0f}", work / one.work);
-    // CUDA records a graph on its second use, and the planner discards only one repetition.
+    // CUDA records a graph on its second run. With this warm-up, two runs go untimed.
     command.environment["ABLAB_WARM_UPS"] = m_uses_gpu ? "1" : "0";
     return {
         .command = command,

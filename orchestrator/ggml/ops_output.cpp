@@ -23,7 +23,7 @@ std::vector<OpCase> parse_op_cases(const std::string& stdout_text) {
            stdout_text,
            R"(^ *(\w+)\((.*)\): +\d+ runs - +\S+ us/run - +([\d.]+) (?:([kMGT])FLOP|kB)/run)")) {
     const bool counts_flops = !line[4].empty();
-    // The program's gigabyte is 2^30 bytes, and it rounds a small case down to no kilobytes.
+    // In test-backend-ops, a GB is 2^30 bytes. A tiny case prints as 0 kB, so use at least 1.
     const double work =
         counts_flops
             ? std::stod(line[3]) * std::pow(1000, std::string_view("kMGT").find(line[4])) / 1e6

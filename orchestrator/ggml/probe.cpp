@@ -69,7 +69,7 @@ std::optional<NamedFiles> ProbedProgram::loaded_files(const StagedProgram& progr
   Command command = program.set_up(folder.path(), arguments);
   ProcessResult finished = run_probe(m_setup, command, k_probe_timeout_s);
   std::string cause = finished.failure;
-  // A server lists its devices even if the CPU is not among them.
+  // --list-devices succeeds even without a CPU backend, so check the log for one.
   const bool may_lack_cpu =
       finished.ok() ? contains(arguments, "--list-devices") && !announced_module(finished.err)
                     : has_text(finished.err, "CPU backend is not loaded");
@@ -85,7 +85,7 @@ std::optional<NamedFiles> ProbedProgram::loaded_files(const StagedProgram& progr
     cause = failure.empty() ? "" : failure[0];
   } else if (const Strings error = search(finished.err, R"(^error:? (.*)$)");
              !finished.ok() && !error.empty()) {
-    // The usage text that follows would bury the cause.
+    // Keep only the error line, without the usage text that follows it.
     cause = error[1];
     if (!search(cause, "invalid (argument|parameter)|been removed").empty()) {
       cause += ". This version does not take that flag: leave it out, or compare versions that do";

@@ -51,7 +51,7 @@ static void print_weights(int type) {
   // Older versions fill their table of fp16 values here.
   init((Settings){0, NULL, 1});
   const size_t bytes = quantize(type, weights, blocks, 0, k_rows, k_row, importance);
-  // Print nothing for a type with per-row data, as its blocks cannot be rearranged freely.
+  // Print only if the data is plain blocks. The caller shuffles them, which breaks per-row headers.
   if (bytes * (size_t)block_weights(type) == sizeof(weights) / sizeof(float) * block_bytes(type)) {
     printf("%d %d %zu\n", type, block_weights(type), block_bytes(type));
     fwrite(blocks, 1, bytes, stdout);

@@ -2,14 +2,13 @@
 
 #include "ggml/tensor.h"
 
-// In a trained model, a few activations dwarf the rest, and some products nearly cancel. How much
-// precision such an operation loses to rounded activations can only be found by trying it.
+// Measures how much error 8-bit activations cause in one operation. No fixed limit would do: in a
+// trained model, huge activations and cancelling sums make that error vary widely.
 
 #pragma GCC visibility push(hidden)
 
-/// Recomputes a matrix product or an attention node with its activations as coarse as 8 bits, as in
-/// the least precise kernels. Returns whether it could. The node's inputs must still be in memory,
-/// and are left as they were.
+/// Recomputes a matrix product or attention node with its activations at 8-bit precision. Returns
+/// false if it cannot. The node's inputs must still be in memory, and are left unchanged.
 bool compute_coarsely(void* backend, Tensor* node);
 
 #pragma GCC visibility pop

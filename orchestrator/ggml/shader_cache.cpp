@@ -3,9 +3,8 @@
 namespace ablab::ggml {
 namespace {
 
-/// This script works like ccache's depend mode, since preprocessing a shader takes as long as
-/// compiling it. The arguments select the list of files last read, and those files' contents select
-/// the result.
+/// A caching wrapper for glslc. The cache key is the arguments plus the contents of the files that
+/// the same call read last time. This avoids preprocessing, which is as slow as compiling.
 constexpr const char* k_caching_glslc = R"sh(
 case " $* " in *" -o - "* | *" -I"*) exec "$glslc" "$@" ;; *.spv\ *) ;; *) exec "$glslc" "$@" ;; esac
 next=

@@ -72,7 +72,7 @@ Command StagedProgram::set_up(const fs::path& folder, const Strings& arguments) 
     fs::copy_file(m_program, program);
     for (const auto& [name, path] : m_own) {
       if (contains(m_modules, name) && !name.starts_with("libggml-cpu")) {
-        // A GPU module is linked, not copied: it is huge, and its kernels run on the device.
+        // Symlink a GPU module: it is huge, and its place in host memory hardly affects speed.
         fs::create_symlink(path, folder / name);
       } else {
         fs::copy_file(path, folder / name);

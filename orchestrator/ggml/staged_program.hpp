@@ -6,10 +6,10 @@ namespace ablab::ggml {
 
 /// One of an arm's programs, set up to load only the chosen backend modules.
 ///
-/// ggml loads the best module that it finds beside the program or in the current folder, so a
-/// launch runs a copy of the program in a folder that holds nothing else. Fresh copies also keep
-/// one lucky placement in physical memory from favouring an arm for a whole run. A prebuilt program
-/// without CPU modules runs where it is. The Variant must outlive this object.
+/// ggml loads the best module in the program's folder, so each launch copies the program and the
+/// chosen modules into an empty folder. New copies also land in new physical memory, so no arm
+/// keeps a lucky placement. A prebuilt program without CPU modules is not copied.
+/// The Variant must outlive this object.
 class StagedProgram {
 public:
   /// Throws OperationError if a library is missing, and Refusal if libggml or libllama would come
@@ -36,7 +36,7 @@ private:
   fs::path m_program;
   Strings m_modules;
   bool m_in_place;
-  /// Libraries that must be the arm's own are copied. Its package's other libraries are symlinked.
+  /// m_own has the libraries to copy. m_linked has the package's other libraries, to symlink.
   NamedFiles m_own;
   NamedFiles m_linked;
 };

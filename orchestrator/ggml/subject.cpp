@@ -33,7 +33,7 @@ endfunction()
 bool offers_variants(const TreeReader& read) {
   const std::string lists =
       read("ggml/CMakeLists.txt") + read("ggml/src/CMakeLists.txt") + read("CMakeLists.txt");
-  // The option first covered only x86, so also look for this architecture's first variant.
+  // Older trees have variants only for x86. On other CPUs, also look for a known variant's name.
   Options first_variant{
       {"aarch64", "armv8.0_1"}, {"ppc64le", "power0"}, {"s390x", "z15"}, {"riscv64", "riscv64_0"}};
   return has_text(lists, "GGML_CPU_ALL_VARIANTS") &&
@@ -103,7 +103,7 @@ BuildDefaults GgmlSubject::build_defaults(const ArmSpec& arm,
     return defaults;
   }
   if (rules_out_variants(arm.cmake)) {
-    // The defaults of the CPU features follow GGML_NATIVE.
+    // These options may differ between arms as a side effect, such as GGML_AVX with GGML_NATIVE.
     defaults.implied_differences = split_words(
         "BUILD_SHARED_LIBS GGML_BACKEND_DL GGML_CPU_ALL_VARIANTS GGML_NATIVE GGML_SSE42 GGML_AVX "
         "GGML_AVX2 GGML_BMI2 GGML_F16C GGML_FMA GGML_VXE");

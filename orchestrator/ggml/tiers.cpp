@@ -65,7 +65,7 @@ std::map<fs::path, const cmake::Target*> loadable_files(const Variant& variant,
     return files;
   }
   if (!variant.arm.release.empty()) {
-    // A release runs as it was packed, and ggml chooses among its modules.
+    // List no modules for a downloaded release: it runs unmodified, and ggml picks the module.
     return files;
   }
   for (const auto& entry : fs::directory_iterator(program.parent_path())) {

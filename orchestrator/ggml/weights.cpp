@@ -14,7 +14,7 @@ std::string draw_from_pool(const TensorType& type, uint64_t bytes, Random& rando
   const uint64_t starts = (type.pool.size() - piece) / type.block_bytes + 1;
   std::string blocks;
   while (blocks.size() < bytes) {
-    // A one-piece pool, as for norms, must draw no random number, or later weights would change.
+    // With only one possible start, draw no random number. A draw would change all later weights.
     blocks.append(type.pool, starts == 1 ? 0 : random.next() % starts * type.block_bytes, piece);
   }
   blocks.resize(bytes);
@@ -54,7 +54,7 @@ std::string make_weights(const TensorType& type, uint64_t bytes, Random& random)
   std::memcpy(blocks.data(), words.data(), bytes);
   for (uint64_t block = 0; block < bytes; block += type.block_bytes) {
     for (const HalfField& half : type.halves) {
-      // The exponent's lowest bit stays random, so scales span a factor of four or more.
+      // Set only the exponent's top four bits. The lowest stays random, so that the scales vary.
       char& high = blocks[block + half.offset + 1];
       const unsigned kept = static_cast<unsigned char>(high) & (half.is_signed ? 0x87U : 0x07U);
       high = static_cast<char>(kept | (half.exponent << 2U));

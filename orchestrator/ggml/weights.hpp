@@ -7,8 +7,8 @@
 
 namespace ablab::ggml {
 
-/// An fp16 field of a block. Random bits there could be NaN, so its exponent is fixed, at a value
-/// that gives weights of about 0.02, as in a trained model.
+/// An fp16 field of a quantised block, such as its scale. Random bits could form a NaN, so the
+/// exponent is fixed. It is chosen to give weights of about 0.02, as in a trained model.
 struct HalfField {
   size_t offset;
   uint16_t exponent;

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double k_census_interval_s = 10;
 constexpr double k_busy_percent = 50;
-/// The bits of clocks_throttle_reasons that mean real throttling. Others mean idling or a setting.
+/// The bits of clocks_throttle_reasons for real throttling, rather than idling or user settings.
 constexpr uint64_t k_power_bits = 0x84;
 constexpr uint64_t k_temperature_bits = 0x60;
 constexpr uint64_t k_slowdown_bit = 0x8;

@@ -19,14 +19,14 @@ std::string pci_id(const std::string& text);
 
 std::vector<Card> nvidia_cards();
 
-/// Samples the cards while launches use them, since between launches they would be idle.
+/// Samples the GPUs' state in the background, so that it sees them under load.
 class Monitor {
 public:
   /// Each device is a PCI id or a card's name.
   explicit Monitor(const Strings& devices);
 
-  /// Returns what was seen since the last call. Do not call this during a launch, which would be
-  /// listed as another user of the card.
+  /// Returns what was seen since the last call. Call this only between launches, or the benchmark
+  /// itself is reported as another user of the GPU.
   std::optional<GpuState> take();
 
 private:

@@ -11,8 +11,8 @@ enum Role : size_t { usual, sensitive, ones, router, convolution, decay, bias };
 
 constexpr uint32_t k_experts = 16;
 constexpr uint32_t k_experts_used = 4;
-/// The standard deviation of the router's logits. It is large, so that the last chosen expert has
-/// little weight: if rounding swaps that expert for the next, the output hardly moves.
+/// The standard deviation of the router's logits. A large value gives the last chosen expert little
+/// weight. If rounding then picks a different last expert, the output hardly changes.
 constexpr double k_router_sd = 5;
 
 constexpr uint32_t k_state_size = 128;

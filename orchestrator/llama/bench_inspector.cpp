@@ -19,11 +19,11 @@
 namespace ablab::llama {
 namespace {
 
-/// The odd-size test: 39 tokens leave a remainder with the usual tile sizes of 2 to 32 rows. Its
-/// second repetition also covers a prompt that follows a generation in the same context.
+/// The odd-size test. 39 tokens leave a partial tile for every usual tile size (2 to 32 rows).
+/// Running the test twice also checks a prompt that comes after generated tokens.
 constexpr const char* k_odd_test = "pp39+tg3";
-/// The odd-size test's operations are compared at this depth, where attention splits its work. That
-/// costs little, because the KV cache is filled with random numbers rather than computed.
+/// Compare the odd-size test's operations with 1031 tokens already in the context, which is enough
+/// for attention to split its work. The KV cache is filled with random numbers, so this is cheap.
 constexpr const char* k_odd_depth = "@d1031";
 constexpr const char* k_device_is_unseen = "code on a device cannot be profiled";
 constexpr double k_limit_over_spread = 4;
@@ -60,7 +60,7 @@ std::string BenchInspector::why_unreachable(const std::string& tier) const {
 bool BenchInspector::surely_fits(const Cell& cell) const {
   const uint64_t model_bytes =
       std::ranges::max(m_programs.findings().models, {}, &Model::bytes).bytes;
-  // An arm may hold a repacked copy of the model beside the file, its buffers and its KV cache.
+  // `copies` is a generous bound per arm: the model, a repacked copy, buffers and the KV cache.
   const TestShape test = parse_test_name(cell.test).value();
   const uint64_t copies = 4 + (test.prompt + test.generated + test.depth) / 1024;
   return copies * model_bytes * m_programs.arms().size() < m_available_bytes;
@@ -136,9 +136,8 @@ std::vector<BenchInspector::Recording> BenchInspector::record_all(
 
 double BenchInspector::calibrate(const InspectionRequest& request, const Test& test,
                                  const Logits& baseline, double error) const {
-  // Each of these flags makes the baseline do the same sums in another way. Rounding may send a
-  // token to another expert under only one of them, so all are tried before an error counts as a
-  // fault.
+  // Measure normal rounding error: rerun the baseline with flags that change how it sums. Try each
+  // flag before blaming the arm, since only one may make a token switch experts in an MoE model.
   std::optional<double> limit;
   for (const Strings& flags : {Strings{"-fa", "0"}, Strings{"-fa", "1"}, Strings{"-ub", "7"}}) {
     if (limit >= error) {
@@ -206,8 +205,8 @@ std::vector<ArmInspection> BenchInspector::compare(const InspectionRequest& requ
       own.output = logits.worst ? judge_error(*logits.worst, *limit) : OutputCheck{};
       own.output.remark = logits.remark + where;
     } else {
-      // Bit-identical logits make it needless to compare the operations. The odd-size test still
-      // compares them, because it does so at a depth that its logits did not cover.
+      // If the logits are bit-identical, skip comparing the operations. The odd-size test is an
+      // exception: it compares operations with a filled context, which its logits did not cover.
       const bool is_twin = test.cell.identities[arm] == test.cell.identities[0];
       OutputEvidence evidence{logits, test.cell.test, std::nullopt, calibrate_once};
       if (*logits.worst != 0 || (test.is_odd && !is_twin)) {
@@ -262,7 +261,7 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
     test.cell.test = k_odd_test;
     odd = compare(request, test);
   }
-  // If all arms run identical code and settings, the odd-size test is check enough.
+  // If all arms have identical code and settings, reuse the result of the odd-size test.
   const std::vector<ArmInspection> own =
       cell.is_all_controls() ? odd
                              : compare(request, {cell}, request.wants_profiles ? &arms : nullptr);
@@ -273,7 +272,7 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
     record_all(request, longer, &arms);
   }
   for (size_t arm = 0; arm < arms.size(); ++arm) {
-    // The odd test adds nothing if the baseline cannot run it.
+    // Report the worse of the two results. Ignore the odd-size test if the baseline failed it.
     const bool is_odd_worse =
         odd[0].output.state != Output::unchecked && is_worse(odd[arm].output, own[arm].output);
     Profile profile = std::move(arms[arm].profile);

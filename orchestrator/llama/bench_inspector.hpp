@@ -15,7 +15,7 @@ public:
   std::vector<ArmInspection> inspect(const InspectionRequest& request);
   /// Returns one profile per arm.
   std::vector<Profile> profile_once(const InspectionRequest& request, size_t repetitions) const;
-  /// Why a preloaded library cannot follow the arms; empty if it can.
+  /// Returns why ablab's preloaded hooks cannot work in some arm; empty if they work in all.
   std::string why_unreachable(const std::string& tier) const;
   /// Whether all arms fit in memory at once, even if each needs much more than usual.
   bool surely_fits(const Cell& cell) const;
@@ -54,8 +54,8 @@ private:
   /// Returns one result per arm. If the baseline fails, every output is `unchecked`.
   std::vector<ArmInspection> compare(const InspectionRequest& request, const Test& test,
                                      std::vector<ArmInspection>* profiled = nullptr) const;
-  /// Returns the largest error in the logits that rounding can explain in this test. Stops looking
-  /// once that limit reaches `error`.
+  /// Returns the largest error in the logits that rounding can explain in this test. Returns early
+  /// once it finds that rounding can explain `error`.
   double calibrate(const InspectionRequest& request, const Test& test, const Logits& baseline,
                    double error) const;
 
@@ -63,7 +63,7 @@ private:
   uint64_t m_seed;
   uint64_t m_available_bytes;
   bool m_skips_warm_up;
-  /// The results of the odd-size test. Cells that differ only in their test share one entry.
+  /// Cached results of the odd-size test, by tier, model, thread count and parameters.
   std::map<std::tuple<std::string, std::string, int, Options>, std::vector<ArmInspection>>
       m_odd_checks;
 };

@@ -33,7 +33,7 @@ Options settings_of(const Json& record) {
   return settings;
 }
 
-/// A GPU that holds no layers still gets a prompt's large operations, unless no_op_offload is set.
+/// Unless no_op_offload is set, large operations go to the GPU even if it holds no layers.
 bool uses_gpu(Options settings) {
   return !settings["gpu_info"].empty() && settings["devices"] != "none" &&
          (settings["n_gpu_layers"] != "0" || settings["no_op_offload"] != "1");

@@ -30,7 +30,7 @@ struct BenchRecord {
   /// The token and parameter counts as text, which shows whether the arms did the same work.
   std::string work;
   bool on_gpu = false;
-  /// The fields that echo settings, with true and false as 1 and 0.
+  /// The settings that llama-bench reports in its output. Booleans become 1 and 0.
   Options settings;
 };
 

@@ -16,11 +16,11 @@
 namespace ablab::llama {
 namespace {
 
-/// Each of llama-bench's samples must cover at least this fraction of the work that the hooks
-/// recorded, because llama-bench reads its clock outside the hooked calls.
+/// A sanity check. llama-bench's timer encloses the calls that our hooks time, so llama-bench must
+/// report at least this fraction of the time that the hooks measured.
 constexpr double k_least_timed_part = 0.99;
 
-/// A launch generates at least this many tokens, unless that takes over k_usual_repetitions.
+/// A test repeats until it has generated this many tokens, but k_usual_repetitions times at most.
 constexpr int k_min_tokens = 64;
 constexpr int k_usual_repetitions = 5;
 
@@ -35,8 +35,8 @@ std::vector<Cell> bench_cells(const Experiment& experiment) {
   return cells;
 }
 
-/// Whether the experiment sets the threads' affinity in any way. ablab then leaves it alone, since
-/// binding threads in every arm would erase the very difference that is asked about.
+/// Whether the experiment sets thread affinity in any way. If so, ablab does not pin threads
+/// itself, because that could hide the difference being measured.
 bool sets_affinity(const Experiment& experiment) {
   Strings words = experiment.bench.args;
   for (const Axis& axis : experiment.bench.params) {
@@ -58,9 +58,8 @@ bool sets_affinity(const Experiment& experiment) {
   return !search(join(words, "\n"), R"(^(-C$|--cpu-|--numa|G?OMP_|KMP_|GGML_OPENMP))").empty();
 }
 
-/// Subtracts pauses, and time lost to other processes, from llama-bench's samples. Nothing else is
-/// trimmed, so a rare cost counts in full. Returns false if the recorded parts do not fit the
-/// samples.
+/// Subtracts pauses, and time lost to other processes, from llama-bench's samples. Outliers are
+/// kept. Returns false if the timings in `recorded` contradict the samples.
 bool apply_lockstep(const RecordedParts& recorded, const TestShape& test, bool has_warm_up,
                     size_t discarded, Launch& launch) {
   std::vector<double>& times_s = launch.repetitions_s;
@@ -105,8 +104,8 @@ public:
     set_cells(bench_cells(setup.experiment), no_lockstep);
     for (Cell& cell : m_findings.cells) {
       cell.has_lockstep = no_lockstep.empty();
-      // Other cells need a warm-up pair, which fills a GPU's caches and shows how much memory the
-      // arms need.
+      // Skip the warm-up pair where it is not needed. Its purposes are to fill a GPU's caches and
+      // to measure how much memory the arms use.
       if (cell.has_lockstep && !has_device() && m_inspector.surely_fits(cell)) {
         cell.first_repetition = FirstRepetition::warm;
       }
@@ -154,9 +153,9 @@ public:
 private:
   const std::string& arm_name(size_t arm) const { return m_setup.variants[arm].arm.name; }
 
-  /// CUDA records a graph on its second use, which must not be timed. That is normally the first
-  /// repetition, which the planner discards. At a depth llama-bench does not warm up, so one more
-  /// repetition is discarded.
+  /// Returns how many extra repetitions to discard. CUDA records a graph on its second run, so two
+  /// runs must be untimed: normally llama-bench's warm-up and one discarded repetition. A test with
+  /// a depth gets no warm-up from llama-bench.
   size_t extra_warm_ups(const TrialRequest& request) const {
     return has_device() && parse_test_name(request.cell.test).value().depth > 0
                ? request.plan.discarded

@@ -21,21 +21,21 @@ const std::vector<Options> k_attention_settings{{{"fa", "1"}},
                                                 {{"fa", "0"}},
                                                 {{"fa", "1"}, {"ctk", "q8_0"}, {"ctv", "q8_0"}},
                                                 {{"fa", "1"}, {"ctk", "q4_0"}, {"ctv", "q4_0"}}};
-/// MoE is listed twice: Q4_0 weights are repacked and bypass ggml's general code for experts, while
-/// Q5_0 weights are never repacked.
+/// MoE is listed twice to cover both code paths for experts. Q4_0 takes the path for repacked
+/// weights, and Q5_0 takes the general path.
 const Strings k_architectures{"moe-q4_0",       "moe-q5_0",    "hybrid-q4_0",
                               "layernorm-q4_0", "window-q4_0", "ssm-q4_0"};
 /// Together, these types cover each of ggml's general ways to multiply matrices.
 const Strings k_common_types{"q6_k", "q8_0", "q4_k_m", "f16", "q5_k", "iq4_xs"};
 
-/// Kernels switch methods at powers of two, and the odd sizes leave leftover rows after tiling.
+/// Powers of two are where kernels switch methods. The odd sizes exercise partial tiles.
 const std::vector<int> k_all_batches{1, 2, 3, 4, 8, 13, 16, 32, 64, 101, 128, 256, 512};
 const std::vector<int> k_few_batches{1, 4, 64};
 
 Strings hinted_types(const Strings& types, const Strings& functions) {
   Strings hinted;
   for (const std::string& function : functions) {
-    // A kernel's name has the type of the weights before that of the activations.
+    // Take the first type in the name, which is the weights' type: q4_0 in ggml_vec_dot_q4_0_q8_0.
     const Strings name =
         search(lower(function), fmt::format("(?<![a-z])(?!f32)({})(?![a-z])", join(types, "|")));
     if (!types.empty() && !name.empty() && hinted.size() < k_max_hinted_types) {
@@ -96,7 +96,7 @@ public:
   void add_attention() {
     for (size_t index = 0; m_steering.tests.empty() && index < k_attention_settings.size();
          ++index) {
-      // Filling the context of a larger model would take most of the time.
+      // Default to the tiny model, because a larger one is slow to fill 1024 tokens of context.
       add({.model = m_steering.models.empty() ? "synthetic/tiny-q4_0" : m_steering.models[0],
            .test = std::string(k_profiled_test) + "@d1024",
            .params = k_attention_settings[index]});
@@ -174,7 +174,7 @@ std::vector<SweepLine> list_sweep(const Steering& steering, const Strings& weigh
   // Add a larger model, because the smallest fits in a CPU cache and has narrow matrices.
   lines.push_back(
       {{first.tier, replace_all(first.model, "/tiny-", "/135m-"), "", first.params}, {1, 16}});
-  // A change to one type's own kernel needs no other types.
+  // If a changed function is named after this model's weight type, skip the other types.
   const std::string type = parse_synthetic(first.model).value().usual_type();
   if (type != "q4_0" && contains(hinted_types(weight_types, changed_functions), type)) {
     return lines;
@@ -241,7 +241,7 @@ CellSpec smallest_form(CellSpec cell) {
 }
 
 CellSpec quickest_form(CellSpec cell, const Steering& steering) {
-  // A test at a depth keeps its size, because attention takes other code paths for few tokens.
+  // Do not shorten a test with a depth ("@d1024"): with fewer tokens, attention runs other code.
   if (steering.tests.empty() && !has_text(cell.test, "@")) {
     cell.test = cell.test.starts_with("pp") ? "pp16" : "tg4";
   }

@@ -2,7 +2,8 @@
 
 #include "planner/screening.hpp"
 
-// The cases of llama-bench among which `review` looks for those that run a change.
+// Lists llama-bench cases (a model, a test and flags). `review` tries them to find which ones
+// execute the changed code.
 
 namespace ablab::llama {
 
@@ -11,12 +12,12 @@ inline constexpr const char* k_common_tier = "haswell";
 
 /// What guides the search: the user's choices, and the change itself.
 struct Steering {
-  /// The axes that the user has fixed. The others are empty.
+  /// The models, tests and parameters that the user chose. Each is empty if ablab may choose.
   Strings models;
   Strings tests;
   std::vector<Axis> params;
-  /// For a user who waits after each edit: the sweep is shorter, fewer rows are measured, and other
-  /// tiers are tried only if the most capable one has no changed code.
+  /// Trades coverage for speed: fewer cases are tried and measured. Only the most capable CPU tier
+  /// is used, unless its code is unchanged.
   bool is_quick = false;
   /// The change's diff, which is searched for names of weight types.
   std::string diff;
@@ -39,14 +40,15 @@ struct Candidates {
 Candidates list_candidates(const Steering& steering, const Strings& weight_types,
                            const Strings& changed_functions);
 
-/// Lists the cases to screen around `workloads`, which are known to run the change, best first.
-/// `threads` is the default thread count, or 0 if the user has chosen one.
+/// Lists variations of `workloads` (batch size, depth, model and so on) to time briefly.
+/// `workloads` are the cases known to run the changed code, with the best case first. `threads` is
+/// the default thread count, or 0 if the user has chosen one.
 std::vector<SweepLine> list_sweep(const Steering& steering, const Strings& weight_types,
                                   const Strings& changed_functions,
                                   const std::vector<CellSpec>& workloads, size_t threads);
 
-/// Lists a case for each family of GPU kernels, since profiles cannot see GPU code. `all` holds
-/// only the first case. An empty `changed_kernels` means that any kernel may have changed.
+/// Lists a case in Candidates::standard for each family of GPU kernels, since the profiler cannot
+/// see which ones run. An empty `changed_kernels` means that any kernel may have changed.
 Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_types,
                                const Strings& changed_kernels, const std::string& device);
 

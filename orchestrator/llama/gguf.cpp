@@ -16,13 +16,13 @@ static_assert(std::endian::native == std::endian::little, "GGUF is little-endian
 
 constexpr uint64_t k_alignment = 32;
 
-/// The half-open range of tokens for non-ASCII bytes. Their weights are zero, so a prompt can hold
-/// them but a reply never does, because llama-server fails on invalid UTF-8.
+/// The half-open range of tokens for non-ASCII bytes. They get zero weights so that the model never
+/// generates them, because llama-server fails on a reply with invalid UTF-8.
 constexpr std::pair<uint32_t, uint32_t> k_high_bytes{3 + 128, 3 + 256};
 
 constexpr uint32_t k_array = 9;
 
-/// Values of general.file_type, from which llama-bench names a model's type. It guesses the rest.
+/// Values of general.file_type, by weight type. For other types, llama-bench guesses it.
 const std::map<std::string, uint32_t> k_file_types{
     {"f16", 1}, {"q8_0", 7}, {"q4_0", 2}, {"q4_k_m", 15}, {"q6_k", 18}};
 

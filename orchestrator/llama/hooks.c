@@ -26,8 +26,8 @@ static void set_sampling(int is_on) {
   }
 }
 
-// A long test repeats itself, so only graphs 1, 2, 4, 8 and so on of a part are checked. So is any
-// graph whose first or last node changes size, such as the last batch of a prompt.
+// Graphs repeat within a prompt or generation, so check only the 1st, 2nd, 4th, 8th and so on. Also
+// check a graph whose size differs from the previous one, such as a prompt's last batch.
 static bool is_worth_checking(void* graph) {
   static uint64_t last_shapes;
   Tensor** nodes = ggml_graph_nodes(graph);

@@ -15,9 +15,8 @@ Strings read_models(const Node& node, const Folders& folders);
 /// The keys `model` and `threads`.
 Keys<BenchSpec> program_keys();
 
-/// Refuses arguments and parameters that clash with each other, or with a flag that ablab sets
-/// itself. `own_flags` lists more flags that ablab sets: it maps a regex for them to the advice to
-/// show.
+/// Refuses arguments and parameters that clash with each other or with a flag that ablab sets.
+/// `own_flags` adds more reserved flags, as a map from a regex to the advice for the user.
 void check_flags(const Node& root, const Experiment& experiment, Options own_flags);
 
 }  // namespace ablab::llama

@@ -1,7 +1,7 @@
 // Times each node of llama-bench's graphs, and stops the process when its turn is over.
 //   ABLAB_LOCKSTEP  the folder with the files of lockstep_protocol.h and span_file.h
-//   ABLAB_PARENT    ablab's process id. Only its direct child pauses, as it can resume no other
-//   ABLAB_WHOLE     if 1, a device computes the graphs, so nodes are neither timed nor paused at
+//   ABLAB_PARENT    ablab's process id. ablab can resume only a direct child, so others never pause
+//   ABLAB_WHOLE     1 on a GPU: do not time single nodes, and do not pause inside a graph
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -37,12 +37,13 @@ static unsigned g_steps;
 // The nodes of the graph that is being computed. Only the thread that began the graph sets this.
 static __thread __attribute__((tls_model("initial-exec"))) Tensor** t_nodes;
 static int g_node_count;
-// The node that started last, and how many have ended since. Fused nodes report only an end.
+// The index of the node that started last, and the number of node ends reported since then. There
+// can be several ends, because fused nodes do not report their start.
 static int g_node;
 static int g_ends;
 static int64_t g_first_end_ns;
 
-// Spans that are timed but not yet written. Their kinds are found later, so as to slow no node.
+// Spans that are timed but not yet written. Classifying them now would slow the timed nodes.
 static struct {
   int first;
   int end;
@@ -116,7 +117,7 @@ static void write_pending(void) {
       }
     }
     if (first < 0 && span + 1 < g_pending_count) {
-      // This span has only views, which cost older versions a barrier. Add its time to the next.
+      // This span has only views, so its time is just barrier waits. Add that to the next span.
       g_pending[span + 1].ns += g_pending[span].ns;
       continue;
     }
@@ -136,7 +137,7 @@ static void add_pending(int first, int end, int64_t end_ns) {
   g_pending[g_pending_count++].ns = end_span(end_ns, true);
 }
 
-// A node's time runs until the next one starts, so that it includes the wait for its other threads.
+// A node is timed until the next node starts, which includes waiting for its slowest thread.
 static void end_nodes_before(int next) {
   const bool has_fused = g_ends > 1 && next > g_node + 1;
   if (has_fused) {
@@ -195,7 +196,7 @@ bool ggml_is_empty(const Tensor* tensor) {
   if (t_nodes && g_ends > 0) {
     note_start(tensor);
   } else if (t_nodes && g_node == 0 && tensor == t_nodes[0]) {
-    // Planning the graph and waking the threads are no part of its first node.
+    // The first node starts now. Count the setup before it as time between graphs.
     end_special(k_between_graphs);
   }
   return real(tensor);
@@ -260,8 +261,8 @@ void end_step(void) {
   }
   end_special(g_traces ? k_between_graphs : k_untraced_graph);
   ++g_steps;
-  // Always pause after a long step. Otherwise g_turn.step_ns, which was set for this step, would
-  // let the next step run without a pause.
+  // Pause when the turn is used up, or after a long step. The pause reloads g_turn.step_ns. A limit
+  // left over from a long step could let the next step run without any pause.
   const bool pauses = g_turn_ns >= g_turn.slice_ns || g_step_ns >= g_turn.slice_ns;
   g_step_ns = 0;
   if (pauses) {

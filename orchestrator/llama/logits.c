@@ -1,7 +1,7 @@
 // Saves the logits or embeddings from the same code path that llama-bench times. llama-bench draws
 // its tokens from rand(), which this file replaces.
-//   ABLAB_LOGITS        the file for the records. Each has four 32-bit numbers (the step, the count
-//                       of draws, 1 for an embedding, the size) and then that many floats
+//   ABLAB_LOGITS        the output file. A record is four uint32 (step, calls to rand(),
+//                       is_embedding, size) followed by `size` floats
 //   ABLAB_TOKEN_SEED    the seed of the random tokens
 #include <dlfcn.h>
 #include <stdint.h>
@@ -12,7 +12,7 @@
 
 static uint32_t g_draws;
 
-// Returns SplitMix64 of the number of draws, so that srand() cannot make two arms' tokens differ.
+// Depends only on the seed and the call count (SplitMix64), so all arms get the same tokens.
 int rand(void) {
   static uint64_t seed;
   seed = seed ? seed : number_in("ABLAB_TOKEN_SEED");
@@ -45,8 +45,8 @@ static uint32_t vocabulary_size(void* model) {
                     : number_from("llama_n_vocab", model);
 }
 
-// A reranker gives a score, not a vector. For other models, some versions size the vector by the
-// model's width and others by its output width, so only the smaller size is safe to read.
+// Returns how many floats are safe to read; a reranker gives just one score. Versions of llama.cpp
+// allocate either n_embd or n_embd_out floats, so take the smaller.
 static uint32_t embedding_size(void* context, void* model) {
   enum { k_rank_pooling = 4 };
   if (number_from("llama_pooling_type", context) == k_rank_pooling) {
@@ -58,8 +58,8 @@ static uint32_t embedding_size(void* context, void* model) {
   return output_width && output_width < width ? output_width : width;
 }
 
-// Saves the first 16 steps, then eight each time the step count doubles. A fault stays in the KV
-// cache, so later steps show it too.
+// Saves steps 0-15, then every 2nd step up to 31, every 4th up to 63, and so on. A fault in a
+// skipped step stays in the KV cache, so it shows in later steps.
 static int is_saved(uint32_t step) {
   return step < 16 || (step + 1) % (1U << (28 - __builtin_clz(step))) == 0;
 }
@@ -75,7 +75,7 @@ static void save_record(uint32_t step, uint32_t is_embedding, const float* value
   }
 }
 
-// Checks first that the buffer exists, as a debug build aborts if asked for a row of a missing one.
+// Returns null if the buffer does not exist. A debug build would abort if asked for its row.
 static void* last_row(const char* get_buffer, const char* get_row, void* context) {
   const int has_none = dlsym(RTLD_DEFAULT, get_buffer) && !pointer_from(get_buffer, context, 0);
   return has_none ? NULL : pointer_from(get_row, context, -1);

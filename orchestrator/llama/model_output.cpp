@@ -9,13 +9,13 @@
 namespace ablab::llama {
 namespace {
 
-/// An error this small is rounding in any model, and is not worth a launch to calibrate.
+/// An error below this always counts as rounding, with no need for a calibration run.
 constexpr double k_always_rounding = 1e-4;
-/// Quantised activations can amplify any difference to an error this large, in a trained model too.
-/// If all operations match, a smaller error in the logits is accepted.
+/// If all operations match, accept errors in the logits up to this size. Quantised activations can
+/// amplify a tiny rounding difference this far.
 constexpr double k_gross_error = 0.02;
-/// The logits' error may be this many times an operation's, because the errors of some hundred
-/// operations add up and the model amplifies them.
+/// The logits' error may be this many times the worst operation's error, because errors add up and
+/// grow over hundreds of operations.
 constexpr double k_model_gain = 2000;
 
 }  // namespace

@@ -11,14 +11,13 @@ struct OutputEvidence {
   std::string test;
   /// Empty if the operations were not compared.
   std::optional<OutputCheck> operations;
-  /// Returns the largest error in the logits that rounding can explain. It may stop looking once
-  /// that limit reaches `error`.
+  /// Returns the largest error in the logits that rounding can explain. It may return early once it
+  /// finds that rounding can explain `error`.
   std::function<double(double error)> calibrate;
 };
 
-/// A model amplifies rounding, so its logits show only gross faults. They can catch a fault that
-/// the comparison of operations misses, but logits within a loose limit do not prove the output
-/// right.
+/// Decides whether the arm's output matches the baseline's. A large error in the logits proves a
+/// fault. A small error may hide one, so the operations must match too.
 OutputCheck judge_output(const OutputEvidence& evidence);
 
 /// Whether `a` is stronger evidence against the arm than `b`.

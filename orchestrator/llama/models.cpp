@@ -35,7 +35,7 @@ std::string ModelGenerator::ask_ggml(const std::string& type) const {
     append(key, name.starts_with("libggml") ? Strings{m_setup.cache.digest(file)} : Strings{});
   }
   return m_answers[type] = m_setup.cache.remember(key, [&] {
-    // A static program ignores the preloaded library, so --help keeps it from doing any work.
+    // If the library is not preloaded, the program's main() runs. --help makes that harmless.
     Command command = program.set_up(folder.path(), {"--help"});
     command.timeout_s = m_setup.experiment.measure.timeout_s;
     preload(command, "quantizer");

@@ -8,7 +8,7 @@ namespace ablab::llama {
 /// The name that reports use for this model: its file name, plus a number if another has the same.
 std::string model_name(const Strings& models, size_t index);
 
-/// Generates models, with the baseline's ggml for the weights that ablab cannot make alone.
+/// Generates synthetic models. Weight types that ablab cannot make come from the baseline's ggml.
 class ModelGenerator {
 public:
   explicit ModelGenerator(const BenchmarkSetup& setup) : m_setup(setup) {}

@@ -26,8 +26,8 @@ bool asks_for_gpus(const Strings& arguments);
 /// drivers silently move the rest to host memory.
 bool fits_devices(const std::string& log, size_t copies);
 
-/// Throws Refusal unless the log shows these devices alone, with all layers or with as many as the
-/// arguments ask for.
+/// Throws Refusal if the log shows no device, or one that was not asked for. The devices must also
+/// hold all layers, or the number of layers that `arguments` asks for.
 void verify_offload(const Devices& devices, const Strings& arguments, const std::string& log,
                     const std::string& arm);
 

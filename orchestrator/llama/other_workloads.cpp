@@ -53,7 +53,7 @@ std::optional<BenchSpec> server_bench_for(const BenchSpec& asked, const Strings&
   settings.workloads = {chat};
   bench.tests = {chat.name};
   for (Metric& metric : bench.metrics) {
-    // first_token decides instead of the prompt rate, which leaves out templating and tokenising.
+    // Keep the prompt rate out of the verdict: unlike first_token, it omits template and tokeniser.
     metric.side = metric.name == "prompt";
   }
   std::ranges::stable_sort(bench.metrics, {}, &Metric::side);
@@ -71,7 +71,7 @@ std::optional<BenchSpec> operations_bench_for(const BenchSpec& asked, const Stri
       add_unique(bench.tests, replace_pattern(name[1], ".+", R"(\U$&)"));
     }
   }
-  // A model never runs the dot product of a type whose weights are repacked, so time it directly.
+  // Models with repacked weights bypass ggml_vec_dot_*, so time that kernel through MUL_MAT.
   if (const Strings type = search(join(functions, " "), R"(ggml_vec_dot_(\w+?)_q8_\w)");
       bench.tests.empty() && !type.empty()) {
     bench.tests = {"MUL_MAT"};

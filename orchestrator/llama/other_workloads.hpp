@@ -12,8 +12,8 @@ namespace ablab::llama {
 /// the changed code is of a kind that only a server runs, such as sampling or chat templates.
 std::optional<BenchSpec> server_bench_for(const BenchSpec& asked, const Strings& changed_files);
 
-/// Returns a test-backend-ops benchmark of the operations that these functions compute, or nothing
-/// if `program_source` has a performance case for none of them.
+/// Returns a test-backend-ops benchmark for the operations that `functions` compute. Returns
+/// nothing if `program_source`, the source of test-backend-ops, times none of those operations.
 std::optional<BenchSpec> operations_bench_for(const BenchSpec& asked, const Strings& functions,
                                               const std::string& program_source);
 

@@ -15,7 +15,7 @@ namespace {
 constexpr int k_max_chunks = 32;
 /// This much text is more than k_max_chunks chunks in any language.
 constexpr size_t k_read_text_bytes = size_t{1} << 20U;
-/// Gives a 95% interval from llama-perplexity's standard errors, which assume independent tokens.
+/// Multiplies a standard error to give a 95% interval. This assumes that tokens are independent.
 constexpr double k_standard_errors = 1.96;
 
 /// Translates the llama-bench flags that decide which kernels run into llama-perplexity's spelling.
@@ -119,8 +119,8 @@ std::vector<Quality> compare_perplexity(const Programs& programs, const Cell& ce
     }
     const PerplexityRun own(programs, cell, arm, shared.path(), log);
     const Measured perplexity = own.figure("Mean PPL(Q)");
-    // llama-perplexity's own ratio uses stored probabilities that it has clipped at e^-16, so only
-    // its interval is used.
+    // Compute the ratio here, because llama-perplexity's ratio is biased: it clips the baseline's
+    // probabilities at e^-16. Take only the interval's width from its output.
     const Measured log_ratio{std::log(perplexity.value / baseline.value),
                              own.figure("Mean ln(PPL(Q)/PPL(base))").half_width};
     arms.push_back({0, arm, baseline, perplexity, log_ratio, own.figure("Mean    KLD"),

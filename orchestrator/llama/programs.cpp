@@ -109,7 +109,7 @@ void Programs::probe_arm(const Variant& variant) {
   prepared.loaded_files = arm.program.stage(
       m_findings.tiers, [&](const ggml::StagedProgram& staged, const ggml::Module* module) {
         arm.help = arm.help.empty() ? arm.program.launch(staged, {"--help"}).out : arm.help;
-        // A server too old for --list-devices links its backends, so --version loads them too.
+        // An old server lacks --list-devices. Its backends are linked in, so --version loads them.
         const bool is_too_old = contains(m_habits.idle_arguments, "--list-devices") &&
                                 module == nullptr && !has_text(arm.help, "--list-devices");
         if (has_line()) {
@@ -160,7 +160,7 @@ void Programs::probe_arm(const Variant& variant) {
 
 void Programs::expect_gpu_for_line() {
   const Strings& flags = m_setup.experiment.bench.args;
-  // A single build without the GPU may be the culprit of a bisection, which its placement shows.
+  // Allow a run with only one build: a bisection may be looking for the commit that lost the GPU.
   if (!has_line() || !asks_for_gpus(flags) || has_device() || m_arms.size() < 2 ||
       !has_text(m_arms[0].help, "--list-devices")) {
     return;
@@ -178,7 +178,7 @@ void Programs::expect_gpu_for_line() {
 void Programs::respell(ProbedArm& arm, const std::string& name) const {
   for (const auto& variable :
        has_text(arm.help, "(env: ") ? m_setup.experiment.bench.env : Options{}) {
-    // A renamed variable is ignored in silence, which would look like the fault of a commit.
+    // This version would silently ignore a variable it does not know, and so run other settings.
     const Strings known_as = search(variable.first, R"(\ALLAMA_ARG_(?:NO_)?(\w+))");
     if (!known_as.empty() &&
         search(arm.help, fmt::format(R"(LLAMA_ARG_(NO_)?{}\b)", known_as[1])).empty()) {
@@ -203,11 +203,11 @@ Devices Programs::find_devices(ProbedArm& arm, const ggml::StagedProgram& staged
   ggml::put_integrated_last(devices, listing.err);
   const Devices candidates = ggml::matching_devices({wanted.backend}, devices);
   if (!ggml::offloads(wanted) || (can_list && candidates.empty())) {
-    // An older program cannot say whether it has BLAS, but its staged module is verified.
+    // Without --list-devices, assume that BLAS is present. A later check sees if its module loaded.
     return can_list ? devices : Devices{{wanted.backend, wanted.backend}};
   }
-  // Load a tiny model. Only that shows the PCI ids, which flag makes this version log them, and
-  // which of several devices it prefers.
+  // Load a tiny model, because only that log shows the PCI ids and the preferred device. Try each
+  // set of logging flags until one works in this version.
   const bool leaves_choice = candidates.empty() || (wanted.names.empty() && candidates.size() > 1);
   for (const Strings& logging : m_habits.logging) {
     const ScratchFolder folder(m_setup.scratch);
@@ -245,7 +245,7 @@ Strings Programs::cell_arguments(const Cell& cell, const ProbedArm& arm) const {
   if (!wanted.is_set() || has_line()) {
     return arguments;
   }
-  // For BLAS, an empty help text keeps "-dev none" out, with which BLAS would get no work.
+  // For BLAS, pass no help text so that "-dev none" is not added. That flag would disable BLAS.
   Strings all = device_arguments(arm.devices, arguments, wanted.backend == "blas" ? "" : arm.help);
   append(all, arm.logging);
   append(all, arguments);
@@ -271,7 +271,7 @@ Command Programs::command_for(const TrialRequest& request, const Strings& own_ar
     model = link_name(model);
   }
   Command command = arm.program.in_tier(request.cell.tier).set_up(request.folder, {});
-  // A user's line may name its model in other ways, and leave the threads to the program.
+  // With the user's own command line, the model and the thread count may be unset.
   append(command.argv, model.empty() ? Strings{} : Strings{"-m", model.string()});
   if (request.cell.threads > 0) {
     append(command.argv, {"-t", std::to_string(request.cell.threads)});

@@ -58,10 +58,10 @@ protected:
   /// Returns the command for the staged program: the cell's model and threads, then
   /// `own_arguments`, then cell_arguments().
   Command command_for(const TrialRequest& request, const Strings& own_arguments) const;
-  /// Throws Refusal if the launch ran other code, or on another device, than was asked for.
+  /// Throws Refusal if the launch loaded the wrong libraries or used the wrong device.
   void verify(const TrialRequest& request, const ProcessResult& finished) const;
-  /// Returns a reason if the log of a whole launch shows that the arms would not fit on the device
-  /// together; otherwise an empty string.
+  /// Returns a reason if the arms would not fit in device memory together, judging by the log of
+  /// `finished`. Returns an empty string if they fit, or if they already run in lockstep.
   std::string why_devices_are_too_small(const PairPlan& plan, const ProcessResult& finished) const;
 
 private:

@@ -98,7 +98,7 @@ void Server::wait_until_healthy(double limit_s) {
     }
     sleep_s(0.01);
   }
-  // Abandoning a request at the deadline can kill the server, so ask the clock why the wait ended.
+  // A timeout can also kill the server, so use the clock to tell a timeout from a crash.
   throw BadOutput(now_s() >= m_start_s + limit_s
                       ? fmt::format("it was not healthy after {}; raise bench.startup if its model "
                                     "loads slowly",
@@ -144,7 +144,7 @@ Completion Server::stream(const std::string& path, const Strings& bodies) {
                               &Completion::first_token_s, &Completion::elapsed_s}) {
         all.*time = std::max(all.*time, one.*time);
       }
-      // With several clients, batching and thus rounding vary by chance, so tokens are not kept.
+      // Keep the tokens only for a single client. With several, the tokens vary from run to run.
       all.tokens = bodies.size() == 1 ? one.tokens : all.tokens;
     } catch (const Json::exception& error) {
       throw BadOutput(fmt::format("its reply is not llama-server's: {}", error.what()));

@@ -55,8 +55,8 @@ public:
   void wait_until_healthy(double limit_s);
   /// Checks that the server has loaded this model, and returns its build id.
   std::string identify(const std::string& model);
-  /// `prefix` goes before the prompt, or before the first message. `fields` add to the request.
-  /// A prompt that was in part cached, or cut short, is an error.
+  /// Sends one request, with `prefix` before its prompt or first message and `fields` added to its
+  /// JSON. Throws if the server truncated the prompt or took part of it from its cache.
   Completion complete(const Workload& workload, const std::string& prefix, const Options& fields);
 
   /// Sends the requests concurrently; each must ask for a streamed reply. Returns the sum of each
@@ -70,7 +70,7 @@ public:
   void pause();
   void resume();
 
-  /// Ends the server. The result's failure has `complaint`, after any crash or timeout.
+  /// Ends the server. The result's `failure` names any crash or timeout, followed by `complaint`.
   ProcessResult stop(const std::string& complaint);
 
 private:

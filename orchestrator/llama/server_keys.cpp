@@ -57,7 +57,7 @@ void finish_workload(const Node& node, const ReadContext& /*context*/, Workload&
   }
 }
 
-/// A file's text is written out as `prompt` or `messages`, so that a result needs no other file.
+/// Keys such as `prompt_file` are saved as the file's text, so a saved result is self-contained.
 Codec<Workload> workload_map() {
   Codec<std::string> prompt = codec::verbatim();
   prompt.write = [](const std::string& text, Purpose /*purpose*/) {
@@ -95,7 +95,7 @@ Codec<Workload> workload_map() {
       finish_workload);
 }
 
-/// The workloads' names are the tests of the cells.
+/// Each workload's name also becomes an entry of bench.tests.
 Key<BenchSpec> workloads_key() {
   const auto list = list_of(workload_map(), "workload");
   return {{"workloads", list.schema},

@@ -15,7 +15,7 @@
 namespace ablab::llama {
 namespace {
 
-/// The warm-up must differ from the workload, which a speculative drafter would remember.
+/// Warm up on unrelated text, or speculative decoding could reuse it to speed up the timed request.
 const Workload k_warm_up{.prompt = "Count: zero one two three four five six seven eight nine",
                          .tokens = 4};
 
@@ -54,7 +54,7 @@ public:
       :  // From b9151, ggml's log needs -lv 4. In older servers, that level means debug output.
         Programs(setup, {{"-v", "--list-devices"}, {{}, {"-lv", "4"}}, start_and_stop}),
         m_settings(settings_of<ServerSettings>(setup.experiment.bench)) {
-    // On a GPU that ablab does not verify, a second server could silently get fewer layers.
+    // With an unverified GPU, run one server at a time: a second might get fewer GPU layers.
     set_cells(model_cells(setup.experiment), sees_unnamed_gpu() ? k_unnamed_gpu : "");
     for (Cell& cell : m_findings.cells) {
       cell.has_lockstep = true;

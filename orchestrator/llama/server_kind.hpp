@@ -4,8 +4,8 @@
 
 namespace ablab::llama {
 
-/// `kind: llama-server`. Each launch is a fresh server. It gets one timed request, or several in
-/// lockstep unless it uses speculative decoding, whose drafter keeps state between requests.
+/// `kind: llama-server`. Each launch starts a fresh server and times one request. In lockstep it
+/// times several, except with speculative decoding, which learns from earlier requests.
 BenchmarkKind server_kind();
 
 }  // namespace ablab::llama

@@ -5,8 +5,8 @@
 // The files that lockstep.c writes in a launch's folder. A span is a stretch of time, usually that
 // of one node or of several fused nodes.
 
-// This file has a line for each kind of span: its number, then the types, shape and first input's
-// shape of its first node, then the operations of all its nodes. Commas separate list items.
+// This file has a line for each kind of span. Types and shapes are those of the span's first node:
+//   ID SRC0_TYPE,SRC1_TYPE,TYPE SHAPE SRC0_SHAPE OP,OP,...
 #define ABLAB_KINDS_FILE "kinds"
 // This file has SpanRecords that cover all the time from the first prompt or generation on.
 #define ABLAB_SPANS_FILE "spans"

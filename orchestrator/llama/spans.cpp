@@ -49,8 +49,8 @@ std::unordered_map<uint64_t, size_t> read_kinds(const fs::path& file,
   return indices;
 }
 
-/// The kernel reports how much of a turn went to other work, but not when. So that time is charged
-/// to the spans that most exceed their usual time. Returns the seconds charged to each span.
+/// Splits `stolen_s`, the time lost to other processes, among the spans, and returns each share.
+/// The OS reports only the total, so blame the spans that most exceed their usual time.
 std::vector<double> place_stolen_time(std::span<const Trace::Span> spans, double stolen_s,
                                       const std::vector<double>& usual_s) {
   std::vector<double> parts = transformed(
@@ -143,7 +143,7 @@ std::vector<Part> timed_repetitions(const std::vector<Part>& parts, const TestSh
                                     size_t repetitions, bool has_warm_up) {
   const size_t size = parts_in_repetition(test);
   const size_t timed = size * repetitions;
-  // Newer versions compute the depth once, and restore it for the other repetitions.
+  // Older versions fill the context before each repetition, which adds one part each time.
   const bool repeats_depth =
       test.depth > 0 && parts.size() == (has_warm_up ? size : 0) + timed + repetitions;
   if (parts.size() < timed) {

@@ -12,9 +12,8 @@ namespace ablab::llama {
 /// Makes llama-bench record its spans in the launch's folder, and stop itself after each turn.
 void follow_lockstep(Command& command, bool has_device);
 
-/// Tells the hooks which of the launch's steps are not timed. With `skips_depth`, the KV cache's
-/// cells are occupied but not computed. That takes almost no time, and later steps do the same
-/// work.
+/// Tells the hooks which of the launch's steps are not timed. With `skips_depth`, llama-bench skips
+/// computing the tokens that fill the context. The timed steps still do the same work.
 void mark_untimed_steps(Command& command, const TestShape& test, bool skips_depth);
 
 /// One prompt or one generation.
@@ -28,7 +27,7 @@ struct Part {
 
 struct RecordedParts {
   std::vector<Operation> operations;
-  /// Empty if the launch did not follow the lockstep.
+  /// Empty if the launch recorded no timings.
   std::vector<Part> parts;
 };
 

@@ -68,7 +68,7 @@ public:
       defaults.options.erase("LLAMA_OPENSSL");
     }
     if (!kind.runs_any_command) {
-      // The one program that loads no model, test-backend-ops, is among llama.cpp's tests.
+      // Only test-backend-ops loads no model. Building it requires LLAMA_BUILD_TESTS.
       const bool is_test = !kind.loads_models;
       defaults.options["LLAMA_BUILD_TESTS"] = is_test ? "ON" : "OFF";
       defaults.options["LLAMA_BUILD_SERVER"] = kind.serves_requests ? "ON" : "OFF";

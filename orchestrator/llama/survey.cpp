@@ -175,8 +175,8 @@ private:
   std::vector<Profile> profile(const CellSpec& spec) {
     Cell cell = cells_for(m_setup.experiment, smallest_form(spec)).at(0);
     const TestShape test = parse_test_name(cell.test).value();
-    // Use few repetitions for a trained model, which is slow enough already, and at a depth, which
-    // older versions fill again for each repetition.
+    // Use only two repetitions if they are slow. That is so for a trained model, and for a test
+    // with a depth, where older versions refill the context each time.
     const int repetitions = cell.model.starts_with("synthetic/") && test.depth == 0 && !m_is_slow
                                 ? k_profiled_tokens / (test.generated + test.prompt / 2 + 1) + 1
                                 : 2;
@@ -206,8 +206,8 @@ private:
     }
     const ProfileSummary summary = summarise_profiles(profiles[0], profiles[1], loaded);
     if (profiles[0].samples == 0) {
-      // An older tree may lack a later case's architecture or flags. The first case runs in every
-      // tree, so if that gives no samples, profiling does not work at all.
+      // The baseline gave no samples. On the first case, that means that profiling does not work.
+      // On a later case, the baseline may just be too old for the model or flags.
       m_can_profile = m_cases > 0;
       m_blind_spot = m_can_profile ? m_blind_spot : summary.remark;
       return;
@@ -225,7 +225,7 @@ private:
       }
     }
     if (!profiles[1].failure.empty()) {
-      // Only the changed arm fails in this case, so rank it highest, for the report to show that.
+      // The changed arm fails in this case. Rank the case highest, so that the report shows it.
       sighting.share = 1;
     } else if (summary.changed) {
       sighting.share = std::max(summary.changed->baseline, summary.changed->share);

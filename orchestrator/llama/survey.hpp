@@ -6,7 +6,7 @@
 namespace ablab::llama {
 
 struct SurveyedCells {
-  /// If no tier runs, there is one cell, and it names no tier.
+  /// If no CPU tier runs on this machine, this holds a single cell with an empty tier.
   std::vector<CellSpec> cells;
   Survey survey;
   /// Whether the arms' code differs in any tier that runs here.

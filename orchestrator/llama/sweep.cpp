@@ -15,7 +15,7 @@ constexpr double k_quick_sweep_s = 20;
 constexpr double k_sweep_s = 40;
 constexpr size_t k_quick_rows = 2;
 constexpr size_t k_rows = 4;
-/// A Screened::signal() above this is a clear finding, which needs no usual_cases() beside it.
+/// A Screened::signal() above this counts as a clear speedup or slowdown.
 constexpr double k_clear_signal = 0.06;
 
 /// The cases that most people run. They are measured in case the effect is too small for screening.
@@ -83,12 +83,12 @@ std::vector<CellSpec> sweep(Programs& bench, const Steering& steering,
     }
   };
   for (const Screened& one : extremes) {
-    // In a quick review, skip faint findings if there is a clear one, as they are mostly chance.
+    // Weak signals are mostly noise, so a quick review drops them if it has a clear one.
     if (is_clear(one) || !has_answer || !steering.is_quick) {
       add(one.cell, !is_clear(one));
     }
   }
-  // Each workload has changed functions or a tier of its own, so each needs its output checked.
+  // Measure a cell for every workload, since each covers different changed code or another tier.
   for (const CellSpec& workload : workloads) {
     const bool is_first = &workload == workloads.data();
     const bool is_covered = std::ranges::any_of(extremes, [&](const Screened& one) {

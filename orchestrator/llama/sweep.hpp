@@ -5,8 +5,8 @@
 
 namespace ablab::llama {
 
-/// Screens batch sizes, depths, settings and other models around the workloads that run a change.
-/// Returns the cells to measure, slowdowns first, and stores the screening's results in `survey`.
+/// Briefly times variations of the workloads: other batch sizes, depths, settings and models.
+/// Stores those timings in `survey`. Returns the cells to measure in full, slowdowns first.
 std::vector<CellSpec> sweep(Programs& bench, const Steering& steering,
                             const Strings& changed_functions,
                             const std::vector<CellSpec>& workloads, const fs::path& log,

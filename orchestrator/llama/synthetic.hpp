@@ -34,7 +34,7 @@ struct SyntheticModel {
   /// A weight type of ggml, or q4_k_m.
   std::string quant;
 
-  /// The type of most weights, and that of the layers which llama-quantize gives more bits.
+  /// Most weights have usual_type(). Layers that need more precision have sensitive_type().
   std::string usual_type() const { return quant == "q4_k_m" ? "q4_k" : quant; }
   std::string sensitive_type() const {
     // llama.cpp refuses NVFP4 for an embedding that is also the output layer.

@@ -12,8 +12,8 @@
 namespace ablab::llama {
 namespace {
 
-/// Defaults if the line names none: the slot count of a server from 2026, and the context size of
-/// earlier servers.
+/// llama-server's defaults, assumed when the user's command line sets no slot count or context
+/// size. The slot count is that of 2026 versions, and the context size is that of earlier ones.
 constexpr size_t k_usual_slots = 4;
 constexpr size_t k_old_default_context = 4096;
 constexpr size_t k_max_long_prompt_tokens = 4096;
@@ -52,7 +52,7 @@ Endpoint endpoint_of(const BenchSpec& bench) {
           key.empty() ? "" : key[0]};
 }
 
-/// ggml also loads backends from the working folder, so all sides would get these.
+/// Whether the folder may hold ggml libraries. A server started there would load them as backends.
 bool holds_backends(const fs::path& folder) {
   std::error_code unreadable;
   return std::ranges::any_of(fs::directory_iterator(folder, unreadable),
@@ -93,14 +93,14 @@ private:
   ProcessResult serve(const TrialRequest& request, Command& command) {
     const Endpoint endpoint = endpoint_of(m_setup.experiment.bench);
     append(command.argv, {"--host", "127.0.0.1", "--port", std::to_string(endpoint.port)});
-    // From b9151, a server logs the placement only at verbosity 4. In older servers that level
-    // means debug output, so it is set only for arms whose log lacked the placement.
+    // Since release b9151, the server logs where its layers went only at verbosity 4. Older servers
+    // print debug output at that level, so raise it only for arms that logged too little.
     const Strings verbosity = search(arms()[request.arm].help, R"(LLAMA_\w*LOG_VERBOSITY)");
     if (m_quiet_arms.contains(request.arm) && !verbosity.empty()) {
       command.environment.try_emplace(verbosity[0], "4");
     }
     if (!command.sandbox && !holds_backends(m_setup.experiment.folder)) {
-      // Presets and lists of files can hold relative paths too.
+      // Run in the user's folder, since files such as presets may contain relative paths.
       command.folder = m_setup.experiment.folder;
     }
     Server server(command, endpoint);

@@ -10,7 +10,7 @@
 namespace ablab::llama {
 namespace {
 
-/// One stall does not move the median of this many rounds. No round starts after k_long_round_s.
+/// Take the median of this many rounds, to ignore one stall. No round starts after k_long_round_s.
 constexpr size_t k_rounds = 3;
 constexpr double k_long_round_s = 20;
 constexpr size_t k_chat_tokens = 128;
@@ -28,7 +28,7 @@ std::string logbook(size_t entries) {
   return text;
 }
 
-/// The prompt's time is left out, or a shorter reply would seem to be a slower one.
+/// Returns tokens per second. Excludes the prompt's time, which would make short replies look slow.
 double generation_rate(const Completion& reply) {
   return static_cast<double>(reply.generated_tokens) /
          (reply.elapsed_s - (reply.prompt_s < reply.elapsed_s ? reply.prompt_s : 0));
@@ -53,7 +53,7 @@ public:
     do {
       rounds.push_back(m_plan.settings.workloads.empty() ? usual_round() : own_round());
       m_launch.repetitions_s.push_back(now_s() - start_s - sum(m_launch.repetitions_s));
-      // Do not repeat if a drafter would remember its output, or the cache the user's own request.
+      // Stop if a repeat would be unfairly fast, due to speculative decoding or a cached prompt.
     } while (rounds.size() < k_rounds && now_s() - start_s < k_long_round_s &&
              m_launch.drafted == 0 && !m_has_sent_body);
     for (size_t metric = 0; metric < rounds[0].size(); ++metric) {

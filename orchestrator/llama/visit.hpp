@@ -4,9 +4,9 @@
 #include "llama/server_keys.hpp"
 #include "record/samples.hpp"
 
-// A visit is the set of requests that a user's own server gets in one launch. They set no sampling
-// options, so those on the user's line apply. ablab times them itself, because the meaning of the
-// server's own timings differs between versions.
+// A visit is the set of requests sent to the user's server in one launch. The requests set no
+// sampling options, so the server's own flags apply. ablab times the requests itself, because the
+// timings that the server reports differ in meaning between versions.
 
 namespace ablab::llama {
 
