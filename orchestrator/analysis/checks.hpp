@@ -4,7 +4,7 @@
 
 namespace ablab {
 
-/// The expectation that a check's runs do not meet, as a clause; empty if they meet all.
+/// Describes the expectation that the check's runs fail to meet; empty if they meet them all.
 std::string judge_check(const CheckSpec& check, const std::vector<CheckRun>& runs,
                         const std::vector<ArmRecord>& arms);
 

@@ -5,8 +5,8 @@
 
 namespace ablab {
 
-/// Fills in the measuring time, load and steal, and warns of what hurt the run: cold starts,
-/// other processes, the hypervisor and a changing clock.
+/// Fills in the measuring time, CPU load and steal time. Warns of disturbances: cold starts, other
+/// processes, the hypervisor and a changing clock.
 void review_conditions(const Run& run, const Samples& samples, Analysis& analysis);
 
 }  // namespace ablab

@@ -38,8 +38,8 @@ void compare_tokens(Pairs pairs, Row& row) {
   }
 }
 
-/// Fits a least-squares line to the pairs' acceptance, and returns its values at the first and last
-/// pair. Nothing unless the slope is significant at 1% and large enough to notice.
+/// Fits a line to the draft acceptance over the pairs, and returns the line's first and last value.
+/// Returns nothing unless the slope is significant at 1% and large enough to notice.
 std::optional<Interval> drift(Pairs pairs, size_t arm) {
   std::vector<double> shares;
   for (size_t index = 0; index < pairs.size(); ++index) {

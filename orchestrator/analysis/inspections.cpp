@@ -14,8 +14,8 @@ namespace {
 
 constexpr size_t k_explaining_functions = 8;
 
-/// The baseline's and the arm's time for one repetition, from all pairs. The profile's shares are
-/// scaled by these, because its own times would carry the noise of one launch.
+/// The mean time of one repetition, for the baseline and for the arm. These turn the profile's
+/// shares into seconds. The profile's own times come from one launch, and are too noisy.
 std::pair<double, double> repetition_of(const CellSamples& samples, size_t arm) {
   std::vector<double> baselines;
   std::vector<double> ratios;
@@ -29,8 +29,8 @@ std::pair<double, double> repetition_of(const CellSamples& samples, size_t arm) 
 std::vector<FunctionTime> explain(const Run& run, const ProfileSummary& profile,
                                   const CellSamples& samples, const Row& row) {
   const auto [baseline_s, arm_s] = repetition_of(samples, row.arm);
-  // These times cover whole launches. A program that chooses how often to repeat its work may end
-  // sooner when it is slower, and then the times cannot explain the figure that it prints.
+  // Explain nothing if the launch times disagree with the figure that the program prints. For
+  // example, a benchmark that runs for a fixed time takes no longer when its code is slower.
   const double printed = std::log1p(row.estimate.delta.value_or(0)) *
                          (run.metrics[row.metric].better == Better::lower ? 1 : -1);
   const bool is_printed = !deciding_pairs(samples)[0].launches[0].notations.empty();
@@ -49,7 +49,7 @@ std::vector<FunctionTime> explain(const Run& run, const ProfileSummary& profile,
   return functions;
 }
 
-/// An upper bound on the changed code's share of the time, if no row sampled that code.
+/// If no profile caught the changed code running: an upper bound on that code's share of the time.
 std::optional<double> changed_code_not_run(const Run& run) {
   std::optional<double> bound;
   for (const Cell& cell : run.cells) {

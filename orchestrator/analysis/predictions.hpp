@@ -4,7 +4,7 @@
 
 namespace ablab {
 
-/// The index of the last prediction that covers this arm and cell, and `metric` if that is given.
+/// The index of the last prediction for this cell and arm. If `metric` is given, it must match too.
 std::optional<size_t> prediction_for(const Run& run, size_t cell, size_t arm,
                                      std::optional<size_t> metric = {});
 

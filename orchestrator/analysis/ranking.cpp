@@ -15,7 +15,7 @@ std::vector<RankedTier> rank(const Run& run, const Samples& samples,
   const auto first_pairs = [&](size_t cell) {
     std::vector<const Pair*> pairs;
     const CellSamples& own = samples[cell];
-    // A control has few whole pairs, so use interleaved ones too. Both are taken round-robin.
+    // Use the interleaved pairs too, as a control cell has few whole pairs.
     for (const Pairs kind :
          {Pairs(own.launches), is_interleaved(own) ? Pairs(own.interleaved) : Pairs()}) {
       for (const Pair& pair : kind) {
@@ -45,7 +45,8 @@ std::vector<RankedTier> rank(const Run& run, const Samples& samples,
   const std::vector<double> fastest = speeds(
       std::ranges::max(cells, {}, [&](size_t cell) { return geometric_mean(speeds(cell)); }));
 
-  // These same samples chose the fastest tier, so the error rate is split over every two tiers.
+  // The fastest tier was picked from these same samples, so split the error rate over all n * (n -
+  // 1) / 2 comparisons between tiers.
   const double alpha = Policy::k_alpha * 2 / static_cast<double>(cells.size() * (cells.size() - 1));
   std::vector<RankedTier> tiers;
   for (const size_t cell : cells) {

@@ -5,8 +5,8 @@
 
 namespace ablab {
 
-/// Ranks the baseline's tiers in each test that has several. It uses only the first pairs, which
-/// all cells take round-robin, so that the tiers met the same conditions.
+/// Ranks the tiers by the baseline's speed, for each test that ran in several tiers. Only the first
+/// pairs count: cells take those round-robin, so all tiers met the same conditions.
 std::vector<Ranking> rank_tiers(const Run& run, const Samples& samples);
 
 }  // namespace ablab

@@ -4,9 +4,8 @@
 
 namespace ablab {
 
-/// Reads a finished run's analysis from the text of its result.json. Nothing is judged again, so no
-/// later release can change a verdict that may have been quoted. Throws if the text does not fit
-/// the run.
+/// Reads a finished run's analysis from its result.json. Verdicts are not recomputed, so a later
+/// release cannot change them. Throws if the JSON does not match the run.
 Analysis read_analysis(const Run& run, const std::string& result_json);
 
 }  // namespace ablab

@@ -46,8 +46,7 @@ Doubts check_control(const Evidence& evidence, Contrast contrast) {
   if (!evidence.cell().is_control(contrast.arm)) {
     return {};
   }
-  // Other doubts about the control are ignored here. If one could hide that the control moved,
-  // raising it would give other rows their verdicts back.
+  // Ignore other doubts about the control, so that they cannot hide a control that has moved.
   const Summary ratios = row_ratios(evidence, contrast);
   const Estimate own = table_estimate(evidence, ratios, contrast);
   const Verdict verdict = verdict_of(evidence.run, own, contrast.metric);

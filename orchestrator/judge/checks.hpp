@@ -1,6 +1,6 @@
 #pragma once
 
-// Checks that a row has been measured enough, and by a method that works here.
+// Checks that a row has been measured enough, and that no control shows a false difference.
 
 #include "judge/doubt.hpp"
 #include "judge/estimate.hpp"
@@ -10,7 +10,7 @@ namespace ablab {
 /// A verdict needs measure.min_pairs pairs, or fewer if the whole interval shows a large effect.
 Doubts check_pairs(const Evidence& evidence, const Summary& ratios, Contrast contrast);
 
-/// Withholds a verdict that the cell's pending output check or link layout check could overturn.
+/// Withholds a verdict while a pending check of the output or the link layout could overturn it.
 Doubts check_inspected(const Evidence& evidence, const Summary& ratios, Contrast contrast);
 
 /// A control runs the same binary in both arms. If it shows a difference, no row can be trusted.

@@ -22,11 +22,10 @@ enum class Remedy {
   inspection,
 };
 
-/// A check's reason not to believe a row yet. A check returns doubts and sets nothing, so one more
-/// check can only weaken a verdict.
+/// A reason not to believe a row yet. Checks only return doubts and never set a verdict, so adding
+/// a check cannot make a verdict stronger.
 struct Doubt {
-  /// The code of the doubt's warning. `code` and `sentence` are empty if the doubt only requests
-  /// its remedy.
+  /// Identifies the warning. A doubt that only asks for more measuring has no code or sentence.
   std::string code;
   Forbids forbids = Forbids::nothing;
   std::string sentence;

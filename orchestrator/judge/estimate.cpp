@@ -8,7 +8,7 @@ namespace ablab {
 namespace {
 
 Interval widened_by_rounding(Interval interval, double rounding) {
-  // Round, so that floating-point error cannot move an end off exactly zero or the margin.
+  // Round off floating-point error, as a bound may lie exactly on zero or on the margin.
   const auto scaled = [](double delta, double factor) {
     return std::round(((1 + delta) * std::max(factor, 0.0) - 1) * 1e12) / 1e12;
   };
@@ -41,8 +41,8 @@ Estimate table_estimate(const Evidence& evidence, const Summary& ratios, Contras
   if (ratios.count >= measure.min_pairs) {
     const Estimate trial = estimate(ratios, alpha * Policy::k_final_share);
     const double width = half_width_of(trial) / default_precision(measure, trial.delta.value());
-    // A row that is narrower than required kept measuring to get a verdict. Those extra looks cost
-    // error rate, so its share shrinks with its width.
+    // An interval narrower than required (width < 1) means that the row was tested repeatedly for a
+    // verdict. Each test risks an error, so the row gets a smaller share of `alpha`.
     share = width <= 1 ? std::max(share, Policy::k_final_share * std::pow(width, 4)) : share;
   }
   return estimate(ratios, alpha * share);

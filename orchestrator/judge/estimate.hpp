@@ -4,19 +4,17 @@
 
 namespace ablab {
 
-/// Student's interval around the mean log ratio, which misses with probability `alpha`.
+/// Student's interval around the mean log ratio. It misses the true mean with probability `alpha`.
 ///
-/// Random order makes the ratios of equal arms symmetric, and for symmetric heavy tails the t
-/// interval errs on the wide side. A trimmed mean would be narrower, but would call a change
-/// "same" that ruins one launch in ten.
+/// The arms run in random order, so equal arms give symmetric log ratios. Outliers then only make
+/// the interval too wide. They are not trimmed, because a change may ruin one launch in ten.
 Estimate estimate(const Summary& ratios, double alpha);
 
-/// Like estimate(), at this row's share of the table's error rate.
+/// Like estimate(), with `alpha` set to this row's share of the table's error rate.
 ///
-/// A row stops when its interval is narrow, whatever its mean, so that interval needs no correction
-/// for repeated looks (a fixed-width interval; Chow and Robbins, 1965). A wider interval may come
-/// from a user who stopped the run on seeing it, so it gets only its Look's share of the error
-/// rate.
+/// Stopping at a fixed interval width needs no correction for repeated testing (Chow and Robbins,
+/// 1965). A wider interval does need one, because the user may have stopped the run on seeing it.
+/// That interval gets a smaller `alpha`: see Look.
 Estimate table_estimate(const Evidence& evidence, const Summary& ratios, Contrast contrast);
 
 /// The verdict from the interval alone, before any doubts are applied.
@@ -34,7 +32,7 @@ bool looks_moved(const MeasureSpec& measure, const Summary& ratios,
 
 double half_width_of(const Estimate& estimate);
 
-/// The half-width within which a row with this delta is precise, unless the user asks for another.
+/// The largest half-width at which an estimate of `delta` counts as precise by default.
 double default_precision(const MeasureSpec& measure, double delta);
 
 }  // namespace ablab

@@ -10,8 +10,8 @@
 namespace ablab {
 namespace {
 
-/// How far the rounding of printed figures may have moved the ratio. It is relative to the smaller
-/// figure, so that figures one last digit apart never count as a certain difference.
+/// The relative error that rounded program output may cause in the ratio. Dividing by the smaller
+/// figure keeps the bound safe: 1.0 against 1.1 never counts as a certain difference.
 double rounding_of(Pairs pairs, Contrast contrast) {
   double bias = 0;
   double smallest = std::numeric_limits<double>::infinity();
@@ -26,7 +26,7 @@ double rounding_of(Pairs pairs, Contrast contrast) {
         resolution = std::min(resolution, launch.notations[contrast.metric].resolution);
       }
     }
-    // An exact zero differs from any other count, however that count was rounded.
+    // Rounding cannot explain a difference between an exact zero and a nonzero count.
     if (values.empty() || (resolution == 0 && is_zero_reading(median(values)))) {
       return 0;
     }
@@ -100,7 +100,7 @@ void TableStatistics::update(size_t cell, const CellSamples& samples) {
   }
   for (size_t index = 0; index < fresh.size(); ++index) {
     Squares& own = m_by_cell[cell][index];
-    // The noisiest cells get the most pairs, which must not give them the most weight.
+    // Cap each cell's weight. Noisy cells get the most pairs, and would otherwise dominate.
     const double weight = Policy::k_max_shared_freedom /
                           std::max(fresh[index].degrees_of_freedom, Policy::k_max_shared_freedom);
     const Squares next{weight * fresh[index].sum, weight * fresh[index].degrees_of_freedom};

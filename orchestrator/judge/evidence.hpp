@@ -42,7 +42,7 @@ public:
   SharedVariance shared_variance(size_t cell, PairKind kind, size_t metric) const;
   /// The row's Bonferroni share of the table's 5%.
   double row_alpha(size_t cell, Contrast contrast) const;
-  /// The error rate for all of a row's operations together.
+  /// The error rate that all the operations of one row share.
   double operations_alpha(size_t cell, size_t arm) const;
 
 private:
@@ -50,7 +50,7 @@ private:
     double sum = 0;
     double degrees_of_freedom = 0;
   };
-  /// By metric, for whole launches and then for interleaved ones.
+  /// Two entries for each metric: one for whole launches, then one for interleaved launches.
   using SquaresByMetric = std::vector<Squares>;
 
   const Run& m_run;
@@ -82,7 +82,7 @@ Pairs deciding_pairs(const CellSamples& samples);
 double inspection_seconds(const Run& run);
 
 double mean_wall_s(Pairs pairs);
-/// What one more pair costs a row. The cases of a suite share the time of a pair that has them all.
+/// The time that one more pair costs a row. A suite's time is split evenly among its cases.
 double seconds_per_pair(const Evidence& evidence);
 /// The time spent on all of a cell's pairs in seconds, including failed pairs.
 double spent_on(const CellSamples& samples);

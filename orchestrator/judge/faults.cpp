@@ -9,8 +9,8 @@
 namespace ablab {
 namespace {
 
-/// The failures that count against an arm. If interleaving fails repeatedly and never works, the
-/// arms cannot run at the same time, so those failures are left out.
+/// The failures that count against an arm. If interleaved pairs always fail, the arms probably
+/// cannot run at the same time. Those failures are no arm's fault, and are left out.
 std::vector<FailedPair> counted_failures(const CellSamples& samples) {
   std::vector<FailedPair> whole = samples.failures;
   const size_t together =

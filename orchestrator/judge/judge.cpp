@@ -20,9 +20,8 @@ bool is_spare_control(const Run& run, const Row& row) {
   return row.control && !std::ranges::all_of(run.cells, &Cell::is_all_controls);
 }
 
-/// Whether more pairs could still show a loss, or show that the output merely varies. A command's
-/// output is seen only in timed launches, so it gets more pairs than a kind whose output is
-/// inspected.
+/// Whether more pairs could still show a loss. If the output is checked only in timed launches, the
+/// row gets extra pairs, which may also show that the output varies from launch to launch.
 bool may_yet_lose(const Run& run, const Summary& ratios, size_t metric) {
   const bool is_patient = !traits_of(run).inspects_output;
   const double gain = run.metrics[metric].better == Better::higher ? ratios.mean : -ratios.mean;
@@ -32,13 +31,13 @@ bool may_yet_lose(const Run& run, const Summary& ratios, size_t metric) {
   return (is_patient && ratios.count < run.measure.min_pairs) || gain - slack < -run.measure.margin;
 }
 
-/// Whether a doubt that only the user can lift rules out all that more pairs could show.
+/// Whether more pairs are useless, because the user must first fix the cause of a doubt.
 bool is_futile(const Run& run, const Summary& ratios, size_t metric, const Doubts& doubts) {
   return ratios.count >= Policy::k_pairs_for_interval &&
          std::ranges::any_of(doubts, [&](const Doubt& doubt) {
            return doubt.remedy == Remedy::mend &&
                   (doubt.rules_out(Verdict::worse) || !may_yet_lose(run, ratios, metric) ||
-                   // Wrong output already answers a review: the author will fix that first.
+                   // A review can stop at wrong output, as the author must fix that first.
                    (run.survey && doubt.code == "output-differs" &&
                     !is_large_effect(run.measure, ratios.mean)));
          });
@@ -51,7 +50,7 @@ struct Judge::Ruling {
   Summary ratios;
   /// The verdict from the interval alone, before doubts are applied.
   Verdict proposed = Verdict::undecided;
-  /// Every doubt that was raised, and warnings for the doubts that the reader must know of.
+  /// `doubts` holds every doubt raised. `warnings` holds only those that the report shows.
   Doubts doubts;
   Warnings warnings;
 };
@@ -108,7 +107,7 @@ Judge::Ruling Judge::judge_row(const Evidence& evidence, Contrast contrast, Doub
   Strings codes;
   Warnings warnings;
   for (const Doubt& doubt : doubts) {
-    // An undecided row might have got any verdict.
+    // An undecided row has no verdict yet, so any doubt that forbids some verdict applies.
     const bool applies =
         is_undecided ? doubt.forbids != Forbids::nothing : doubt.rules_out(proposed);
     is_withheld |= applies;
@@ -201,7 +200,7 @@ Needs Judge::needs_of(size_t cell) const {
         ask_for(doubt.remedy);
       }
     }
-    // A control beside a changed arm needs only the minimum of pairs, unless it looks moved.
+    // A control that shares its cell with a changed arm stops at min_pairs, unless it looks moved.
     const bool rides_along = ruling.row.control && !own.cell().is_all_controls() &&
                              ruling.ratios.count >= m_run.measure.min_pairs &&
                              !looks_moved(m_run.measure, ruling.ratios);
@@ -218,7 +217,7 @@ Needs Judge::needs_of(size_t cell) const {
         is_undecided && (ruling.ratios.count < m_run.measure.min_pairs ||
                          (std::abs(ruling.ratios.mean) > k_screening_noise &&
                           looks_moved(m_run.measure, ruling.ratios, Policy::k_suspicion_alpha)));
-    // A review that finds no change must be able to call at least one row `same`.
+    // In a review, `same` is a useful verdict too, so also count rows that do not look moved.
     const bool may_be_same = m_run.survey && ruling.ratios.count >= m_run.measure.min_pairs;
     if (is_undecided && (may_be_same || looks_moved(m_run.measure, ruling.ratios))) {
       needs.to_verdict_s = std::min(
@@ -261,7 +260,7 @@ Analysis Judge::judge_table() const {
         for (const Warning& warning : ruling.warnings) {
           add_unique(table.warnings, warning);
         }
-        // The table is invalid if a doubt that only the user can fix rules out every verdict.
+        // The table is invalid if a doubt forbids all verdicts and only the user can fix its cause.
         if (std::ranges::any_of(ruling.doubts, [](const Doubt& doubt) {
               return doubt.remedy == Remedy::mend && doubt.forbids == Forbids::any;
             })) {

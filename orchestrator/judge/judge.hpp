@@ -10,15 +10,15 @@
 
 namespace ablab {
 
-/// What a cell's rows lack.
+/// What a cell's rows still need, and what they have shown so far.
 struct Needs {
   /// For each remedy, the metrics whose rows need it.
   std::map<Remedy, std::vector<size_t>> remedies;
-  /// The metrics that need more pairs and look as if they had moved.
+  /// The metrics that need more pairs and seem to differ between the arms.
   std::vector<size_t> suspects;
   /// Some row is worse.
   bool has_lost = false;
-  /// Some row has moved, or some operation has moved by a large amount.
+  /// Some row is better or worse, or some operation's time has changed by a large amount.
   bool has_news = false;
   /// Some undecided row lacks its minimum of pairs, or seems to differ clearly.
   bool is_pending = false;
@@ -30,14 +30,14 @@ struct Needs {
   bool can_wait = true;
 };
 
-/// Makes all verdicts. A row gets the verdict of its interval unless a doubt rules that out.
+/// Gives each row the verdict that its confidence interval implies, unless a doubt forbids it.
 class Judge {
 public:
   /// Keeps references to both arguments, which must outlive the judge.
   Judge(const Run& run, const Samples& samples);
 
-  /// Call this when a cell's samples or inspections have changed. Returns whether that raised or
-  /// lifted a doubt about the other cells.
+  /// Call this when a cell's samples or inspections have changed. Returns true if the other cells
+  /// must be judged again too.
   bool update(size_t cell);
 
   Evidence evidence(size_t cell) const { return {m_run, cell, m_samples[cell], m_table}; }
@@ -58,7 +58,7 @@ private:
   /// The doubts that apply to all of an arm's rows in the cell.
   Doubts doubts_about(const Evidence& evidence, size_t arm) const;
   static Ruling judge_row(const Evidence& evidence, Contrast contrast, Doubts doubts);
-  /// `doubts` are those that concern all of the row's launches.
+  /// `doubts` are the row's general doubts, which apply to each of its operations too.
   static std::vector<OperationChange> judge_operations(const Evidence& evidence, size_t arm,
                                                        const Doubts& doubts);
   static Judgement make_judgement(const Run& run, const Row& row, Verdict verdict, Strings doubts,

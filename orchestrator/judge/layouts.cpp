@@ -20,13 +20,13 @@ struct AcrossLayouts {
   /// The standard deviation between layouts.
   double sd = 0;
   double alpha = 0;
-  /// Whether the effect is significant and beyond the margin, and whether it is too small to count.
+  /// `holds`: the effect is significant and beyond the margin. `is_absent`: it is surely small.
   bool holds = false;
   bool is_absent = false;
 };
 
-/// The number of pairs in a round. Layouts are evaluated only after whole rounds, and a round
-/// covers one block of layouts, or all layouts if the user set their number.
+/// The number of pairs in a round; only complete rounds are evaluated. A round covers the number of
+/// layouts that the user set, or else one block of layouts.
 size_t round_size(const Evidence& evidence) {
   return evidence.run.measure.layouts.value_or(Policy::k_layouts_in_block) *
          evidence.cell().pairs_in_layout;
@@ -44,8 +44,8 @@ std::vector<Pair> relinked_pairs(const CellSamples& samples, Contrast contrast) 
   return pairs;
 }
 
-/// Summarises the mean log ratio of each group of layouts. Groups are the unit, because more pairs
-/// in one layout say nothing new about other layouts.
+/// Averages the log ratios in each group of layouts, and summarises those averages. Each group is
+/// one sample, because more pairs in one layout say nothing about other layouts.
 Summary by_groups_of(size_t group_size, Pairs pairs, Contrast contrast) {
   std::map<size_t, std::vector<double>> groups;
   for (size_t index = 0; index < pairs.size(); ++index) {
@@ -92,7 +92,7 @@ AcrossLayouts weigh(const Evidence& evidence, Contrast contrast) {
   const auto with_noise_floor = [&](Summary summary) {
     summary.rounding = relinked.rounding;
     MeanEstimate mean = summary.of_mean();
-    // A few layouts can agree by luck, but cannot be less noisy than the pairs as built.
+    // A few layouts can agree by luck, so assume at least the noise of the pairs as built.
     mean.standard_error =
         std::max(mean.standard_error, as_built.sd / std::sqrt(static_cast<double>(pairs.size())));
     return mean;
@@ -101,17 +101,17 @@ AcrossLayouts weigh(const Evidence& evidence, Contrast contrast) {
   if (layouts_agree(evidence, pairs, contrast)) {
     layouts.shared = relinked.shared;
   }
-  // These fresh pairs only confirm the result as built, so they do not add to the error rate.
+  // These pairs only confirm an earlier result, so they may use the row's error rate again.
   AcrossLayouts across{
       layouts.count, with_noise_floor(layouts), layouts.sd,
       evidence.table.row_alpha(evidence.index, contrast) * look_at(rounds, 1).share};
   if (layouts.count < Policy::k_layouts_in_block) {
-    // So few layouts are no sample of all layouts, so judge just the ones that the user asked for.
+    // The user asked for too few layouts to generalise from, so judge only those layouts.
     across.effect.degrees_of_freedom = as_built.of_mean().degrees_of_freedom;
   }
   if (const Summary blocks = by_groups_of(Policy::k_layouts_in_block, pairs, contrast);
       blocks.count >= Policy::k_min_blocks && layouts.count % Policy::k_layouts_in_block == 0) {
-    // Both intervals are valid, so the narrower may be taken at half the error rate.
+    // Use the narrower interval: over layouts or over blocks. Halving alpha pays for the choice.
     across.alpha /= 2;
     across.effect =
         std::min(across.effect, with_noise_floor(blocks), [&](const auto& a, const auto& b) {
@@ -132,7 +132,7 @@ Estimate estimate_of(const AcrossLayouts& across, double alpha) {
           Interval{std::expm1(mean - half_width), std::expm1(mean + half_width)}, across.sd};
 }
 
-/// The estimate that the other layouts confirm; nothing if they confirm none.
+/// The estimate to report if the other layouts confirm an effect; nothing otherwise.
 std::optional<Estimate> confirmed(const Evidence& evidence, Estimate own,
                                   const AcrossLayouts& across, bool layouts_matter,
                                   Contrast contrast) {
@@ -149,7 +149,7 @@ std::optional<Estimate> confirmed(const Evidence& evidence, Estimate own,
                     std::max(own.interval.value().high, other.high)};
     return own;
   }
-  // The effect is real, but the layout that was built gives it another size.
+  // The layout as built distorts the effect, so use the estimate from the other layouts.
   const Estimate other = estimate_of(across, across.alpha);
   return has_moved(verdict_of(evidence.run, other, contrast.metric)) ? std::optional(other)
                                                                      : std::nullopt;
@@ -192,8 +192,8 @@ bool wants_layout(const Evidence& evidence, const Summary& ratios, Contrast cont
   const MeasureSpec& measure = evidence.run.measure;
   const size_t taken = relinked_pairs(evidence.samples, contrast).size();
   if (taken == 0) {
-    // The first round can count toward the minimum, so it need not wait for that. A huge effect
-    // gets its verdict as built first.
+    // Pairs in other layouts can count toward min_pairs, so they may start before it is reached. A
+    // huge effect first gets enough pairs as built for a verdict.
     const size_t as_built = count_readings(deciding_pairs(evidence.samples), contrast);
     const size_t least = std::abs(ratios.mean) >= Policy::k_huge_effect
                              ? Policy::k_pairs_to_decide_large_effect
@@ -269,9 +269,8 @@ LayoutCheck check_layouts(const Evidence& evidence, const Summary& ratios, Contr
                              run.measure.precision.value_or(HUGE_VAL)
                    : !across.is_absent;
   } else if (is_suite(run) && verdict_of(run, own, contrast.metric) == Verdict::undecided) {
-    // Confirming a small effect takes as many pairs again. So start the layouts early, where their
-    // pairs count for both the row and its confirmation. The more cases there are, the more look
-    // moved by chance.
+    // If the case looks moved, try other layouts early: those pairs both narrow the interval and
+    // confirm the effect. A large suite has more false alarms, so its `alpha` is smaller.
     const double alpha =
         std::min(Policy::k_hint_alpha, evidence.table.row_alpha(evidence.index, contrast));
     const bool is_contradicted =

@@ -1,23 +1,22 @@
 #pragma once
 
-// A change shifts the code after it to other addresses, and that alone can change the speed.
-// Controls cannot show this, as their code stays in place. So a row that is `better` or `worse` as
-// built is measured again, on fresh pairs, with both arms linked in other layouts. By default,
-// `same` describes only the arms as built.
+// A change shifts later code to other addresses, which alone can change the speed. So a `better` or
+// `worse` row is measured again, with both arms linked in other layouts. By default a `same` row is
+// not, so that verdict holds only for the original binaries ("as built").
 
 #include "judge/doubt.hpp"
 #include "judge/estimate.hpp"
 
 namespace ablab {
 
-/// The log ratios behind a row: those measured as built, plus those of other layouts if they agree.
+/// A row's log ratios. Pairs in other link layouts are included if they agree with the original.
 Summary row_ratios(const Evidence& evidence, Contrast contrast);
 
 /// The layout for the cell's next relinked pair.
 size_t next_layout(const Evidence& evidence);
 
 struct LayoutCheck {
-  /// The estimate that holds across layouts, or the row's own if none does.
+  /// The estimate that other layouts confirm, or else the row's original estimate.
   Estimate estimate;
   /// These three fill the Row fields of the same names.
   size_t layouts = 1;

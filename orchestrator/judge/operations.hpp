@@ -16,7 +16,7 @@ struct OperationCheck {
 /// The fraction by which the operation changes its row's time, in either direction.
 double cost_to_row(const OperationChange& change);
 
-/// Each kind of operation that the cell's pairs in lockstep timed, the longest first.
+/// One check for each kind of operation that was timed in the cell, the longest first.
 std::vector<OperationCheck> check_operations(const Evidence& evidence, size_t arm);
 
 }  // namespace ablab

@@ -71,7 +71,7 @@ std::string find_distortion(const Evidence& evidence) {
       return gap && least_size(gap, Policy::k_proof_alpha) > 0 &&
              part * std::abs(gap->mean) > precision / 2;
     };
-    // One stall of the machine can spoil a probe, so they must also agree with each other.
+    // One stall of the machine can spoil a probe, so several probes must agree on the gap.
     if (is_too_wide(gap_to_probes(counted, probes), Policy::k_bias_in_gap) &&
         probes.count >= Policy::k_pairs_for_interval &&
         std::abs(probes.mean - counted.mean) > probes.of_mean().half_width(Policy::k_hint_alpha)) {

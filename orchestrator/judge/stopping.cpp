@@ -12,8 +12,8 @@ Verdict verdict_of(const Evidence& evidence, const Summary& ratios, Contrast con
   return verdict_of(evidence.run, table_estimate(evidence, ratios, contrast), contrast.metric);
 }
 
-/// Whether a row has reached the goal; a borderline row reaches both. The row must have its minimum
-/// of pairs.
+/// Whether a row has reached `goal`. A row too near the margin to decide has reached either goal.
+/// Call this only once the row has min_pairs pairs.
 bool reaches(const Evidence& evidence, const Summary& ratios, Contrast contrast, Goal goal) {
   const MeasureSpec& measure = evidence.run.measure;
   const Estimate result = table_estimate(evidence, ratios, contrast);
@@ -27,7 +27,7 @@ bool reaches(const Evidence& evidence, const Summary& ratios, Contrast contrast,
          is_precise(measure, result);
 }
 
-/// Whether the interval is mostly the rounding of printed figures, which more pairs cannot narrow.
+/// Whether most of the interval's width is due to rounded output, so more pairs cannot narrow it.
 bool is_limited_by_rounding(const Evidence& evidence, Summary ratios, Contrast contrast) {
   const double rounding = std::exchange(ratios.rounding, 0);
   if (rounding == 0) {

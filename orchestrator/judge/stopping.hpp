@@ -16,8 +16,8 @@ bool wants_more_pairs(const Evidence& evidence, const Summary& ratios, Contrast 
 
 enum class Goal { decided, finished };
 
-/// The measuring time until the first look that would reach the goal, if the mean and the spread
-/// stayed as they are. Nothing if that would take a million pairs.
+/// The further measuring time needed to reach the goal, if the mean and the spread stay as they
+/// are. Returns nothing if that would take a million pairs.
 std::optional<double> seconds_to_reach(const Evidence& evidence, Summary ratios, Contrast contrast,
                                        Goal goal);
 

@@ -35,12 +35,12 @@ std::string waits(const Run& run, Pairs whole) {
   return {};
 }
 
-/// Catches a wait that is too short for waits(), but long enough to matter. Under turns, stolen
-/// time is known and left out, so even a short one shows.
+/// Compares the arms' idle time, to catch waits that are too short for waits(). Short waits show
+/// here because pairs in turns leave out the time that the hypervisor stole.
 Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
   const Summary extra = summarise(per_pair(turns, [&](const Pair& pair) {
-    // Starting a process adds a fixed idle time, and pausing adds a fixed idle share. Neither is a
-    // real wait, so count only a difference that shows both as a time and as a share.
+    // Process start-up adds a fixed idle time, and pausing adds a fixed share of idle time. To
+    // ignore both, the arms must differ in idle seconds as well as in idle share.
     const Launch& baseline = pair.launches[0];
     const Launch& other = pair.launches[arm];
     const double by_share = other.idle - baseline.idle;
@@ -58,7 +58,7 @@ Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
                   run.arms[0].name, run.arms[arm].name)};
 }
 
-/// A program that waits by reading the clock in a loop waits less the more it is paused.
+/// Names an arm that busy-waits on the clock, if any. Pauses would hide part of that wait.
 std::string polls_clock(const Run& run, Pairs turns) {
   for (size_t arm = 0; arm < run.arms.size(); ++arm) {
     const double pauses =
@@ -73,8 +73,8 @@ std::string polls_clock(const Run& run, Pairs turns) {
   return {};
 }
 
-/// Reports arms that touch different amounts of memory. Turns can shrink, grow or hide what that
-/// costs, and probes miss the error if a cache takes longer than a turn to fill.
+/// Reports arms that touch different amounts of memory. Pauses empty the caches, which distorts the
+/// cost of the extra memory. Probes miss this if a cache takes longer than a turn to refill.
 std::string unequal_footprints(const Run& run, Pairs whole) {
   for (size_t arm = 1; arm < run.arms.size() && run.measure.schedule == Schedule::automatic;
        ++arm) {
@@ -92,7 +92,7 @@ std::string unequal_footprints(const Run& run, Pairs whole) {
   return {};
 }
 
-/// Why turns do not suit the cell, judged without comparing the schedules; empty if they do.
+/// Why the cell's program cannot be timed in turns; empty if there is no such reason.
 std::string unfit_for_turns(const Run& run, const CellSamples& samples) {
   const auto shortest = [](const Pair& pair) {
     return std::ranges::min(pair.launches, {}, &Launch::wall_s).wall_s;
@@ -146,7 +146,7 @@ Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
   for (const auto& [arm, factor] :
        {std::pair(size_t{0}, baseline), std::pair(contrast.arm, other)}) {
     if (is_much(factor.at_best, factor.typical)) {
-      // A few whole pairs may all have met a quiet moment.
+      // Require several whole pairs, as a few may all have run while the machine was quiet.
       const bool is_certain = factor.at_least > Policy::k_max_slowdown &&
                               samples.launches.size() >= Policy::k_cross_check_pairs;
       return {is_certain ? Trust::unsound : Trust::doubtful,
@@ -180,8 +180,8 @@ Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
   return {};
 }
 
-/// Whether pausing cannot mislead about this row. It affects both arms of a control alike, and it
-/// matters little for a large effect that whole launches prove by themselves.
+/// Whether the row needs no cross-check for bias from pausing. A control needs none, as both arms
+/// suffer alike. A large effect needs none if unpaused launches prove it too.
 bool is_safe_from_pausing(const Evidence& evidence, Contrast contrast) {
   const double turns = log_ratios(evidence.samples.interleaved, contrast).mean;
   const Summary whole = evidence.ratios(evidence.samples.launches, contrast);
@@ -233,7 +233,8 @@ size_t cross_check_pairs(const Evidence& evidence) {
   size_t pairs = opening_pairs(evidence);
   for (const Contrast contrast : speed_contrasts(evidence.run)) {
     const double read = log_ratios(evidence.samples.interleaved, contrast).mean;
-    // So few pairs catch only a gross error: one that creates a large effect, or hides one.
+    // The cross-check finds only gross errors. It needs the most pairs if the turns show a large
+    // effect, which may be false, or no effect, which may hide a large one.
     size_t wanted = Policy::k_cross_check_pairs;
     if (!is_large_effect(measure, read)) {
       wanted = is_dear(evidence.samples) ? Policy::k_dear_cross_check_pairs : wanted;
@@ -281,7 +282,7 @@ Assessment assess_turns(const Evidence& evidence) {
   }
   if (samples.launches.size() >= opening_pairs(evidence)) {
     if (std::string reason = unfit_for_turns(evidence.run, samples); !reason.empty()) {
-      // One stall of the machine can look like a wait in two launches.
+      // One stall of the machine can make two launches look idle, so be certain only after three.
       return {samples.launches.size() < 3 ? Trust::doubtful : Trust::unsound, reason};
     }
   }

@@ -3,15 +3,15 @@
 #include "judge/doubt.hpp"
 #include "judge/estimate.hpp"
 
-// Checks whether taking turns (pausing the arms alternately) distorts a comparison. The
-// cross-check, which compares turns with a few whole launches, finds only a large bias. A smaller
-// one can pass if the arms touch equally much memory, as when only the order of access changes.
+// Checks whether taking turns (pausing the arms alternately) distorts a comparison. The cross-check
+// compares turns with a few whole (unpaused) launches, and finds only a large bias. A small bias
+// can go unnoticed, for example if the arms read the same memory in a different order.
 
 namespace ablab {
 
 enum class Trust {
   sound,
-  /// There are too few pairs to compare the schedules.
+  /// There are too few pairs to compare turns with whole launches.
   unchecked,
   /// More whole launches are needed before turns can be believed or given up.
   doubtful,
@@ -26,7 +26,7 @@ struct Assessment {
 /// Turns pause a program at arbitrary points, so whole launches must confirm their result. Lockstep
 /// needs no such cross-check.
 bool needs_cross_check(const Evidence& evidence);
-/// How many whole pairs come first, to learn the noise and if the program sleeps or uses threads.
+/// How many unpaused pairs run first. They show the noise, and any sleeping or use of threads.
 size_t opening_pairs(const Evidence& evidence);
 /// Why the launches so far rule out turns and lockstep; empty if they do not.
 std::string obstacle_to_interleaving(const Run& run, const CellSamples& samples);
@@ -40,11 +40,10 @@ Doubts check_turns(const Evidence& evidence);
 std::string why_not_interleaved(const Run& run, size_t cell);
 /// Whether interleaving is ruled out for the cell, or has been given up.
 bool only_whole_launches(const Run& run, size_t cell, const CellSamples& samples);
-/// The 95% interval for the delta under turns minus that of whole launches. Needs two pairs of
-/// each.
+/// The 95% interval for (delta under turns) - (delta in whole launches). Needs two pairs of each.
 std::optional<Interval> bias_of_turns(const Evidence& evidence, Contrast contrast);
 
-/// Whether confining these launches to one CPU would have cost no noticeable part of the margin.
+/// Whether each launch kept at most one CPU busy on average, within a small tolerance.
 bool is_single_threaded(const Run& run, Pairs whole);
 
 /// The times of an arm's repetitions in all these pairs.

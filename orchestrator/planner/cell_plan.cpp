@@ -13,17 +13,17 @@ namespace {
 
 constexpr size_t k_turns_per_whole_pair = 8;
 constexpr size_t k_pairs_per_probe = 6;
-/// Probes are this frequent while their bias widens a row by over a quarter of the margin.
+/// Replaces k_pairs_per_probe while the probes show a bias of over a quarter of the margin.
 constexpr size_t k_pairs_per_doubtful_probe = 2;
-/// Two pairs can agree by luck, so a schedule is certain only after this many.
+/// The pairs needed before a cell settles on whole launches. Two pairs could agree by luck.
 constexpr size_t k_pairs_to_settle_schedule = 4;
-/// How much more time a suite may spend in other layouts than as built, while cases need pairs.
+/// A suite's time in other link layouts may exceed its time in the original one by this much.
 constexpr double k_lead_of_layouts_s = 10;
-/// Limits the extra pairs for suspect cases, as every pair is stored and the suite judged again.
+/// Limits the extra pairs for suspect cases, as the whole suite is judged again after each pair.
 constexpr size_t k_max_pairs_for_suspects = 32;
 
-/// Whether whole launches show a huge effect, or should reach the wanted precision within twice the
-/// minimum of pairs. If so they are preferred to turns, as they rest on fewer assumptions.
+/// Whether whole launches are enough: they show a huge effect, or should be precise within 2 *
+/// min_pairs pairs. They are then preferred to turns, which need more assumptions.
 bool is_quiet(const Evidence& evidence) {
   const MeasureSpec& measure = evidence.run.measure;
   return std::ranges::all_of(speed_contrasts(evidence.run), [&](Contrast contrast) {
@@ -49,8 +49,8 @@ bool wants_finer_cross_check(const Evidence& evidence) {
   });
 }
 
-/// Limits a suite's time in other layouts. Otherwise one case could take minutes for layouts while
-/// a case that got slower waits for pairs.
+/// Whether a suite has used up its time for other link layouts. Without this limit, one case could
+/// spend minutes on layouts while the other cases wait for pairs.
 bool have_layouts_had_their_share(const Evidence& evidence) {
   const auto total_s = [](Pairs pairs) {
     return mean_wall_s(pairs) * static_cast<double>(pairs.size());
@@ -71,7 +71,7 @@ CellPlan plan_whole_launches(const Evidence& evidence, const Needs& needs) {
 
 CellPlan plan_lockstep(const Evidence& evidence, const Needs& needs) {
   const CellSamples& samples = evidence.samples;
-  // A resumed run may have chosen whole launches, and keeps what they have shown.
+  // A resumed run may already have settled on whole launches. If so, continue with them.
   if (samples.interleaved.empty()) {
     return samples.launches.size() < k_pairs_to_settle_schedule
                ? CellPlan{PairKind::lockstep}
@@ -93,7 +93,7 @@ CellPlan plan_turns(const Evidence& evidence, const Needs& needs, Trust trust) {
   const PairKind kind = evidence.cell().has_lockstep ? PairKind::lockstep : PairKind::turns;
   const size_t whole = evidence.samples.launches.size();
   const size_t turns = evidence.samples.interleaved.size();
-  // Turns are the most informative, so the cross-check waits until they have given an interval.
+  // Pairs in turns tell the most, so take enough of them for an interval before cross-checking.
   if (turns < Policy::k_pairs_for_interval) {
     return {trust == Trust::doubtful ? PairKind::launches : kind};
   }
@@ -105,7 +105,7 @@ CellPlan plan_turns(const Evidence& evidence, const Needs& needs, Trust trust) {
   const bool wants_pairs = needs.remedies.contains(Remedy::pairs);
   if (needs.remedies.contains(Remedy::whole_launches) &&
       (!wants_pairs || all_turns >= measure.min_pairs)) {
-    // Either schedule may have been unlucky, so both get more pairs.
+    // Noise in either the turns or the whole launches may explain a doubt, so take more of both.
     const bool turns_behind = all_turns + 3 <= whole && turns < measure.max_pairs;
     return {turns_behind ? kind : PairKind::launches};
   }
@@ -173,8 +173,8 @@ CellPlan plan_counted_pair(const Evidence& evidence, const Needs& needs) {
 
 CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
   CellPlan plan = plan_counted_pair(evidence, needs);
-  // The first probe comes before any verdict is possible. Controls need none, as pausing affects
-  // both arms alike. Nor do servers, whose arms alternate whole requests.
+  // Mix in probes, which measure the bias from pausing, early enough to precede any verdict.
+  // Controls need no probes, as both arms suffer alike. Servers are never paused within a request.
   const size_t counted = evidence.samples.interleaved.size();
   if (plan.next && is_interleaved(*plan.next) && counted >= Policy::k_pairs_for_interval &&
       evidence.samples.probes.size() * pairs_per_probe(evidence) < counted &&
@@ -189,7 +189,7 @@ std::vector<size_t> metrics_to_read(const Evidence& evidence, const Needs& needs
   if (lacking == needs.remedies.end() || layout > 0 || needs.suspects.empty()) {
     return lacking == needs.remedies.end() ? std::vector<size_t>{} : lacking->second;
   }
-  // After each pair for all undecided cases, the cases that look moved get as much time again.
+  // Alternate: one pair for all undecided cases, then an equal time for only the suspect cases.
   const std::vector<Pair>& pairs = evidence.samples.launches;
   const auto is_for_all = [&](const Pair& pair) {
     return std::ranges::all_of(lacking->second, [&](size_t metric) {
@@ -224,7 +224,7 @@ double seconds_to_finish(const Evidence& evidence) {
     const auto until = [&](size_t count) {
       return pair_s * static_cast<double>(std::max(count, ratios.count + 1) - ratios.count);
     };
-    // The first few whole launches say little about how many turns it will take.
+    // Before min_pairs, the spread is too uncertain for a forecast, so assume 2 * min_pairs.
     const double needed_s =
         ratios.count < measure.min_pairs
             ? until(2 * measure.min_pairs)

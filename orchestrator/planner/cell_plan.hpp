@@ -20,8 +20,7 @@ CellPlan plan_cell(const Evidence& evidence, const Needs& needs);
 /// The metrics that the cell's next pair should read, in this layout.
 std::vector<size_t> metrics_to_read(const Evidence& evidence, const Needs& needs, size_t layout);
 
-/// Whether a control or a quick cell has enough pairs to show the noise, and no sign that its arms
-/// differ.
+/// Whether the cell has enough pairs to show how noisy it is, and no sign that its arms differ.
 bool has_shown_the_noise(const Evidence& evidence);
 
 /// The time that the cell still needs, if its mean and spread stay as they are.

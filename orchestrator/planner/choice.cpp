@@ -6,7 +6,7 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_max_cells_in_first_tier = 3;
-/// A short profile cannot tell smaller shares apart.
+/// A short profile cannot resolve a share of the time that is smaller than this.
 constexpr double k_share_noise = 0.02;
 
 }  // namespace
@@ -21,13 +21,13 @@ std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings) {
   for (const Sighting& one : sightings) {
     largest = one.cell.tier == first_tier ? std::max(largest, weight(one)) : largest;
   }
-  // Keep the given order, unless an earlier case spends far less time in the changed code.
+  // Keep the given order, but move back cases that spend far less time in the changed code.
   std::ranges::stable_sort(sightings, std::greater{}, [&](const Sighting& one) {
     return std::pair(one.cell.tier == first_tier, std::min(weight(one), largest / 2));
   });
   std::vector<CellSpec> chosen;
   std::set<std::string> covered;
-  // A function that only calls others has no share, and is still worth a cell.
+  // Count the new functions too, because one that only calls others has a share of zero.
   const auto novelty = [&](const Sighting& one) {
     std::pair<double, size_t> share_and_count;
     for (const auto& [name, share] : one.functions) {

@@ -13,13 +13,13 @@ struct Sighting {
   double share = 0;
   /// The changed functions that were on any stack, each with its own share.
   std::map<std::string, double> functions;
-  /// How much that share differs between the arms. A function may run in many cases, while its
-  /// edited lines run in just one.
+  /// How much the changed functions' share differs between the arms. This hints that the edited
+  /// lines ran, and not just the functions around them.
   double shift = 0;
 };
 
-/// Chooses the few cases that are worth a sweep, best first. In the tier of the first sighting they
-/// cover the changed functions, hottest first. Every other tier gets its best case.
+/// Chooses the few cases that are worth measuring, best first. The first sighting's tier gets up to
+/// three cases, to cover the hottest changed functions. Every other tier gets its best case.
 std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings);
 
 }  // namespace ablab

@@ -13,7 +13,7 @@ constexpr double k_slice_s = 0.005;
 constexpr double k_min_slice_s = 0.001;
 /// Shorter programs get shorter slices, to keep this many turns.
 constexpr double k_min_turns = 40;
-/// Long enough for several tokens of a model that fits in a cache, so most find the cache warm.
+/// Fits several tokens of a small model, so that most tokens run with a warm cache.
 constexpr double k_lockstep_slice_s = 0.012;
 /// A probe's time slices are this fraction of the normal length.
 constexpr double k_probe_of_turns = 1.0 / 4;
@@ -75,7 +75,7 @@ std::optional<double> within_over_between(Pairs pairs) {
   if (means.size() < 6 || total == 0) {
     return std::nullopt;
   }
-  // The floor stops a lucky estimate from asking for very long launches.
+  // Without the floor, an estimate that is too low by chance would ask for very long launches.
   const double between = std::max(total - summarise(within_per_launch).mean, total / 5);
   return summarise(within).mean / between;
 }
@@ -83,8 +83,8 @@ std::optional<double> within_over_between(Pairs pairs) {
 /// The repetitions per launch, r, that minimise variance times cost: (between + within / r) *
 /// (overhead + r * repetition).
 size_t deciding_repetitions(const Costs& costs, Pairs earlier) {
-  // Until the variances are known, time 2.5 times the overhead. That gives more pairs where
-  // launches are cheap. Where they are expensive, time no more than the overhead.
+  // Until the variances are known, aim to time 2.5 times the overhead. If the overhead is large,
+  // time only as long as the overhead.
   const double timed_s =
       std::clamp(2.5 * costs.overhead_s, k_min_timed_s, std::max(costs.overhead_s, 0.6));
   double count = timed_s / costs.repetition_s;
@@ -96,7 +96,7 @@ size_t deciding_repetitions(const Costs& costs, Pairs earlier) {
   return static_cast<size_t>(std::clamp(std::round(count), 1.0, k_max_repetitions));
 }
 
-/// Whether the benchmark's own warm-up leaves its first repetition cold in every launch.
+/// Whether the first repetition is still slow in some arm, despite the benchmark's own warm-up.
 bool starts_cold(const CellSamples& samples) {
   return std::ranges::any_of(samples.warm_ups.back().launches, [](const Launch& launch) {
     return launch.repetitions_s.front() > 2 * launch.repetitions_s.back();
@@ -125,7 +125,7 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
   const Costs costs = costs_of(known);
   if (is_interleaved(plan.kind) || plan.layout > 0 || run.cells[plan.cell].has_lockstep ||
       only_whole_launches(run, plan.cell, samples)) {
-    // A large effect is decided by the minimum of pairs however short they are, so keep them short.
+    // A large effect shows even in short launches, so keep them short.
     const bool is_large = is_interleaved(plan.kind) && run.arms.size() == 2 &&
                           is_large_effect(run.measure, log_ratios(known, {1, 0}).mean);
     plan.repetitions = is_large ? deciding_repetitions({0, costs.repetition_s}, {})
@@ -138,7 +138,7 @@ void choose_repetitions(const Run& run, const CellSamples& samples, PairPlan& pl
       std::max(plan.repetitions, run.cells[plan.cell].min_repetitions) + plan.discarded;
 }
 
-/// Slices in proportion to the arms' durations, so that no arm is left to finish alone.
+/// Each arm's time slice. Slower arms get longer slices, so that all arms finish together.
 std::vector<double> choose_slices(const CellSamples& samples, const PairPlan& plan) {
   const bool is_lockstep = plan.kind == PairKind::lockstep;
   const double factor = !plan.is_probe ? 1 : (is_lockstep ? k_probe_of_lockstep : k_probe_of_turns);
@@ -188,7 +188,7 @@ PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, Pair
   if (run.cells[cell].repeats) {
     choose_repetitions(run, samples, plan);
   }
-  // A server's arms alternate whole requests.
+  // Servers need no time slices, as they take turns one whole request at a time.
   if (is_interleaved(kind) && !traits_of(run).serves_requests) {
     plan.slices_s = choose_slices(samples, plan);
     plan.single_threaded = kind == PairKind::turns && is_single_threaded(run, samples.launches);

@@ -21,14 +21,14 @@ struct PairPlan {
   Random random{0};
   /// See Pair::layout.
   size_t layout = 0;
-  /// Whether this process has not launched the cell before.
+  /// Whether this is the cell's first pair since the run was started or resumed.
   bool is_first = false;
   /// The metrics that need this pair; empty for all. Only a suite can skip the others.
   std::vector<size_t> metrics;
 };
 
-/// The arms' order in a cell's numbered pair. Each block of as many pairs as there are arms
-/// rotates one random order, so that every arm takes every position equally often.
+/// The order of the arms in pair number `pair`. Successive pairs rotate a random order, so that
+/// every arm takes every position equally often: for example BAC, ACB, CBA, then a new order.
 std::vector<size_t> balanced_order(Random random, size_t arms, size_t pair);
 
 PairPlan plan_pair(const Run& run, size_t cell, const CellSamples& samples, PairKind kind,

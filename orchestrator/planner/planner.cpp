@@ -10,11 +10,11 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_control_pairs = 48;
-/// A control that has shown the noise goes on toward a verdict only while it has had less time than
-/// this, or all controls together have had less than this share of the changed cells' time.
+/// A control may stop without a verdict once it has run for k_control_s, and all controls together
+/// have had k_controls_share of the changed cells' time.
 constexpr double k_control_s = 6;
 constexpr double k_controls_share = 0.1;
-/// A cell whose rows are all decided or precise gets this many times less time than other cells.
+/// A cell's share of the time is divided by this once all its rows are decided or precise.
 constexpr double k_waiting_factor = 4;
 constexpr double k_near_verdict_s = 3;
 constexpr size_t k_failures_to_give_up_cell = 3;
@@ -58,7 +58,7 @@ void Planner::plan(size_t cell) {
 void Planner::update(size_t cell) {
   const bool concerns_all = m_judge.update(cell);
   plan(cell);
-  // The shared variance has changed since the other cells finished, and may reopen some.
+  // Cells share a variance estimate, so new samples can make a finished cell need more pairs.
   if (concerns_all || open_cells().empty()) {
     for (size_t other = 0; other < m_cells.size(); ++other) {
       plan(other);
@@ -175,9 +175,8 @@ std::optional<std::pair<size_t, Planner::Urgency>> Planner::most_urgent_cell() c
   if (open.empty()) {
     return std::nullopt;
   }
-  // Cells take pairs round-robin until each has its minimum, so that tiers can be ranked. If the
-  // budget is too short for that, one cell after another gets just enough pairs to show whether it
-  // has moved.
+  // Cells take pairs round-robin up to their minimum, so that tiers meet the same conditions. If
+  // the budget is too short for that, each cell in order gets just two or three pairs.
   const size_t rounds = m_run.measure.min_pairs + 2;
   const bool goes_in_step = seconds_until(rounds) <= left_s;
 
@@ -191,7 +190,7 @@ std::optional<std::pair<size_t, Planner::Urgency>> Planner::most_urgent_cell() c
                                                    : Policy::k_pairs_for_interval)) {
       return std::tuple(Urgency::opening, cell, 0.0);
     }
-    // The verdict that is nearest comes first, so a short budget gives as many as it can.
+    // Serve the cell nearest to a verdict first, to get the most verdicts from a short budget.
     if (state.needs.to_verdict_s <= left_s) {
       return std::tuple(Urgency::pressing, size_t{0}, state.needs.to_verdict_s);
     }
@@ -236,8 +235,7 @@ std::optional<PairPlan> Planner::next_pair() const {
   if (needs_warm_up(cell)) {
     next = {PairKind::warm_up};
   } else if (state.has_just_failed_interleaved) {
-    // A whole pair shows whether interleaving caused the failure: an arm that crashes anyway fails
-    // here too.
+    // Retry without interleaving, to learn whether interleaving caused the failure.
     next = {PairKind::launches};
   }
   PairPlan pair =

@@ -21,7 +21,7 @@ public:
 
   /// Call this after the cell's inspections have been added to the run.
   void add_inspection(size_t cell);
-  /// If the cell now gives up interleaving, these return that decision for the caller to store.
+  /// Both return a Fallback, for the caller to store, if the cell now gives up interleaving.
   std::optional<Fallback> add(Pair pair);
   std::optional<Fallback> add(const FailedPair& failure);
   /// Gives up interleaving in the cell, for good.
@@ -31,10 +31,9 @@ public:
   bool has_given_up(size_t cell) const { return m_cells[cell].has_given_up; }
   /// Whether some row is worse.
   bool has_lost() const;
-  /// Whether something has moved, and no row still hides a large difference or a wrong output.
+  /// Whether is_settled() holds and some row or operation has become faster or slower.
   bool has_settled_news() const;
-  /// Whether every cell is inspected, and no undecided row lacks its minimum of pairs or clearly
-  /// differs.
+  /// Whether all cells are inspected, and no row is pending (see Needs::is_pending).
   bool is_settled() const;
   /// Whether a row that has moved may soon get its verdict.
   bool is_near_a_verdict() const;
@@ -55,7 +54,7 @@ private:
     double spent_s = 0;
     /// Computed on demand, because it is slow to compute and seldom needed.
     mutable std::optional<double> to_finish_s;
-    /// Whether this process has launched the cell. A resumed run starts cold again.
+    /// Whether the cell has been launched since the run was started or resumed.
     bool is_warm = false;
     /// Failures of interleaved pairs are counted separately, since interleaving may be their cause.
     size_t failures_in_a_row = 0;

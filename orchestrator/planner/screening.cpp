@@ -13,21 +13,21 @@ namespace {
 constexpr double k_wide_part = 0.75;
 /// With this many glances, one disturbed pair cannot move the median.
 constexpr size_t k_glances_at_suspect = 3;
-/// A case with this signal is looked at again, and is chosen if the signal stays.
+/// A case whose log ratio exceeds this is measured again, and is chosen if it stays that large.
 constexpr double k_least_signal = 0.03;
-/// If neighbouring batch sizes differ by this much in log ratio, sizes between them are tried too.
+/// If two neighbouring batch sizes' log ratios differ by this much, sizes in between are tried too.
 constexpr double k_edge = 0.15;
 /// A confirmed loss of this size should be fixed before anything else, so it can end the screening.
 constexpr double k_plain_loss = 0.2;
 constexpr size_t k_max_added_batches = 4;
-/// A case with this fraction of the largest signal is as good, and may be quicker to measure.
+/// Cases with at least this fraction of the largest signal count as tied, and the quickest wins.
 constexpr double k_equal_part = 0.85;
 
 template <typename Figure>
 double median_of(const std::vector<Glance>& glances, Figure figure) {
   std::vector<double> values = transformed(glances, figure);
   std::ranges::sort(values);
-  // With an even count, take the value nearest to zero between the two middle ones.
+  // With an even count, take the point between the two middle values that is nearest to zero.
   const double low = values[(values.size() - 1) / 2];
   const double high = values[values.size() / 2];
   return std::clamp(0.0, low, high);
@@ -61,8 +61,8 @@ public:
     }
   }
 
-  /// Repeats glances at the largest signals that may still be chance. A loss weighs twice as much
-  /// as a gain.
+  /// Measures the cases with the largest differences again, to rule out chance. A loss has twice
+  /// the priority of an equal gain.
   void look_again(double until_s, size_t max_cases) {
     for (size_t looks = 0; m_spent_s < until_s && looks < max_cases * (k_glances_at_suspect - 1);
          ++looks) {
@@ -143,7 +143,7 @@ private:
   size_t m_added = 0;
 };
 
-/// Cases of one model with the same settings mostly lose for the same reason.
+/// Whether two cases are so similar that a slowdown in both probably has one cause.
 bool are_alike(const CellSpec& a, const CellSpec& b) {
   return a.tier == b.tier && (a.test == b.test || (a.model == b.model && a.params == b.params));
 }
@@ -199,7 +199,8 @@ std::vector<Screened> choose_extremes(const std::vector<Screened>& cases, size_t
     };
     const auto best = std::ranges::max_element(cases, {}, strength);
     if (best != cases.end() && strength(*best) > least && chosen.size() < count) {
-      // Prefer a small depth, which is slow to measure although the glances skipped that cost.
+      // Among near ties, prefer a small context depth. A large depth is slow to measure, and the
+      // glances' times leave out that cost.
       chosen.push_back(std::ranges::min(cases, {}, [&](const Screened& one) {
         const Strings depth = search(one.cell.test, R"(@d(\d+))");
         return std::tuple(strength(one) < k_equal_part * strength(*best),

@@ -16,8 +16,8 @@ namespace ablab {
 struct Glance {
   /// The log of the arm's time over the baseline's. Infinite if only the arm fails.
   double log_ratio = 0;
-  /// Each operation's log ratio times the square root of its share of the time, by name. The factor
-  /// offsets the higher noise of short operations, so these values are comparable with `log_ratio`.
+  /// By operation name: its log ratio * sqrt(its share of the time). The factor scales down short,
+  /// noisy operations, so that these values are comparable with `log_ratio`.
   std::map<std::string, double> operations;
   double wall_s = 0;
 };

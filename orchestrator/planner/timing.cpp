@@ -6,8 +6,8 @@ namespace ablab {
 
 std::vector<double> granted_times(const Timeline& timeline, const std::vector<double>& spans_s) {
   std::vector<double> times(spans_s.size());
-  // A mark (the start of a repetition) may be seen late, but never early. Each repetition must end
-  // before the next one starts, so working backwards corrects marks that a pause delayed.
+  // A mark is the observed start of a repetition, and a pause can make it late. Work backwards, and
+  // move each start earlier if its repetition would otherwise overlap the next one.
   double latest_end_s = timeline.turns.back().end_s;
   for (size_t repetition = spans_s.size(); repetition-- > 0;) {
     const double start_s =

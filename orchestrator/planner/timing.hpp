@@ -6,8 +6,8 @@
 
 namespace ablab {
 
-/// The part of each repetition in which its process was allowed to run. `spans_s` are the
-/// benchmark's own readings, pauses included, one for each mark of the timeline.
+/// The time of each repetition without its pauses. `spans_s` are the times that the benchmark
+/// itself reported, one for each repetition, with the pauses included.
 std::vector<double> granted_times(const Timeline& timeline, const std::vector<double>& spans_s);
 
 }  // namespace ablab

@@ -7,12 +7,12 @@
 namespace ablab {
 namespace {
 
-/// The likelihood of a comparison that fits no culprit, where a perfect fit has 1.
+/// The minimum likelihood of a reading, as any launch may be disturbed. A perfect fit has 1.
 constexpr double k_disturbed = 0.004;
 /// Three pairs may agree by luck, so the noise is taken to be at least this part of the effect.
 constexpr double k_least_noise = 1.0 / 6;
 constexpr double k_worth_confirming = 0.9;
-/// The prior weight of a commit that compiles nothing or lies outside --paths, where others have 1.
+/// The prior weight of a commit that changes no compiled file or none of --paths. Others have 1.
 constexpr double k_unlikely = 0.01;
 /// After this many failures in a row, a working commit is loaded again to check the machine.
 constexpr size_t k_suspicious_failures = 3;
@@ -68,7 +68,7 @@ std::optional<size_t> Descent::next_load(const SearchState& state) const {
     return m_last_commit;
   }
   if (const Gap gap = likeliest_gap(state); gap.probability >= k_worth_confirming) {
-    // Load both ends of the gap first, as only a load shows that a commit can be tested.
+    // Launch both ends of the gap once before confirming it, to check that they work.
     const size_t end = m_loaded.contains(gap.from) ? gap.to : gap.from;
     return m_loaded.contains(end) ? std::nullopt : std::optional(end);
   }
@@ -77,7 +77,7 @@ std::optional<size_t> Descent::next_load(const SearchState& state) const {
   const Gap range = likely_range();
   std::vector<double> worths;
   for (size_t commit = 0; commit < up_to.size(); ++commit) {
-    // A load tells whether the culprit lies between this commit and the one loaded last.
+    // Launching this commit tells whether the culprit lies between it and the last one launched.
     worths.push_back(bits_in(std::abs(up_to[commit] - up_to[m_last_commit])) *
                      chance_to_work(state, commit, range.from, range.to));
   }

@@ -6,12 +6,11 @@
 namespace ablab {
 
 /// Finds the commit behind one large change in speed, with a single launch (a "load") of each
-/// commit that it tries.
+/// commit that it tries. The result is only a suspect, which fresh pairs must confirm.
 ///
-/// Each load is compared with the one just before it, so a change in the machine's speed spoils
-/// only one comparison. Each comparison updates every commit's probability of being the culprit, so
-/// the search recovers from a wrong answer, as plain bisection would not. The result is only a
-/// suspect, which fresh pairs must confirm.
+/// Each load is compared with the previous one, so a change in the machine's speed spoils only one
+/// comparison. Each comparison updates every commit's probability of being the culprit. Unlike
+/// plain bisection, the search can therefore recover from a wrong answer.
 class Descent {
 public:
   struct Gap {
@@ -23,7 +22,7 @@ public:
   /// `ends` must have a reading.
   Descent(const std::vector<Candidate>& candidates, const BisectStep& ends);
 
-  /// Nothing when the likeliest gap is ready to be confirmed.
+  /// The commit to launch next; nothing once the likeliest gap is ready to be confirmed.
   std::optional<size_t> next_load(const SearchState& state) const;
   /// The range between two neighbouring testable commits that most likely holds the culprit.
   Gap likeliest_gap(const SearchState& state) const;
@@ -32,7 +31,7 @@ public:
 
   /// Whether the search has taken so many loads that the cause cannot be one large change.
   bool is_lost() const;
-  /// The effective number of suspects: how many equally likely commits would leave as much doubt.
+  /// The effective number of suspects, 1 / sum(p * p). It is n if n commits are equally likely.
   size_t suspects() const;
 
 private:

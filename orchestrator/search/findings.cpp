@@ -9,9 +9,9 @@ double magnitude_of(const std::optional<Summary>& log_ratio) {
   return log_ratio ? std::abs(log_ratio->mean) : 0;
 }
 
-// The parts are measured separately, so their errors are independent, and the delta method gives
-// the error of a share. The whole is the sum of the parts. The ends' own estimate would be biased
-// upwards, because that step stopped when the difference looked large.
+// The whole change is taken as the sum of its parts. The direct good-against-bad estimate would be
+// too high, because that step stopped once the difference looked large. The parts are independent,
+// so the delta method gives each share's error.
 void add_shares(std::vector<Finding>& findings, std::vector<std::optional<Summary>> parts) {
   std::ranges::transform(findings, std::back_inserter(parts), &Finding::log_ratio);
   double whole = 0;
@@ -41,7 +41,7 @@ void add_shares(std::vector<Finding>& findings, std::vector<std::optional<Summar
 void mark_undone(std::vector<Finding>& findings) {
   constexpr double k_alike = 1.5;
   for (const Finding& offset : findings) {
-    // The ends differ, so at least one culprit must remain in effect.
+    // Never mark the only culprit as undone: something must explain why good and bad differ.
     if (offset.kind != FindingKind::offset ||
         std::ranges::count_if(findings, &Finding::is_proven) < 2) {
       continue;

@@ -7,11 +7,12 @@
 namespace ablab {
 namespace {
 
-/// The cost of configuring, linking and measuring a step, in compiled files. Half is measuring.
+/// A step's fixed cost (configuring, linking, measuring), where compiling one file costs 1.
+/// Measuring is half of this cost.
 constexpr double k_step_cost = 40;
 
-/// For each commit in the range, how many objects neither end's build has left in the compiler
-/// cache. Those are the objects that change both up to that commit and after it.
+/// For each commit in the range, how many object files its build must compile. An object misses the
+/// compiler cache if it differs from its version at both `from` and `to`.
 std::vector<double> compilations(const SearchState& state, size_t from, size_t to) {
   std::map<size_t, std::pair<size_t, size_t>> first_and_last;
   for (size_t commit_index = from + 1; commit_index <= to; ++commit_index) {
@@ -40,8 +41,8 @@ std::optional<size_t> best_split(const SearchState& state, const std::vector<siz
     const double part = static_cast<double>(index + 1) / static_cast<double>(suspects.size());
     const double cost = state.built.contains(commit_index) ? k_step_cost / 2
                                                            : k_step_cost + to_compile[commit_index];
-    // The information is cubed to favour even splits: a cheap, uneven one mostly leaves the
-    // expensive commits for the next step.
+    // Cube the information to favour even splits. A cheap but uneven split usually just postpones
+    // the expensive builds.
     const double worth =
         std::pow(bits_in(part), 3) * chance_to_work(state, commit_index, from, to) / cost;
     if (worth > best_worth) {
@@ -86,7 +87,7 @@ std::optional<size_t> choose_probe(const SearchState& state, size_t from, size_t
   if (const auto split = best_split(state, suspects, from, to)) {
     return split;
   }
-  // Test the suspects' neighbours, to prove that the other commits were rightly passed over.
+  // No suspect can split the range. Test their neighbours, to rule out the unsuspected commits.
   std::vector<size_t> last_resorts{suspects.front() - 1, suspects.back()};
   for (size_t commit_index = from + 1; commit_index < to; ++commit_index) {
     if (state.candidates[commit_index].compiled || commit_index > suspects.back()) {

@@ -9,8 +9,8 @@
 
 namespace ablab {
 
-/// What is known of a commit without building it. It only guides the choice: a culprit's parent
-/// is always built.
+/// What is known of a commit without building it. These are only hints: a commit is never blamed
+/// without building its parent.
 struct Candidate {
   /// The commit touches a file that the builds read.
   bool compiled = true;
@@ -25,7 +25,8 @@ struct SearchState {
   std::vector<Candidate> candidates;
   std::set<size_t> built;
   std::set<size_t> skipped;
-  /// The commits without a release. Unlike broken commits, they say nothing of their neighbours.
+  /// Commits that have no release to test. Unlike a broken commit, a missing one does not suggest
+  /// that its neighbours will fail too.
   std::set<size_t> missing;
 
   bool can_test(size_t commit_index) const {

@@ -14,7 +14,7 @@
 namespace ablab {
 namespace {
 
-/// A log ratio with its confidence interval, signed so that the followed direction is positive.
+/// A log ratio with its confidence interval. Positive is the direction of the change being sought.
 struct Bounds {
   double low = 0;
   double size = 0;
@@ -92,7 +92,7 @@ StepReading read_remaining_range(const StepQuestion& question, const FollowedRow
   if (log_ratio.low > 0 && log_ratio.size > run.measure.margin) {
     reading.answer = Answer::differs;
   } else if (log_ratio.high < 0 && -log_ratio.size > negligible) {
-    // This range may have undone the finding, and may hide another culprit.
+    // This range changes the speed the other way. It may undo a culprit or hide another one.
     reading.answer = Answer::opposite;
   } else if (likely.high < negligible && -likely.low < std::max(question.expected, negligible)) {
     reading.answer = Answer::same;
@@ -100,8 +100,8 @@ StepReading read_remaining_range(const StepQuestion& question, const FollowedRow
   return reading;
 }
 
-/// Answers a split in which one end times out. The probe was paired with the other end, and has not
-/// timed out so far.
+/// Answers a split of a range in which one end times out. `pairs` compare the probed commit with
+/// the other end. The probed commit has not timed out so far.
 StepReading read_hang(const StepQuestion& question, const FollowedRow& followed, const Run& run,
                       Pairs pairs) {
   if (pairs.size() < run.measure.min_pairs) {
@@ -156,8 +156,8 @@ bool has_moved(const Row& row) {
   return has_moved(row.verdict());
 }
 
-/// The row that moved most clearly; null if none moved. Losses come first, as the user called one
-/// end bad.
+/// The row that moved most clearly; null if none moved. Losses rank above gains, as the user is
+/// looking for a regression.
 const Row* clearest(const Run& run, const std::vector<Row>& rows, const Samples& samples) {
   const auto clarity = [&](const Row& row) {
     const Summary log_ratio = log_ratio_of(run, row, samples);
@@ -177,9 +177,8 @@ std::vector<Row> changed_speed_rows(const Run& run, const Samples& samples) {
   return analysis.rows;
 }
 
-/// The row with the largest clear loss among those whose models are slow to load; null if there is
-/// none. The search follows it without waiting for a verdict, since the culprit needs its own
-/// verdict anyway.
+/// Among rows whose models load slowly, the one with the largest clear loss; null if there is none.
+/// The row needs no verdict yet, because the culprit must get a verdict later anyway.
 const Row* largest_dear_loss(const Run& run, const std::vector<Row>& rows, const Samples& samples) {
   const auto least_loss = [&](const Row& row) {
     const CellSamples& own = samples[row.cell];
@@ -198,8 +197,8 @@ const Row* largest_dear_loss(const Run& run, const std::vector<Row>& rows, const
   return best != rows.end() && least_loss(*best) > 0 ? &*best : nullptr;
 }
 
-/// The search can start once one row has clearly moved. If that row is a gain, the search waits
-/// until no other row could be a large loss, or a loss of half the gain's size.
+/// Whether some row has clearly moved, so that the search can start. If that row is a gain, first
+/// rule out losses in the other rows: both large losses and those of half the gain's size.
 bool ends_are_settled(const Run& run, const Samples& samples) {
   const std::vector<Row> rows = changed_speed_rows(run, samples);
   if (largest_dear_loss(run, rows, samples) != nullptr) {

@@ -3,9 +3,8 @@
 #include "record/analysis.hpp"
 #include "record/samples.hpp"
 
-// When a step of a bisection has measured enough, and what its answer is. Each step launches its
-// commits in pairs and uses no older figures, so a machine that changes between steps misleads
-// none.
+// Decides when a bisection step has measured enough, and what its answer is. Steps never reuse
+// earlier timings, so it does no harm if the machine's speed changes between steps.
 
 namespace ablab {
 
@@ -15,11 +14,11 @@ constexpr size_t k_pairs_without_hang = 24;
 struct StepQuestion {
   StepKind kind = StepKind::ends;
   std::vector<size_t> commits;
-  /// The size of the log ratio that is looked for.
+  /// The absolute log ratio that the step expects to find.
   double expected = 0;
   /// The end of a split that is known to time out, and so is not launched.
   std::optional<size_t> hanging;
-  /// Whether the step looks for a change in the opposite direction to the followed row.
+  /// Whether the step looks for the opposite change, such as a gain while bisecting a loss.
   bool reversed = false;
 
   /// The commits that become arms.
@@ -35,7 +34,7 @@ struct StepReading {
   Answer answer = Answer::undecided;
   std::vector<Summary> log_ratios;
   std::string remark;
-  /// The row that an `ends` step would follow.
+  /// Set by an `ends` step: the row that the rest of the search will measure.
   std::optional<FollowedRow> followed;
   /// See BisectStep::reading.
   std::optional<double> last_value;
@@ -44,8 +43,8 @@ struct StepReading {
 /// Answers without any launch if arms load identical code; gives nothing otherwise.
 std::optional<StepReading> read_identities(const StepQuestion& question, const Run& run);
 
-/// Whether the pair just added to `cell` settles the question. `followed` gives the cell's index
-/// in this run, and is absent for the ends.
+/// Whether the pair just added to `cell` settles the question. `followed` is the row being
+/// bisected, with its cell index in this run. It is absent in the `ends` step.
 bool is_settled(const StepQuestion& question, const std::optional<FollowedRow>& followed,
                 const Run& run, const Samples& samples, size_t cell);
 

@@ -105,7 +105,7 @@ void Search::record(const BisectStep& step) {
   } else {
     record_narrowing(step);
   }
-  // If a remaining range's slow end timed out, skip the check and search it.
+  // A remaining range whose slow end timed out must hold a culprit, so search it right away.
   if (m_path.empty() && !m_remaining_ranges.empty() &&
       hanging_end(m_remaining_ranges[0].from, m_remaining_ranges[0].to)) {
     begin(m_remaining_ranges[0].from, m_remaining_ranges[0].to, std::nullopt);
@@ -129,7 +129,7 @@ void Search::record_descent(const BisectStep& step) {
     record_narrowing(step);
     if (step.answer == Answer::differs) {
       m_findings.back().table_step = m_steps;
-      // The rest of the history is not worth more loads if it can hold only a little.
+      // This culprit explains most of the change, so do not search the other commits.
       if (magnitude_of(log_ratio_at(step, 0)) >= (1 - Policy::k_negligible_part) * m_whole) {
         m_remaining_ranges.clear();
         m_remainder = {std::nullopt};
@@ -150,7 +150,7 @@ void Search::record_narrowing(const BisectStep& step) {
   const bool timed_out = step.answer == Answer::timed_out;
   const bool probe_hangs = timed_out && step.kind == StepKind::split && faulty == step.commits[1];
   if (probe_hangs && !hanging_end(from, to)) {
-    // Both ends of the range finish, so this hang was fixed later and need not be why they differ.
+    // Neither end of the range hangs, so this hang is temporary and may be unrelated. Skip it.
     m_passing_hangs.insert(faulty);
     m_state.skipped.insert(faulty);
   } else if (probe_hangs) {
@@ -159,7 +159,7 @@ void Search::record_narrowing(const BisectStep& step) {
   } else if (timed_out && faulty == hanging_end(from, to)) {
     conclude(proven, std::nullopt);
   } else if (timed_out || step.answer == Answer::skipped) {
-    // If an end of a range fails now, it is flaky, so drop the ranges that start or end there.
+    // Skip the failed commit. If it is the end of a range, it is flaky, so drop that range too.
     m_state.skipped.insert(faulty);
     std::erase_if(m_path,
                   [&](const Range& range) { return range.from == faulty || range.to == faulty; });
@@ -188,7 +188,7 @@ void Search::enter(const BisectStep& split, Answer half) {
     range.log_ratio = log_ratio;
     range.expected = magnitude_of(log_ratio);
   } else if (split.launches == 0 && !split.faulty) {
-    // This half was chosen because the other has identical code, which needs no second look.
+    // The other half has identical code, so the search never needs to return to the parent range.
     m_path.pop_back();
   }
   m_path.push_back(range);
@@ -281,7 +281,7 @@ size_t Search::steps_left() const {
   if (m_descent) {
     return std::bit_width(suspects() - 1) + 1;
   }
-  // The five are a confirmation, two remaining ranges, a table and a revert.
+  // The 5 steps after narrowing: one confirmation, two remaining ranges, one table and one revert.
   size_t steps =
       m_remaining_ranges.size() + (m_path.empty() ? 0 : std::bit_width(suspects() - 1) + 5);
   for (const Finding& finding : m_findings) {

@@ -10,9 +10,9 @@ namespace ablab {
 /// Decides a bisection's next step from its steps so far. It builds and launches nothing, so real
 /// searches, resumed ones and simulations can all use it.
 ///
-/// The search enters a half only when that half has been seen to differ, which works for any number
-/// of culprits. A posterior over the commits would have to assume that number. If models are slow
-/// to load and the effect is large, a Descent first tries assuming a single culprit.
+/// The search enters a half of a range only after measuring a difference across that half. This
+/// works for any number of culprits. If models load slowly and the effect is large, the search
+/// first tries a Descent, which is cheaper but assumes a single culprit.
 class Search {
 public:
   enum class History { commits, releases };
@@ -25,7 +25,7 @@ public:
   std::optional<StepQuestion> next() const;
   void record(const BisectStep& step);
 
-  /// An estimate that assumes that no step is skipped or taken back, and that there is one culprit.
+  /// An estimate. It assumes one culprit, no skipped commits and no backtracking.
   size_t steps_left() const;
   /// How many commits in the current range are still suspects.
   size_t suspects() const;
@@ -63,15 +63,15 @@ private:
   std::set<size_t> m_passing_hangs;
   double m_whole = 0;
   size_t m_steps = 0;
-  /// The range that is being searched, and the ever smaller ones inside it that were entered.
+  /// `m_root` is the range being searched. `m_path` is the stack of nested ranges entered so far.
   Range m_root;
   std::vector<Range> m_path;
   size_t m_retreats = 0;
   bool m_reversed = false;
   std::deque<Range> m_remaining_ranges;
   std::vector<Finding> m_findings;
-  /// The log ratio across each range that is searched no further, if it was measured. A finding's
-  /// share of the whole change is computed with these.
+  /// The log ratio, if measured, across each range that will not be searched. These are needed to
+  /// compute each finding's share of the whole change.
   std::vector<std::optional<Summary>> m_remainder;
 };
 

@@ -4,12 +4,12 @@
 
 namespace ablab {
 
-/// A planned occasion to judge a row that is not yet precise. Looks come at the minimum count and
-/// then at 2, 3, 4, 6, 8, 12, 16, 24, 32, 48 ... pairs, as far as those exceed it.
+/// A pair count at which a row may be judged early. The first look is at min_pairs. Later looks are
+/// at the larger counts in the series 2, 3, 4, 6, 8, 12, 16, 24, 32, 48 ...
 ///
-/// This is alpha spending. The shares of all looks sum to 1, so by the union bound the intervals of
-/// all looks hold at once, wherever the budget or Ctrl-C ends the run. An anytime-valid confidence
-/// sequence would pay for looks that never happen, and is wider at 6 to 24 pairs.
+/// Each look gets a share of the error rate, and the shares sum to 1 (alpha spending). So the
+/// interval is valid wherever the run stops, even on Ctrl-C. A confidence sequence would be valid
+/// too, but is wider at 6 to 24 pairs.
 struct Look {
   size_t pairs = 0;
   /// This look's part of a row's error rate.

@@ -31,14 +31,14 @@ MeanEstimate Summary::of_mean() const {
   const double variance =
       std::lerp(sd * sd, std::max(shared.variance, sd * sd), shared.degrees_of_freedom / freedom);
   const MeanEstimate moderated{mean, std::sqrt(variance / values), freedom, rounding + bias};
-  // A few values can agree by luck, so use their own interval only if it is narrower even at 99.9%.
+  // A few values can agree by luck, so prefer `own` only if even its 99.9% interval is narrower.
   constexpr double k_tail = 0.001;
   return count > 2 && own.half_width(k_tail) < moderated.half_width(k_tail) ? own : moderated;
 }
 
 double rounding_bias(const std::vector<double>& values, double resolution) {
   const auto count = static_cast<double>(values.size());
-  // Only a value that over half of the samples share matters, and such a value is the median.
+  // Rounding biases the mean only if over half of the values are equal. They then equal the median.
   const double share = static_cast<double>(std::ranges::count(values, median(values))) / count;
   return resolution * std::max(share - 0.5, 0.0);
 }

@@ -20,8 +20,7 @@ struct MeanEstimate {
 /// The difference a - b of two independent means, with Welch's degrees of freedom.
 MeanEstimate difference(const MeanEstimate& a, const MeanEstimate& b);
 
-/// The variance that other samples of the same kind showed, and how many degrees of freedom that
-/// is worth here.
+/// A variance estimate borrowed from similar samples. Its degrees of freedom set its weight.
 struct SharedVariance {
   double variance = 0;
   double degrees_of_freedom = 0;
@@ -40,15 +39,15 @@ struct Summary {
 
   /// Estimates the mean, assuming that the values are independent. An interval needs two values.
   ///
-  /// With a shared variance this is a moderated t (Smyth, 2004) that never lowers the sample's own
-  /// variance. A sample that is far less noisy than the others keeps its own, narrower interval.
+  /// If `shared` is set, it is blended into the variance (a moderated t; Smyth, 2004), but never
+  /// lowers it. A sample that is far less noisy than `shared` keeps its own, narrower interval.
   MeanEstimate of_mean() const;
 };
 
 Summary summarise(const std::vector<double>& values);
-/// How far rounding to a multiple of `resolution` may have moved the mean. Noise wider than the
-/// resolution averages the error out, and the share of the commonest value shows how much is left.
-/// Rounding that the printed digits do not show, as from a coarse clock, is not detected.
+/// How far rounding to a multiple of `resolution` may have moved the mean. The bound is largest if
+/// all values are equal, and 0 if they vary enough to average the rounding out. Rounding coarser
+/// than `resolution`, as from a slow-ticking clock, is not detected.
 double rounding_bias(const std::vector<double>& values, double resolution);
 double sum(const std::vector<double>& values);
 /// Interpolates between order statistics. `values` must not be empty.
