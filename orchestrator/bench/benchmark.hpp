@@ -33,7 +33,8 @@ struct PreparedArm {
   Strings settings;
   /// The description of its GPU or other device, if it has one.
   std::string device;
-  /// By tier, the files that a launch loads. Arms with equal files and settings are controls.
+  /// For each tier, the files that a launch loads. Two arms with equal files and settings must be
+  /// equally fast, so their comparison serves as a control.
   std::map<std::string, NamedFiles> loaded_files;
   /// The GPUs that the arm uses, each identified by its PCI id if known, or else by its name.
   Strings gpus;
@@ -45,8 +46,7 @@ struct Findings {
   std::vector<Tier> tiers;
   /// The tier that the program picks by itself when all tiers are available.
   std::string picked_tier;
-  /// The cells of one tier. Each says whether its arms can take turns, and what is known of its
-  /// first repetition.
+  /// The cells of one tier, with `first_repetition` and their support for turns filled in.
   std::vector<Cell> cells;
   /// The metrics, except peak memory, which is added for every kind of benchmark.
   std::vector<Metric> metrics;
@@ -58,13 +58,13 @@ struct Findings {
   /// Whether launches read the variants' source folders.
   bool reads_sources = false;
 
-  /// Why outputs cannot be compared, if neither an inspection nor the launches give them.
+  /// Why the arms' outputs cannot be compared. It is used if the inspection gives no reason.
   std::string output_remark;
   Warnings warnings;
 };
 
-/// A benchmark that is ready to launch. Each kind's constructor tries the programs, and fills in
-/// the findings.
+/// A benchmark that is ready to launch. The constructor of each subclass runs the programs to fill
+/// in findings().
 class PreparedBenchmark {
 public:
   explicit PreparedBenchmark(const BenchmarkSetup& setup)
@@ -82,20 +82,20 @@ public:
     return {plan.metrics};
   }
   virtual Trial make_trial(const TrialRequest& request) = 0;
-  /// Runs the trials' commands, given in the plan's order, in lockstep. The cell must support it.
-  /// If one command fails, the others are abandoned, with an empty ProcessResult that is ok().
+  /// Runs the commands in lockstep, which the cell must support. They are in the plan's order.
+  /// If one command fails, the others are killed, and each of those gets an empty, ok() result.
   virtual std::vector<TimedLaunch> run_in_lockstep(
       const Cell& /*cell*/, const PairPlan& /*plan*/,
       const std::vector<TimeSlicedCommand>& /*commands*/) {
     throw std::logic_error("this kind of benchmark has no lockstep");
   }
-  /// By arm.
+  /// Returns one inspection for each arm.
   virtual std::vector<ArmInspection> inspect(const InspectionRequest& request) {
     return profile_launches(request);
   }
 
-  /// Measures bench.perplexity. Returns a Quality, with `cell` unset, for each arm except the
-  /// baseline and its twins.
+  /// Measures bench.perplexity. Returns a Quality for each arm that differs from the baseline. The
+  /// caller must set Quality::cell.
   virtual std::vector<Quality> measure_quality(const Cell& /*cell*/, const fs::path& /*log*/) {
     return {};
   }

@@ -69,7 +69,7 @@ public:
                                               .with_params(request.cell.params)
                                         : launch_of(variant, request.cell.params);
     StagedCommand staged = whole.stage(request.cell.tier, request.folder);
-    // Whole launches get all CPUs, so they show how many CPUs the program really uses.
+    // A launch that is never paused gets all CPUs, to show how many the program really uses.
     staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
     staged.command.discards_output = m_untimed_outputs.contains({request.plan.cell, request.arm});
     return {staged.command,
@@ -148,7 +148,7 @@ private:
     return variant.without_own_folders(std::move(untimed.out), folder.path());
   }
 
-  /// Why the arms may not run at the same time; empty if nothing is known against it.
+  /// Why the arms cannot take turns; empty if there is no known obstacle.
   std::string obstacle_to_turns() {
     if (loads_file(m_findings.arms,
                    R"(^lib(cuda(rt)?|amdhip64|ggml-(?!base|cpu|blas|rpc)\w+)\.so)")) {
@@ -188,7 +188,8 @@ private:
       m_traces.expect_repeatable(m_params[0]);
       m_suite = Suite::find(m_setup, m_traces, m_params[0], m_findings.warnings);
     }
-    // The baseline runs first, so that its output decides which item a JSON path's index means.
+    // Launch the baseline first. For a JSON path such as /results/0, its output decides which named
+    // item "0" means in every arm.
     if (!search(join(transformed(bench.metrics, &Metric::json), "/") + "/", R"(/\d+/)").empty()) {
       m_traces.first_launches(m_setup.variants[0], m_params[0]);
     }
@@ -230,7 +231,7 @@ private:
                                          : "Install it, or correct its path."));
   }
 
-  /// The files of the tree that differ between the arms, and that a relative argument names.
+  /// The files that the change edits and that the command is given by a relative path.
   Strings edited_inputs() const {
     Strings edited;
     for (const Variant& variant : m_setup.variants) {
@@ -250,8 +251,8 @@ private:
     return edited;
   }
 
-  /// The files of the variant's tree that its launches read. The tree also holds sources, and
-  /// perhaps objects and logs, which do not affect a launch.
+  /// The files in the variant's source tree that its launches read. Its other files, such as source
+  /// code and logs, cannot affect a launch.
   NamedFiles used_files_of_tree(const Variant& variant) {
     NamedFiles files;
     for (const Options& params : m_params) {
@@ -274,7 +275,7 @@ private:
       return files_below(variant.source, "");
     }
     NamedFiles files = used_files_of_tree(variant);
-    // Edited inputs count even if the trace is incomplete.
+    // An edited file that the command is given is added even if tracing did not see it being read.
     for (const std::string& file : edited_inputs()) {
       if (fs::is_regular_file(variant.source / file)) {
         files[file] = variant.source / file;
@@ -333,7 +334,8 @@ private:
     return split_words(replace_pattern(join(texts, " "), R"([;|&()<>"'`=])", " "));
   }
 
-  /// If every arm is started in exactly the same way, what was built for each cannot matter.
+  /// Whether all arms run the same command line with the same variables, and use neither {build}
+  /// nor {source}. If so, their builds cannot affect the launches.
   bool are_started_alike() const {
     const Variant& first = m_setup.variants[0];
     return !reads_source(first) &&
@@ -346,13 +348,13 @@ private:
 
   /// The parameters of each cell of one tier.
   std::vector<Options> m_params;
-  /// Declared before m_setup_and_cleanup, so that bench.cleanup can still stop them gracefully.
+  /// Must outlive m_setup_and_cleanup, so that bench.cleanup can stop the daemons gracefully.
   mutable Daemons m_daemons;
   SetupAndCleanup m_setup_and_cleanup;
   LaunchTraces m_traces;
   std::optional<Suite> m_suite;
-  /// Has an entry for each cell and arm whose timed launches discard their output. The value counts
-  /// the requests for that output since then.
+  /// The (cell, arm) pairs whose timed launches discard their output. The value counts the later
+  /// requests for that output, which limits the extra, untimed launches.
   std::map<std::pair<size_t, size_t>, size_t> m_untimed_outputs;
 };
 

@@ -93,7 +93,8 @@ Codec<std::vector<int>> exit_codes() {
           }};
 }
 
-/// `false` is left out of fingerprints, so that they match those of stored runs.
+/// `false` is written to files but not to fingerprints. Stored runs lack this key, and their
+/// fingerprints must still match.
 Codec<std::optional<bool>> inheritance() {
   Codec<bool> codec = codec::boolean();
   codec.write = [](bool value, Purpose purpose) {

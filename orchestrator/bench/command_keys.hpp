@@ -16,7 +16,7 @@ bool uses_placeholder(const BenchSpec& bench, const ArmSpec& arm, const std::str
 
 /// Whether the experiment says that the figures come from the program's output.
 bool times_itself(const BenchSpec& bench);
-/// Whether the experiment lets the program's output define the cases.
+/// Whether the settings allow the command to be a suite, which prints several named cases.
 bool may_name_cases(const BenchSpec& bench);
 
 }  // namespace ablab

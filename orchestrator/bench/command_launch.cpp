@@ -110,8 +110,8 @@ Strings CommandLaunch::users_argv() const {
   Strings words = fill_each(unfilled_argv(), m_values);
   words[0] = with_own_program(words[0], m_variant, m_setup.experiment.upstream.url);
   for (std::string& word : std::span(words).subspan(1)) {
-    // A file that setup or prepare names may be created in the arm's own folder, so it must not be
-    // taken from the user's folder.
+    // A setup or prepare command that mentions this path may create the file for each arm. In that
+    // case, do not fall back on the user's copy of the file.
     const bool is_closed = m_variant.sandbox || has_text(steps_before, word);
     word = with_own_path(word, m_variant, directory(),
                          is_closed ? fs::path() : m_setup.experiment.folder);
@@ -129,7 +129,8 @@ const Commands& CommandLaunch::conclude() const {
 
 Strings CommandLaunch::settings() const {
   Strings words = unfilled_argv();
-  // Stored runs have this flag in their settings, and can resume only if the settings match.
+  // Earlier versions stored this flag in a run's settings. It is kept so that those runs still
+  // match and can be resumed.
   if (settings_of<CommandSettings>(m_setup.experiment.bench).harness == "google-benchmark") {
     words.emplace_back("--benchmark_format=json");
   }
@@ -152,7 +153,7 @@ fs::path CommandLaunch::directory() const {
 
 Command CommandLaunch::placed(Command command) const {
   if (const fs::path folder = directory(); !folder.empty()) {
-    // The user's current folder may be untracked, and so missing from the arm's tree.
+    // Git may not track the working folder, in which case the arm's source tree lacks it.
     if (m_variant.build &&
         is_inside(fs::weakly_canonical(folder), fs::canonical(m_variant.source))) {
       fs::create_directories(folder);
@@ -195,7 +196,7 @@ StagedCommand CommandLaunch::stage(const std::string& tier, const fs::path& fold
   staged.command.kept_bytes = k_max_searched_bytes;
   if (!m_spec.input.empty()) {
     staged.command.input = fill_placeholders(m_spec.input, m_values);
-    // Only the first launch would get anything from a pipe.
+    // A pipe cannot be the input, because the first launch would drain it.
     if (fs::is_fifo(staged.command.input) || fs::is_directory(staged.command.input)) {
       throw InputError(fmt::format("the input {} must be a file, as every launch reads it anew.",
                                    staged.command.input.string()));

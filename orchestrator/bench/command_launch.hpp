@@ -12,15 +12,15 @@ public:
   CommandLaunch(const BenchmarkSetup& setup, const Variant& variant, Options params,
                 Daemons& daemons);
 
-  /// One launch for each program that the build recorded for `go test` or `cargo bench`, or else
-  /// just this launch. With a known harness, a launch runs every case for a short time.
+  /// For `go test` or `cargo bench`, one launch for each test executable; otherwise only this
+  /// launch. If the harness is known, each launch is set to run all its cases briefly.
   std::vector<CommandLaunch> programs() const;
   CommandLaunch with_cases(CaseChoice choice) const;
   CommandLaunch with_params(const Options& params) const;
   /// This launch with only the user's arguments, and none added for a harness.
   CommandLaunch without_harness() const;
   bool chooses_cases() const { return m_harness != nullptr && m_harness->steer != nullptr; }
-  /// Whether the harness is only a guess, based on strings in the executable or on pytest's name.
+  /// Whether the harness was only guessed, from strings in the executable or the word "pytest".
   bool may_be_no_harness() const;
   /// The cases in this launch's output; see read_cases().
   PrintedCases cases_in(const ProcessResult& finished, ItemNames& names) const;
@@ -28,7 +28,7 @@ public:
   /// bench.args, followed by the arm's arguments.
   Strings arguments() const;
   Strings argv() const;
-  /// For PreparedArm::settings.
+  /// The value for PreparedArm::settings: what sets this arm's launches apart, other than code.
   Strings settings() const;
   /// The working folder; empty if each launch gets a new one.
   fs::path directory() const;
@@ -41,7 +41,7 @@ public:
   ProcessResult run_whole(const Command& command, const fs::path& folder) const;
   /// Gives `command` the working folder, variables and timeout that this launch uses.
   Command placed(Command command) const;
-  /// Commands that are not timed, such as bench.setup, with the launch's folder and variables.
+  /// Gives untimed commands, such as bench.setup, this launch's working folder and variables.
   std::vector<Command> steps(const Commands& commands, const fs::path& folder) const;
   /// Throws OperationError if the step fails. `key`, such as "setup", names it in the message.
   void run_step(const std::string& key, const Command& step) const;
@@ -62,8 +62,8 @@ private:
   CaseChoice m_choice;
 };
 
-/// The constructor runs bench.setup, and the destructor runs bench.cleanup. Each runs once for
-/// every distinct command that results from filling in the arms and parameters.
+/// The constructor runs bench.setup, and the destructor runs bench.cleanup. The commands are filled
+/// in for every arm and set of parameters, and duplicates run only once.
 class SetupAndCleanup {
 public:
   SetupAndCleanup(const BenchmarkSetup& setup, Daemons& daemons);

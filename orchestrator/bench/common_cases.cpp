@@ -12,8 +12,8 @@ CaseKey without_number(CaseKey key) {
   return key;
 }
 
-/// Collects the cases of all arms. If one arm repeats a name more often than another, there is no
-/// telling which case is the new one, so no case of that name is matched.
+/// Matches the cases of all arms by name. If one arm prints "sort" twice and another prints it
+/// three times, the pairing is unknown, so no "sort" case is matched.
 std::vector<CommonCase> gather(const std::vector<std::vector<FirstLaunch>>& arms) {
   std::vector<CommonCase> all;
   std::map<std::pair<CaseKey, size_t>, size_t> places;
@@ -40,7 +40,7 @@ std::vector<CommonCase> gather(const std::vector<std::vector<FirstLaunch>>& arms
   return all;
 }
 
-/// A repeated title gets its group as a prefix. If it still repeats, it gets a number.
+/// Prefixes duplicate titles with their group's name, and numbers any that are still duplicates.
 void make_titles_unique(std::vector<CommonCase>& cases) {
   std::map<std::string, std::set<std::string>> groups;
   for (const CommonCase& one : cases) {

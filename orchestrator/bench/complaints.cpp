@@ -12,7 +12,7 @@ Strings find_complaints(const ProcessResult& finished) {
       R"(segmentation fault|bus error|illegal instruction|core dumped|killed|out of memory|timed out|)"
       R"(traceback|panic(ked)?|abort(ed|ing))(?!\w|\s*[:=]?\s*[-+]?(\d+[.e]|0\b)))";
   Strings complaints;
-  // Standard output may hold the program's data, so there the error word must start its line.
+  // On stdout, a word such as "error" may be mere data, so it counts only at the start of a line.
   for (const auto& [text, lead] : {std::pair(&finished.err, R"((?i)(?<!\b0 )(?<!\bno ))"),
                                    std::pair(&finished.out, R"((?i)\A\W*([\w./-]+: )?)")}) {
     for (const std::string& whole :

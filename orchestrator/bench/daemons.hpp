@@ -4,12 +4,11 @@
 
 namespace ablab {
 
-/// Runs the commands of a benchmark, and lets what they start in the background live as long as
-/// this object does.
+/// Runs a benchmark's commands, and keeps their background processes alive until it is destroyed.
 class Daemons {
 public:
-  /// Among commands with the same `name`, only the background processes of the first and the latest
-  /// are kept. Otherwise a command that leaves some in every launch would fill the machine.
+  /// If the same `name` is run many times, only the first and the latest run keep their background
+  /// processes. Otherwise the processes would pile up with every launch.
   ProcessResult run_and_keep(Command command, const Strings& name) {
     command.keeps_leftovers = true;
     ProcessResult finished = run(command);

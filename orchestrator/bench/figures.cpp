@@ -27,8 +27,8 @@ std::optional<PrintedFigure> parse_decimal(const std::string& text) {
   if (auto plain = parse_plain(text, has_text(text, ".") ? "." : "")) {
     return plain;
   }
-  // Spaces, apostrophes and underscores separate thousands, whether the decimal mark is a point or
-  // a comma. So do narrow spaces and curly apostrophes.
+  // Turn other thousands separators into plain spaces: underscores, straight and curly apostrophes,
+  // and no-break or thin spaces.
   const std::string spaced = replace_pattern(text, R"([_']|\xc2\xa0|\xe2\x80[\x89\xaf\x99])", " ");
   const Strings parts = search(
       spaced,
@@ -43,7 +43,7 @@ std::optional<PrintedFigure> parse_decimal(const std::string& text) {
 
 std::optional<PrintedFigure> parse_clock(const std::string& text) {
   Strings parts = search(text, R"(\A(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)\z)");
-  // "1 min 30" is not a clock time: if a unit follows a space, the next part needs a unit too.
+  // Reject "1 min 30", where "min" may label the 30. "1 min 30 s" and "1m30" are durations.
   if (parts.empty() && search(text, R"(\d (h|m|min) ?[\d.,]+\z)").empty()) {
     parts = search(text, R"(\A(?=\d+ ?(?:h|m|min) ?\d)(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?)"
                          R"((?:(\d\d?(?:[.,]\d+)?) ?(?:s|sec)?)?\z)");
@@ -97,7 +97,7 @@ std::optional<double> simple_conversion(const std::string& from, const std::stri
     const double power =
         static_cast<double>(std::string_view("num KMGT").find(prefix[0] == 'k' ? 'K' : prefix[0])) -
         3;
-    // A megabyte is a thousand kilobytes to some programs, and 1,024 to others.
+    // "MB" may be 1,000 or 1,024 kB, depending on the program, so it is not converted.
     if (prefix.size() == 1 && lower(parts[2]).starts_with('b')) {
       return std::nullopt;
     }
@@ -145,12 +145,12 @@ std::optional<PrintedFigure> parse_figure(const std::string& text) {
 
 std::string unit_at_start(const std::string& text) {
   const std::string plain = plain_letters(text);
-  // The unit may come after zeros that the regex left out, a spread ("+/- 3") or a table's border.
+  // Before the unit, skip trailing zeros (".00"), a spread ("+/- 3") and a table's border.
   const Strings word =
       search(plain, R"(\A[.,]?0*(?:[eE][-+]?0+)?([ \t|(\[]*))"
                     R"((?:(?:\+/?-|\xc2\xb1) *[\d.,]+[ \t|)\[]*)?)"
                     R"((%|[A-Za-z]*(?:/[A-Za-z]+)+|[A-Za-z]+)(?![\w=/])(:? *\d(?![\d.,]* ?s))?)");
-  // In "mean 81 min 75", min labels the next number.
+  // In "mean 81 min 75", "min" is the label of 75, not the unit of 81.
   const bool is_a_label =
       !word.empty() && !word[1].empty() && !word[3].empty() && lower(word[2]) == "min";
   return word.empty() || is_a_label ? "" : word[2];
@@ -235,7 +235,7 @@ void align_figure(PrintedFigure& figure, const Notation& earlier, const std::str
 }
 
 void align_figures(Pair& pair, const CellSamples& earlier, const std::vector<Metric>& metrics) {
-  // Each figure inherits the unit and decimal mark of the one before, so the latest pair is enough.
+  // All earlier pairs were already converted to one notation, so only the latest is consulted.
   const Pair* latest = nullptr;
   earlier.for_each_pair([&](const Pair& one) {
     latest = latest == nullptr || one.start_s >= latest->start_s ? &one : latest;

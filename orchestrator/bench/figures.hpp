@@ -14,24 +14,24 @@ struct PrintedFigure {
   Notation notation;
 };
 
-/// Reads all of `text`: 1.5e3, 18,000, 1.234,5, 0,25, 1:02.5 or 1m2.5s, perhaps with a unit.
-/// A clock time is in seconds. One comma before three digits separates thousands.
+/// Parses all of `text` as one number, perhaps with a unit: "1.5e3", "1.234,5" or "0,25".
+/// "18,000" means 18000. Durations such as "1:02.5" and "1m2.5s" are converted to seconds.
 std::optional<PrintedFigure> parse_figure(const std::string& text);
 
-/// The possible unit at the start of `text`, which follows a number; empty if there is none.
+/// `text` is what follows a number. Returns its first word if that could be a unit, or else "".
 std::string unit_at_start(const std::string& text);
 
 /// The unit in a label before a number, as in "time (ms):" or "time_us=".
 std::string unit_at_end(const std::string& text);
 
-/// Whether the word looks like a unit. Any word may follow a number, such as a kernel's name.
+/// Whether the word looks like a unit, unlike other words that follow numbers, such as names.
 bool is_a_unit(const std::string& word);
 
 /// The unit that a table's header gives, as in "Name (time in us)". `above` is the output up to the
 /// figure. Several units are joined by " and ".
 std::string unit_in_header(std::string_view above);
 
-/// The figure as a launch stores it. Throws AmbiguousFigure if it is negative.
+/// Makes a figure usable in ratios: 0 becomes k_zero_reading. Throws AmbiguousFigure if negative.
 PrintedFigure as_reading(PrintedFigure figure, const std::string& metric, const std::string& unit);
 
 /// Whether the unit is a time, or an amount per time.

@@ -24,8 +24,8 @@ std::string seconds_text(const CaseChoice& choice) {
   return fmt::format("{:.3f}", choice.seconds_each);
 }
 
-/// Harnesses escape punctuation in different ways, but a dot matches it in all of them. If the
-/// pattern matches other cases too, that only costs time.
+/// Makes a regex for a case's name. Punctuation becomes ".", because each harness escapes it
+/// differently. The regex may match extra cases, which only costs time.
 std::string loose_pattern(const std::string& name) {
   return replace_pattern(name, R"([^\w/\x80-\xff])", ".");
 }
@@ -40,7 +40,7 @@ std::string any_wanted(const CaseChoice& choice, std::string (*pattern)(const Pr
 }
 
 std::string whole_name(const PrintedCase& one) {
-  // criterion truncates long names with "...", and numbers the ones that are then equal.
+  // criterion cuts long names short with "..." and may add a number, so match those by prefix.
   return "^" + replace_pattern(loose_pattern(one.name) + "$", R"(\.\.\.(\.\.\d+)?\$\z)", "");
 }
 
@@ -75,7 +75,8 @@ void steer_go(Strings& argv, const CaseChoice& choice) {
   if (choice.wanted.empty()) {
     return;
   }
-  // Go takes a separate pattern for each level of a name. The last level may end in the CPU count.
+  // Go matches each slash-separated part of a name with its own regex. The "-8" in "Sort/big-8" may
+  // be just the CPU count, so it is optional.
   const auto levels = [](const PrintedCase& one) {
     const Strings parts = search(one.name, R"(\A(.*?)(-\d+)?\z)");
     return fmt::format("^{}({})?$", replace_all(loose_pattern(parts[1]), "/", "$/^"), parts[2]);

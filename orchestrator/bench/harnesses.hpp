@@ -2,23 +2,23 @@
 
 #include "bench/printed_cases.hpp"
 
-// How to make a known harness run some of its cases, and each for a short time.
+// Edits the arguments of known benchmark harnesses, so that they run chosen cases briefly.
 
 namespace ablab {
 
-/// The usual time for one case in one launch. Harnesses default to 0.5 to 5 s, but readings that
-/// lie closer together share more noise, which cancels in their ratio. A cost that occurs less
-/// often than this, such as a rare garbage collection, may be missed.
+/// How long one case usually runs in one launch. It is far below the harnesses' 0.5 to 5 s, so that
+/// both arms are timed close together and meet the same noise. The drawback is that a rare cost,
+/// such as a garbage collection, may be missed.
 constexpr double k_case_s = 0.02;
 
-/// Stands in an argument for the path of the harness's report. The report goes to a file, so that
-/// what a case prints cannot corrupt it.
+/// In an argument, this is replaced by the path of the harness's report file. A file is used
+/// because a case's own output could corrupt a report on stdout.
 constexpr const char* k_report_placeholder = "{ablab-report}";
 
 struct CaseChoice {
   /// The cases to run; empty for all that the user's arguments select.
   PrintedCases wanted;
-  /// The other cases that those arguments select.
+  /// The cases that the user's arguments select, but that should not run.
   Strings unwanted;
   double seconds_each = k_case_s;
   /// How many runs fill `seconds_each`, or 0 if unknown. It saves the harness from calibrating.
@@ -40,8 +40,8 @@ struct Harness {
 
 Strings harness_names();
 
-/// The harness that `argv` starts, or else the one with that `name`; null if there is none.
-/// A script that starts a harness hides it, so only `name` can identify that harness.
+/// Detects the harness that `argv` starts. If detection fails, as it does for a wrapper script,
+/// returns the harness called `name`, or else null.
 const Harness* find_harness(const Strings& argv, const std::string& name);
 
 bool runs_pytest(const Strings& argv);

@@ -69,7 +69,7 @@ std::vector<ArmInspection> profile_launches(const InspectionRequest& request) {
         now_s() >= deadline_s) {
       continue;
     }
-    // Only a busy program gets fine sampling, which interrupts sleeps and can cause failures.
+    // Fine sampling can break a program by interrupting its sleeps, so use it only on busy ones.
     Profile fine;
     timeout_s = std::min(timeout_s, 5 * first.wall_s + 5);
     if (std::max(first.cpu_s, first.runnable_s) > 0.6 * first.wall_s) {
@@ -96,7 +96,7 @@ OutputCheck judge_error(double error, double limit) {
 }
 
 bool must_agree(const std::string& rule, const Cell& cell, size_t arm) {
-  // Other arguments, such as the type of the KV cache, rightly give other output.
+  // Under "close", other settings (say, another KV cache type) may change the output.
   return rule == "close" ? cell.identities[arm].settings == cell.identities[0].settings
                          : rule != "any";
 }

@@ -19,7 +19,7 @@ struct InspectionRequest {
   fs::path scratch;
   fs::path log;
   double timeout_s;
-  /// By arm, the originals of the files that a launch loads.
+  /// For each arm, the files that a launch loads, at their paths before staging.
   std::vector<NamedFiles> files;
 };
 
@@ -35,14 +35,14 @@ struct ArmInspection {
   std::string library;
 };
 
-/// One launch of an arm that is staged like a timed one.
+/// An untimed launch of one arm, set up exactly like a timed launch.
 class UntimedLaunch {
 public:
   UntimedLaunch(const InspectionRequest& request, Cell cell, size_t arm, size_t repetitions);
 
   Command& command() { return m_trial.command; }
   const fs::path& folder() const { return m_folder.path(); }
-  /// The result of rerun_commands() for the command in its current state.
+  /// Shell commands that repeat this launch, including any edits made through command().
   std::string shell_commands() const;
   ProcessResult run();
   ProcessResult run_profiled(Sampling sampling, Profile& profile);
@@ -64,7 +64,7 @@ std::optional<double> given_limit(const std::string& rule);
 /// Classifies an arm's output as identical, close or different, given its worst error.
 OutputCheck judge_error(double error, double limit);
 
-/// Whether bench.output asks that this arm's output be the baseline's.
+/// Whether `rule`, the value of bench.output, requires this arm's output to match the baseline's.
 bool must_agree(const std::string& rule, const Cell& cell, size_t arm);
 
 }  // namespace ablab

@@ -31,7 +31,7 @@ std::vector<nlohmann::json> find_json(const std::string& output) {
       break;
     }
     bytes_left -= end - at;
-    // A value after a key is only part of a broken object, and must not be taken for the whole.
+    // Skip a value that follows a key. It is only a fragment of an object that failed to parse.
     const size_t lead = std::min<size_t>(at, 8);
     if (value && !trim(text.substr(at - lead, lead)).ends_with("\":")) {
       values.push_back(std::move(*value));

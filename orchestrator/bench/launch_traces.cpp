@@ -26,7 +26,7 @@ void LaunchTraces::expect_repeatable(const Options& params) {
   const Variant* server = nullptr;
   const Variant* client = nullptr;
   for (const Variant& variant : m_setup.variants) {
-    // A prepare or conclude command is assumed to restore whatever the launch uses up.
+    // A prepare or conclude command is assumed to restore any input that the launch changes.
     if (CommandLaunch(m_setup, variant, params, m_daemons).has_steps_around()) {
       continue;
     }
@@ -111,7 +111,8 @@ const FileUse& LaunchTraces::file_use(const Variant& variant, const Options& par
        CommandLaunch(m_setup, variant, params, m_daemons).programs()) {
     FileUse use;
     const FirstLaunch first = trace(variant, launch, use);
-    // A program may link a harness without using it, or may reject that harness's flags.
+    // The harness was only guessed. If the launch printed no cases, or failed at once on the added
+    // flags, the guess was wrong, so launch again without those flags.
     const bool is_no_harness = first.cases.empty() && launch.may_be_no_harness() &&
                                (!first.error || first.wall_s < k_refusing_flags_s);
     m_first_launches[key].push_back(is_no_harness ? trace(variant, launch.without_harness(), use)
@@ -199,8 +200,8 @@ void LaunchTraces::refuse_consumption(const Variant& variant, const CommandLaunc
   }
 }
 
-/// Whether a launch could leave files for the next one. It cannot if each launch has a new folder
-/// and is given no file outside it.
+/// Whether one launch could leave files that affect the next. That is impossible if each launch
+/// runs in a new folder and is given no path outside that folder.
 bool LaunchTraces::has_lasting_files(const Options& params) const {
   return std::ranges::any_of(m_setup.variants, [&](const Variant& variant) {
     const CommandLaunch launch(m_setup, variant, params, m_daemons);

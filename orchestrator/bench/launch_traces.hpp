@@ -17,26 +17,26 @@ struct FirstLaunch {
   std::optional<OperationError> error;
 };
 
-/// Finds out which files the launches of `kind: command` use. It traces one launch for each arm and
-/// set of parameters, on first need. Any member may throw Refusal if that launch consumes its
-/// input. A single trace cannot show a write that happens only now and then.
+/// Finds out which files a command uses, by tracing one launch for each arm and set of parameters.
+/// Tracing happens on demand, so any method may throw Refusal if the launch destroys its input.
+/// One trace can miss a write that happens only now and then.
 class LaunchTraces {
 public:
   LaunchTraces(const BenchmarkSetup& setup, Daemons& daemons)
       : m_setup(setup), m_daemons(daemons) {}
 
-  /// Throws Refusal if a launch uses up its input, or if one arm's server would answer another arm.
-  /// Call it before any other launch, which could use up the input unnoticed.
+  /// Throws Refusal if a launch changes its own input, or if one arm would reach another's server.
+  /// Call it before any untraced launch, which could change the input unnoticed.
   void expect_repeatable(const Options& params);
   /// The traced launches: one for each of CommandLaunch::programs().
   const std::vector<FirstLaunch>& first_launches(const Variant& variant, const Options& params);
   FirstLaunch launch_again(const CommandLaunch& launch);
   ItemNames& item_names() { return m_item_names; }
-  /// Why the arms may not run at the same time; empty if they may.
+  /// Describes a shared file that keeps the arms from running at once; empty if there is none.
   std::string find_shared_file(const Options& params);
   /// The files that a launch reads in the variant's tree; nothing if the trace is incomplete.
   std::optional<NamedFiles> used_sources(const Variant& variant, const Options& params);
-  /// How the traced launch failed; empty if it did not, or if none was taken.
+  /// How the traced launch failed; empty if it succeeded or has not run.
   std::string failure_of(const Variant& variant, const Options& params) const;
 
 private:

@@ -31,8 +31,8 @@ bool is_a_list(const std::string& text, const Capture& capture, size_t start, si
          (is_in_the_regex && search(more, R"([^\d ])").empty() && has_text(more, " "));
 }
 
-/// The longest number that contains the capture and has a different value, if any. Reading the 1 of
-/// 1e+06, or the 2.5 of 1m2.5s, could turn a loss into a gain.
+/// If the regex captured only part of a number, returns the whole number. Capturing the 1 of
+/// "1e+06", or the 2.5 of "1m2.5s", could make a slowdown look like a speed-up.
 std::optional<std::string> longer_figure(const std::string& text, const Capture& capture,
                                          double value) {
   for (size_t start = capture.start - std::min(capture.start, k_reach); start <= capture.start;
@@ -62,7 +62,7 @@ std::optional<std::string> longer_figure(const std::string& text, const Capture&
 
 using FindFigure = std::function<std::optional<PrintedFigure>(const std::string& text)>;
 
-/// Looks on stdout, and else on stderr. Throws BadOutput with `absence` if neither has the figure.
+/// Searches stdout, then stderr. Throws BadOutput, with the text `absence`, if neither matches.
 PrintedFigure find_figure(const ProcessResult& finished, const FindFigure& find,
                           const std::string& absence) {
   std::optional<PrintedFigure> figure = find(without_colours(finished.out));
@@ -107,7 +107,8 @@ std::string name_of_item(const Json& item) {
   return {};
 }
 
-/// Returns the path with each index changed to that of the item whose name `names` has recorded.
+/// Arms may list their items in different orders. So each index in `path` is adjusted to point at
+/// the item whose name was first seen at that index, as recorded in `names`.
 Json::json_pointer follow_names(const Json& root, const std::string& path, ItemNames& names) {
   Json::json_pointer pointer;
   std::string prefix;

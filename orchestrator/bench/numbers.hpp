@@ -22,7 +22,7 @@ double read_number(const std::string& regex, const ProcessResult& finished,
 PrintedFigure read_capture(const std::string& text, const Capture& capture,
                            const std::string& owner);
 
-/// Maps each prefix of a JSON path that ends in an index to the name of the item at that index.
+/// Maps a JSON path that ends in an index, such as "/results/0", to the name of the item there.
 using ItemNames = std::map<std::string, std::string>;
 
 /// Reads a metric's figure by its regex or its JSON path. The first use of an index records the

@@ -14,11 +14,12 @@ using Role = OutputPart::Role;
 /// This many lines at each end of the output are split into words. Splitting every line could take
 /// longer than the launch did.
 constexpr size_t k_split_lines = 500;
-/// A line is split if it is short, or if the output has few lines, as JSON often does.
+/// Only lines up to k_short_line_bytes are split into words. Output with few lines, such as JSON,
+/// gets a higher limit: k_long_lines_bytes divided by the number of lines.
 constexpr size_t k_short_line_bytes = 1000;
 constexpr size_t k_long_lines_bytes = 200000;
 constexpr size_t k_lines_in_bulk_block = 16384;
-/// How far a word's label can lie from it.
+/// How many bytes on each side of a number are searched for its label, such as "time:".
 constexpr size_t k_label_reach = 48;
 
 const std::string k_time_unit =
@@ -35,13 +36,14 @@ const std::string k_timing_words =
     R"(|[a-z]{0,12}time|timing|elapsed|took|duration|latency|wall|cpu|speed(?:up)?|throughput|)"
     R"(bandwidth|outliers|cycles|ticks|[kmgt]?(?:fl)?ops|fps|allocs|(?:max)?rss|mem(?:ory)?|)"
     R"((?:milli|micro|nano)?seconds|per_second)";
-/// In a table of timings, these columns are timings too. Elsewhere, a mean may be a result.
+/// Column names that count as timings, but only in a table of timings. Elsewhere, a "mean" may be
+/// something that the program computed.
 constexpr const char* k_statistics =
     R"(min|max|mean|median|avg|average|std|stddev|dev|iqr|err|total|relative|p\d\d)";
 constexpr const char* k_checksum_words = R"(checksum|hash|crc\d*|digest|md5|sha\d*)";
 
-/// Captures a number with a unit of speed, a number with an optional size suffix, or a word with a
-/// digit. A comma is part of a number only where it cannot be separating the items of a list.
+/// Captures a timing ("3 ms"), any other number ("12", "4 kB") or a word with a digit ("x86").
+/// "1,234" is one number, but "1,2,3" is three.
 const std::string k_word =
     fmt::format(R"((?<!\w)([-+]?\d(?:[\d.,:'hm]{{0,24}}\d)?(?:[eE][-+]?\d+)?)"
                 R"((?: ?(?:\xc2\xb1|\+/?-) ?[\d.]+)? {{0,2}}{}|)"
@@ -66,10 +68,11 @@ bool is_named_a_timing(const std::string& before, const std::string& word,
       R"({0}|(?<=_){1}|{1}(?=["']?[:=])|\({1}\)|n|\xc2\xb1|\+/-)", k_timing_words, k_time_unit);
   static const std::string k_unit =
       R"(\A[-+]?\d[^A-Za-z]*?(?:[hmeE][-+]?[\d.]+)* *)" + k_speed_unit;
-  // In "sum 7 runs 5", runs is the label of the next number.
+  // Matches the "runs" of "7 runs", but not of "sum 7 runs 5", where it labels the 5.
   static const std::string k_count =
       fmt::format(R"(\A (?:{}|outliers|\w+ per {})\b(?![ :=]*\d))", k_repetitions, k_time_unit);
-  // Go prints its count of iterations before its time, and Google Benchmark after its two.
+  // The last two patterns find unlabelled iteration counts: the 500 in Go's "500  12 ns/op", and in
+  // Google Benchmark's "12 ns  11 ns  500".
   return matches(word, k_unit) || ends_in_label(before, k_labels) || matches(after, k_count) ||
          matches(after, R"(\A\s+[\d.]+ ns/op)") ||
          matches(before, R"(\d [num]?s +[\d.]+ [num]?s +\z)");
@@ -87,7 +90,7 @@ std::string without_incidentals(std::string_view line) {
       "");
 }
 
-/// The words of a line, without the units, padding and punctuation, which vary with the figures.
+/// Strips a line of units of speed, padding and punctuation, since those vary with its numbers.
 std::string words_only(const std::string& shape) {
   static const std::string k_fitted =
       fmt::format(R"((?<![A-Za-z]){}|[^#A-Za-z\x80-\xff]|\xe2[\x94-\x96].)", k_speed_unit);
@@ -127,11 +130,11 @@ public:
     const std::vector<Capture> cells = cells_of(line, m_is_csv);
     std::vector<Capture> timings;
     for (size_t index = 0; !m_is_timing.empty() && index < cells.size(); ++index) {
-      // If a row does not fit the header, all its cells count as timings, unless it has only two,
-      // which are more likely a label and its value.
+      // If the row and the header have different numbers of cells, all cells count as timings. The
+      // exception is a row of one or two cells, which is probably a label and its value.
       const bool is_timing =
           cells.size() == m_is_timing.size() ? m_is_timing[index] : cells.size() > 2;
-      // A counter with a name of its own may follow in the same cell.
+      // Take only the cell's leading number. Other data, such as "items=5", may follow it.
       const Capture& cell = cells[index];
       const Strings figure =
           search(line.substr(cell.start, cell.end - cell.start), R"(\A[-+(]?\d[^A-Za-z]*)");
@@ -175,12 +178,13 @@ public:
       done = place.end;
     }
     shape += places.empty() ? line : trim(line.substr(done));
-    // A count that happens to equal a metric in one arm must not change how its line is keyed.
+    // Decide this before mark_metrics(), which marks any number that equals a metric. A chance
+    // match in one arm would otherwise make the arms treat this line differently.
     const bool has_timings = std::ranges::count(words, Role::timing, &OutputPart::role) > 0;
     mark_metrics(words);
 
     const std::string plain = words_only(shape);
-    // A harness may sort its cases by their speed, so a row is known by its name.
+    // A harness may sort its rows by speed, so a row's key uses its name and not its position.
     const Strings name = cells.empty() ? Strings{} : search(line, R"(\A\W*[A-Za-z][^\s,]*)");
     std::string key = name.empty() ? plain : name[0] + plain;
     const size_t occurrence = ++m_occurrences[key];
@@ -200,8 +204,8 @@ public:
     }
   }
 
-  /// Each block of lines has one digest for each first letter, so that a line with a varying time
-  /// spoils only the digest of lines like it.
+  /// Adds the line to one of several digests, chosen by the line's first letter. A line that
+  /// varies, such as "time: 3 s", then spoils only the digest for "t".
   void digest_line(std::string_view line) {
     const char* letter = line.data();
     const char* end = letter + line.size();
@@ -218,7 +222,7 @@ public:
 
   OutputParts finish() {
     end_block();
-    // A table's padding depends on its figures, even in nearby lines, so padding is then ignored.
+    // Column widths depend on the timings in a table, so padding is ignored if a table was seen.
     const std::string& lines = m_table.was_seen() ? m_plain_lines : m_exact_lines;
     m_parts["~order"] = {Role::frame, fmt::format("x{:x}", std::hash<std::string>()(lines))};
     return std::move(m_parts);
@@ -253,7 +257,7 @@ private:
     std::vector<double> values;
     double metric = 0;
     for (size_t index = 0; !m_metrics.empty() && index < words.size(); ++index) {
-      // "120,7" is one number to some programs and two to others.
+      // "120,7" may be the decimal 120.7, or the numbers 120 and 7. Try both readings.
       Strings readings = split(words[index].text, ',');
       add_unique(readings, words[index].text);
       double& value = values.emplace_back();

@@ -13,7 +13,8 @@ struct OutputPart {
   enum class Role {
     /// A time, a rate or a count of iterations. These are meant to differ.
     timing,
-    /// Text such as labels and headers. It must agree, but that does not show that the results do.
+    /// Fixed text, such as labels and headers. It must match between the arms, but a match is no
+    /// evidence that they computed the same results.
     frame,
     /// A digest of lines that are too many or too long to be split.
     bulk,
@@ -23,7 +24,8 @@ struct OutputPart {
   };
 
   Role role = Role::frame;
-  /// The text that is compared. It is empty for a whole line, whose words are in its key instead.
+  /// The text that is compared. For a part that stands for a whole line, it is empty, and the
+  /// line's words are in the part's key in OutputParts.
   std::string text;
   /// An excerpt of the part's line, for messages.
   std::string line;
@@ -35,8 +37,8 @@ struct OutputPart {
 /// Each key identifies a part's position in a way that does not depend on numbers or padding.
 using OutputParts = std::map<std::string, OutputPart>;
 
-/// Gives a part for each line and for each word with a digit, and one for the order of the lines.
-/// `metrics` are the figures that were read from this launch.
+/// Returns one part for each line, one for each word that has a digit, and one for the lines'
+/// order. `metrics` holds the values measured from this output, which count as timings.
 OutputParts split_output(std::string_view output, const std::vector<double>& metrics);
 
 }  // namespace ablab

@@ -16,7 +16,8 @@ bool was_built_with(const cmake::Build& build, const fs::path& path) {
   return holds(build.stamp().sources) || holds(build.stamp().products);
 }
 
-/// The user's build folder may have any name, so the longest matching suffix of the path decides.
+/// Finds this build's copy of a program from the user's build folder, whose name is unknown.
+/// For "out/bin/app", it tries "out/bin/app", then "bin/app", then "app".
 std::optional<fs::path> find_built_program(const cmake::Build& build, const fs::path& path) {
   const fs::path cargo_folder = build.source() / build.request().directory / "target";
   for (std::string end = path.string(); !end.empty();

@@ -16,7 +16,7 @@ struct TextFormat {
   const char* sign = "";
   /// Like the regex of a user's metric, it has the group `case` and then a group for the number.
   std::string regex;
-  /// A regex whose last match before a case gives that case's group.
+  /// A regex for headings in the output. The nearest heading above a case is that case's group.
   const char* heading = "";
   const char* quantity = "";
   const char* unit = "ns";
@@ -143,7 +143,7 @@ PrintedCases read_json(const Json& list) {
   std::vector<bool> is_repetition;
   for (const Json& one : list) {
     const std::string name = one.value("fullname", one.value("run_name", one.value("name", "")));
-    // With --benchmark_report_aggregates_only, the mean stands in for the repetitions.
+    // Aggregates are skipped, unless the mean is all there is (--benchmark_report_aggregates_only).
     const bool stands_in =
         one.value("aggregate_name", "") == "mean" && (cases.empty() || cases.back().name != name);
     if (one.value("skipped", false) || (one.value("run_type", "") == "aggregate" && !stands_in) ||
@@ -199,7 +199,7 @@ PrintedCases read_cases(const ProcessResult& finished, const std::vector<Metric>
     };
     PrintedCases found = read(finished.out);
     found = found.empty() ? read(finished.err) : found;
-    // If the metric sets `match`, a repeated name is a progress line and not a new case.
+    // If the metric sets `match`, keep only the first or the last figure of each case name.
     if (metric.match == Match::last) {
       std::ranges::reverse(found);
     }

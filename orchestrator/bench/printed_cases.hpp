@@ -2,7 +2,7 @@
 
 #include "bench/numbers.hpp"
 
-// Reads the cases of a benchmark that names its own.
+// Reads the names and figures of benchmark cases from a program's output.
 
 namespace ablab {
 
@@ -13,7 +13,7 @@ struct PrintedCase {
   /// Which of the case's figures it is, such as "allocs/op". Empty for the main one.
   std::string quantity;
   PrintedFigure figure;
-  /// The unit in which reports give it; empty for the one that is printed.
+  /// The unit for reports; empty to use the unit that the program printed.
   std::string unit;
   Better better = Better::lower;
   bool is_side = false;

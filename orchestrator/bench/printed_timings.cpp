@@ -41,7 +41,7 @@ PrintedTiming make_timing(const std::string& line, const std::string& number,
 }
 
 void add_from_line(const std::string& line, std::vector<PrintedTiming>& timings) {
-  // In "500 loops in 2 s", the duration covers all the work, so the count is in effect a rate.
+  // In "500 loops in 2 s", the duration may be fixed, so the count 500 is treated as a rate.
   for (const Strings& found :
        search_all(line, fmt::format(R"({} ((?!passed|failed)[a-z]+ in) [\d.]+ ?{}\b)",
                                     k_printed_number, k_duration))) {
@@ -49,7 +49,7 @@ void add_from_line(const std::string& line, std::vector<PrintedTiming>& timings)
   }
   for (const Strings& found : search_all(
            line, fmt::format("(?<! in ){}({})({})", k_printed_number, k_spread, k_unit_of_speed))) {
-    // A program may choose the prefix of its unit by the size of the figure.
+    // Accept any prefix on the unit, as a program may print "900 us" once and "1.1 ms" next time.
     const std::string unit = replace_pattern(
         found[3], R"(\A(([pnum]|µ|μ)?(?=s(ec)?\b)|[kKMG]i?(?=B/)))", "[^ 0-9]{0,3}");
     const std::string gap = trim(found[2]).empty() ? " ?" : k_spread;

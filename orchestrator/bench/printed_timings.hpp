@@ -10,11 +10,11 @@ struct PrintedTiming {
   std::string line;
   std::string number;
   std::string unit;
-  /// Regexes that find this figure and similar ones, best first. The best ones also name cases.
+  /// Regexes that find this figure and similar ones, best first. The best also capture a case name.
   Strings regexes;
   bool is_rate = false;
-  /// Whether the figure is a rate or describes one of many repetitions. If so, it need not track
-  /// the duration of the launch.
+  /// Whether the figure is a rate, or the time of one repetition among many. Such a figure can get
+  /// worse without the launch taking longer.
   bool is_per_run = false;
 
   bool operator==(const PrintedTiming& other) const { return number == other.number; }

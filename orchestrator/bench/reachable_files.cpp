@@ -12,7 +12,8 @@ bool is_own(const fs::path& file, const Variant& variant) {
   return is_inside(file, variant.folder()) || is_inside(file, variant.source);
 }
 
-/// A copied build folder keeps the absolute run path of the original, and loads its libraries.
+/// Throws Refusal if the program loads another copy of one of the variant's libraries. This happens
+/// when a build folder was copied, because the RPATH still names the original folder.
 void refuse_foreign_library(const Variant& variant, const NamedFiles& own, const std::string& name,
                             const fs::path& loaded, const Cache& cache) {
   for (const auto& file : own) {

@@ -3,8 +3,8 @@
 #include "bench/variant.hpp"
 #include "store/cache.hpp"
 
-// Lists the files that a command could load. ablab cannot always know which ones it reads, so all
-// of them count. Missing one could make a changed row a control, and a sound result invalid.
+// Lists the files that a command could load. The lists err on the side of too many: if a changed
+// file were missed, the arms would seem identical, and a real difference would look like an error.
 
 namespace ablab {
 

@@ -11,13 +11,14 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_shown_lines = 5;
-/// Printed durations that add up to this share of a launch just report its length, so timing the
-/// launch is still valid.
+/// If a program's printed durations add up to this share of its launch, they only say how long the
+/// launch took. Timing the launch from outside is then still valid.
 constexpr double k_whole_launch = 0.5;
 
 std::vector<PrintedTiming> timings_of(const FirstLaunch& launch) {
   std::vector<PrintedTiming> timings = find_timings(launch.out);
-  // Build tools and interpreters print start-up times on stderr, so only per-run figures count.
+  // On stderr, only rates and times per repetition count, because build tools and interpreters
+  // print their own start-up times there.
   std::ranges::copy_if(find_timings(launch.err), std::back_inserter(timings),
                        &PrintedTiming::is_per_run);
   return timings;
@@ -45,8 +46,8 @@ Strings names_found_by(const std::string& regex, const FirstLaunch& launch) {
   }
 }
 
-/// The first regex that reads all figures of this kind, under names that do not vary. A single
-/// figure needs no name.
+/// Picks the first of the timing's regexes that finds every figure, and gives each a unique name
+/// that is the same in both launches. If there is only one figure, it needs no name.
 std::string choose_regex(const PrintedTiming& timing, const FirstLaunch& one,
                          const FirstLaunch& other) {
   const size_t figures = names_found_by(timing.regexes.back(), one).size();
@@ -98,8 +99,8 @@ void refuse_self_timing(const BenchmarkSetup& setup, LaunchTraces& traces, const
     const FirstLaunch& other = first_of(arm == 0 ? 1 : 0);
     const std::vector<PrintedTiming> others = timings_of(other);
     const bool are_twins = other.launch.settings() == again.launch.settings();
-    // A figure that never varies is just text, such as a line that grep found in a log. A timing
-    // with few digits may repeat within one arm, so the other arm is checked too.
+    // Drop figures that never vary: they are just text, such as a line that grep found in a log.
+    // A coarse timing can repeat by chance, so the other arm's figures are compared too.
     std::vector<PrintedTiming> timings = timings_of(again);
     std::erase_if(timings, [&](const PrintedTiming& one) {
       return contains(before, one) &&

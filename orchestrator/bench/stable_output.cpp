@@ -11,12 +11,13 @@
 namespace ablab {
 namespace {
 
-/// Once the baseline has kept one value for this many launches, a single differing launch counts as
-/// a fault, such as a race. Fewer launches are enough if nothing in the baseline's output varies.
+/// How many launches with a constant baseline value are needed before one differing launch of
+/// another arm counts as a fault, such as a race. The second limit applies if all of the baseline's
+/// output is constant, and the third applies to checksums.
 constexpr size_t k_launches_to_blame_one_miss = 12;
 constexpr size_t k_launches_to_trust_baseline = 6;
 constexpr size_t k_launches_to_trust_checksum = 3;
-/// A squared relative error, which means that four significant digits agree.
+/// The limit on the squared relative error. It allows differences after about four digits.
 constexpr double k_max_rounding_error = 1e-8;
 constexpr double k_mismatch = std::numeric_limits<double>::infinity();
 
@@ -65,7 +66,7 @@ void StableOutput::add(Pair& pair) {
   }
   if (m_launches == 0) {
     start_with(outputs);
-    // The warm-up may print things that no later launch does. If it did not, it is counted too.
+    // Use the warm-up's output too, unless it has different parts, such as one-off messages.
     const auto is_alike = [](const OutputParts& one, const OutputParts& other) {
       return std::ranges::equal(one, other,
                                 [](const auto& a, const auto& b) { return a.first == b.first; });
@@ -106,7 +107,8 @@ void StableOutput::count_misses(const std::vector<OutputParts>& outputs) {
         } else if (error > 0) {
           misses[arm].errors.push_back(error);
         }
-        // Drop a part that varies in its own arm, or that the baseline now prints too.
+        // Stop tracking a part if it varies between its owner's launches. Also stop if the part
+        // seemed unique to another arm, but the baseline has now printed it.
         varies |= arm == owner ? error > k_max_rounding_error : arm == 0 && got != nullptr;
       }
       m_baseline_varies |= varies && owner == 0;
@@ -121,8 +123,8 @@ bool StableOutput::is_certain(const OutputPart& part, const Misses& misses, size
   if (part.role == OutputPart::Role::checksum) {
     return m_launches >= k_launches_to_trust_checksum;
   }
-  // A printed time or date may change between two launches. So a rare miss counts only if the
-  // baseline still printed the old value afterwards.
+  // A printed date may roll over between the baseline's launch and the arm's. So a rare difference
+  // counts only if a later baseline launch still printed the old value.
   return count >= (m_baseline_varies ? m_misses_to_blame : k_min_misses) ||
          (misses.launches_before + 1 < m_launches &&
           m_launches >=

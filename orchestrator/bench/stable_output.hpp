@@ -6,13 +6,13 @@
 
 namespace ablab {
 
-/// Compares what a command prints in the arms of one cell. Only what is the same in all of the
-/// baseline's launches counts, so ids and dates drop out with no configuration.
+/// Compares what a command prints in the arms of one cell. Text that varies between the baseline's
+/// own launches, such as ids and dates, is ignored automatically.
 class StableOutput {
 public:
   /// Adds the outputs of the pair's launches to the comparison, and removes them from the pair.
   void add(Pair& pair);
-  /// Whether a difference that every launch shows would be known by now.
+  /// Whether enough pairs were added to confirm a difference that appears in every launch.
   bool has_enough_pairs() const { return m_launches >= m_misses_to_blame; }
   /// Compares the arm's output with the baseline's. The result is `unchecked` while a difference
   /// could still be chance.
@@ -25,7 +25,7 @@ private:
   /// The launches of one arm in which a part was absent, or differed from its first value.
   struct Misses {
     std::vector<double> errors;
-    /// The first miss's line, unless the part was absent, and the number of launches before it.
+    /// The line printed at the first miss, if any, and how many launches came before that miss.
     std::optional<std::string> line;
     size_t launches_before = 0;
   };
@@ -41,7 +41,7 @@ private:
   void count_misses(const std::vector<OutputParts>& outputs);
   bool is_certain(const OutputPart& part, const Misses& misses, size_t count) const;
 
-  /// By arm. Other arms hold only the parts that the baseline's first launch lacked.
+  /// By arm. Entry 0 has the baseline's parts. The others have only parts that the baseline lacks.
   std::vector<SteadyParts> m_steady;
   /// The warm-up's outputs, kept until the next pair shows whether they are typical.
   std::vector<OutputParts> m_warm_up;

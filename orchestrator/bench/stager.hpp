@@ -6,7 +6,7 @@ namespace ablab {
 
 struct StagedCommand {
   Command command;
-  /// Throws Refusal if the process ran other code than was staged.
+  /// Throws Refusal if the process loaded code other than the files that were staged for it.
   std::function<void(const ProcessResult&)> verify = [](const ProcessResult& /*finished*/) {};
 };
 

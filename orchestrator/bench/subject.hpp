@@ -7,14 +7,14 @@
 
 namespace ablab {
 
-/// How a subject wants one arm built. The experiment's own settings win.
+/// The project's default build settings for one arm. The experiment's settings override them.
 struct BuildDefaults {
   Options options;
   /// CMake code to run before the project's.
   std::string prelude;
   /// The targets to build; empty for all.
   Strings targets;
-  /// Options that differ from the other arms' only because of this arm's declared settings.
+  /// CMake options that may differ between the arms as a side effect of this arm's own options.
   Strings implied_differences;
   /// Whether the project may ask git for its version.
   bool needs_git = true;

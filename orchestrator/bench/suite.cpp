@@ -15,14 +15,15 @@ constexpr size_t k_max_cases = 1000;
 /// A case gets time for at least this many runs, so that its first run does not dominate.
 constexpr double k_min_runs = 5;
 constexpr double k_max_case_s = 0.5;
-/// The time for a quick case that leaves no garbage, whose collection a short reading could miss.
-/// Shorter readings are no noisier, so taking more of them gives more precision.
+/// A shorter time for a fast case that allocates little, and so has no garbage collection to miss.
+/// Short readings are no noisier than long ones, so many short ones give more precision.
 constexpr double k_brief_case_s = 0.005;
 constexpr double k_runs_in_brief_case = 20;
 constexpr double k_go_default_s = 1;
-/// Below this allocation rate, Go would not collect garbage within its default second either.
+/// A Go case that allocates more slowly than this causes no garbage collection even in a 1 s run.
 constexpr double k_bytes_per_s_to_collect = 4e6;
-/// One pair says little about a link layout, so each is timed for about as long as linking takes.
+/// How long to measure each link layout (one relinking of the program). It is about the time that
+/// linking takes, as a single pair per layout would be too noisy.
 constexpr double k_layout_s = 0.8;
 constexpr double k_max_pairs_in_layout = 32;
 
@@ -59,7 +60,7 @@ std::optional<Suite> Suite::find(const BenchmarkSetup& setup, LaunchTraces& trac
     return std::nullopt;
   }
   if (error) {
-    // Go's tests often find their data by the path of their own source.
+    // ablab builds Go with -trimpath, which breaks tests that find data by their source's path.
     throw OperationError(
         error->what() +
         std::string(has_text(error->what(), " -test.bench")
@@ -120,8 +121,8 @@ Suite::Suite(const std::vector<std::vector<FirstLaunch>>& arms, std::vector<Comm
   }
 }
 
-/// Go includes a benchmark's set-up in its time, unless the benchmark resets the timer, and relies
-/// on a long run to dilute it. Timing a single run shows how long the set-up takes.
+/// Times one iteration of each case, to learn how long its set-up takes. Go counts the set-up in
+/// the result unless the benchmark resets the timer, so a slow set-up needs a longer run.
 void Suite::time_first_runs(LaunchTraces& traces) {
   for (size_t arm = 0; arm < m_programs.size(); ++arm) {
     std::map<size_t, PrintedCases> by_program;
@@ -130,7 +131,7 @@ void Suite::time_first_runs(LaunchTraces& traces) {
     }
     for (const auto& [program, wanted] : by_program) {
       const CommandLaunch once = m_programs[arm][program].with_cases({.wanted = wanted, .runs = 1});
-      // Skip a harness that takes no run count, as its command line would be the same.
+      // If `runs` does not change the command line, this harness cannot do a single run.
       if (once.argv() == once.with_cases({.wanted = wanted}).argv()) {
         continue;
       }
@@ -142,7 +143,8 @@ void Suite::time_first_runs(LaunchTraces& traces) {
   }
 }
 
-/// Measures each program's start-up time. A launch gets about as many cases as run in that time.
+/// Measures each program's start-up time, and from it chooses how many cases one launch runs.
+/// A launch should spend about as long on its cases as on starting.
 void Suite::time_starts(const std::vector<FirstLaunch>& baseline, const BenchmarkSetup& setup) {
   for (size_t program = 0; program < baseline.size(); ++program) {
     const FirstLaunch& all = baseline[program];

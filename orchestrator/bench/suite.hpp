@@ -23,8 +23,8 @@ public:
   std::vector<std::vector<size_t>> split(const std::vector<size_t>& metrics) const;
   /// The launch for one group from split(). An empty group runs all cases of the first program.
   CommandLaunch launch_for(size_t arm, const std::vector<size_t>& metrics) const;
-  /// Gives `launch` a value for each of these metrics, and for the side metrics of their cases.
-  /// Throws BadOutput if one is missing.
+  /// Copies the values of these metrics from `printed` into `launch`, along with their cases' extra
+  /// figures, such as allocs/op. Throws BadOutput if a value is missing.
   void read(const PrintedCases& printed, const std::vector<size_t>& metrics, Launch& launch) const;
 
 private:

@@ -14,8 +14,8 @@ constexpr size_t k_max_names = 6;
 constexpr double k_interrupt_s = 50e-6;
 constexpr double k_uninterrupted_share = 0.99;
 
-/// Subtracts up to one interrupt's time from the longest 1% of each operation's spans. A cost that
-/// is more frequent or larger than that remains.
+/// Removes the effect of interrupts: the longest 1% of each operation's spans are shortened by up
+/// to k_interrupt_s. Delays that are more frequent or longer still show.
 std::vector<Trace::Span> without_interrupts(const Trace& trace) {
   const std::vector<double> limits_s =
       quantile_by_operation(trace.spans, trace.operations.size(), k_uninterrupted_share);
@@ -51,13 +51,13 @@ public:
       if (left[0].empty() || left[1].empty()) {
         break;
       }
-      // The start of fused nodes cannot be seen, so their time includes waiting for the previous
-      // node's threads. If only one arm fuses them, that previous node joins their group.
+      // The time of fused nodes includes waiting for the previous node to finish. So if only one
+      // arm fuses them, the previous node is compared in the same group.
       const bool precedes_fusion = std::ranges::any_of(left, [&](Spans own) {
         return own.size() > 1 && !is_anchor(own[1]) &&
                has_text(m_tallies[own[1].operation].operation.names, "+");
       });
-      // Nodes that only one arm has are compared together with the next that both have.
+      // Nodes that only one arm has are grouped with the next node that both arms have.
       const bool joins_group = left[0][0].operation == left[1][0].operation &&
                                (precedes_fusion || !(m_group[0].empty() && m_group[1].empty()));
       for (const size_t side : {0, 1}) {

@@ -8,8 +8,8 @@ namespace ablab {
 std::vector<double> quantile_by_operation(const std::vector<Trace::Span>& spans, size_t operations,
                                           double share);
 
-/// The time of each kind of operation in two arms. Where their graphs differ, the nodes between two
-/// nodes that both arms have count as one operation.
+/// The time of each kind of operation in two arms. Where the arms' graphs differ, each run of
+/// differing nodes is compared as a single operation.
 std::vector<OperationTime> compare_traces(const Trace& baseline, const Trace& arm,
                                           size_t repetitions);
 

@@ -17,14 +17,14 @@ struct TrialRequest {
 /// One launch of one arm: a command, and a function that reads its output.
 struct Trial {
   Command command;
-  /// Gives the values, the repetitions and the work of a launch that exited with status 0, and may
-  /// add warnings. Throws BadOutput if it gave no sample, and Refusal if it ran the wrong code.
+  /// Reads the measurements of a launch that exited with status 0, and may add warnings. Throws
+  /// BadOutput if the output has no measurement, and Refusal if the launch ran the wrong code.
   std::function<Launch(const TimedLaunch&, Warnings&)> read;
   /// Under turns, recognises the line by which the program announces a repetition. May be null.
   MarkTest is_mark = nullptr;
-  /// Runs the command as a whole launch. It may add last-minute settings to the command first.
+  /// Runs the command from start to end, without pauses. It may change the command first.
   std::function<ProcessResult(Command&)> launch = [](Command& whole) { return run(whole); };
-  /// Whether the timed part never waits, so that any idle time belongs to the program's set-up.
+  /// Whether the timed code never waits. If so, idle time comes from start-up, and is ignored.
   bool only_computes = false;
 };
 

@@ -10,7 +10,7 @@ struct Variant {
   ArmSpec arm;
   /// Nothing for a prebuilt arm.
   std::optional<cmake::Build> build;
-  /// What {source} names; empty for a prebuilt arm.
+  /// The folder that the placeholder {source} stands for; empty for a prebuilt arm.
   fs::path source;
   /// The files in which its source differs from the baseline's.
   Strings changed_files;
@@ -20,7 +20,7 @@ struct Variant {
   /// Whether its commands also get the user's variables, as a command typed in a shell would.
   bool inherits_environment = false;
 
-  /// What {build} names.
+  /// The folder that the placeholder {build} stands for.
   fs::path folder() const { return build ? build->folder() : arm.prebuilt; }
   /// Whether build.run built it, so that {build} and {source} are one folder.
   bool is_built_in_tree() const { return build && build->is_in_tree(); }

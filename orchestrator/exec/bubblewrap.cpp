@@ -128,8 +128,8 @@ void Bubblewrap::open_namespaces(int holder) {
     return file;
   };
   const std::string id = std::to_string(holder);
-  // For a non-root user, bubblewrap ends up in a nested user namespace that owns no other
-  // namespace. So the one that owns the mount namespace must be joined first.
+  // Joining a namespace takes rights in the user namespace that owns it, so join that one first.
+  // It may not be the holder's own: without root, bubblewrap nests a second user namespace.
   m_namespaces.emplace_back("user", ioctl(open_of(id, "mnt").number(), NS_GET_USERNS));
   for (const std::string& name : split_words("net ipc uts pid mnt user")) {
     Descriptor file = open_of(id, name);
@@ -146,7 +146,7 @@ Bubblewrap::~Bubblewrap() {
   try {
     stop();
   } catch (const std::exception&) {
-    // There is work left for stop() only after another error, and that error is the one to report.
+    // stop() can fail here only while another error is in flight, and that one matters more.
   }
 }
 
@@ -168,7 +168,7 @@ Bubblewrap::Started Bubblewrap::start(Command command, const std::array<int, 3>&
   command.environment.try_emplace("PYTHONUSERBASE",
                                   environment_value("HOME").value_or("") + "/.local");
   command.environment["HOME"] = k_sandbox_home;
-  // Mesa finds the home folder in /etc/passwd, and would compile its shaders at every launch.
+  // Mesa ignores HOME. Without this variable, it would recompile its shaders at every launch.
   command.environment["XDG_CACHE_HOME"] = std::string(k_sandbox_home) + "/.cache";
   command.environment["TMPDIR"] = "/tmp";
   // The new process inherits no descriptor, so it reports its id and start time in shared memory.

@@ -32,15 +32,15 @@ public:
   Started start(Command command, const std::array<int, 3>& streams) const;
   /// Makes `socket` a new TCP socket on the sandbox's own network.
   void move_inside(int socket) const;
-  /// Ends every process inside. The command must have been reaped. Removes and returns the symbolic
-  /// links that the command left and that lead out of the sandbox.
+  /// Ends every process in the sandbox; reap the command first. Then removes any symbolic links
+  /// that the command made to places outside the sandbox, and returns their paths.
   std::vector<fs::path> stop();
 
 private:
   void open_namespaces(int holder);
-  /// Runs in a forked process, and returns false with errno set if it fails.
+  /// Enters the sandbox's namespaces, after fork(). On failure, returns false and sets errno.
   bool join(bool only_network) const;
-  /// A PID namespace lasts until its zombies are reaped, such as a command whose exec failed.
+  /// Reaps ablab's zombie children in the sandbox, which would keep its PID namespace alive.
   void reap_children_inside() const;
 
   SandboxView m_view;

@@ -10,8 +10,8 @@ namespace ablab {
 
 constexpr double k_no_timeout = std::numeric_limits<double>::infinity();
 
-/// The variables that list folders in which programs look for code. If a command inherits one, the
-/// command's own value comes before the inherited one.
+/// Variables that list folders to search for code. If a command both sets and inherits one, the two
+/// lists are joined, with the command's own folders first.
 constexpr const char* k_search_paths = "LD_LIBRARY_PATH PYTHONPATH PERL5LIB RUBYLIB NODE_PATH";
 
 struct Command {
@@ -26,7 +26,7 @@ struct Command {
   double timeout_s = 3600;
   /// If false, only the start and the end of a long output are kept.
   bool keeps_all_output = false;
-  /// If unset, the command has the user's rights. In a sandbox, it may also write to `folder`.
+  /// If unset, the command runs unconfined. In a sandbox, `folder` is always writable.
   std::optional<SandboxRules> sandbox;
   fs::path input = "/dev/null";
   /// The exit codes that count as success.

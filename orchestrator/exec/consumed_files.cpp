@@ -47,7 +47,7 @@ std::map<std::string, bool> ConsumedFiles::list() const {
     if (!file.first.exists || now == file.first) {
       continue;
     }
-    // A file may also change through a hard link, or after the trace has ended.
+    // Do not rely on `is_written` here: the trace misses writes through a hard link, and late ones.
     const bool is_changed =
         file.is_read && (now.bytes != file.first.bytes ||
                          (now.bytes > 0 && file.digest != digest_if_readable(path)));

@@ -5,9 +5,8 @@
 
 namespace ablab {
 
-/// Finds the input files that a launch uses up: files that existed before it, and that it removed,
-/// or both read and changed. A file that it only writes, or rewrites with the same content, does
-/// not count.
+/// Finds the input files that a launch uses up. A file is used up if it existed before the launch,
+/// and the launch either removed it, or read it and changed its content.
 class ConsumedFiles {
 public:
   /// Call this before each file access, with the open() flags that describe the access.
@@ -27,8 +26,8 @@ private:
 
   struct File {
     Version first;
-    /// The digest of the first version. It is taken just before the first write, if that version
-    /// may be read.
+    /// The digest of the original content, taken just before the first write. It is skipped if the
+    /// launch truncates the file without having read it.
     std::string digest;
     /// Whether the first version may have been read.
     bool is_read = false;

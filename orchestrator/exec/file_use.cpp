@@ -20,8 +20,8 @@ namespace {
 constexpr size_t k_max_stops = 400000;
 constexpr int k_absent = -1;
 constexpr int k_always = -2;
-/// Marks the source of a rename. That counts as a read too, as the content may be read under its
-/// new name.
+/// Marks the old path of a rename. The file counts as written and also as read, because the program
+/// may read it under its new name.
 constexpr int k_moves = -3;
 
 /// Which of a system call's arguments name a file.
@@ -30,8 +30,8 @@ struct PathArgument {
   /// The index of the argument with the descriptor that a relative path starts from, or k_absent.
   int folder;
   int path;
-  /// The index of the argument with the open() flags. Otherwise k_always or k_moves for a call that
-  /// writes, and k_absent for one that does not.
+  /// The index of the argument that holds the open() flags. A call without flags has k_always (it
+  /// writes), k_moves (it renames) or k_absent (it does not write).
   int writes;
 };
 
@@ -139,7 +139,7 @@ private:
       return errno == ESRCH;
     }
     if (call.op != SystemCallInfo::k_entry) {
-      // A server or an io_uring could use any file on the process's behalf, unseen.
+      // Note a connection or an io_uring, because either lets files be used without a traced call.
       const uint64_t last = m_last_call[process];
       if ((last == SYS_connect || last == k_sys_io_uring_setup) &&
           (call.exit.is_error == 0 || call.exit.rval == -EINPROGRESS)) {

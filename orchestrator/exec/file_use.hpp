@@ -21,7 +21,7 @@ struct FileUse {
   std::string failure;
 };
 
-/// A path that `writer` writes and `user` uses, under any of its names; empty if there is none.
+/// A file that `writer` writes and `user` also uses, even through a link; empty if there is none.
 std::string find_conflict(const FileUse& writer, const FileUse& user);
 
 /// Calls `launch` to run the command under ptrace, which works for statically linked programs too.

@@ -10,12 +10,13 @@ namespace ablab {
 
 Leftovers::Leftovers(Lineage lineage, const std::array<int, 2>& pipes) : m_lineage(lineage) {
   const Descriptor null(open("/dev/null", O_RDWR | O_CLOEXEC));
-  // A server would block on a pipe that nobody reads, and die of one that is closed.
+  // `cat` drains each pipe. Otherwise a server would block on a full pipe, or get SIGPIPE.
   for (const int pipe : pipes) {
     const int input = pipe < 0 ? null.number() : pipe;
     fcntl(input, F_SETFL, 0);
     m_readers.push_back(spawn({.argv = {"/bin/cat"}}, {input, null.number(), null.number()}));
-    // Watch the reader's group, as the id of the command's own group may have been reused.
+    // The watchdog needs a group id with the lineage. Use that of `cat`, because the command has
+    // ended and its id may have been reused.
     watch_group(m_readers.back(), lineage);
   }
 }

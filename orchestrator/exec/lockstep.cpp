@@ -13,12 +13,12 @@
 namespace ablab {
 namespace {
 
-/// Inside a long step, each arm stays this far ahead of the next. The arms map the same weights, so
-/// an arm that followed closely would find them in the CPU cache.
+/// Within a long step, each arm is kept this far ahead of the next. The arms share the model's
+/// weights in memory, so an arm that followed closely would gain from the other's cached data.
 constexpr double k_lead_s = 0.025;
-/// Inside a long step, an arm overtakes the other by this fraction of its slice, so a turn lasts a
-/// quarter of a slice. Short turns expose the arms to the same noise, and cost little, as little
-/// stays cached between operations.
+/// Within a long step, an arm runs until it is this fraction of a slice past the other arm. Such
+/// short turns expose both arms to the same noise. Switching costs little, because operations reuse
+/// little cached data.
 constexpr double k_overtaking = 0.125;
 constexpr double k_longest_step_s = 1e6;
 
@@ -109,8 +109,8 @@ private:
     m_done = true;
   }
 
-  /// The time that other work took from this turn. Threads wait for each other, so the most delayed
-  /// thread decides. Time that the program's threads took from each other does not count.
+  /// The time that this turn lost to other processes. The program's threads wait for each other, so
+  /// this is the largest delay of any thread. Delays that they cause each other are left out.
   double stolen_from(double turn_s) {
     const auto before = std::exchange(m_threads, read_thread_times(m_child.id()));
     double stolen_s = 0;
@@ -155,8 +155,8 @@ std::vector<TimedLaunch> take_steps(const std::vector<TimeSlicedCommand>& comman
     queue.push_back(
         &steppers.emplace_back(sliced, sliced.slice_s / shortest_s, lag_s, only_cpus_work));
   }
-  // The arms load at the same time. Otherwise each would get its own region of physical memory, and
-  // regions differ in speed by a few percent, in a way that persists from pair to pair.
+  // Load all arms at once, so that their pages are mixed in physical memory. Regions of memory
+  // differ in speed by a few percent, and loading one by one would favour the same arm every time.
   for (Stepper& stepper : steppers) {
     stepper.load(steppers.size());
     if (stepper.failed()) {

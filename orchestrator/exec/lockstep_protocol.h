@@ -10,8 +10,8 @@
 #define ABLAB_TURN_FILE "turn"
 
 struct LockstepTurn {
-  /// The program stops at the end of a step, once the turn or that step has lasted this long.
+  /// At the end of each step, the program pauses if this turn or the step has lasted this long.
   int64_t slice_ns;
-  /// The program stops inside a step, once that step has lasted this long.
+  /// The program pauses in the middle of a step once the step has run for this long in total.
   int64_t step_ns;
 };

@@ -22,7 +22,7 @@ std::pair<ProcessResult, ProcessResult> run_piped(const Command& writer, const C
       break;
     }
     if (!writes || !reads) {
-      // This unblocks the remaining program's open(). That program then finds the pipe closed.
+      // One program has ended. Open both ends briefly, in case the other is blocked in open().
       const Descriptor both_ends(open(pipe.c_str(), O_RDWR | O_CLOEXEC));
     }
   }

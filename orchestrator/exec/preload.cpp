@@ -10,8 +10,8 @@ namespace ablab {
 
 namespace {
 
-/// The library is put in a memfd. Its path has no spaces, which LD_PRELOAD cannot handle, and no
-/// noexec mount can block it.
+/// Puts the library in a memfd. A real file might be on a noexec mount, or have a space in its
+/// path, which LD_PRELOAD cannot handle.
 std::string library_in_memory(const std::string& library) {
   static std::map<std::string, Descriptor> files;
   if (!files.contains(library)) {

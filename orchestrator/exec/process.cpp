@@ -140,7 +140,7 @@ bool Child::read_from(Stream stream) {
 }
 
 bool Child::poll(double deadline_s) {
-  // The cap bounds the delay when a signal arrives just before the wait.
+  // Wait at most 0.5 s, because a signal that arrives just before the wait does not interrupt it.
   const double wait_s = std::clamp(deadline_s - now_s(), 0.0, 0.5);
   const timespec wait{0, static_cast<long>(wait_s * 1e9)};
   std::array<pollfd, 3> sources{{{m_out.pipe.number(), POLLIN, 0},

@@ -29,7 +29,7 @@ struct ProcessResult {
   /// Whether `peak_bytes` is surely the program's own. If not, it is only an upper bound, as every
   /// child starts as a fork of ablab.
   bool peak_is_own = false;
-  /// Under turns: whether a descendant left the process group, and so could not be paused.
+  /// Whether a descendant left the process group, and so kept running while the group was paused.
   bool had_strays = false;
   /// Its minor page faults times the page size, including those of the children that it waited for.
   double touched_bytes = 0;
@@ -38,7 +38,7 @@ struct ProcessResult {
   int exit_code = 0;
   bool out_is_cut = false;
   bool err_is_cut = false;
-  /// Null unless the command keeps its leftovers, and has left some.
+  /// The background processes that the command left running. Null unless it set `keeps_leftovers`.
   std::shared_ptr<Leftovers> leftovers;
 
   bool ok() const { return failure.empty(); }
@@ -47,8 +47,8 @@ struct ProcessResult {
 enum class Stream { out, err };
 using LineHandler = std::function<void(Stream, std::string_view line)>;
 
-/// A running process in a process group of its own. It and all its descendants end with this
-/// object, unless the command keeps its leftovers.
+/// A running process in its own process group. The destructor kills the process and all its
+/// descendants, unless the command set `keeps_leftovers`.
 class Child {
 public:
   Child(const Command& command, LineHandler on_line);

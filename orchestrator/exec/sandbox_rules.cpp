@@ -156,8 +156,8 @@ bool SandboxView::is_harmless(const fs::path& target, const fs::path& folder) co
     return mount.second == Access::none && is_inside(mount.first, target);
   };
   std::error_code absent;
-  // A link to a visible file is safe, as ablab replaces files and never writes through such a link.
-  // ablab does write into folders, so a linked folder must be read-only and hide nothing.
+  // A link to a file that the sandbox shows is safe: ablab replaces the link rather than write
+  // through it. ablab would write into a linked folder, so that must be read-only and fully shown.
   return shows(target) && (fs::is_regular_file(target, absent) ||
                            (fs::is_directory(target, absent) && access(target.c_str(), W_OK) != 0 &&
                             std::ranges::none_of(m_mounts, is_below)));

@@ -11,15 +11,15 @@ namespace ablab {
 constexpr const char* k_sandbox_home = "/run/home";
 constexpr const char* k_sandbox_libraries = "/run/ablab";
 
-/// What a sandboxed command may use besides the system's folders, which it can always read. If
-/// several paths contain a file, the longest decides. Paths that do not exist are ignored.
+/// The paths that a sandboxed command may use, besides the system's read-only folders. For nested
+/// paths, the rule of the innermost applies. Paths that do not exist are ignored.
 struct SandboxRules {
   /// Maps each readable path to its real path, resolved before untrusted code could plant a link.
   std::map<fs::path, fs::path> readable;
   std::vector<fs::path> writable;
   std::vector<fs::path> hidden;
-  /// ablab's cache. No symbolic link below it is trusted as the user's, even one that was there
-  /// before the command.
+  /// ablab's cache. Symbolic links in it are never trusted, as an earlier command may have made
+  /// them.
   fs::path cache;
   /// The folder of the arm's build.
   fs::path tree;
@@ -34,7 +34,7 @@ struct SandboxRules {
   void show(const fs::path& path);
   /// Like show(). For a `bin` folder, it also shows the libraries and headers beside that folder.
   void show_programs(const fs::path& folder);
-  /// Like show(), but a `bin` folder or a file in one also gets show_programs().
+  /// Like show(), but applies show_programs() to a `bin` folder that is `path` or its parent.
   void show_with_package(const fs::path& path);
 };
 

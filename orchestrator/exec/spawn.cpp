@@ -32,8 +32,8 @@ struct ChildSetup {
     for (const int cpu : command.cpus) {
       CPU_SET(cpu, &cpus);
     }
-    // The child gets a new group but no new session, so that if ablab dies, the kernel wakes the
-    // orphaned group instead of leaving it stopped.
+    // The child gets its own process group, but stays in ablab's session. If ablab dies while the
+    // group is paused, the kernel then sends the group SIGHUP and SIGCONT.
     const bool ready =
         (!after_fork || after_fork()) && setpgid(0, 0) == 0 &&
         prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && dup2(streams[0], STDIN_FILENO) >= 0 &&

@@ -24,8 +24,8 @@ public:
     grant(k_no_timeout, [this] { return !m_launch.timeline.marks_s.empty(); });
   }
 
-  /// A slower arm gets its longer slice as several turns. Each pause costs a little time, so
-  /// pausing a fast arm as often as a slow one would move their ratio towards 1.
+  /// Runs one slice, split into turns about as long as the fastest arm's slice. Each pause costs a
+  /// little time, so all arms must be paused equally often per second of running.
   void take_slice(double scale, double shortest_slice_s) {
     const long turns = std::lround(m_sliced.slice_s / shortest_slice_s);
     for (long turn = 0; turn < turns && !m_done; ++turn) {
@@ -70,8 +70,8 @@ private:
     if (m_is_mark == nullptr && alive && is_reading_clock(m_child->id())) {
       ++m_launch.timeline.pauses_in_clock;
     }
-    // Searching for strays is slow, so it happens only after turns 1, 2, 4, 8 and so on, and at the
-    // end. The only program with marks, test-backend-ops, starts no processes.
+    // Searching for processes that left the group is slow, so do it only after turns 1, 2, 4, 8...
+    // and at the end. Skip it with m_is_mark: that means test-backend-ops, which never forks.
     if (m_is_mark == nullptr && (!alive || std::has_single_bit(m_launch.timeline.turns.size()))) {
       m_has_strays |= m_child->has_strays();
     }
@@ -84,15 +84,15 @@ private:
     return used_s;
   }
 
-  /// The time stolen from this turn, as by a hypervisor. A thread that never slept was runnable
-  /// throughout, so any time that the kernel did not count was stolen. Threads wait for each other,
-  /// so the most delayed thread decides.
+  /// The time that a hypervisor, for example, took from this turn. For a thread that never slept,
+  /// that is the turn's length minus the time that the kernel counted. Threads wait for each other,
+  /// so the largest loss of any thread is returned.
   double stolen_from(double turn_s) {
     const auto before = std::exchange(m_threads, read_thread_times(m_child->id()));
     double stolen_s = 0;
     for (const auto& [id, times] : m_threads) {
       const auto earlier = before.find(id);
-      // The stop that ends the turn is one yield.
+      // Exactly one yield means that the thread never slept, as the pause itself counts as one.
       if (earlier != before.end() && times.since(earlier->second).yields == 1) {
         stolen_s = std::max(stolen_s, turn_s - times.since(earlier->second).runnable_s());
       }

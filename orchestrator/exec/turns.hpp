@@ -23,9 +23,9 @@ struct TimedLaunch {
 /// Tells whether a line on stderr marks the start of a repetition.
 using MarkTest = bool (*)(std::string_view line);
 
-/// Runs the commands in turns, with all but one paused at any time. With `is_mark`, each first runs
-/// alone up to its first mark, so that loading never alternates with timed work.
-/// If one command fails, the others are abandoned, with an empty ProcessResult that is ok().
+/// Runs the commands in turns, with all but one paused at any time. With `is_mark`, each command
+/// first runs alone until it prints a mark, so that its loading cannot disturb another's timing.
+/// If one command fails, the others are killed, and each of those gets an empty, ok() result.
 std::vector<TimedLaunch> take_turns(const std::vector<TimeSlicedCommand>& commands,
                                     MarkTest is_mark, Random random);
 

@@ -27,7 +27,7 @@ private:
   Lineage m_own;
 };
 
-/// Takes this process out of the lineage that it was started in.
+/// Removes this process's lineage mark, so that it no longer counts as its parent's descendant.
 void leave_lineage();
 
 /// The ids of the lineage's processes.

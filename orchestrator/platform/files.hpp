@@ -48,7 +48,8 @@ void flush_to_disk(const fs::path& path);
 /// Flushes the whole file system that holds `path`, which is quicker than flushing many files.
 void flush_file_system(const fs::path& path);
 
-/// The stamp changes whenever the file is written, replaced or removed, even if it is backdated.
+/// A string that changes whenever the file is written, replaced or removed, even if its
+/// modification time is set back.
 std::string file_stamp(const fs::path& file);
 /// Sets the modification time of everything below `folder`, in seconds since 1970.
 void set_file_times(const fs::path& folder, int64_t time_s);

@@ -68,8 +68,8 @@ CacheLock::CacheLock(const fs::path& cache, Observer& observer) {
 }
 
 MachineLock::MachineLock(const fs::path& cache, Observer& observer) : m_cache(cache, observer) {
-  // The path ignores TMPDIR, which differs between users. The lock is a folder, because any user
-  // can open and lock one.
+  // All users must share one lock, so the path ignores TMPDIR. The lock is a folder, because any
+  // user can open and lock a folder.
   const std::string path = environment_value("ABLAB_LOCK").value_or("/tmp/ablab.lock");
   if (mkdir(path.c_str(), 0755) == 0) {
     chmod(path.c_str(), 0755);

@@ -15,8 +15,8 @@ private:
   Descriptor m_file;
 };
 
-/// Held while an ablab builds or measures, so that no two disturb each other. All users and caches
-/// share this lock, and it includes the CacheLock. The kernel releases both even after a crash.
+/// Held while building or measuring, so that two ablab processes never disturb each other. There is
+/// one for the whole machine, and it also takes the CacheLock. A crash releases both locks.
 class MachineLock {
 public:
   MachineLock(const fs::path& cache, Observer& observer);

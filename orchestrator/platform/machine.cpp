@@ -186,7 +186,7 @@ CpuPool::CpuPool(const std::vector<int>& wanted, const Topology& topology,
 }
 
 std::vector<int> CpuPool::pick(size_t count) const {
-  // CPU 0 takes most interrupts, so it is spared when one CPU will do.
+  // CPU 0 handles most interrupts, so avoid it when only one CPU is needed.
   if (count == 1 && m_cores > 1 && m_cpus[0] == 0) {
     return {m_cpus[1]};
   }

@@ -49,8 +49,8 @@ public:
   bool mixes_core_kinds(size_t count) const {
     return m_fast_cores > 0 && m_fast_cores < std::min(count, m_cores);
   }
-  /// The best `count` CPUs: fast cores before slow ones, and no two on one core while others are
-  /// free. All of them if there are too few.
+  /// The best `count` CPUs, or all if there are fewer. Fast cores come before slow ones, and
+  /// separate cores before hyperthreads of one core.
   std::vector<int> pick(size_t count) const;
 
 private:

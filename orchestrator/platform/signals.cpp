@@ -29,13 +29,14 @@ void handle(int signal, void (*handler)(int), int flags = SA_RESTART) {
 
 struct Message {
   int64_t group = 0;
-  /// 0 to forget the group.
+  /// A lineage of 0 tells the watchdog to stop watching the group.
   Lineage lineage = 0;
 };
 
 [[noreturn]] void serve_as_watchdog(int socket) {
   setpgid(0, 0);
-  // The watchdog must survive even if a parent ablab kills this ablab's whole lineage.
+  // This ablab may be the child of another ablab, which kills all its descendants when done. The
+  // watchdog must survive that to clean up.
   leave_lineage();
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     close(stream);
@@ -63,8 +64,8 @@ void tell_watchdog(const Message& message) {
 }  // namespace
 
 void catch_signals() {
-  // Force an exit 10 s after an interrupt, since a stalled download never checks the flag. That is
-  // safe: samples are already on disk, and the watchdog ends the children.
+  // An interrupt sets a 10 s alarm that forces an exit, as a stalled download never checks
+  // g_interrupted. Exiting is safe: samples are already on disk, and the watchdog kills children.
   handle(SIGALRM, [](int) { _exit(130); });
   const auto interrupt = [](int) {
     if (!g_interrupted.exchange(true)) {

@@ -14,7 +14,7 @@ void throw_if_interrupted();
 /// Runs `tidy_up` as if there had been no interrupt, so that it can start children.
 void despite_interrupt(const std::function<void()>& tidy_up);
 
-/// How often ablab was resumed after a stop, such as Ctrl-Z. A timing that spans one is invalid.
+/// How often ablab was suspended, as by Ctrl-Z. A timing that spans a suspension is invalid.
 int suspensions();
 
 /// Starts a process that ends the watched process groups when ablab dies, even by SIGKILL.

@@ -19,8 +19,8 @@ double unsampled_share(const Profile& profile) {
   return profile.unsampled.value_or(0);
 }
 
-/// Whether the function may have run. A stripped library such as libc does not name the variant of
-/// memset that runs, so enough time in unnamed code counts too.
+/// Whether the function may have run. In a stripped library such as libc, it may show up without a
+/// name, so the answer is also yes if over 5% of the time is in unnamed code.
 bool may_have_run(const std::string& function, const Profile& profile) {
   double nameless_s = 0;
   for (const auto& [stack, seconds] : profile.stacks) {
@@ -132,7 +132,8 @@ ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profil
   const bool has_run = !seen.empty() || larger(total) > 0;
   summary.remark = has_run ? "" : blind_spot(baseline, profile, changes);
   for (const FunctionShare& function : summary.functions) {
-    // A changed function may be too brief to be sampled, and still select a different kernel.
+    // No changed code was sampled, yet only one arm runs this function. A changed function that is
+    // too brief to be sampled may have chosen it.
     if (!has_run && function.name != k_not_sampled && larger(function) > k_share_of_other_path &&
         std::min(function.baseline, function.share) == 0 && summary.remark.empty()) {
       summary.remark = fmt::format("only one side runs {}", function.name);

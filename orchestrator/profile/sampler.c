@@ -70,7 +70,7 @@ static void record_maps(void) {
 }
 
 // Each sample sets the timer for the next, so samples cannot pile up. The interval varies, so that
-// it cannot fall into step with a loop. An idle thread gets the CPU timer, which lets it sleep.
+// it cannot match a loop's period. An idle thread uses the CPU-time timer, which never wakes it.
 static void arm_timer(int is_busy) {
   g_thread.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
   const struct itimerspec wait = {.it_value.tv_nsec = k_period_ns / 2 +
@@ -90,7 +90,7 @@ static void record_stack(uint64_t cpu_ns, const ucontext_t* context) {
   size_t count = 2;
   for (int frame = 0, is_outside = 0; frame < depth; ++frame) {
     if (is_outside) {
-      // A return address may lie just past the end of a function that never returns.
+      // Subtract 1 to stay inside the caller: its last instruction may be the call itself.
       words[count++] = (uint64_t)frames[frame] - 1;
     }
     is_outside |= (uint64_t)frames[frame] == interrupted;
@@ -116,7 +116,7 @@ static void take_sample(int signal, siginfo_t* info, void* context) {
       record_maps();
     }
   }
-  // A pause under turns looks like one sleep, so a thread counts as idle only after two in a row.
+  // Being paused by ablab looks like a sleep, so a thread is idle only after two idle intervals.
   arm_timer(is_busy || g_thread.was_busy);
   g_thread.was_busy = is_busy;
   __atomic_add_fetch(&g_words[k_overhead_ns], g_thread.cpu_ns - start_ns, __ATOMIC_RELAXED);
