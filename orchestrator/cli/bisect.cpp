@@ -25,7 +25,7 @@ Experiment experiment_without_file(const Arguments& arguments, Terminal& termina
   if (is_llama_line(arguments)) {
     describe_line(arguments, root, terminal);
     Options measure = k_measure_for_line;
-    // The search may launch each commit once, and only whole launches are comparable with that.
+    // Measure whole launches, so that timings are comparable with the search's single launches.
     measure["schedule"] = "launches";
     root.add("measure", map_with(measure));
   } else if (is_built && !text && arguments.command.empty()) {

@@ -132,35 +132,35 @@ Experiment load_experiment(const Arguments& arguments, Terminal& terminal,
 Experiment parse_experiment(const std::string& yaml, const fs::path& origin, const fs::path& folder,
                             const Arguments& arguments, Terminal& terminal,
                             Arms arms = Arms::required, const Node& defaults = {});
-/// Builds the experiment for `review` or `bisect`. Keys come from `root` first, then from the
-/// command after "--", then from the project's .ablab.yaml.
+/// Builds the experiment for `review` or `bisect`. In order of priority, its settings come from
+/// `root`, the command after "--", and the project's .ablab.yaml.
 Experiment parse_with_project(Node root, Node project, const Arguments& arguments,
                               Terminal& terminal, Arms arms);
 /// Whether the command after "--" is a "line": a command line for llama-server or llama-bench.
 bool is_llama_line(const Arguments& arguments);
-/// Adds the keys that run the user's line to `root`, and tells the user what ablab changes in it.
+/// Adds the user's llama.cpp command to `root`, and tells the user how ablab alters that command.
 void describe_line(const Arguments& arguments, Node& root, Terminal& terminal);
-/// Limits for a user's line. Loading a model may take minutes, so the pair count is the main limit.
+/// Limits for a user's llama.cpp command. The budget is long because models can load slowly.
 inline const Options k_measure_for_line{{"budget", "2h"}, {"max_pairs", "24"}};
-/// The git checkout around the current folder, unless --url is given or the checkout is unrelated
-/// to `tag`, a ref from the command line.
+/// The git checkout that contains the current folder. Returns nothing if --url is given, or if
+/// `tag` is a llama.cpp release tag but the checkout is of another project.
 std::optional<git::LocalRepository> find_own_checkout(const Arguments& arguments,
                                                       const std::string& tag);
-/// Adds `releases` and `upstream` to `root` if the two refs are to be taken from releases.
+/// If `refs` are to be downloaded as releases, adds the keys for that to `root` and returns true.
 bool describe_releases(const Strings& refs, const Arguments& arguments, Node& root,
                        Terminal& terminal);
 /// Before the first build with this cache, says what will be downloaded and compiled.
 void announce_first_build(const std::string& url, const Arguments& arguments, const Cache& cache,
                           Terminal& terminal);
-/// These make nodes for experiments that come from the command line. map_with omits empty values.
+/// Helpers for building an experiment's YAML from the command line. map_with omits empty values.
 Node map_with(const Options& entries);
 Node list_with(const Strings& words);
 /// The command after "--", with the checkout's folder in the program's path replaced by {build}.
 Strings benchmark_command(const Arguments& arguments);
-/// The CMake options that the user changed from their defaults, in the build folder that holds the
-/// command's program.
+/// Finds the user's own CMake build folder from the path of the command's program. Returns the
+/// options that differ from their defaults in that folder.
 Options options_of_own_build(const Arguments& arguments);
-/// The bench.directory that stands for the current folder; empty at the top of the checkout.
+/// The current folder as a bench.directory, such as "{source}/tests". Empty at the checkout's top.
 std::string benchmark_directory(const Arguments& arguments);
 Folders folders_here();
 fs::path working_folder(const Arguments& arguments);

@@ -116,13 +116,13 @@ private:
         m_axes, [&](const Axis& axis) { return has_text(text, "{" + axis.name + "}"); });
   }
 
-  /// Whether --setup or --cleanup uses a parameter. The arms alternate, so these must then run for
-  /// every launch.
+  /// Whether --setup or --cleanup uses a parameter. If so, they must run around every launch,
+  /// because consecutive launches have different parameter values.
   bool sets_up_each_launch() const {
     return has_parameter(m_arguments.setup) || has_parameter(m_arguments.cleanup);
   }
 
-  /// Returns arm `index`'s text, with its parameters filled in. A single text applies to all arms.
+  /// Returns `texts[index]`, or the only text if there is one, with the arm's parameters filled in.
   std::string text_for(size_t index, const Strings& texts) const {
     return texts.empty() ? ""
                          : fill_placeholders(texts[texts.size() == 1 ? 0 : index], m_values[index]);
@@ -150,7 +150,7 @@ private:
         index < names.size() || (names.size() == 1 && m_arguments.command.size() == 1);
     std::string name = trim(printable(text_for(index, is_named ? names : m_arguments.command)));
     if (!is_named && name.size() > k_max_arm_name) {
-      // Cut only between words, since a partial secret would not be recognised and hidden.
+      // Cut only between words. A secret that was cut in half would escape being masked.
       name = replace_pattern(name, R"(\A(.{24}\S*) .* (\S*.{16})\z)", "$1 ... $2");
     }
     if (!is_named && !has_parameter(m_arguments.command[0]) && !m_values[index].empty()) {

@@ -58,8 +58,8 @@ std::string upstream_url(const Arguments& arguments) {
   if (!url.empty()) {
     return url;
   }
-  // Use the current checkout only if it has a build file, which a repository of experiments lacks.
-  // A pr/N without a command refers to llama.cpp.
+  // Use the current checkout as the upstream only if it has a build file. Also, a pull request
+  // (pr/N) given without a benchmark command always means llama.cpp.
   const Local checkout = git::find_checkout(fs::current_path());
   const bool is_project = build_system_at_head(checkout) &&
                           !is_llama(checkout.value().work_folder()) &&
@@ -87,7 +87,7 @@ std::string command_part(const std::string& url, const Arguments& arguments) {
                                                      write_document(Node::of_quoted(directory))));
 }
 
-/// Makes a typed path absolute if the experiment file is in another folder, so that it stays valid.
+/// Formats `typed` for a YAML file in `folder`. A path becomes absolute if `folder` is elsewhere.
 std::string value_for(const std::string& typed, const fs::path& folder) {
   std::error_code not_a_path;
   const bool moves = fs::exists(typed, not_a_path) && folder != fs::current_path();

@@ -1,4 +1,4 @@
-// Both ends of a run on other machines.
+// The local and the remote commands for runs that use --ssh or --slurm.
 #include <fmt/format.h>
 
 #include <iostream>

@@ -12,7 +12,7 @@ namespace {
 
 using Handler = std::function<int(const Arguments&, Terminal&)>;
 
-/// Adds an option that takes one value each time. `usage` may name the value, as in "--base REF".
+/// Adds an option that takes one value per occurrence. `usage` may name the value: "--base REF".
 template <typename Value>
 CLI::Option* add_option(CLI::App& command, const std::string& usage, Value& value,
                         const std::string& help) {

@@ -1,5 +1,4 @@
-// The man page and the completion scripts. Both are generated from the command-line parser, so that
-// they stay up to date.
+// Generates the man page and the completion scripts from the command-line parser.
 #include <fmt/format.h>
 
 #include <CLI/App.hpp>

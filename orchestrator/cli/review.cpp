@@ -49,7 +49,7 @@ void describe_change(const Checkout& checkout, const Arguments& arguments, Node&
   root.add("change", map_with({{"apply", arguments.apply}}));
 }
 
-/// Whether the change is A..B, and its ends are taken from releases.
+/// If the change is A..B and both are prebuilt releases, adds them to `root` and returns true.
 bool describe_two_releases(const Arguments& arguments, Node& root, Terminal& terminal) {
   const Strings ends = search(arguments.apply, R"(\A([^/]+?)\.\.\.?([^/]+)\z)");
   if (ends.empty() && !arguments.releases.empty()) {
@@ -64,8 +64,8 @@ bool describe_two_releases(const Arguments& arguments, Node& root, Terminal& ter
   return true;
 }
 
-/// The user's choices that guide the survey. Returns nothing if no survey is needed: the user
-/// listed the cells or gave a line, or the benchmark is of another kind.
+/// The user's settings for the survey, which picks the llama-bench cases to measure. Returns
+/// nothing if the user gave exact cases or a full command, or the benchmark is not llama-bench.
 std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments,
                                            const BenchSpec& bench) {
   for (const std::string& assignment : arguments.overrides) {
@@ -82,9 +82,9 @@ std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments
              : std::nullopt;
 }
 
-/// How long to measure before a review may stop at its first clear finding; nothing for no early
-/// stop. With --fail-on worse, a command stops at its first loss. llama.cpp's benchmarks then run
-/// in full, because they would also stop at a gain, and could miss a loss.
+/// The seconds after which a review may stop at its first clear finding; nothing means never stop
+/// early. With --fail-on worse, a command benchmark stops at its first regression. llama.cpp's
+/// benchmarks run in full then, since their early stop also fires on an improvement.
 std::optional<double> patience_for(const Arguments& arguments, const BenchSpec& bench) {
   constexpr double k_patience_s = 30;
   const bool is_command = traits_of(bench).runs_any_command;
@@ -134,7 +134,7 @@ int review_command(const Arguments& given, Terminal& terminal) {
   if (is_built && arguments.hosts.empty()) {
     announce_first_build(root.at("upstream").at("url").text(), arguments, cache, terminal);
   }
-  // Finding the base needs only these overrides. The others may be invalid without .ablab.yaml.
+  // Keep only the overrides needed to find .ablab.yaml. The others may depend on that file.
   Arguments for_base = arguments;
   std::erase_if(for_base.overrides, [](const std::string& assignment) {
     return search(assignment, R"(\A(upstream|change|sandbox)\b)").empty();

@@ -45,7 +45,7 @@ int demo_command(const Arguments& arguments, Terminal& terminal) {
     const CacheLock lock(cache.root(), terminal);
     Cache::provide(folder, [&] {
       for (const auto& [path, content] : files) {
-        // The demo's predictions name x86's half-precision feature, so substitute AArch64's.
+        // The demo's YAML names the x86 CPU feature F16C. On AArch64, use the equivalent feature.
         const bool is_for_arm = path.ends_with(".yaml") && kernel().architecture == "aarch64";
         write_file(folder / path,
                    is_for_arm ? replace_all(std::string(content), "F16C", "FP16_VECTOR_ARITHMETIC")

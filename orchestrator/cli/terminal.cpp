@@ -28,7 +28,7 @@ void Terminal::redraw() {
     line = printable(without_secrets(line, m_secrets));
   }
   clear_progress();
-  // A line that wraps cannot be redrawn, so wrapping is off meanwhile.
+  // Turn off line wrapping while printing, because a wrapped line cannot be redrawn.
   std::cerr << fmt::format("\x1b[?7l{}\x1b[?7h", join(lines, "\n"));
   m_lines_shown = lines.size();
   m_last_output_s = now_s();

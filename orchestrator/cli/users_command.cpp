@@ -47,10 +47,10 @@ Strings benchmark_command(const Arguments& arguments) {
   if (words.empty()) {
     return words;
   }
-  // Point at each arm's build, or both arms would run the one program that the user built.
+  // Point the program's path at {build}, or both arms would run the binary that the user built.
   const fs::path top = checkout_folder(arguments);
   const auto is_own_build = [&](const fs::path& file) {
-    // Resolve links, because a virtual environment's interpreter links to one outside the checkout.
+    // Resolve symlinks, so that a virtual environment's python does not count as built here.
     return fs::exists(top / ".git") && find_program(file.string()) &&
            is_inside(fs::weakly_canonical(file), top) && is_compiled(file);
   };
@@ -85,7 +85,7 @@ Options options_of_own_build(const Arguments& arguments) {
     folder = folder.parent_path();
   }
   const std::string cache = try_read_file(folder / "CMakeCache.txt").value_or("");
-  // Copy only options that differ from their defaults, or a change to a default would be hidden.
+  // Copy only non-default options. Copying all would mask a commit that changes a default.
   const std::string declared =
       checkout->read(split_words(R"(grep -hiE ^\s*option\s*\( -- *CMakeLists.txt *.cmake)"));
   const auto is_on = [](const std::string& text) {

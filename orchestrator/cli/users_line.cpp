@@ -14,14 +14,14 @@ bool is_build_tag(const std::string& ref) {
   return !search(ref, R"(\Ab\d{1,6}\z)").empty();
 }
 
-/// The LLAMA_ARG_* and GGML_* variables that act as part of the user's line, and so are stored in
-/// the result. Launches inherit the other variables, which are not stored.
+/// The LLAMA_ARG_* and GGML_* environment variables. They work like flags of the user's command, so
+/// the result stores them. Launches inherit all other variables, but those are not stored.
 Options variables_of_line() {
   Options variables;
   for (const auto& [name, value] : own_environment()) {
     if (!search(name, R"(\A(LLAMA_ARG|GGML)_(?!HOST\z|PORT\z|.*(KEY|TOKEN\z|VISIBLE_DEVICES)))")
              .empty()) {
-      // Older builds take "on" to mean off.
+      // Older llama.cpp builds read "on" as false, so pass "1".
       variables[name] = name == "LLAMA_ARG_FLASH_ATTN" && value == "on"
                             ? "1"
                             : llama::with_full_path(value, folders_here());
@@ -47,8 +47,8 @@ std::string backend_for_line(const Arguments& arguments) {
   return ggml::backend_of_machine();
 }
 
-/// The release target to download. For a GPU it is Vulkan, the only target that llama.cpp has
-/// released throughout and that works for every vendor.
+/// Which of llama.cpp's prebuilt packages to download. For a GPU this is the Vulkan package, the
+/// only one that works for every vendor and is offered across the release history.
 std::string target_for_machine(const Arguments& arguments) {
   const bool uses_gpu = ggml::has_gpu() && !llama::rules_out_gpus(arguments.command);
   return fmt::format("ubuntu-{}{}", uses_gpu ? "vulkan-" : "",

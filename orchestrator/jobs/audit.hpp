@@ -6,7 +6,7 @@
 namespace ablab {
 
 struct AuditRequest {
-  /// Commits, ranges or pull requests. The audit lists the results that lack or contain them.
+  /// Commits, ranges or pull requests. The audit lists results whose sources lack or contain them.
   Strings lacks;
   Strings contains;
   /// The folder of documents to check; empty to check none.
@@ -34,7 +34,7 @@ struct Audit {
   /// Sentences that say what the audit could not check.
   Strings limits;
 
-  /// Whether anything needs action. A corrected result does not, unless a document quotes it.
+  /// Whether the user needs to act. A corrected result counts only if a document still quotes it.
   bool found_something() const;
 };
 

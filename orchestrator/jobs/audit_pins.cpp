@@ -12,7 +12,7 @@
 namespace ablab {
 namespace {
 
-/// The run's pins, without submodules. If it stored no pins, the arms' base commits are used.
+/// The commits that the run pinned, except in submodules. Falls back to the arms' base commits.
 std::vector<Pin> pins_of(const Run& run) {
   std::vector<Pin> pins = run.pins;
   std::erase_if(pins, [](const Pin& pin) { return !pin.submodule.empty(); });
@@ -30,7 +30,7 @@ std::vector<Pin> pins_of(const Run& run) {
 PinAuditor::PinAuditor(const AuditRequest& request, const Workspace& workspace)
     : m_request(request), m_upstreams(workspace.cache.clones(), workspace.observer) {}
 
-/// Reads only URLs and exclusions, since the models and programs in the file may no longer exist.
+/// Avoids parsing the whole experiment, since the models and programs that it names may be gone.
 PinAuditor::Origins PinAuditor::read_origins(const Result& result) {
   const fs::path file = result.folder / "experiment.yaml";
   const Node root = parse_document(read_file(file), file.string());

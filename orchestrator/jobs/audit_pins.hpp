@@ -11,7 +11,7 @@ public:
   PinAuditor(const AuditRequest& request, const Workspace& workspace);
 
   Warnings audit(const Result& result);
-  /// Lists what could not be checked. Throws InputError for a fix that no upstream has.
+  /// Lists what could not be checked. Throws InputError if no upstream has a requested commit.
   Strings limits() const;
 
 private:

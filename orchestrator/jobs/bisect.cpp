@@ -46,14 +46,14 @@ std::vector<ResultFolder> list_named(const std::string& name, const fs::path& re
   return folders;
 }
 
-/// Whether the stored bisection asks the same question, of the same experiment.
+/// Whether the bisection in `folder` has the same range, options and experiment as `wanted`.
 bool is_same_bisection(const Bisection& wanted, const ResultFolder& folder) {
   const auto question = [](const Bisection& one) {
     return std::tie(one.history.front().commit, one.history.back().commit, one.paths,
                     one.timeout_is_slow);
   };
   const Bisection stored = folder.load_bisection().value();
-  // A bisection that never measured its ends has no samples that could be wrongly pooled.
+  // If the first step never ran, there are no samples to mix up, so any fingerprint will do.
   const ResultFolder ends = folder.step(0);
   return question(stored) == question(wanted) &&
          (!ends.has_run() ||
@@ -69,7 +69,7 @@ ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
                     results.string()));
   }
   std::ranges::reverse(folders);
-  // A later attempt that failed at once, as after a typing error, must not hide the saved work.
+  // Prefer folders whose first step ran, so that a newer attempt that failed at once is skipped.
   std::ranges::stable_sort(folders, {},
                            [](const ResultFolder& one) { return !one.step(0).has_run(); });
   for (const ResultFolder& folder : folders) {
@@ -85,8 +85,8 @@ ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
       short_id(last.history.back().commit)));
 }
 
-/// Removes the failed `load` steps so that they are retried, and the steps that built on them.
-/// Successful loads do not depend on the failed ones, so they stay.
+/// Removes the failed `load` steps, so that they are retried. If any failed, also removes the steps
+/// that may depend on them: all but the `ends` step and the successful loads.
 void retry_failed_loads(Bisection& bisection) {
   const auto has_failed = [](const BisectStep& step) {
     return step.kind == StepKind::load && step.answer == Answer::skipped;
@@ -98,9 +98,9 @@ void retry_failed_loads(Bisection& bisection) {
   }
 }
 
-/// Loads the stored steps into `bisection`, up to the first that ran out of budget or whose commit
-/// failed. That step is retried, since the cause (such as the network) may have passed. A finished
-/// bisection may have been quoted, so it continues in a copy of its folder.
+/// Loads the stored steps into `bisection`. Stops at the first step that failed or ran out of
+/// budget, so that the step is retried. A finished bisection continues in a copy of its folder,
+/// because someone may have cited the original.
 ResultFolder reopen(Bisection& bisection, const std::string& name, const fs::path& results) {
   ResultFolder folder = find_bisection(bisection, name, results);
   const std::optional<ReleaseSearch> asked =
@@ -141,7 +141,7 @@ std::string outlook(const Bisection& bisection, const Search& search) {
   const auto left = static_cast<double>(search.steps_left());
   double left_s = steps > 0 ? seconds / steps * left : 0;
   if (const BisectStep& ends = bisection.steps[0]; ends.reading) {
-    // The last step measures full pairs, so it should take as long as comparing the ends did.
+    // Steps are single launches, except the last: that is a full comparison, like the `ends` step.
     const double load_s =
         steps > 0 ? seconds / steps
                   : ends.build_s / 2 + ends.measure_s / static_cast<double>(ends.launches);
@@ -153,8 +153,8 @@ std::string outlook(const Bisection& bisection, const Search& search) {
                      left_s > 0 ? " and " + format_duration(left_s) : "");
 }
 
-/// Lists the commits between the two releases that were found. A bisection of releases needs no
-/// repository otherwise, so an error here is only logged.
+/// After bisecting releases, lists the commits between the last good and the first bad release. The
+/// list is optional, so a failure to read the repository is only logged.
 void list_culprits_commits(Bisection& bisection, const std::string& url, PipelineContext& context) {
   if (!bisection.releases || url.empty() || bisection.findings.empty() ||
       !bisection.findings[0].is_proven()) {

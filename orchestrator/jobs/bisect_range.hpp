@@ -10,13 +10,14 @@ namespace ablab {
 /// The commits that a bisection looks at, or the tags of its releases.
 class BisectRange {
 public:
-  /// Throws InputError unless one end descends from the other, and the paths change between them.
+  /// Throws InputError if neither end descends from the other, or no commit changes
+  /// `request.paths`.
   BisectRange(const Experiment& experiment, const BisectRequest& request, git::Upstreams& upstreams,
               Observer& observer);
 
   const std::vector<HistoryCommit>& history() const { return m_history; }
-  /// Returns a Candidate for each commit. `objects_by_source` has the files that the builds of the
-  /// two ends read; it is absent if any file may matter.
+  /// Returns a Candidate for each commit. `objects_by_source` tells which source files affect the
+  /// build. Without that map, every changed file is assumed to affect the build.
   std::vector<Candidate> candidates(
       const std::optional<cmake::ObjectsBySource>& objects_by_source) const;
 

@@ -92,7 +92,7 @@ StepRunner::StepRunner(const Experiment& experiment, const PinnedExperiment& end
       m_folder(std::move(folder)),
       m_context(context),
       m_end_trees(tree_readers(ends.sources)) {
-  // Every step uses the same sandbox settings as the ends.
+  // Every step uses the sandbox settings that were chosen for the range's two ends.
   m_experiment.sandbox = ends.experiment.sandbox;
   const ResultFolder step_folder = m_folder.step(0);
   const double start_s = now_s();
@@ -127,8 +127,8 @@ BisectStep StepRunner::ask(const StepQuestion& question) {
   BisectStep step{.kind = question.kind, .commits = question.commits, .answer = Answer::skipped};
   try {
     const bool is_table = question.kind == StepKind::table;
-    // Build every commit with the options that suit both ends, and only the followed tier unless
-    // the step needs the full table.
+    // Take the default build options from the range's two ends, so all commits are built alike.
+    // Only a `table` step measures everything. Other steps measure just the row being bisected.
     const PipelineOptions options{.reference_trees = m_end_trees,
                                   .only = is_table ? std::nullopt : m_cell,
                                   .only_metric = is_table ? "" : m_metric};
@@ -136,8 +136,8 @@ BisectStep StepRunner::ask(const StepQuestion& question) {
         pin_step(m_experiment, m_bisection, question, number, m_context, options), folder));
     followed_in(prepared->run);
   } catch (const std::runtime_error& error) {
-    // Rethrow errors that no untried commit can have caused. The `confirm` and `remaining_range`
-    // steps use only commits that were built before.
+    // Rethrow unless the error could be the fault of a commit that is being tried for the first
+    // time. The `confirm` and `remaining_range` steps use only commits that were built before.
     if (was_interrupted() || is_disk_full(error) ||
         dynamic_cast<const NetworkError*>(&error) != nullptr || has_worked(question) ||
         question.kind == StepKind::confirm || question.kind == StepKind::remaining_range) {
@@ -275,8 +275,8 @@ BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& pr
   }
   if (question.kind == StepKind::ends) {
     m_bisection.followed = reading->followed;
-    // Setting `reading` makes the search use one launch for each commit. That is too little to run
-    // checks or to catch an occasional timeout.
+    // If `step.reading` is set, the search launches each commit only once. Leave it unset if the
+    // search must run checks or catch an occasional timeout, which one launch cannot do.
     step.reading = m_experiment.checks.empty() && !m_bisection.timeout_is_slow ? reading->last_value
                                                                                : std::nullopt;
   }

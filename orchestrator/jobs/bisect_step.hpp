@@ -11,17 +11,18 @@ PinnedExperiment pin_step(const Experiment& without_arms, const Bisection& bisec
                           const StepQuestion& question, size_t number, PipelineContext& context,
                           PipelineOptions options);
 
-/// Runs each step of a bisection as a separate run in the result's steps/ folder. A paired step
-/// measures all its commits afresh, so drift in the machine between steps does not bias it. An
-/// interrupted step resumes from its samples.
+/// Runs each step of a bisection as a separate run in the result's steps/ folder. A step that
+/// measures pairs reuses no samples from other steps, because the machine's speed may drift. An
+/// interrupted step resumes from its own samples.
 class StepRunner {
 public:
-  /// Builds the two ends, even on resuming, because they decide how later steps are built. Compares
-  /// them unless that step is stored, and chooses the row to follow. Throws if an end fails.
+  /// Builds and compares the range's two ends, and chooses the table row to bisect. On resuming,
+  /// the stored comparison is reused, but the ends are still built: later steps need their build
+  /// options. Throws if an end fails.
   StepRunner(const Experiment& experiment, const PinnedExperiment& ends, Bisection& bisection,
              ResultFolder folder, PipelineContext& context);
 
-  /// The source files that the builds of the two ends read; absent if any file may matter.
+  /// The source files used to build the range's two ends. If absent, any file may affect the build.
   const std::optional<cmake::ObjectsBySource>& objects_by_source() const {
     return m_objects_by_source;
   }
@@ -36,7 +37,7 @@ private:
                   const ResultFolder& folder);
   BisectStep load(const StepQuestion& question, const PreparedExperiment& prepared,
                   const ResultFolder& folder);
-  /// Whether the step loads a commit that has run before, so that a failure is the machine's fault.
+  /// Whether this `load` step's commit has run before. If so, a failure is the machine's fault.
   bool has_worked(const StepQuestion& question) const;
   bool may_be_chance(const StepQuestion& question, const std::exception_ptr& failure) const;
   void blame_launch(const StepQuestion& question, const Run& run, const std::exception_ptr& failure,

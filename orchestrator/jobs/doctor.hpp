@@ -34,8 +34,8 @@ struct Diagnosis {
 
 std::vector<ToolCheck> check_tools();
 
-/// Measures noise by timing `workload`, a program and its arguments, against itself for `seconds`.
-/// It alternates between whole launches and turns.
+/// Measures noise by timing the command `workload` against itself for `seconds`. Tries both
+/// schedules: launching the two copies one after the other, and letting them take short turns.
 Diagnosis diagnose(const Strings& workload, double seconds, const Workspace& workspace);
 
 }  // namespace ablab

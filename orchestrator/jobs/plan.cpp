@@ -7,7 +7,7 @@
 namespace ablab {
 
 Plan plan_experiment(const Experiment& experiment, const Workspace& workspace) {
-  // Lock only to configure an arm, which writes to the cache and could disturb another run.
+  // Configuring a build writes to the shared cache, so lock if any arm is built from source.
   std::optional<MachineLock> lock;
   if (std::ranges::any_of(experiment.arms, is_built)) {
     lock.emplace(workspace.cache.root(), workspace.observer);

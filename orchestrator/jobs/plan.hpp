@@ -7,7 +7,7 @@ namespace ablab {
 struct Plan {
   /// Has the arms, tiers and cells. The cells' `identities` are empty, since nothing is built yet.
   Run run;
-  /// The number of sources in each arm, including those in ccache; 0 if the arm needs no building.
+  /// For each arm, the number of source files to compile, counting ccache hits; 0 if already built.
   std::vector<size_t> sources_to_compile;
 };
 

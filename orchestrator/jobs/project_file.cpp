@@ -77,7 +77,7 @@ Node read_project_file(const Experiment& review, const Workspace& workspace) {
   std::optional<std::string> text = text_at(upstream, choose_base(review, upstream).commit);
   if (review.reviewed == Reviewed::checkout) {
     const auto own = try_read_file(upstream.names().work_folder() / k_project_file);
-    // Use the checkout's file if it has uncommitted edits, or if the base has no file to bypass.
+    // Use the checkout's file if it has uncommitted edits, or if the base commit has no such file.
     if (own && (!text || own != text_at(upstream, upstream.resolve("")))) {
       text = own;
     }

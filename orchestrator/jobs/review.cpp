@@ -53,7 +53,7 @@ struct SurveyedBuilds {
   llama::SurveyedCells chosen;
 };
 
-/// Builds these tiers, and surveys them under the first entry of the matrix.
+/// Builds `tiers`, and chooses the benchmark cases worth measuring, using the first matrix entry.
 SurveyedBuilds survey_tiers(const Experiment& experiment, const ConfiguredBuilds& configured,
                             const Strings& tiers, const llama::Steering& steering,
                             PipelineContext& context) {
@@ -68,7 +68,8 @@ SurveyedBuilds survey_tiers(const Experiment& experiment, const ConfiguredBuilds
   return {std::move(builds), std::move(chosen)};
 }
 
-/// A quick review builds the most capable tier first, and the others only if its code is unchanged.
+/// A quick review first builds only the tier with the most CPU features. It builds the other tiers
+/// only if the change leaves that tier's machine code the same.
 SurveyedBuilds survey(const Experiment& experiment, const ConfiguredBuilds& configured,
                       const llama::Steering& steering, PipelineContext& context) {
   // Tiers are ordered from the fewest CPU features to the most.
@@ -91,8 +92,8 @@ SurveyedBuilds survey(const Experiment& experiment, const ConfiguredBuilds& conf
   return survey_tiers(experiment, configured, running, steering, context);
 }
 
-/// Prepares the same change for another kind of benchmark, in the best tier unless the user names
-/// tiers. The fingerprint stays the same, so that --resume still finds the review.
+/// Prepares the experiment with `bench` in place of the benchmark that was asked for. Keeps the
+/// original fingerprint, so that --resume still finds the review.
 PreparedExperiment make_ready_with(const BenchSpec& bench, const PinnedExperiment& asked,
                                    PipelineContext& context, const fs::path& logs) {
   PinnedExperiment pinned = asked;
@@ -115,7 +116,7 @@ PreparedExperiment make_review_ready(const Review& review, const PinnedExperimen
   llama::Steering steering = *review.steering;
   steering.diff = pinned.run.arms.at(1).diff;
   const BenchSpec& bench = pinned.experiment.bench;
-  // Tests and flags that the user gave are meant for llama-bench, so they rule out other kinds.
+  // Switch to another benchmark program only if the user gave no llama-bench tests or flags.
   const bool may_change_kind = steering.tests.empty() && bench.args.empty() &&
                                bench.params.empty() && bench.perplexity.empty();
   if (const auto server = llama::server_bench_for(bench, pinned.sources.arms().at(1).changed_files);
@@ -169,7 +170,7 @@ Review with_earlier_cells(Review review, const fs::path& results) {
   return review;
 }
 
-/// `adapt` may change the experiment once the change is known.
+/// Runs the review. `adapt` may edit the experiment after pinning, when the diff is known.
 Result run_adapted(const Review& asked, const Workspace& workspace, Start start,
                    const std::function<void(PinnedExperiment&)>& adapt) {
   const Review review = start == Start::resume && asked.steering
@@ -234,7 +235,7 @@ std::vector<Result> review_each_backend(const Review& review, const Workspace& w
     try {
       results.push_back(run_review(next, workspace, resumes ? Start::resume : Start::afresh));
     } catch (const std::exception&) {
-      // What was measured so far is shown before the error.
+      // Defer the error, so that the earlier backends' results are shown first.
       results.back().failure = std::current_exception();
     }
   }

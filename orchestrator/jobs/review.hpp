@@ -22,7 +22,7 @@ std::optional<Review> load_review(const Experiment& job);
 /// Judges the change on one backend.
 Result run_review(const Review& review, const Workspace& workspace, Start start);
 
-/// Reviews each edited backend that runs here. Only the last result can hold a failure.
+/// Runs a review for each changed backend that this machine can run. Stops at the first failure.
 std::vector<Result> review_each_backend(const Review& review, const Workspace& workspace,
                                         Start start);
 

@@ -65,7 +65,7 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
   PinnedExperiment pinned = pin(experiment, context);
   const auto earlier =
       start == Start::resume ? find_earlier(pinned, attempt, workspace) : std::nullopt;
-  // A finished result may have been quoted, so more samples for it go into a new one.
+  // Never modify a finished result, since someone may have cited it. Resume it in a new folder.
   const ResultFolder folder =
       earlier && !is_finished(*earlier) ? *earlier : attempt.make_folder(start);
   pinned.run.id = folder.id();
@@ -93,7 +93,7 @@ Result run_experiment(const Experiment& experiment, const Workspace& workspace, 
     try {
       return open_result(prepared, context, folder, earlier);
     } catch (const Refusal&) {
-      // Remove the new folder that was made to continue a finished result. It has no run yet.
+      // Resuming was refused. If a new folder was made for this attempt, remove that folder.
       if (!folder.has_run()) {
         fs::remove_all(folder.path());
       }

@@ -85,7 +85,7 @@ private:
     }
     flush_file_system(arrived.path());
     for (const ResultFolder& result : ResultFolder::list(arrived.path())) {
-      // A host may replace only its own unfinished results.
+      // Overwrite a local result only if it is unfinished and came from this same host.
       const ResultFolder home(m_workspace.results() / result.id());
       if (!fs::exists(home.path()) ||
           (home.has_run() && home.load_run().job == m_submission.job_on(host) &&

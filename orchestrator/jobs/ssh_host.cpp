@@ -11,7 +11,7 @@
 namespace ablab {
 namespace {
 
-/// The label in the names of a job's results. Reports are shared, so it is not the host's name.
+/// Names this machine in a job's results. Avoids the real host name, since reports are shared.
 std::string machine_label(const std::string& job) {
   return "machine " + job.substr(job.find('-') + 1, 6);
 }

@@ -8,7 +8,7 @@ namespace {
 
 constexpr uint64_t k_max_sent_input_bytes = uint64_t{64} << 20U;
 
-/// Visits the values that are a path and nothing else, and take no placeholder.
+/// Visits the settings whose whole value is one path, such as a model. These take no placeholders.
 void for_each_whole_path(Experiment& experiment, const std::function<void(std::string&)>& visit) {
   std::ranges::for_each(experiment.bench.models, visit);
   std::ranges::for_each(experiment.bench.cells, visit, &CellSpec::model);
@@ -91,8 +91,8 @@ void RemoteInputs::add_to(ssh::Message& request, const Options& found) const {
   Options moved = m_enclosed;
   moved.insert(found.begin(), found.end());
   for_each_launch_text(experiment, [&](std::string& text) {
-    // Replace in one pass, longest path first, since one path may be a prefix of another path or of
-    // its replacement.
+    // Try the longest path first, since one path may be a prefix of another. Replace in one pass,
+    // so that replaced text is not replaced again.
     std::string rewritten;
     for (size_t at = 0; at < text.size();) {
       const auto move = std::find_if(moved.rbegin(), moved.rend(), [&](const auto& one) {

@@ -6,7 +6,8 @@
 namespace ablab {
 
 /// The user's files that an experiment names. Small files in the experiment's folder are sent to
-/// each host. Other files must already be there, at the same path or the same place under its home.
+/// each host. A host must already have the other files, at the same absolute path or at the same
+/// path relative to the home folder.
 class RemoteInputs {
 public:
   /// {experiment} must already be expanded in `experiment`.

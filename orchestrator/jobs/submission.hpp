@@ -2,7 +2,7 @@
 
 #include "jobs/run.hpp"
 
-// What jobs on other machines have in common, whether Slurm or ssh starts them.
+// Code shared by Slurm jobs and ssh jobs.
 
 namespace ablab {
 
@@ -38,8 +38,7 @@ struct JobResults {
   Strings failures;
 };
 
-/// Loads the jobs' results and writes the joint report. Calls `explain` for each machine whose job
-/// did not finish.
+/// Loads the jobs' results and writes the joint report. Calls `explain` for each unfinished job.
 JobResults gather_results(const Submission& submission, const Strings& machines,
                           const Workspace& workspace,
                           const std::function<std::string(const std::string&)>& explain);

@@ -51,8 +51,8 @@ public:
 private:
   bool uses(const char* placeholder) const { return has_text(join(m_check.run, " "), placeholder); }
 
-  /// Returns the arm with the check's patches applied, or nothing if that does not compile. The
-  /// patched tree is built only if the check's command uses {build}.
+  /// Returns the arm with the check's patches applied, or nothing if the patched tree does not
+  /// compile. The tree is compiled only if the check's command uses {build}.
   std::optional<Variant> patched_variant(size_t arm) const {
     Variant variant = m_entry.variants[arm];
     if (m_check.patches.empty()) {
@@ -70,8 +70,8 @@ private:
     request.commit = request.clone.make_commit(tree, {request.commit}, "ablab: check");
     request.log = m_log;
     request.compiler_cache.is_read_only = request.sandbox.has_value();
-    // The patched tree may equal another arm's tree. This line changes the cache key, so that the
-    // check does not touch that arm's measured build.
+    // Add a line that changes the build's cache key. Otherwise, if the patched tree equals another
+    // arm's tree, the check would run in that arm's build and could alter it.
     request.prelude += "# For a check.\n";
     if (!uses("{build}")) {
       variant.source = m_context.scratch.path() / "checked";

@@ -60,8 +60,8 @@ NamedFiles stored_lfs_files(const PinnedArm& arm, Warnings& warnings) {
   return stored;
 }
 
-/// Returns the build that the benchmark's harness implies (pytest, go test, cargo bench), if any.
-/// It takes priority over a Makefile in the tree, which then serves some other purpose.
+/// Returns the build steps for a benchmark that is run by pytest, go test or cargo bench, if any.
+/// These steps take priority over a Makefile in the tree.
 std::optional<BuildSystem> system_for_harness(const Experiment& experiment, const ArmSpec& arm,
                                               const Strings& files) {
   const BuildSpec& spec = experiment.build;
@@ -69,7 +69,7 @@ std::optional<BuildSystem> system_for_harness(const Experiment& experiment, cons
   Strings command = arm.run.empty() ? bench.run : arm.run;
   append(command, bench.args);
   append(command, arm.args);
-  // Without --benchmark-* options, pytest may be testing what the project's normal build produces.
+  // Plain pytest (no --benchmark-* option) may need the project's normal build, so keep that build.
   if (runs_pytest(command) &&
       (has_text(join(command, " "), " --benchmark-") ||
        !detect_build_system(files, spec.directory)) &&
@@ -87,7 +87,7 @@ std::optional<BuildSystem> system_for_harness(const Experiment& experiment, cons
     return std::nullopt;
   }
   BuildSystem system{folder.empty() || folder[1].empty() ? spec.directory : folder[1], spec.run};
-  // If the command differs between rows, no single build fits, so each launch builds for itself.
+  // With parameters the command varies, so skip this build: the command builds when launched.
   system.commands.push_back(folder.empty() || !bench.params.empty() ? k_no_build : recording);
   return system;
 }
@@ -158,7 +158,7 @@ cmake::BuildRequest request_build(const PinnedExperiment& pinned, const Experime
           .compiler_cache = compiler_cache_for(pinned, arm.record, context.cache)};
 }
 
-/// Creates the variants of a matrix entry, and appends to `requests` for each that must be built.
+/// Creates a Variant for each arm of a matrix entry. Appends the builds they need to `requests`.
 MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, const PinnedExperiment& pinned,
                                  PipelineContext& context, const fs::path& logs,
                                  std::vector<cmake::BuildRequest>& requests, Warnings& warnings) {
@@ -207,7 +207,7 @@ MatrixEntryBuilds describe_entry(const MatrixEntry& matrix_entry, const PinnedEx
   return entry;
 }
 
-/// Records the arm's compilers from all matrix entries, and the options that all entries share.
+/// Records every compiler that built the arm, and the CMake options common to all matrix entries.
 void describe_builds(const std::vector<MatrixEntryBuilds>& entries, size_t arm, ArmRecord& record) {
   Strings versions;
   for (const MatrixEntryBuilds& entry : entries) {

@@ -7,8 +7,8 @@
 
 namespace ablab {
 
-/// State that all stages share. It must outlive the values that they return. Hold the MachineLock
-/// while using it.
+/// State that all stages share. The context must outlive the stages' results. Hold the MachineLock
+/// while using the context.
 struct PipelineContext {
   PipelineContext(Cache& its_cache, Observer& observer)
       : cache(its_cache), log(observer), upstreams(cache.clones(), log), scratch(cache.scratch()) {}
@@ -17,7 +17,7 @@ struct PipelineContext {
   RunLog log;
   git::Upstreams upstreams;
   ScratchFolder scratch;
-  /// The prefix of the id of every batch of builds that this context makes.
+  /// Builds that are made together form a batch. Each batch's id starts with this id.
   const std::string id = fmt::format("{}-{}", utc_now("%FT%T"), scratch.path().filename().string());
   size_t batches = 0;
 };

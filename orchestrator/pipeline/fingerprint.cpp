@@ -20,7 +20,7 @@ std::string fingerprint(const Experiment& resolved, const Run& run) {
   });
   Strings parts{experiment_format().digest(experiment)};
   std::ranges::transform(run.arms, std::back_inserter(parts), &ArmRecord::tree);
-  // A job that is requeued on another node, or after an upgrade, starts a result of its own.
+  // A job that is requeued on another node or kernel must not resume the old samples.
   if (!resolved.job.name.empty()) {
     append(parts, {resolved.job.name, resolved.job.node, run.machine.kernel});
   }

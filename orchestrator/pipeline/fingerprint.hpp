@@ -5,9 +5,9 @@
 
 namespace ablab {
 
-/// A digest that is equal for runs whose samples may be pooled. It covers the experiment's values
-/// and the arms' trees, but not the file's formatting or the keys that only say when to stop. Keys
-/// at their default are left out, so stored runs still resume after a new key is added.
+/// Hashes the experiment's values and the arms' source trees. Only runs with equal hashes may pool
+/// samples. Limits such as the time budget are left out, so that --resume can raise them. Default
+/// values are left out too, so that adding a key to the format does not change old hashes.
 std::string fingerprint(const Experiment& resolved, const Run& run);
 
 /// The fingerprint of the run stored in `folder`, as this release would compute it. Empty if its

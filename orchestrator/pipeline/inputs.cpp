@@ -86,7 +86,7 @@ RunInputs store_inputs(const PinnedExperiment& pinned, const fs::path& folder) {
   for (const auto& [name, file] : fs::exists(folder / "patches")
                                       ? files_below(folder / "patches", "patches/")
                                       : NamedFiles{}) {
-    // Untracked files may be anything, so no report shows them.
+    // Keep a patch out of the reports if it adds untracked files, which may be private.
     const std::string text = fs::file_size(file) <= k_max_shown_patch_bytes ? read_file(file) : "";
     const bool has_untracked =
         file.filename() == "uncommitted.patch" && has_text(text, "\nnew file mode ");

@@ -2,7 +2,7 @@
 
 #include "pipeline/stages.hpp"
 
-// What a result keeps of its inputs, so that it can be run again and resumed.
+// Stores an experiment's inputs with its result, so that the run can be repeated or resumed.
 
 namespace ablab {
 
@@ -20,15 +20,15 @@ Experiment portable(Experiment experiment);
 /// Writes experiment.yaml and the patch files that it names, and returns what it wrote.
 Experiment store_experiment(Experiment resolved, const fs::path& folder);
 
-/// Writes what a result needs in order to run again: experiment.yaml, the patch files that it
-/// names, the effective diff of each arm, and the local commits and edits that no git remote has.
+/// Writes the files needed to repeat the run: experiment.yaml, its patch files and each arm's diff.
+/// Commits and edits that exist only on this machine are saved as patches too.
 [[nodiscard]] RunInputs store_inputs(const PinnedExperiment& pinned, const fs::path& folder);
 
 /// The files that the arguments name: scripts, draft models and data.
 std::vector<fs::path> argument_files(const Experiment& resolved);
 
-/// Computes Run::argument_files. A file that was modified in the last `unchanged_s` seconds is
-/// taken to be the benchmark's output, and is left out.
+/// Hashes the files that the arguments name. Skips a file that was modified in the last
+/// `unchanged_s` seconds, since the benchmark itself probably wrote that file.
 Options digest_argument_files(const Experiment& resolved, const Cache& cache, double unchanged_s);
 
 }  // namespace ablab

@@ -6,8 +6,8 @@
 
 namespace ablab {
 
-/// Throws Refusal for a user's option that CMake ignored in every arm, and warns of one that only
-/// some arms ignored.
+/// Throws Refusal if CMake ignored one of the user's options in every arm. Returns a warning for
+/// each option that only some arms ignored.
 Warnings check_options_were_used(const MatrixEntryBuilds& entry);
 
 struct ConfigurationDifferences {
@@ -17,7 +17,7 @@ struct ConfigurationDifferences {
 };
 
 /// Compares the arms' CMake configurations before compiling. Throws Refusal for a difference that
-/// is neither declared nor implied, except in a bisection, which only warns.
+/// the experiment's own settings do not explain. A bisection gets a warning instead.
 ConfigurationDifferences compare_configurations(const MatrixEntryBuilds& entry,
                                                 const PinnedExperiment& pinned);
 

@@ -20,8 +20,8 @@ fs::path cuda_compiler(const Variant& baseline, const Cache& cache) {
   }
   std::error_code absent;
   const fs::path file = fs::canonical(baseline.build->project().compilers.at("CUDA").path, absent);
-  // The cuobjdump beside the compiler runs outside the sandbox, so reject a compiler inside the
-  // cache, where a build could have written it.
+  // ablab runs cuobjdump from the compiler's folder, outside the sandbox. So reject a compiler
+  // inside the cache, where an untrusted build could have planted a cuobjdump.
   return is_inside(file, fs::canonical(cache.root())) ? fs::path() : file;
 }
 

@@ -85,7 +85,7 @@ ConfigurationDifferences compare_configurations(const MatrixEntryBuilds& entry,
           fmt::format("{} is '{}' in '{}' and '{}' in '{}'", difference.subject,
                       difference.baseline, reference->arm.name, difference.value, difference.arm)));
     }
-    // Reports show differences from the baseline, and a prebuilt baseline has no configuration.
+    // Report these only if `reference` is the baseline. With a prebuilt baseline, it is not.
     if (reference != entry.variants.data()) {
       comparison.explained.clear();
     }

@@ -36,7 +36,7 @@ const BenchmarkKind& benchmark_kind(const Experiment& experiment) {
 }
 
 std::unique_ptr<Subject> make_subject(const Experiment& experiment) {
-  // A command can belong to any project, so assume ggml only if the experiment names tiers.
+  // A command may be from any project. Assume llama.cpp only if the experiment names its CPU tiers.
   return traits_of(experiment.bench).runs_any_command && experiment.tiers.empty()
              ? std::make_unique<Subject>()
              : llama::make_subject(experiment);

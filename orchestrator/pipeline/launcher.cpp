@@ -13,9 +13,9 @@
 namespace ablab {
 namespace {
 
-/// The share of a launch's wall time in which it was idle. A process is busy while its main thread
-/// is runnable, or while its threads fill its CPUs. A process that did not use more than one CPU,
-/// such as a wrapper script, need fill only one.
+/// The fraction of a launch's wall time that was idle. Busy time is the larger of the main thread's
+/// runnable time and the CPU time divided by `cpus`. If the process used at most one CPU, as a
+/// wrapper script does, its CPU time is not divided.
 double idle_share(const ProcessResult& finished, size_t cpus) {
   const double width = finished.cpu_s > 1.05 * finished.wall_s ? static_cast<double>(cpus) : 1;
   return std::max(1 - std::max(finished.runnable_s, finished.cpu_s / width) / finished.wall_s, 0.0);
@@ -99,7 +99,7 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
   const double start_s = now_s();
   const Cell& cell = m_prepared.run.cells[plan.cell];
   PreparedBenchmark& benchmark = *m_prepared.entry_of(cell).benchmark;
-  // Stage all arms first, so that no file copying happens between the timed launches.
+  // Copy every arm's files into place first, so that no copying happens between timed launches.
   std::deque<ScratchFolder> folders;
   std::vector<Trial> trials;
   std::vector<TimeSlicedCommand> sliced;
@@ -156,7 +156,7 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
     }
     throw LaunchError(first);
   }
-  // If no arm's peak RSS exceeds what it inherited from ablab, record no memory.
+  // A child inherits ablab's peak RSS. If no arm exceeded that, the peaks are unknown: record 0.
   const bool comparable =
       std::ranges::any_of(timed, [](const TimedLaunch& one) { return one.finished.peak_is_own; });
   for (Launch& launch : pair.launches) {

@@ -27,8 +27,8 @@ public:
   Pair take_pair(const PairPlan& plan, Warnings& warnings);
 
 private:
-  /// The benchmark may split a pair's metrics into parts. This runs one pair for each part, and
-  /// merges the results.
+  /// A benchmark may need a separate launch for each group of metrics. This runs one pair for each
+  /// group, and merges the results.
   Pair try_parts(const PairPlan& plan, Warnings& warnings);
   Pair try_pair(const PairPlan& plan, Warnings& warnings);
   /// Throws BadOutput if the launch failed or gave no sample.

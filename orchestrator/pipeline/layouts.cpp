@@ -8,8 +8,8 @@
 namespace ablab {
 namespace {
 
-/// Compilers align functions to 16 bytes, and a CPU fetches 64 at a time. So the layouts of a block
-/// are 16 bytes apart, which puts every function once at each of the four possible offsets.
+/// Layouts come in blocks of four, each shifting the code 16 bytes further. Functions are aligned
+/// to 16 bytes, so a block tries each function at all four positions in a 64-byte cache line.
 cmake::Layout numbered_layout(size_t number, uint64_t seed) {
   constexpr size_t k_alignment = 16;
   constexpr size_t k_max_offset = 1024;

@@ -24,18 +24,18 @@ constexpr const char* k_launch_failed = "launch-failed";
 constexpr const char* k_not_inspected = "the run ended before that was inspected";
 /// How long a review measures when all arms are the same program.
 constexpr double k_identical_code_s = 3;
-/// The longest that a review waits for more verdicts after its first loss. Without a limit it would
-/// go on, since in a large suite some other case always looks close to a loss.
+/// After finding one regression, a review waits at most this long for other cases' verdicts. The
+/// limit is needed because a large suite always has some case that is almost decided.
 constexpr double k_after_first_loss_s = 10;
 
-/// Copies the functions' shares of the run time from the resumed run, whose profiles measured them.
+/// On resuming, copies each function's share of the run time from the earlier run's profiles.
 void take_shares(const std::vector<FileChange>& earlier, std::vector<FileChange>& changes) {
   for (size_t index = 0; earlier.size() == changes.size() && index < changes.size(); ++index) {
     changes[index].functions = earlier[index].functions;
   }
 }
 
-/// Charges all wall time to some step, so that the budget also covers the time between steps.
+/// Times each step from the end of the previous step, so that the gaps count against the budget.
 class Stopwatch {
 public:
   /// Returns the time since the last lap, or `own_s` if ablab was suspended meanwhile.
@@ -91,8 +91,8 @@ public:
         break;
       }
     }
-    // A cell that fails in every arm is only reported. It is an error if only some arms fail, or if
-    // every cell fails.
+    // Tolerate a cell that fails in every arm, unless all cells have failed. A cell that fails in
+    // only some arms is always an error.
     for (const LaunchError& error : m_given_up) {
       if (error.pair.arms.size() < m_run.arms.size() || m_given_up.size() == m_run.cells.size()) {
         throw LaunchError(error);
@@ -101,8 +101,8 @@ public:
   }
 
 private:
-  /// Whether a review can stop early. Otherwise the remaining rows of a large table could use the
-  /// whole budget just to show that nothing changed.
+  /// Whether a review has learnt enough to stop early. Stopping avoids spending the whole budget on
+  /// proving that the remaining rows did not change.
   bool has_its_answer() {
     const std::optional<double>& patience_s = m_prepared.experiment.patience_s;
     if (patience_s && std::ranges::all_of(m_run.cells, &Cell::is_all_controls)) {
@@ -140,8 +140,8 @@ private:
     return m_planner.next_pair();
   }
 
-  /// Checks, once for each cell, whether the arms would disturb each other if they ran at once. If
-  /// so, switches the cell to whole launches and returns true.
+  /// Taking turns keeps all arms running at once. If the arms would then conflict, this switches
+  /// the cell to launching one arm at a time, and returns true. Each cell is checked once.
   bool gives_up_turns(size_t index) {
     if (only_whole_launches(m_run, index, m_planner.samples()[index]) ||
         !m_searched_for_conflicts.insert(index).second) {
@@ -161,7 +161,7 @@ private:
         inspect(m_result, index, m_layouts, m_profiles, m_context.scratch.path());
     Cell& cell = m_run.cells[index];
     for (size_t arm = 1; arm < found.size(); ++arm) {
-      // Timed launches compare a command's output, so keep what they have already found.
+      // If this inspection did not check the output, keep the check that the timed launches made.
       if (found[arm].output.state == Output::unchecked &&
           cell.inspections[arm].output.remark != k_not_inspected) {
         found[arm].output = cell.inspections[arm].output;
@@ -218,7 +218,7 @@ private:
     for (size_t arm = 1; arm < cell.inspections.size(); ++arm) {
       const OutputCheck check = outputs.check(m_prepared.experiment.bench.output, cell, arm);
       OutputCheck& stored = cell.inspections[arm].output;
-      // After resuming, keep the stored finding until there are enough new pairs to replace it.
+      // After resuming, keep the stored output check until there are enough new pairs to redo it.
       if (stored.state == Output::unchecked || outputs.has_enough_pairs()) {
         const bool is_news = std::exchange(stored, check).state != check.state;
         if (is_news && check.state == Output::differs) {
@@ -326,7 +326,7 @@ std::exception_ptr measure(const OpenResult& result, PipelineContext& context,
   Run& run = result.prepared.run;
   std::exception_ptr failure;
   std::erase_if(run.warnings, [](const Warning& one) { return one.code == k_launch_failed; });
-  // Do not inspect a cell twice, or resuming would give a failed inspection a second chance.
+  // Inspect only cells that have no inspection yet, so that resuming cannot erase a failed check.
   for (Cell& cell : run.cells) {
     if (cell.inspections.empty() && !result.prepared.options.brief) {
       cell.inspections.assign(run.arms.size(), not_inspected(k_not_inspected));

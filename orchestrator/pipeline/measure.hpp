@@ -8,7 +8,7 @@
 
 namespace ablab {
 
-/// A prepared experiment whose run and inputs are stored, so that samples can follow.
+/// A prepared experiment with a result folder that is ready to receive samples.
 struct OpenResult {
   PreparedExperiment& prepared;
   ResultFolder folder;
@@ -22,8 +22,8 @@ OpenResult open_result(PreparedExperiment& prepared, const PipelineContext& cont
 /// Called after each pair with the index of that pair's cell. Returns true to stop measuring.
 using StopEarly = std::function<bool(const Samples&, size_t cell)>;
 
-/// Inspects cells and measures pairs, storing each, until the planner or `stop_early` says to stop.
-/// Returns the exception that ended measuring before that, or null.
+/// Inspects cells and measures pairs until the planner or `stop_early` says to stop. Stores each
+/// result as it arrives. If an exception ends the measuring, returns that exception; else null.
 std::exception_ptr measure(const OpenResult& result, PipelineContext& context,
                            const StopEarly& stop_early = {});
 

@@ -61,7 +61,7 @@ BenchmarkSetup benchmark_setup(const Experiment& experiment, const MatrixEntryBu
 PreparedExperiment prepare(const PinnedExperiment& pinned, const CompiledBuilds& builds,
                            PipelineContext& context) {
   PreparedExperiment prepared{pinned};
-  // Add these options to build.allow, so that running the stored experiment is not refused.
+  // Allow the options that differ in this bisection, or rerunning its experiment would be refused.
   for (const std::string& option : builds.undeclared_options) {
     add_unique(prepared.experiment.build.allow, option);
   }

@@ -77,7 +77,7 @@ void refuse_spent_budget(const ResultFolder& earlier, const MeasureSpec& measure
 
 void refuse_other_conditions(const Run& earlier, const PreparedExperiment& prepared,
                              const Cache& cache) {
-  // The earlier run was stored with private names removed, so compare it in that form.
+  // The earlier run was stored without private names. Remove them here too, before comparing.
   const Run run = without_private_names(prepared.run);
   const Options argument_files = digest_argument_files(prepared.experiment, cache, 0);
   const auto refuse_unless = [&](bool same, const char* what) {
@@ -89,7 +89,7 @@ void refuse_other_conditions(const Run& earlier, const PreparedExperiment& prepa
     }
   };
   const auto identify = [](const Machine& one) { return std::tie(one.cpu, one.cpus, one.kernel); };
-  // Switching schedules after seeing a result would be a second try, and inflate the error rate.
+  // Trying another schedule after seeing a result would raise the chance of a false verdict.
   refuse_unless(run.measure.schedule == earlier.measure.schedule ||
                     run.measure.schedule == Schedule::launches,
                 "measure.schedule has");

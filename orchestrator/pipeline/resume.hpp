@@ -3,7 +3,7 @@
 #include "pipeline/stages.hpp"
 #include "store/result.hpp"
 
-// Which stored run --resume continues, and whether it may.
+// Finds the stored run that --resume should continue, and checks that continuing is valid.
 
 namespace ablab {
 
@@ -19,9 +19,9 @@ bool is_finished(const ResultFolder& folder);
 /// The newest stored run that has the same fingerprint as `pinned`.
 std::optional<ResultFolder> find_same_run(const PinnedExperiment& pinned, const fs::path& results);
 
-/// Call this when find_same_run() finds nothing. Throws Refusal if a stored run has the same name,
-/// since the experiment must then have changed. Otherwise throws InputError, unless the last run
-/// died before its first sample (`died_early`).
+/// Explains why find_same_run() found nothing. Throws Refusal if a stored run has the same name,
+/// since the experiment must then have changed. Otherwise throws InputError, unless `died_early`
+/// says that the last run died before its first sample.
 void refuse_if_changed(const Run& run, const fs::path& results, bool died_early);
 
 /// Throws Refusal if the earlier result was retracted or superseded.
@@ -39,10 +39,10 @@ class Attempt {
 public:
   Attempt(const Cache& cache, fs::path results, std::string name);
 
-  /// Whether the last run of this name never got as far as its reports.
+  /// Whether the previous run with this name stopped before writing its reports.
   bool follows_unfinished() const { return m_earlier.has_value(); }
   void begin() const;
-  /// Creates a result folder, or on resuming reuses the unfinished run's if that holds only logs.
+  /// Creates a result folder. On resuming, reuses the previous run's folder if it holds only logs.
   ResultFolder make_folder(Start start) const;
   void finish() const { fs::remove(m_note); }
 

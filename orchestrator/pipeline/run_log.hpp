@@ -30,7 +30,7 @@ private:
 
 /// Adds the warnings that the journal does not have yet, and shows them.
 void add_warnings(RunJournal& journal, const Warnings& warnings, Observer& observer);
-/// Records the time since `start_s`.
+/// Records the time since `start_s` as the duration of `stage`.
 void add_stage_time(RunJournal& journal, const std::string& stage, double start_s);
 
 }  // namespace ablab

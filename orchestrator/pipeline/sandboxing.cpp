@@ -9,7 +9,7 @@
 namespace ablab {
 namespace {
 
-/// The texts of the experiment that may name files.
+/// The experiment's string values that may contain file paths.
 Strings declared_texts(const Experiment& resolved) {
   Experiment experiment = portable(resolved);
   const BenchSpec& bench = experiment.bench;
@@ -50,9 +50,9 @@ std::vector<fs::path> private_folders(const fs::path& home) {
   return folders;
 }
 
-/// Exposes the toolchain folders that PATH and the other build variables name. The user did not set
-/// those for untrusted code, so a folder that also holds private data exposes only its programs,
-/// libraries and headers, and a checkout exposes nothing.
+/// Makes the toolchain folders in PATH and the other build variables readable in the sandbox. If
+/// such a folder also holds private data, only its programs, libraries and headers are readable.
+/// Folders inside `checkouts` stay hidden, except Python environments.
 void show_toolchain(SandboxRules& rules, const std::vector<fs::path>& checkouts) {
   std::vector<fs::path> guarded = private_folders(environment_value("HOME").value_or("/"));
   append(guarded, rules.hidden);
@@ -109,14 +109,14 @@ SandboxRules common_rules(const Experiment& experiment, const PipelineContext& c
     rules.show_with_package(path);
   }
   const std::vector<fs::path> checkouts = checkouts_of(experiment);
-  // Hide the checkouts, which may lie in a readable system folder such as /opt, unless the
-  // experiment names them.
+  // Hide the checkouts explicitly, since one may lie in a readable system folder such as /opt. A
+  // checkout that the experiment asks to read stays visible.
   std::ranges::copy_if(checkouts, std::back_inserter(rules.hidden), [&](const fs::path& checkout) {
     return !rules.readable.contains(checkout);
   });
   show_toolchain(rules, checkouts);
-  // ablab itself runs in the sandbox to trace launches. When it is installed from the archive, it
-  // needs its libraries in lib/ablab.
+  // ablab itself runs in the sandbox to trace launches. A release build of ablab also needs its
+  // bundled libraries in lib/ablab.
   rules.show(own_program());
   rules.show(own_program().parent_path().parent_path() / "lib/ablab");
   return rules;

@@ -11,8 +11,8 @@ namespace ablab {
 /// Why no sandbox can start here, with the remedy; empty if one can.
 std::string sandbox_obstacle();
 
-/// Enables the sandbox if `foreign_code`, from Sources::foreign_code(), is not empty. If the user
-/// has turned the sandbox off, it only warns.
+/// Enables the sandbox if `foreign_code` is not empty. That string describes code that the user may
+/// not have written. If the user has turned the sandbox off, this only warns.
 void confine_foreign_code(SandboxSpec& sandbox, const std::string& foreign_code,
                           Observer& observer);
 
@@ -28,9 +28,9 @@ std::optional<SandboxRules> rules_for_builds(const Experiment& experiment,
 std::optional<SandboxRules> rules_for_launches(const Experiment& experiment, const ArmSpec& arm,
                                                const PipelineContext& context);
 
-/// Sandboxed builds use a separate compiler cache for each upstream. Only an unchanged commit of
-/// that upstream's default branch may write to it, so a pull request cannot poison it. A pull
-/// request's base fills the cache, which saves each review from compiling everything twice.
+/// Chooses the arm's compiler cache. Sandboxed builds have a separate cache for each upstream. Only
+/// builds of unpatched commits on the default branch may write to that cache, so a pull request
+/// cannot poison it.
 cmake::CompilerCache compiler_cache_for(const PinnedExperiment& pinned, const ArmRecord& arm,
                                         Cache& cache);
 

@@ -12,17 +12,17 @@ namespace ablab {
 
 /// The ways in which a bisection step differs from an ordinary run.
 struct PipelineOptions {
-  /// Differences in configuration are reported and not refused, since one may be the cause. A
-  /// timeout ends the measuring, since it may be the answer.
+  /// If true, differing CMake configurations give a warning, not a refusal, and a timeout ends the
+  /// measuring. Either may be the very regression that the bisection is looking for.
   bool across_commits = false;
-  /// Leaves out the diff and the changed functions, which are slow to find between distant commits,
-  /// and the inspection of the cells.
+  /// Skips inspecting the cells. Also skips the diff and the list of changed functions, which are
+  /// slow to compute for distant commits.
   bool brief = false;
-  /// The step only guides the search and blames no commit, so it may compare builds from different
-  /// batches of this PipelineContext.
+  /// True if the step only narrows the search and blames no commit. Such a step may reuse any build
+  /// from this PipelineContext, even if the arms were not built together.
   bool only_steers = false;
-  /// If set, these trees decide the project's default options instead of the arms' own trees. The
-  /// user's options were already checked against them, and are not checked again.
+  /// If set, default build options are read from these source trees, not from the arms' trees. The
+  /// check that CMake used each of the user's options is then skipped.
   std::vector<TreeReader> reference_trees;
   /// The only cell to build for and measure.
   std::optional<Cell> only;
@@ -35,7 +35,7 @@ struct PinnedExperiment {
   Experiment experiment;
   PipelineOptions options;
   Sources sources;
-  /// So far this holds the request, the sources, the arms' commits and the fingerprint.
+  /// Only partly filled in: the request, the sources, the arms' commits and the fingerprint.
   Run run;
 };
 
@@ -45,16 +45,16 @@ struct MatrixEntryBuilds {
   /// The options of build.cmake, merged with those of the matrix entry.
   Options cmake;
   std::shared_ptr<const Subject> subject;
-  /// By arm.
+  /// One for each arm.
   std::vector<Variant> variants;
   std::vector<Tier> tiers;
   fs::path logs;
-  /// CMake options that differ between the arms as a consequence of the options that they declare.
+  /// CMake options that may differ between the arms, as a side effect of options that the user set.
   Strings implied_differences;
 
   /// `text`, with the entry's name if it has one.
   std::string label(const std::string& text) const;
-  /// What a variant must build for the tiers that run.
+  /// The build targets that `variant` needs for the tiers that are not skipped.
   Strings targets(const Variant& variant) const { return subject->tier_targets(variant, tiers); }
 };
 
@@ -63,7 +63,7 @@ struct ConfiguredBuilds {
   /// The pinned arms, with their compilers and CMake options filled in.
   std::vector<ArmRecord> arms;
   std::vector<BuildDifference> differences;
-  /// The options in which the commits of a bisection differ.
+  /// CMake options whose values differ between a bisection's commits.
   Strings undeclared_options;
   /// The tiers, metrics and cells, as far as they are known before anything is compiled.
   RunScope scope;
@@ -95,7 +95,6 @@ CompiledBuilds build(const ConfiguredBuilds& configured, PipelineContext& contex
 PreparedExperiment prepare(const PinnedExperiment& pinned, const CompiledBuilds& builds,
                            PipelineContext& context);
 
-/// Configures, builds and prepares.
 PreparedExperiment make_ready(const PinnedExperiment& pinned, PipelineContext& context,
                               const fs::path& logs);
 
@@ -104,8 +103,7 @@ Run describe_run(const PinnedExperiment& pinned, const ConfiguredBuilds& builds)
 BenchmarkSetup benchmark_setup(const Experiment& experiment, const MatrixEntryBuilds& entry,
                                PipelineContext& context);
 
-/// Returns the run with the records of the experiment's checks. Throws only if a check cannot be
-/// started at all.
+/// Returns the run with the checks' results added. Throws only if a check cannot be started.
 [[nodiscard]] Run run_checks(const PreparedExperiment& prepared, PipelineContext& context,
                              const fs::path& logs);
 /// Returns the run with the perplexity measurements that bench.perplexity asks for, if any.
@@ -113,7 +111,7 @@ BenchmarkSetup benchmark_setup(const Experiment& experiment, const MatrixEntryBu
 
 /// Returns a reader of the source tree for each arm that is built from sources.
 std::vector<TreeReader> tree_readers(const Sources& sources);
-/// Configures builds that will be compared. Reuses cached ones only if they were made together.
+/// Configures builds that will be compared. Reuses cached builds only if all were made together.
 std::vector<cmake::Build> open_builds(const std::vector<cmake::BuildRequest>& requests,
                                       PipelineContext& context, const PipelineOptions& options);
 

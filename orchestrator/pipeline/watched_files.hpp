@@ -5,15 +5,13 @@
 
 namespace ablab {
 
-/// Watches the programs, libraries, models and other inputs outside ablab's cache, since anybody
-/// may replace them during a run.
+/// Watches the programs, models and other inputs outside ablab's cache for changes during a run.
 class WatchedFiles {
 public:
   WatchedFiles(const PreparedExperiment& prepared, const Cache& cache);
 
-  /// Throws Refusal if a watched file has changed. But a file that changes during a cell's first
-  /// pair and is not a loaded program is taken to be the benchmark's output, and is no longer
-  /// watched.
+  /// Throws Refusal if a watched file has changed. The exception is a data file that changes during
+  /// a cell's first pair: the benchmark probably writes that file, so it is no longer watched.
   void check_after(const PairPlan& plan);
 
 private:

@@ -26,13 +26,14 @@ enum class Action {
 struct Message {
   Action action = Action::prepare;
   std::string job;
-  /// Identifies one invocation of ablab, so that --resume restarts a failed job but a reconnection
-  /// does not.
+  /// Identifies one invocation of ablab. A new value (from --resume) makes the host restart a
+  /// failed job. A reconnection sends the same value, so it restarts nothing.
   std::string attempt;
   /// Keyed by relative path. A path that ends in a slash is a folder.
   std::map<std::string, File> files;
-  /// Keyed by path on the user's machine. In a request, the value is that path relative to the home
-  /// folder, or empty. In a reply, it is the full path on the host.
+  /// The files that the host must locate, keyed by path on the user's machine. In a request, the
+  /// value is that path relative to the home folder, or empty if the file is outside that folder.
+  /// In a reply, the value is the full path on the host.
   std::map<std::string, std::string> places;
   /// Why the host cannot run the job; empty if it can.
   std::string problem;
