@@ -9,10 +9,9 @@
 namespace ablab {
 namespace {
 
-/// Distances in lines. A figure is attributed to an upstream name or a result id within
-/// k_name_reach. A table that does not look pasted from ablab is compared with an id within
-/// k_id_reach.
+/// A figure is checked if the upstream's name or a result id is within this many lines of it.
 constexpr size_t k_name_reach = 2;
+/// A table with no verdict column is compared only with a result id within this many lines.
 constexpr size_t k_id_reach = 6;
 
 constexpr const char* k_id = R"((?<!\d)20\d{6}-\d{6}-\w[\w-]{0,99}(?<!-))";
@@ -63,8 +62,8 @@ std::map<size_t, std::string> DocumentAuditor::audit_ids(const Page& page,
   std::map<size_t, std::string> ids;
   for (size_t line = 0; line < page.lines.size(); ++line) {
     for (const Strings& match : search_all(replace_all(page.lines[line], "\\", ""), k_id)) {
-      // In a file name, words may follow the id, so strip them until the id is known. A number such
-      // as "-2" stays, since it marks a different result.
+      // In a file name, words may follow the id, as in ID-report. Strip them until a stored id is
+      // left. Keep a numeric suffix such as "-2", which marks a different result.
       std::string id = match[0];
       while (!m_results.contains(id) &&
              !search(id, R"(\A.{17,}[-_][A-Za-z][[:alnum:]]*\z)").empty()) {
@@ -94,7 +93,7 @@ DocumentAuditor::Comparison DocumentAuditor::compare_table(
                      }));
   };
   Comparison best;
-  // Try the nearest id above the table, where reports put it, and the nearest one below.
+  // Try the nearest result id on each side of the table. ablab's own reports put the id above.
   const auto below = ids.upper_bound(table.header);
   for (const auto near : {below == ids.begin() ? ids.end() : std::prev(below), below}) {
     if (near == ids.end() ||
@@ -152,8 +151,8 @@ std::vector<Figure> DocumentAuditor::attributed_in_row(const PageTable& table, c
         figure.decimal_factor = unit->decimal_factor;
       }
     }
-    // If one column is the upstream's, the other columns hold somebody else's figures. Ratios and
-    // percentages are still checked, since they compare with the upstream.
+    // If a column is titled with the upstream's name, the other columns measure other projects and
+    // are skipped. Their ratios and percentages are kept, as those compare with the upstream.
     std::ranges::copy_if(found, std::back_inserter(figures), [&](const Figure& figure) {
       const bool compares =
           figure.quantity == Quantity::ratio || figure.quantity == Quantity::percentage;

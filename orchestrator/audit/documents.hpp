@@ -17,28 +17,28 @@ struct DocumentIssue {
 /// Checks the figures, tables and result ids in documents against the stored results.
 class DocumentAuditor {
 public:
-  /// `names` are the words by which a page attributes a figure to the upstream.
+  /// `names` are the upstream project's names. Figures that appear near one of them are checked.
   explicit DocumentAuditor(const Strings& names);
 
   /// `doubt` says why the result cannot be trusted, and is empty if it can.
   void add(const Result& result, const std::string& doubt);
   std::vector<DocumentIssue> audit(const Page& page) const;
 
-  /// Sentences for the report on what an audit cannot detect.
+  /// Sentences that tell the user what an audit cannot detect.
   static Strings limits();
 
 private:
   struct Stored {
     std::string doubt;
     StoredTable table;
-    /// Figures from the result's warnings and conditions. Only a page with its id may quote them.
+    /// Figures from the result's warnings and conditions. Quoting one requires the result's id.
     FigurePool circumstances;
   };
 
   std::map<size_t, std::string> audit_ids(const Page& page,
                                           std::vector<DocumentIssue>& places) const;
-  /// Maps the line of each table row that belongs to a result to an issue, or to nothing if the row
-  /// agrees with the result.
+  /// Has an entry for each table row that was matched to a stored result, keyed by line number. The
+  /// value is the row's issue, or nothing if its figures are correct.
   using Comparison = std::map<size_t, std::optional<DocumentIssue>>;
   Comparison compare_table(const Page& page, const PageTable& table,
                            const std::map<size_t, std::string>& ids) const;

@@ -28,7 +28,7 @@ struct Figure {
 /// Finds the numbers that have a unit. `units` lists throughput units besides tokens per second.
 std::vector<Figure> find_figures(const std::string& text, const Strings& units);
 
-/// The numbers that stand as words of their own, with or without a unit, read as `quantity`.
+/// Finds every number that is not part of a word, and reads it as `quantity`. No unit is needed.
 std::vector<Figure> find_numbers(const std::string& text, Quantity quantity);
 
 /// The figures that a document might quote for this row.
@@ -39,7 +39,7 @@ Strings circumstances_of(const Result& result);
 
 class FigurePool {
 public:
-  /// Adds the result's figures, except those from circumstances_of(), which are not findings.
+  /// Adds the result's figures, except those about measuring conditions (see circumstances_of()).
   void add(const Result& result);
   void add_text(const std::string& text);
   bool has(const Figure& figure) const;

@@ -9,15 +9,15 @@ class StoredTable {
 public:
   explicit StoredTable(const Result& result);
 
-  /// Compares one pasted row. Returns nothing if it is not a row of this result, an empty string if
-  /// it agrees with one, and otherwise what the stored row says.
+  /// Compares one pasted row with the stored rows. Returns nothing if no stored row corresponds to
+  /// it, and "" if its figures are correct. Otherwise returns the stored row as text.
   std::optional<std::string> compare(const Strings& titles, const Strings& cells) const;
 
 private:
   struct Line {
     /// A pasted row must contain all of these words to match this row.
     Strings labels;
-    /// The values that a column may hold, by a word in its title. The first matching word is used.
+    /// Each word has the values allowed in a column with that word in its title. First match wins.
     std::vector<std::pair<std::string, std::vector<double>>> by_title;
     /// What any other column may hold.
     std::vector<double> figures;

@@ -6,8 +6,8 @@
 
 namespace ablab {
 
-/// The files built into ablab: the demo's files, by their path in the repository, and the libraries
-/// that are preloaded into benchmarks, by name. The build generates the definition.
+/// The files built into the ablab binary; the build generates the definition. A demo file's key is
+/// its path in the repository. The key of a library that is preloaded into benchmarks is its name.
 const std::map<std::string, std::string_view>& embedded_files();
 
 }  // namespace ablab

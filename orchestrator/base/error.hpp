@@ -24,8 +24,8 @@ public:
   using OperationError::OperationError;
 };
 
-/// A figure in the output could mean more than one thing. This ends the run, because dropping only
-/// those launches would bias the rest.
+/// A number in the benchmark's output can be read in more than one way. This ends the run, because
+/// dropping only the affected launches would bias the result.
 class AmbiguousFigure : public BadOutput {
 public:
   using BadOutput::BadOutput;
@@ -55,7 +55,7 @@ public:
   Interrupted() : std::runtime_error("interrupted") {}
 };
 
-/// Detects a full disk from the message of a library or a child, which report it in no other way.
+/// Detects a full disk from an error message. Libraries and child processes give no other sign.
 inline OperationError::Cause cause_in(std::string_view message) {
   const bool is_full = message.find("No space left on device") != std::string_view::npos ||
                        message.find("Disk quota exceeded") != std::string_view::npos;

@@ -7,7 +7,7 @@
 
 namespace ablab {
 
-/// SHA-256 in hex. Splitting the same text into other parts gives another hash.
+/// SHA-256 in hex. The boundaries count: {"ab", "c"} and {"a", "bc"} hash differently.
 std::string hash_parts(const Strings& parts);
 /// SHA-256 in hex, read in constant memory.
 std::string hash_file(const std::filesystem::path& file);

@@ -25,7 +25,7 @@ void expect_integers_fit(const Json& json) {
       throw Json::out_of_range::create(406, "an integer has a value that it cannot hold", &json);
     }
   } else if constexpr (requires { typename Value::value_type; }) {
-    // A single value iterates as a list of one, and null as an empty list.
+    // The JSON library iterates over a scalar as a list of one, and over null as an empty list.
     for (const Json& item : json) {
       expect_integers_fit<typename Value::value_type>(item);
     }
@@ -47,7 +47,7 @@ Value required_field(const Json& object, const char* key) {
   return value;
 }
 
-/// A missing field is zero or empty.
+/// Returns zero or an empty value if the field is missing.
 template <typename Value>
 Value optional_field(const Json& object, const char* key) {
   return object.contains(key) ? required_field<Value>(object, key) : Value{};

@@ -15,7 +15,7 @@ public:
   /// A message that stays visible, unlike a progress message.
   virtual void note(const std::string& /*text*/) {}
   virtual void warn(const std::string& /*text*/) {}
-  /// The state of a long operation, which the next call replaces.
+  /// Shows the state of a long operation. Each call replaces the previous message.
   virtual void progress(const std::string& /*text*/, std::optional<double> /*seconds_left*/) {}
   /// Shows the results so far above the next progress message. `make_table` is called only if they
   /// are shown.

@@ -8,8 +8,8 @@
 
 namespace ablab {
 
-/// A SplitMix64 generator. The standard distributions differ between libraries, but a seed must
-/// give the same launch order and the same synthetic model everywhere.
+/// A SplitMix64 generator. A seed must give the same launch order and synthetic model everywhere.
+/// <random> cannot promise that, as its distributions differ between standard libraries.
 class Random {
 public:
   explicit Random(uint64_t seed) : m_state(seed) {}

@@ -9,7 +9,7 @@ namespace ablab {
 
 enum class Align { left, right };
 
-/// Which of the two tables a column goes to, when a table that is too wide is split in two.
+/// Where a column goes when a wide table is split into an upper and a lower table.
 enum class Fold { both, upper, lower };
 
 struct Column {
@@ -22,7 +22,7 @@ struct Column {
 struct Table {
   std::vector<Column> columns;
   std::vector<Strings> rows;
-  /// One priority per row, or empty if all are equal. If space is short, the highest stay.
+  /// One per row, or empty if all are equal. If space is short, low-priority rows are dropped.
   std::vector<int> priorities;
 };
 
@@ -35,7 +35,7 @@ std::string wrap(const std::string& text, size_t width, const std::string& first
                  const std::string& indent);
 
 std::string render_aligned(const Table& table);
-/// As one table if it fits in `width` columns, or else as two.
+/// Renders one table if it fits in `width` characters. Otherwise splits it into two tables.
 std::string render_folded(const Table& table, size_t width);
 
 }  // namespace ablab

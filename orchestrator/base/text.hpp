@@ -10,7 +10,7 @@ namespace ablab {
 
 using Strings = std::vector<std::string>;
 
-/// Empty parts are kept, except one after a final separator.
+/// Keeps empty parts, except at the end: "a,,b," gives {"a", "", "b"}.
 Strings split(std::string_view text, char separator);
 Strings split_words(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);
@@ -37,7 +37,8 @@ struct Capture {
   size_t match_end = 0;
   std::string label;
 };
-/// Finds every match. A group named `label` fills Capture::label, and does not count as the first.
+/// Finds every match. If the pattern has a group named `label`, its text goes in Capture::label.
+/// That group is skipped when choosing the group for Capture::start and Capture::end.
 std::vector<Capture> find_captures(const std::string& text, const std::string& pattern,
                                    const char* label = "");
 std::string replace_pattern(const std::string& text, const std::string& pattern,
@@ -51,7 +52,7 @@ std::string list_some(const Strings& items, size_t max_count);
 /// "1 pair", "2 pairs".
 std::string count_of(size_t count, std::string_view noun);
 
-/// A sentence that offers the nearest valid name, or all of them when none is near.
+/// A sentence that suggests the valid name closest to `wrong`. If none is close, it lists them all.
 std::string suggest(std::string_view wrong, const Strings& valid);
 
 /// Joins the words, quoted as a shell would need them. For display: ablab never starts a shell.

@@ -59,7 +59,7 @@ std::optional<uint64_t> parse_size(const std::string& text) {
   return static_cast<uint64_t>(*number * std::pow(1024, std::string_view(" kmgt").find(parts[2])));
 }
 
-/// Only a rise from zero gives a larger fraction than this, and it is shown as infinite.
+/// A change above this can only be a rise from zero, so it is shown as infinite.
 constexpr double k_boundless = 1e15;
 
 std::string format_change(double fraction) {

@@ -11,7 +11,7 @@ std::vector<Change> patches_in(const std::filesystem::path& folder, Direction di
   std::vector<Change> patches;
   for (std::error_code no_folder;
        const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
-    // An empty commit gives an empty file.
+    // Skip empty files, which git writes for empty commits.
     if ((entry.path().extension() == ".patch" || entry.path().extension() == ".diff") &&
         !std::filesystem::is_empty(entry.path())) {
       patches.push_back({direction, entry.path().filename().string(), entry.path()});
@@ -37,7 +37,8 @@ Change read_change(const Node& node, Direction direction, const Folders& folders
     return {direction, commit[1], {}};
   }
   const std::filesystem::path path = read_path(node, folders);
-  // A branch may be named like a program in the folder, so an executable without a dot is no patch.
+  // A branch may share its name with a program in the folder, such as `bench`. So an executable
+  // file without a dot in its name is not taken for a patch.
   using std::filesystem::perms;
   if (std::filesystem::is_regular_file(path) &&
       (has_text(text, ".") ||
@@ -77,7 +78,7 @@ void check_pull_urls(const Node& node, std::string url) {
   }
   const std::string named = repository_of_pull(node.scalar);
   const auto identify = [](const std::string& text) {
-    // llama.cpp has moved, and its old addresses still lead there.
+    // llama.cpp moved from ggerganov to ggml-org, so both URLs name the same repository.
     return search(replace_all(lower(text), "/ggerganov/", "/ggml-org/"),
                   R"((?:://(?:[^/]*@)?|@)([^/:]+)[/:](.*?)(?:\.git)?/*\z)");
   };

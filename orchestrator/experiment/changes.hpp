@@ -9,8 +9,8 @@ namespace ablab {
 /// Reads one change or a list of them. A folder stands for the patch files in it.
 std::vector<Change> read_changes(const Node& node, Direction direction, const Folders& folders);
 
-/// Throws if `node`, or a change below it, is the URL of a pull request in another repository on
-/// the same host as `url`. Only its number would be used, and that names another pull request.
+/// Throws if `node` holds the URL of a pull request in another repository on `url`'s host. ablab
+/// keeps only the number from such a URL, so it would fetch the wrong pull request.
 void check_pull_urls(const Node& node, std::string url);
 
 /// The URL of a pull request's repository; empty if the text is no pull request's URL.

@@ -21,8 +21,8 @@ Reader<Value> without_folders(Value (*read)(const Node&)) {
   return [read](const Node& node, const Folders& /*folders*/) { return read(node); };
 }
 
-/// A number above zero. A file shows it multiplied by `scale` and followed by `unit`, while a
-/// fingerprint holds the plain number.
+/// A codec for a positive number. With `scale` 100 and `unit` "%", 0.01 is written to a file as 1%.
+/// A fingerprint gets the plain 0.01.
 Codec<double> quantity(const Schema& schema, std::optional<double> (*parse)(const std::string&),
                        const char* wanted, double scale, const char* unit) {
   return {schema,

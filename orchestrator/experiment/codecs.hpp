@@ -2,7 +2,7 @@
 
 #include "experiment/keys.hpp"
 
-// The codecs of the values that many keys share. Empty and false values are not written.
+// Codecs for the value types that many keys share. Empty and false values are not written.
 
 namespace ablab::codec {
 
@@ -21,8 +21,8 @@ Codec<Strings> texts(Strings (*read)(const Node&));
 /// One or more names, none twice.
 Codec<Strings> names();
 
-/// One command or a list of them. A command is a list of arguments, which `read` reads, or a line
-/// for the shell.
+/// One command or a list of them. Each is either a shell command line, or a list of arguments that
+/// is parsed by `read`.
 Codec<Commands> commands(const Reader<Strings>& read);
 
 /// A map from names to single values.

@@ -14,7 +14,7 @@
 namespace ablab {
 namespace {
 
-/// These limit the expanded tree, as aliases can make a small file huge or endless.
+/// Limits on the tree after YAML aliases are expanded. Aliases can make a small file endless.
 constexpr size_t k_max_values = 20000;
 constexpr size_t k_max_depth = 16;
 
@@ -22,8 +22,8 @@ std::string child_path(const std::string& parent, const std::string& key) {
   return parent.empty() ? key : fmt::format("{}.{}", parent, key);
 }
 
-/// Rejects text on which yaml-cpp makes no progress. At a stray comma it would start empty
-/// documents for ever, until memory runs out.
+/// Stops yaml-cpp from looping. On a stray comma, it would otherwise produce empty documents until
+/// memory runs out.
 class StallGuard : public YAML::EventHandler {
 public:
   static void check(const std::string& text) {

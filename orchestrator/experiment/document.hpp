@@ -25,7 +25,7 @@ struct Node {
   /// Where the value was written: "file:line", or the --set option that gave it.
   std::string origin;
 
-  /// These make nodes for writing. An empty text or list gives a null node, except in of_quoted().
+  /// These build nodes for output. Empty input gives a null node, except in of_quoted().
   static Node of_text(const std::string& text);
   static Node of_quoted(const std::string& text);
   static Node of_texts(const Strings& texts);
@@ -48,7 +48,7 @@ struct Node {
   /// Throws unless this is a map whose keys are all in `valid`.
   void expect_keys(const Strings& valid) const;
   const Node* find(const std::string& name) const;
-  /// The entry with this key, or this node if there is none, so that an error still has a place.
+  /// The entry with this key. If there is none, returns this node, so errors still have a location.
   const Node& at(const std::string& name) const;
   const Node& require(const std::string& name, const std::string& example) const;
 };

@@ -34,7 +34,7 @@ void check_matrix(const Node& root, const Experiment& experiment) {
 void check_cells(const Node& root, const Experiment& experiment) {
   const BenchSpec& bench = experiment.bench;
   for (const Node& entry : root.at("bench").entries_of("params")) {
-    // A command may have a parameter named `threads`, as it has no bench.threads to clash with.
+    // `threads` is a reserved name, except for `kind: command`, which has no bench.threads.
     if (entry.key != "threads" || !traits_of(bench).runs_any_command) {
       expect_parameter_name(entry);
     }
@@ -70,7 +70,7 @@ void check_keys_for_commands(const Node& root, const Experiment& experiment) {
   }
 }
 
-/// In an experiment without an upstream, marks the arms whose commands can run with nothing built.
+/// If the experiment asks for no build, clears `has_sources` on the arms that can run without one.
 void mark_unbuilt_arms(const Node& root, const KindSyntax& kind, Experiment& experiment) {
   const auto alters_sources = [](const ArmSpec& arm) {
     return needs_upstream(arm) && !(arm.changes.empty() && arm.ref.empty() && arm.cmake.empty());
@@ -158,7 +158,7 @@ Experiment ExperimentFormat::parse(const ExperimentText& text) const {
   Experiment experiment{.name = text.file.stem().string(), .folder = text.folders.experiment};
   read_keys(root, m_keys, {text.folders, experiment}, experiment);
   if (text.arms == Arms::ignored) {
-    // A check that must fail in one arm is about one change, and a bisection has none.
+    // A bisection makes its own arms, so drop the checks that expect a named arm to fail.
     std::erase_if(experiment.checks,
                   [](const CheckSpec& check) { return !check.fails_in.empty(); });
   }

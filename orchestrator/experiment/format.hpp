@@ -15,7 +15,7 @@ struct ExperimentText {
   /// The --set options, each as KEY=VALUE.
   Strings overrides;
   Arms arms = Arms::required;
-  /// Default sections. Each of their keys applies unless `yaml` sets it.
+  /// Default values for the file's keys. A key that is set in `yaml` overrides its default.
   Node defaults;
 };
 
@@ -28,8 +28,8 @@ public:
   Experiment parse(const ExperimentText& text) const;
   /// Writes YAML that parses to the same experiment. Patch paths are written as they are.
   std::string to_yaml(const Experiment& experiment) const;
-  /// A digest of the values that affect samples, by which --resume recognises an experiment. New
-  /// keys at their defaults do not change it.
+  /// A digest of the values that affect samples. --resume uses it to recognise an experiment. Keys
+  /// at their default values are left out, so adding a key to ablab keeps old digests valid.
   std::string digest(const Experiment& experiment) const;
   std::string json_schema() const;
 

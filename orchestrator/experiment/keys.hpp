@@ -4,8 +4,8 @@
 
 #include "experiment/values.hpp"
 
-// A key of the experiment file is declared once, as a Key. Reading it, writing it, its JSON Schema
-// and its part in a run's fingerprint all follow from that declaration.
+// Each key of the experiment file is declared once, as a Key. That declaration drives reading,
+// writing, the JSON Schema and the run's fingerprint.
 
 namespace ablab {
 
@@ -17,7 +17,7 @@ struct ReadContext : Folders {
 enum class Purpose {
   /// For an experiment file that reads back to the same values.
   file,
-  /// For a digest: only the values that affect samples, however the file lays out or spells them.
+  /// For hashing: only the values that affect samples, in a canonical form.
   fingerprint,
 };
 
@@ -46,9 +46,9 @@ struct Codec {
 struct KeyTraits {
   /// The key's description in the JSON Schema, which editors show.
   std::string help;
-  /// If set, the key is required, and the error for a missing key shows this value as an example.
+  /// An example value for the "missing key" error. Setting it makes the key required.
   std::string required_as;
-  /// False for a key that --resume may change, such as one that only says when to stop.
+  /// False if the key may differ when a run is resumed, such as the time budget.
   bool in_fingerprint = true;
 };
 
@@ -63,7 +63,7 @@ template <typename Spec>
 struct Key {
   KeyDescription description;
   std::function<void(const Node&, const ReadContext&, Spec&)> read;
-  /// Empty for a shorthand key, such as `change`, whose value another key writes.
+  /// Empty for a shorthand key. For example, `change` is written out as `arms`.
   std::function<Node(const Spec&, Purpose)> write;
 };
 
@@ -83,7 +83,7 @@ Key<Spec> key(const char* name, Value Spec::*field, const Codec<Value>& codec,
           }};
 }
 
-/// Turns the keys of a struct inside a `Spec` into keys of the `Spec` itself, with no nested map.
+/// Flattens a member of `Spec`: the member's keys appear directly in `Spec`'s map, not nested.
 template <typename Spec, typename Part>
 Keys<Spec> keys_of_part(Part& (*part_of)(Spec&), const Keys<Part>& keys) {
   Keys<Spec> lifted;
@@ -149,8 +149,8 @@ Codec<Spec> map_of(const std::string& name, const Keys<Spec>& keys,
           [=](const Spec& spec, Purpose purpose) { return write_keys(spec, keys, purpose); }};
 }
 
-/// The codec of a list; a single item counts as a list of one. If `noun` is given, no two items may
-/// share a name, and the error calls an item by that noun.
+/// The codec of a list; a single item counts as a list of one. Passing `noun`, such as "arm", makes
+/// duplicate item names an error. The message uses the noun.
 template <typename Item>
 Codec<std::vector<Item>> list_of(const Codec<Item>& item, const std::string& noun = "") {
   return {one_or_many(item.schema),

@@ -1,4 +1,4 @@
-// The keys of the bench section that every kind of benchmark has, and the choice of the kind.
+// Reads the `bench` section: which kind of benchmark it is, and the keys common to all kinds.
 #include <fmt/format.h>
 
 #include "base/units.hpp"
@@ -29,7 +29,7 @@ Strings read_device_names(const Node& node) {
 
 Codec<Strings> device_names() {
   Codec<Strings> names = codec::texts(read_device_names);
-  // A single name is not written as a list, so that the fingerprints of stored runs still match.
+  // Write a single name as a scalar. A list would change the fingerprints of stored runs.
   names.write = [list = names.write](const Strings& all, Purpose purpose) {
     return all.size() == 1 ? codec::name().write(all[0], purpose) : list(all, purpose);
   };
@@ -83,7 +83,7 @@ Keys<BenchSpec> bench_keys(const KindSyntax& kind) {
   return keys;
 }
 
-/// The keys of all kinds together. None is marked as required, since other kinds do without it.
+/// The union of every kind's keys. None is marked as required, since another kind may lack it.
 std::vector<KeyDescription> describe_all_kinds(const KindSyntaxes& kinds) {
   std::vector<KeyDescription> all;
   for (const KindSyntax* kind : kinds) {

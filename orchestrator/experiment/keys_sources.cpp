@@ -93,7 +93,7 @@ std::string read_commit_id(const Node& node) {
   return id;
 }
 
-/// Unlike an arm's, the upstream's lists of changes may be empty.
+/// Like codec::changes(), but accepts an empty list. Used for the keys of `upstream`.
 Codec<std::vector<Change>> optional_changes() {
   Codec<std::vector<Change>> changes = codec::changes(Direction::apply);
   changes.read = [](const Node& node, const Folders& folders) {
@@ -103,8 +103,8 @@ Codec<std::vector<Change>> optional_changes() {
   return changes;
 }
 
-/// The keys `revert` and `apply` both add to ArmSpec::changes. A fingerprint leaves them out, as it
-/// covers the arm's git tree instead.
+/// The keys `revert` and `apply` both add to ArmSpec::changes. The fingerprint omits them, because
+/// it already includes the git tree that they produce.
 Key<ArmSpec> changes_key(Direction direction) {
   Key<ArmSpec> changes =
       key(name_of(direction).c_str(), &ArmSpec::changes, codec::changes(direction),
@@ -213,8 +213,8 @@ Key<Experiment> change_key() {
         if (node.entries().size() != 1) {
           node.fail("needs either 'apply' or 'revert', with a patch file, a commit, A..B or pr/N.");
         }
-        // `apply` alters `with`, and `revert` alters `without`. Either way, a delta compares the
-        // code with the change against the code without it.
+        // `apply` patches the arm "with", and `revert` patches the arm "without". Either way,
+        // "without" is the baseline and lacks the change.
         experiment.arms = {{.name = "without"}, {.name = "with"}};
         read_keys(node, keys, context, experiment.arms[node.find("apply") != nullptr ? 1 : 0]);
       }};
@@ -294,8 +294,8 @@ Codec<SandboxSpec> sandbox_section() {
                       {.help = "Lets builds download", .in_fingerprint = false})});
 }
 
-/// A matrix repeats the comparison under other CMake settings, since an effect may exist under one
-/// compiler alone.
+/// A matrix repeats the comparison under several CMake settings. For example, an effect may appear
+/// with only one compiler.
 Codec<std::vector<MatrixEntry>> matrix_section() {
   const Codec<Options> options = codec::options(read_cmake_options);
   const auto list = list_of(

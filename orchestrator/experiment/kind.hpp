@@ -4,7 +4,7 @@
 
 namespace ablab {
 
-/// What one value of bench.kind means for the experiment file.
+/// The experiment file's keys and rules for one kind of benchmark (bench.kind).
 struct KindSyntax {
   std::string name;
   /// The values of the `bench` section before the file's keys are read.
@@ -13,7 +13,7 @@ struct KindSyntax {
   Keys<BenchSpec> keys;
   /// Checks the whole file, once it has been read, against this kind's rules. May be null.
   void (*check)(const Node& root, const Experiment&) = nullptr;
-  /// Reads the names of tests, by which predictions are filtered.
+  /// Reads the test names in a prediction's `tests` filter.
   Strings (*read_tests)(const Node&) = read_names;
   /// Whether an arm can be launched with nothing built. Null if this kind always needs a build.
   bool (*runs_unbuilt)(const BenchSpec&, const ArmSpec&) = nullptr;
@@ -24,8 +24,8 @@ using KindSyntaxes = std::vector<const KindSyntax*>;
 
 const KindSyntax& find_kind(const KindSyntaxes& kinds, const std::string& name);
 
-/// Throws if measure.schedule is `turns`. A kind calls this if its program does its own timing,
-/// since the program's clock runs on while it is paused.
+/// Throws if measure.schedule is `turns`, which pauses the program. Use this for programs that time
+/// themselves, since their timings would include the pauses.
 void refuse_turns(const Node& root, const Experiment& experiment);
 
 /// The struct in which a kind keeps the values of its own keys. It is created on first use.

@@ -79,7 +79,7 @@ Strings read_command(const Node& node, const Folders& folders) {
 
 std::string read_number_regex(const Node& node) {
   size_t groups = 0;
-  // Python and Go spell a named group with a P.
+  // Also accept (?P<name>...), which is how Python and Go write a named group.
   std::string regex = replace_all(node.text(), "(?P<", "(?<");
   try {
     groups = search("", regex + "|").size();

@@ -9,7 +9,7 @@
 
 namespace ablab {
 
-/// The folders at which an experiment file's relative paths and ~/ paths start.
+/// The base folders for relative paths and ~/ paths in an experiment file.
 struct Folders {
   std::filesystem::path experiment;
   std::filesystem::path home;
@@ -38,7 +38,7 @@ void expect_parameter_name(const Node& entry);
 /// The index in `names` of the node's text, which may be in upper or lower case.
 size_t read_choice(const Node& node, const Strings& names);
 
-/// Throws if two maps in the list have the same `name`. The error calls each map a `noun`.
+/// Throws if two maps in the list have the same `name`. `noun`, such as "arm", is for the message.
 void refuse_repeated_names(const Node& list, const std::string& noun);
 
 }  // namespace ablab

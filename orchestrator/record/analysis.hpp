@@ -28,7 +28,7 @@ struct Estimate {
 
 enum class Outcome { unresolved, confirmed, refuted };
 
-/// The time in a function itself, without its callees, in one repetition of each arm.
+/// A function's self time (without callees) in one repetition, for the baseline and another arm.
 struct FunctionTime {
   std::string name;
   bool changed = false;
@@ -69,14 +69,14 @@ struct Row {
   size_t arm = 0;
   size_t metric = 0;
   Schedule schedule = Schedule::launches;
-  /// Why the arms ran as whole launches. Empty if they did not, or if the user asked for that.
+  /// Why the arms were not interleaved. Empty if they were, or if the user chose the schedule.
   std::string schedule_reason;
   Estimate estimate;
-  /// For an interleaved row, the estimate from its whole launches alone.
+  /// If the arms were interleaved: a second estimate, from launches that ran without pauses.
   std::optional<Estimate> cross_check;
-  /// The largest bias of turns that the cross-check cannot exclude.
+  /// The most that interleaving may have biased `estimate`, judging by `cross_check`.
   std::optional<double> possible_bias;
-  /// If the cell gave up interleaving, the estimate from its interleaved pairs until then.
+  /// If the cell stopped interleaving its arms: the estimate from the pairs that were interleaved.
   std::optional<Estimate> rejected_turns;
   std::optional<double> baseline;
   std::optional<double> value;
@@ -86,24 +86,23 @@ struct Row {
   bool control = false;
   Judgement judgement;
   OutputCheck output;
-  /// The share of the time spent in changed functions, in the arm where that share is larger.
+  /// The share of the time spent in changed functions. Of the two arms' shares, the larger is kept.
   std::optional<double> changed_share;
-  /// Sorted by how much of the difference each function explains, largest first.
+  /// The functions that explain the most of the time difference come first.
   std::vector<FunctionTime> functions;
   /// Sorted by their time in the baseline, longest first.
   std::vector<OperationChange> operations;
-  /// How many link layouts its interval covers.
+  /// How many link layouts (placements of the code in the binary) the estimate covers.
   size_t layouts = 1;
-  /// If other layouts were measured: the estimate as built, and that across them.
+  /// Set if the code was relinked: the estimates for the original layout and for the new layouts.
   std::optional<Estimate> as_built;
   std::optional<Estimate> across_layouts;
-  /// For an undecided row, the extra measuring time that a verdict would take if the mean and the
-  /// spread stayed as they are.
+  /// For an undecided row: roughly how much more measuring time a verdict would need.
   std::optional<double> more_time_s;
   /// Failed launches in the cell, by arm. Failures caused by running the arms at once do not count.
   std::vector<size_t> failures;
-  /// For `better` and `same`: the highest rate of rare bad launches that the pairs could have
-  /// missed altogether, at 95% confidence.
+  /// For `better` and `same`: a 95% upper bound on the rate of bad launches that no pair happened
+  /// to catch. For example, 30 pairs can miss a slowdown that hits 1 launch in 11.
   std::optional<double> unexcluded_bad_launches;
   std::optional<Prediction> prediction;
   std::optional<Outcome> outcome;
@@ -111,14 +110,14 @@ struct Row {
   /// The share of drafted tokens that were accepted; nothing if none were drafted.
   std::optional<double> acceptance;
   std::optional<double> baseline_acceptance;
-  /// In how many pairs the generated tokens were compared, and in how many they differed. Then the
-  /// earliest position, counted from 1, at which they differed.
+  /// The number of pairs whose generated tokens were compared, the number whose tokens differed,
+  /// and the position of the earliest differing token, counted from 1.
   size_t tokens_compared = 0;
   size_t tokens_diverged = 0;
   std::optional<size_t> diverges_at;
 
   Verdict verdict() const { return judgement.verdict(); }
-  /// If so, the delta is a meaningless, very large number, and reports do not show it.
+  /// A rise from zero has a huge, meaningless delta, which reports do not show.
   bool rises_from_zero() const { return baseline == 0 && value > 0; }
   bool is(Standing standing) const { return judgement.standing() == standing; }
 };
@@ -126,7 +125,7 @@ struct Row {
 struct RankedTier {
   std::string tier;
   double speed = 0;
-  /// Against the fastest tier.
+  /// This tier's speed, compared with the fastest tier's.
   Estimate behind;
 };
 
@@ -141,7 +140,7 @@ struct Ranking {
 struct Analysis {
   Status status = Status::partial;
   std::vector<Row> rows;
-  /// The range of the controls' deltas.
+  /// The range of the deltas in control rows, where both arms run identical code.
   std::optional<Interval> noise_floor;
   std::vector<Ranking> rankings;
   /// The other load on the machine (see Load), averaged over all pairs and weighted by time.

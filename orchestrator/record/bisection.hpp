@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "stats/summary.hpp"
 
-// Commits are named by their index in the bisection's history. A log ratio is that of the followed
-// metric between two commits, the later over the earlier.
+// A commit is referred to by its index in Bisection::history. A log ratio is log(later / earlier),
+// where `later` and `earlier` are two commits' values of the metric being bisected.
 
 namespace ablab {
 
@@ -20,17 +20,17 @@ struct HistoryCommit {
 enum class StepKind {
   /// The good commit against the bad one, in every cell.
   ends,
-  /// A range's two ends and a probe, which is a commit between them.
+  /// Compares three commits: the two ends of a range, and one between them (the probe).
   split,
   /// A range that cannot be split further, measured again on fresh samples.
   confirm,
-  /// The commits on one side of a finding, which may hold a second culprit.
+  /// The commits before or after a culprit, which may hold a second culprit.
   remaining_range,
-  /// The bad commit, without and with a culprit.
+  /// Compares the bad commit with a copy of it in which the culprit is reverted.
   revert,
   /// A finding's two ends, in every cell, for the report's table.
   table,
-  /// One launch of one commit, which is compared with the launch before it.
+  /// Launches one commit once, and compares its value with the previous launch's.
   load,
 };
 
@@ -40,19 +40,19 @@ enum class Answer {
   same,
   /// The step's budget ran out.
   undecided,
-  /// The half of a split that shows the difference.
+  /// `earlier` and `later` say which half of a split range holds the difference.
   earlier,
   later,
-  /// A split's ends differ, but neither half does by more than the margin.
+  /// The range's ends differ, but the difference is spread over both halves in small parts.
   spread,
   skipped,
   /// A launch timed out, and that counts as slow.
   timed_out,
-  /// A remaining range differs, but in the other direction.
+  /// The range moves the metric in the opposite direction to the one being searched for.
   opposite,
-  /// There is nothing to revert, as a later commit has done that.
+  /// The culprit cannot be reverted, because a later commit has already reverted it.
   undone,
-  /// The probe has no release.
+  /// No published release exists for the commit that was to be tested.
   missing,
   /// A `load` step ran and measured its commit.
   measured,
@@ -71,8 +71,8 @@ struct BisectStep {
   size_t launches = 0;
   double build_s = 0;
   double measure_s = 0;
-  /// For a `load` step, the value of the followed metric. For the `ends` step, its value in the
-  /// newer end's last launch, set only if the search continues with `load` steps.
+  /// The metric's value in one launch. Set for `load` steps. The `ends` step sets it too, from the
+  /// bad commit's last launch, if `load` steps are to follow.
   std::optional<double> reading;
 };
 
@@ -81,7 +81,7 @@ struct FollowedRow {
   size_t cell = 0;
   size_t metric = 0;
   std::string name;
-  /// From good to bad: whether the metric rises, and whether that is a loss.
+  /// Whether the metric rises from the good commit to the bad one, and whether its move is a loss.
   bool rises = false;
   bool is_loss = true;
 };
@@ -90,13 +90,13 @@ enum class FindingKind {
   commit,
   /// Untestable commits hide the culprit.
   range,
-  /// No one commit costs more than the margin.
+  /// The difference builds up over several commits, each too small to single out.
   spread,
   /// The search stopped here without proof.
   unresolved,
-  /// A change that moves the metric in the opposite direction.
+  /// A commit that works against the overall difference, such as a gain within a net loss.
   offset,
-  /// A change that had the effect, but a later commit reverted or cancelled it.
+  /// A culprit whose effect a later commit reverted or cancelled.
   undone,
 };
 
@@ -105,10 +105,10 @@ struct Finding {
   FindingKind kind = FindingKind::commit;
   size_t from = 0;
   size_t to = 0;
-  /// Empty if the finding rests on a timeout.
+  /// Empty if the culprit was identified by a timeout instead of a measurement.
   std::optional<Summary> log_ratio;
-  /// The finding's share of the whole difference, and the half-width of its 95% interval. Gains
-  /// elsewhere in the history can put the share above 1.
+  /// The finding's share of the whole difference, and the half-width of the share's 95% interval.
+  /// The share can exceed 1 if other commits offset part of this finding's effect.
   std::optional<double> share;
   double share_half_width = 0;
   std::optional<Answer> revert;
@@ -120,7 +120,7 @@ struct Finding {
 
 enum class BisectStatus { undecided, none, range, found };
 
-/// What is needed to continue a bisection of releases on the commits between two of them.
+/// Once a bisection has found two releases, this lets it go on to the commits between them.
 struct ReleaseSearch {
   /// The URL of the source repository.
   std::string url;
@@ -137,14 +137,14 @@ struct Bisection {
   std::vector<HistoryCommit> history;
   Strings paths;
   bool timeout_is_slow = false;
-  /// Known once the ends differ.
+  /// Set once the good and bad commits are shown to differ.
   std::optional<FollowedRow> followed;
   std::vector<BisectStep> steps;
   bool finished = false;
   BisectStatus status = BisectStatus::undecided;
   /// Proven findings come first, the largest first.
   std::vector<Finding> findings;
-  /// Set if the history is one of releases.
+  /// Set if published releases are bisected instead of commits.
   std::optional<ReleaseSearch> releases;
 };
 

@@ -10,7 +10,7 @@ namespace ablab {
 
 enum class PublicationStatus {
   unpublished,
-  /// In a repository without remotes, which is its own origin.
+  /// In a local repository that has no remotes.
   local,
   /// On a remote's branch, tag or pull request, but not on its default branch.
   other_ref,
@@ -32,7 +32,7 @@ struct Pin {
   /// The tag in `ref`, if there is one, and its commit.
   std::string tag;
   std::string tag_commit;
-  /// This commit's history that the first remote lacks, newest first, each as id and subject.
+  /// The commit and its ancestors that the first remote lacks, newest first, as "id subject".
   Strings foreign_commits;
   /// If the commit belongs to a submodule, that submodule's path.
   std::string submodule;

@@ -14,7 +14,7 @@ namespace ablab {
 
 using Options = std::map<std::string, std::string>;
 
-/// Each is a program and its arguments.
+/// Each command is a program and its arguments.
 using Commands = std::vector<Strings>;
 
 enum class Direction { apply, revert };
@@ -41,7 +41,7 @@ struct UpstreamSpec {
 /// A backend other than the CPU, and the devices to use. Either field may be empty.
 struct DeviceSpec {
   std::string backend;
-  /// Each name is part of a device's description, or a PCI id. Several names split the model.
+  /// Each name is a PCI id, or part of a device's description. The model is split among them.
   Strings names;
 
   bool is_set() const { return !backend.empty() || !names.empty(); }
@@ -100,7 +100,7 @@ struct Metric {
   std::string name;
   std::string unit;
   Better better = Better::higher;
-  /// Reported beside the speed metrics; predictions, controls and stopping ignore it.
+  /// A side metric, such as memory, is reported but ignored by predictions, controls and stopping.
   bool side = false;
   /// A regex or a JSON pointer finds the value in a command's output.
   std::string regex;
@@ -109,7 +109,7 @@ struct Metric {
   std::optional<Match> match;
 };
 
-/// One case that is measured, in place of all combinations of the axes.
+/// One explicitly chosen case. Without any, every combination of the benchmark's axes is measured.
 struct CellSpec {
   /// Empty for every tier.
   std::string tier;
@@ -135,18 +135,18 @@ struct CommandSpec {
   std::string input;
   std::string directory;
   std::vector<int> exit_codes{0};
-  /// Unless this is false, launches outside the sandbox inherit the user's environment variables.
+  /// Whether unsandboxed launches inherit the user's environment variables. The default is true.
   std::optional<bool> inherits_environment;
 };
 
 struct BenchSpec {
   std::string kind;
-  /// The axes whose combinations make a tier's cells. Axes that the kind lacks are empty.
+  /// Each combination of these axes is one cell. An axis is empty if `kind` does not use it.
   Strings models;
   Strings tests;
   std::vector<int> threads;
   std::vector<Axis> params;
-  /// The program and its first arguments, unless the kind has a program of its own.
+  /// The program and its first arguments. Empty for a kind that runs a fixed program.
   Strings run;
   Strings args;
   Options env;
@@ -188,7 +188,7 @@ struct Prediction {
   Strings tests;
   Effect effect = Effect::none;
   std::optional<double> at_least;
-  /// The tier whose effect is predicted to be larger.
+  /// Another tier. This prediction's effect must be smaller than the effect in that tier.
   std::string less_than;
   std::string why;
   /// More filters.
@@ -202,7 +202,7 @@ struct MeasureSpec {
   double margin = 0.01;
   double budget_s = 20 * 60;
   std::optional<double> precision;
-  /// If set, whole launches continue until the interval for the bias of turns is within ± this.
+  /// If set, unpaused launches are added until the possible bias of interleaving is below this.
   std::optional<double> cross_check;
   size_t min_pairs = 6;
   size_t max_pairs = 2048;
@@ -210,7 +210,7 @@ struct MeasureSpec {
   std::vector<int> cpus;
   uint64_t seed = 1;
   Schedule schedule = Schedule::automatic;
-  /// How many link layouts to measure; nothing for as many as a verdict needs.
+  /// How many link layouts to measure. If unset, as many are measured as a verdict needs.
   std::optional<size_t> layouts;
 };
 
@@ -228,7 +228,7 @@ struct CheckSpec {
   Strings fails_in;
   bool per_tier = false;
   bool same_output = false;
-  /// Finds a number in the output. Without a bound or a tolerance, all arms must agree on it.
+  /// Extracts a number from the output. By default, the number must be equal in all arms.
   std::string regex;
   std::optional<Tolerance> tolerance;
   std::optional<double> at_least;
@@ -237,9 +237,9 @@ struct CheckSpec {
 
 struct SandboxSpec {
   bool is_enabled = false;
-  /// Whether the user set `is_enabled`. If not, the sandbox is enabled for other people's code.
+  /// Whether the user set `is_enabled`. If not, other people's code turns the sandbox on.
   bool is_chosen = false;
-  /// Files and folders that may be read besides those that the experiment names elsewhere.
+  /// Extra readable files and folders. Paths that the experiment names elsewhere are readable too.
   Strings read;
   /// Whether builds may use the network. This does not apply to launches.
   bool has_network = false;
@@ -277,14 +277,14 @@ struct Experiment {
   // From the command line.
   bool allow_unpublished = false;
   Reviewed reviewed = Reviewed::nothing;
-  /// If set, measuring may end after this long once it has found a change. Identical programs end
-  /// it sooner.
+  /// If set, measuring may stop after this many seconds, provided that it has found a difference.
+  /// It stops sooner if all arms run identical code.
   std::optional<double> patience_s;
   /// The backends that the same review judges, each in a result of its own.
   Strings reviewed_backends;
   /// The local files and folders that the project's own .ablab.yaml names.
   std::vector<std::filesystem::path> paths_named_by_project;
-  /// The project that the upstream may be a fork of. It supplies pull requests that the fork lacks.
+  /// The repository that the upstream may be a fork of. Missing pull requests are fetched from it.
   std::string parent_url;
   /// The experiment file and ablab's output, which do not count as uncommitted changes.
   std::vector<std::filesystem::path> own_paths;

@@ -14,12 +14,12 @@ enum class Output { unchecked, identical, close, differs };
 
 struct OutputCheck {
   Output state = Output::unchecked;
-  /// The worst normalised mean squared error, and the largest that counts as close.
+  /// The worst normalised mean squared error, and the largest error that still counts as `close`.
   std::optional<double> error;
   std::optional<double> limit;
-  /// Why the output is unchecked, what differs, or which operation differs most from the baseline.
+  /// Details for the report, such as why the output is unchecked or what differs.
   std::string remark;
-  /// Whether a difference counts as wrong output, which rules out `better` and `same`.
+  /// Whether differing output is an error. If so, it rules out the verdicts `better` and `same`.
   bool must_agree = false;
   /// ggml's name of the first operation whose output is wrong, if that is known.
   std::string operation;
@@ -47,8 +47,8 @@ struct ProfileSummary {
   std::vector<FunctionShare> functions;
   /// The sum over all changed functions; nothing if it is not known.
   std::optional<FunctionShare> changed;
-  /// Set if no sample had a changed function on its stack. Samples cannot prove that code never
-  /// ran, so this is a 95% upper bound on the changed code's share of the time.
+  /// Set if the profiler never saw a changed function. That code may still have run briefly, so
+  /// this is a 95% upper bound on its share of the time.
   std::optional<double> not_run_below;
   /// Why `changed` is not known.
   std::string remark;
@@ -71,22 +71,22 @@ struct Measured {
   double half_width = 0;
 };
 
-/// How well an arm predicts a text, beside the baseline.
+/// How well a model predicts a text in one arm, compared with the baseline.
 struct Quality {
-  /// Cells that differ only in test and threads share one result. This is the first such cell.
+  /// The first cell that this applies to. Cells that differ only in test or threads share it.
   size_t cell = 0;
   size_t arm = 0;
   Measured baseline_perplexity;
   Measured perplexity;
-  /// The log ratio of the two perplexities. It is far more precise than either, as both arms read
-  /// the same text.
+  /// log(perplexity / baseline_perplexity). Both arms read the same text, so this ratio is far more
+  /// precise than either perplexity.
   Measured log_ratio;
   Measured kl_divergence;
   /// The share of positions at which both arms find the same token most likely.
   Measured same_top_token;
 };
 
-/// One short pair seldom shows a larger difference in a case's total time by chance.
+/// In a brief screening measurement, noise alone seldom changes the time by more than this.
 inline constexpr double k_screening_noise = 0.05;
 
 /// A brief measurement of one case. It only helps to choose the cells, and gives no verdict.
@@ -109,12 +109,13 @@ struct Survey {
   Strings unreached;
   /// Cases that ran changed code and are not measured.
   Strings held_back;
-  /// Tiers that this machine can run, but that were not built or have changed code and no row.
+  /// Tiers that this machine can run but that go untested. Either the tier was not built, or its
+  /// code changed but none of its cases was chosen.
   Strings untested_tiers;
-  /// Why a standard set of cells was used instead of chosen ones; empty if it was not.
+  /// Why `review` fell back on a standard set of cells; empty if it did not.
   std::string remark;
   std::vector<ScreenedCase> screened;
-  /// How many cases the sweep skipped for lack of time.
+  /// How many cases were not screened, for lack of time.
   size_t unscreened = 0;
 };
 

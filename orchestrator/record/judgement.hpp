@@ -20,15 +20,15 @@ enum class Standing {
   /// Its interval is still too wide.
   open,
   decided,
-  /// The interval is narrow, but so near the margin that more time would not decide it.
+  /// The interval is narrow, but too near the margin for more measuring to give a verdict.
   borderline,
-  /// A doubt withholds its verdict.
+  /// The verdict is withheld for a reason listed in doubts().
   doubted,
   wrong_output,
   /// Launches failed, so the row has no figure.
   failed,
-  /// The row is a control beside changed rows, or a quick check that found nothing. Such a row gets
-  /// too little time for a verdict, so no pass/fail decision depends on it.
+  /// The row is measured too briefly for a verdict, and does not affect pass or fail. It is either
+  /// a control (identical code in both arms) or a quick check that found nothing.
   aside,
 };
 

@@ -4,8 +4,8 @@
 
 namespace ablab {
 
-/// The properties of one value of bench.kind. They are declared here, apart from the code that
-/// launches each kind, because a stored result has only the kind's name.
+/// The properties of one kind of benchmark (bench.kind). They are kept apart from the launching
+/// code so that they can be looked up for a stored result, which has only the kind's name.
 struct KindTraits {
   const char* name = "";
   /// The kind launches the user's own command, in any project, instead of a fixed program.
@@ -16,17 +16,17 @@ struct KindTraits {
   bool tests_count_tokens = false;
   /// The program is a server. Its launches record the generated and the drafted tokens.
   bool serves_requests = false;
-  /// The output is compared during the inspection instead of in the timed launches.
+  /// The arms' output is compared in separate, untimed launches.
   bool inspects_output = false;
   /// The heading of the test column in a table.
   const char* test_heading = "Test";
 };
 
-/// A kind that this release does not know has no trait set.
+/// For an unknown kind, every trait is false.
 const KindTraits& traits_of(const Run& run);
 const KindTraits& traits_of(const BenchSpec& bench);
 
-/// Whether the run is a suite: a benchmark that names its own cases, each of which is a metric.
+/// Whether the benchmark is a suite: a program that reports several named cases, one metric each.
 bool is_suite(const Run& run);
 
 }  // namespace ablab

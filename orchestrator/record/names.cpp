@@ -151,7 +151,7 @@ std::string row_name(const Run& run, const Row& row) {
 }
 
 std::string operation_name(const Operation& operation) {
-  // Nearly every operation has f32 and index types, so only another type helps to identify it.
+  // Skip f32, i32 and i64. Nearly every operation uses them, so they do not help to identify it.
   const Strings type = search(operation.types, R"(\b(?!f32|i32|i64)\w+)");
   return type.empty() ? operation.names : operation.names + " " + type[0];
 }

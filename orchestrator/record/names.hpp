@@ -51,16 +51,16 @@ std::vector<Options> combinations(const std::vector<Axis>& axes);
 double count_combinations(const std::vector<Axis>& axes);
 /// Empty without a matrix.
 std::string matrix_entry_of(const Cell& cell);
-/// Such as "ub=256"; a matrix entry stands by its name alone.
+/// Such as "ub=256". The `matrix` parameter is shown as its value alone, without "matrix=".
 std::string settings_text(const Options& params);
 /// Like settings_text(), with the cell's thread count added.
 std::string parameters_text(const Cell& cell);
 bool parameters_vary(const Run& run);
-/// Such as "haswell pp512": the fields that tell this cell from the run's others.
+/// Such as "haswell pp512". Fields that are the same in all of the run's cells are left out.
 std::string cell_name(const Run& run, size_t cell);
 /// Like cell_name(), without the tier.
 std::string workload_name(const Run& run, size_t cell);
-/// The cell's name, with the arm and the metric where there are several.
+/// The cell's name, plus the arm's and the metric's names if the run has several to tell apart.
 std::string row_name(const Run& run, const Row& row);
 
 /// Such as "MUL_MAT q4_K".

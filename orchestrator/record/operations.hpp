@@ -10,13 +10,13 @@ namespace ablab {
 /// The name of a pseudo-operation that holds the time in which no graph is computed.
 inline constexpr const char* k_outside_graphs = "[between graphs]";
 
-/// A kind of node in a graph, or of several nodes that can only be timed together.
+/// One kind of node in a ggml graph. Nodes that can only be timed together form one Operation.
 struct Operation {
   using Shape = std::array<int64_t, 4>;
 
   /// ggml's names, such as MUL_MAT, with + between them.
   std::string names;
-  /// The types of the first node's first two inputs and of its result, separated by commas.
+  /// Comma-separated ggml types: the first node's two leading inputs, then its result.
   std::string types;
   Shape shape{};
   Shape input_shape{};
@@ -24,7 +24,7 @@ struct Operation {
   auto operator<=>(const Operation&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
-/// The same work in two arms, and the time that each spent on it in a repetition.
+/// The time that one operation takes per repetition, in the baseline and in another arm.
 struct OperationTime {
   Operation operation;
   double baseline_s = 0;

@@ -8,7 +8,7 @@
 
 namespace ablab {
 
-/// A stored run with what its samples say.
+/// A stored run, with its samples and their analysis.
 struct Result {
   std::filesystem::path folder;
   Run run;

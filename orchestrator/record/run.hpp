@@ -14,7 +14,7 @@ namespace ablab {
 /// The version of result.json, of --format json and of the stored files.
 constexpr int k_format_version = 1;
 
-/// The tier of a build without variant modules.
+/// The tier name used when a build has no separate modules for different CPUs.
 constexpr const char* k_only_tier = "default";
 
 /// The parameter that holds a cell's matrix entry.
@@ -31,7 +31,7 @@ using Warnings = std::vector<Warning>;
 
 struct ArmRecord {
   std::string name;
-  /// The arm's own commit and tree, and the upstream commit it starts from. Empty if prebuilt.
+  /// `base` is the upstream commit that the arm starts from. All three are empty if prebuilt.
   std::string commit;
   std::string tree;
   std::string base;
@@ -43,7 +43,7 @@ struct ArmRecord {
   std::string diff;
   /// The description of its GPU or other device, if it has one.
   std::string device;
-  /// The Launch::placement of the arm's latest launch in the first cell.
+  /// Where the program put the model. Copied from the arm's latest launch in the first cell.
   Options placement;
 };
 
@@ -73,9 +73,9 @@ struct Identity {
   bool operator==(const Identity&) const = default;
 };
 
-/// What is known of a launch's first repetition before any launch.
+/// Whether the first repetition in a launch can be expected to run at full speed.
 enum class FirstRepetition {
-  /// The first repetition may be slow from cold caches, and so may the cell's whole first launch.
+  /// Cold caches may slow the first repetition, or even the whole first launch.
   unknown,
   /// The benchmark warms itself up.
   warm,
@@ -98,20 +98,20 @@ struct Cell {
   bool repeats = false;
   /// The cell's values of bench.params, and its matrix entry.
   Options params;
-  /// By arm; the baseline's is blank. Empty if the cell was not inspected.
+  /// One per arm; the baseline's entry is blank. Empty if the cell was not inspected.
   std::vector<Inspection> inspections;
   FirstRepetition first_repetition = FirstRepetition::unknown;
   /// See CellSpec::is_quick.
   bool is_quick = false;
-  /// Whether its inspection is still to come. Until then, `inspections` hold only what the timed
-  /// launches show.
+  /// Whether the cell's untimed inspection launches have yet to run. Until they do, `inspections`
+  /// holds only what the timed launches showed.
   bool awaits_inspection = false;
   double inspection_s = 0;
   /// How many pairs each link layout gets.
   size_t pairs_in_layout = 1;
   /// Whether the arms are interleaved by lockstep instead of by turns.
   bool has_lockstep = false;
-  /// The repetitions that a launch needs to include a cost that recurs only every few tokens.
+  /// Some costs occur only every few tokens. A launch needs this many repetitions to include them.
   size_t min_repetitions = 1;
 
   bool is_control(size_t arm) const { return identities[arm] == identities[0]; }
@@ -146,7 +146,7 @@ struct FunctionChange {
   uint64_t bytes = 0;
   /// The function's largest share of any cell's time; nothing if no profile saw it.
   std::optional<double> share;
-  /// The functions that this one tail-calls. Their stack samples do not show this function.
+  /// The functions that this one tail-calls. While they run, this function is not on the stack.
   Strings tail_calls;
 };
 
@@ -211,7 +211,7 @@ struct RunRequest {
   bool is_sandboxed = false;
   /// bench.line, preceded by its environment variables as NAME=VALUE.
   Strings line;
-  /// Values that are never stored, and are removed from all text that is stored.
+  /// Secret values. This list is never stored, and the values are removed from all stored text.
   Strings secrets;
 };
 
@@ -239,7 +239,7 @@ struct RunSources {
 /// What is measured, and which code differs there.
 struct RunScope {
   std::vector<Tier> tiers;
-  /// The measured tier that the benchmark picks by itself when all tiers are available.
+  /// The tier that the benchmark program would load by itself, given all the measured tiers.
   std::string picked_tier;
   std::vector<Model> models;
   std::vector<Metric> metrics;
@@ -267,7 +267,7 @@ struct RunStorage {
   std::string continues;
   /// Set when the run is loaded.
   std::optional<SamplesSeal> samples_seal;
-  /// These two are stored in files of their own.
+  /// `bisection` and `corrections` are stored in files of their own.
   std::optional<Bisection> bisection;
   std::vector<Correction> corrections;
 };

@@ -20,48 +20,48 @@ struct Notation {
   std::string decimal_mark;
 };
 
-/// Replaces a reading of zero, because ratios need positive values and 0 means no reading.
+/// Stands in for a measured zero. Ratios need positive values, and 0 already means "no reading".
 constexpr double k_zero_reading = 1e-30;
 inline bool is_zero_reading(double value) {
   return value > 0 && value < 1e6 * k_zero_reading;
 }
 
-/// One process of one arm. For a suite, this sums all of the arm's processes in one pair.
+/// One run of one arm's program. A suite may start several processes, which are combined here.
 struct Launch {
   /// One per metric of the run; 0 where there is no reading.
   std::vector<double> values;
-  /// The time that each counted repetition was allowed to run.
+  /// The duration of each counted repetition, without the time for which ablab paused it.
   std::vector<double> repetitions_s;
-  /// The benchmark's own readings, pauses and discarded repetitions included.
+  /// The times that the benchmark itself reported. They include pauses and discarded repetitions.
   std::vector<double> samples_ns;
-  /// The time that the whole process was allowed to run.
+  /// The duration of the whole process, without the time for which ablab paused it.
   double wall_s = 0;
   double cpu_s = 0;
   /// The share of `wall_s` in which the process slept or waited.
   double idle = 0;
   double peak_bytes = 0;
-  /// The benchmark's account of the work it did. Arms must agree on it.
+  /// The benchmark's own description of the work that it did. It must be the same in every arm.
   std::string work;
-  /// Why this launch rules out turns and lockstep; empty if it does not.
+  /// Why this launch shows that the arms cannot be interleaved; empty if they can.
   std::string no_turns;
-  /// For a server: how many speculative tokens it drafted and accepted, and at temperature 0 the
-  /// tokens that it generated.
+  /// For a server: the numbers of speculative tokens drafted and accepted. `tokens` holds the
+  /// generated tokens, but only at temperature 0.
   size_t drafted = 0;
   size_t accepted = 0;
   std::vector<int> tokens;
-  /// How the program printed each of the leading `values`; empty if it printed none.
+  /// notations[i] says how the program printed values[i]. This list may be shorter than `values`.
   std::vector<Notation> notations;
-  /// The lines of its output that read like errors, without their numbers and paths.
+  /// The output lines that look like error messages, with numbers and paths removed.
   std::vector<std::string> complaints;
   /// The memory that the process touched: its minor page faults times the page size.
   double touched_bytes = 0;
-  /// Under turns: how often it was paused, and how often it was reading the clock just then.
+  /// How often ablab paused the process, and how many of those pauses caught it reading the clock.
   size_t pauses = 0;
   size_t pauses_in_clock = 0;
   /// The part of `cpu_s` that was spent in the kernel.
   double system_s = 0;
   int exit_code = 0;
-  /// In lockstep: the time lost to other work, which is left out of the counted repetitions.
+  /// In lockstep: the time that other work took from the process. `repetitions_s` excludes it.
   double stolen_s = 0;
   /// In lockstep: the time of each operation, here and in the baseline's launch.
   std::vector<OperationTime> operations;
@@ -76,7 +76,7 @@ struct Launch {
   std::map<std::string, std::string> placement;
 };
 
-/// The extremes that the vendor's tool reported for the GPUs in use. A figure is 0 if not reported.
+/// The GPUs' extreme readings, from the vendor's monitoring tool. 0 means not reported.
 struct GpuState {
   /// The clock range while the GPUs were busy.
   double min_clock_mhz = 0;
@@ -117,7 +117,7 @@ struct Load {
 
 enum class PairKind { warm_up, launches, turns, lockstep };
 
-/// Whether the arms are loaded together, and alternate.
+/// Whether the arms' processes are alive at the same time, and run alternately.
 inline bool is_interleaved(PairKind kind) {
   return kind == PairKind::turns || kind == PairKind::lockstep;
 }
@@ -139,8 +139,8 @@ struct Pair {
   Load load;
   /// The link layout of all arms, counted from 1; 0 is the layout as built.
   size_t layout = 0;
-  /// A probe pauses its arms several times as often, to show the effect of pausing. It is not part
-  /// of the row's mean.
+  /// A probe pair is paused several times as often as usual, to measure how pausing affects the
+  /// result. Probes are left out of the estimate.
   bool is_probe = false;
 };
 
@@ -157,12 +157,12 @@ struct FailedPair {
   std::vector<size_t> unfinished;
 };
 
-/// A cell's decision to take only whole launches from now on.
+/// A decision to stop interleaving a cell's arms, and run them one after the other instead.
 struct Fallback {
   size_t cell = 0;
   std::string reason;
-  /// Whether the verdict ignores the whole launches so far. They led to this decision, so using
-  /// them again would spend their error rate twice.
+  /// Whether the verdict ignores the unpaused launches taken so far. They prompted this decision,
+  /// so reusing them would raise the chance of a false verdict.
   bool starts_afresh = false;
 };
 
@@ -175,7 +175,7 @@ struct CellSamples {
   std::vector<Pair> relinked;
   /// Why the cell gave up interleaving; empty if it has not.
   std::string fallback;
-  /// How many of the first whole launches have no part in the verdict.
+  /// The verdict ignores this many pairs at the start of `launches`.
   size_t spent_launches = 0;
   std::vector<FailedPair> failures;
   std::vector<Pair> probes;

@@ -7,12 +7,12 @@ namespace ablab {
 struct Turn {
   double start_s = 0;
   double end_s = 0;
-  /// The part of the turn in which the hypervisor, or the pausing itself, kept the process from
-  /// running. In lockstep, time taken by other processes counts too.
+  /// The time in this turn that the process lost to the hypervisor or to the overhead of pausing.
+  /// In lockstep, this includes time lost to other processes.
   double stolen_s = 0;
 };
 
-/// When a process was allowed to run, and when it announced each repetition, on one clock.
+/// When a process was allowed to run (`turns`), and when it announced each repetition (`marks_s`).
 struct Timeline {
   std::vector<Turn> turns;
   std::vector<double> marks_s;

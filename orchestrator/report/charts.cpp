@@ -26,7 +26,7 @@ struct Scale {
   std::string length(double span) const { return fmt::format("{:.2f}%", 94 * span / (high - low)); }
 };
 
-/// The axis cuts off a very wide interval, which would otherwise squeeze the other rows.
+/// Very wide intervals are clipped, so that they do not squash the other rows.
 Scale delta_axis(const std::vector<Row>& rows, double margin) {
   double largest = 2 * margin;
   for (const Row& row : rows) {
@@ -42,7 +42,7 @@ Scale delta_axis(const std::vector<Row>& rows, double margin) {
   return axis;
 }
 
-/// `sign` is 1 if no row was mirrored to put its gain on the right, -1 if all were, and 0 if some.
+/// Rows where lower is better are mirrored. `sign` is 1 if no row is, -1 if all are, and else 0.
 std::string ticks(const Scale& axis, int sign) {
   const double rough = (axis.high - axis.low) / 4;
   const double power = std::pow(10, std::floor(std::log10(rough)));
@@ -121,7 +121,7 @@ std::string sample_chart(const Result& result, const Row& row) {
       format_change(height.high), format_change(height.low), format_duration(time.high));
 }
 
-/// The points are evenly spaced, which suits the usual sweep whose values double.
+/// The points are spaced evenly, not by value, since sweeps usually double: 1, 2, 4, 8.
 std::string sweep_chart(const Run& run, const Sweep& sweep) {
   const Scale across{-0.4, static_cast<double>(sweep.points.size()) - 0.6};
   Scale height{0, 0};

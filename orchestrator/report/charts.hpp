@@ -20,7 +20,7 @@ struct ForestPlot {
 ForestPlot forest_plot(const Run& run, std::vector<Row> rows);
 /// Plots each pair's delta against the time at which it was taken. Only the first rows get a chart.
 std::string sample_charts(const Result& result);
-/// Plots both arms' figures along each sweep; empty if there is no sweep.
+/// Plots both arms' figures against each parameter that varies; empty if none does.
 std::string sweep_charts(const Result& result);
 /// Plots the commits that each step of the bisection tested, at their places in the history.
 std::string trail_chart(const Bisection& bisection);

@@ -24,7 +24,7 @@ struct ArrangedRows {
   std::vector<Row> shown;
   /// The rows that a large table hides, as they show nothing of note.
   std::vector<Row> folded;
-  /// The rows of side metrics, except peak memory.
+  /// The rows of secondary metrics (Metric::side), except peak memory.
   std::vector<Row> side;
 };
 
@@ -54,13 +54,13 @@ std::string compared_line(const Run& run);
 ArrangedRows arrange_rows(const Run& run, const Analysis& analysis);
 /// The main table, with a line for each of `rows`.
 Table result_table(const Run& run, const std::vector<Row>& rows);
-/// The cases that a review screened; empty for other runs. Unless `is_complete`, lines in which
-/// nothing stood out are left out.
+/// The table of cases that `review` measured briefly; empty for other runs. Lines with no notable
+/// change are included only if `is_complete`.
 Grid sweep_grid(const Run& run, const Analysis& analysis, bool is_complete = false);
 /// The operations that became faster or slower, losses first. Unless `is_complete`, only the few
 /// with the most effect on their rows are listed.
 Table operations_table(const Run& run, const Analysis& analysis, bool is_complete = false);
-/// The figures of the perplexity test, by their names in JSON. Each has its value in `delta`.
+/// The perplexity test's figures, keyed by JSON name. Estimate::delta holds the figure itself.
 std::map<std::string, Estimate> quality_figures(const Quality& quality);
 /// The table has no rows unless bench.perplexity is set.
 Table quality_table(const Run& run);
@@ -78,18 +78,18 @@ std::string repeating_script(const Run& run);
 
 /// The narrow table that a terminal shows while the run goes on.
 Table interim_table(const Run& run, const Analysis& analysis);
-/// A few words that tell this run's change from another's.
+/// A short name for the change that the run tested.
 std::string change_name(const Run& run);
 /// The delta and name of the most notable row, such as "+6.1% haswell tg128". Losses come first.
 std::string headline_delta(const Run& run, const Analysis& analysis);
 /// The `summary` in JSON: losses first, then the other verdicts, then the machine and setup.
 std::string summary_sentence(const Run& run, const Analysis& analysis);
-/// Warns in JSON and CSV that the benchmark was edited or the changed code did not run; else empty.
+/// A warning for JSON and CSV, if the change edits the benchmark itself or its code never ran.
 std::string opening_sentence(const Analysis& analysis);
 
 Strings arm_lines(const Run& run);
 std::string machine_line(const Machine& machine);
-/// Changed functions, at most `max_count` for a file, then differences in configuration.
+/// Lists the changed functions (up to `max_count` per file), then the build settings that differ.
 std::vector<Section> isolation_sections(const Run& run, size_t max_count);
 Section ranking_section(const Run& run, const Analysis& analysis);
 Section conditions_section(const Run& run, const Analysis& analysis);
@@ -97,30 +97,30 @@ Section conditions_section(const Run& run, const Analysis& analysis);
 /// Minor warnings, checks, arms, pins, options, predictions, ranking and conditions.
 std::vector<Section> setup_sections(const Run& run, const Analysis& analysis);
 
-/// The sentences that every format must show: any corrections, and whether others cannot build it.
+/// Notices that every format must show: corrections, and a warning if the source is unpublished.
 Strings caveats(const Run& run);
 Strings correction_lines(const Run& run);
 std::string unpublished_line(const Run& run);
 Section pins_section(const Run& run);
 Section checks_section(const Run& run);
 
-/// A column of deltas for each result.
+/// A table that shows the results side by side, with one column of deltas each.
 Table overview_table(std::span<const Result> results);
 Strings overview_notes(std::span<const Result> results);
 
 /// A bisection's findings; no lines for an ordinary run.
 Section bisection_section(const Run& run);
 Table trail_table(const Bisection& bisection);
-/// The number that reports give to step `index`, from 1. Steps with a missing release do not count.
+/// The step's number in reports, from 1. Steps that found no release to test are not numbered.
 size_t step_number(const Bisection& bisection, size_t index);
-/// The command that bisects the commits between two releases. Empty unless a bisection of releases
-/// has narrowed the culprit down to several commits.
+/// The command that continues a bisection of releases on the commits between two of them. Empty
+/// unless the culprit is known to be one of several such commits.
 std::string command_toward_source(const Bisection& bisection);
-/// Markdown for upstream's bug form, after a bisection of llama.cpp that has found a loss.
+/// Markdown for llama.cpp's bug report form, once a bisection has found a loss.
 std::string bug_form(const Run& run, const Analysis& analysis);
 /// How each arm's model placement and settings differ from the baseline's; empty if none do.
 std::string placement_differences(const Run& run);
-/// Names the first release after the finding's change, and any before it that could not be run.
+/// Names the first release known to have the change, and earlier candidates that failed to run.
 std::string first_release_text(const Bisection& bisection, const Finding& finding);
 std::string step_line(const Bisection& bisection, size_t index);
 /// The number in a squashed or merged pull request's subject; empty if there is none.
@@ -131,7 +131,7 @@ std::vector<Row> speed_rows(const Run& run, const Analysis& analysis);
 std::vector<MovedOperation> moved_operations(const Analysis& analysis);
 /// The operation's name, worded so that it can be the subject of a sentence.
 std::string operation_subject(const Operation& operation);
-/// The operation that explains the most of the row's change, with all its shapes added together.
+/// The operation that explains the most of the row's change. Times are summed over tensor shapes.
 std::optional<FunctionTime> leading_operation(const Row& row);
 /// The row's value for Table::priorities: highest for a loss, then for a gain.
 int priority_of(const Row& row);
@@ -146,7 +146,7 @@ std::string direction_word(const Metric& metric, bool is_gain);
 /// The row's verdict as reports word it, such as "no change".
 std::string verdict_text(const Run& run, const Row& row);
 std::string short_row_name(const Run& run, const Row& row);
-/// The delta is in the metric's own terms, so +2% of a time is slower.
+/// The sign follows the metric: +2% means slower for a time, and faster for a rate.
 std::string delta_text(const Estimate& estimate);
 /// Such as "+1.8% (+1.1 to +2.4)". Without a useful interval, it gives the count of pairs instead.
 std::string range_text(const Estimate& estimate);

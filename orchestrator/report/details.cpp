@@ -47,8 +47,8 @@ Section functions_section(const Run& run, const FileChange& change, size_t max_c
   return section;
 }
 
-/// Lists the changed files whose functions are not known. Files with the same remark share a line,
-/// as two releases differ in dozens of files.
+/// Lists the changed files whose functions are not known. Files with the same remark share one
+/// line, because dozens of files can differ between two releases.
 Section remarks_section(const Run& run, const std::string& arm) {
   std::map<std::string, Strings> files_by_remark;
   Strings files;

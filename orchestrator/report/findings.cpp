@@ -63,7 +63,7 @@ public:
     Strings parts;
     for (const Output state :
          {Output::differs, Output::close, Output::identical, Output::unchecked}) {
-      // If some rows match only to rounding, the rows that match exactly are not named separately.
+      // If any output is merely `close`, skip the `identical` rows, which need no separate mention.
       if (by_state.contains(state) &&
           !(state == Output::identical && by_state.contains(Output::close))) {
         const bool is_all =
@@ -107,7 +107,7 @@ public:
     if (row->layouts > 1) {
       text += fmt::format(". It holds in {} other link layouts, so it is no luck of code alignment",
                           row->layouts);
-      // If the row's estimate comes from the other layouts alone, the figure as built is given too.
+      // If the estimate uses only relinked builds, give the original build's figure too.
       if (row->estimate.pairs <= row->layouts &&
           row->as_built.value().delta != row->estimate.delta) {
         text += fmt::format(", though it reads {} as built", delta_text(*row->as_built));
@@ -152,7 +152,7 @@ public:
     return parts.empty() ? "" : "its peak went " + list_some(parts, 2);
   }
 
-  /// Reports changes in the allocations that a harness counts beside the time of each case.
+  /// Reports changes in memory allocations, for benchmarks that count them.
   std::string allocations() const {
     Strings parts;
     for (const Row& row : arrange_rows(m_run, m_analysis).side) {
@@ -342,8 +342,8 @@ private:
     return all.size() <= 2 ? join(all, " and ") : count_of(all.size(), "row");
   }
 
-  /// Names the function as a sentence's subject. It says whether the function changed, unless the
-  /// run only compares existing commands.
+  /// Words the function as the subject of a sentence, such as "foo, which changed,". If the run
+  /// builds nothing, only the name is given.
   std::string subject_for(const FunctionTime& function) const {
     if (function.name == k_not_sampled) {
       return "the time spent waiting, or where the profiler cannot see,";
@@ -388,8 +388,8 @@ private:
                        worst.remark.empty() ? "" : ", as " + worst.remark);
   }
 
-  /// The changed functions that no profile saw. Empty if no changed function was seen at all, as
-  /// the title or a warning then says so.
+  /// The changed functions that the profiler never saw. Returns an empty list if it saw none of
+  /// them, because the title or a warning already reports that case.
   Strings unsampled_functions() const {
     std::map<std::string, bool> was_sampled;
     for (const FileChange& change : m_run.file_changes) {

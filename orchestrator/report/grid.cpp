@@ -18,7 +18,7 @@ struct GridEntry {
   bool is_news = false;
 };
 
-/// A batch size and the column's title. A test that has no batch size has 0 and its name.
+/// A column's batch size and title. A test without a batch size uses {0, test name}.
 using GridColumn = std::pair<unsigned long, std::string>;
 
 GridColumn column_of(const std::string& test) {
@@ -40,7 +40,7 @@ std::string line_of(const Run& run, const ScreenedCase& one) {
   return join(split_words(join(parts, " ")), " ");
 }
 
-/// If the case was also measured in full, that row's figure replaces the one from screening.
+/// Shows the full measurement of the case if there is one, and otherwise the brief screening.
 GridEntry entry_of(const Run& run, const std::vector<Row>& rows, const ScreenedCase& one) {
   for (const Row& row : rows) {
     const Cell& cell = run.cells[row.cell];
@@ -58,7 +58,7 @@ GridEntry entry_of(const Run& run, const std::vector<Row>& rows, const ScreenedC
   if (std::abs(*one.delta) < k_screening_noise) {
     return {"~"};
   }
-  // A single short pair sometimes exceeds the noise limit by chance, so it must show much more.
+  // A single pair is noisy, so it counts only if its delta is three times the usual limit.
   const bool is_news = one.pairs > 1 || std::abs(*one.delta) > 3 * k_screening_noise;
   return {fmt::format("{:+.0f}%", 100 * *one.delta), *one.delta, is_news};
 }

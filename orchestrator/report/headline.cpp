@@ -31,7 +31,7 @@ std::string workload_words(const Run& run, const Row& row) {
                : (metric == "prompt" ? "prompt processing" : "token generation");
   }
   if (traits_of(run).tests_count_tokens && !has_text(test, "+")) {
-    // A review picks its rows from a sweep of batch sizes, so the title names the test that moved.
+    // If `review` screened several batch sizes, name the one that changed, such as "(pp64)".
     const bool is_swept = run.survey && run.survey->screened.size() > 1;
     return (test.starts_with("pp") ? "prompt processing" : "token generation") +
            (is_swept && test != "tg16" ? fmt::format(" ({})", test) : "");
@@ -111,7 +111,7 @@ Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
   return clauses;
 }
 
-/// Names the operation that moved its row the most, if the row as a whole shows no gain or loss.
+/// Names the operation with the largest effect, but only if its row shows no overall gain or loss.
 Strings operation_clauses(const Analysis& analysis) {
   Strings clauses;
   const std::vector<MovedOperation> moved = moved_operations(analysis);
@@ -214,7 +214,7 @@ std::string change_name(const Run& run) {
     if (run.arms[0].name != "without") {
       return fmt::format("{} against {}", arm.name, run.arms[0].name);
     }
-    // The change is named by the recipe steps that only one of the two arms has.
+    // Name the change after the recipe steps that the two arms do not share.
     Strings own = arm.recipe;
     append(own, run.arms[0].recipe);
     std::erase_if(own, [&](const std::string& step) {

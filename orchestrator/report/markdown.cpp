@@ -193,7 +193,7 @@ std::string render_markdown(Results results) {
     if (text.size() < k_max_markdown_bytes) {
       break;
     }
-    // The size grows at most with the square of `rows`, so this step never cuts far too much.
+    // The size grows at most as rows², so dividing by sqrt(excess) does not shrink it too far.
     const double excess = static_cast<double>(text.size()) / k_max_markdown_bytes;
     rows = std::min(rows * 3 / 4,
                     static_cast<size_t>(static_cast<double>(rows) / std::sqrt(excess)) + 1);

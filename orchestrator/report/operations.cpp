@@ -47,8 +47,8 @@ std::optional<FunctionTime> leading_operation(const Row& row) {
     time.time_s += change.baseline_s + change.added_s();
     added_s += change.added_s();
   }
-  // A row that gains speed must lose time in its operations, and the reverse. The two can disagree
-  // if the row's figure comes from other link layouts, and then no operation is named.
+  // If the row got faster, its operations must take less time, and vice versa. Name no operation if
+  // the signs conflict, which can happen when the row was measured on relinked builds.
   if (added_s * row.estimate.delta.value_or(0) >= 0) {
     return std::nullopt;
   }
@@ -77,8 +77,8 @@ std::vector<MovedOperation> moved_operations(const Analysis& analysis) {
 Table operations_table(const Run& run, const Analysis& analysis, bool is_complete) {
   std::vector<MovedOperation> moved = moved_operations(analysis);
   if (!is_complete && moved.size() > k_operations_at_a_glance) {
-    // One kernel may fill the list with its many shapes and rows, so the top entry of each
-    // operation and verdict is chosen first.
+    // One operation could fill the list, as it has an entry for each shape and row. So first pick
+    // the top entry for each combination of operation and verdict.
     std::set<std::pair<std::string, Verdict>> seen;
     std::vector<MovedOperation> firsts;
     std::vector<MovedOperation> others;

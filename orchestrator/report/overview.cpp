@@ -12,7 +12,7 @@ std::string machine_name(const Machine& machine) {
   return fmt::format("{}, {}", machine.cpu, count_of(machine.cpus, "CPU"));
 }
 
-/// Names a row in full, since a part that is constant within one result may differ between results.
+/// Includes every field, even one that never varies in this run. Other results may differ in it.
 Strings full_name(const Run& run, const Row& row) {
   const Cell& cell = run.cells[row.cell];
   return {cell.tier == k_only_tier ? "" : cell.tier,

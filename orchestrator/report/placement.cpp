@@ -8,8 +8,8 @@
 namespace ablab {
 namespace {
 
-/// Smaller differences are not reported: shares vary with the sampled tokens, and buffers grow a
-/// little with every version.
+/// Smaller differences are not reported. Rates such as draft acceptance vary from run to run, and
+/// buffers grow a little with every version.
 constexpr double k_noticeable_share = 0.1;
 constexpr double k_noticeable_mib = 16;
 

@@ -1,4 +1,4 @@
-// The tables of rows.
+// Builds the tables that show a result's rows.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -29,7 +29,7 @@ std::string tier_title(const Run& run, const std::string& name) {
 
 std::string change_text(const Run& run, const Row& row) {
   Estimate estimate = row.estimate;
-  // The range of a control that had few pairs says nothing of the noise in the other rows.
+  // Hide the interval of a control with few pairs. It would misstate the other rows' noise.
   if (row.control && estimate.pairs < run.measure.min_pairs) {
     estimate.interval.reset();
   }
@@ -127,7 +127,7 @@ std::string cpu_time_text(const CpuTime& time) {
 }
 
 bool names_metrics(const Run& run) {
-  // The metric is also named if it is a suite's only case.
+  // The second condition covers a suite with a single case, whose name is the metric's name.
   const Metric& first = run.metrics[0];
   return run.metrics.size() > 2 || (first.regex.empty() && first.json.empty() &&
                                     first.name != first.unit && first.name != "time");
@@ -183,7 +183,7 @@ std::string verdict_text(const Run& run, const Row& row) {
     case Standing::borderline:
       return "borderline";
     case Standing::doubted:
-      // The row's figures may look decided, so the reader is pointed to the warning.
+      // The figures may look conclusive, so point to the warning that withholds the verdict.
       return "undecided (see below)";
     case Standing::wrong_output:
       return "wrong output";

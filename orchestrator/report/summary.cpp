@@ -1,4 +1,4 @@
-// The sentences that JSON and CSV hold. Scripts read them, so their wording stays as it is.
+// The summary sentences in JSON and CSV. Scripts read them, so do not change their wording.
 #include <fmt/format.h>
 
 #include <cmath>

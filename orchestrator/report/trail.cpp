@@ -138,7 +138,7 @@ std::string opening_line(const Bisection& bisection) {
   const std::string range =
       fmt::format("{} ({})", span_name(bisection, 0, bad), count_of(bad, noun_of(bisection)));
   if (bisection.followed) {
-    // A search by single launches gives no finding a share, so the whole difference is stated here.
+    // If each commit was launched only once, the findings show no sizes. State the total instead.
     const BisectStep& ends = bisection.steps.at(0);
     return fmt::format("Searched {} for the {} in {}{}.", range,
                        bisection.followed->is_loss ? "loss" : "gain", bisection.followed->name,
@@ -223,7 +223,7 @@ Section bisection_section(const Run& run) {
     section.lines.push_back(line);
   }
   append(section.lines, lines_toward_source(bisection));
-  // The table is the first finding's, so its warnings are about that commit.
+  // These warnings come from measuring the first finding, so they describe that commit.
   for (const Warning& warning : run.warnings) {
     if (warning.code == "setting-differs" || warning.code == "configuration-differs") {
       section.lines.push_back("The cause may be a setting, and no kernel: " + warning.message);
