@@ -84,7 +84,7 @@ private:
         Json::parse(with_fields(own.empty() || own[0].body.empty() ? "{}" : own[0].body,
                                 m_plan.settings.request))
             .value("model", Json());
-    if (names.size() > 1 && !contains(names, asked)) {
+    if (names.size() > 1 && !(asked.is_string() && contains(names, asked.get<std::string>()))) {
       throw InputError(printable(fmt::format(
           "the server offers several models: {}. Choose one with --set bench.request.model=NAME.",
           list_some(names, 10))));
