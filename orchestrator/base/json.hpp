@@ -32,7 +32,7 @@ void expect_integers_fit(const Json& json) {
   }
 }
 
-/// Every value that is or holds an integer must be read with this.
+/// Use this to read any integer or container of integers, since it checks their range.
 template <typename Value>
 void read_checked(const Json& json, Value& value) {
   expect_integers_fit<Value>(json);

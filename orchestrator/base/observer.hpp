@@ -17,8 +17,8 @@ public:
   virtual void warn(const std::string& /*text*/) {}
   /// Shows the state of a long operation. Each call replaces the previous message.
   virtual void progress(const std::string& /*text*/, std::optional<double> /*seconds_left*/) {}
-  /// Shows the results so far above the next progress message. `make_table` is called only if they
-  /// are shown.
+  /// Shows a table of the results so far, above the next progress message. An observer that shows
+  /// no tables never calls `make_table`.
   virtual void show_interim(const std::function<Table()>& /*make_table*/) {}
 };
 

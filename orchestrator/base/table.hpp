@@ -22,7 +22,7 @@ struct Column {
 struct Table {
   std::vector<Column> columns;
   std::vector<Strings> rows;
-  /// One per row, or empty if all are equal. If space is short, low-priority rows are dropped.
+  /// Each row's priority; empty if all are equal. If space is short, low-priority rows are dropped.
   std::vector<int> priorities;
 };
 

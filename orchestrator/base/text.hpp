@@ -37,8 +37,8 @@ struct Capture {
   size_t match_end = 0;
   std::string label;
 };
-/// Finds every match. If the pattern has a group named `label`, its text goes in Capture::label.
-/// That group is skipped when choosing the group for Capture::start and Capture::end.
+/// Finds every match. The group whose name is given by `label`, if any, fills Capture::label. The
+/// first of the other groups gives Capture::start and Capture::end.
 std::vector<Capture> find_captures(const std::string& text, const std::string& pattern,
                                    const char* label = "");
 std::string replace_pattern(const std::string& text, const std::string& pattern,

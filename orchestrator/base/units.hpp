@@ -23,7 +23,8 @@ std::string format_change(double fraction);
 std::string format_percent(double fraction);
 std::string format_duration(double seconds);
 std::string format_size(uint64_t bytes);
-/// Formats `value` with the number of decimals that would show `scale` to four significant digits.
+/// Formats `value` with as many decimals as `scale` needs for four significant digits. For example,
+/// format_like(1.23456, 50) gives "1.23".
 std::string format_like(double value, double scale);
 
 }  // namespace ablab

@@ -14,7 +14,7 @@
 #include "ggml/sensitivity.h"
 
 enum { k_pipe_bytes = 1 << 20 };
-// An error below this always passes, so skip the extra compute_coarsely() run.
+// An error below this always passes, so compute_coarsely() is not run to find a limit for it.
 static const double k_error_worth_a_trial = 1e-5;
 
 static FILE* g_stream;
@@ -200,7 +200,7 @@ static void compare(const PlannedNode* node, const SentOutput* output, void* bas
           found.error, found.row_error, found.lean, found.row_lean, found.outlier,
           found.fine_outlier, found.worst[0].error);
   fprintf(g_differences, "\tone_way=%d", found.leans_one_way);
-  // Inside a span a node cannot be recomputed, as later nodes may have overwritten its inputs.
+  // A node that did not stop the graph cannot be recomputed: its inputs may have been overwritten.
   if (g_scheduler && !node->stops_graph) {
     fputs("\tinside_span=1", g_differences);
   } else if (g_scheduler && got == own && found.error > k_error_worth_a_trial) {

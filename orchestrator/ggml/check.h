@@ -15,8 +15,8 @@
 bool start_checking(void* graph);
 /// Copies the baseline's input tensors to the other arm, for a program that fills them at random.
 void share_leaves(void* graph);
-/// Returns whether to compute the graph; the baseline's `is_wanted` decides that for both arms.
-/// Without a scheduler, only the graph's final results are compared.
+/// Returns whether the caller should compute the graph. Both arms follow the baseline's
+/// `is_wanted`. If `scheduler` is null, only the graph's final results are compared.
 bool begin_check(void* scheduler, void* graph, bool is_wanted);
 void end_check(void);
 

@@ -124,9 +124,9 @@ static int layer_of(const CheckPlan* plan, const Tensor* node, int previous) {
   return starts_with(node->name, "result_") || strcmp(node->name, "norm") == 0 ? -1 : previous;
 }
 
-// Appends a node and gives it a label, a hash that finds the same node in the other arm's graph. A
-// node with a weight hashes the weight's name. Any other node hashes its first input's label. So if
-// two graphs differ in one place, their labels agree again from the next weight on.
+// Appends a node and labels it. The label is a hash that finds the same node in the other arm's
+// graph. It is based on the name of the node's weight, or else on its first input's label. So a
+// difference between the graphs changes labels only up to the next node with a weight.
 static void add_node(CheckPlan* plan, Tensor* tensor) {
   const int count = plan->node_count++;
   PlannedNode* node = &plan->nodes[count];
@@ -205,7 +205,7 @@ static uint64_t hash_of_value(const CheckPlan* plan, Tensor* tensor, int maker) 
 static void find_recipes(CheckPlan* plan) {
   for (PlannedNode* node = plan->nodes; node < plan->nodes + plan->node_count; ++node) {
     Tensor* tensor = node->tensor;
-    // `destination` hashes where a cache write goes: every source except source 0, the data.
+    // `destination` hashes every source but source 0. For a cache write, those say where it goes.
     uint64_t hash = mix_bytes(hash_of_form(tensor), tensor->parameters, sizeof(tensor->parameters));
     uint64_t destination = 0;
     for (int index = k_max_sources - 1; index >= 0; --index) {
@@ -303,8 +303,8 @@ static void send_span(CheckPlan* plan, int first, int end) {
   }
 }
 
-// Running a span node by node locates a fault. Running it whole tests fused kernels. To get both, a
-// span that recurs in every layer runs whole in every second layer.
+// A span (a run of nodes) can run node by node, which locates a fault, or whole, which tests fused
+// kernels. Most spans recur in every layer, so the layers alternate between the two ways.
 void plan_sending(CheckPlan* plan, void* scheduler, unsigned turn) {
   plan->sent = allocate(sizeof(SentOutput) * (size_t)plan->node_count);
   uint8_t* seen = allocate(k_span_kinds);

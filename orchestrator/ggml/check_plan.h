@@ -5,8 +5,8 @@
 // Decides where a graph is stopped to compare outputs, and which of them can be compared.
 //
 // A span is a run of nodes computed without a stop, so that a backend can fuse them. Only outputs
-// that are still needed after the span are compared. In a model, spans break at a sort, and
-// between a matrix product and its input. Kernels that fuse across such a break are not compared.
+// still needed after the span are compared. In a model, the graph always stops at a sort, and
+// between a matrix product and its input. Kernels that fuse across those stops go untested.
 
 #pragma GCC visibility push(hidden)
 
@@ -50,8 +50,8 @@ typedef struct {
 /// Lists the graph's nodes. The first call also fills the KV caches with random numbers, which
 /// stand in for a long context.
 CheckPlan list_nodes(void* scheduler, void* graph);
-/// For the baseline: chooses the spans and fills in `sent`. Odd and even `turn`s swap which spans
-/// run whole and which run node by node.
+/// For the baseline: chooses where to stop the graph, and fills in `sent`. A group of nodes that
+/// runs as a whole when `turn` is even runs node by node when it is odd, and vice versa.
 void plan_sending(CheckPlan* plan, void* scheduler, unsigned turn);
 /// For the other arm: matches its nodes with the baseline's outputs, once `sent` holds those.
 void plan_receiving(CheckPlan* plan, bool is_same_graph);

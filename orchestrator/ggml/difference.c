@@ -13,8 +13,8 @@ static const double k_exact = 2e-6;
 // A generous bound on a row's relative squared error from fp32 rounding alone.
 static const double k_exact_row = 1e-10;
 static const float k_largest_fp16 = 65504;
-// A row near zero would have a huge relative error. So a row's sum of squares counts as at least
-// this fraction of the average row's.
+// A row near zero would have a huge relative error. To avoid that, each row's sum of squares is
+// raised to at least this fraction of the average over all rows.
 static const double k_least_row = 0.01;
 
 typedef struct {
@@ -60,7 +60,7 @@ static Sums sum_row(const float* expected, const float* got, size_t length) {
   return sums;
 }
 
-// Whether over 90% or under 10% of the elements are too large. One huge element cannot sway this.
+// Whether over 90% or under 10% of the elements are too large. Counting ignores how large they are.
 static bool leans_one_way(size_t too_large, size_t nonzero) {
   return nonzero > 0 && (10 * too_large > 9 * nonzero || 10 * too_large < nonzero);
 }

@@ -19,18 +19,21 @@ namespace {
 constexpr double k_max_error = 5e-4;
 /// A tighter limit for activation functions and norms. It allows a few roundings to bf16.
 constexpr double k_max_error_by_element = 2e-5;
-/// A node may also have up to this multiple of the squared error that 8-bit activations give it.
+/// A trial run measures the squared error that 8-bit activations cause in a node. Up to this
+/// multiple of that error is accepted, even if it exceeds the fixed limits.
 constexpr double k_limit_over_trial = 9;
-/// Beyond this many keys, attention's error limits grow in proportion, since it may sum in fp16.
+/// Attention may sum in fp16, so above this many keys its error limits grow with the key count.
 constexpr double k_keys_within_limit = 2048;
 constexpr double k_max_row_error = 2e-2;
 constexpr double k_max_element_error = 0.5;
 /// The largest bias that rounding explains: a scale factor stored in fp16 is off by up to 2^-11.
 constexpr double k_max_lean = 6e-4;
-/// A bias below k_max_lean is still a fault if it makes up this fraction of the squared error.
+/// An error is pure bias if the bias explains this fraction of the squared error. Rounding does not
+/// look like that, so such a bias can be a fault even below k_max_lean.
 constexpr double k_pure_lean = 0.98;
 constexpr double k_lean_alpha = 1e-5;
-/// Even in a mostly exact row, a few elements may have been rounded to the next fp16 or bf16 value.
+/// The largest error allowed for an element in a row where many others are exact. It leaves room
+/// for rounding to the next fp16 or bf16 value.
 constexpr double k_max_outlier = 0.02;
 /// A matrix product gets a tighter limit, because all its elements take the same code path.
 constexpr double k_max_outlier_in_product = 1e-4;
@@ -90,7 +93,7 @@ bool leans(const Comparisons& kind) {
   const Summary lean =
       summarise(transformed(kind, [](const auto& one) { return one.number("lean"); }));
   const double error = summarise(transformed(kind, &Comparison::error)).mean;
-  // Lower precision alone gives a lean about as large as the squared error, so allow for that.
+  // Lower precision alone causes a bias about as large as the squared error, so allow for that.
   const double limit = std::min(k_max_lean, std::sqrt(k_pure_lean * error)) + 2 * error;
   return lean.count > 2 &&
          std::abs(lean.mean) > std::max(limit, lean.of_mean().half_width(k_lean_alpha));
@@ -160,7 +163,8 @@ std::optional<OperationErrors> find_fault(const Comparisons& outputs, double nod
   }
   const Comparison* first = nullptr;
   for (const Comparison& one : outputs) {
-    // Report the first fault. If it is in a chain of operations, prefer a lone one that fails too.
+    // Report the first fault. If that is in a chain such as RMS_NORM+MUL, prefer a later fault in
+    // RMS_NORM or MUL alone, which is more precise.
     const bool is_closer =
         first == nullptr || (first->is_chain() && contains(first->operations(), one.text("op")));
     first = is_closer && !fault_of(one, kind_leans[one.kind()], node_error).empty() ? &one : first;

@@ -8,8 +8,8 @@ namespace ablab::ggml {
 constexpr double k_fp32_error = 1e-10;
 
 struct OperationErrors {
-  /// The state is `identical` or `close` only if every operation was compared with a tight limit.
-  /// When it is `unchecked`, the error is still the largest that was found.
+  /// A state of `identical` or `close` means that every operation was compared with a tight limit.
+  /// With the state `unchecked`, `check.error` still holds the largest error found.
   OutputCheck check;
   /// The start of the line that check.c wrote for the wrong operation, for a script to search for.
   std::string line_start;

@@ -21,8 +21,9 @@ enum { k_quantized_weights = 65536, k_second_us = 1000000 };
 // The profiler's sampling library defines this, if it is preloaded too.
 __attribute__((weak)) void ablab_set_sampling(int is_on);
 
-// For each case, test-backend-ops computes the graph once and adds copies of the node. It then
-// reruns the graph until ggml_time_us() has advanced one second. The hooks fake that clock.
+// For each case, test-backend-ops computes the graph once, then fills it with copies of the tested
+// node. It reruns that graph until ggml_time_us() has advanced one second. This file fakes that
+// clock to control the number of reruns.
 static enum { k_setting_up, k_timing, k_computing, k_ending } g_phase;
 static long g_cases;
 static long g_runs;

@@ -21,8 +21,8 @@ std::vector<OpCase> parse_op_cases(const std::string& stdout_text);
 /// Returns the devices that the output names, such as CPU and CUDA0.
 Strings parse_op_devices(const std::string& stdout_text);
 
-/// Returns a cell for each case. Its parameters are the types, the sizes, and any others that vary
-/// among the cases of its operation.
+/// Returns a cell for each case. A cell's parameters always include the types and sizes. Another
+/// parameter is included if its value differs between cases of the same operation.
 std::vector<Cell> op_cells(const std::vector<OpCase>& cases);
 
 }  // namespace ablab::ggml

@@ -5,8 +5,8 @@
 
 namespace ablab::ggml {
 
-/// One arm's program, which is named after bench.kind. Runs untimed launches to learn what the
-/// program loads and supports. The setup must outlive this object.
+/// Finds out what one arm's program loads and supports, by running it untimed. bench.kind gives the
+/// program's name. The setup must outlive this object.
 class ProbedProgram {
 public:
   /// Returns the files that a launch loads, or nothing if the CPU module does not support this CPU.
@@ -15,8 +15,8 @@ public:
 
   ProbedProgram(const BenchmarkSetup& setup, const Variant& variant);
 
-  /// Stages the program in each tier that is not skipped, and skips tiers whose module does not
-  /// support this CPU. Returns the files that the program loads in each remaining tier.
+  /// Sets the program up for each tier that is not yet marked as skipped. Marks a tier as skipped
+  /// if its module does not support this CPU. Returns, by tier, the files that the program loads.
   std::map<std::string, NamedFiles> stage(std::vector<Tier>& tiers, const Probe& probe);
   const StagedProgram& in_tier(const std::string& tier) const { return m_by_tier.at(tier); }
   /// Another program of the same build, with the same modules.
@@ -29,7 +29,7 @@ public:
   std::optional<NamedFiles> loaded_files(const StagedProgram& program, const Module* module,
                                          const Strings& arguments) const;
   ProcessResult launch(const StagedProgram& program, const Strings& arguments) const;
-  /// Returns the tier that ggml picks when offered all that run here; empty if there is no choice.
+  /// Returns the tier that ggml itself would pick on this machine; empty if there is no choice.
   std::string picked_tier(const std::vector<Tier>& tiers, const Strings& idle_arguments) const;
 
 private:

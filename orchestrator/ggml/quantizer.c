@@ -1,4 +1,4 @@
-// This library is preloaded into a program to call its ggml, and exits before main().
+// This library is preloaded into a program to borrow that program's ggml. It exits before main().
 //   ABLAB_WEIGHT_TYPE  if set, prints a line with that type's id, weights per block and bytes per
 //                      block, then random weights of that type. If not, lists the types' names.
 #include <dlfcn.h>
@@ -51,7 +51,7 @@ static void print_weights(int type) {
   // Older versions fill their table of fp16 values here.
   init((Settings){0, NULL, 1});
   const size_t bytes = quantize(type, weights, blocks, 0, k_rows, k_row, importance);
-  // Print only if the data is plain blocks. The caller shuffles them, which breaks per-row headers.
+  // Print nothing for a type with per-row headers, as the caller's shuffling would corrupt them.
   if (bytes * (size_t)block_weights(type) == sizeof(weights) / sizeof(float) * block_bytes(type)) {
     printf("%d %d %zu\n", type, block_weights(type), block_bytes(type));
     fwrite(blocks, 1, bytes, stdout);

@@ -7,8 +7,8 @@
 
 enum { k_block_values = 256, k_steps = 127, k_graph_bytes = 1 << 20 };
 
-// Simulates 8-bit rounding by adding noise one quantisation step wide. Actual rounding would change
-// nothing if the kernel already rounds the same way.
+// Simulates 8-bit rounding by adding noise one quantisation step wide. Real rounding could show no
+// effect, because the kernel may already round its input in the same way.
 static void add_rounding_noise(float* values, size_t count) {
   for (size_t start = 0; start < count; start += k_block_values) {
     const size_t end = start + k_block_values < count ? start + k_block_values : count;

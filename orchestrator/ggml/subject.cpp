@@ -9,8 +9,8 @@
 namespace ablab::ggml {
 namespace {
 
-/// The ggml target depends on every CPU variant, so any build would compile them all, even those
-/// that this compiler cannot. This CMake code drops those dependencies.
+/// The ggml target depends on every CPU variant, including variants that this compiler cannot
+/// build. This CMake code drops those dependencies, so that each variant is built only on request.
 constexpr const char* k_prelude = R"(
 function(add_dependencies target)
   set(kept)
@@ -33,7 +33,7 @@ endfunction()
 bool offers_variants(const TreeReader& read) {
   const std::string lists =
       read("ggml/CMakeLists.txt") + read("ggml/src/CMakeLists.txt") + read("CMakeLists.txt");
-  // Older trees have variants only for x86. On other CPUs, also look for a known variant's name.
+  // Older trees have variants only for x86, so other CPUs need their own variant to be named too.
   Options first_variant{
       {"aarch64", "armv8.0_1"}, {"ppc64le", "power0"}, {"s390x", "z15"}, {"riscv64", "riscv64_0"}};
   return has_text(lists, "GGML_CPU_ALL_VARIANTS") &&
@@ -103,7 +103,7 @@ BuildDefaults GgmlSubject::build_defaults(const ArmSpec& arm,
     return defaults;
   }
   if (rules_out_variants(arm.cmake)) {
-    // These options may differ between arms as a side effect, such as GGML_AVX with GGML_NATIVE.
+    // The arm's own options can change these too. For example, GGML_NATIVE changes GGML_AVX.
     defaults.implied_differences = split_words(
         "BUILD_SHARED_LIBS GGML_BACKEND_DL GGML_CPU_ALL_VARIANTS GGML_NATIVE GGML_SSE42 GGML_AVX "
         "GGML_AVX2 GGML_BMI2 GGML_F16C GGML_FMA GGML_VXE");

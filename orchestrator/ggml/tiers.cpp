@@ -8,8 +8,8 @@ namespace {
 constexpr const char* k_cpu_module = R"(\Alibggml-cpu(?:-(.+))?\.so\z)";
 constexpr const char* k_other_module = R"(\Alibggml-(?!base|cpu)(.*)\.so\z)";
 
-/// Maps ggml's features to CPU flags, only to avoid building modules that cannot run. A module with
-/// an unlisted feature is built, and then decides for itself whether it supports this CPU.
+/// Maps ggml's features to CPU flags, to avoid building modules that cannot run here. The list need
+/// not be complete: a module also checks the CPU itself when it is loaded.
 const Options k_cpu_flag_of{{"SSE42", "sse4_2"},
                             {"AVX", "avx"},
                             {"AVX2", "avx2"},
@@ -30,7 +30,8 @@ const Options k_cpu_flag_of{{"SSE42", "sse4_2"},
                             {"MATMUL_INT8", "i8mm"},
                             {"SME", "sme"}};
 
-/// Reads the features from the module's "-feats" target, which has few other definitions.
+/// Reads the module's CPU features from compile definitions such as GGML_AVX2. Prefers the module's
+/// "-feats" target, which has few unrelated definitions.
 Strings features_of(const cmake::Project& project, const cmake::Target& module) {
   const cmake::Target* scorer = project.find(module.name + "-feats");
   Strings features;

@@ -36,12 +36,12 @@ Modules find_modules(const Variant& variant, const fs::path& program);
 /// Whether the experiment asks for this non-CPU backend.
 bool is_chosen(const Module& backend, const DeviceSpec& spec);
 
-/// The module that an arm uses in a tier. An arm without variants uses what it has in every tier.
+/// The module that an arm uses in a tier. An arm with no CPU variants has one module for all tiers.
 const Module* module_for(const std::vector<Module>& modules, const std::string& tier);
 
-/// Returns the tiers that `wanted` names: all if it is empty or "all", and the most capable that
-/// runs here if it is "best". A tier is marked as skipped if some arm lacks it, or if it needs a
-/// feature missing from `cpu_flags`. Throws InputError for a name that no arm has.
+/// Returns the tiers that `wanted` names. Empty or "all" means every tier, and "best" means the
+/// most capable one that runs here. Marks a tier as skipped if an arm lacks it or the CPU cannot
+/// run it. Throws InputError for a name that no arm has.
 std::vector<Tier> select_tiers(const std::vector<std::vector<Module>>& modules_by_arm,
                                const Strings& wanted, const Strings& cpu_flags);
 

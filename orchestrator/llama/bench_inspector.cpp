@@ -19,11 +19,11 @@
 namespace ablab::llama {
 namespace {
 
-/// The odd-size test. 39 tokens leave a partial tile for every usual tile size (2 to 32 rows).
-/// Running the test twice also checks a prompt that comes after generated tokens.
+/// An extra test with odd sizes: 39 tokens leave a partial tile for every usual tile size (2 to 32
+/// rows). It runs twice, so that the second prompt comes after generated tokens.
 constexpr const char* k_odd_test = "pp39+tg3";
-/// Compare the odd-size test's operations with 1031 tokens already in the context, which is enough
-/// for attention to split its work. The KV cache is filled with random numbers, so this is cheap.
+/// The context depth at which the operations of k_odd_test are compared. 1031 tokens are enough to
+/// make attention split its work. The depth is cheap, as random numbers fill the KV cache.
 constexpr const char* k_odd_depth = "@d1031";
 constexpr const char* k_device_is_unseen = "code on a device cannot be profiled";
 constexpr double k_limit_over_spread = 4;
@@ -136,8 +136,8 @@ std::vector<BenchInspector::Recording> BenchInspector::record_all(
 
 double BenchInspector::calibrate(const InspectionRequest& request, const Test& test,
                                  const Logits& baseline, double error) const {
-  // Measure normal rounding error: rerun the baseline with flags that change how it sums. Try each
-  // flag before blaming the arm, since only one may make a token switch experts in an MoE model.
+  // Measure normal rounding error: rerun the baseline with flags that change how it sums. Try
+  // several flags, because one may cause far more error than the others in an MoE model.
   std::optional<double> limit;
   for (const Strings& flags : {Strings{"-fa", "0"}, Strings{"-fa", "1"}, Strings{"-ub", "7"}}) {
     if (limit >= error) {
@@ -205,8 +205,8 @@ std::vector<ArmInspection> BenchInspector::compare(const InspectionRequest& requ
       own.output = logits.worst ? judge_error(*logits.worst, *limit) : OutputCheck{};
       own.output.remark = logits.remark + where;
     } else {
-      // If the logits are bit-identical, skip comparing the operations. The odd-size test is an
-      // exception: it compares operations with a filled context, which its logits did not cover.
+      // Bit-identical logits normally make it needless to compare the operations. The odd-size test
+      // still compares them, as that is its only check with a long context.
       const bool is_twin = test.cell.identities[arm] == test.cell.identities[0];
       OutputEvidence evidence{logits, test.cell.test, std::nullopt, calibrate_once};
       if (*logits.worst != 0 || (test.is_odd && !is_twin)) {
@@ -261,7 +261,7 @@ std::vector<ArmInspection> BenchInspector::inspect(const InspectionRequest& requ
     test.cell.test = k_odd_test;
     odd = compare(request, test);
   }
-  // If all arms have identical code and settings, reuse the result of the odd-size test.
+  // If all arms have identical code and settings, the odd-size test is check enough.
   const std::vector<ArmInspection> own =
       cell.is_all_controls() ? odd
                              : compare(request, {cell}, request.wants_profiles ? &arms : nullptr);

@@ -5,9 +5,9 @@
 
 namespace ablab::llama {
 
-/// Checks that each arm's llama-bench computes the same logits and operations as the baseline's,
-/// and profiles its timed part. Only the cell's own test and one test of odd sizes are checked, so
-/// a fault at another batch size goes unseen.
+/// Checks that each arm's llama-bench computes the same results as the baseline's, and profiles it.
+/// The check runs the cell's own test and one extra test with odd sizes. It misses a fault that
+/// occurs only at other batch sizes.
 class BenchInspector {
 public:
   explicit BenchInspector(const Programs& programs);
@@ -42,8 +42,8 @@ private:
   /// Runs one arm and returns its logits. Adds the launch's samples to `profile`, if given.
   Recording record(const InspectionRequest& request, const Test& test, size_t arm,
                    Profile* profile = nullptr) const;
-  /// Profiles all arms in lockstep, because other load on the machine slows some functions more
-  /// than others. Returns nothing if the arms cannot run in lockstep, or if one fails.
+  /// Profiles all arms in lockstep (short alternating turns), so that background load distorts all
+  /// the profiles alike. Returns nothing if lockstep is impossible or an arm fails.
   std::vector<Recording> record_in_lockstep(const InspectionRequest& request, const Test& test,
                                             std::vector<ArmInspection>& profiled) const;
   /// Returns one recording per arm. If `profiled` is given, the same launches are also profiled.
@@ -54,8 +54,8 @@ private:
   /// Returns one result per arm. If the baseline fails, every output is `unchecked`.
   std::vector<ArmInspection> compare(const InspectionRequest& request, const Test& test,
                                      std::vector<ArmInspection>* profiled = nullptr) const;
-  /// Returns the largest error in the logits that rounding can explain in this test. Returns early
-  /// once it finds that rounding can explain `error`.
+  /// Returns a limit on the error in the logits that rounding can cause in this test. Stops
+  /// measuring as soon as the limit reaches `error`, the error that is being judged.
   double calibrate(const InspectionRequest& request, const Test& test, const Logits& baseline,
                    double error) const;
 

@@ -20,7 +20,7 @@ namespace {
 /// report at least this fraction of the time that the hooks measured.
 constexpr double k_least_timed_part = 0.99;
 
-/// A test repeats until it has generated this many tokens, but k_usual_repetitions times at most.
+/// A test repeats until it has generated this many tokens or has run k_usual_repetitions times.
 constexpr int k_min_tokens = 64;
 constexpr int k_usual_repetitions = 5;
 
@@ -104,8 +104,8 @@ public:
     set_cells(bench_cells(setup.experiment), no_lockstep);
     for (Cell& cell : m_findings.cells) {
       cell.has_lockstep = no_lockstep.empty();
-      // Skip the warm-up pair where it is not needed. Its purposes are to fill a GPU's caches and
-      // to measure how much memory the arms use.
+      // Skip the warm-up launches. They only serve to fill a GPU's caches and to measure the arms'
+      // memory use, and neither is needed here.
       if (cell.has_lockstep && !has_device() && m_inspector.surely_fits(cell)) {
         cell.first_repetition = FirstRepetition::warm;
       }
@@ -153,9 +153,9 @@ public:
 private:
   const std::string& arm_name(size_t arm) const { return m_setup.variants[arm].arm.name; }
 
-  /// Returns how many extra repetitions to discard. CUDA records a graph on its second run, so two
-  /// runs must be untimed: normally llama-bench's warm-up and one discarded repetition. A test with
-  /// a depth gets no warm-up from llama-bench.
+  /// Returns how many extra repetitions to discard. CUDA needs two untimed runs, because it records
+  /// its graph on the second. llama-bench's own warm-up is normally one of the two, but a test with
+  /// a context depth ("@d1024") lacks that warm-up.
   size_t extra_warm_ups(const TrialRequest& request) const {
     return has_device() && parse_test_name(request.cell.test).value().depth > 0
                ? request.plan.discarded

@@ -174,7 +174,7 @@ std::vector<SweepLine> list_sweep(const Steering& steering, const Strings& weigh
   // Add a larger model, because the smallest fits in a CPU cache and has narrow matrices.
   lines.push_back(
       {{first.tier, replace_all(first.model, "/tiny-", "/135m-"), "", first.params}, {1, 16}});
-  // If a changed function is named after this model's weight type, skip the other types.
+  // A changed function has this weight type in its name, so other types are unlikely to matter.
   const std::string type = parse_synthetic(first.model).value().usual_type();
   if (type != "q4_0" && contains(hinted_types(weight_types, changed_functions), type)) {
     return lines;

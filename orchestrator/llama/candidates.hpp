@@ -16,8 +16,7 @@ struct Steering {
   Strings models;
   Strings tests;
   std::vector<Axis> params;
-  /// Trades coverage for speed: fewer cases are tried and measured. Only the most capable CPU tier
-  /// is used, unless its code is unchanged.
+  /// Trades coverage for speed: fewer cases and CPU tiers are tried and measured.
   bool is_quick = false;
   /// The change's diff, which is searched for names of weight types.
   std::string diff;
@@ -35,8 +34,8 @@ struct Candidates {
   std::vector<CellSpec> standard;
 };
 
-/// `changed_functions` affects only the order of the cases, because a function's name does not tell
-/// which models run it.
+/// Lists the cases to try on the CPU. The names in `changed_functions` are only hints: they move
+/// likely cases to the front, and never rule a case out.
 Candidates list_candidates(const Steering& steering, const Strings& weight_types,
                            const Strings& changed_functions);
 
@@ -47,8 +46,8 @@ std::vector<SweepLine> list_sweep(const Steering& steering, const Strings& weigh
                                   const Strings& changed_functions,
                                   const std::vector<CellSpec>& workloads, size_t threads);
 
-/// Lists a case in Candidates::standard for each family of GPU kernels, since the profiler cannot
-/// see which ones run. An empty `changed_kernels` means that any kernel may have changed.
+/// Fills Candidates::standard with one case for each family of GPU kernels, as profiling cannot
+/// show which kernels run. If `changed_kernels` is empty, any kernel may have changed.
 Candidates list_gpu_candidates(const Steering& steering, const Strings& weight_types,
                                const Strings& changed_kernels, const std::string& device);
 

@@ -102,7 +102,7 @@ Strings merge_arguments(const Strings& common, const Strings& own) {
     }
   }
   append(merged, own);
-  // Older versions accept "-fa on" and take it as off. The digits mean the same everywhere.
+  // Write the value of -fa as 1 or 0, because older versions silently treat "-fa on" as off.
   for (size_t i = 1; i < merged.size(); ++i) {
     const std::string word = lower(merged[i]);
     if ((merged[i - 1] == "-fa" || merged[i - 1] == "--flash-attn") && word != "auto") {

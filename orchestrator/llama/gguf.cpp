@@ -16,8 +16,8 @@ static_assert(std::endian::native == std::endian::little, "GGUF is little-endian
 
 constexpr uint64_t k_alignment = 32;
 
-/// The half-open range of tokens for non-ASCII bytes. They get zero weights so that the model never
-/// generates them, because llama-server fails on a reply with invalid UTF-8.
+/// The half-open range of tokens for non-ASCII bytes. llama-server fails on a reply with invalid
+/// UTF-8, so these tokens get zero weights, which keeps the model from generating them.
 constexpr std::pair<uint32_t, uint32_t> k_high_bytes{3 + 128, 3 + 256};
 
 constexpr uint32_t k_array = 9;

@@ -17,7 +17,7 @@ constexpr double k_glance_slice_s = 0.004;
 /// of reading the clock blurs them.
 constexpr double k_least_share = 0.001;
 
-/// Replaces each span's time by the median for its operation, so one stall cannot skew a short run.
+/// Replaces each timing by the median for its operation, so that one stall cannot skew a short run.
 Trace without_stalls(Trace trace) {
   const std::vector<double> medians =
       quantile_by_operation(trace.spans, trace.operations.size(), 0.5);

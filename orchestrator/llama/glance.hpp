@@ -5,8 +5,8 @@
 
 namespace ablab::llama {
 
-/// Times the first two arms in one short pair, in lockstep if the cell allows it. Returns nothing
-/// if the baseline fails.
+/// Roughly compares the first two arms in one short launch each. Returns nothing if the baseline
+/// fails.
 std::optional<Glance> take_glance(Programs& bench, const Cell& cell, bool baseline_starts,
                                   const fs::path& log);
 

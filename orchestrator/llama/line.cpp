@@ -91,7 +91,7 @@ Strings take_tests(Strings& words, const Node& line) {
   return tests;
 }
 
-/// Each of llama-bench's rows becomes a cell, so that it can be launched alone.
+/// llama-bench runs every combination of its flags' values. Each combination becomes one cell.
 void read_bench_flags(Strings& words, const Node& line, BenchSpec& bench) {
   if (!take_values(words, "-hfr?|--hf-repo").empty()) {
     line.fail("has -hf, and llama-bench is measured only with a file. Give its path with -m.");

@@ -37,8 +37,8 @@ static unsigned g_steps;
 // The nodes of the graph that is being computed. Only the thread that began the graph sets this.
 static __thread __attribute__((tls_model("initial-exec"))) Tensor** t_nodes;
 static int g_node_count;
-// The index of the node that started last, and the number of node ends reported since then. There
-// can be several ends, because fused nodes do not report their start.
+// g_node is the node that most recently reported its start, and g_ends counts the ends reported
+// since then. There can be several, because fused nodes report an end but no start.
 static int g_node;
 static int g_ends;
 static int64_t g_first_end_ns;
@@ -159,7 +159,7 @@ static void pause_process(void) {
   end_special(k_pause);
 }
 
-// The abort callback. The CPU backend's first thread calls it after each node or fused group.
+// Installed as ggml's abort callback, which the CPU backend calls after each node or fused group.
 static bool note_end(void* unused) {
   (void)unused;
   if (t_nodes && g_ends++ == 0) {
@@ -187,7 +187,8 @@ static void note_start(const Tensor* tensor) {
   }
 }
 
-// No callback reports the start of a node, but the CPU backend calls this just before each one.
+// ggml has no callback for the start of a node. The CPU backend calls ggml_is_empty() just before
+// each node, so intercepting that call serves as one.
 bool ggml_is_empty(const Tensor* tensor) {
   static bool (*real)(const Tensor*);
   if (!real) {
@@ -209,7 +210,7 @@ int time_graph(void* scheduler, void* graph, ComputeGraph compute) {
   end_special(k_between_graphs);
   g_node = g_ends = 0;
   g_node_count = ggml_graph_n_nodes(graph);
-  // A graph that is split across backends is not traced, as others such as BLAS report no nodes.
+  // Time single nodes only if one backend runs the whole graph. BLAS, for one, reports no nodes.
   t_nodes = ggml_backend_sched_get_n_splits(scheduler) == 1 ? ggml_graph_nodes(graph) : NULL;
   const int status = compute(scheduler, graph);
   if (g_node > 0) {
@@ -261,8 +262,8 @@ void end_step(void) {
   }
   end_special(g_traces ? k_between_graphs : k_untraced_graph);
   ++g_steps;
-  // Pause when the turn is used up, or after a long step. The pause reloads g_turn.step_ns. A limit
-  // left over from a long step could let the next step run without any pause.
+  // Pause when the turn is used up. Also pause after a long step, to get a new g_turn.step_ns from
+  // ablab: the old limit may be so high that the next step would never pause.
   const bool pauses = g_turn_ns >= g_turn.slice_ns || g_step_ns >= g_turn.slice_ns;
   g_step_ns = 0;
   if (pauses) {

@@ -88,8 +88,8 @@ LogitsError compare_logits(const Logits& expected, const Logits& got) {
     obstacle = error.worst ? obstacle : error.remark;
     worst = error.worst > worst.worst ? error : worst;
   }
-  // If any step could not be compared, report that instead of a numeric error. The exception is an
-  // outright failure of the arm, such as a new NaN.
+  // An outright failure of the arm, such as a new NaN, is always reported. Otherwise, a step that
+  // could not be compared makes the whole result unknown.
   return obstacle.empty() || worst.worst == k_wrong ? worst : LogitsError{std::nullopt, obstacle};
 }
 

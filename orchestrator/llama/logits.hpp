@@ -23,8 +23,8 @@ Logits read_logits(const fs::path& file);
 void drop_unwritten(Logits& steps);
 
 struct LogitsError {
-  /// The largest normalised mean squared error of any step. It is infinite if the arm lacks a step
-  /// or has a NaN that the baseline lacks, and empty if the two cannot be compared.
+  /// The largest normalised mean squared error of any step. Infinite if the arm lacks a step or has
+  /// a new NaN. Empty if the arm cannot be compared with the baseline.
   std::optional<double> worst;
   /// What was compared, what is wrong with the arm, or why `worst` is empty.
   std::string remark;

@@ -11,8 +11,8 @@ struct OutputEvidence {
   std::string test;
   /// Empty if the operations were not compared.
   std::optional<OutputCheck> operations;
-  /// Returns the largest error in the logits that rounding can explain. It may return early once it
-  /// finds that rounding can explain `error`.
+  /// Returns a limit on the error in the logits that rounding can cause. It may stop measuring as
+  /// soon as the limit reaches `error`, the error that is being judged.
   std::function<double(double error)> calibrate;
 };
 

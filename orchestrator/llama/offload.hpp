@@ -14,20 +14,20 @@ Devices listed_devices(const std::string& listing);
 /// Parses the log that llama.cpp prints while it loads a model.
 Devices used_devices(const std::string& log);
 
-/// Returns the flags that put the model, and any draft model, on these devices, or on the CPU if
-/// there are none. Leaves out flags that `arguments` already has, or that `help` does not list.
+/// Returns the flags that put the model and any draft model on `devices`. No devices means the CPU.
+/// Omits flags that are already in `arguments`, and flags that `help` does not list.
 Strings device_arguments(const Devices& devices, const Strings& arguments, const std::string& help);
 
 /// Whether the arguments keep all layers on the CPU.
 bool rules_out_gpus(const Strings& arguments);
 bool asks_for_gpus(const Strings& arguments);
 
-/// Whether `copies` of the logged buffers fit in each device's free memory. If they do not, some
-/// drivers silently move the rest to host memory.
+/// Whether each device has room for `copies` times the buffers that the log lists. Some drivers do
+/// not fail when a device is full, but silently use host memory.
 bool fits_devices(const std::string& log, size_t copies);
 
-/// Throws Refusal if the log shows no device, or one that was not asked for. The devices must also
-/// hold all layers, or the number of layers that `arguments` asks for.
+/// Throws Refusal unless the log shows that the model went to the requested devices. All layers
+/// must be there, or as many as `arguments` asks for.
 void verify_offload(const Devices& devices, const Strings& arguments, const std::string& log,
                     const std::string& arm);
 

@@ -53,7 +53,7 @@ std::optional<BenchSpec> server_bench_for(const BenchSpec& asked, const Strings&
   settings.workloads = {chat};
   bench.tests = {chat.name};
   for (Metric& metric : bench.metrics) {
-    // Keep the prompt rate out of the verdict: unlike first_token, it omits template and tokeniser.
+    // The prompt rate omits the time for templating and tokenising, so keep it out of the verdict.
     metric.side = metric.name == "prompt";
   }
   std::ranges::stable_sort(bench.metrics, {}, &Metric::side);

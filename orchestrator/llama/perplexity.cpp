@@ -119,8 +119,8 @@ std::vector<Quality> compare_perplexity(const Programs& programs, const Cell& ce
     }
     const PerplexityRun own(programs, cell, arm, shared.path(), log);
     const Measured perplexity = own.figure("Mean PPL(Q)");
-    // Compute the ratio here, because llama-perplexity's ratio is biased: it clips the baseline's
-    // probabilities at e^-16. Take only the interval's width from its output.
+    // llama-perplexity's own ratio is biased, as it clips the baseline's probabilities at e^-16. So
+    // compute the ratio here, and read only the width of its interval from the output.
     const Measured log_ratio{std::log(perplexity.value / baseline.value),
                              own.figure("Mean ln(PPL(Q)/PPL(base))").half_width};
     arms.push_back({0, arm, baseline, perplexity, log_ratio, own.figure("Mean    KLD"),

@@ -160,7 +160,7 @@ void Programs::probe_arm(const Variant& variant) {
 
 void Programs::expect_gpu_for_line() {
   const Strings& flags = m_setup.experiment.bench.args;
-  // Allow a run with only one build: a bisection may be looking for the commit that lost the GPU.
+  // A single arm may lack a GPU: a bisection may be looking for the commit that broke GPU support.
   if (!has_line() || !asks_for_gpus(flags) || has_device() || m_arms.size() < 2 ||
       !has_text(m_arms[0].help, "--list-devices")) {
     return;
@@ -178,7 +178,7 @@ void Programs::expect_gpu_for_line() {
 void Programs::respell(ProbedArm& arm, const std::string& name) const {
   for (const auto& variable :
        has_text(arm.help, "(env: ") ? m_setup.experiment.bench.env : Options{}) {
-    // This version would silently ignore a variable it does not know, and so run other settings.
+    // Refuse an LLAMA_ARG_* variable that this version does not know, as it would be ignored.
     const Strings known_as = search(variable.first, R"(\ALLAMA_ARG_(?:NO_)?(\w+))");
     if (!known_as.empty() &&
         search(arm.help, fmt::format(R"(LLAMA_ARG_(NO_)?{}\b)", known_as[1])).empty()) {
@@ -203,11 +203,11 @@ Devices Programs::find_devices(ProbedArm& arm, const ggml::StagedProgram& staged
   ggml::put_integrated_last(devices, listing.err);
   const Devices candidates = ggml::matching_devices({wanted.backend}, devices);
   if (!ggml::offloads(wanted) || (can_list && candidates.empty())) {
-    // Without --list-devices, assume that BLAS is present. A later check sees if its module loaded.
+    // Without --list-devices, assume that BLAS is present. A later check verifies that it loaded.
     return can_list ? devices : Devices{{wanted.backend, wanted.backend}};
   }
-  // Load a tiny model, because only that log shows the PCI ids and the preferred device. Try each
-  // set of logging flags until one works in this version.
+  // Load a tiny model, because the PCI ids and the preferred device are logged only during loading.
+  // Try each set of logging flags until one works in this version.
   const bool leaves_choice = candidates.empty() || (wanted.names.empty() && candidates.size() > 1);
   for (const Strings& logging : m_habits.logging) {
     const ScratchFolder folder(m_setup.scratch);

@@ -60,8 +60,8 @@ protected:
   Command command_for(const TrialRequest& request, const Strings& own_arguments) const;
   /// Throws Refusal if the launch loaded the wrong libraries or used the wrong device.
   void verify(const TrialRequest& request, const ProcessResult& finished) const;
-  /// Returns a reason if the arms would not fit in device memory together, judging by the log of
-  /// `finished`. Returns an empty string if they fit, or if they already run in lockstep.
+  /// Explains why the arms cannot share the device's memory, judging by the log of `finished`.
+  /// Returns an empty string if they can, or if they are already running together in lockstep.
   std::string why_devices_are_too_small(const PairPlan& plan, const ProcessResult& finished) const;
 
 private:

@@ -70,7 +70,7 @@ public:
   void pause();
   void resume();
 
-  /// Ends the server. The result's `failure` names any crash or timeout, followed by `complaint`.
+  /// Ends the server. The result's `failure` describes any crash or timeout, then adds `complaint`.
   ProcessResult stop(const std::string& complaint);
 
 private:

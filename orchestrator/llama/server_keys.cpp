@@ -127,7 +127,7 @@ Options read_request(const Node& node) {
   return fields;
 }
 
-/// The chosen metrics come first, and the others become side metrics.
+/// The chosen metrics come first. The others are marked `side`: reported, but not judged.
 std::vector<Metric> server_metrics(const Strings& chosen) {
   std::vector<Metric> metrics{{"generation", "t/s", Better::higher},
                               {"prompt", "t/s", Better::higher},

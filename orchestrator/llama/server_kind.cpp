@@ -54,7 +54,7 @@ public:
       :  // From b9151, ggml's log needs -lv 4. In older servers, that level means debug output.
         Programs(setup, {{"-v", "--list-devices"}, {{}, {"-lv", "4"}}, start_and_stop}),
         m_settings(settings_of<ServerSettings>(setup.experiment.bench)) {
-    // With an unverified GPU, run one server at a time: a second might get fewer GPU layers.
+    // If the server may pick a GPU by itself, run one at a time: a second might get fewer layers.
     set_cells(model_cells(setup.experiment), sees_unnamed_gpu() ? k_unnamed_gpu : "");
     for (Cell& cell : m_findings.cells) {
       cell.has_lockstep = true;
@@ -126,7 +126,7 @@ private:
         complete(k_warm_up, prefix, {});
         m_replies[arms[position].arm].clear();
       }
-      // Keep sending requests for as long as loading took.
+      // Spend as much time on requests as it took to start the servers.
       const double end_s = 2 * now_s() - start_s;
       const size_t max_rounds = plan.kind == PairKind::lockstep ? k_max_requests : 1;
       for (size_t round = 0;
@@ -150,7 +150,7 @@ private:
   }
 
   Launch read(std::span<const Completion> replies) const {
-    // A speculative drafter remembers what it has generated, so only the first request counts.
+    // Speculative decoding learns from earlier replies, so count only the first reply if it is on.
     replies = m_has_drafter ? replies.first(1) : replies;
     const auto total = [&](auto field) {
       return sum(transformed(

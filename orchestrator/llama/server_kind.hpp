@@ -4,8 +4,8 @@
 
 namespace ablab::llama {
 
-/// `kind: llama-server`. Each launch starts a fresh server and times one request. In lockstep it
-/// times several, except with speculative decoding, which learns from earlier requests.
+/// `kind: llama-server`. Each launch starts a fresh server and times one request. In lockstep, the
+/// arms' servers take turns to answer several requests.
 BenchmarkKind server_kind();
 
 }  // namespace ablab::llama

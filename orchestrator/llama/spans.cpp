@@ -143,7 +143,7 @@ std::vector<Part> timed_repetitions(const std::vector<Part>& parts, const TestSh
                                     size_t repetitions, bool has_warm_up) {
   const size_t size = parts_in_repetition(test);
   const size_t timed = size * repetitions;
-  // Older versions fill the context before each repetition, which adds one part each time.
+  // Older versions refill the context before each repetition. Each refill is one more of `parts`.
   const bool repeats_depth =
       test.depth > 0 && parts.size() == (has_warm_up ? size : 0) + timed + repetitions;
   if (parts.size() < timed) {

@@ -64,7 +64,7 @@ public:
     if (m_tiers.empty() || m_steering.leaves_no_choice() || m_bench.has_device()) {
       chosen = chosen.empty() ? std::vector{in_tier(m_candidates.all[0], first_tier())} : chosen;
     } else if (chosen.empty()) {
-      // No case runs the change. Measure one short row, so that the report can say so.
+      // No case runs the changed code. Still measure one short case, so that there is a report.
       chosen = {quickest_form(in_tier(m_candidates.all[0], first_tier()), m_steering)};
       chosen[0].is_quick = true;
     } else {
@@ -95,7 +95,7 @@ private:
     return tiers;
   }
 
-  /// The cases that run the change, or that may run it if profiles cannot tell.
+  /// The cases that run the changed code. If profiling cannot find those, returns likely cases.
   std::vector<CellSpec> workloads() const {
     if (has_found_code() && !m_steering.leaves_no_choice()) {
       return choose_cells(m_sightings);
@@ -175,8 +175,8 @@ private:
   std::vector<Profile> profile(const CellSpec& spec) {
     Cell cell = cells_for(m_setup.experiment, smallest_form(spec)).at(0);
     const TestShape test = parse_test_name(cell.test).value();
-    // Use only two repetitions if they are slow. That is so for a trained model, and for a test
-    // with a depth, where older versions refill the context each time.
+    // Slow cases get only two repetitions. A trained model is slow. So is a test with a context
+    // depth, because older versions refill the context for each repetition.
     const int repetitions = cell.model.starts_with("synthetic/") && test.depth == 0 && !m_is_slow
                                 ? k_profiled_tokens / (test.generated + test.prompt / 2 + 1) + 1
                                 : 2;

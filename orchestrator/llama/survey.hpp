@@ -13,8 +13,8 @@ struct SurveyedCells {
   bool has_changed_code = false;
 };
 
-/// Chooses a few cells in which to measure a change. Short profiled launches find the cases of
-/// llama-bench that run the changed code, and a sweep then screens similar cases.
+/// Chooses a few cells in which to measure a change. First, short profiles find the llama-bench
+/// cases that run the changed code. Then variations of those cases are timed briefly.
 SurveyedCells survey_cases(Programs& bench, const std::vector<FileChange>& changes,
                            const Steering& steering, const fs::path& log);
 

@@ -18,7 +18,7 @@ constexpr size_t k_rows = 4;
 /// A Screened::signal() above this counts as a clear speedup or slowdown.
 constexpr double k_clear_signal = 0.06;
 
-/// The cases that most people run. They are measured in case the effect is too small for screening.
+/// The cases that most people run. They are measured in full, as brief timings miss small effects.
 std::vector<CellSpec> usual_cases(CellSpec workload, const Steering& steering) {
   if (!steering.tests.empty()) {
     return {workload};
@@ -46,7 +46,7 @@ std::vector<CellSpec> sweep(Programs& bench, const Steering& steering,
     bench.setup().observer.progress("screening " + case_name(spec), std::nullopt);
     Cell cell = cells_for(experiment, spec).at(0);
     cell.has_lockstep = inspector.why_unreachable(cell.tier).empty() && inspector.surely_fits(cell);
-    // Generate the model now, so that this does not count towards the glance's time.
+    // Generate the model now, so that the time taken by take_glance() does not include that.
     bench.model_file(cell);
     return take_glance(bench, cell, glances++ % 2 == 0, log);
   };
@@ -72,7 +72,7 @@ std::vector<CellSpec> sweep(Programs& bench, const Steering& steering,
   };
   const bool has_answer = std::ranges::any_of(extremes, is_clear);
   std::vector<CellSpec> chosen;
-  // A quick row stops early unless it shows a change, so that it does not delay the report.
+  // With `is_quick`, measuring the cell stops early if it shows no regression.
   const auto add = [&](CellSpec cell, bool is_quick) {
     if (std::ranges::none_of(chosen, [&](CellSpec other) {
           other.is_quick = false;
@@ -83,7 +83,7 @@ std::vector<CellSpec> sweep(Programs& bench, const Steering& steering,
     }
   };
   for (const Screened& one : extremes) {
-    // Weak signals are mostly noise, so a quick review drops them if it has a clear one.
+    // Unclear results are mostly noise. A quick review drops them when some other result is clear.
     if (is_clear(one) || !has_answer || !steering.is_quick) {
       add(one.cell, !is_clear(one));
     }

@@ -12,8 +12,8 @@
 namespace ablab::llama {
 namespace {
 
-/// llama-server's defaults, assumed when the user's command line sets no slot count or context
-/// size. The slot count is that of 2026 versions, and the context size is that of earlier ones.
+/// Assumed when the user's command line sets no slot count or context size. llama-server defaults
+/// to 4 slots in 2026 versions, and to a context of 4096 tokens in earlier ones.
 constexpr size_t k_usual_slots = 4;
 constexpr size_t k_old_default_context = 4096;
 constexpr size_t k_max_long_prompt_tokens = 4096;

@@ -2,8 +2,8 @@
 
 #include "bench/benchmark.hpp"
 
-// `kind: llama-server` with bench.line. Loading a model is slow, so each launch serves every
-// workload, and the workloads are the metrics of one cell.
+// `kind: llama-server` with the user's own command line (bench.line). Loading a model is slow, so
+// one launch serves all workloads. There is a single cell, with metrics for each workload.
 
 namespace ablab::llama {
 

@@ -101,7 +101,7 @@ private:
     }
   }
 
-  /// Fills in the fields that the request lacks. Always asks for a stream, which has the token
+  /// Fills in the fields that the request lacks. Always asks for a streamed reply with token
   /// counts.
   std::string completed(Json request, size_t tokens) const {
     if (!request.contains("n_predict") && !request.contains("max_completion_tokens")) {

@@ -11,7 +11,7 @@
 namespace ablab::llama {
 
 struct VisitPlan {
-  /// Without workloads, a visit is a chat, a long prompt, a follow-up to it, and several clients.
+  /// With no workloads here, ablab sends a chat, a long prompt, a follow-up, and parallel requests.
   ServerSettings settings;
   size_t clients = 1;
   size_t long_prompt_tokens = 0;
