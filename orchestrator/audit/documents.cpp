@@ -9,9 +9,10 @@
 namespace ablab {
 namespace {
 
-/// A figure is checked if the upstream's name or a result id is within this many lines of it.
+/// A figure is audited if the upstream's name or a result id appears within this many lines.
 constexpr size_t k_name_reach = 2;
-/// A table with no verdict column is compared only with a result id within this many lines.
+/// How many lines may separate a table from the id of the result that it is checked against. The
+/// limit does not apply to a table with a verdict column.
 constexpr size_t k_id_reach = 6;
 
 constexpr const char* k_id = R"((?<!\d)20\d{6}-\d{6}-\w[\w-]{0,99}(?<!-))";
@@ -62,8 +63,8 @@ std::map<size_t, std::string> DocumentAuditor::audit_ids(const Page& page,
   std::map<size_t, std::string> ids;
   for (size_t line = 0; line < page.lines.size(); ++line) {
     for (const Strings& match : search_all(replace_all(page.lines[line], "\\", ""), k_id)) {
-      // In a file name, words may follow the id, as in ID-report. Strip them until a stored id is
-      // left. Keep a numeric suffix such as "-2", which marks a different result.
+      // An id in a file name may have words appended, as in ID-report. Strip them until a stored id
+      // is left. Never strip a number, since ID-2 is a different result from ID.
       std::string id = match[0];
       while (!m_results.contains(id) &&
              !search(id, R"(\A.{17,}[-_][A-Za-z][[:alnum:]]*\z)").empty()) {
@@ -151,8 +152,8 @@ std::vector<Figure> DocumentAuditor::attributed_in_row(const PageTable& table, c
         figure.decimal_factor = unit->decimal_factor;
       }
     }
-    // If a column is titled with the upstream's name, the other columns measure other projects and
-    // are skipped. Their ratios and percentages are kept, as those compare with the upstream.
+    // A table may compare several projects, one in each column. Keep the figures of the upstream's
+    // column. Keep other columns' ratios and percentages too, as they are relative to the upstream.
     std::ranges::copy_if(found, std::back_inserter(figures), [&](const Figure& figure) {
       const bool compares =
           figure.quantity == Quantity::ratio || figure.quantity == Quantity::percentage;
@@ -185,7 +186,7 @@ std::vector<DocumentIssue> DocumentAuditor::audit(const Page& page) const {
         places.push_back(*row->second);
       }
     }
-    // The supposed header may really be a line of prose, so check it as prose below.
+    // This header line may really be prose. Erase its entry, so that the loop below checks it.
     if (names_upstream(page.lines[table.header]) && compared.empty()) {
       attributed.erase(table.header);
     }

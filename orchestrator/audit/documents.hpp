@@ -31,14 +31,15 @@ private:
   struct Stored {
     std::string doubt;
     StoredTable table;
-    /// Figures from the result's warnings and conditions. Quoting one requires the result's id.
+    /// Figures from the result's warnings and machine description. A document that quotes such a
+    /// figure must also give the result's id.
     FigurePool circumstances;
   };
 
   std::map<size_t, std::string> audit_ids(const Page& page,
                                           std::vector<DocumentIssue>& places) const;
-  /// Has an entry for each table row that was matched to a stored result, keyed by line number. The
-  /// value is the row's issue, or nothing if its figures are correct.
+  /// Maps the line number of each table row to the row's issue, or to nothing if the row is
+  /// correct. Rows that correspond to no stored row are left out.
   using Comparison = std::map<size_t, std::optional<DocumentIssue>>;
   Comparison compare_table(const Page& page, const PageTable& table,
                            const std::map<size_t, std::string>& ids) const;

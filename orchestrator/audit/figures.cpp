@@ -140,7 +140,7 @@ void FigurePool::add(const Result& result) {
   for (const Model& model : result.run.models) {
     insert(Quantity::memory, static_cast<double>(model.bytes) / k_mebibyte);
   }
-  // Add the other figures in the report, such as the margin, a cross-check or a bisection's steps.
+  // A document may quote any figure that the text report prints, so add those figures too.
   std::string report =
       replace_pattern(render_text({&result, 1}, {.is_verbose = true}), R"(\n +)", " ");
   for (const std::string& line : circumstances_of(result)) {

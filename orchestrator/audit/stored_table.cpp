@@ -58,8 +58,8 @@ StoredTable::StoredTable(const Result& result) {
     std::vector<Line>& lines = m_lines[cell.test];
     lines.push_back(line_of(run, row));
     append(lines.back().labels, many_tiers ? Strings{cell.tier} : Strings{});
-    // In CSV, peak memory is a row. In other formats, it is a column in the other metrics' rows. So
-    // add its figures to those rows as well.
+    // Peak memory is stored as a row of its own, but most reports print it as a column in the other
+    // metrics' rows. So the memory figures must be accepted in those rows too.
     const bool is_memory = run.metrics[row.metric].name == k_peak_memory;
     append(lines.back().labels, is_memory ? Strings{k_peak_memory} : Strings{});
     for (size_t back = std::min(is_memory ? run.metrics.size() : 1, lines.size()); back > 0;

@@ -4,24 +4,25 @@
 
 namespace ablab {
 
-/// A result's rows, for checking a pasted copy of any of its tables.
+/// A stored result's rows. Used to check a table that was copied from a report into a document.
 class StoredTable {
 public:
   explicit StoredTable(const Result& result);
 
-  /// Compares one pasted row with the stored rows. Returns nothing if no stored row corresponds to
-  /// it, and "" if its figures are correct. Otherwise returns the stored row as text.
+  /// Checks one row of a document's table. Returns "" if the row is correct, and the stored row as
+  /// text if the two differ. Returns nothing if there is no corresponding stored row.
   std::optional<std::string> compare(const Strings& titles, const Strings& cells) const;
 
 private:
   struct Line {
     /// A pasted row must contain all of these words to match this row.
     Strings labels;
-    /// Each word has the values allowed in a column with that word in its title. First match wins.
+    /// Pairs of a word, such as "delta", and the values allowed in a column with that word in its
+    /// title. If a title contains several of the words, the earliest pair applies.
     std::vector<std::pair<std::string, std::vector<double>>> by_title;
-    /// What any other column may hold.
+    /// The values allowed in a column that `by_title` does not cover.
     std::vector<double> figures;
-    /// The row's verdict, both as JSON spells it and as reports do.
+    /// The row's verdict in two spellings: that of the JSON and that of the reports.
     Strings verdicts;
     std::string text;
 

@@ -61,8 +61,8 @@ std::string_view string_in(const std::string& text, const ElfFile& elf) {
   return std::ranges::all_of(bytes, is_text) ? bytes : "";
 }
 
-/// Estimates how many bytes the instruction reads. Guessing too high is safe: at worst, a change in
-/// a neighbouring constant is taken for a change in this one.
+/// Estimates how many bytes the instruction reads from memory. Guessing too high is safe: at worst,
+/// an unchanged constant is reported as changed because its neighbour changed.
 uint64_t bytes_read_by(const std::string& text) {
   const std::string name = text.substr(0, text.find_first_of(" \t"));
   if (name.ends_with("ss") || name.ends_with("movd") || name.ends_with("castd") ||
@@ -143,7 +143,7 @@ Strings position_free(const Symbol& function, const std::vector<Instruction>& co
         text += std::to_string(std::ranges::lower_bound(real, address, {}, &Instruction::address) -
                                real.begin());
       } else if (target[4].empty()) {
-        // Keep only exact symbols. In "name+0x10", the name may be just an unrelated neighbour.
+        // Keep the symbol only if it has no offset. "name+0x10" may point past an unrelated `name`.
         text += without_numbering(target[3]);
       }
     }
@@ -200,8 +200,8 @@ Strings tail_calls_in(const Symbol& function, const Code& code) {
       continue;
     }
     if (has_text(text, " *") || text.starts_with("br")) {
-      // An indirect jump is a tail call, unless it belongs to a switch. In a switch, the previous
-      // instruction computes the target with an add.
+      // Treat an indirect jump as a tail call, except in a switch statement. A switch is recognised
+      // by the `add` just before the jump, which computes the target.
       const std::string target = search(text, R"((\w*)\z)").at(1);
       const std::string sum = fmt::format(R"(\Aadd\s+(%\w+,%{0}\z|{0}, .*xt))", target);
       if (index == 0 || search(code[index - 1].text, sum).empty()) {

@@ -68,8 +68,8 @@ uint64_t unmatched_bytes(const std::multiset<Body>& own, const std::multiset<Bod
   return bytes;
 }
 
-/// All functions that `function` reaches by a chain of tail calls. A profiler shows their time
-/// without `function` on the stack.
+/// All functions that `function` reaches by a chain of tail calls. A tail call replaces the
+/// caller's stack frame, so a profiler cannot see that `function` called them.
 Strings reached_by_jumps(const std::string& function, TailCalls& tail_calls) {
   Strings reached = tail_calls[function];
   for (size_t index = 0; index < reached.size(); ++index) {

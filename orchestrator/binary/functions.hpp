@@ -7,9 +7,9 @@
 
 namespace ablab {
 
-/// Lists the functions whose instructions differ between two builds of a file, the largest change
-/// in size first. Moving a function or changing its constant data does not count. Sets
-/// `has_unseen_changes` if the list may not cover every difference.
+/// Lists the functions whose instructions differ between two builds of a file. Those that grew or
+/// shrank most come first. Sets `has_unseen_changes` if the files may also differ in ways that the
+/// list cannot show, such as in constant data.
 FileChange compare_code(const fs::path& baseline, const fs::path& file);
 
 /// The disassembly that compare_code() compares, for the functions with this shown_name().

@@ -9,8 +9,8 @@
 namespace ablab {
 namespace {
 
-/// Digests by kernel name. A name can have several: one for each GPU architecture, and one for each
-/// static kernel that shares it.
+/// Maps each GPU kernel's name to digests of its code, one for each GPU architecture. Static
+/// kernels in different source files can share a name, which adds more digests.
 using Kernels = std::map<std::string, std::multiset<std::string>>;
 
 /// Finds the embedded shaders, which are arrays that start with SPIR-V's magic number.

@@ -18,12 +18,12 @@ namespace {
 
 constexpr const char* k_stamp_file = "stamp.json";
 /// The fixed date of all sources and builds, so that a compiled-in date cannot differ between arms.
-/// Clang before 16 ignores SOURCE_DATE_EPOCH.
+/// It reaches the compiler as SOURCE_DATE_EPOCH, which Clang before 16 ignores.
 constexpr int64_t k_build_epoch_s = 946684800;
 constexpr size_t k_max_logged_bytes = size_t{32} << 20U;
 
-/// CMake code that keeps the build's paths out of the binaries. nvcc needs extra flags, as it
-/// derives names from its temporary files, the source's full path and its process id.
+/// CMake code that keeps the build's paths out of the binaries. nvcc needs extra flags, or it would
+/// put its temporary file names, the source's full path and its process id into symbol names.
 constexpr const char* k_prelude = R"(include_guard(GLOBAL)
 get_filename_component(ablab_source "${CMAKE_BINARY_DIR}/../source" ABSOLUTE)
 set(ablab_nvcc "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:$<CUDA_COMPILER_VERSION>>")
@@ -155,8 +155,8 @@ Project Build::describe() const {
   return project;
 }
 
-/// Throws if the build output `file` lies outside the build's folder. Other builds could overwrite
-/// such a file. For a sandboxed build, the path could also expose one of the user's files.
+/// Throws if the build output `file` lies outside the build's folder, where other builds could
+/// overwrite it. This also stops an untrusted build from naming a private file as its output.
 void Build::expect_own_product(const fs::path& file) const {
   if (!file.empty() && !is_inside(file, m_root) && !is_inside(file, fs::canonical(m_root))) {
     throw BuildError(printable(fmt::format(

@@ -44,8 +44,8 @@ struct BuildRequest {
 /// A batch is a group of builds that are made together. Each build records its batch ids.
 struct Batch {
   std::string id;
-  /// A cached build may be compared with builds from other batches if all its batch ids start with
-  /// this prefix. This lets the steps of one bisection share builds.
+  /// A cached build whose batch ids all start with this prefix counts as fresh, and is reused. The
+  /// steps of one bisection have a common prefix, so that they can share builds.
   std::string fresh_prefix;
 };
 
@@ -56,9 +56,8 @@ class Build {
 public:
   /// Configures builds that will be compared with each other.
   ///
-  /// A build may read inputs that ablab cannot track, such as the network. So cached builds are
-  /// reused only if they were all made together, and therefore saw the same inputs. Otherwise they
-  /// are built again, which the compiler cache makes quick.
+  /// A build may read inputs that ablab cannot track, such as the network. Builds made at different
+  /// times could therefore differ. So cached builds are reused only if they were made together.
   static std::vector<Build> open_together(const std::vector<BuildRequest>& requests,
                                           const fs::path& cache, const Batch& batch,
                                           Observer& observer);
@@ -72,7 +71,8 @@ public:
 
   /// Maps each file that the compiler read to the objects using it. Paths are relative to folder().
   ObjectsBySource read_dependencies() const;
-  /// Updates the stamps of files that were moved away and back, so that the build stays reusable.
+  /// Records the new metadata of files that ablab moved away and back. Otherwise the files would
+  /// look modified, and the cached build would not be reused.
   void accept_touched(const std::vector<fs::path>& files);
 
   /// A command with the timeout, sandbox and variables that configuring and compiling use.

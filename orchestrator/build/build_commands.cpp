@@ -6,8 +6,8 @@
 
 namespace ablab::cmake {
 
-/// Builds the tree, and regenerates every generated file that is committed in it. git stores no
-/// file dates, so make could not tell which of those files are stale.
+/// Builds the tree, and forces make to regenerate any generated files that are committed in git. A
+/// checkout has no meaningful file dates, so make cannot tell by itself which ones are stale.
 void Build::build_in_tree() {
   const std::vector<fs::path> generated = find_generated_files();
   try {

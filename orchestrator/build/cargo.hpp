@@ -4,8 +4,8 @@
 
 namespace ablab::cmake {
 
-/// Returns variables that send Cargo's output to `folder`/target, if Cargo is configured to write
-/// outside `source`. Otherwise all builds, including the user's, would share one output folder.
+/// The user may have configured Cargo to write outside `source`, so that all builds would share one
+/// output folder. In that case, returns variables that send the output to `folder`/target.
 Environment cargo_environment(const fs::path& source, const fs::path& folder);
 
 }  // namespace ablab::cmake

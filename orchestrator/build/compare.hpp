@@ -15,8 +15,8 @@ struct Configuration {
 };
 
 struct Comparison {
-  /// Differences that the experiment asks for, directly or as a side effect. Differences in compile
-  /// and link flags always go here.
+  /// Expected differences: those that the experiment asks for, and their side effects. Differences
+  /// in compile and link flags always count as expected.
   std::vector<BuildDifference> explained;
   std::vector<BuildDifference> undeclared;
   /// The options that differ unexpectedly. The user can permit them in the `build.allow` setting.

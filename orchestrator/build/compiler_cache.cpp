@@ -10,8 +10,8 @@ constexpr const char* k_statistics = "ccache.log";
 }  // namespace
 
 std::string compiler_cache_prelude() {
-  // CUDA and HIP need CCACHE_DEPEND, which hashes the source files instead of preprocessed text. By
-  // default, ccache would miss edits in code that is compiled only for some GPUs.
+  // For CUDA and HIP, CCACHE_DEPEND makes ccache hash the source files, not the preprocessed text.
+  // The preprocessed text omits code for specific GPUs, so ccache would miss edits to that code.
   const auto program = find_program("ccache");
   return !program ? ""
                   : fmt::format(R"(
@@ -38,9 +38,9 @@ Environment compiler_cache_environment(const CompilerCache& cache, const fs::pat
       {"CCACHE_NOHASHDIR", "1"},
       {"CCACHE_COMPILERCHECK", "string:" + salt.toolchain},
       {"CCACHE_STATSLOG", (root / k_statistics).string()},
-      // ccache's direct mode does not notice when a new header shadows an old one. So force a
-      // direct-mode miss whenever the list of file names changes. This variable suits the purpose:
-      // only direct mode hashes it, and C and C++ compilers ignore it.
+      // ccache's direct mode does not notice when a new header shadows an old one. So make its hash
+      // depend on the list of all file names. OBJC_INCLUDE_PATH is just a carrier for that: direct
+      // mode hashes the variable, and C and C++ compilers ignore it.
       {"OBJC_INCLUDE_PATH", "/nonexistent/" + salt.file_names},
   };
   if (cache.is_read_only) {

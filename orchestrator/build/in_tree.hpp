@@ -2,9 +2,9 @@
 
 #include "exec/command.hpp"
 
-// A build with custom commands finds wrapper scripts on PATH instead of the compilers. The scripts
+// For a build with custom commands, ablab puts wrapper scripts ahead of the compilers on PATH. They
 // keep the build's path out of the binaries, use ccache, and record the compilers and link
-// commands. A compiler that the build calls by its full path bypasses them.
+// commands. A compiler that the build calls by its full path bypasses the scripts.
 
 namespace ablab::cmake {
 

@@ -9,7 +9,7 @@ std::optional<std::vector<fs::path>> files_made_by(Command command) {
   if (search(line, R"((\A|[\s/;&])g?make(\s|\z))").empty()) {
     return std::nullopt;
   }
-  // Only make has a dry run. If the command also runs other programs, replace it with plain `make`.
+  // Other programs would ignore make's dry-run flag. If the command has any, run plain `make`.
   if (search(line, R"(\A(sh -c )?(cd \S+ && )?(\w+=\S* )*(\S*/)?g?make\b[^;&|\n]*\z)").empty()) {
     command.argv = {"sh", "-c", "make"};
   }

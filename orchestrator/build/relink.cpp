@@ -30,8 +30,8 @@ std::string with_padding(const std::string& link, Layout layout) {
         R"((?<= )("[^"]*\.[oa]"|'[^']*\.([oac]|cc|cpp)'|[^\s"'-][^\s']*\.([oac]|cc|cpp))(?=\s|\z))",
         R"("$$padding.o" $1)");
   }
-  // Go's linker cannot take the padding object. Try -randlayout (Go 1.23), which shuffles the
-  // functions instead. If that fails, link the padding with the system's linker.
+  // Go's own linker cannot link padding.o. Move the code with -randlayout (Go 1.23) instead, which
+  // shuffles the functions. If that fails, have the system's linker link padding.o.
   const auto with_flags = [&](const std::string& flags) {
     return replace_all(link, " -importcfg ", " " + flags + " -importcfg ");
   };

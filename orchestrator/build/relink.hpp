@@ -4,7 +4,8 @@
 
 namespace ablab::cmake {
 
-/// A link layout: each object's code and data are placed this many bytes after a 64-byte boundary.
+/// One way to place a program in memory when linking. Each object file's code and data start
+/// `padding_bytes` after a 64-byte boundary.
 struct Layout {
   size_t padding_bytes = 0;
 };

@@ -12,7 +12,8 @@ std::string identify_program(const std::string& name) {
   return path ? path->string() + file_stamp(*path) : "";
 }
 
-/// The compilers on PATH that are wrapper scripts. The real compiler behind one can change unseen.
+/// The compilers on PATH that are wrapper scripts. Such a script can stay the same while the real
+/// compiler behind it changes.
 std::map<std::string, Compiler> wrapper_scripts() {
   Strings names = compiler_names();
   append(names, transformed(inherit({"CC", "CXX"}), &Environment::value_type::second));
@@ -35,8 +36,8 @@ Environment build_environment() {
       "HIP_PATH ROCM_PATH VULKAN_SDK MKLROOT ONEAPI_ROOT CPPFLAGS RUSTFLAGS CARGO_HOME "
       "RUSTUP_HOME RUSTUP_TOOLCHAIN GOROOT GOFLAGS GOAMD64 GOEXPERIMENT GOTOOLCHAIN GOMODCACHE "
       "CGO_ENABLED"));
-  // Pass GOMODCACHE rather than GOPATH. The sandbox can read every folder named in these variables,
-  // and GOPATH also holds the user's own code.
+  // Pass only Go's module cache, not all of GOPATH, which also holds the user's own code. A
+  // sandboxed build is allowed to read every folder that these variables name.
   const std::string modules =
       environment_value("GOPATH").value_or(environment_value("HOME").value_or("") + "/go") +
       "/pkg/mod";

@@ -6,8 +6,8 @@
 
 namespace ablab::cmake {
 
-/// The environment variables that builds inherit. They include no access tokens, and all of them
-/// are part of a build's cache key.
+/// The environment variables that builds inherit. Each one is part of a build's cache key.
+/// Variables that hold access tokens are never inherited.
 Environment build_environment();
 
 /// A digest that changes when PATH leads to another cmake, ninja or default compiler, or when a

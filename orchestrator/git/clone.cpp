@@ -37,8 +37,8 @@ bool is_sound(const fs::path& file) {
          inflates(read_file(file));
 }
 
-/// Removes the files that a killed ablab left behind. Returns whether the clone is intact, meaning
-/// that all checksums match and every ref points to an existing object.
+/// Removes the files that a killed ablab process left behind. Returns whether the clone is intact:
+/// all checksums match, and every ref points to an existing object.
 bool recover_clone(const fs::path& folder) {
   if (!Repository::open(folder)) {
     return false;

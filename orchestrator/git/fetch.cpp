@@ -15,7 +15,7 @@ Command network_command(const Repository& clone, const Connection& connection,
   Strings settings = connection.settings;
   append(settings, {"remote.ablab.url\n" + connection.url, "core.hooksPath\n/dev/null",
                     fmt::format("remote.ablab.promisor\n{}", connection.is_promisor)});
-  // Store objects in packs. A pack's checksum reveals damage, but a lost loose object goes unseen.
+  // Keep objects in packs, whose checksums reveal damage. A lost loose object would go unnoticed.
   settings.emplace_back("fetch.unpackLimit\n1");
   Environment environment = inherit({"GIT_CONFIG_COUNT", "GIT_CONFIG_NOSYSTEM", "SSH_ASKPASS"});
   // Make ssh's prompts fail at once. Otherwise ssh would wait for a terminal that it cannot read.
@@ -89,8 +89,8 @@ void fetch(const Repository& clone, const Connection& connection, const Strings&
   command.input = scratch.path() / "wanted";
   write_file(command.input, join(wanted, "\n"));
 
-  // git needs the "shallow" file for the fetch. Remove the file afterwards, or libgit2 would treat
-  // the history as cut off even where older commits have been fetched.
+  // The "shallow" file lists where a shallow history ends. git needs that file during the fetch.
+  // Remove it afterwards, or libgit2 would ignore older commits that the clone does have.
   const fs::path shallow = clone.git_folder() / "shallow";
   if (!connection.shallow_file.empty()) {
     write_file(shallow, read_file(connection.shallow_file));

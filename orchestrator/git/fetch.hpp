@@ -15,8 +15,8 @@ struct Connection {
   Strings settings;
   /// If the local repository is shallow, its "shallow" file, which lists where the history ends.
   fs::path shallow_file;
-  /// Whether the local repository is a partial clone of this remote. If so, a fetch skips file
-  /// contents (blobs) unless they are requested by id.
+  /// Whether the local repository is a partial clone of this remote. If so, fetching a ref skips
+  /// file contents (blobs), which can be fetched later by id.
   bool is_promisor = false;
   /// The timeout: how long git may go without printing anything.
   double patience_s = 120;

@@ -27,8 +27,9 @@ std::map<std::string, int> line_gains(const std::string& before, const std::stri
   return gains;
 }
 
-/// The fallback when a merge conflicts: counts how often the fix's added and removed lines occur in
-/// `ours`. A missing line alone proves nothing, since a later commit may have rewritten it.
+/// Judges by line counts whether the text `ours` has the fix, which changes `from` into `to`. If
+/// each line that the fix touches occurs as often in `ours` as in `to`, the fix is there. Removed
+/// lines alone prove nothing, since another commit may have removed them.
 State state_by_lines(const std::string& from, const std::string& ours, const std::string& to) {
   const auto fix = line_gains(from, to);
   for (const int sign : {1, -1}) {
@@ -82,12 +83,13 @@ public:
     if (states.size() == 1) {
       return *states.begin();
     }
-    // A missing file may have been renamed, so it is no evidence against the fix.
+    // The files disagree. If one is missing, it may just have been renamed, so answer "unclear".
     return states.empty() || states.contains(State::unclear) || has_absent_file ? State::unclear
                                                                                 : State::partly;
   }
 
-  /// Whether some file's edits from `before` to `after` do nothing but undo lines of the fix.
+  /// Whether the step from tree `before` to tree `after` reverts the fix in at least one file.
+  /// Every line that the step changes in that file must undo a line of the fix.
   bool only_undoes(const std::string& before, const std::string& after) const {
     const auto gains = [&](const std::string& a, const std::string& b) {
       return line_gains(read_blob(m_repository, a).value_or(""),
@@ -157,8 +159,8 @@ private:
   std::vector<File> m_files;
 };
 
-/// Uses the message to tell whether `commit` reverts or reapplies the fix. The diff may not show
-/// this, if conflicts were resolved by hand.
+/// Tells from the commit message whether `commit` reverts or reapplies the fix. The commit's diff
+/// may not match the fix, because conflicts may have been resolved by hand.
 State state_by_message(const Commit& commit, const Commit& fix) {
   const std::string reverted = fmt::format("Revert \"{}\"", fix.subject);
   if (has_text(commit.message, "This reverts commit " + fix.id) ||
@@ -197,7 +199,7 @@ Presence find_fix(const Repository& repository, const CommitRange& fix, const st
     return {false, state == State::partly ? "only a part of it is there"
                                           : "it is not in the history, nor is a copy of it"};
   }
-  // The search ended at a commit older than the fix, and found no revert. Assume the fix is there.
+  // The fix is in the history, and no later commit was found to revert it. Assume it is there.
   if (!is_reachable(repository, fix.to, {decider})) {
     return {true};
   }

@@ -12,9 +12,8 @@ struct Presence {
 
 /// Whether `tree`, which was made from the commit `base`, contains the fix.
 ///
-/// File contents are compared, so a squashed or cherry-picked fix counts and a reverted fix does
-/// not. If the fix's lines were rewritten later, the search goes back through the first parents of
-/// `base`. A revert that also rewrites those lines is recognised only by its commit message.
+/// File contents decide, so a cherry-picked fix counts and a reverted fix does not. If the contents
+/// are inconclusive, the ancestors of `base` and their commit messages are checked, newest first.
 Presence find_fix(const Repository& repository, const CommitRange& fix, const std::string& base,
                   const std::string& tree, const Strings& excluded);
 

@@ -97,7 +97,7 @@ std::vector<Commit> line_between(const Repository& repository, const std::string
     const auto leads_there = [&](const std::string& parent) {
       return is_reachable(repository, oldest, {parent});
     };
-    // The last parent needs no test: it is the answer if no other parent descends from `oldest`.
+    // Take the first parent that descends from `oldest`. find_if() falls back on the last parent.
     line.push_back(
         repository.commit(*std::find_if(parents.begin(), parents.end() - 1, leads_there)));
   }

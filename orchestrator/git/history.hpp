@@ -31,7 +31,7 @@ std::optional<std::string> merge_base(const Repository& repository, const std::s
                                       const Strings& tips);
 
 /// The chain of commits from the ancestor `oldest` to `newest`. Each commit is a parent of the
-/// next. At a merge, the chain uses the earliest-listed parent that has `oldest` in its history.
+/// next. At a merge, the chain follows the first of the parents that lead to `oldest`.
 std::vector<Commit> line_between(const Repository& repository, const std::string& oldest,
                                  const std::string& newest);
 

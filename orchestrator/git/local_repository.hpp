@@ -11,7 +11,7 @@ namespace ablab::git {
 /// program, since libgit2 cannot read the newer formats of the index and the refs.
 class LocalRepository {
 public:
-  /// Nothing if `path` is not itself a repository or the top of a work tree.
+  /// `path` must be a repository or the top of a work tree. Returns nothing for any other folder.
   static std::optional<LocalRepository> open(const fs::path& path);
 
   const fs::path& git_folder() const { return m_git_folder; }

@@ -113,9 +113,8 @@ private:
     return to_id(&tree);
   }
 
-  /// Throws Misfit if a hunk without context lines (`diff -U0`) might land in the wrong place. Such
-  /// a hunk is safe only if the file is exactly the version that was diffed, or if the lines to
-  /// replace occur just once.
+  /// Throws Misfit if a hunk without context lines (`diff -U0`) might land in the wrong place. That
+  /// can happen when the file differs from the diffed version and the hunk's lines occur twice.
   void expect_known_place(const FileDiff& diff, Direction direction, const std::string& before,
                           const std::string& after) const {
     const bool forwards = direction == Direction::apply;
@@ -184,8 +183,8 @@ private:
     return best;
   }
 
-  /// The folder that the patch's paths start from. It is the top of the tree (empty), unless the
-  /// blob ids show that the patch was made in a subfolder, with `git diff --relative`.
+  /// The folder that the patch's paths are relative to; usually empty, for the top of the tree.
+  /// `git diff --relative` makes patches for a subfolder, which the patch's blob ids identify.
   std::string relative_folder() const {
     struct Fit {
       size_t same_names = 0;

@@ -10,7 +10,7 @@ namespace ablab::git {
 namespace {
 
 constexpr const char* k_cover_subject = R"(^Subject: \[[^\]]*\b0+/\d+\])";
-/// A hunk's last context lines may be missing, since editors strip blank lines at a file's end.
+/// How many context lines may be missing at a hunk's end. Editors strip a file's last blank lines.
 constexpr size_t k_max_lost_context = 2;
 
 bool matches(const std::string& line, const char* pattern) {
@@ -83,8 +83,8 @@ private:
       name = git_header.empty() ? line(1).substr(0, line(1).find('\t')) : name;
       if (!git_header.empty() && compares_other_paths(git_header)) {
         m_series.compares_folders = true;
-        // Drop the "diff --git" header, or git would take the two different paths for a rename. The
-        // header must stay if it changes the file's mode.
+        // The "diff --git" header names two different paths, which git would take for a rename. So
+        // drop the header, unless it is needed to change the file's mode.
         diff.text = matches(git_header, R"(^old mode )") ? diff.text : "";
       }
       diff.text += fmt::format("{}\n{}\n", line(), line(1));
@@ -181,8 +181,8 @@ private:
     }
   }
 
-  /// Adds the diff to the current step, or starts a new step. Patches that were joined with `cat`
-  /// have no separator, so a new step starts when a file appears for the second time.
+  /// Adds the diff to the current step (one commit of the series), or starts a new step. Patches
+  /// joined with `cat` have no separator, so a file's second appearance also starts a new step.
   void place(FileDiff diff, const std::string& git_header, const std::string& name) {
     const Strings moved =
         search(git_header, R"re(^(rename|copy) from "?(.*?)"?\r?\n\w+ to "?(.*?)"?$)re");

@@ -2,12 +2,12 @@
 
 #include "base/text.hpp"
 
-// Checks a patch file and splits it into commits. `git apply` alone is not enough: it silently
-// skips text that it cannot parse, and it applies every commit of a series to the same base.
+// Checks a patch file and splits it into commits. `git apply` alone is not enough. It silently
+// skips text that it cannot parse, and it does not apply a series one commit after another.
 
 namespace ablab::git {
 
-/// A hunk with no lines of context, as `diff -U0` makes. Both fields hold whole lines.
+/// A hunk with no context lines, as `diff -U0` makes: the lines it removes and the lines it adds.
 struct BareHunk {
   std::string removed;
   std::string added;
@@ -36,7 +36,8 @@ struct PatchSeries {
   bool compares_folders = false;
 };
 
-/// The patch's text with its line ends repaired. CRLF input gives two guesses, the likelier first.
+/// The patch's text with its line ends repaired. For CRLF input, it is unknown whether the files to
+/// patch use LF or CRLF. Both versions are then returned, the likelier first.
 Strings readings_of(const std::string& bytes);
 
 /// Returns a series without steps if the text holds no diff. Throws OperationError if the patch is

@@ -12,8 +12,8 @@ namespace {
 const Strings k_default_branches{"HEAD", "master", "main", "trunk"};
 const Strings k_branches_and_tags{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"};
 
-/// Opens `url` if it is a local checkout that has remotes of its own. A commit in such a checkout
-/// may still be unpublished, so the caller asks the checkout's remotes instead.
+/// Opens `url` if it is a local checkout that has remotes of its own. Such a checkout may hold
+/// commits that were never pushed, so only its remotes can show that a commit is published.
 std::optional<LocalRepository> open_working_clone(const std::string& url) {
   const std::string path = replace_pattern(url, R"(\Afile://|/\.git/*\z)", "");
   auto repository = path.starts_with('/') ? LocalRepository::open(path) : std::nullopt;
@@ -168,7 +168,7 @@ Strings Upstream::default_branches() {
     }
   }
   for (const std::string& name : k_default_branches) {
-    // Try the usual branch names before HEAD, since a checkout may be on any branch.
+    // Fall back on a local master, main or trunk. HEAD is the last resort, as it can be anywhere.
     if (const auto tip = tips.empty() ? find("refs/heads/" + name) : std::nullopt) {
       tips.push_back(*tip);
     }
@@ -212,7 +212,7 @@ void Upstream::download(Remote& remote, const std::string& refspec, const String
   }
   try {
     if (m_local) {
-      // This ref tells the remote which commits the clone has, so that they are not sent.
+      // git reports the clone's refs to the remote. Add one, so that local commits are not resent.
       m_clone.set_ref("refs/ablab/local", resolve(""));
     }
     fetch(m_clone, remote.holder.connection_to(remote.url), {refspec}, m_observer, options);

@@ -31,8 +31,8 @@ std::string label_of(const std::string& url);
 
 std::string without_credentials(const std::string& url);
 
-/// A repository that sources come from, together with ablab's own clone of it. The arms' commits
-/// are made in the clone. If the repository is local, the clone shares its objects.
+/// A repository that sources come from, together with ablab's own clone of it. ablab makes its
+/// commits in the clone. The clone of a local repository reads that repository's objects in place.
 class Upstream {
 public:
   Upstream(std::string url, const fs::path& clones, Observer& observer);
@@ -54,18 +54,19 @@ public:
   bool is_on_a_local_ref(const std::string& commit) const;
   Refs tags() const { return names().refs("refs/tags/"); }
 
-  /// A local repository's remotes, starting with `upstream` and `origin`. If the repository is not
-  /// local, its URL is the only remote. The first call fetches each remote's list of refs.
+  /// The remotes of a local repository, `upstream` and `origin` first. For a repository that is not
+  /// local, the only remote is its URL. The first call asks each remote for its refs.
   std::vector<Remote>& remotes();
   /// The original project's remote (the first of remotes()) and the user's fork (`origin`).
   std::vector<Remote*> home_remotes();
-  /// If no remote has the pull request, adds `url` (the original project of a fork) as a remote.
+  /// Adds `url`, the project that this one was forked from, as a remote. Does nothing if an
+  /// existing remote already has the pull request.
   void add_parent_for(const std::string& pull, const std::string& url);
   /// The tip of the default branch on each of home_remotes(). Falls back on the local branch.
   Strings default_branches();
-  /// The merge base of `tip` and `others`. Fetches the full history if a shallow clone lacks it.
+  /// The merge base of `tip` and `others`. Deepens a shallow clone if needed to find the base.
   std::optional<std::string> find_parting(const std::string& tip, const Strings& others);
-  /// Fetches the history of the remote's refs that match `glob`, unless the clone has it.
+  /// Fetches the remote's refs that match `glob`, if the clone lacks any of their commits.
   void complete_history(Remote& remote, const std::string& glob);
   /// Gets trees or files that a partial clone lacks.
   void download_objects(const Strings& ids);

@@ -16,9 +16,9 @@ std::string pull_ref(const std::string& number) {
   return fmt::format("refs/pull/{}/head", number);
 }
 
-/// Whether `commit` merges or squashes the pull request whose last commit is `head`. "#123" in a
-/// subject is no proof, since a fork and its parent project can each have a #123. So this compares
-/// the files that `commit` changes with the files that the pull request changes.
+/// Whether `commit` merges or squashes the pull request whose last commit is `head`. The test is
+/// that both make the same file changes. A "#123" in the subject would be no proof, since a fork
+/// and its parent project can each have a #123.
 bool lands_pull(const Repository& clone, const Commit& commit, const std::string& head) {
   if (commit.id == head) {
     return true;
@@ -43,8 +43,8 @@ bool lands_pull(const Repository& clone, const Commit& commit, const std::string
 }  // namespace
 
 Remote* Upstream::remote_with_pull(const std::string& number) {
-  // A fork's pull request may have the same number. So prefer the remote named `upstream`, and then
-  // the one with the most pull requests, which is likely the original project.
+  // Several remotes may have a pull request with this number. Prefer the original project: the
+  // remote named `upstream`, or else the remote with the most pull requests.
   const auto rank = [&](const Remote& remote) {
     return std::tuple(remote.refs.contains(pull_ref(number)), remote.name == "upstream",
                       std::distance(remote.refs.lower_bound("refs/pull/"),

@@ -56,8 +56,8 @@ Uncommitted list_uncommitted(const LocalRepository& checkout,
                       "--ignore-submodules=untracked", "--ignored=matching"})) {
     const Strings fields =
         search(entry, R"((?s)\A(?:[?!] |1 .. (.)(?:\S+ ){6}|u .. (.)(?:\S+ ){8})(.*))");
-    // Skip submodules that are not checked out, and paths that end in a slash, which are nested
-    // repositories or ignored folders.
+    // Skip submodules that are not checked out ("1 .D S"). Also skip nested repositories and
+    // ignored folders, whose paths end in a slash.
     if (fields.empty() || entry.starts_with("1 .D S") || entry.ends_with('/') ||
         std::ranges::any_of(passed_over, [&](const fs::path& other) {
           return is_inside(top / fields[3], top / other);

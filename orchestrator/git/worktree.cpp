@@ -103,8 +103,8 @@ bool has_users_work(const fs::path& folder) {
   if (!is_ablab_worktree(folder)) {
     return false;
   }
-  // Untouched files have about the same date as .git. That holds even if ablab was interrupted
-  // before hand_to_user() backdated the files.
+  // The checkout and hand_to_user() both give .git about the same date as the other files. So a
+  // file with a different date was edited or added by the user.
   const auto made = fs::last_write_time(folder / ".git");
   return std::ranges::any_of(files_below(folder, ""), [&](const auto& file) {
     return !fs::is_symlink(file.second) &&

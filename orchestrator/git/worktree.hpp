@@ -15,7 +15,7 @@ void check_out(const Repository& clone, const std::string& commit, const Strings
 void unpack(const Repository& clone, const std::string& commit, const Strings& excluded,
             const fs::path& folder);
 
-/// Backdates a worktree's files, so that later edits can be detected even if the clone is gone.
+/// Gives all of a worktree's files one old date. has_users_work() can then spot edits by date.
 void hand_to_user(const fs::path& folder);
 /// Whether a file in the worktree was edited or added after hand_to_user().
 bool has_users_work(const fs::path& folder);

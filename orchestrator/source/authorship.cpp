@@ -35,8 +35,8 @@ std::string foreign_code_in(git::Upstream& upstream, const std::string& commit) 
   if (added.empty()) {
     return {};
   }
-  // An author's address can be forged. So a commit is trusted only if it also was created in this
-  // repository, or is on a branch of the project or of the user's fork.
+  // A commit's author address can be forged, so more evidence is needed to trust the commit. It
+  // must have been created in this repository, or be on a branch of the project or the user's fork.
   std::set<std::string> vouched = pushed_commits(upstream);
   vouched.merge(upstream.names().commits_made_here());
   const Strings addresses = upstream.names().own_addresses();

@@ -21,8 +21,8 @@ std::string expect_parting(git::Upstream& upstream, const std::string& tip, cons
   return *parting;
 }
 
-/// The branches that `branch` may have started from. Branches that contain the user's commits on
-/// `branch` are left out, since they must be copies or children of `branch`.
+/// The branches that `branch` may have started from. A branch that already contains the user's
+/// commits from `branch` was made later, so it is left out.
 git::Refs possible_parents(const git::LocalRepository& repository, const std::string& branch,
                            const std::string& tip) {
   Strings own;
@@ -34,7 +34,7 @@ git::Refs possible_parents(const git::LocalRepository& repository, const std::st
   const bool has_own_commits = !own.empty();
   own.push_back(tip);
   git::Refs parents = repository.branches_without(own);
-  // For a branch x, origin/x counts as a parent only if the user made commits on the local x.
+  // If the user made no commits on branch x, origin/x is the same branch rather than its parent.
   const auto without_remote = [&](const std::string& name) {
     const size_t slash = name.find('/');
     return repository.remote_urls().contains(name.substr(0, slash)) ? name.substr(slash + 1) : name;
@@ -68,8 +68,8 @@ ChosenBase start_of_branch(git::Upstream& upstream, const std::string& branch,
   return base;
 }
 
-/// The commit where a merged branch left the default branch. After a fast-forward merge that point
-/// is unknown, so the branch's last commit is taken as the whole change.
+/// The commit where a merged branch had split from the default branch. A fast-forward merge leaves
+/// no trace of that commit. The parent of `tip` is then returned instead.
 std::string start_of_merged_branch(git::Upstream& upstream, const std::string& tip) {
   const std::vector<git::Commit> line =
       git::line_between(upstream.clone(), tip, upstream.default_branches().at(0));

@@ -8,7 +8,7 @@ namespace {
 /// An untracked file that enters a build is stored with the result, so its size is limited.
 constexpr uint64_t k_max_untracked_bytes = uint64_t{16} << 20U;
 
-/// Extensions of source files. A build may name foo.c or foo.rs without one, as "foo.o" or "foo".
+/// Extensions that may be omitted when a file is mentioned: "foo.o" or "foo" can stand for foo.c.
 const Strings k_source_endings = split_words(
     ".c .cc .cpp .cxx .h .hpp .cu .cuh .S .s .m .mm .cl .comp .glsl .rs .go .py .cmake");
 

@@ -15,7 +15,8 @@ Strings tips_of(const git::Remote& remote) {
   return transformed(remote.refs, &git::Refs::value_type::second);
 }
 
-/// Whether and where `remote` has the commit. Other branches are downloaded only if needed.
+/// Whether `remote` has the commit on its default branch, on another ref, or not at all. The
+/// default branch is tried first, to avoid downloading the others.
 PublicationStatus standing_on(git::Upstream& upstream, git::Remote& remote,
                               const std::string& commit) {
   const git::Repository& clone = upstream.clone();

@@ -20,8 +20,8 @@ class Pins {
 public:
   explicit Pins(bool allow_unpublished) : m_allow_unpublished(allow_unpublished) {}
 
-  /// Throws Refusal if `ref` is a tag that points to a different commit on a remote. Also throws if
-  /// the commit or tag is on no remote, unless `allow_unpublished` is set.
+  /// Throws Refusal if no remote has the commit or the tag `ref`; `allow_unpublished` permits that.
+  /// Always throws Refusal if a remote has the same tag on a different commit.
   void add(git::Upstream& upstream, const std::string& ref, const std::string& commit, size_t arm,
            const std::string& submodule = "");
 

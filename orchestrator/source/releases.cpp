@@ -48,8 +48,8 @@ Strings neighbours_of(const std::string& place) {
   return transformed(names, [&](const std::string& name) { return folder + name; });
 }
 
-/// Calls `take` with the archive's path or URL, `place`. If `take` returns false, tries similar
-/// names, such as .zip for .tar.gz. Throws MissingRelease if `take` accepts none.
+/// Calls `take` with `place`, the archive's path or URL. While `take` returns false, retries with
+/// similar names, such as x.zip instead of x.tar.gz. Throws MissingRelease if all of them fail.
 void try_names(const std::string& place, const std::string& tag,
                const std::function<bool(const std::string&)>& take) {
   const bool is_archive = !search(place, k_archive_suffix).empty();

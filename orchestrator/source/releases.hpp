@@ -24,8 +24,8 @@ struct ReleaseRequest {
 /// is cached. Throws MissingRelease, NetworkError, or OperationError for a damaged archive.
 fs::path provide_release(const ReleaseRequest& request, Cache& cache, Observer& observer);
 
-/// All tags from `one` to `other` in rising order, as in b100, b101, b102. Empty unless each of the
-/// two tags is a number after the same prefix.
+/// All tags from `one` to `other` in rising order, as in b100, b101, b102. Empty if the two tags
+/// are not of that form: a shared prefix followed by a number.
 Strings numbered_tags(const std::string& one, const std::string& other);
 
 }  // namespace ablab

@@ -60,7 +60,7 @@ std::string subject_of(const Change& change, const std::string& action,
                        const git::Repository& clone) {
   const std::string name = action.substr(action.find(' ') + 1);
   if (change.patch.empty()) {
-    // Use a range's own name (A..B), as the subject of its last commit may not cover the range.
+    // A range is titled "A..B", since no single commit's subject describes all of it.
     return has_text(change.target, "..") ? name : clone.commit(change.target).subject;
   }
   const std::vector<Strings> headers = search_all(
@@ -81,7 +81,8 @@ bool edits_a_submodule(const Change& change, const git::Repository& clone,
          });
 }
 
-/// Drops the cover letters of `git format-patch`. A lone one stays, to be reported as an error.
+/// Drops the cover letters of `git format-patch`. If a cover letter is the only change, it is kept
+/// so that the user gets an error about it.
 void drop_cover_letters(std::vector<Change>& changes) {
   if (changes.size() > 1) {
     std::erase_if(changes, [](const Change& change) {
@@ -163,8 +164,8 @@ Sources::Sources(const Experiment& experiment, const DefaultExclusions& exclusio
     throw NoChange("no changes. Edit a file, 'git add' a new one, or name a change or a --base.");
   }
   append(m_warnings, uncommitted ? uncommitted->review(trees) : Warnings{});
-  // A patch file may have been downloaded, even if it names no author. So treat the patch as
-  // somebody else's code, unless the user's checkout has exactly the same edits.
+  // A patch file may have been downloaded, so treat it as somebody else's code. The exception is a
+  // patch that equals the edits in the user's checkout, since the user must have written it.
   if (experiment.reviewed == Reviewed::named_change && uncommitted &&
       !uncommitted->is_among(trees)) {
     for (const Change& change : m_resolved.arms.at(1).changes) {
@@ -356,7 +357,7 @@ PinnedArm Sources::pin(ArmSpec& arm) {
           inline_submodules(upstream, record);
         }
         const auto changed = make_change(upstream, record, change);
-        // An arm with its own ref may already contain a patch that is meant for all arms.
+        // A patch for all arms may change nothing in an arm with its own ref. That is not an error.
         if (!changed && changes != &arm.changes && !arm.ref.empty()) {
           continue;
         }

@@ -23,8 +23,8 @@ struct PinnedArm {
   Strings changed_files;
 };
 
-/// Returns the paths to exclude in addition to the `upstream.exclude` setting. It is passed a
-/// function that tells whether a path exists in the base's tree.
+/// A callback that returns paths to exclude, in addition to those in the `upstream.exclude`
+/// setting. Its argument tests whether a path exists in the base commit.
 using DefaultExclusions = std::function<Strings(const std::function<bool(const std::string&)>&)>;
 
 /// An experiment's refs and changes, each resolved to a commit.
@@ -36,14 +36,14 @@ public:
           git::Upstreams& upstreams);
 
   const std::vector<PinnedArm>& arms() const { return m_arms; }
-  /// The diff from the baseline to this arm. Reports show it, so untracked files are left out.
+  /// The diff from the baseline to this arm. It omits untracked files, to keep them out of reports.
   std::string diff(size_t index) const;
-  /// Maps each arm's index to its diff from the last published commit. Empty if all is published.
+  /// Maps each arm's index to its diff from the last published commit. Empty if all code is public.
   std::map<size_t, std::string> unpublished_diffs() const;
   const Strings& excluded() const { return m_excluded; }
   /// The experiment with full commit ids in the place of refs, ranges and pull requests.
   const Experiment& resolved() const { return m_resolved; }
-  /// Describes somebody else's code in the arms that is not on a default branch; empty if none.
+  /// Describes any unmerged code by other people in the arms. Empty if there is none.
   const std::string& foreign_code() const { return m_foreign_code; }
   /// Fills in the upstream, pins, uncommitted files, fixes and warnings.
   void describe(Run& run) const;
@@ -58,7 +58,8 @@ private:
     return m_upstreams.at(arm.url.empty() ? m_resolved.upstream.url : arm.url);
   }
   void pin_base(const ChosenBase& base);
-  /// If the base already contains the patch under review, the baseline reverts the patch instead.
+  /// Handles a patch under review that the base already contains. The baseline then becomes the
+  /// base with the patch reverted, and the other arm becomes the unchanged base.
   void revert_if_present();
   void find_foreign_code();
   void add_commits(const git::Repository& clone, const git::CommitRange& range);
@@ -75,11 +76,11 @@ private:
   git::Upstreams& m_upstreams;
   Pins m_pins;
   std::vector<PinnedArm> m_arms;
-  /// The data for describe(), which adds the upstream and `m_pins` to it.
+  /// What describe() copies into the Run, apart from the upstream, pins and warnings.
   RunSources m_described{.commits = std::vector<ChangeCommit>{}};
   std::string m_foreign_code;
   Strings m_untracked;
-  /// A title for each change relative to the baseline, such as "Reverting Add a cache".
+  /// A title for each change under test, such as a commit's subject line.
   Strings m_subjects;
   Warnings m_warnings;
   std::map<size_t, std::string> m_thawed_diffs;

@@ -7,8 +7,8 @@ namespace ablab {
 /// Decides which uncommitted files in the user's checkout are built into the arms.
 class UncommittedFiles {
 public:
-  /// Who wrote the checked-out commits. Normally, an untracked file is built if the code mentions
-  /// it. Foreign code must not get hold of the user's files that way.
+  /// Who wrote the checked-out commits. An untracked file is copied into the build if the code
+  /// mentions it. Somebody else's code gets only source files that way, to protect the user's data.
   enum class Code { users_own, foreign };
 
   /// `experiment` must be as the user wrote it, with its refs not yet resolved.
@@ -22,8 +22,8 @@ public:
   /// Adds the uncommitted files as a patch to every arm that uses the checkout. An arm uses the
   /// checkout if it starts from the checked-out branch, or applies that branch as a change.
   void add_to(Experiment& experiment) const;
-  /// Warns about uncommitted files that are not built. Throws Refusal instead if the checkout is
-  /// the base, has edits to tracked files, and no arm gets those edits.
+  /// Warns about uncommitted files that no arm includes. Throws Refusal if the arms start from the
+  /// checkout but all lack its edits to tracked files, as the user probably expects those edits.
   Warnings review(const Strings& arm_trees) const;
   /// Whether one of `arm_trees` equals HEAD plus the user's edits to tracked files.
   bool is_among(const Strings& arm_trees) const { return contains(arm_trees, m_edited_tree); }

@@ -143,7 +143,7 @@ std::string Cache::remember(const Strings& key, const std::function<std::string(
 
 std::string Cache::digest(const fs::path& file) const {
   constexpr uint64_t k_small = uint64_t{1} << 20U;
-  // Do not cache a new file's digest: a second write so soon might not change the file's date.
+  // Do not cache the digest of a just-written file. Another write could follow with the same date.
   constexpr double k_settled_s = 2;
   if (fs::file_size(file) < k_small || file_age_s(file) < k_settled_s) {
     return hash_file(file);

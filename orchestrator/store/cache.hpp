@@ -19,8 +19,8 @@ public:
   fs::path clones() const { return m_root / "clones"; }
   fs::path builds() const { return m_root / "builds"; }
   fs::path objects() const { return m_root / "objects"; }
-  /// The compiler cache for one upstream's sandboxed builds. It is in builds(), so that trim()
-  /// removes it when it goes unused.
+  /// The compiler cache for one upstream's sandboxed builds. The folder lies inside builds(), so
+  /// trim() can evict it like any unused build.
   fs::path sandboxed_objects(const std::string& upstream) const;
   fs::path models() const { return m_root / "models"; }
   fs::path releases() const { return m_root / "releases"; }
@@ -42,7 +42,8 @@ public:
   /// never removes clones, or entries that were passed to use() since the last trim().
   void trim();
 
-  /// Empties `folder` and calls `make` to fill it, unless it was filled before and is unchanged.
+  /// Ensures that `folder` holds what `make` produces. If an earlier call filled the folder and it
+  /// is unchanged, this does nothing. Otherwise it empties the folder and calls `make`.
   static void provide(const fs::path& folder, const std::function<void()>& make);
 
   /// Returns the value that is cached on disk for `key`, or else calls `compute` and caches that.

@@ -87,7 +87,8 @@ Scrubber::Scrubber(const Run& run)
               R"(((?<![\w.:/*)\]])(?:-[A-Za-z]+)?/(?:[\w.-]+/){{1,16}}[\w.-]*?|\w@)(?<![[:alnum:]]){0}(?![[:alnum:]])|\b{0}(?=@\w))",
               pattern),
           fmt::format("$1{}", mask));
-      // Hide the name as a lone word too, but not after "github.com/": others need a fork's URL.
+      // Also hide the name as a separate word. Keep it in github.com/NAME, so that readers can
+      // still fetch the user's fork.
       if (!has_word(labels, name)) {
         m_word_replacements.emplace_back(
             fmt::format(R"((?<!github\.com/)(?<![\w<]){}(?!\w))", pattern), mask);

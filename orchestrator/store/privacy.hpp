@@ -6,7 +6,8 @@
 
 namespace ablab {
 
-/// In code, a lone word is not hidden as a user or host name: a user "max" would garble max(a, b).
+/// In prose, the user and host names are hidden wherever they appear as words. In code they are
+/// hidden only in paths and addresses, or a user named "max" would garble max(a, b).
 enum class TextKind { prose, code };
 
 /// Removes secrets from text, and also this machine's user name, home folder and host name.

@@ -68,7 +68,7 @@ const Options k_stored_names{{"commits", "places"},
                              {"log_ratio", "jump"},
                              {"share_half_width", "share_reach"}};
 
-/// Renames the k_stored_names fields in either direction, so both saving and loading use it.
+/// Swaps each k_stored_names field to its other name. The same swap serves for saving and loading.
 Json swap_stored_names(Json bisection) {
   for (const char* list : {"steps", "findings"}) {
     for (Json& item : bisection.at(list)) {
@@ -176,9 +176,10 @@ void ResultFolder::save(const Bisection& bisection, Run ends) const {
 void ResultFolder::adopt(const ResultFolder& step) const {
   Run run = step.load_run();
   run.id = id();
-  // Without a fingerprint, `run --resume` cannot pick up this bisection and add samples to it.
+  // `run --resume` finds results by fingerprint. Clear it, so that a bisection is never found.
   run.fingerprint.clear();
-  // Step 0 compared the first and last commits. Keep its record of whether they are published.
+  // Step 0 compared the first and last commits of the bisected range. Copy its warnings and pins,
+  // which record whether those commits are published.
   const ResultFolder ends = this->step(0);
   for (const Warning& warning : ends.load_run().warnings) {
     add_unique(run.warnings, warning);

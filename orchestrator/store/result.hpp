@@ -40,9 +40,9 @@ public:
   std::string last_shown() const;
 
   void save(const Run& run) const;
-  /// `ends` is the run that compared the first and last commits. It supplies the secrets to hide.
+  /// `ends` is the run that compared the first and last commits. It lists the secrets to hide.
   void save(const Bisection& bisection, Run ends) const;
-  /// Copies the inputs and samples of a bisection's step into this folder, as the main result.
+  /// Makes one step of a bisection this folder's main result, by copying its inputs and samples.
   void adopt(const ResultFolder& step) const;
   void discard_samples() const;
   void add_correction(const Correction& correction) const;
@@ -63,7 +63,7 @@ public:
 private:
   fs::path samples_file() const { return m_path / "samples.jsonl"; }
   SamplesSeal seal_samples() const;
-  /// If this run continues an earlier result, returns the retractions of that result.
+  /// The retractions (notes that withdraw a result) of the earlier result that `run` continues.
   std::vector<Correction> inherited_retractions(const Run& run) const;
   std::vector<Correction> load_corrections() const;
 

@@ -100,7 +100,8 @@ SamplesSeal ResultFolder::seal_samples() const {
 }
 
 void ResultFolder::append(const Pair& pair) const {
-  // Write default notations as {} to save space. A launch can have thousands of unused ones.
+  // A notation records how the program printed a figure. A launch can have thousands that are left
+  // at their defaults, so write those as {} to save space.
   Json line = pair;
   for (Json& launch : line["launches"]) {
     std::ranges::replace(launch["notations"], Json(Notation{}), Json::object());

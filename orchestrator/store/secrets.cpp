@@ -17,9 +17,9 @@ constexpr const char* k_secret_name =
     R"((?i)(token|pass(word|wd|phrase)?|credentials?|cookie|auth(orization)?|[_-]pat|[_-]pwd|)"
     R"(\A-hft|(api|access|private|[_-])key)([_-]id|_?\d+)?\z|secret|password)";
 
-/// Matches secrets by their form, such as "?key=..." in a URL, "ghp_..." or `password = "..."`. The
-/// value of a name like *_token must mix letters and digits. That keeps a language model's
-/// settings, such as eos_token, visible.
+/// Matches secrets by their form, such as "?key=..." in a URL, "ghp_..." or `password = "..."`. A
+/// *_token setting counts as a secret only if its value mixes letters and digits. Otherwise
+/// harmless model settings such as eos_token would be hidden.
 constexpr const char* k_secret_form =
     R"([?&][\w-]*(?i:token|key|secret|password|sig|signature)=\K[^&\s"']+|)"
     R"re((?:--api-key|--hf-token|-hft)"?, "?\K[^\s"',\]]+(?="?[,\]])|)re"
@@ -32,8 +32,8 @@ constexpr const char* k_credential = R"(://[^/\s:@]*:\K[^/\s]+(?=@)|://\K[^/\s:@
                                      R"((?<!\S)(?:-u|--(?:proxy-)?user)[ ="']*[^\s:/]+:\K[^\s"']+|)"
                                      R"((?:(?i:cookie)[: ][ "']*|\G; *)[\w.-]+=\K[^;\s"']+)";
 
-/// Each pattern captures a name and its value, as written in variables, flags, headers or JSON. The
-/// value is matched by a look-ahead, since it may contain another name and value.
+/// Each pattern captures a name and its value, as written in variables, flags, headers or JSON. A
+/// look-ahead matches the value without consuming it, so that B=x is also found inside A="B=x".
 const Strings k_named_values{
     R"((?<![\w/-])([\w-]+)[\\"']* *[=:] *(?=\\*"(.*?)\\*"(?!\w)))",
     R"((?<![\w/-])([\w-]+)[\\"']* *[=:] *(?='([^']*)'))",
