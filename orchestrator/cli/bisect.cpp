@@ -25,7 +25,8 @@ Experiment experiment_without_file(const Arguments& arguments, Terminal& termina
   if (is_llama_line(arguments)) {
     describe_line(arguments, root, terminal);
     Options measure = k_measure_for_line;
-    // Measure whole launches, so that timings are comparable with the search's single launches.
+    // The search times each commit with one whole launch. Time the pairs the same way, so that the
+    // figures are comparable.
     measure["schedule"] = "launches";
     root.add("measure", map_with(measure));
   } else if (is_built && !text && arguments.command.empty()) {

@@ -136,14 +136,14 @@ Experiment parse_experiment(const std::string& yaml, const fs::path& origin, con
 /// `root`, the command after "--", and the project's .ablab.yaml.
 Experiment parse_with_project(Node root, Node project, const Arguments& arguments,
                               Terminal& terminal, Arms arms);
-/// Whether the command after "--" is a "line": a command line for llama-server or llama-bench.
+/// Whether the command after "--" runs llama-server or llama-bench. The code calls this a "line".
 bool is_llama_line(const Arguments& arguments);
 /// Adds the user's llama.cpp command to `root`, and tells the user how ablab alters that command.
 void describe_line(const Arguments& arguments, Node& root, Terminal& terminal);
 /// Limits for a user's llama.cpp command. The budget is long because models can load slowly.
 inline const Options k_measure_for_line{{"budget", "2h"}, {"max_pairs", "24"}};
-/// The git checkout that contains the current folder. Returns nothing if --url is given, or if
-/// `tag` is a llama.cpp release tag but the checkout is of another project.
+/// The git checkout that contains the current folder. Returns nothing if --url is given. Also
+/// returns nothing if `tag` names a llama.cpp release and the checkout is another project's.
 std::optional<git::LocalRepository> find_own_checkout(const Arguments& arguments,
                                                       const std::string& tag);
 /// If `refs` are to be downloaded as releases, adds the keys for that to `root` and returns true.
@@ -155,10 +155,11 @@ void announce_first_build(const std::string& url, const Arguments& arguments, co
 /// Helpers for building an experiment's YAML from the command line. map_with omits empty values.
 Node map_with(const Options& entries);
 Node list_with(const Strings& words);
-/// The command after "--", with the checkout's folder in the program's path replaced by {build}.
+/// The command after "--", rewritten so that each arm runs its own build of the program. The
+/// checkout's folder in the program's path becomes {build}.
 Strings benchmark_command(const Arguments& arguments);
-/// Finds the user's own CMake build folder from the path of the command's program. Returns the
-/// options that differ from their defaults in that folder.
+/// The CMake options that the user changed from the defaults in their own build folder. That folder
+/// is found from the path of the program after "--".
 Options options_of_own_build(const Arguments& arguments);
 /// The current folder as a bench.directory, such as "{source}/tests". Empty at the checkout's top.
 std::string benchmark_directory(const Arguments& arguments);

@@ -54,7 +54,7 @@ Experiment parse_experiment(const std::string& yaml, const fs::path& origin, con
       {yaml, origin, {folder, folders_here().home}, arguments.overrides, arms, defaults});
   const Strings secrets = secrets_of(experiment);
   terminal.hide(secrets);
-  // The name goes into the result's id.
+  // Mask secrets in the name too, because the name becomes part of the result's id.
   experiment.name = without_secrets(experiment.name, secrets);
   experiment.allow_unpublished = arguments.allow_unpublished;
   experiment.own_paths = own_folders(arguments);

@@ -71,8 +71,8 @@ class Comparison {
 public:
   explicit Comparison(const Arguments& arguments)
       : m_arguments(arguments), m_axes(parameters_of(arguments)) {
-    // With one command, each combination of parameter values is an arm. With several, each command
-    // is an arm, and each combination is a row.
+    // Given one command, each combination of parameter values becomes an arm (a thing to compare).
+    // Given several commands, each command is an arm, and each combination is a table row.
     const bool is_one = arguments.command.size() == 1;
     const double count =
         is_one ? count_combinations(m_axes) : static_cast<double>(arguments.command.size());
@@ -209,7 +209,8 @@ private:
 int compare_command(const Arguments& given, Terminal& terminal) {
   Arguments arguments = given;
   arguments.workdir = given.workdir.empty() ? state_folder().string() : given.workdir;
-  // Accept "--shell zsh" as hyperfine does. The parser has taken "zsh" for the first command.
+  // Accept "--shell zsh" as hyperfine does. The parser reads that as a bare --shell and a command
+  // named "zsh", so move the word from the commands to `shell`.
   if (given.shell == "sh" &&
       !search(given.command.at(0), R"(\A((\S*/)?(a|ba|da|k|mk|c|tc|z|fi)?sh|none)\z)").empty()) {
     arguments.shell = given.command[0];

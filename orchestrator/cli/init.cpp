@@ -58,8 +58,8 @@ std::string upstream_url(const Arguments& arguments) {
   if (!url.empty()) {
     return url;
   }
-  // Use the current checkout as the upstream only if it has a build file. Also, a pull request
-  // (pr/N) given without a benchmark command always means llama.cpp.
+  // Use the current checkout as the upstream if it has a build file, and otherwise use llama.cpp. A
+  // change such as pr/123 with no benchmark command always refers to llama.cpp.
   const Local checkout = git::find_checkout(fs::current_path());
   const bool is_project = build_system_at_head(checkout) &&
                           !is_llama(checkout.value().work_folder()) &&

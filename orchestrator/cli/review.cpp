@@ -64,8 +64,8 @@ bool describe_two_releases(const Arguments& arguments, Node& root, Terminal& ter
   return true;
 }
 
-/// The user's settings for the survey, which picks the llama-bench cases to measure. Returns
-/// nothing if the user gave exact cases or a full command, or the benchmark is not llama-bench.
+/// The user's settings that guide `review` in picking llama-bench cases to measure. Returns nothing
+/// if there are no such cases to pick, as when the user has listed the exact cases.
 std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments,
                                            const BenchSpec& bench) {
   for (const std::string& assignment : arguments.overrides) {
@@ -82,9 +82,9 @@ std::optional<llama::Steering> steering_of(Node root, const Arguments& arguments
              : std::nullopt;
 }
 
-/// The seconds after which a review may stop at its first clear finding; nothing means never stop
-/// early. With --fail-on worse, a command benchmark stops at its first regression. llama.cpp's
-/// benchmarks run in full then, since their early stop also fires on an improvement.
+/// The seconds after which a review may stop at its first clear finding. With nullopt it never
+/// stops early. Under --fail-on worse, llama.cpp's benchmarks get nullopt: they could otherwise
+/// stop at an improvement and miss a regression.
 std::optional<double> patience_for(const Arguments& arguments, const BenchSpec& bench) {
   constexpr double k_patience_s = 30;
   const bool is_command = traits_of(bench).runs_any_command;
@@ -134,7 +134,8 @@ int review_command(const Arguments& given, Terminal& terminal) {
   if (is_built && arguments.hosts.empty()) {
     announce_first_build(root.at("upstream").at("url").text(), arguments, cache, terminal);
   }
-  // Keep only the overrides needed to find .ablab.yaml. The others may depend on that file.
+  // To find .ablab.yaml, parse with just the --set options that locate the sources. The other --set
+  // options may be invalid until that file has been read.
   Arguments for_base = arguments;
   std::erase_if(for_base.overrides, [](const std::string& assignment) {
     return search(assignment, R"(\A(upstream|change|sandbox)\b)").empty();

@@ -85,7 +85,8 @@ Options options_of_own_build(const Arguments& arguments) {
     folder = folder.parent_path();
   }
   const std::string cache = try_read_file(folder / "CMakeCache.txt").value_or("");
-  // Copy only non-default options. Copying all would mask a commit that changes a default.
+  // Copy only the options that the user changed. Fixing every option's value in both arms would
+  // hide the effect of a commit that changes a default.
   const std::string declared =
       checkout->read(split_words(R"(grep -hiE ^\s*option\s*\( -- *CMakeLists.txt *.cmake)"));
   const auto is_on = [](const std::string& text) {

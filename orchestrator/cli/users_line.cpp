@@ -14,8 +14,8 @@ bool is_build_tag(const std::string& ref) {
   return !search(ref, R"(\Ab\d{1,6}\z)").empty();
 }
 
-/// The LLAMA_ARG_* and GGML_* environment variables. They work like flags of the user's command, so
-/// the result stores them. Launches inherit all other variables, but those are not stored.
+/// The LLAMA_ARG_* and GGML_* environment variables. They act like flags of the user's command, so
+/// they are stored with the result.
 Options variables_of_line() {
   Options variables;
   for (const auto& [name, value] : own_environment()) {

@@ -37,8 +37,8 @@ Change read_change(const Node& node, Direction direction, const Folders& folders
     return {direction, commit[1], {}};
   }
   const std::filesystem::path path = read_path(node, folders);
-  // A branch may share its name with a program in the folder, such as `bench`. So an executable
-  // file without a dot in its name is not taken for a patch.
+  // A word such as `bench` may name both a branch and a program in this folder. To let the branch
+  // win, an executable file with no dot in its name is not treated as a patch.
   using std::filesystem::perms;
   if (std::filesystem::is_regular_file(path) &&
       (has_text(text, ".") ||

@@ -21,8 +21,8 @@ Reader<Value> without_folders(Value (*read)(const Node&)) {
   return [read](const Node& node, const Folders& /*folders*/) { return read(node); };
 }
 
-/// A codec for a positive number. With `scale` 100 and `unit` "%", 0.01 is written to a file as 1%.
-/// A fingerprint gets the plain 0.01.
+/// A codec for a positive number. `scale` and `unit` apply when writing a file: with 100 and "%",
+/// 0.01 is written as 1%. For hashing (Purpose::fingerprint), the plain 0.01 is written.
 Codec<double> quantity(const Schema& schema, std::optional<double> (*parse)(const std::string&),
                        const char* wanted, double scale, const char* unit) {
   return {schema,

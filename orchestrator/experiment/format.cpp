@@ -70,7 +70,8 @@ void check_keys_for_commands(const Node& root, const Experiment& experiment) {
   }
 }
 
-/// If the experiment asks for no build, clears `has_sources` on the arms that can run without one.
+/// Finds the arms that need no source tree, and clears their `has_sources`. Does nothing if the
+/// experiment has any setting that implies a build.
 void mark_unbuilt_arms(const Node& root, const KindSyntax& kind, Experiment& experiment) {
   const auto alters_sources = [](const ArmSpec& arm) {
     return needs_upstream(arm) && !(arm.changes.empty() && arm.ref.empty() && arm.cmake.empty());

@@ -149,8 +149,8 @@ Codec<Spec> map_of(const std::string& name, const Keys<Spec>& keys,
           [=](const Spec& spec, Purpose purpose) { return write_keys(spec, keys, purpose); }};
 }
 
-/// The codec of a list; a single item counts as a list of one. Passing `noun`, such as "arm", makes
-/// duplicate item names an error. The message uses the noun.
+/// The codec of a list; a single item counts as a list of one. If `noun` is given, two items with
+/// the same name are an error. `noun` is the error message's word for an item, such as "arm".
 template <typename Item>
 Codec<std::vector<Item>> list_of(const Codec<Item>& item, const std::string& noun = "") {
   return {one_or_many(item.schema),

@@ -29,7 +29,8 @@ Strings read_device_names(const Node& node) {
 
 Codec<Strings> device_names() {
   Codec<Strings> names = codec::texts(read_device_names);
-  // Write a single name as a scalar. A list would change the fingerprints of stored runs.
+  // Write a single name as a scalar, not as a list of one. Stored runs were hashed in that form,
+  // and --resume needs their hashes to match.
   names.write = [list = names.write](const Strings& all, Purpose purpose) {
     return all.size() == 1 ? codec::name().write(all[0], purpose) : list(all, purpose);
   };

@@ -213,8 +213,8 @@ Key<Experiment> change_key() {
         if (node.entries().size() != 1) {
           node.fail("needs either 'apply' or 'revert', with a patch file, a commit, A..B or pr/N.");
         }
-        // `apply` patches the arm "with", and `revert` patches the arm "without". Either way,
-        // "without" is the baseline and lacks the change.
+        // `apply` adds the change to the arm "with". `revert` removes it from the arm "without". In
+        // both cases the baseline is "without".
         experiment.arms = {{.name = "without"}, {.name = "with"}};
         read_keys(node, keys, context, experiment.arms[node.find("apply") != nullptr ? 1 : 0]);
       }};

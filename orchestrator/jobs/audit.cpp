@@ -25,7 +25,7 @@ void find_weakest_row(const Result& result, AuditedResult& audited) {
     if (!row.estimate.interval || !row.estimate.delta || (row.control && !only_controls)) {
       continue;
     }
-    // The 1e-6 avoids dividing by zero, so that rows without noise are ranked by their delta.
+    // The 1e-6 avoids dividing by zero when a row's interval has no width.
     const double half_width = (row.estimate.interval->high - row.estimate.interval->low) / 2 + 1e-6;
     const double strength = std::abs(*row.estimate.delta) / half_width;
     if (!audited.strength || strength < *audited.strength) {

@@ -6,7 +6,8 @@
 namespace ablab {
 
 struct AuditRequest {
-  /// Commits, ranges or pull requests. The audit lists results whose sources lack or contain them.
+  /// Each entry is a commit, a range or a pull request. The audit lists the results that were built
+  /// without an entry of `lacks`, or with an entry of `contains`.
   Strings lacks;
   Strings contains;
   /// The folder of documents to check; empty to check none.
@@ -34,7 +35,8 @@ struct Audit {
   /// Sentences that say what the audit could not check.
   Strings limits;
 
-  /// Whether the user needs to act. A corrected result counts only if a document still quotes it.
+  /// Whether the user needs to act. A result that was already retracted or superseded needs action
+  /// only if a document still quotes it.
   bool found_something() const;
 };
 

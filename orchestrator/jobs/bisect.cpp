@@ -53,7 +53,7 @@ bool is_same_bisection(const Bisection& wanted, const ResultFolder& folder) {
                     one.timeout_is_slow);
   };
   const Bisection stored = folder.load_bisection().value();
-  // If the first step never ran, there are no samples to mix up, so any fingerprint will do.
+  // Compare fingerprints only if step 0 has run. Before that, there are no samples to protect.
   const ResultFolder ends = folder.step(0);
   return question(stored) == question(wanted) &&
          (!ends.has_run() ||
@@ -85,8 +85,8 @@ ResultFolder find_bisection(const Bisection& wanted, const std::string& name,
       short_id(last.history.back().commit)));
 }
 
-/// Removes the failed `load` steps, so that they are retried. If any failed, also removes the steps
-/// that may depend on them: all but the `ends` step and the successful loads.
+/// Removes the failed `load` steps (single launches), so that they are retried. Other steps may
+/// rely on those failures, so a retry keeps only the `ends` step and the successful loads.
 void retry_failed_loads(Bisection& bisection) {
   const auto has_failed = [](const BisectStep& step) {
     return step.kind == StepKind::load && step.answer == Answer::skipped;
@@ -141,7 +141,8 @@ std::string outlook(const Bisection& bisection, const Search& search) {
   const auto left = static_cast<double>(search.steps_left());
   double left_s = steps > 0 ? seconds / steps * left : 0;
   if (const BisectStep& ends = bisection.steps[0]; ends.reading) {
-    // Steps are single launches, except the last: that is a full comparison, like the `ends` step.
+    // Each remaining step but the last launches one commit once. The last step is a full
+    // comparison, which takes about as long as the `ends` step took.
     const double load_s =
         steps > 0 ? seconds / steps
                   : ends.build_s / 2 + ends.measure_s / static_cast<double>(ends.launches);

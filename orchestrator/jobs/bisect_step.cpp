@@ -136,8 +136,8 @@ BisectStep StepRunner::ask(const StepQuestion& question) {
         pin_step(m_experiment, m_bisection, question, number, m_context, options), folder));
     followed_in(prepared->run);
   } catch (const std::runtime_error& error) {
-    // Rethrow unless the error could be the fault of a commit that is being tried for the first
-    // time. The `confirm` and `remaining_range` steps use only commits that were built before.
+    // Rethrow errors that are not the tested commit's fault. An error in a `confirm` or
+    // `remaining_range` step is never its fault, since those steps' commits were built before.
     if (was_interrupted() || is_disk_full(error) ||
         dynamic_cast<const NetworkError*>(&error) != nullptr || has_worked(question) ||
         question.kind == StepKind::confirm || question.kind == StepKind::remaining_range) {
@@ -275,8 +275,8 @@ BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& pr
   }
   if (question.kind == StepKind::ends) {
     m_bisection.followed = reading->followed;
-    // If `step.reading` is set, the search launches each commit only once. Leave it unset if the
-    // search must run checks or catch an occasional timeout, which one launch cannot do.
+    // Setting `step.reading` makes the search judge each commit by a single launch. One launch
+    // cannot run the checks or catch an occasional timeout, so leave it unset if either is needed.
     step.reading = m_experiment.checks.empty() && !m_bisection.timeout_is_slow ? reading->last_value
                                                                                : std::nullopt;
   }
@@ -284,8 +284,8 @@ BisectStep StepRunner::take(const StepQuestion& question, PreparedExperiment& pr
   return step;
 }
 
-/// Whether the failure is a timeout worth retrying; measure() has already retried other failures.
-/// Timeouts are slow, so they are retried only for a commit that has been seen to finish.
+/// Whether the failure is a timeout that is worth retrying. A retry is slow, so the commit must
+/// have finished a launch before. Failures other than timeouts were already retried by measure().
 bool StepRunner::may_be_chance(const StepQuestion& question,
                                const std::exception_ptr& failure) const {
   try {

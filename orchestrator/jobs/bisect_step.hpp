@@ -16,9 +16,8 @@ PinnedExperiment pin_step(const Experiment& without_arms, const Bisection& bisec
 /// interrupted step resumes from its own samples.
 class StepRunner {
 public:
-  /// Builds and compares the range's two ends, and chooses the table row to bisect. On resuming,
-  /// the stored comparison is reused, but the ends are still built: later steps need their build
-  /// options. Throws if an end fails.
+  /// Builds and compares the range's two ends, and chooses the table row to bisect. Throws if an
+  /// end fails. Resuming skips the comparison, but builds the ends to get their build options.
   StepRunner(const Experiment& experiment, const PinnedExperiment& ends, Bisection& bisection,
              ResultFolder folder, PipelineContext& context);
 

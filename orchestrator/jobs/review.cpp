@@ -68,8 +68,8 @@ SurveyedBuilds survey_tiers(const Experiment& experiment, const ConfiguredBuilds
   return {std::move(builds), std::move(chosen)};
 }
 
-/// A quick review first builds only the tier with the most CPU features. It builds the other tiers
-/// only if the change leaves that tier's machine code the same.
+/// Builds the arms and chooses the cases to measure. A quick review starts with the tier that has
+/// the most CPU features. If that tier's machine code changed, it skips the other tiers.
 SurveyedBuilds survey(const Experiment& experiment, const ConfiguredBuilds& configured,
                       const llama::Steering& steering, PipelineContext& context) {
   // Tiers are ordered from the fewest CPU features to the most.
@@ -137,7 +137,7 @@ PreparedExperiment make_review_ready(const Review& review, const PinnedExperimen
     try {
       return make_ready_with(*operations, pinned, context, logs);
     } catch (const InputError& error) {
-      // The operation was guessed from a changed function's name, and the guess can be wrong.
+      // The ggml operation to time was guessed from a function's name, so it may not exist.
       context.log.record(error.what());
       context.log.note("test-backend-ops does not time it either");
     }
@@ -154,7 +154,7 @@ bool has_begun(const std::string& name, const fs::path& results) {
                              [&](const auto& earlier) { return earlier.second.name == name; });
 }
 
-/// On resuming, reuses the newest run's cells, because a new survey might choose different ones.
+/// On resuming, reuses the newest run's cells, because choosing again might give different cells.
 Review with_earlier_cells(Review review, const fs::path& results) {
   for (const auto& [folder, run] : runs_named(review.experiment.name, results)) {
     if (run.name == review.experiment.name && run.survey) {

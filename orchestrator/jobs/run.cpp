@@ -35,7 +35,7 @@ void check_out_worktrees(const PinnedExperiment& pinned, const fs::path& worktre
     if (const PinnedArm& arm = pinned.sources.arms()[index]; arm.clone != nullptr) {
       fs::path folder =
           worktrees / fmt::format("{}-{}", slug(pinned.run.name), arm_file_name(pinned.run, index));
-      // Pick another name rather than overwrite the user's edits or a folder that may be theirs.
+      // Never overwrite the user's edits or an unrelated folder. Append "+" until the name is safe.
       while (!git::can_hold_worktree(folder) || git::has_users_work(folder)) {
         folder += "+";
       }
@@ -53,7 +53,7 @@ void check_out_worktrees(const PinnedExperiment& pinned, const fs::path& worktre
 Result run_experiment(const Experiment& experiment, const Workspace& workspace, Start start,
                       const RunOptions& options) {
   const MachineLock lock(workspace.cache.root(), workspace.observer);
-  // With the lock held, any scratch files are from a killed ablab. They may be filling the disk.
+  // This process holds the lock, so any scratch files were left by a killed ablab. Delete them.
   for (const fs::path& entry : workspace.cache.entries("scratch")) {
     fs::remove_all(entry);
   }

@@ -6,10 +6,9 @@
 
 namespace ablab {
 
-/// Pins the sources once, runs the experiment on all hosts at once, and copies the results back. If
-/// `review` is given, it holds the same experiment, and each host chooses its own cells. The jobs
-/// survive a lost connection; only an interrupt cancels them. Resuming collects their results, and
-/// restarts the jobs that did not finish.
+/// Pins the sources, runs the experiment on all hosts at once, and copies the results back. With
+/// `review`, each host chooses its own cells. Jobs survive a lost connection, but an interrupt
+/// cancels them. Resuming collects the results and restarts unfinished jobs.
 JobResults run_over_ssh(const Experiment& experiment, const Review* review, const Strings& hosts,
                         const Workspace& workspace, Start start);
 

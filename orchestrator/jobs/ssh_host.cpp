@@ -80,7 +80,7 @@ public:
       reply.add_files(result.path(), result.id() + "/");
     }
     reply.files["job.log"] = {try_read_file(m_daemon.log()).value_or("")};
-    // Delete the large sources, unless a newer attempt (--resume) has just sent them again.
+    // Delete the sources to free space. Keep them if a later --resume has taken over the job.
     const CacheLock lock = shut_out_other_connections();
     if (try_read_file(m_workspace.folder / "attempt") == m_request.attempt) {
       fs::remove_all(submission() / "sources");

@@ -56,7 +56,7 @@ std::optional<ResultFolder> latest_result(const std::string& job, const fs::path
 
 bool is_final(const ResultFolder& result, const MeasureSpec& measure) {
   const auto stops_at = [](const MeasureSpec& one) {
-    // Round to 12 digits, as the jobs' experiment.yaml does.
+    // Compare only 12 digits, because the jobs' experiment.yaml stores no more.
     return fmt::format("{:.12g} {} {:.12g} {:.12g}", one.budget_s, one.max_pairs,
                        one.precision.value_or(0), one.cross_check.value_or(0));
   };

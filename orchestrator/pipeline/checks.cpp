@@ -70,8 +70,8 @@ private:
     request.commit = request.clone.make_commit(tree, {request.commit}, "ablab: check");
     request.log = m_log;
     request.compiler_cache.is_read_only = request.sandbox.has_value();
-    // Add a line that changes the build's cache key. Otherwise, if the patched tree equals another
-    // arm's tree, the check would run in that arm's build and could alter it.
+    // Give the check its own build folder by adding a line that changes the cache key. Otherwise, a
+    // patched tree that equals an arm's tree would share that arm's build, and might alter it.
     request.prelude += "# For a check.\n";
     if (!uses("{build}")) {
       variant.source = m_context.scratch.path() / "checked";

@@ -69,7 +69,8 @@ std::optional<BuildSystem> system_for_harness(const Experiment& experiment, cons
   Strings command = arm.run.empty() ? bench.run : arm.run;
   append(command, bench.args);
   append(command, arm.args);
-  // Plain pytest (no --benchmark-* option) may need the project's normal build, so keep that build.
+  // Without a --benchmark-* option, pytest may be testing what the project's own build system
+  // produces. So that build system, if there is one, is not replaced.
   if (runs_pytest(command) &&
       (has_text(join(command, " "), " --benchmark-") ||
        !detect_build_system(files, spec.directory)) &&
@@ -87,7 +88,8 @@ std::optional<BuildSystem> system_for_harness(const Experiment& experiment, cons
     return std::nullopt;
   }
   BuildSystem system{folder.empty() || folder[1].empty() ? spec.directory : folder[1], spec.run};
-  // With parameters the command varies, so skip this build: the command builds when launched.
+  // A command with parameters differs between launches, so it cannot be built in advance. Then go
+  // test or cargo bench compiles the code when it is launched.
   system.commands.push_back(folder.empty() || !bench.params.empty() ? k_no_build : recording);
   return system;
 }

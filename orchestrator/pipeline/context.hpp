@@ -17,7 +17,7 @@ struct PipelineContext {
   RunLog log;
   git::Upstreams upstreams;
   ScratchFolder scratch;
-  /// Builds that are made together form a batch. Each batch's id starts with this id.
+  /// Names this context. Builds that are made together get a batch id that starts with this name.
   const std::string id = fmt::format("{}-{}", utc_now("%FT%T"), scratch.path().filename().string());
   size_t batches = 0;
 };

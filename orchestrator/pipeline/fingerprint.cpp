@@ -35,8 +35,8 @@ std::string stored_fingerprint(const fs::path& folder, const Run& stored, const 
   try {
     Experiment experiment =
         experiment_format().parse({try_read_file(file).value_or(""), file, {folder, "/"}});
-    // Results do not store the node's name, so assume the current node. Resuming still compares the
-    // machine's CPU and kernel.
+    // The stored run does not record its node's name, so use the current node's. A different
+    // machine is caught later, when resuming compares the CPU and the kernel.
     experiment.job = {stored.job, job.node};
     return fingerprint(experiment, stored);
   } catch (const InputError&) {

@@ -5,9 +5,9 @@
 
 namespace ablab {
 
-/// Hashes the experiment's values and the arms' source trees. Only runs with equal hashes may pool
-/// samples. Limits such as the time budget are left out, so that --resume can raise them. Default
-/// values are left out too, so that adding a key to the format does not change old hashes.
+/// Hashes the experiment's values and the arms' source trees. Two runs may pool their samples only
+/// if their hashes match. The hash omits limits such as the time budget, so --resume can raise
+/// them. It also omits default values, so a newly added key does not change old hashes.
 std::string fingerprint(const Experiment& resolved, const Run& run);
 
 /// The fingerprint of the run stored in `folder`, as this release would compute it. Empty if its

@@ -121,7 +121,7 @@ std::vector<fs::path> argument_files(const Experiment& resolved) {
   std::vector<fs::path> files;
   for (const std::string& word : argv) {
     const std::string path = replace_pattern(word, R"(\A--?[\w-]+=)", "");
-    // Files in /proc and /sys change without being written.
+    // Skip /proc and /sys, whose files change by themselves.
     if (std::error_code absent;
         !search(path, R"(\A/(?!proc/|sys/))").empty() && fs::is_regular_file(path, absent)) {
       append(files, ggml::shards_of(path));

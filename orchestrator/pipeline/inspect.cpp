@@ -113,7 +113,8 @@ private:
       append(loaded, was_loaded(*change, baseline, own.profile) ? Strings{name_of_file(*change)}
                                                                 : Strings{});
     }
-    // The profiler cannot see a static program being loaded, so fall back to all changed binaries.
+    // Relink the changed files that the profiler saw being loaded. It sees no such load for a
+    // statically linked program, so fall back to every changed binary.
     const Strings& files = loaded.empty() && !inspection.profile.changed ? linked : loaded;
     if (m_run.measure.layouts == 1) {
       inspection.layout_remark = "measure.layouts is 1";

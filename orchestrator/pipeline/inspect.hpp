@@ -6,8 +6,9 @@
 
 namespace ablab {
 
-/// Compares each arm's output and profile with the baseline's, and finds the binaries that can be
-/// relinked at other addresses. Returns one Inspection for each arm; the baseline's is blank.
+/// Compares each arm's output and profile with the baseline's. Also picks the binaries to relink,
+/// to test whether code addresses affect the timing. Returns one Inspection for each arm; the
+/// baseline's is blank.
 std::vector<Inspection> inspect(const OpenResult& result, size_t cell, Layouts& layouts,
                                 ProfileReader& reader, const fs::path& scratch);
 

@@ -85,7 +85,8 @@ ConfigurationDifferences compare_configurations(const MatrixEntryBuilds& entry,
           fmt::format("{} is '{}' in '{}' and '{}' in '{}'", difference.subject,
                       difference.baseline, reference->arm.name, difference.value, difference.arm)));
     }
-    // Report these only if `reference` is the baseline. With a prebuilt baseline, it is not.
+    // `reference` is the first arm built from source. If it is not the baseline, drop the explained
+    // differences, since reports would show them as differences from the baseline.
     if (reference != entry.variants.data()) {
       comparison.explained.clear();
     }

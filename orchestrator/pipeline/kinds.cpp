@@ -36,7 +36,8 @@ const BenchmarkKind& benchmark_kind(const Experiment& experiment) {
 }
 
 std::unique_ptr<Subject> make_subject(const Experiment& experiment) {
-  // A command may be from any project. Assume llama.cpp only if the experiment names its CPU tiers.
+  // An arbitrary command may belong to any project. Treat the project as llama.cpp only if the
+  // experiment lists `tiers`, which are llama.cpp's CPU variants.
   return traits_of(experiment.bench).runs_any_command && experiment.tiers.empty()
              ? std::make_unique<Subject>()
              : llama::make_subject(experiment);

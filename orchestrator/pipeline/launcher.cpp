@@ -13,16 +13,16 @@
 namespace ablab {
 namespace {
 
-/// The fraction of a launch's wall time that was idle. Busy time is the larger of the main thread's
-/// runnable time and the CPU time divided by `cpus`. If the process used at most one CPU, as a
-/// wrapper script does, its CPU time is not divided.
+/// The fraction of a launch's wall time that was idle. Busy time is the main thread's runnable time
+/// or the CPU time per CPU, whichever is larger. A process that kept at most one CPU busy, such as
+/// a wrapper script, is treated as having one CPU.
 double idle_share(const ProcessResult& finished, size_t cpus) {
   const double width = finished.cpu_s > 1.05 * finished.wall_s ? static_cast<double>(cpus) : 1;
   return std::max(1 - std::max(finished.runnable_s, finished.cpu_s / width) / finished.wall_s, 0.0);
 }
 
-/// Merges `part` into `whole`. A metric is 0 in the parts that do not measure it, so taking the
-/// maximum works for all values, including peak memory.
+/// Merges `part`, a launch that measured some of the metrics, into `whole`. Unmeasured metrics are
+/// 0, so taking the maximum picks the measured value. For peak memory it picks the highest peak.
 void add_part(Launch& whole, const Launch& part) {
   for (size_t metric = 0; metric < part.values.size(); ++metric) {
     if (part.values[metric] > whole.values[metric] && metric < part.notations.size()) {
@@ -156,7 +156,8 @@ Pair Launcher::try_pair(const PairPlan& plan, Warnings& warnings) {
     }
     throw LaunchError(first);
   }
-  // A child inherits ablab's peak RSS. If no arm exceeded that, the peaks are unknown: record 0.
+  // A child's peak RSS is never reported below ablab's own. If no arm's peak is higher than
+  // ablab's, the true peaks are unknown, so record 0.
   const bool comparable =
       std::ranges::any_of(timed, [](const TimedLaunch& one) { return one.finished.peak_is_own; });
   for (Launch& launch : pair.launches) {

@@ -8,8 +8,8 @@
 namespace ablab {
 namespace {
 
-/// Layouts come in blocks of four, each shifting the code 16 bytes further. Functions are aligned
-/// to 16 bytes, so a block tries each function at all four positions in a 64-byte cache line.
+/// A layout shifts the linked code by an offset. A block is four layouts whose offsets are 16 bytes
+/// apart, so it tries each 16-byte-aligned function at all four places in a 64-byte cache line.
 cmake::Layout numbered_layout(size_t number, uint64_t seed) {
   constexpr size_t k_alignment = 16;
   constexpr size_t k_max_offset = 1024;

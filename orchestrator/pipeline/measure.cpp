@@ -24,8 +24,8 @@ constexpr const char* k_launch_failed = "launch-failed";
 constexpr const char* k_not_inspected = "the run ended before that was inspected";
 /// How long a review measures when all arms are the same program.
 constexpr double k_identical_code_s = 3;
-/// After finding one regression, a review waits at most this long for other cases' verdicts. The
-/// limit is needed because a large suite always has some case that is almost decided.
+/// After its first regression, a review waits at most this long for cases that are close to a
+/// verdict. A large suite always has such a case, so the wait needs a limit.
 constexpr double k_after_first_loss_s = 10;
 
 /// On resuming, copies each function's share of the run time from the earlier run's profiles.
@@ -38,7 +38,8 @@ void take_shares(const std::vector<FileChange>& earlier, std::vector<FileChange>
 /// Times each step from the end of the previous step, so that the gaps count against the budget.
 class Stopwatch {
 public:
-  /// Returns the time since the last lap, or `own_s` if ablab was suspended meanwhile.
+  /// Returns the time since the last lap. If ablab was suspended (Ctrl-Z) during the lap, returns
+  /// `own_s`, the caller's own figure for the step's duration.
   double lap_s(double own_s) {
     const double start_s = std::exchange(m_start_s, now_s());
     const int before = std::exchange(m_suspensions, suspensions());
@@ -91,8 +92,8 @@ public:
         break;
       }
     }
-    // Tolerate a cell that fails in every arm, unless all cells have failed. A cell that fails in
-    // only some arms is always an error.
+    // A cell that failed in every arm is just left out. Throw if a cell failed in only some arms,
+    // or if every cell failed.
     for (const LaunchError& error : m_given_up) {
       if (error.pair.arms.size() < m_run.arms.size() || m_given_up.size() == m_run.cells.size()) {
         throw LaunchError(error);
@@ -140,8 +141,8 @@ private:
     return m_planner.next_pair();
   }
 
-  /// Taking turns keeps all arms running at once. If the arms would then conflict, this switches
-  /// the cell to launching one arm at a time, and returns true. Each cell is checked once.
+  /// Arms that take turns are all alive at once, so they may conflict over a shared resource. If
+  /// they do, switches the cell to one launch at a time and returns true. Checks each cell once.
   bool gives_up_turns(size_t index) {
     if (only_whole_launches(m_run, index, m_planner.samples()[index]) ||
         !m_searched_for_conflicts.insert(index).second) {
@@ -161,7 +162,8 @@ private:
         inspect(m_result, index, m_layouts, m_profiles, m_context.scratch.path());
     Cell& cell = m_run.cells[index];
     for (size_t arm = 1; arm < found.size(); ++arm) {
-      // If this inspection did not check the output, keep the check that the timed launches made.
+      // The timed launches may have compared the output already. Keep their finding if this
+      // inspection made no comparison of its own.
       if (found[arm].output.state == Output::unchecked &&
           cell.inspections[arm].output.remark != k_not_inspected) {
         found[arm].output = cell.inspections[arm].output;
@@ -188,7 +190,8 @@ private:
     align_figures(pair, m_planner.samples()[plan.cell], m_run.metrics);
     for (Launch& launch : pair.launches) {
       std::ranges::transform(launch.complaints, launch.complaints.begin(), m_scrub);
-      // Ignore the rounding of printed figures if all arms are identical: it affects them equally.
+      // `resolution` is the rounding step of a printed figure. Ignore it if all arms run the same
+      // code, since rounding then affects them equally.
       for (Notation& notation : launch.notations) {
         notation.resolution = m_run.cells[plan.cell].is_all_controls() ? 0 : notation.resolution;
       }

@@ -61,7 +61,8 @@ BenchmarkSetup benchmark_setup(const Experiment& experiment, const MatrixEntryBu
 PreparedExperiment prepare(const PinnedExperiment& pinned, const CompiledBuilds& builds,
                            PipelineContext& context) {
   PreparedExperiment prepared{pinned};
-  // Allow the options that differ in this bisection, or rerunning its experiment would be refused.
+  // A bisection tolerates CMake options that differ between commits, but an ordinary run does not.
+  // Add those options to build.allow, so that the stored experiment can be rerun.
   for (const std::string& option : builds.undeclared_options) {
     add_unique(prepared.experiment.build.allow, option);
   }

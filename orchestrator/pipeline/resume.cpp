@@ -89,7 +89,8 @@ void refuse_other_conditions(const Run& earlier, const PreparedExperiment& prepa
     }
   };
   const auto identify = [](const Machine& one) { return std::tie(one.cpu, one.cpus, one.kernel); };
-  // Trying another schedule after seeing a result would raise the chance of a false verdict.
+  // Switching to another measure.schedule after seeing a result would be a second try at a verdict,
+  // which makes a false verdict more likely.
   refuse_unless(run.measure.schedule == earlier.measure.schedule ||
                     run.measure.schedule == Schedule::launches,
                 "measure.schedule has");

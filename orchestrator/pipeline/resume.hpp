@@ -19,9 +19,9 @@ bool is_finished(const ResultFolder& folder);
 /// The newest stored run that has the same fingerprint as `pinned`.
 std::optional<ResultFolder> find_same_run(const PinnedExperiment& pinned, const fs::path& results);
 
-/// Explains why find_same_run() found nothing. Throws Refusal if a stored run has the same name,
-/// since the experiment must then have changed. Otherwise throws InputError, unless `died_early`
-/// says that the last run died before its first sample.
+/// Call this when find_same_run() finds nothing. Throws Refusal if the experiment has changed since
+/// a stored run of the same name. Throws InputError if there is no run to resume. `died_early`
+/// means that the last run died before its first sample; such a run may simply start again.
 void refuse_if_changed(const Run& run, const fs::path& results, bool died_early);
 
 /// Throws Refusal if the earlier result was retracted or superseded.

@@ -50,9 +50,9 @@ std::vector<fs::path> private_folders(const fs::path& home) {
   return folders;
 }
 
-/// Makes the toolchain folders in PATH and the other build variables readable in the sandbox. If
-/// such a folder also holds private data, only its programs, libraries and headers are readable.
-/// Folders inside `checkouts` stay hidden, except Python environments.
+/// Lets the sandbox read the toolchain: the folders named in PATH and the other build variables. In
+/// a folder that also holds private data, it exposes just the programs, libraries and headers. The
+/// user's `checkouts` stay hidden, apart from any Python environment inside them.
 void show_toolchain(SandboxRules& rules, const std::vector<fs::path>& checkouts) {
   std::vector<fs::path> guarded = private_folders(environment_value("HOME").value_or("/"));
   append(guarded, rules.hidden);

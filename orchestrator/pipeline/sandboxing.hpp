@@ -18,7 +18,8 @@ void confine_foreign_code(SandboxSpec& sandbox, const std::string& foreign_code,
 
 /// The existing paths that the experiment names. The sandbox makes these readable.
 std::vector<fs::path> named_paths(const Experiment& experiment);
-/// Throws Refusal if the sandbox would expose a path only because .ablab.yaml names it.
+/// Throws Refusal if the project's .ablab.yaml names a path that the user has not let the sandbox
+/// read. A project must not be able to widen its own sandbox.
 void refuse_projects_paths(const Experiment& experiment);
 
 /// The rules that all builds share. Each build later adds access to its own folder.
@@ -28,9 +29,9 @@ std::optional<SandboxRules> rules_for_builds(const Experiment& experiment,
 std::optional<SandboxRules> rules_for_launches(const Experiment& experiment, const ArmSpec& arm,
                                                const PipelineContext& context);
 
-/// Chooses the arm's compiler cache. Sandboxed builds have a separate cache for each upstream. Only
-/// builds of unpatched commits on the default branch may write to that cache, so a pull request
-/// cannot poison it.
+/// Chooses the arm's compiler cache. Sandboxed builds get a separate cache for each upstream. To
+/// keep a pull request from poisoning that cache, it is writable only when building an unpatched
+/// commit of the default branch.
 cmake::CompilerCache compiler_cache_for(const PinnedExperiment& pinned, const ArmRecord& arm,
                                         Cache& cache);
 

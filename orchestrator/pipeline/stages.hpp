@@ -12,14 +12,14 @@ namespace ablab {
 
 /// The ways in which a bisection step differs from an ordinary run.
 struct PipelineOptions {
-  /// If true, differing CMake configurations give a warning, not a refusal, and a timeout ends the
-  /// measuring. Either may be the very regression that the bisection is looking for.
+  /// If true, differing CMake configurations cause a warning instead of a refusal. Also, a launch
+  /// that times out ends the measuring. Both events may be the regression that is being bisected.
   bool across_commits = false;
   /// Skips inspecting the cells. Also skips the diff and the list of changed functions, which are
   /// slow to compute for distant commits.
   bool brief = false;
-  /// True if the step only narrows the search and blames no commit. Such a step may reuse any build
-  /// from this PipelineContext, even if the arms were not built together.
+  /// True if the step only narrows the search and blames no commit. Such a step may reuse builds
+  /// from earlier steps. Other steps need arms that were built together.
   bool only_steers = false;
   /// If set, default build options are read from these source trees, not from the arms' trees. The
   /// check that CMake used each of the user's options is then skipped.

@@ -10,8 +10,8 @@ class WatchedFiles {
 public:
   WatchedFiles(const PreparedExperiment& prepared, const Cache& cache);
 
-  /// Throws Refusal if a watched file has changed. The exception is a data file that changes during
-  /// a cell's first pair: the benchmark probably writes that file, so it is no longer watched.
+  /// Throws Refusal if a watched file has changed. A data file that changes during a cell's first
+  /// pair is assumed to be the benchmark's own output, and is dropped from the watch list instead.
   void check_after(const PairPlan& plan);
 
 private:

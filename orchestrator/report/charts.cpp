@@ -42,7 +42,8 @@ Scale delta_axis(const std::vector<Row>& rows, double margin) {
   return axis;
 }
 
-/// Rows where lower is better are mirrored. `sign` is 1 if no row is, -1 if all are, and else 0.
+/// Draws the axis labels. Gains always point right, so `sign` says how to label that side: 1 for
+/// "+" (higher is better), -1 for "-" (lower is better), and 0 for no sign (the rows are mixed).
 std::string ticks(const Scale& axis, int sign) {
   const double rough = (axis.high - axis.low) / 4;
   const double power = std::pow(10, std::floor(std::log10(rough)));

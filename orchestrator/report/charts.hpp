@@ -16,7 +16,8 @@ struct ForestPlot {
   std::string legend;
 };
 
-/// Plots each row's delta and interval against the margin. A gain is always to the right.
+/// Plots each row's delta and interval, with the margin (the largest change that counts as no
+/// change) for comparison. A gain is always to the right.
 ForestPlot forest_plot(const Run& run, std::vector<Row> rows);
 /// Plots each pair's delta against the time at which it was taken. Only the first rows get a chart.
 std::string sample_charts(const Result& result);

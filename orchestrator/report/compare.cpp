@@ -41,7 +41,7 @@ Table comparison_table(const Run& run, const Analysis& analysis, size_t arm) {
          interval_text(row.estimate) == "-"
              ? "-"
              : fmt::format("{:.3f} to {:.3f}", std::min(low, high), std::max(low, high)),
-         // This format has no warnings below the table, so an undecided row must say so itself.
+         // This format prints no warnings below the table, so drop the "(see below)".
          row.verdict() == Verdict::undecided
              ? replace_all(verdict_text(run, row), " (see below)", "")
              : ""});

@@ -54,13 +54,14 @@ std::string compared_line(const Run& run);
 ArrangedRows arrange_rows(const Run& run, const Analysis& analysis);
 /// The main table, with a line for each of `rows`.
 Table result_table(const Run& run, const std::vector<Row>& rows);
-/// The table of cases that `review` measured briefly; empty for other runs. Lines with no notable
-/// change are included only if `is_complete`.
+/// The table of cases that `review` measured briefly; empty for other runs. With `is_complete`, it
+/// also has the lines that show no notable change.
 Grid sweep_grid(const Run& run, const Analysis& analysis, bool is_complete = false);
-/// The operations that became faster or slower, losses first. Unless `is_complete`, only the few
-/// with the most effect on their rows are listed.
+/// The ggml operations that became faster or slower, losses first. With `is_complete`, it lists all
+/// of them. Otherwise it lists the few with the most effect.
 Table operations_table(const Run& run, const Analysis& analysis, bool is_complete = false);
-/// The perplexity test's figures, keyed by JSON name. Estimate::delta holds the figure itself.
+/// The perplexity test's figures, keyed by JSON name. Despite its name, each Estimate's `delta`
+/// holds the plain value, such as the perplexity.
 std::map<std::string, Estimate> quality_figures(const Quality& quality);
 /// The table has no rows unless bench.perplexity is set.
 Table quality_table(const Run& run);
@@ -84,7 +85,8 @@ std::string change_name(const Run& run);
 std::string headline_delta(const Run& run, const Analysis& analysis);
 /// The `summary` in JSON: losses first, then the other verdicts, then the machine and setup.
 std::string summary_sentence(const Run& run, const Analysis& analysis);
-/// A warning for JSON and CSV, if the change edits the benchmark itself or its code never ran.
+/// A warning for JSON and CSV. It says that the change edits the benchmark itself, or that the
+/// changed code never ran. Empty if neither is so.
 std::string opening_sentence(const Analysis& analysis);
 
 Strings arm_lines(const Run& run);
@@ -113,14 +115,16 @@ Section bisection_section(const Run& run);
 Table trail_table(const Bisection& bisection);
 /// The step's number in reports, from 1. Steps that found no release to test are not numbered.
 size_t step_number(const Bisection& bisection, size_t index);
-/// The command that continues a bisection of releases on the commits between two of them. Empty
-/// unless the culprit is known to be one of several such commits.
+/// After a bisection of releases, the `ablab bisect` command that searches the commits between the
+/// last good and the first bad release. Empty if there is nothing to search.
 std::string command_toward_source(const Bisection& bisection);
 /// Markdown for llama.cpp's bug report form, once a bisection has found a loss.
 std::string bug_form(const Run& run, const Analysis& analysis);
-/// How each arm's model placement and settings differ from the baseline's; empty if none do.
+/// How each arm differs from the baseline in where it loaded the model (such as CPU or GPU) and in
+/// the settings that it chose. Empty if no arm differs.
 std::string placement_differences(const Run& run);
-/// Names the first release known to have the change, and earlier candidates that failed to run.
+/// Names the first release known to have the change. Also names earlier releases that might have
+/// the change but could not be run.
 std::string first_release_text(const Bisection& bisection, const Finding& finding);
 std::string step_line(const Bisection& bisection, size_t index);
 /// The number in a squashed or merged pull request's subject; empty if there is none.

@@ -63,7 +63,7 @@ public:
     Strings parts;
     for (const Output state :
          {Output::differs, Output::close, Output::identical, Output::unchecked}) {
-      // If any output is merely `close`, skip the `identical` rows, which need no separate mention.
+      // If some rows are `close`, do not list the `identical` rows: they count as close too.
       if (by_state.contains(state) &&
           !(state == Output::identical && by_state.contains(Output::close))) {
         const bool is_all =
@@ -107,7 +107,7 @@ public:
     if (row->layouts > 1) {
       text += fmt::format(". It holds in {} other link layouts, so it is no luck of code alignment",
                           row->layouts);
-      // If the estimate uses only relinked builds, give the original build's figure too.
+      // If all pairs were measured on relinked builds, also give the original build's delta.
       if (row->estimate.pairs <= row->layouts &&
           row->as_built.value().delta != row->estimate.delta) {
         text += fmt::format(", though it reads {} as built", delta_text(*row->as_built));
@@ -342,8 +342,8 @@ private:
     return all.size() <= 2 ? join(all, " and ") : count_of(all.size(), "row");
   }
 
-  /// Words the function as the subject of a sentence, such as "foo, which changed,". If the run
-  /// builds nothing, only the name is given.
+  /// The function's name as the subject of a sentence, such as "foo, which changed,". A run that
+  /// builds nothing cannot tell what changed, so it gets the bare name.
   std::string subject_for(const FunctionTime& function) const {
     if (function.name == k_not_sampled) {
       return "the time spent waiting, or where the profiler cannot see,";
@@ -388,8 +388,8 @@ private:
                        worst.remark.empty() ? "" : ", as " + worst.remark);
   }
 
-  /// The changed functions that the profiler never saw. Returns an empty list if it saw none of
-  /// them, because the title or a warning already reports that case.
+  /// The changed functions that the profiler never sampled. If that is all of them, returns an
+  /// empty list, because the title or a warning already says that the changed code did not run.
   Strings unsampled_functions() const {
     std::map<std::string, bool> was_sampled;
     for (const FileChange& change : m_run.file_changes) {
@@ -437,7 +437,8 @@ std::vector<Note> list_findings(const Run& run, const Analysis& analysis) {
     add("Memory", findings.memory());
     add("Allocations", findings.allocations());
     add("Noise", findings.noise());
-    // More time is not suggested if the changed code never ran, or a bisection has its culprit.
+    // The "Undecided" note suggests measuring for longer. That is pointless if the changed code
+    // never ran, or if a bisection has already found its culprit.
     const bool is_untested =
         std::ranges::count(analysis.warnings, "changed-code-not-run", &Warning::code) > 0 &&
         analysis.status != Status::partial;

@@ -1,5 +1,5 @@
-// The table of the cases that a review screened: a line for each model and setting, and a column
-// for each batch size.
+// The table of the cases that a review measured briefly. It has a line for each model and setting,
+// and a column for each batch size.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -40,7 +40,7 @@ std::string line_of(const Run& run, const ScreenedCase& one) {
   return join(split_words(join(parts, " ")), " ");
 }
 
-/// Shows the full measurement of the case if there is one, and otherwise the brief screening.
+/// The table entry for a case: its full measurement if it has one, or else its brief measurement.
 GridEntry entry_of(const Run& run, const std::vector<Row>& rows, const ScreenedCase& one) {
   for (const Row& row : rows) {
     const Cell& cell = run.cells[row.cell];
@@ -58,7 +58,7 @@ GridEntry entry_of(const Run& run, const std::vector<Row>& rows, const ScreenedC
   if (std::abs(*one.delta) < k_screening_noise) {
     return {"~"};
   }
-  // A single pair is noisy, so it counts only if its delta is three times the usual limit.
+  // A delta from a single pair is noisy, so it must be three times as large to be worth showing.
   const bool is_news = one.pairs > 1 || std::abs(*one.delta) > 3 * k_screening_noise;
   return {fmt::format("{:+.0f}%", 100 * *one.delta), *one.delta, is_news};
 }

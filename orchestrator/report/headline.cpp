@@ -47,7 +47,7 @@ std::string size_words(const std::vector<Row>& rows) {
   return low == high ? low : fmt::format("{} to {}", low, high);
 }
 
-/// All of `rows` must have the same verdict, and either all or none must measure a duration.
+/// All of `rows` must have the same verdict. Durations must not be mixed with other metrics.
 std::string movement_words(const Run& run, const std::vector<Row>& rows) {
   Strings workloads;
   Strings tiers;
@@ -111,7 +111,8 @@ Strings timing_clauses(const Run& run, const std::vector<Row>& rows) {
   return clauses;
 }
 
-/// Names the operation with the largest effect, but only if its row shows no overall gain or loss.
+/// Names the ggml operation whose time changed with the most effect. Returns nothing if that
+/// operation's row is itself faster or slower overall.
 Strings operation_clauses(const Analysis& analysis) {
   Strings clauses;
   const std::vector<MovedOperation> moved = moved_operations(analysis);
@@ -214,7 +215,8 @@ std::string change_name(const Run& run) {
     if (run.arms[0].name != "without") {
       return fmt::format("{} against {}", arm.name, run.arms[0].name);
     }
-    // Name the change after the recipe steps that the two arms do not share.
+    // A recipe lists what defines an arm, such as "revert 2dd84169d". Name the change after the
+    // entries that only one of the two arms has.
     Strings own = arm.recipe;
     append(own, run.arms[0].recipe);
     std::erase_if(own, [&](const std::string& step) {

@@ -193,7 +193,8 @@ std::string render_markdown(Results results) {
     if (text.size() < k_max_markdown_bytes) {
       break;
     }
-    // The size grows at most as rows², so dividing by sqrt(excess) does not shrink it too far.
+    // The text's size grows no faster than rows². So to fit, `rows` must shrink by a factor of at
+    // least sqrt(excess).
     const double excess = static_cast<double>(text.size()) / k_max_markdown_bytes;
     rows = std::min(rows * 3 / 4,
                     static_cast<size_t>(static_cast<double>(rows) / std::sqrt(excess)) + 1);

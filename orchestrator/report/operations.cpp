@@ -47,8 +47,8 @@ std::optional<FunctionTime> leading_operation(const Row& row) {
     time.time_s += change.baseline_s + change.added_s();
     added_s += change.added_s();
   }
-  // If the row got faster, its operations must take less time, and vice versa. Name no operation if
-  // the signs conflict, which can happen when the row was measured on relinked builds.
+  // A faster row should have operations that take less time, and a slower row more. If the two
+  // disagree, name no operation. They can disagree when the row was measured on relinked builds.
   if (added_s * row.estimate.delta.value_or(0) >= 0) {
     return std::nullopt;
   }
@@ -77,8 +77,8 @@ std::vector<MovedOperation> moved_operations(const Analysis& analysis) {
 Table operations_table(const Run& run, const Analysis& analysis, bool is_complete) {
   std::vector<MovedOperation> moved = moved_operations(analysis);
   if (!is_complete && moved.size() > k_operations_at_a_glance) {
-    // One operation could fill the list, as it has an entry for each shape and row. So first pick
-    // the top entry for each combination of operation and verdict.
+    // One operation has an entry for each tensor shape and row, so it could fill the short list.
+    // For variety, first take one entry for each combination of operation and verdict.
     std::set<std::pair<std::string, Verdict>> seen;
     std::vector<MovedOperation> firsts;
     std::vector<MovedOperation> others;

@@ -12,7 +12,8 @@ std::string machine_name(const Machine& machine) {
   return fmt::format("{}, {}", machine.cpu, count_of(machine.cpus, "CPU"));
 }
 
-/// Includes every field, even one that never varies in this run. Other results may differ in it.
+/// The row's name with all its parts. A part that is constant within this run is still needed, to
+/// tell the row from those of other results.
 Strings full_name(const Run& run, const Row& row) {
   const Cell& cell = run.cells[row.cell];
   return {cell.tier == k_only_tier ? "" : cell.tier,

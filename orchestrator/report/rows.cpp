@@ -29,7 +29,8 @@ std::string tier_title(const Run& run, const std::string& name) {
 
 std::string change_text(const Run& run, const Row& row) {
   Estimate estimate = row.estimate;
-  // Hide the interval of a control with few pairs. It would misstate the other rows' noise.
+  // A control row compares identical code, so readers take its interval for the noise level. With
+  // few pairs that interval is misleadingly wide, so hide it.
   if (row.control && estimate.pairs < run.measure.min_pairs) {
     estimate.interval.reset();
   }
@@ -127,7 +128,8 @@ std::string cpu_time_text(const CpuTime& time) {
 }
 
 bool names_metrics(const Run& run) {
-  // The second condition covers a suite with a single case, whose name is the metric's name.
+  // A suite stores each case as a metric. The second condition shows the column for a suite with
+  // just one case, so that the case's name still appears.
   const Metric& first = run.metrics[0];
   return run.metrics.size() > 2 || (first.regex.empty() && first.json.empty() &&
                                     first.name != first.unit && first.name != "time");
@@ -183,7 +185,7 @@ std::string verdict_text(const Run& run, const Row& row) {
     case Standing::borderline:
       return "borderline";
     case Standing::doubted:
-      // The figures may look conclusive, so point to the warning that withholds the verdict.
+      // A warning blocks this row's verdict, even if the figures look clear. Point to that warning.
       return "undecided (see below)";
     case Standing::wrong_output:
       return "wrong output";

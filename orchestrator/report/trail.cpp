@@ -138,7 +138,8 @@ std::string opening_line(const Bisection& bisection) {
   const std::string range =
       fmt::format("{} ({})", span_name(bisection, 0, bad), count_of(bad, noun_of(bisection)));
   if (bisection.followed) {
-    // If each commit was launched only once, the findings show no sizes. State the total instead.
+    // If `ends.reading` is set, each commit was launched only once, which is too little to size its
+    // effect. So state the change across the whole range.
     const BisectStep& ends = bisection.steps.at(0);
     return fmt::format("Searched {} for the {} in {}{}.", range,
                        bisection.followed->is_loss ? "loss" : "gain", bisection.followed->name,
@@ -223,7 +224,7 @@ Section bisection_section(const Run& run) {
     section.lines.push_back(line);
   }
   append(section.lines, lines_toward_source(bisection));
-  // These warnings come from measuring the first finding, so they describe that commit.
+  // `run` measured the bisection's first finding, so its warnings may explain that finding.
   for (const Warning& warning : run.warnings) {
     if (warning.code == "setting-differs" || warning.code == "configuration-differs") {
       section.lines.push_back("The cause may be a setting, and no kernel: " + warning.message);
