@@ -9,7 +9,7 @@
 
 namespace ablab {
 
-/// What a benchmark is prepared from: the built variants of one matrix entry.
+/// The inputs for preparing a benchmark. Its variants are the built arms of one matrix entry.
 struct BenchmarkSetup {
   Experiment experiment;
   /// By arm.
@@ -22,7 +22,7 @@ struct BenchmarkSetup {
   /// The folder and the log file for launches that only find out what a program loads or can do.
   fs::path scratch;
   fs::path log;
-  /// If the suite has a case of this name, only that case is measured.
+  /// If the program prints several named cases and one has this name, only that one is measured.
   std::string only_metric;
 };
 
@@ -33,8 +33,8 @@ struct PreparedArm {
   Strings settings;
   /// The description of its GPU or other device, if it has one.
   std::string device;
-  /// For each tier, the files that a launch loads. Two arms with equal files and settings must be
-  /// equally fast, so their comparison serves as a control.
+  /// For each tier, the files that a launch loads. If two arms have equal files and settings, any
+  /// measured difference between them is an error of measurement.
   std::map<std::string, NamedFiles> loaded_files;
   /// The GPUs that the arm uses, each identified by its PCI id if known, or else by its name.
   Strings gpus;
@@ -46,9 +46,9 @@ struct Findings {
   std::vector<Tier> tiers;
   /// The tier that the program picks by itself when all tiers are available.
   std::string picked_tier;
-  /// The cells of one tier, with `first_repetition` and their support for turns filled in.
+  /// The cells to measure in each tier, completed with what the trial launches showed.
   std::vector<Cell> cells;
-  /// The metrics, except peak memory, which is added for every kind of benchmark.
+  /// The metrics to measure. Peak memory is not listed, because every benchmark gets it anyway.
   std::vector<Metric> metrics;
 
   std::vector<PreparedArm> arms;
@@ -58,7 +58,7 @@ struct Findings {
   /// Whether launches read the variants' source folders.
   bool reads_sources = false;
 
-  /// Why the arms' outputs cannot be compared. It is used if the inspection gives no reason.
+  /// The default explanation to report if the arms' outputs were not compared.
   std::string output_remark;
   Warnings warnings;
 };
@@ -82,8 +82,8 @@ public:
     return {plan.metrics};
   }
   virtual Trial make_trial(const TrialRequest& request) = 0;
-  /// Runs the commands in lockstep, which the cell must support. They are in the plan's order.
-  /// If one command fails, the others are killed, and each of those gets an empty, ok() result.
+  /// Runs the commands, given in the plan's order, in lockstep: each pauses itself to let the
+  /// others run. If one fails, the others are killed and get empty, ok() results.
   virtual std::vector<TimedLaunch> run_in_lockstep(
       const Cell& /*cell*/, const PairPlan& /*plan*/,
       const std::vector<TimeSlicedCommand>& /*commands*/) {

@@ -13,7 +13,8 @@ namespace {
 
 /// Passing more output than this through a pipe would noticeably add to a launch's time.
 constexpr size_t k_max_timed_output_bytes = size_t{1} << 20U;
-/// StableOutput needs this many outputs to confirm a difference that every launch shows.
+/// How many untimed launches collect an output that is too large for timed launches. StableOutput
+/// needs three outputs to confirm a difference.
 constexpr size_t k_untimed_outputs = 3;
 
 std::vector<Cell> command_cells(const Experiment& experiment) {
@@ -69,7 +70,7 @@ public:
                                               .with_params(request.cell.params)
                                         : launch_of(variant, request.cell.params);
     StagedCommand staged = whole.stage(request.cell.tier, request.folder);
-    // A launch that is never paused gets all CPUs, to show how many the program really uses.
+    // Allow all CPUs unless the plan is single-threaded, so we can see how many the program uses.
     staged.command.cpus = request.plan.single_threaded ? m_setup.cpus.pick(1) : m_setup.cpus.all();
     staged.command.discards_output = m_untimed_outputs.contains({request.plan.cell, request.arm});
     return {staged.command,
@@ -118,8 +119,8 @@ private:
     return params;
   }
 
-  /// The output to compare between the arms, if any. Once an arm has printed a lot, its timed
-  /// launches discard their output, and a few extra, untimed launches supply it.
+  /// The output to compare between the arms, if any. Capturing a large output would distort the
+  /// timing, so after the first launch such output comes from a few extra, untimed launches.
   std::optional<std::string> output_to_compare(const TrialRequest& request,
                                                const ProcessResult& timed) {
     const BenchSpec& bench = m_setup.experiment.bench;
@@ -154,7 +155,7 @@ private:
                    R"(^lib(cuda(rt)?|amdhip64|ggml-(?!base|cpu|blas|rpc)\w+)\.so)")) {
       return k_gpu_keeps_running;
     }
-    // Under turns, the program's own clock would keep running while it is paused.
+    // Taking turns pauses the program, and the program's own timings would include the pauses.
     if (m_suite || times_itself(m_setup.experiment.bench)) {
       return "the program reports its own figures";
     }
@@ -188,8 +189,8 @@ private:
       m_traces.expect_repeatable(m_params[0]);
       m_suite = Suite::find(m_setup, m_traces, m_params[0], m_findings.warnings);
     }
-    // Launch the baseline first. For a JSON path such as /results/0, its output decides which named
-    // item "0" means in every arm.
+    // A JSON path such as /results/0 must mean the same item in every arm. Launch the baseline
+    // first, to record the name of its item 0.
     if (!search(join(transformed(bench.metrics, &Metric::json), "/") + "/", R"(/\d+/)").empty()) {
       m_traces.first_launches(m_setup.variants[0], m_params[0]);
     }
@@ -231,7 +232,7 @@ private:
                                          : "Install it, or correct its path."));
   }
 
-  /// The files that the change edits and that the command is given by a relative path.
+  /// The changed files that the command line names by a relative path.
   Strings edited_inputs() const {
     Strings edited;
     for (const Variant& variant : m_setup.variants) {
@@ -275,7 +276,7 @@ private:
       return files_below(variant.source, "");
     }
     NamedFiles files = used_files_of_tree(variant);
-    // An edited file that the command is given is added even if tracing did not see it being read.
+    // Add the changed files that the command line names, even if tracing saw no read of them.
     for (const std::string& file : edited_inputs()) {
       if (fs::is_regular_file(variant.source / file)) {
         files[file] = variant.source / file;
@@ -353,8 +354,8 @@ private:
   SetupAndCleanup m_setup_and_cleanup;
   LaunchTraces m_traces;
   std::optional<Suite> m_suite;
-  /// The (cell, arm) pairs whose timed launches discard their output. The value counts the later
-  /// requests for that output, which limits the extra, untimed launches.
+  /// Has a key for each (cell, arm) whose timed launches discard their output. The value counts the
+  /// requests for an untimed launch, so that those launches can be limited.
   std::map<std::pair<size_t, size_t>, size_t> m_untimed_outputs;
 };
 

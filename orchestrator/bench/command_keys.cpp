@@ -93,8 +93,8 @@ Codec<std::vector<int>> exit_codes() {
           }};
 }
 
-/// `false` is written to files but not to fingerprints. Stored runs lack this key, and their
-/// fingerprints must still match.
+/// A value of `false` is left out of the experiment's fingerprint. Older runs lack this key, and
+/// their stored fingerprints must still match.
 Codec<std::optional<bool>> inheritance() {
   Codec<bool> codec = codec::boolean();
   codec.write = [](bool value, Purpose purpose) {

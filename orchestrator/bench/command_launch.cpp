@@ -110,8 +110,8 @@ Strings CommandLaunch::users_argv() const {
   Strings words = fill_each(unfilled_argv(), m_values);
   words[0] = with_own_program(words[0], m_variant, m_setup.experiment.upstream.url);
   for (std::string& word : std::span(words).subspan(1)) {
-    // A setup or prepare command that mentions this path may create the file for each arm. In that
-    // case, do not fall back on the user's copy of the file.
+    // Normally the user's copy stands in for a file that the arm lacks. Turn that off if a setup or
+    // prepare command mentions the path, as that command may create the arm's own copy.
     const bool is_closed = m_variant.sandbox || has_text(steps_before, word);
     word = with_own_path(word, m_variant, directory(),
                          is_closed ? fs::path() : m_setup.experiment.folder);
@@ -186,7 +186,7 @@ StagedCommand CommandLaunch::stage(const std::string& tier, const fs::path& fold
   }
   StagedCommand staged = m_setup.stager->stage(m_variant, words, tier, folder);
   staged.command = placed(staged.command);
-  // Searching PATH would otherwise be timed, and takes longer for some names than for others.
+  // Resolve the program's path now, so that the search of PATH is not part of the timing.
   std::string& program = staged.command.argv[0];
   program = find_program(program, staged.command.environment).value_or(program).string();
   if (m_harness != nullptr && *m_harness->home_variable != 0) {

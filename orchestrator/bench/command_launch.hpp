@@ -20,7 +20,7 @@ public:
   /// This launch with only the user's arguments, and none added for a harness.
   CommandLaunch without_harness() const;
   bool chooses_cases() const { return m_harness != nullptr && m_harness->steer != nullptr; }
-  /// Whether the harness was only guessed, from strings in the executable or the word "pytest".
+  /// Whether the harness is only a guess, based on strings in the executable or the word "pytest".
   bool may_be_no_harness() const;
   /// The cases in this launch's output; see read_cases().
   PrintedCases cases_in(const ProcessResult& finished, ItemNames& names) const;
@@ -28,7 +28,7 @@ public:
   /// bench.args, followed by the arm's arguments.
   Strings arguments() const;
   Strings argv() const;
-  /// The value for PreparedArm::settings: what sets this arm's launches apart, other than code.
+  /// Everything apart from code that can make this arm's launches differ from another arm's.
   Strings settings() const;
   /// The working folder; empty if each launch gets a new one.
   fs::path directory() const;

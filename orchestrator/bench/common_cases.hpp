@@ -2,7 +2,7 @@
 
 #include "bench/launch_traces.hpp"
 
-// Matches the cases that the arms of a command have printed, by their names.
+// Matches benchmark cases between the arms, using the names that each arm printed.
 
 namespace ablab {
 

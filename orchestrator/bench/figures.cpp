@@ -170,8 +170,8 @@ std::string unit_in_header(std::string_view above) {
     above = above.substr(0, above.rfind('\n'));
     const std::string line(above.substr(above.rfind('\n') + 1, k_max_figure_bytes));
     if (search(line, R"((?<![\w.])\d+(?![\w%]))").empty() && !search(line, "[A-Za-z]").empty()) {
-      // "(time in us)" holds for the whole table. Otherwise each column may have its own unit, so
-      // all are returned.
+      // A header such as "(time in us)" gives one unit for the whole table. Without that, each
+      // column may have its own unit, so collect them all.
       Strings units;
       for (const Strings& unit :
            search_all(plain_letters(line), R"([(\[](?:(time )?in )?([A-Za-z/]+)[)\]])")) {
@@ -235,7 +235,7 @@ void align_figure(PrintedFigure& figure, const Notation& earlier, const std::str
 }
 
 void align_figures(Pair& pair, const CellSamples& earlier, const std::vector<Metric>& metrics) {
-  // All earlier pairs were already converted to one notation, so only the latest is consulted.
+  // All earlier pairs already use the same units, so looking at the latest pair is enough.
   const Pair* latest = nullptr;
   earlier.for_each_pair([&](const Pair& one) {
     latest = latest == nullptr || one.start_s >= latest->start_s ? &one : latest;

@@ -6,9 +6,9 @@
 
 namespace ablab {
 
-/// How long one case usually runs in one launch. It is far below the harnesses' 0.5 to 5 s, so that
-/// both arms are timed close together and meet the same noise. The drawback is that a rare cost,
-/// such as a garbage collection, may be missed.
+/// The usual time for one case in one launch. Harnesses default to 0.5 to 5 s, but a short time
+/// keeps the arms' measurements close together, so they see the same noise. The drawback is that a
+/// rare cost, such as a garbage collection, may be missed.
 constexpr double k_case_s = 0.02;
 
 /// In an argument, this is replaced by the path of the harness's report file. A file is used
@@ -40,8 +40,8 @@ struct Harness {
 
 Strings harness_names();
 
-/// Detects the harness that `argv` starts. If detection fails, as it does for a wrapper script,
-/// returns the harness called `name`, or else null.
+/// Detects the harness that `argv` starts; null if there is none. A non-empty `name` selects that
+/// harness directly, which is needed when a wrapper script hides it.
 const Harness* find_harness(const Strings& argv, const std::string& name);
 
 bool runs_pytest(const Strings& argv);

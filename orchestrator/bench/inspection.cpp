@@ -69,7 +69,7 @@ std::vector<ArmInspection> profile_launches(const InspectionRequest& request) {
         now_s() >= deadline_s) {
       continue;
     }
-    // Fine sampling can break a program by interrupting its sleeps, so use it only on busy ones.
+    // Wall-clock sampling can break a program that sleeps, so use it only on busy programs.
     Profile fine;
     timeout_s = std::min(timeout_s, 5 * first.wall_s + 5);
     if (std::max(first.cpu_s, first.runnable_s) > 0.6 * first.wall_s) {
@@ -96,7 +96,8 @@ OutputCheck judge_error(double error, double limit) {
 }
 
 bool must_agree(const std::string& rule, const Cell& cell, size_t arm) {
-  // Under "close", other settings (say, another KV cache type) may change the output.
+  // The rule "close" applies only to an arm with the baseline's settings. A different setting, such
+  // as another KV cache type, is expected to change the output.
   return rule == "close" ? cell.identities[arm].settings == cell.identities[0].settings
                          : rule != "any";
 }

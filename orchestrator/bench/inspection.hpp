@@ -12,14 +12,14 @@ using MakeTrial = std::function<Trial(const TrialRequest&)>;
 struct InspectionRequest {
   const Cell& cell;
   size_t index;
-  /// False if no arm's programs or libraries differ from the baseline's.
+  /// Whether to profile. It is false if all arms have identical programs and libraries.
   bool wants_profiles;
   const MakeTrial& make_trial;
   ProfileReader& reader;
   fs::path scratch;
   fs::path log;
   double timeout_s;
-  /// For each arm, the files that a launch loads, at their paths before staging.
+  /// For each arm, the original paths of the files that a launch loads.
   std::vector<NamedFiles> files;
 };
 
@@ -29,8 +29,8 @@ struct ArmInspection {
   OutputCheck output;
   /// Why a launch failed unexpectedly; empty if none did.
   std::string failure;
-  /// A script that reproduces a wrong ggml operation, if one was found, and the name of the
-  /// embedded library that must be saved beside the script.
+  /// If a ggml operation gave a wrong result, `reproduction` is a script that shows the error.
+  /// `library` names the embedded library that must be saved beside the script.
   std::string reproduction;
   std::string library;
 };

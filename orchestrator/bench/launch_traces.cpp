@@ -111,8 +111,8 @@ const FileUse& LaunchTraces::file_use(const Variant& variant, const Options& par
        CommandLaunch(m_setup, variant, params, m_daemons).programs()) {
     FileUse use;
     const FirstLaunch first = trace(variant, launch, use);
-    // The harness was only guessed. If the launch printed no cases, or failed at once on the added
-    // flags, the guess was wrong, so launch again without those flags.
+    // ablab may have added flags for a harness that it only guessed. If the launch printed no
+    // cases, or rejected the flags at once, the guess was wrong. Then launch again without them.
     const bool is_no_harness = first.cases.empty() && launch.may_be_no_harness() &&
                                (!first.error || first.wall_s < k_refusing_flags_s);
     m_first_launches[key].push_back(is_no_harness ? trace(variant, launch.without_harness(), use)
@@ -157,7 +157,8 @@ FirstLaunch LaunchTraces::read(const CommandLaunch& launch, const std::string& a
   return first;
 }
 
-/// With an editable install, Python imports from the user's checkout in every arm.
+/// Throws Refusal if an arm imported a changed Python file from the user's checkout instead of its
+/// own copy. This happens after `pip install -e`.
 void LaunchTraces::refuse_users_modules(const Variant& variant, const CommandLaunch& launch,
                                         const FileUse& use) const {
   const fs::path checkout = m_setup.experiment.upstream.url;

@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// A launch that gives no sample, and only shows what kind of program this is and what it prints.
+/// A trial launch that shows what kind of program this is and what it prints. It is not a sample.
 struct FirstLaunch {
   CommandLaunch launch;
   /// The start and the end of each output stream.
@@ -18,8 +18,8 @@ struct FirstLaunch {
 };
 
 /// Finds out which files a command uses, by tracing one launch for each arm and set of parameters.
-/// Tracing happens on demand, so any method may throw Refusal if the launch destroys its input.
-/// One trace can miss a write that happens only now and then.
+/// A single trace can miss an occasional write. Any method may start the trace, and then throws
+/// Refusal if the launch destroys its own input.
 class LaunchTraces {
 public:
   LaunchTraces(const BenchmarkSetup& setup, Daemons& daemons)

@@ -107,14 +107,14 @@ std::string name_of_item(const Json& item) {
   return {};
 }
 
-/// Arms may list their items in different orders. So each index in `path` is adjusted to point at
-/// the item whose name was first seen at that index, as recorded in `names`.
+/// Adjusts each index in `path`, as arms may list their items in different orders. For example, if
+/// `names` maps /results/0 to "sort", the 0 becomes the index of "sort" in this output.
 Json::json_pointer follow_names(const Json& root, const std::string& path, ItemNames& names) {
   Json::json_pointer pointer;
   std::string prefix;
   for (std::string step : split(path.substr(1), '/')) {
     prefix += "/" + step;
-    // A list with one item is not matched by name, as that item may be named after its arm.
+    // Do not match by name in a list of one item, as that item may be named after its arm.
     if (root.contains(pointer) && root[pointer].is_array() && root[pointer].size() > 1 &&
         is_digits(step) && step.size() < 10) {
       const Strings items = transformed(root[pointer], name_of_item);

@@ -14,8 +14,8 @@ using Role = OutputPart::Role;
 /// This many lines at each end of the output are split into words. Splitting every line could take
 /// longer than the launch did.
 constexpr size_t k_split_lines = 500;
-/// Only lines up to k_short_line_bytes are split into words. Output with few lines, such as JSON,
-/// gets a higher limit: k_long_lines_bytes divided by the number of lines.
+/// A line is split into words only if it is short enough. The limit is the larger of
+/// k_short_line_bytes and k_long_lines_bytes / (number of lines).
 constexpr size_t k_short_line_bytes = 1000;
 constexpr size_t k_long_lines_bytes = 200000;
 constexpr size_t k_lines_in_bulk_block = 16384;
@@ -90,7 +90,7 @@ std::string without_incidentals(std::string_view line) {
       "");
 }
 
-/// Strips a line of units of speed, padding and punctuation, since those vary with its numbers.
+/// Removes units of speed, padding and punctuation, which change when "900 us" becomes "1.1 ms".
 std::string words_only(const std::string& shape) {
   static const std::string k_fitted =
       fmt::format(R"((?<![A-Za-z]){}|[^#A-Za-z\x80-\xff]|\xe2[\x94-\x96].)", k_speed_unit);
@@ -130,8 +130,8 @@ public:
     const std::vector<Capture> cells = cells_of(line, m_is_csv);
     std::vector<Capture> timings;
     for (size_t index = 0; !m_is_timing.empty() && index < cells.size(); ++index) {
-      // If the row and the header have different numbers of cells, all cells count as timings. The
-      // exception is a row of one or two cells, which is probably a label and its value.
+      // If the row does not line up with the header, treat all its cells as timings. But a row of
+      // one or two cells is probably a label and its value, so it gets no timings.
       const bool is_timing =
           cells.size() == m_is_timing.size() ? m_is_timing[index] : cells.size() > 2;
       // Take only the cell's leading number. Other data, such as "items=5", may follow it.
@@ -178,8 +178,8 @@ public:
       done = place.end;
     }
     shape += places.empty() ? line : trim(line.substr(done));
-    // Decide this before mark_metrics(), which marks any number that equals a metric. A chance
-    // match in one arm would otherwise make the arms treat this line differently.
+    // Compute this first, because mark_metrics() turns any number that equals a metric into a
+    // timing. That can happen by chance in one arm only, and the arms must classify the line alike.
     const bool has_timings = std::ranges::count(words, Role::timing, &OutputPart::role) > 0;
     mark_metrics(words);
 

@@ -13,8 +13,8 @@ struct OutputPart {
   enum class Role {
     /// A time, a rate or a count of iterations. These are meant to differ.
     timing,
-    /// Fixed text, such as labels and headers. It must match between the arms, but a match is no
-    /// evidence that they computed the same results.
+    /// Fixed text, such as labels and headers. It must match between the arms. Matching labels
+    /// alone do not show that the arms computed the same results.
     frame,
     /// A digest of lines that are too many or too long to be split.
     bulk,
@@ -24,8 +24,8 @@ struct OutputPart {
   };
 
   Role role = Role::frame;
-  /// The text that is compared. For a part that stands for a whole line, it is empty, and the
-  /// line's words are in the part's key in OutputParts.
+  /// The text that is compared. It is empty if the part is a whole line: such a part is compared by
+  /// its key in OutputParts, which holds the line's words.
   std::string text;
   /// An excerpt of the part's line, for messages.
   std::string line;
@@ -34,7 +34,7 @@ struct OutputPart {
   bool is_optional = false;
 };
 
-/// Each key identifies a part's position in a way that does not depend on numbers or padding.
+/// The key says where a part is in the output. Changes to numbers or padding do not affect it.
 using OutputParts = std::map<std::string, OutputPart>;
 
 /// Returns one part for each line, one for each word that has a digit, and one for the lines'

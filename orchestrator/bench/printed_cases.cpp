@@ -143,7 +143,8 @@ PrintedCases read_json(const Json& list) {
   std::vector<bool> is_repetition;
   for (const Json& one : list) {
     const std::string name = one.value("fullname", one.value("run_name", one.value("name", "")));
-    // Aggregates are skipped, unless the mean is all there is (--benchmark_report_aggregates_only).
+    // Skip aggregate rows, such as the mean and median. Keep the mean if the case has no ordinary
+    // row, as happens with --benchmark_report_aggregates_only.
     const bool stands_in =
         one.value("aggregate_name", "") == "mean" && (cases.empty() || cases.back().name != name);
     if (one.value("skipped", false) || (one.value("run_type", "") == "aggregate" && !stands_in) ||

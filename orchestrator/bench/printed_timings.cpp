@@ -41,7 +41,8 @@ PrintedTiming make_timing(const std::string& line, const std::string& number,
 }
 
 void add_from_line(const std::string& line, std::vector<PrintedTiming>& timings) {
-  // In "500 loops in 2 s", the duration may be fixed, so the count 500 is treated as a rate.
+  // A program that prints "500 loops in 2 s" may always run for 2 s. Its speed then shows in the
+  // 500, so that count is treated as a rate.
   for (const Strings& found :
        search_all(line, fmt::format(R"({} ((?!passed|failed)[a-z]+ in) [\d.]+ ?{}\b)",
                                     k_printed_number, k_duration))) {

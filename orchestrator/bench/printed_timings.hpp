@@ -10,7 +10,7 @@ struct PrintedTiming {
   std::string line;
   std::string number;
   std::string unit;
-  /// Regexes that find this figure and similar ones, best first. The best also capture a case name.
+  /// Regexes that find this figure and similar ones, best first. The first few capture a case name.
   Strings regexes;
   bool is_rate = false;
   /// Whether the figure is a rate, or the time of one repetition among many. Such a figure can get

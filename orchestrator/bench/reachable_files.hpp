@@ -3,8 +3,8 @@
 #include "bench/variant.hpp"
 #include "store/cache.hpp"
 
-// Lists the files that a command could load. The lists err on the side of too many: if a changed
-// file were missed, the arms would seem identical, and a real difference would look like an error.
+// Lists the files that a command could load. When in doubt, a file is included. Missing a changed
+// file would make the arms seem identical, so a real speed difference would be taken for an error.
 
 namespace ablab {
 
@@ -16,8 +16,7 @@ NamedFiles own_files(const Variant& variant);
 void add_outside_code(NamedFiles& files, const Variant& variant, const fs::path& program,
                       const Command& launch, const Cache& cache);
 
-/// Adds the programs and scripts that these words name, as a shell or an interpreter would run
-/// them.
+/// Adds each program or script that one of these words names, such as "sed" or "/opt/run.py".
 void add_named_code(NamedFiles& files, const Variant& variant, const Strings& words);
 
 }  // namespace ablab

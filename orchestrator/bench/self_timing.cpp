@@ -11,14 +11,14 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_shown_lines = 5;
-/// If a program's printed durations add up to this share of its launch, they only say how long the
-/// launch took. Timing the launch from outside is then still valid.
+/// Printed durations that add up to at least this share of the launch are taken to be its total run
+/// time, as in "done in 3 s". Such a program can still be timed from outside.
 constexpr double k_whole_launch = 0.5;
 
 std::vector<PrintedTiming> timings_of(const FirstLaunch& launch) {
   std::vector<PrintedTiming> timings = find_timings(launch.out);
-  // On stderr, only rates and times per repetition count, because build tools and interpreters
-  // print their own start-up times there.
+  // From stderr, take only figures such as "5 MB/s" or "3 ns/op". A plain duration there may be the
+  // start-up time of a build tool or an interpreter.
   std::ranges::copy_if(find_timings(launch.err), std::back_inserter(timings),
                        &PrintedTiming::is_per_run);
   return timings;
@@ -46,8 +46,8 @@ Strings names_found_by(const std::string& regex, const FirstLaunch& launch) {
   }
 }
 
-/// Picks the first of the timing's regexes that finds every figure, and gives each a unique name
-/// that is the same in both launches. If there is only one figure, it needs no name.
+/// Picks the regex to suggest to the user. It must find every figure. If there are several figures,
+/// it must also capture a unique name for each, and the same names in both launches.
 std::string choose_regex(const PrintedTiming& timing, const FirstLaunch& one,
                          const FirstLaunch& other) {
   const size_t figures = names_found_by(timing.regexes.back(), one).size();

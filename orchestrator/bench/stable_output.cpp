@@ -11,9 +11,9 @@
 namespace ablab {
 namespace {
 
-/// How many launches with a constant baseline value are needed before one differing launch of
-/// another arm counts as a fault, such as a race. The second limit applies if all of the baseline's
-/// output is constant, and the third applies to checksums.
+/// If the baseline prints the same value in this many launches, a single different value from
+/// another arm counts as a fault, such as a race. Fewer launches are needed if the baseline's whole
+/// output is constant, or if the value is a checksum.
 constexpr size_t k_launches_to_blame_one_miss = 12;
 constexpr size_t k_launches_to_trust_baseline = 6;
 constexpr size_t k_launches_to_trust_checksum = 3;
@@ -66,7 +66,7 @@ void StableOutput::add(Pair& pair) {
   }
   if (m_launches == 0) {
     start_with(outputs);
-    // Use the warm-up's output too, unless it has different parts, such as one-off messages.
+    // Count the warm-up's output too, if it has the same parts. One-off messages can prevent that.
     const auto is_alike = [](const OutputParts& one, const OutputParts& other) {
       return std::ranges::equal(one, other,
                                 [](const auto& a, const auto& b) { return a.first == b.first; });
@@ -107,8 +107,8 @@ void StableOutput::count_misses(const std::vector<OutputParts>& outputs) {
         } else if (error > 0) {
           misses[arm].errors.push_back(error);
         }
-        // Stop tracking a part if it varies between its owner's launches. Also stop if the part
-        // seemed unique to another arm, but the baseline has now printed it.
+        // `owner` is the arm that first printed this part. Drop the part if it varies within that
+        // arm. Also drop it if it seemed unique to `owner`, but the baseline has now printed it.
         varies |= arm == owner ? error > k_max_rounding_error : arm == 0 && got != nullptr;
       }
       m_baseline_varies |= varies && owner == 0;
@@ -123,8 +123,8 @@ bool StableOutput::is_certain(const OutputPart& part, const Misses& misses, size
   if (part.role == OutputPart::Role::checksum) {
     return m_launches >= k_launches_to_trust_checksum;
   }
-  // A printed date may roll over between the baseline's launch and the arm's. So a rare difference
-  // counts only if a later baseline launch still printed the old value.
+  // A rare difference counts only if the baseline printed its old value again afterwards. This
+  // rules out a printed date that rolled over between two launches.
   return count >= (m_baseline_varies ? m_misses_to_blame : k_min_misses) ||
          (misses.launches_before + 1 < m_launches &&
           m_launches >=

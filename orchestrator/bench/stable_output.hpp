@@ -19,7 +19,7 @@ public:
   OutputCheck check(const std::string& rule, const Cell& cell, size_t arm) const;
 
 private:
-  /// A difference must show in this many launches, as a random value can repeat once or twice.
+  /// A difference must show in this many launches. With fewer, a random value could look constant.
   static constexpr size_t k_min_misses = 3;
 
   /// The launches of one arm in which a part was absent, or differed from its first value.

@@ -10,8 +10,8 @@ struct StagedCommand {
   std::function<void(const ProcessResult&)> verify = [](const ProcessResult& /*finished*/) {};
 };
 
-/// Sets a program up to run in one tier. This base class, for a subject without tiers, runs the
-/// program where it is.
+/// Sets a program up to run in one tier, such as AVX2. This base class is for projects without
+/// tiers, and runs the program where it is.
 class Stager {
 public:
   virtual ~Stager() = default;

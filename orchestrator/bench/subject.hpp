@@ -23,7 +23,7 @@ struct BuildDefaults {
 /// Gives the content of a file in one arm's tree; empty if there is none.
 using TreeReader = std::function<std::string(const std::string& path)>;
 
-/// The project that is built: its options and its tiers. This base class serves any CMake project.
+/// The build options and tiers of the project under test. This base class suits any CMake project.
 class Subject {
 public:
   virtual ~Subject() = default;

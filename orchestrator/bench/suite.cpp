@@ -15,15 +15,15 @@ constexpr size_t k_max_cases = 1000;
 /// A case gets time for at least this many runs, so that its first run does not dominate.
 constexpr double k_min_runs = 5;
 constexpr double k_max_case_s = 0.5;
-/// A shorter time for a fast case that allocates little, and so has no garbage collection to miss.
-/// Short readings are no noisier than long ones, so many short ones give more precision.
+/// The least time for a fast case that allocates little, and so never collects garbage. Short
+/// readings are no noisier than long ones, so taking many short ones is more precise.
 constexpr double k_brief_case_s = 0.005;
 constexpr double k_runs_in_brief_case = 20;
 constexpr double k_go_default_s = 1;
 /// A Go case that allocates more slowly than this causes no garbage collection even in a 1 s run.
 constexpr double k_bytes_per_s_to_collect = 4e6;
-/// How long to measure each link layout (one relinking of the program). It is about the time that
-/// linking takes, as a single pair per layout would be too noisy.
+/// The program is relinked many times to vary its code layout, and each layout is measured for this
+/// long. It is about as long as linking takes. One pair for each layout would be too noisy.
 constexpr double k_layout_s = 0.8;
 constexpr double k_max_pairs_in_layout = 32;
 

@@ -14,12 +14,12 @@ public:
                                    const Options& params, Warnings& warnings);
 
   std::vector<Metric> metrics() const;
-  /// How many pairs each link layout gets.
+  /// How many pairs to measure before the program is relinked with another code layout.
   size_t pairs_in_layout() const { return m_pairs_in_layout; }
   bool has_several_programs() const { return m_programs[0].size() > 1; }
 
-  /// Splits these metrics, or all if the list is empty, into groups of one launch each. A program
-  /// that is slow to start gets larger groups.
+  /// Splits the metrics into groups, each measured by one launch. An empty list means all metrics.
+  /// A program that is slow to start gets larger groups.
   std::vector<std::vector<size_t>> split(const std::vector<size_t>& metrics) const;
   /// The launch for one group from split(). An empty group runs all cases of the first program.
   CommandLaunch launch_for(size_t arm, const std::vector<size_t>& metrics) const;

@@ -51,8 +51,8 @@ public:
       if (left[0].empty() || left[1].empty()) {
         break;
       }
-      // The time of fused nodes includes waiting for the previous node to finish. So if only one
-      // arm fuses them, the previous node is compared in the same group.
+      // A fused node's time includes waiting for the node before it. So where only one arm fuses
+      // nodes, that earlier node must be part of the group that is compared.
       const bool precedes_fusion = std::ranges::any_of(left, [&](Spans own) {
         return own.size() > 1 && !is_anchor(own[1]) &&
                has_text(m_tallies[own[1].operation].operation.names, "+");

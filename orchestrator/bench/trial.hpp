@@ -20,11 +20,11 @@ struct Trial {
   /// Reads the measurements of a launch that exited with status 0, and may add warnings. Throws
   /// BadOutput if the output has no measurement, and Refusal if the launch ran the wrong code.
   std::function<Launch(const TimedLaunch&, Warnings&)> read;
-  /// Under turns, recognises the line by which the program announces a repetition. May be null.
+  /// Recognises the line that announces a repetition. Used when arms take turns. May be null.
   MarkTest is_mark = nullptr;
   /// Runs the command from start to end, without pauses. It may change the command first.
   std::function<ProcessResult(Command&)> launch = [](Command& whole) { return run(whole); };
-  /// Whether the timed code never waits. If so, idle time comes from start-up, and is ignored.
+  /// Whether the timed code never waits. If so, idle time is ignored, as it must be from start-up.
   bool only_computes = false;
 };
 

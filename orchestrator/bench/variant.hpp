@@ -5,7 +5,7 @@
 
 namespace ablab {
 
-/// The unit that is built and launched: one arm under one entry of the matrix.
+/// One side of the comparison (an arm), as built for one entry of the experiment's matrix.
 struct Variant {
   ArmSpec arm;
   /// Nothing for a prebuilt arm.

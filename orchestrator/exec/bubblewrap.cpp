@@ -128,8 +128,8 @@ void Bubblewrap::open_namespaces(int holder) {
     return file;
   };
   const std::string id = std::to_string(holder);
-  // Joining a namespace takes rights in the user namespace that owns it, so join that one first.
-  // It may not be the holder's own: without root, bubblewrap nests a second user namespace.
+  // First join the user namespace that owns the others, which gives the right to join them. Ask the
+  // kernel for that owner: without root, `holder` is in a second, nested user namespace.
   m_namespaces.emplace_back("user", ioctl(open_of(id, "mnt").number(), NS_GET_USERNS));
   for (const std::string& name : split_words("net ipc uts pid mnt user")) {
     Descriptor file = open_of(id, name);

@@ -30,10 +30,10 @@ public:
   };
   /// Like spawn(), but starts the command inside the sandbox.
   Started start(Command command, const std::array<int, 3>& streams) const;
-  /// Makes `socket` a new TCP socket on the sandbox's own network.
+  /// Replaces the descriptor `socket` with a new TCP socket on the sandbox's own network.
   void move_inside(int socket) const;
-  /// Ends every process in the sandbox; reap the command first. Then removes any symbolic links
-  /// that the command made to places outside the sandbox, and returns their paths.
+  /// Ends every process in the sandbox. Removes the symbolic links that the command made to places
+  /// outside the sandbox, and returns their paths. The caller must reap the command first.
   std::vector<fs::path> stop();
 
 private:
@@ -45,12 +45,12 @@ private:
 
   SandboxView m_view;
   int m_pid = 0;
-  /// When this socket closes, the idle process exits, which ends all others in the sandbox.
+  /// Closing this socket ends the sandbox's placeholder process, and so every process inside.
   Descriptor m_lifeline;
   /// A pidfd for the sandbox's init process, which ends last.
   Descriptor m_init;
-  /// The namespaces, in the order in which they are joined. Holding them open keeps the kernel from
-  /// freeing them during another arm's turn.
+  /// The namespaces, in the order in which they are joined. They are held open so that the kernel
+  /// does not spend time freeing them while another arm is being timed.
   std::vector<std::pair<std::string, Descriptor>> m_namespaces;
 };
 

@@ -31,15 +31,15 @@ struct Command {
   fs::path input = "/dev/null";
   /// The exit codes that count as success.
   std::vector<int> exit_codes{0};
-  /// Whether ablab's own environment is added. That happens only at launch, so those variables are
-  /// never stored. A sandboxed command never gets them.
+  /// Whether the command also gets ablab's own environment variables. They are added at launch, so
+  /// they are never stored. A sandboxed command never gets them.
   bool inherits_environment = false;
   /// Unless `keeps_all_output` is set, how much of the start of each stream is kept.
   size_t kept_bytes = size_t{2} << 20U;
   /// Whether standard output is thrown away, so that writing and reading it take no time.
   bool discards_output = false;
-  /// Whether processes that the command leaves running live on, owned by its ProcessResult. A
-  /// sandbox ends them regardless.
+  /// Whether the command's background processes stay alive after it exits. Its ProcessResult then
+  /// owns them. In a sandbox they are always killed.
   bool keeps_leftovers = false;
 
   void allow_writing(const fs::path& path) {

@@ -5,8 +5,8 @@
 
 namespace ablab {
 
-/// Finds the input files that a launch uses up. A file is used up if it existed before the launch,
-/// and the launch either removed it, or read it and changed its content.
+/// Finds the input files that a launch consumes. An existing file is consumed if the launch removes
+/// it. It is also consumed if the launch both reads and changes it.
 class ConsumedFiles {
 public:
   /// Call this before each file access, with the open() flags that describe the access.

@@ -139,7 +139,7 @@ private:
       return errno == ESRCH;
     }
     if (call.op != SystemCallInfo::k_entry) {
-      // Note a connection or an io_uring, because either lets files be used without a traced call.
+      // Record connections and io_urings: a server or a ring can access files unseen by the trace.
       const uint64_t last = m_last_call[process];
       if ((last == SYS_connect || last == k_sys_io_uring_setup) &&
           (call.exit.is_error == 0 || call.exit.rval == -EINPROGRESS)) {

@@ -15,8 +15,8 @@ Leftovers::Leftovers(Lineage lineage, const std::array<int, 2>& pipes) : m_linea
     const int input = pipe < 0 ? null.number() : pipe;
     fcntl(input, F_SETFL, 0);
     m_readers.push_back(spawn({.argv = {"/bin/cat"}}, {input, null.number(), null.number()}));
-    // The watchdog needs a group id with the lineage. Use that of `cat`, because the command has
-    // ended and its id may have been reused.
+    // Register the leftover processes with the watchdog, which kills them if ablab dies. It needs a
+    // group id. Pass that of `cat`, as the ended command's id may have been reused.
     watch_group(m_readers.back(), lineage);
   }
 }

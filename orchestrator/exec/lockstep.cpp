@@ -16,9 +16,9 @@ namespace {
 /// Within a long step, each arm is kept this far ahead of the next. The arms share the model's
 /// weights in memory, so an arm that followed closely would gain from the other's cached data.
 constexpr double k_lead_s = 0.025;
-/// Within a long step, an arm runs until it is this fraction of a slice past the other arm. Such
-/// short turns expose both arms to the same noise. Switching costs little, because operations reuse
-/// little cached data.
+/// Within a long step, an arm runs until it leads the other arm by this fraction of `slice_s`. Such
+/// short turns expose both arms to the same noise. Switching arms is cheap, because the model's
+/// operations depend little on what is in the CPU's cache.
 constexpr double k_overtaking = 0.125;
 constexpr double k_longest_step_s = 1e6;
 
@@ -110,7 +110,7 @@ private:
   }
 
   /// The time that this turn lost to other processes. The program's threads wait for each other, so
-  /// this is the largest delay of any thread. Delays that they cause each other are left out.
+  /// the most delayed thread decides. Time lost to the program's own threads is not counted.
   double stolen_from(double turn_s) {
     const auto before = std::exchange(m_threads, read_thread_times(m_child.id()));
     double stolen_s = 0;

@@ -10,7 +10,7 @@
 #define ABLAB_TURN_FILE "turn"
 
 struct LockstepTurn {
-  /// At the end of each step, the program pauses if this turn or the step has lasted this long.
+  /// The program pauses after a step if the step, or the turn so far, took at least this long.
   int64_t slice_ns;
   /// The program pauses in the middle of a step once the step has run for this long in total.
   int64_t step_ns;

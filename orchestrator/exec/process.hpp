@@ -26,12 +26,12 @@ struct ProcessResult {
   /// The time that its main thread spent running or waiting for a CPU.
   double runnable_s = 0;
   double peak_bytes = 0;
-  /// Whether `peak_bytes` is surely the program's own. If not, it is only an upper bound, as every
-  /// child starts as a fork of ablab.
+  /// Whether `peak_bytes` is known to be the program's own peak. If false, it is an upper bound
+  /// that may reflect ablab's memory, because every child starts as a fork of ablab.
   bool peak_is_own = false;
   /// Whether a descendant left the process group, and so kept running while the group was paused.
   bool had_strays = false;
-  /// Its minor page faults times the page size, including those of the children that it waited for.
+  /// Minor page faults times the page size. It includes the children that the process waited for.
   double touched_bytes = 0;
   /// The part of `cpu_s` that was spent in the kernel.
   double system_s = 0;

@@ -5,7 +5,8 @@
 namespace ablab {
 namespace {
 
-/// If one of these is a symbolic link, it stays one inside, so that files keep their real paths.
+/// Every sandbox can read these. A symbolic link, such as /bin -> /usr/bin, stays a link in the
+/// sandbox, so that files keep their real paths.
 const Strings k_system_folders =
     split_words("/usr /etc /opt /sys /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store");
 
@@ -156,8 +157,9 @@ bool SandboxView::is_harmless(const fs::path& target, const fs::path& folder) co
     return mount.second == Access::none && is_inside(mount.first, target);
   };
   std::error_code absent;
-  // A link to a file that the sandbox shows is safe: ablab replaces the link rather than write
-  // through it. ablab would write into a linked folder, so that must be read-only and fully shown.
+  // The target must be visible in the sandbox. A file is then safe, as ablab never writes through a
+  // link to a file. ablab does write into linked folders, so a folder must also be read-only and
+  // have no hidden parts.
   return shows(target) && (fs::is_regular_file(target, absent) ||
                            (fs::is_directory(target, absent) && access(target.c_str(), W_OK) != 0 &&
                             std::ranges::none_of(m_mounts, is_below)));

@@ -34,7 +34,7 @@ struct SandboxRules {
   void show(const fs::path& path);
   /// Like show(). For a `bin` folder, it also shows the libraries and headers beside that folder.
   void show_programs(const fs::path& folder);
-  /// Like show(), but applies show_programs() to a `bin` folder that is `path` or its parent.
+  /// Like show(). For a path such as /x/bin or /x/bin/tool, it also shows /x/lib, /x/include etc.
   void show_with_package(const fs::path& path);
 };
 

@@ -24,8 +24,8 @@ public:
     grant(k_no_timeout, [this] { return !m_launch.timeline.marks_s.empty(); });
   }
 
-  /// Runs one slice, split into turns about as long as the fastest arm's slice. Each pause costs a
-  /// little time, so all arms must be paused equally often per second of running.
+  /// Runs this arm's share of one round, split into turns about as long as `shortest_slice_s`. Each
+  /// pause costs a little time, so turns of equal length slow all arms equally.
   void take_slice(double scale, double shortest_slice_s) {
     const long turns = std::lround(m_sliced.slice_s / shortest_slice_s);
     for (long turn = 0; turn < turns && !m_done; ++turn) {
@@ -71,7 +71,7 @@ private:
       ++m_launch.timeline.pauses_in_clock;
     }
     // Searching for processes that left the group is slow, so do it only after turns 1, 2, 4, 8...
-    // and at the end. Skip it with m_is_mark: that means test-backend-ops, which never forks.
+    // and at the end. Skip it for test-backend-ops (the only user of m_is_mark), which never forks.
     if (m_is_mark == nullptr && (!alive || std::has_single_bit(m_launch.timeline.turns.size()))) {
       m_has_strays |= m_child->has_strays();
     }
@@ -84,9 +84,9 @@ private:
     return used_s;
   }
 
-  /// The time that a hypervisor, for example, took from this turn. For a thread that never slept,
-  /// that is the turn's length minus the time that the kernel counted. Threads wait for each other,
-  /// so the largest loss of any thread is returned.
+  /// The time that this turn lost, for example to a hypervisor. A thread that never slept has lost
+  /// whatever part of the turn the kernel did not count. Threads wait for each other, so the
+  /// largest loss of any thread is returned.
   double stolen_from(double turn_s) {
     const auto before = std::exchange(m_threads, read_thread_times(m_child->id()));
     double stolen_s = 0;
@@ -129,7 +129,7 @@ std::vector<TimedLaunch> take_turns(const std::vector<TimeSlicedCommand>& comman
       std::ranges::min(commands, {}, &TimeSlicedCommand::slice_s).slice_s;
   while (!std::ranges::all_of(runners, &Runner::done) &&
          std::ranges::none_of(runners, &Runner::failed)) {
-    // Jitter and shuffling keep a periodic disturbance from always meeting the same arm.
+    // Randomise the turns' length and order, so a periodic disturbance does not always hit one arm.
     const double scale = 0.5 + random.uniform();
     for (const size_t next : random.permutation(runners.size())) {
       runners[next].take_slice(scale, shortest_slice_s);

@@ -24,8 +24,8 @@ struct TimedLaunch {
 using MarkTest = bool (*)(std::string_view line);
 
 /// Runs the commands in turns, with all but one paused at any time. With `is_mark`, each command
-/// first runs alone until it prints a mark, so that its loading cannot disturb another's timing.
-/// If one command fails, the others are killed, and each of those gets an empty, ok() result.
+/// first runs alone until its first repetition starts, so that its loading cannot disturb another's
+/// timing. If one command fails, the others are killed and get empty, ok() results.
 std::vector<TimedLaunch> take_turns(const std::vector<TimeSlicedCommand>& commands,
                                     MarkTest is_mark, Random random);
 

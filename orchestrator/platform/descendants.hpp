@@ -3,10 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-// Finds all descendants of a child. A descendant can leave its process group and session, close its
-// pipes, clear its environment and outlive its parent, but it still inherits resource limits. Linux
-// has not enforced RLIMIT_LOCKS since 2.4, so ablab sets it to a unique value, the "lineage", which
-// marks a child and everything that the child starts.
+// Finds all descendants of a child, even those that leave its session or outlive it. Each child is
+// marked with a unique number, its "lineage", stored as its RLIMIT_LOCKS limit. Every descendant
+// inherits that limit, and Linux has not enforced it since 2.4.
 
 namespace ablab {
 

@@ -151,7 +151,7 @@ uint64_t disk_usage(const fs::path& path) {
   uint64_t bytes = 0;
   if (fs::is_directory(status)) {
     for (const auto& entry : fs::recursive_directory_iterator(path)) {
-      // A child may rename a file meanwhile.
+      // Ignore errors, as a child process may rename a file during this scan.
       std::error_code gone;
       const uint64_t size = entry.is_symlink(gone) ? 0 : entry.file_size(gone);
       bytes += gone ? 0 : size;

@@ -47,7 +47,7 @@ Load LoadMeter::take() {
   Load load{.other_cpus = std::max(busy_s - (m_totals.own_s - before.own_s), 0.0) /
                           (m_totals.wall_s - before.wall_s),
             .steal = steal_s > 0 ? steal_s / (busy_s + steal_s) : 0};
-  // Reading every process is slow on a large machine, so it is done only when there is other load.
+  // Finding the busiest processes is slow on a large machine, so skip it when the load is low.
   if (load.other_cpus > 0.3) {
     load.busiest = busiest_since_last_asked();
   }

@@ -64,8 +64,8 @@ void tell_watchdog(const Message& message) {
 }  // namespace
 
 void catch_signals() {
-  // An interrupt sets a 10 s alarm that forces an exit, as a stalled download never checks
-  // g_interrupted. Exiting is safe: samples are already on disk, and the watchdog kills children.
+  // Force an exit 10 s after an interrupt, in case ablab is stuck, say in a stalled download.
+  // Exiting is safe: samples are already on disk, and the watchdog kills the children.
   handle(SIGALRM, [](int) { _exit(130); });
   const auto interrupt = [](int) {
     if (!g_interrupted.exchange(true)) {

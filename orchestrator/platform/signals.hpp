@@ -11,7 +11,7 @@ namespace ablab {
 void catch_signals();
 bool was_interrupted();
 void throw_if_interrupted();
-/// Runs `tidy_up` as if there had been no interrupt, so that it can start children.
+/// Runs `tidy_up` with the interrupt flag cleared, so that it can run commands even after Ctrl-C.
 void despite_interrupt(const std::function<void()>& tidy_up);
 
 /// How often ablab was suspended, as by Ctrl-Z. A timing that spans a suspension is invalid.

@@ -24,7 +24,7 @@ std::optional<std::string> environment_value(const std::string& name);
 Environment own_environment();
 /// The named variables that are set in ablab's own environment.
 Environment inherit(const Strings& names);
-/// Searches the environment's PATH, or else ablab's own, unless `name` holds a slash.
+/// Finds a program as a shell would. It uses the PATH of `environment` if set, or else ablab's own.
 std::optional<std::filesystem::path> find_program(const std::string& name,
                                                   Environment environment = {});
 

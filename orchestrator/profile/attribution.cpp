@@ -19,8 +19,8 @@ double unsampled_share(const Profile& profile) {
   return profile.unsampled.value_or(0);
 }
 
-/// Whether the function may have run. In a stripped library such as libc, it may show up without a
-/// name, so the answer is also yes if over 5% of the time is in unnamed code.
+/// Whether the function may have run. It is true if a sample names the function. It is also true if
+/// over 5% of the time is in unnamed code, as in a stripped libc, which could hide the function.
 bool may_have_run(const std::string& function, const Profile& profile) {
   double nameless_s = 0;
   for (const auto& [stack, seconds] : profile.stacks) {
@@ -42,7 +42,7 @@ std::string blind_spot(const Profile& baseline, const Profile& profile,
                        format_percent(unsampled));
   }
   for (const FileChange* change : changes) {
-    // Sources, objects and archives matter only through the files that are linked from them.
+    // Ignore changed sources, object files and archives. Their effect shows in the linked files.
     const bool matters =
         change->is_linked
             ? was_loaded(*change, baseline, profile)
@@ -132,8 +132,8 @@ ProfileSummary summarise_profiles(const Profile& baseline, const Profile& profil
   const bool has_run = !seen.empty() || larger(total) > 0;
   summary.remark = has_run ? "" : blind_spot(baseline, profile, changes);
   for (const FunctionShare& function : summary.functions) {
-    // No changed code was sampled, yet only one arm runs this function. A changed function that is
-    // too brief to be sampled may have chosen it.
+    // Only one arm runs this function, although no sample hit changed code. So changed code may
+    // have run too briefly to be sampled, and sent the arms down different paths.
     if (!has_run && function.name != k_not_sampled && larger(function) > k_share_of_other_path &&
         std::min(function.baseline, function.share) == 0 && summary.remark.empty()) {
       summary.remark = fmt::format("only one side runs {}", function.name);

@@ -24,8 +24,8 @@ struct Profile {
   std::map<std::vector<Frame>, double> stacks;
   size_t samples = 0;
   double sampled_s = 0;
-  /// The share of time spent waiting, or in code that the sampler did not reach. This is the
-  /// minimum over all launches, because load from other processes inflates it.
+  /// The share of time spent waiting, or in code that the sampler did not reach. Load from other
+  /// processes inflates this share, so the lowest value of all launches is kept.
   std::optional<double> unsampled;
   /// The digests of the programs and libraries that were loaded.
   std::set<std::string> files;

@@ -69,8 +69,8 @@ static void record_maps(void) {
   close(maps);
 }
 
-// Each sample sets the timer for the next, so samples cannot pile up. The interval varies, so that
-// it cannot match a loop's period. An idle thread uses the CPU-time timer, which never wakes it.
+// Sets a one-shot timer, so samples cannot pile up. The interval varies, so that it cannot match a
+// loop's period. An idle thread gets the CPU-time timer, which cannot interrupt a sleep.
 static void arm_timer(int is_busy) {
   g_thread.cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
   const struct itimerspec wait = {.it_value.tv_nsec = k_period_ns / 2 +
