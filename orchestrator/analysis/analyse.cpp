@@ -41,8 +41,8 @@ void add_figures(const Evidence& evidence, Row& row) {
     }
   };
   add(evidence.samples.launches);
-  // Prefer whole launches, as pausing lowers the speed a little. One or two launches are too noisy,
-  // though, so then add the interleaved pairs.
+  // The baseline's figure comes from unpaused launches, as pausing lowers the speed a little. Fewer
+  // than three of those are too noisy, so add the interleaved pairs in that case.
   if (baselines.size() < 3 && is_interleaved(evidence.samples)) {
     add(evidence.samples.interleaved);
   }
@@ -152,8 +152,8 @@ std::optional<Interval> noise_floor(const Run& run, const std::vector<Row>& rows
 Analysis analyse(const Run& run, const Samples& samples) {
   const Judge judge(run, samples);
   Analysis analysis = judge.judge_table();
-  // The profiler can miss brief code that still affects the speed. So warn that the changed code
-  // never ran only if no speed changed.
+  // The profiler can miss code that runs briefly. If any speed changed, the changed code may well
+  // have run, so skip the warning.
   if (std::ranges::none_of(analysis.rows, [&](const Row& row) {
         return (!run.metrics[row.metric].side && has_moved(row.verdict())) ||
                std::ranges::any_of(row.operations, [](const OperationChange& one) {

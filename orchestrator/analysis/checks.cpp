@@ -36,7 +36,7 @@ std::string judge_number(const CheckSpec& check, const CheckRun& run, const std:
   const bool compares = check.tolerance || (!check.at_least && !check.at_most);
   const Tolerance tolerance = check.tolerance.value_or(Tolerance{});
   const double allowed = tolerance.amount * (tolerance.is_relative ? std::abs(expected) : 1);
-  // 5.01 - 5.00 is a little over 0.01 in binary.
+  // Allow for floating-point error, so that a difference of exactly `allowed` passes.
   if (compares && std::abs(number - expected) > allowed * (1 + 1e-9)) {
     return fmt::format("it reads {} in '{}' and {} in '{}', more than {:.3g} apart", expected,
                        reference_arm, number, arm, allowed);

@@ -14,8 +14,8 @@ namespace {
 
 constexpr size_t k_explaining_functions = 8;
 
-/// The mean time of one repetition, for the baseline and for the arm. These turn the profile's
-/// shares into seconds. The profile's own times come from one launch, and are too noisy.
+/// The mean time of one repetition, for the baseline and for the arm. It comes from the timed
+/// pairs, because the single profiled launch is too noisy.
 std::pair<double, double> repetition_of(const CellSamples& samples, size_t arm) {
   std::vector<double> baselines;
   std::vector<double> ratios;
@@ -29,8 +29,8 @@ std::pair<double, double> repetition_of(const CellSamples& samples, size_t arm) 
 std::vector<FunctionTime> explain(const Run& run, const ProfileSummary& profile,
                                   const CellSamples& samples, const Row& row) {
   const auto [baseline_s, arm_s] = repetition_of(samples, row.arm);
-  // Explain nothing if the launch times disagree with the figure that the program prints. For
-  // example, a benchmark that runs for a fixed time takes no longer when its code is slower.
+  // The profile explains launch times, so it is of no use if they disagree with the printed figure.
+  // For example, a benchmark that runs for a fixed time takes no longer when its code is slower.
   const double printed = std::log1p(row.estimate.delta.value_or(0)) *
                          (run.metrics[row.metric].better == Better::lower ? 1 : -1);
   const bool is_printed = !deciding_pairs(samples)[0].launches[0].notations.empty();

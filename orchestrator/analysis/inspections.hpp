@@ -11,8 +11,8 @@ Warnings warn_of_code_not_run(const Run& run);
 /// Adds the output check and the profile to a row.
 void add_inspection(const Run& run, const CellSamples& samples, Row& row);
 
-/// Warns if a row's difference lies mostly in unchanged functions. That suggests that the cause is
-/// where the linker placed the code. It is the only such hint if the arms cannot be relinked.
+/// Warns if a row's difference lies mostly in unchanged functions. The cause is then probably where
+/// the linker placed the code. Applies only to arms that cannot be relinked to test that.
 void warn_of_unchanged_functions(const Run& run, const Row& row, Warnings& warnings);
 
 }  // namespace ablab

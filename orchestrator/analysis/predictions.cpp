@@ -45,7 +45,7 @@ Outcome judge_direction(const Row& row, Effect effect) {
     return Outcome::refuted;
   }
   if (row.verdict() == Verdict::undecided) {
-    // Identical code can have no effect, so a control confirms "no effect" without a verdict.
+    // A control runs identical code, so it confirms "no effect" even without a verdict.
     const bool is_proven = row.control && row.judgement.doubts().empty() && row.estimate.pairs > 0;
     return is_proven ? Outcome::confirmed : Outcome::unresolved;
   }

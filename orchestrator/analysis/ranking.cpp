@@ -45,8 +45,8 @@ std::vector<RankedTier> rank(const Run& run, const Samples& samples,
   const std::vector<double> fastest = speeds(
       std::ranges::max(cells, {}, [&](size_t cell) { return geometric_mean(speeds(cell)); }));
 
-  // The fastest tier was picked from these same samples, so split the error rate over all n * (n -
-  // 1) / 2 comparisons between tiers.
+  // The fastest tier was picked from these same samples, so split the error rate over all
+  // n * (n - 1) / 2 comparisons between tiers.
   const double alpha = Policy::k_alpha * 2 / static_cast<double>(cells.size() * (cells.size() - 1));
   std::vector<RankedTier> tiers;
   for (const size_t cell : cells) {

@@ -5,8 +5,8 @@
 
 namespace ablab {
 
-/// Ranks the tiers by the baseline's speed, for each test that ran in several tiers. Only the first
-/// pairs count: cells take those round-robin, so all tiers met the same conditions.
+/// Ranks the tiers by the baseline's speed, for each test that ran in several tiers. It uses just
+/// each cell's first pairs. Those ran round-robin, so under the same machine conditions.
 std::vector<Ranking> rank_tiers(const Run& run, const Samples& samples);
 
 }  // namespace ablab

@@ -75,7 +75,7 @@ std::vector<Row> read_rows(const Run& run, const Json& result, const Warnings& w
   for (size_t cell = 0; cell < run.cells.size(); ++cell) {
     for (size_t arm = 1; arm < run.arms.size(); ++arm) {
       for (size_t metric = 0; metric < run.metrics.size(); ++metric) {
-        // A side metric without a reading has no row.
+        // A side metric, such as memory, has no row if it was never measured.
         if (run.metrics[metric].side &&
             (rows.size() == stored.size() ||
              stored.at(rows.size()).at("metric") != run.metrics[metric].name)) {

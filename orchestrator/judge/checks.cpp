@@ -46,7 +46,7 @@ Doubts check_control(const Evidence& evidence, Contrast contrast) {
   if (!evidence.cell().is_control(contrast.arm)) {
     return {};
   }
-  // Ignore other doubts about the control, so that they cannot hide a control that has moved.
+  // Use the control's raw verdict. Judge may withhold a verdict, which would hide a difference.
   const Summary ratios = row_ratios(evidence, contrast);
   const Estimate own = table_estimate(evidence, ratios, contrast);
   const Verdict verdict = verdict_of(evidence.run, own, contrast.metric);

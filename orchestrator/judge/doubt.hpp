@@ -12,7 +12,7 @@ enum class Forbids { nothing, win, loss, any };
 
 /// What it takes to lift a doubt.
 enum class Remedy {
-  /// The doubt asks for no measuring, though later launches may still lift it.
+  /// Nothing extra is measured for this doubt. It may still go away as more pairs come in.
   none,
   /// Only the user can fix the cause, so more timing is of no use.
   mend,

@@ -8,7 +8,7 @@ namespace ablab {
 namespace {
 
 Interval widened_by_rounding(Interval interval, double rounding) {
-  // Round off floating-point error, as a bound may lie exactly on zero or on the margin.
+  // Round to 12 decimals. Floating-point error must not push a bound across a verdict's threshold.
   const auto scaled = [](double delta, double factor) {
     return std::round(((1 + delta) * std::max(factor, 0.0) - 1) * 1e12) / 1e12;
   };
@@ -41,8 +41,8 @@ Estimate table_estimate(const Evidence& evidence, const Summary& ratios, Contras
   if (ratios.count >= measure.min_pairs) {
     const Estimate trial = estimate(ratios, alpha * Policy::k_final_share);
     const double width = half_width_of(trial) / default_precision(measure, trial.delta.value());
-    // An interval narrower than required (width < 1) means that the row was tested repeatedly for a
-    // verdict. Each test risks an error, so the row gets a smaller share of `alpha`.
+    // A row that ran past the required precision (width < 1) had extra chances of a false verdict.
+    // To make up for that, its share of `alpha` shrinks with the width.
     share = width <= 1 ? std::max(share, Policy::k_final_share * std::pow(width, 4)) : share;
   }
   return estimate(ratios, alpha * share);

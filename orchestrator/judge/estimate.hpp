@@ -6,15 +6,14 @@ namespace ablab {
 
 /// Student's interval around the mean log ratio. It misses the true mean with probability `alpha`.
 ///
-/// The arms run in random order, so equal arms give symmetric log ratios. Outliers then only make
-/// the interval too wide. They are not trimmed, because a change may ruin one launch in ten.
+/// Outliers are kept, because a rare slow launch may be a real effect of the change. Outliers from
+/// noise are harmless: the arms run in random order, so they only widen the interval.
 Estimate estimate(const Summary& ratios, double alpha);
 
 /// Like estimate(), with `alpha` set to this row's share of the table's error rate.
 ///
-/// Stopping at a fixed interval width needs no correction for repeated testing (Chow and Robbins,
-/// 1965). A wider interval does need one, because the user may have stopped the run on seeing it.
-/// That interval gets a smaller `alpha`: see Look.
+/// A row is tested after every pair. That needs no correction if the row stops at a fixed interval
+/// width (Chow and Robbins, 1965). A row that stops earlier gets a smaller `alpha`: see Look.
 Estimate table_estimate(const Evidence& evidence, const Summary& ratios, Contrast contrast);
 
 /// The verdict from the interval alone, before any doubts are applied.
@@ -26,7 +25,7 @@ bool is_large_effect(const MeasureSpec& measure, double log_ratio);
 /// The smallest absolute log ratio in the interval; 0 if the interval includes zero or is missing.
 double least_effect(const Estimate& estimate);
 
-/// Whether the ratios hint at an effect beyond the margin, which is then worth more pairs.
+/// Whether the arms seem to differ by more than measure.margin. This is a hint, not a verdict.
 bool looks_moved(const MeasureSpec& measure, const Summary& ratios,
                  double alpha = Policy::k_hint_alpha);
 

@@ -10,14 +10,14 @@
 namespace ablab {
 namespace {
 
-/// The relative error that rounded program output may cause in the ratio. Dividing by the smaller
-/// figure keeps the bound safe: 1.0 against 1.1 never counts as a certain difference.
+/// The largest relative error in the ratio that comes from the program rounding its figures. For
+/// example, printed values of 1.0 and 1.1 may both stand for 1.05.
 double rounding_of(Pairs pairs, Contrast contrast) {
   double bias = 0;
   double smallest = std::numeric_limits<double>::infinity();
   for (const size_t arm : {contrast.baseline, contrast.arm}) {
     std::vector<double> values;
-    // A program may drop trailing zeros, so the finest resolution is the true one.
+    // Take the finest resolution seen, because a program may print 1.50 as 1.5.
     double resolution = std::numeric_limits<double>::infinity();
     for (const Pair& pair : pairs) {
       if (const Launch& launch = pair.launches[arm];
@@ -86,7 +86,7 @@ void TableStatistics::update(size_t cell, const CellSamples& samples) {
     return;
   }
   SquaresByMetric fresh(m_total.size());
-  // A cell's arms share the same baseline launches, so together they count as one sample.
+  // All arms are compared with the same baseline launches, so they split the degrees of freedom.
   const auto arms = static_cast<double>(m_run.arms.size() - 1);
   for (const Contrast contrast : speed_contrasts(m_run)) {
     for (const bool interleaved : {false, true}) {

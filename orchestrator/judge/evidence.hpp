@@ -18,7 +18,7 @@ struct Contrast {
   size_t baseline = 0;
 };
 
-/// The contrasts of all speed metrics. These decide when a cell stops.
+/// One Contrast for each arm and speed metric. Other metrics, such as memory, are left out.
 std::vector<Contrast> speed_contrasts(const Run& run);
 
 /// Whether both arms have a value for the metric. In a suite, a pair may skip some cases.
@@ -42,7 +42,7 @@ public:
   SharedVariance shared_variance(size_t cell, PairKind kind, size_t metric) const;
   /// The row's Bonferroni share of the table's 5%.
   double row_alpha(size_t cell, Contrast contrast) const;
-  /// The error rate that all the operations of one row share.
+  /// The error rate for a row's verdicts on single ggml operations, all taken together.
   double operations_alpha(size_t cell, size_t arm) const;
 
 private:
@@ -76,7 +76,7 @@ struct Evidence {
 /// Whether the cell's rows come from its interleaved pairs.
 bool is_interleaved(const CellSamples& samples);
 
-/// The pairs that the cell's rows are computed from, leaving out those in other link layouts.
+/// The pairs that the cell's rows are computed from. Pairs of relinked binaries are not included.
 Pairs deciding_pairs(const CellSamples& samples);
 
 double inspection_seconds(const Run& run);

@@ -7,7 +7,7 @@
 
 namespace ablab {
 
-/// The number of failed launches of each arm, without those caused by running the arms at once.
+/// Counts each arm's failed launches. Failures caused by running the arms at once do not count.
 std::vector<size_t> failures_by_arm(const Run& run, const CellSamples& samples);
 
 /// Checks for failed launches, error messages, and differences in exit codes or reported work.

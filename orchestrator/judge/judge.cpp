@@ -20,8 +20,8 @@ bool is_spare_control(const Run& run, const Row& row) {
   return row.control && !std::ranges::all_of(run.cells, &Cell::is_all_controls);
 }
 
-/// Whether more pairs could still show a loss. If the output is checked only in timed launches, the
-/// row gets extra pairs, which may also show that the output varies from launch to launch.
+/// Whether more pairs could still give the verdict `worse`. `is_patient` allows extra pairs where
+/// timed launches are the only check of the output, to see if the output varies between launches.
 bool may_yet_lose(const Run& run, const Summary& ratios, size_t metric) {
   const bool is_patient = !traits_of(run).inspects_output;
   const double gain = run.metrics[metric].better == Better::higher ? ratios.mean : -ratios.mean;
@@ -107,7 +107,7 @@ Judge::Ruling Judge::judge_row(const Evidence& evidence, Contrast contrast, Doub
   Strings codes;
   Warnings warnings;
   for (const Doubt& doubt : doubts) {
-    // An undecided row has no verdict yet, so any doubt that forbids some verdict applies.
+    // For an undecided row, a doubt applies if it forbids at least one verdict.
     const bool applies =
         is_undecided ? doubt.forbids != Forbids::nothing : doubt.rules_out(proposed);
     is_withheld |= applies;
@@ -187,7 +187,7 @@ Needs Judge::needs_of(size_t cell) const {
       add_unique(needs.remedies[remedy], contrast.metric);
     };
     for (const Doubt& doubt : ruling.doubts) {
-      // The planner inspects every cell eventually. Hurry that only if a verdict waits for it.
+      // Every cell is inspected eventually. Ask for it now only if a verdict is waiting for it.
       if (doubt.remedy != Remedy::inspection || doubt.rules_out(ruling.proposed)) {
         ask_for(doubt.remedy);
       }
@@ -200,7 +200,7 @@ Needs Judge::needs_of(size_t cell) const {
         ask_for(doubt.remedy);
       }
     }
-    // A control that shares its cell with a changed arm stops at min_pairs, unless it looks moved.
+    // A control arm next to a changed arm needs just min_pairs pairs, if it shows no difference.
     const bool rides_along = ruling.row.control && !own.cell().is_all_controls() &&
                              ruling.ratios.count >= m_run.measure.min_pairs &&
                              !looks_moved(m_run.measure, ruling.ratios);
@@ -217,7 +217,7 @@ Needs Judge::needs_of(size_t cell) const {
         is_undecided && (ruling.ratios.count < m_run.measure.min_pairs ||
                          (std::abs(ruling.ratios.mean) > k_screening_noise &&
                           looks_moved(m_run.measure, ruling.ratios, Policy::k_suspicion_alpha)));
-    // In a review, `same` is a useful verdict too, so also count rows that do not look moved.
+    // In a review, `same` is a useful verdict too, so estimate the time to reach it as well.
     const bool may_be_same = m_run.survey && ruling.ratios.count >= m_run.measure.min_pairs;
     if (is_undecided && (may_be_same || looks_moved(m_run.measure, ruling.ratios))) {
       needs.to_verdict_s = std::min(
@@ -246,7 +246,7 @@ Analysis Judge::judge_table() const {
       for (size_t metric = 0; metric < m_run.metrics.size(); ++metric) {
         const bool is_side = m_run.metrics[metric].side;
         Doubts doubts = shared;
-        // One moved control is enough to withhold a verdict.
+        // A control that shows a difference puts every row in doubt. One such doubt is enough.
         append(doubts, controls.empty() ? Doubts{} : Doubts{controls[0]});
         append(doubts, is_side ? Doubts{} : turns);
         Ruling ruling = judge_row(own, {arm, metric}, doubts);

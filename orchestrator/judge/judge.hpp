@@ -20,7 +20,7 @@ struct Needs {
   bool has_lost = false;
   /// Some row is better or worse, or some operation's time has changed by a large amount.
   bool has_news = false;
-  /// Some undecided row lacks its minimum of pairs, or seems to differ clearly.
+  /// Some row is undecided, and either has fewer than min_pairs pairs or hints at a clear change.
   bool is_pending = false;
   /// No row can get a verdict, however long it is timed.
   bool is_futile = true;

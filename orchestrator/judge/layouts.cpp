@@ -20,13 +20,13 @@ struct AcrossLayouts {
   /// The standard deviation between layouts.
   double sd = 0;
   double alpha = 0;
-  /// `holds`: the effect is significant and beyond the margin. `is_absent`: it is surely small.
+  /// `holds`: the effect is significant and over measure.margin. `is_absent`: it is surely small.
   bool holds = false;
   bool is_absent = false;
 };
 
-/// The number of pairs in a round; only complete rounds are evaluated. A round covers the number of
-/// layouts that the user set, or else one block of layouts.
+/// The number of pairs in a round, which is one pass over a set of link layouts. Results are
+/// evaluated only after complete rounds.
 size_t round_size(const Evidence& evidence) {
   return evidence.run.measure.layouts.value_or(Policy::k_layouts_in_block) *
          evidence.cell().pairs_in_layout;
@@ -60,7 +60,7 @@ Summary by_groups_of(size_t group_size, Pairs pairs, Contrast contrast) {
   return summarise(means);
 }
 
-/// Whether the pairs in other layouts match the pairs as built, in both mean and spread.
+/// Whether the relinked binaries give the same mean and spread as the original ones ("as built").
 bool layouts_agree(const Evidence& evidence, Pairs relinked, Contrast contrast) {
   const double margin = evidence.run.measure.margin;
   const Summary as_built = evidence.ratios(deciding_pairs(evidence.samples), contrast);
@@ -92,7 +92,7 @@ AcrossLayouts weigh(const Evidence& evidence, Contrast contrast) {
   const auto with_noise_floor = [&](Summary summary) {
     summary.rounding = relinked.rounding;
     MeanEstimate mean = summary.of_mean();
-    // A few layouts can agree by luck, so assume at least the noise of the pairs as built.
+    // A few layouts can agree by luck, so assume at least the noise of the original binaries.
     mean.standard_error =
         std::max(mean.standard_error, as_built.sd / std::sqrt(static_cast<double>(pairs.size())));
     return mean;
@@ -111,7 +111,8 @@ AcrossLayouts weigh(const Evidence& evidence, Contrast contrast) {
   }
   if (const Summary blocks = by_groups_of(Policy::k_layouts_in_block, pairs, contrast);
       blocks.count >= Policy::k_min_blocks && layouts.count % Policy::k_layouts_in_block == 0) {
-    // Use the narrower interval: over layouts or over blocks. Halving alpha pays for the choice.
+    // Average by layout or by block of layouts, whichever gives the narrower interval. Picking the
+    // better of two intervals doubles the risk of error, so halve alpha.
     across.alpha /= 2;
     across.effect =
         std::min(across.effect, with_noise_floor(blocks), [&](const auto& a, const auto& b) {
@@ -149,13 +150,14 @@ std::optional<Estimate> confirmed(const Evidence& evidence, Estimate own,
                     std::max(own.interval.value().high, other.high)};
     return own;
   }
-  // The layout as built distorts the effect, so use the estimate from the other layouts.
+  // The original link layout distorts the effect, so use the estimate from the other layouts.
   const Estimate other = estimate_of(across, across.alpha);
   return has_moved(verdict_of(evidence.run, other, contrast.metric)) ? std::optional(other)
                                                                      : std::nullopt;
 }
 
-/// Whether the effect is too large to come from the layout, and no measured layout contradicts it.
+/// Whether the effect is too large to come from the link layout. If other layouts were measured,
+/// they must show over half of the effect.
 bool is_beyond_luck(const Evidence& evidence, const Estimate& own, Contrast contrast) {
   const Summary relinked = log_ratios(relinked_pairs(evidence.samples, contrast), contrast);
   return least_effect(own) >= Policy::k_huge_effect &&
@@ -192,13 +194,13 @@ bool wants_layout(const Evidence& evidence, const Summary& ratios, Contrast cont
   const MeasureSpec& measure = evidence.run.measure;
   const size_t taken = relinked_pairs(evidence.samples, contrast).size();
   if (taken == 0) {
-    // Pairs in other layouts can count toward min_pairs, so they may start before it is reached. A
-    // huge effect first gets enough pairs as built for a verdict.
+    // Relinked pairs can count toward min_pairs, so relinking may start after only `least` pairs.
+    // For a huge effect, `least` is enough for a verdict without any relinking.
     const size_t as_built = count_readings(deciding_pairs(evidence.samples), contrast);
     const size_t least = std::abs(ratios.mean) >= Policy::k_huge_effect
                              ? Policy::k_pairs_to_decide_large_effect
                              : Policy::k_pairs_for_interval;
-    // A block of layouts can take a hundred pairs, so two lucky pairs must not start one.
+    // One set of layouts may take a hundred pairs. Before so long a set, wait for min_pairs pairs.
     const bool is_long_block = evidence.cell().pairs_in_layout > 1 && !measure.layouts;
     return as_built >= (is_long_block ? measure.min_pairs : std::min(least, measure.min_pairs)) &&
            as_built + (measure.layouts ? 0 : Policy::k_layouts_in_block) >= measure.min_pairs &&
@@ -269,7 +271,7 @@ LayoutCheck check_layouts(const Evidence& evidence, const Summary& ratios, Contr
                              run.measure.precision.value_or(HUGE_VAL)
                    : !across.is_absent;
   } else if (is_suite(run) && verdict_of(run, own, contrast.metric) == Verdict::undecided) {
-    // If the case looks moved, try other layouts early: those pairs both narrow the interval and
+    // If the case seems to differ, relink it early: relinked pairs both narrow the interval and
     // confirm the effect. A large suite has more false alarms, so its `alpha` is smaller.
     const double alpha =
         std::min(Policy::k_hint_alpha, evidence.table.row_alpha(evidence.index, contrast));

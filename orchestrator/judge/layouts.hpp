@@ -1,15 +1,15 @@
 #pragma once
 
-// A change shifts later code to other addresses, which alone can change the speed. So a `better` or
-// `worse` row is measured again, with both arms linked in other layouts. By default a `same` row is
-// not, so that verdict holds only for the original binaries ("as built").
+// A change moves other code to new addresses, and that alone can affect the speed. So a `better` or
+// `worse` row is measured again, with both arms relinked at other addresses (other "layouts"). A
+// `same` row is not relinked by default, and holds only for the original binaries ("as built").
 
 #include "judge/doubt.hpp"
 #include "judge/estimate.hpp"
 
 namespace ablab {
 
-/// A row's log ratios. Pairs in other link layouts are included if they agree with the original.
+/// A row's log ratios. Pairs of relinked binaries are included if they agree with the other pairs.
 Summary row_ratios(const Evidence& evidence, Contrast contrast);
 
 /// The layout for the cell's next relinked pair.

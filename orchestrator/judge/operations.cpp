@@ -40,8 +40,8 @@ std::map<Operation, OperationSamples> gather_operations(const CellSamples& sampl
   return all;
 }
 
-/// A short loop's speed depends on its address, so other link layouts must reproduce at least half
-/// of the effect. Asks for more layouts while that is still uncertain.
+/// Checks that relinked binaries show at least half of the operation's effect, because a short
+/// loop's speed depends on its address. Asks for more link layouts while the answer is uncertain.
 Doubts check_operation_layouts(const Evidence& evidence, size_t arm, const Estimate& own,
                                const std::vector<double>& relinked) {
   const Cell& cell = evidence.cell();
@@ -98,7 +98,7 @@ std::vector<OperationCheck> check_operations(const Evidence& evidence, size_t ar
     // An operation that is too small to move its row is not worth more measuring time.
     const bool matters = cost_to_row(check.change) >= Policy::k_least_cost;
     if (ratios.count < measure.min_pairs) {
-      // Operations count only pairs as built, so they may need more pairs than their row does.
+      // Relinked pairs count for a row but not for its operations, so those may still lack pairs.
       const bool are_few =
           evidence.samples.interleaved.size() < std::min(measure.min_pairs, measure.max_pairs);
       check.doubts.push_back(

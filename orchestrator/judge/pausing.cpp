@@ -29,8 +29,8 @@ std::optional<MeanEstimate> gap_in_waiting(Pairs pairs, Contrast contrast) {
   return gaps.size() < 2 ? std::nullopt : std::optional(summarise(gaps).of_mean());
 }
 
-/// The probes' mean minus that of the counted pairs. Probes are too few to estimate their own
-/// variance, so it is pooled with that of the counted pairs.
+/// The mean of the probes (pairs with extra pauses) minus the mean of the normal pairs. The two
+/// groups pool their variance, because probes are too few to estimate their own.
 std::optional<MeanEstimate> gap_to_probes(const Summary& counted, const Summary& probes) {
   if (counted.count < Policy::k_pairs_for_interval || probes.count == 0) {
     return std::nullopt;
@@ -71,7 +71,7 @@ std::string find_distortion(const Evidence& evidence) {
       return gap && least_size(gap, Policy::k_proof_alpha) > 0 &&
              part * std::abs(gap->mean) > precision / 2;
     };
-    // One stall of the machine can spoil a probe, so several probes must agree on the gap.
+    // One stall of the machine can spoil a probe, so several probes must show the same difference.
     if (is_too_wide(gap_to_probes(counted, probes), Policy::k_bias_in_gap) &&
         probes.count >= Policy::k_pairs_for_interval &&
         std::abs(probes.mean - counted.mean) > probes.of_mean().half_width(Policy::k_hint_alpha)) {

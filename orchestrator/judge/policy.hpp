@@ -1,7 +1,7 @@
 #pragma once
 
-// Every threshold that a verdict, or the decision to stop measuring, depends on. Sizes of effects
-// and spreads are log ratios. The thresholds that the user can set are in MeasureSpec.
+// The fixed thresholds for verdicts and for stopping. Effects and spreads are given as log ratios.
+// The thresholds that the user can set are in MeasureSpec.
 
 #include <cstddef>
 
@@ -10,18 +10,17 @@ namespace ablab {
 struct Policy {
   // Error rates.
 
-  /// The share of tables that may hold a false verdict. Informational intervals use this rate too.
+  /// The accepted chance that a table holds a false verdict. Also used for plain 95% intervals.
   static constexpr double k_alpha = 0.05;
-  /// The error rate of hints about what to measure next. It is low, as every pair retests them.
+  /// The error rate of hints about what to measure next. It is low, as they are tested very often.
   static constexpr double k_hint_alpha = 0.02;
   /// The error rate of decisions that are never revisited, such as giving up interleaving.
   static constexpr double k_proof_alpha = 0.001;
-  /// The error rate of a suspicion. It can be high, as a false one costs only a few more pairs.
+  /// The error rate of tests that just ask for more pairs. It is high, as a false alarm is cheap.
   static constexpr double k_suspicion_alpha = 0.2;
-  /// The side metrics' share of the error rate. They vary little, so a small share is enough.
+  /// The share of the error rate for side metrics, such as memory. They are steady and need little.
   static constexpr double k_side_share = 0.1;
-  /// A control's weight when the error rate is split; a changed row has 1. Controls need less
-  /// precision.
+  /// The error rate is split among rows by weight: this for a control, and 1 for any other row.
   static constexpr double k_control_weight = 0.25;
   /// The part of a row's error rate that its final interval may use, set by simulation. The rest is
   /// a reserve, because a row tends to stop when its variance happens to look small.
@@ -32,7 +31,7 @@ struct Policy {
 
   // Large effects.
 
-  /// An effect of this many margins is large: too large to be an artefact of the method.
+  /// An effect of this many times measure.margin is too large to be an artefact of the method.
   static constexpr double k_margins_in_large_effect = 10;
   /// The pairs that a large effect needs for a verdict. Two pairs could agree by luck.
   static constexpr size_t k_pairs_to_decide_large_effect = 3;
@@ -43,30 +42,30 @@ struct Policy {
 
   // Stopping.
 
-  /// A delta is precise if its half-width is at most the margin, or this fraction of the delta.
+  /// A delta is precise if half-width <= max(measure.margin, k_precise_part * |delta|).
   static constexpr double k_precise_part = 0.2;
-  /// After this long, a precise but undecided row continues only if its verdict is in reach.
+  /// After this long, an undecided row with a narrow interval stops if no verdict is in reach.
   static constexpr double k_time_for_close_call_s = 60;
   /// A verdict is in reach if multiplying the number of pairs by this factor would give it.
   static constexpr size_t k_reach = 3;
-  /// A change may slow down only some launches. `better` and `same` take enough pairs to catch one
-  /// that affects this share of launches: 48 pairs for one row, more in a table. If that takes too
-  /// long, the report says what share could have been missed.
+  /// A change may slow down just a few launches. A `better` or `same` row is measured until it
+  /// would catch a slowdown in this share of launches. That takes 48 pairs or more, if time allows.
   static constexpr double k_bad_launch_rate = 0.1;
   /// The accepted chance of missing every bad launch, as a fraction of the row's error rate.
   static constexpr double k_bad_launch_share = 0.15;
   static constexpr double k_time_to_show_bad_launches_s = 20;
-  /// A gain of this size remains a gain even if one launch in ten takes three times as long.
+  /// A gain this large needs no search for rare slow launches. It remains a gain even if one launch
+  /// in ten takes three times as long.
   static constexpr double k_gain_to_outweigh_bad_launches = 0.25;
-  /// The fewest pairs that give an interval. A row that can have no verdict gets only this many.
+  /// The fewest pairs that give an interval. A row stops here if a verdict is impossible.
   static constexpr size_t k_pairs_for_interval = 2;
 
   // Link layouts.
 
-  /// A block is a set of layouts that puts each function at every alignment in a cache line once.
-  /// Alignment effects therefore cancel in the block's mean.
+  /// The link layouts in one block. Over a block, each function takes every alignment within a
+  /// cache line once, so alignment effects cancel out.
   static constexpr size_t k_layouts_in_block = 4;
-  /// The fewest blocks at which averaging by block can give a narrower interval than by layout.
+  /// With fewer blocks than this, an interval over the blocks' means is too wide to be useful.
   static constexpr size_t k_min_blocks = 3;
   /// The pairs that an undecided case of a suite needs before it tries other layouts. With fewer,
   /// too many cases would be relinked for nothing.
@@ -78,8 +77,8 @@ struct Policy {
 
   /// The part of a row's error rate that goes to its operations.
   static constexpr double k_operations_share = 0.2;
-  /// An operation's margin, as a multiple of a row's. It is wider because an operation's speed
-  /// depends on what ran before it.
+  /// Multiplies measure.margin, the largest change that counts as `same`, for single operations.
+  /// They need more slack, because an operation's speed depends on what ran before it.
   static constexpr double k_margins_for_operation = 3;
   /// An operation is ignored if it changes its row's time by less than this fraction.
   static constexpr double k_least_cost = 0.0002;
@@ -89,34 +88,34 @@ struct Policy {
 
   // Turns and lockstep.
 
-  /// Probes are pairs with extra pauses. This fraction of their gap to normal pairs counts as bias.
-  /// Eight times the pauses would imply 1/7, but slow tokens allow fewer extra pauses.
+  /// The bias from pausing is taken as this fraction of the gap between normal pairs and probes
+  /// (pairs with extra pauses). In theory 1/7 would do, but slow models get fewer extra pauses.
   static constexpr double k_bias_in_gap = 0.5;
-  /// Discounts about one standard error of that gap, so that noise is seldom taken for bias.
+  /// Shrinks the gap by about one standard error, so that noise is seldom taken for bias.
   static constexpr double k_bias_alpha = 0.3;
-  /// How many unpaused pairs a thorough cross-check of turns takes. They detect a bias of about 10%
-  /// on a noisy machine. Two pairs would often miss even 30%.
+  /// How many unpaused pairs are run to check the result of paused ones. Six detect a bias of about
+  /// 10% on a noisy machine. Two would often miss even 30%.
   static constexpr size_t k_cross_check_pairs = 6;
-  /// If an unpaused pair takes longer than this, the cross-check takes fewer pairs.
+  /// If an unpaused pair takes longer than this, k_dear_cross_check_pairs are enough.
   static constexpr double k_dear_pair_s = 2;
   static constexpr size_t k_dear_cross_check_pairs = 4;
-  /// A doubt that remains after this many unpaused pairs is taken to be real.
+  /// A suspected problem counts as real if it still shows after this many unpaused pairs.
   static constexpr size_t k_pairs_to_lift_doubt = 24;
   /// Pausing normally slows a program by a few percent. A larger factor suggests a lost cache.
   static constexpr double k_max_slowdown = 1.10;
   /// Noise only ever adds time, so a low quantile shows the cost of pausing best.
   static constexpr double k_low_quantile = 0.1;
-  /// A process that never waits is idle for less than this share of its time, at start and exit.
+  /// A process counts as waiting if it idles for more than this share of its time.
   static constexpr double k_max_idle = 0.05;
-  /// A shorter launch has too few turns to even out the noise.
+  /// A launch shorter than this cannot be paused often enough to even out the noise.
   static constexpr double k_min_launch_s = 0.015;
-  /// A difference in touched memory below either of these is not expected to show in the time.
+  /// The arms' memory use counts as different if the gap exceeds both of these limits.
   static constexpr double k_min_footprint_bytes = 256 * 1024;
   static constexpr double k_min_footprint_share = 0.02;
   /// Turns and whole launches agree if their effects differ by less than this fraction.
   static constexpr double k_agreement = 1.0 / 3;
-  /// This many failures in a row under turns suggest that the arms compete for a lock or a port. An
-  /// arm that crashes in one launch of five reaches this count by chance in under 0.2% of runs.
+  /// If this many interleaved pairs fail in a row, the arms probably compete for a lock or a port.
+  /// Random crashes seldom do that: with a crash in one launch of five, the chance is under 0.2%.
   static constexpr size_t k_failures_to_show_conflict = 4;
 
   // Bisecting.
@@ -124,12 +123,11 @@ struct Policy {
   /// The error rate of a step that only guides the search. It can be generous, since entering the
   /// wrong half costs a build and blames no commit.
   static constexpr double k_steering_alpha = 0.01;
-  /// The error rate for ruling out a remaining range. A mistake there misses only a second culprit.
+  /// The error rate for clearing the commits around a culprit. A mistake misses a second culprit.
   static constexpr double k_clearing_alpha = 0.1;
-  /// A remaining range is ruled out once its effect is surely below this part of the total change.
+  /// Those commits are cleared once their effect is surely below this part of the total change.
   static constexpr double k_negligible_part = 0.25;
-  /// The search takes as few pairs as it can if a pair that loads models takes this long, or if the
-  /// user gave their own llama.cpp command line.
+  /// A pair that loads models and takes this long is expensive, so the search takes few of them.
   static constexpr double k_dear_loads_s = 20;
   /// A commit that is this much slower may be the reason why later commits time out.
   static constexpr double k_clear_slowdown = 0.1;

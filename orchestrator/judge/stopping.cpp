@@ -12,8 +12,8 @@ Verdict verdict_of(const Evidence& evidence, const Summary& ratios, Contrast con
   return verdict_of(evidence.run, table_estimate(evidence, ratios, contrast), contrast.metric);
 }
 
-/// Whether a row has reached `goal`. A row too near the margin to decide has reached either goal.
-/// Call this only once the row has min_pairs pairs.
+/// Whether a row has reached `goal`. A row that is too close to call counts as having reached it.
+/// The row must have at least min_pairs pairs.
 bool reaches(const Evidence& evidence, const Summary& ratios, Contrast contrast, Goal goal) {
   const MeasureSpec& measure = evidence.run.measure;
   const Estimate result = table_estimate(evidence, ratios, contrast);
@@ -37,7 +37,7 @@ bool is_limited_by_rounding(const Evidence& evidence, Summary ratios, Contrast c
   return std::log((1 + interval.high) / (1 + interval.low)) < rounding / 2;
 }
 
-/// Whether a win rests on so few pairs that it may have missed an occasional bad launch.
+/// Whether a `better` or `same` row has too few pairs to have caught a rare slow launch.
 bool may_miss_bad_launches(const Evidence& evidence, const Summary& ratios, Contrast contrast) {
   return !evidence.cell().is_control(contrast.arm) &&
          std::abs(ratios.mean) < Policy::k_gain_to_outweigh_bad_launches &&

@@ -6,7 +6,8 @@
 
 namespace ablab {
 
-/// Whether a row is precise, yet so near the margin that more pairs might never decide it.
+/// Whether a row is too close to call: its interval is narrow, but lies at the border between
+/// `same` and a real change (measure.margin).
 bool is_on_margin(const Evidence& evidence, Summary ratios, Contrast contrast);
 
 /// Whether the interval is as narrow as required, whatever its verdict.

@@ -24,7 +24,7 @@ std::vector<double> per_pair(Pairs pairs, const Read& read) {
 /// so turns would hide part of the wait.
 std::string waits(const Run& run, Pairs whole) {
   for (size_t arm = 0; arm < run.arms.size(); ++arm) {
-    // A stalled virtual CPU also looks like a wait, but not in every launch.
+    // Use the least idle launch, since a stalled virtual CPU can make some launches look idle.
     const auto idle = per_pair(
         whole, [&](const Pair& pair) { return pair.launches[arm].idle - pair.load.steal; });
     if (std::ranges::min(idle) > Policy::k_max_idle) {
@@ -35,8 +35,8 @@ std::string waits(const Run& run, Pairs whole) {
   return {};
 }
 
-/// Compares the arms' idle time, to catch waits that are too short for waits(). Short waits show
-/// here because pairs in turns leave out the time that the hypervisor stole.
+/// Compares the arms' idle time, to catch waits that are too short for waits(). This check is finer
+/// because pairs in turns exclude the time that the hypervisor stole.
 Assessment compare_waits(const Run& run, Pairs turns, size_t arm) {
   const Summary extra = summarise(per_pair(turns, [&](const Pair& pair) {
     // Process start-up adds a fixed idle time, and pausing adds a fixed share of idle time. To
@@ -73,8 +73,8 @@ std::string polls_clock(const Run& run, Pairs turns) {
   return {};
 }
 
-/// Reports arms that touch different amounts of memory. Pauses empty the caches, which distorts the
-/// cost of the extra memory. Probes miss this if a cache takes longer than a turn to refill.
+/// Reports arms that touch different amounts of memory. Each pause empties the caches, so turns
+/// would misjudge the cost of the extra memory. The checks in pausing.hpp can miss this bias.
 std::string unequal_footprints(const Run& run, Pairs whole) {
   for (size_t arm = 1; arm < run.arms.size() && run.measure.schedule == Schedule::automatic;
        ++arm) {
@@ -118,9 +118,9 @@ struct Slowdown {
   double at_best = 1;
   /// The ratio of the medians, which one lucky whole launch cannot move.
   double typical = 1;
-  /// The best turns against the worst whole launches.
+  /// A lower bound: fast repetitions in turns, divided by slow ones in whole launches.
   double at_least = 1;
-  /// The worst turns against the best whole launches.
+  /// An upper bound: slow repetitions in turns, divided by fast ones in whole launches.
   double at_most = 1;
 };
 
@@ -161,7 +161,7 @@ Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
   }
 
   Summary turns = evidence.ratios(samples.interleaved, contrast);
-  // Leave out the probes' bias: it would widen the interval and hide a gap to whole launches.
+  // The bias allowance widens the interval. Drop it, or it could hide a gap between the schedules.
   turns.bias = 0;
   const Summary whole = evidence.ratios(samples.launches, contrast);
   const MeanEstimate bias = difference(turns.of_mean(), whole.of_mean());
@@ -180,8 +180,8 @@ Assessment compare_schedules(const Evidence& evidence, Contrast contrast) {
   return {};
 }
 
-/// Whether the row needs no cross-check for bias from pausing. A control needs none, as both arms
-/// suffer alike. A large effect needs none if unpaused launches prove it too.
+/// Whether bias from pausing can be ignored for this row. That holds for a control, whose arms are
+/// slowed equally. It also holds for a large effect that unpaused launches confirm.
 bool is_safe_from_pausing(const Evidence& evidence, Contrast contrast) {
   const double turns = log_ratios(evidence.samples.interleaved, contrast).mean;
   const Summary whole = evidence.ratios(evidence.samples.launches, contrast);
@@ -207,8 +207,8 @@ Assessment cross_check(const Evidence& evidence) {
   return worst;
 }
 
-/// Whether a doubt also shows in the latest pairs alone. The checks are repeated after every pair,
-/// so a long run raises some temporary doubts by chance.
+/// Whether cross_check() also fails on just the latest pairs. It runs after every pair, so in a
+/// long run it sometimes fails by chance.
 bool is_lasting_doubt(const Evidence& evidence) {
   const CellSamples& samples = evidence.samples;
   if (samples.launches.size() < Policy::k_pairs_to_lift_doubt ||
@@ -227,14 +227,14 @@ bool is_dear(const CellSamples& samples) {
   return mean_wall_s(samples.launches) > Policy::k_dear_pair_s;
 }
 
-/// How many whole pairs must cross-check the turns before they can give a verdict.
+/// How many unpaused pairs must confirm the result of the turns before the cell gets a verdict.
 size_t cross_check_pairs(const Evidence& evidence) {
   const MeasureSpec& measure = evidence.run.measure;
   size_t pairs = opening_pairs(evidence);
   for (const Contrast contrast : speed_contrasts(evidence.run)) {
     const double read = log_ratios(evidence.samples.interleaved, contrast).mean;
-    // The cross-check finds only gross errors. It needs the most pairs if the turns show a large
-    // effect, which may be false, or no effect, which may hide a large one.
+    // These pairs can expose only a large bias. Such a bias could fake a large effect, or cancel a
+    // real one. So a large effect and no effect both need more pairs than a small effect does.
     size_t wanted = Policy::k_cross_check_pairs;
     if (!is_large_effect(measure, read)) {
       wanted = is_dear(evidence.samples) ? Policy::k_dear_cross_check_pairs : wanted;

@@ -3,9 +3,9 @@
 #include "judge/doubt.hpp"
 #include "judge/estimate.hpp"
 
-// Checks whether taking turns (pausing the arms alternately) distorts a comparison. The cross-check
-// compares turns with a few whole (unpaused) launches, and finds only a large bias. A small bias
-// can go unnoticed, for example if the arms read the same memory in a different order.
+// Checks whether taking turns (pausing the arms alternately) distorts a comparison. The main check,
+// the "cross-check", compares the result with a few whole (unpaused) launches. It finds only a
+// large bias. A small one, such as from reading memory in a different order, can go unnoticed.
 
 namespace ablab {
 
@@ -23,8 +23,8 @@ struct Assessment {
   std::string reason;
 };
 
-/// Turns pause a program at arbitrary points, so whole launches must confirm their result. Lockstep
-/// needs no such cross-check.
+/// Whether unpaused launches must confirm the cell's result. Turns need that, because they pause a
+/// program at arbitrary points. Lockstep does not.
 bool needs_cross_check(const Evidence& evidence);
 /// How many unpaused pairs run first. They show the noise, and any sleeping or use of threads.
 size_t opening_pairs(const Evidence& evidence);

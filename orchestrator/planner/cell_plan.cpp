@@ -13,17 +13,18 @@ namespace {
 
 constexpr size_t k_turns_per_whole_pair = 8;
 constexpr size_t k_pairs_per_probe = 6;
-/// Replaces k_pairs_per_probe while the probes show a bias of over a quarter of the margin.
+/// Probes (pairs with extra pauses) are taken this often once they suggest that pausing adds bias.
 constexpr size_t k_pairs_per_doubtful_probe = 2;
-/// The pairs needed before a cell settles on whole launches. Two pairs could agree by luck.
+/// The pairs needed to decide that a cell needs no interleaving. Two pairs could agree by luck.
 constexpr size_t k_pairs_to_settle_schedule = 4;
-/// A suite's time in other link layouts may exceed its time in the original one by this much.
+/// A suite may spend this much more time on relinked binaries than on the original ones.
 constexpr double k_lead_of_layouts_s = 10;
-/// Limits the extra pairs for suspect cases, as the whole suite is judged again after each pair.
+/// The most consecutive pairs for just the cases that seem to differ. Even a short pair is costly,
+/// because the whole suite is judged again after it.
 constexpr size_t k_max_pairs_for_suspects = 32;
 
-/// Whether whole launches are enough: they show a huge effect, or should be precise within 2 *
-/// min_pairs pairs. They are then preferred to turns, which need more assumptions.
+/// Whether unpaused launches are good enough, so that the cell needs no turns. They must either
+/// show a huge effect, or be on course for a precise result within 2 * min_pairs pairs.
 bool is_quiet(const Evidence& evidence) {
   const MeasureSpec& measure = evidence.run.measure;
   return std::ranges::all_of(speed_contrasts(evidence.run), [&](Contrast contrast) {
@@ -61,7 +62,7 @@ bool have_layouts_had_their_share(const Evidence& evidence) {
 }
 
 CellPlan plan_whole_launches(const Evidence& evidence, const Needs& needs) {
-  // Layouts come before more precision, so that a short budget still ends in a verdict.
+  // A verdict needs other link layouts, so measure those before narrowing the interval.
   if (needs.remedies.contains(Remedy::layouts) &&
       !(needs.remedies.contains(Remedy::pairs) && have_layouts_had_their_share(evidence))) {
     return {PairKind::launches, "", next_layout(evidence)};
@@ -93,7 +94,7 @@ CellPlan plan_turns(const Evidence& evidence, const Needs& needs, Trust trust) {
   const PairKind kind = evidence.cell().has_lockstep ? PairKind::lockstep : PairKind::turns;
   const size_t whole = evidence.samples.launches.size();
   const size_t turns = evidence.samples.interleaved.size();
-  // Pairs in turns tell the most, so take enough of them for an interval before cross-checking.
+  // Pairs in turns are the most precise, so get an interval from them before checking for bias.
   if (turns < Policy::k_pairs_for_interval) {
     return {trust == Trust::doubtful ? PairKind::launches : kind};
   }
@@ -105,7 +106,7 @@ CellPlan plan_turns(const Evidence& evidence, const Needs& needs, Trust trust) {
   const bool wants_pairs = needs.remedies.contains(Remedy::pairs);
   if (needs.remedies.contains(Remedy::whole_launches) &&
       (!wants_pairs || all_turns >= measure.min_pairs)) {
-    // Noise in either the turns or the whole launches may explain a doubt, so take more of both.
+    // Turns and whole launches may disagree because either one is noisy, so take more of both.
     const bool turns_behind = all_turns + 3 <= whole && turns < measure.max_pairs;
     return {turns_behind ? kind : PairKind::launches};
   }
@@ -173,8 +174,8 @@ CellPlan plan_counted_pair(const Evidence& evidence, const Needs& needs) {
 
 CellPlan plan_cell(const Evidence& evidence, const Needs& needs) {
   CellPlan plan = plan_counted_pair(evidence, needs);
-  // Mix in probes, which measure the bias from pausing, early enough to precede any verdict.
-  // Controls need no probes, as both arms suffer alike. Servers are never paused within a request.
+  // Mix in probes early. These are pairs with extra pauses, which measure the bias from pausing.
+  // Controls need none, as pauses slow both arms equally. Servers are never paused mid-request.
   const size_t counted = evidence.samples.interleaved.size();
   if (plan.next && is_interleaved(*plan.next) && counted >= Policy::k_pairs_for_interval &&
       evidence.samples.probes.size() * pairs_per_probe(evidence) < counted &&

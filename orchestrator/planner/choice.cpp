@@ -21,13 +21,14 @@ std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings) {
   for (const Sighting& one : sightings) {
     largest = one.cell.tier == first_tier ? std::max(largest, weight(one)) : largest;
   }
-  // Keep the given order, but move back cases that spend far less time in the changed code.
+  // Cases that spend little time in the changed code go last. The others keep their order.
   std::ranges::stable_sort(sightings, std::greater{}, [&](const Sighting& one) {
     return std::pair(one.cell.tier == first_tier, std::min(weight(one), largest / 2));
   });
   std::vector<CellSpec> chosen;
   std::set<std::string> covered;
-  // Count the new functions too, because one that only calls others has a share of zero.
+  // What a case would add: the time share and the number of the functions not yet covered. The
+  // number matters because a function that just calls others has a share of zero.
   const auto novelty = [&](const Sighting& one) {
     std::pair<double, size_t> share_and_count;
     for (const auto& [name, share] : one.functions) {

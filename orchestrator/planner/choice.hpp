@@ -13,13 +13,13 @@ struct Sighting {
   double share = 0;
   /// The changed functions that were on any stack, each with its own share.
   std::map<std::string, double> functions;
-  /// How much the changed functions' share differs between the arms. This hints that the edited
-  /// lines ran, and not just the functions around them.
+  /// How much the changed functions' share differs between the arms. A difference suggests that the
+  /// edited lines themselves ran.
   double shift = 0;
 };
 
-/// Chooses the few cases that are worth measuring, best first. The first sighting's tier gets up to
-/// three cases, to cover the hottest changed functions. Every other tier gets its best case.
+/// Chooses the few cases that are worth measuring, best first. The tier of sightings[0] gets up to
+/// three cases, which cover the hottest changed functions. Every other tier gets one case.
 std::vector<CellSpec> choose_cells(std::vector<Sighting> sightings);
 
 }  // namespace ablab

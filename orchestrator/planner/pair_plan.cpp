@@ -13,9 +13,9 @@ constexpr double k_slice_s = 0.005;
 constexpr double k_min_slice_s = 0.001;
 /// Shorter programs get shorter slices, to keep this many turns.
 constexpr double k_min_turns = 40;
-/// Fits several tokens of a small model, so that most tokens run with a warm cache.
+/// This slice fits several tokens of a small model, so most tokens run with a warm cache.
 constexpr double k_lockstep_slice_s = 0.012;
-/// A probe's time slices are this fraction of the normal length.
+/// A probe is a pair with extra pauses. Its time slices are this fraction of the normal length.
 constexpr double k_probe_of_turns = 1.0 / 4;
 constexpr double k_probe_of_lockstep = 1.0 / 8;
 constexpr double k_max_repetitions = 64;
@@ -75,16 +75,16 @@ std::optional<double> within_over_between(Pairs pairs) {
   if (means.size() < 6 || total == 0) {
     return std::nullopt;
   }
-  // Without the floor, an estimate that is too low by chance would ask for very long launches.
+  // Keep `between` at 1/5 of the total or more. A value near 0 would lead to very long launches.
   const double between = std::max(total - summarise(within_per_launch).mean, total / 5);
   return summarise(within).mean / between;
 }
 
-/// The repetitions per launch, r, that minimise variance times cost: (between + within / r) *
-/// (overhead + r * repetition).
+/// The repetitions per launch, r, that minimise variance times cost:
+/// (between + within / r) * (overhead + r * repetition).
 size_t deciding_repetitions(const Costs& costs, Pairs earlier) {
-  // Until the variances are known, aim to time 2.5 times the overhead. If the overhead is large,
-  // time only as long as the overhead.
+  // Until the variances are known, the repetitions should last 2.5 times as long as the overhead.
+  // With a large overhead, they last just as long as the overhead.
   const double timed_s =
       std::clamp(2.5 * costs.overhead_s, k_min_timed_s, std::max(costs.overhead_s, 0.6));
   double count = timed_s / costs.repetition_s;
@@ -104,7 +104,7 @@ bool starts_cold(const CellSamples& samples) {
 }
 
 bool discards_first(const Run& run, const CellSamples& samples, const PairPlan& plan) {
-  // CUDA records its graph in the first repetition after the benchmark's own warm-up.
+  // On a GPU the first repetition can be slow even after a warm-up: CUDA records its graph then.
   const bool has_device =
       std::ranges::any_of(run.arms, [](const ArmRecord& arm) { return !arm.device.empty(); });
   return run.cells[plan.cell].first_repetition == FirstRepetition::unknown &&

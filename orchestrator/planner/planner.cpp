@@ -10,11 +10,11 @@ namespace ablab {
 namespace {
 
 constexpr size_t k_control_pairs = 48;
-/// A control may stop without a verdict once it has run for k_control_s, and all controls together
-/// have had k_controls_share of the changed cells' time.
+/// A control may stop early once it has run for k_control_s. By then, the controls together must
+/// have had k_controls_share of the time spent on the other cells.
 constexpr double k_control_s = 6;
 constexpr double k_controls_share = 0.1;
-/// A cell's share of the time is divided by this once all its rows are decided or precise.
+/// A cell gets this many times less measuring time once each of its rows is decided or precise.
 constexpr double k_waiting_factor = 4;
 constexpr double k_near_verdict_s = 3;
 constexpr size_t k_failures_to_give_up_cell = 3;
@@ -90,7 +90,7 @@ std::optional<Fallback> Planner::add(const FailedPair& failure) {
   state.has_just_failed_interleaved = is_interleaved(failure.kind);
   ++(state.has_just_failed_interleaved ? state.failed_interleaved_in_a_row
                                        : state.failures_in_a_row);
-  // A timeout costs too much time to risk again in a cell that has never worked.
+  // Timeouts are slow, so one is enough to give up on a cell that has never worked.
   state.has_given_up = state.failures_in_a_row >= k_failures_to_give_up_cell ||
                        (failure.timed_out && !m_samples[failure.cell].has_pairs());
   if (state.has_just_failed_interleaved &&
@@ -175,8 +175,8 @@ std::optional<std::pair<size_t, Planner::Urgency>> Planner::most_urgent_cell() c
   if (open.empty()) {
     return std::nullopt;
   }
-  // Cells take pairs round-robin up to their minimum, so that tiers meet the same conditions. If
-  // the budget is too short for that, each cell in order gets just two or three pairs.
+  // The first pairs are taken round-robin, so that all cells see the same machine conditions. If
+  // the budget is too short for that, the cells run one by one, with two or three pairs each.
   const size_t rounds = m_run.measure.min_pairs + 2;
   const bool goes_in_step = seconds_until(rounds) <= left_s;
 

@@ -21,7 +21,7 @@ public:
 
   /// Call this after the cell's inspections have been added to the run.
   void add_inspection(size_t cell);
-  /// Both return a Fallback, for the caller to store, if the cell now gives up interleaving.
+  /// Both overloads return a Fallback if the cell now gives up interleaving. The caller stores it.
   std::optional<Fallback> add(Pair pair);
   std::optional<Fallback> add(const FailedPair& failure);
   /// Gives up interleaving in the cell, for good.
@@ -61,7 +61,7 @@ private:
     size_t failed_interleaved_in_a_row = 0;
     bool has_just_failed_interleaved = false;
     bool has_given_up = false;
-    /// Set only for a quick cell or a cell of controls.
+    /// Computed only for cells that may stop early: controls, and those with Cell::is_quick.
     bool has_shown_the_noise = false;
   };
 

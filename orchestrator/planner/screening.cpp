@@ -9,15 +9,15 @@
 namespace ablab {
 namespace {
 
-/// The share of the budget for the first glance at each case.
+/// The share of the budget for the first pass, which runs one short pair of each case.
 constexpr double k_wide_part = 0.75;
-/// With this many glances, one disturbed pair cannot move the median.
+/// The short pairs for a case that seems to differ. With three, one outlier cannot move the median.
 constexpr size_t k_glances_at_suspect = 3;
 /// A case whose log ratio exceeds this is measured again, and is chosen if it stays that large.
 constexpr double k_least_signal = 0.03;
 /// If two neighbouring batch sizes' log ratios differ by this much, sizes in between are tried too.
 constexpr double k_edge = 0.15;
-/// A confirmed loss of this size should be fixed before anything else, so it can end the screening.
+/// A confirmed slowdown of this size can end the screening early, as it needs fixing first.
 constexpr double k_plain_loss = 0.2;
 constexpr size_t k_max_added_batches = 4;
 /// Cases with at least this fraction of the largest signal count as tied, and the quickest wins.
@@ -27,7 +27,7 @@ template <typename Figure>
 double median_of(const std::vector<Glance>& glances, Figure figure) {
   std::vector<double> values = transformed(glances, figure);
   std::ranges::sort(values);
-  // With an even count, take the point between the two middle values that is nearest to zero.
+  // An even count has two middle values. Return the one nearer to 0, or 0 if their signs differ.
   const double low = values[(values.size() - 1) / 2];
   const double high = values[values.size() / 2];
   return std::clamp(0.0, low, high);
@@ -190,7 +190,7 @@ Screening screen(const std::vector<SweepLine>& lines, double budget_s, const Tak
 std::vector<Screened> choose_extremes(const std::vector<Screened>& cases, size_t count) {
   std::vector<Screened> chosen;
   const auto add_extreme = [&](double direction, double least) {
-    // One glance alone is often a disturbance, so it counts for less.
+    // A case that was measured just once may be an outlier, so it counts for less.
     const auto strength = [&](const Screened& one) {
       const bool is_covered = std::ranges::any_of(chosen, [&](const Screened& other) {
         return other.signal() * direction > 0 && are_alike(one.cell, other.cell);
@@ -199,8 +199,8 @@ std::vector<Screened> choose_extremes(const std::vector<Screened>& cases, size_t
     };
     const auto best = std::ranges::max_element(cases, {}, strength);
     if (best != cases.end() && strength(*best) > least && chosen.size() < count) {
-      // Among near ties, prefer a small context depth. A large depth is slow to measure, and the
-      // glances' times leave out that cost.
+      // Among near ties, prefer a small context depth. A deep context is slow to set up, and
+      // `wall_s` does not include that time.
       chosen.push_back(std::ranges::min(cases, {}, [&](const Screened& one) {
         const Strings depth = search(one.cell.test, R"(@d(\d+))");
         return std::tuple(strength(one) < k_equal_part * strength(*best),

@@ -16,8 +16,8 @@ namespace ablab {
 struct Glance {
   /// The log of the arm's time over the baseline's. Infinite if only the arm fails.
   double log_ratio = 0;
-  /// By operation name: its log ratio * sqrt(its share of the time). The factor scales down short,
-  /// noisy operations, so that these values are comparable with `log_ratio`.
+  /// For each operation, by name: log ratio * sqrt(share of the time). The square root damps short
+  /// operations, which are noisy.
   std::map<std::string, double> operations;
   double wall_s = 0;
 };
@@ -38,7 +38,7 @@ struct SweepLine {
   std::vector<int> batches;
 };
 
-/// The line's case at this batch size. Size 1 is token generation, and any other size is a prompt.
+/// The case for one batch size. Size 1 is token generation (tg16), and size N is a prompt (ppN).
 CellSpec at_batch(CellSpec line, int batch);
 
 struct Screening {

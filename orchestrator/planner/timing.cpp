@@ -6,8 +6,8 @@ namespace ablab {
 
 std::vector<double> granted_times(const Timeline& timeline, const std::vector<double>& spans_s) {
   std::vector<double> times(spans_s.size());
-  // A mark is the observed start of a repetition, and a pause can make it late. Work backwards, and
-  // move each start earlier if its repetition would otherwise overlap the next one.
+  // marks_s holds the time at which each repetition was seen to start, which a pause can delay.
+  // Work backwards, and move a start earlier if its repetition would overlap the next one.
   double latest_end_s = timeline.turns.back().end_s;
   for (size_t repetition = spans_s.size(); repetition-- > 0;) {
     const double start_s =

@@ -76,7 +76,7 @@ struct Row {
   std::optional<Estimate> cross_check;
   /// The most that interleaving may have biased `estimate`, judging by `cross_check`.
   std::optional<double> possible_bias;
-  /// If the cell stopped interleaving its arms: the estimate from the pairs that were interleaved.
+  /// Set if interleaving was given up: the estimate from the discarded interleaved pairs.
   std::optional<Estimate> rejected_turns;
   std::optional<double> baseline;
   std::optional<double> value;
@@ -101,8 +101,8 @@ struct Row {
   std::optional<double> more_time_s;
   /// Failed launches in the cell, by arm. Failures caused by running the arms at once do not count.
   std::vector<size_t> failures;
-  /// For `better` and `same`: a 95% upper bound on the rate of bad launches that no pair happened
-  /// to catch. For example, 30 pairs can miss a slowdown that hits 1 launch in 11.
+  /// For `better` and `same`: how common a rare slow launch could be and still have been missed, at
+  /// 95% confidence. For example, 30 pairs can miss a slowdown that hits 1 launch in 11.
   std::optional<double> unexcluded_bad_launches;
   std::optional<Prediction> prediction;
   std::optional<Outcome> outcome;
@@ -117,7 +117,7 @@ struct Row {
   std::optional<size_t> diverges_at;
 
   Verdict verdict() const { return judgement.verdict(); }
-  /// A rise from zero has a huge, meaningless delta, which reports do not show.
+  /// If the baseline is zero, the relative change is meaningless and reports do not show it.
   bool rises_from_zero() const { return baseline == 0 && value > 0; }
   bool is(Standing standing) const { return judgement.standing() == standing; }
 };

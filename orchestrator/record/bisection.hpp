@@ -22,13 +22,13 @@ enum class StepKind {
   ends,
   /// Compares three commits: the two ends of a range, and one between them (the probe).
   split,
-  /// A range that cannot be split further, measured again on fresh samples.
+  /// Measures a range again with fresh samples, once it cannot be split further.
   confirm,
-  /// The commits before or after a culprit, which may hold a second culprit.
+  /// Checks the commits before or after a culprit for a second culprit.
   remaining_range,
   /// Compares the bad commit with a copy of it in which the culprit is reverted.
   revert,
-  /// A finding's two ends, in every cell, for the report's table.
+  /// Compares the commits at both ends of a finding in every cell, to fill the report's table.
   table,
   /// Launches one commit once, and compares its value with the previous launch's.
   load,
@@ -71,8 +71,8 @@ struct BisectStep {
   size_t launches = 0;
   double build_s = 0;
   double measure_s = 0;
-  /// The metric's value in one launch. Set for `load` steps. The `ends` step sets it too, from the
-  /// bad commit's last launch, if `load` steps are to follow.
+  /// The metric's value in a `load` step's single launch. If `load` steps follow the `ends` step,
+  /// that step stores the bad commit's last value here as their starting point.
   std::optional<double> reading;
 };
 
@@ -81,14 +81,14 @@ struct FollowedRow {
   size_t cell = 0;
   size_t metric = 0;
   std::string name;
-  /// Whether the metric rises from the good commit to the bad one, and whether its move is a loss.
+  /// From the good commit to the bad one: whether the metric rises, and whether it gets worse.
   bool rises = false;
   bool is_loss = true;
 };
 
 enum class FindingKind {
   commit,
-  /// Untestable commits hide the culprit.
+  /// The culprit is one of several commits, which could not be tested separately.
   range,
   /// The difference builds up over several commits, each too small to single out.
   spread,
@@ -120,7 +120,7 @@ struct Finding {
 
 enum class BisectStatus { undecided, none, range, found };
 
-/// Once a bisection has found two releases, this lets it go on to the commits between them.
+/// What a bisection of releases needs in order to continue with the commits between two releases.
 struct ReleaseSearch {
   /// The URL of the source repository.
   std::string url;

@@ -32,7 +32,7 @@ struct Pin {
   /// The tag in `ref`, if there is one, and its commit.
   std::string tag;
   std::string tag_commit;
-  /// The commit and its ancestors that the first remote lacks, newest first, as "id subject".
+  /// The part of the commit's history that the first remote lacks, as "id subject", newest first.
   Strings foreign_commits;
   /// If the commit belongs to a submodule, that submodule's path.
   std::string submodule;

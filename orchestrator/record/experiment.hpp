@@ -100,7 +100,8 @@ struct Metric {
   std::string name;
   std::string unit;
   Better better = Better::higher;
-  /// A side metric, such as memory, is reported but ignored by predictions, controls and stopping.
+  /// A side metric, such as memory, is just reported. It does not affect when measuring stops, and
+  /// is ignored by predictions and controls.
   bool side = false;
   /// A regex or a JSON pointer finds the value in a command's output.
   std::string regex;
@@ -109,7 +110,7 @@ struct Metric {
   std::optional<Match> match;
 };
 
-/// One explicitly chosen case. Without any, every combination of the benchmark's axes is measured.
+/// One explicitly chosen case. If none is chosen, all combinations of the settings are measured.
 struct CellSpec {
   /// Empty for every tier.
   std::string tier;
@@ -155,7 +156,7 @@ struct BenchSpec {
   DeviceSpec device;
   /// The metrics that are known before the benchmark has run.
   std::vector<Metric> metrics;
-  /// The values of the keys that only this kind has. See settings_of().
+  /// The settings that are specific to this `kind` of benchmark. See settings_of().
   std::any settings;
   /// Explicitly chosen cells. If there are any, `models` and `tests` list what these cells use.
   std::vector<CellSpec> cells;
@@ -178,8 +179,8 @@ struct BenchSpec {
 
 enum class Effect { none, gain, loss };
 
-/// An expected effect, for the rows that pass all of its filters. A later prediction overrides an
-/// earlier one.
+/// An effect that the user expects in certain rows, such as those of one tier. A later prediction
+/// overrides an earlier one.
 struct Prediction {
   Strings arms;
   Strings tiers;
@@ -191,7 +192,7 @@ struct Prediction {
   /// Another tier. This prediction's effect must be smaller than the effect in that tier.
   std::string less_than;
   std::string why;
-  /// More filters.
+  /// Further filters on the rows.
   Strings metrics;
   Options params;
 };
@@ -237,7 +238,7 @@ struct CheckSpec {
 
 struct SandboxSpec {
   bool is_enabled = false;
-  /// Whether the user set `is_enabled`. If not, other people's code turns the sandbox on.
+  /// Whether the user set `is_enabled`. By default, the sandbox is on for other people's code.
   bool is_chosen = false;
   /// Extra readable files and folders. Paths that the experiment names elsewhere are readable too.
   Strings read;
@@ -277,10 +278,10 @@ struct Experiment {
   // From the command line.
   bool allow_unpublished = false;
   Reviewed reviewed = Reviewed::nothing;
-  /// If set, measuring may stop after this many seconds, provided that it has found a difference.
-  /// It stops sooner if all arms run identical code.
+  /// If set, measuring may stop early: for example after this many seconds, if a difference has
+  /// been found by then.
   std::optional<double> patience_s;
-  /// The backends that the same review judges, each in a result of its own.
+  /// All the backends that this review covers. Each backend gets a separate result.
   Strings reviewed_backends;
   /// The local files and folders that the project's own .ablab.yaml names.
   std::vector<std::filesystem::path> paths_named_by_project;

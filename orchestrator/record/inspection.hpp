@@ -31,7 +31,7 @@ inline bool withholds_wins(const OutputCheck& check) {
   return check.state == Output::differs && check.must_agree;
 }
 
-/// The name of a pseudo-function that holds the time that no sample covers.
+/// The name under which a profile lists the time that the profiler did not sample.
 inline constexpr const char* k_not_sampled = "[not sampled]";
 
 /// A function's time without its callees, as a share of each arm's total time.
@@ -58,7 +58,7 @@ struct ProfileSummary {
 struct Inspection {
   OutputCheck output;
   ProfileSummary profile;
-  /// The loaded files that are relinked for each layout. If none are, `layout_remark` says why.
+  /// The files that are relinked to try other code addresses. If empty, `layout_remark` says why.
   Strings relinked_files;
   std::string layout_remark;
   /// How an untimed launch of the arm failed. Empty if none failed, or if the baseline failed too.
@@ -73,7 +73,7 @@ struct Measured {
 
 /// How well a model predicts a text in one arm, compared with the baseline.
 struct Quality {
-  /// The first cell that this applies to. Cells that differ only in test or threads share it.
+  /// The first cell that this result applies to. It also holds for other tests and thread counts.
   size_t cell = 0;
   size_t arm = 0;
   Measured baseline_perplexity;
@@ -109,8 +109,8 @@ struct Survey {
   Strings unreached;
   /// Cases that ran changed code and are not measured.
   Strings held_back;
-  /// Tiers that this machine can run but that go untested. Either the tier was not built, or its
-  /// code changed but none of its cases was chosen.
+  /// Tiers that this machine can run but that were not tested. This covers tiers that were not
+  /// built, and changed tiers for which no case was chosen.
   Strings untested_tiers;
   /// Why `review` fell back on a standard set of cells; empty if it did not.
   std::string remark;

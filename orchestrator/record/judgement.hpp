@@ -20,7 +20,7 @@ enum class Standing {
   /// Its interval is still too wide.
   open,
   decided,
-  /// The interval is narrow, but too near the margin for more measuring to give a verdict.
+  /// Too close to call: the interval is narrow, but lies at the border between `same` and a change.
   borderline,
   /// The verdict is withheld for a reason listed in doubts().
   doubted,

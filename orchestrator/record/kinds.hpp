@@ -4,8 +4,8 @@
 
 namespace ablab {
 
-/// The properties of one kind of benchmark (bench.kind). They are kept apart from the launching
-/// code so that they can be looked up for a stored result, which has only the kind's name.
+/// The properties of one kind of benchmark (bench.kind). They are looked up by the kind's name,
+/// because a stored result has nothing else.
 struct KindTraits {
   const char* name = "";
   /// The kind launches the user's own command, in any project, instead of a fixed program.

@@ -10,7 +10,7 @@ namespace ablab {
 /// The name of a pseudo-operation that holds the time in which no graph is computed.
 inline constexpr const char* k_outside_graphs = "[between graphs]";
 
-/// One kind of node in a ggml graph. Nodes that can only be timed together form one Operation.
+/// One kind of node in a ggml graph. Nodes that cannot be timed separately form one Operation.
 struct Operation {
   using Shape = std::array<int64_t, 4>;
 

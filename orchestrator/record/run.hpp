@@ -31,7 +31,7 @@ using Warnings = std::vector<Warning>;
 
 struct ArmRecord {
   std::string name;
-  /// `base` is the upstream commit that the arm starts from. All three are empty if prebuilt.
+  /// `base` is the upstream commit that the arm starts from. All three are empty in a prebuilt arm.
   std::string commit;
   std::string tree;
   std::string base;
@@ -239,7 +239,7 @@ struct RunSources {
 /// What is measured, and which code differs there.
 struct RunScope {
   std::vector<Tier> tiers;
-  /// The tier that the benchmark program would load by itself, given all the measured tiers.
+  /// Of the measured tiers, the one that the benchmark program would pick on this machine.
   std::string picked_tier;
   std::vector<Model> models;
   std::vector<Metric> metrics;

@@ -20,7 +20,7 @@ struct Notation {
   std::string decimal_mark;
 };
 
-/// Stands in for a measured zero. Ratios need positive values, and 0 already means "no reading".
+/// Stored in place of a measured 0, because 0 means "no reading" and a ratio cannot divide by it.
 constexpr double k_zero_reading = 1e-30;
 inline bool is_zero_reading(double value) {
   return value > 0 && value < 1e6 * k_zero_reading;
@@ -42,7 +42,7 @@ struct Launch {
   double peak_bytes = 0;
   /// The benchmark's own description of the work that it did. It must be the same in every arm.
   std::string work;
-  /// Why this launch shows that the arms cannot be interleaved; empty if they can.
+  /// A reason, seen in this launch, why the arms cannot be interleaved; empty if there is none.
   std::string no_turns;
   /// For a server: the numbers of speculative tokens drafted and accepted. `tokens` holds the
   /// generated tokens, but only at temperature 0.
@@ -137,7 +137,7 @@ struct Pair {
   /// By arm.
   std::vector<Launch> launches;
   Load load;
-  /// The link layout of all arms, counted from 1; 0 is the layout as built.
+  /// Which relinked copy of the binaries ran, counted from 1; 0 means the original binaries.
   size_t layout = 0;
   /// A probe pair is paused several times as often as usual, to measure how pausing affects the
   /// result. Probes are left out of the estimate.
@@ -161,8 +161,8 @@ struct FailedPair {
 struct Fallback {
   size_t cell = 0;
   std::string reason;
-  /// Whether the verdict ignores the unpaused launches taken so far. They prompted this decision,
-  /// so reusing them would raise the chance of a false verdict.
+  /// Whether the verdict ignores the unpaused launches taken so far. Those launches led to this
+  /// fallback, so they are a biased sample.
   bool starts_afresh = false;
 };
 

@@ -7,14 +7,14 @@
 namespace ablab {
 namespace {
 
-/// The minimum likelihood of a reading, as any launch may be disturbed. A perfect fit has 1.
+/// Added to every likelihood (at most 1), so that one disturbed launch cannot rule out a commit.
 constexpr double k_disturbed = 0.004;
 /// Three pairs may agree by luck, so the noise is taken to be at least this part of the effect.
 constexpr double k_least_noise = 1.0 / 6;
 constexpr double k_worth_confirming = 0.9;
-/// The prior weight of a commit that changes no compiled file or none of --paths. Others have 1.
+/// Scales down a commit's prior if it changes no compiled file, and again if it is outside --paths.
 constexpr double k_unlikely = 0.01;
-/// After this many failures in a row, a working commit is loaded again to check the machine.
+/// After this many failures in a row, a known working commit is launched to check the machine.
 constexpr size_t k_suspicious_failures = 3;
 
 }  // namespace
@@ -68,7 +68,7 @@ std::optional<size_t> Descent::next_load(const SearchState& state) const {
     return m_last_commit;
   }
   if (const Gap gap = likeliest_gap(state); gap.probability >= k_worth_confirming) {
-    // Launch both ends of the gap once before confirming it, to check that they work.
+    // These two commits are about to be compared in full. First check that each of them runs.
     const size_t end = m_loaded.contains(gap.from) ? gap.to : gap.from;
     return m_loaded.contains(end) ? std::nullopt : std::optional(end);
   }

@@ -22,14 +22,14 @@ public:
   /// `ends` must have a reading.
   Descent(const std::vector<Candidate>& candidates, const BisectStep& ends);
 
-  /// The commit to launch next; nothing once the likeliest gap is ready to be confirmed.
+  /// The commit to launch next; nothing once likeliest_gap() is likely enough to be confirmed.
   std::optional<size_t> next_load(const SearchState& state) const;
   /// The range between two neighbouring testable commits that most likely holds the culprit.
   Gap likeliest_gap(const SearchState& state) const;
   void record(const BisectStep& load);
   void rule_out(const Gap& gap);
 
-  /// Whether the search has taken so many loads that the cause cannot be one large change.
+  /// Whether the search has run too long. The cause is then probably not one large change.
   bool is_lost() const;
   /// The effective number of suspects, 1 / sum(p * p). It is n if n commits are equally likely.
   size_t suspects() const;

@@ -10,9 +10,9 @@ double magnitude_of(const std::optional<Summary>& log_ratio) {
   return log_ratio ? std::abs(log_ratio->mean) : 0;
 }
 
-// The whole change is taken as the sum of its parts. The direct good-against-bad estimate would be
-// too high, because that step stopped once the difference looked large. The parts are independent,
-// so the delta method gives each share's error.
+// Shares are relative to the sum of all parts. The measured difference between good and bad is not
+// used, because it is biased: its measuring stopped as soon as it looked large. Each share's error
+// comes from the delta method, with the parts taken as independent.
 void add_shares(std::vector<Finding>& findings, std::vector<std::optional<Summary>> parts) {
   std::ranges::transform(findings, std::back_inserter(parts), &Finding::log_ratio);
   double whole = 0;

@@ -7,12 +7,12 @@
 namespace ablab {
 namespace {
 
-/// A step's fixed cost (configuring, linking, measuring), where compiling one file costs 1.
-/// Measuring is half of this cost.
+/// A step's fixed cost, in units of compiling one file. Half is for configuring and linking, and
+/// half is for measuring.
 constexpr double k_step_cost = 40;
 
-/// For each commit in the range, how many object files its build must compile. An object misses the
-/// compiler cache if it differs from its version at both `from` and `to`.
+/// For each commit in the range, how many object files its build must compile. The versions at
+/// `from` and `to` are in the compiler cache, so an object counts if it differs from both.
 std::vector<double> compilations(const SearchState& state, size_t from, size_t to) {
   std::map<size_t, std::pair<size_t, size_t>> first_and_last;
   for (size_t commit_index = from + 1; commit_index <= to; ++commit_index) {
@@ -35,7 +35,7 @@ std::optional<size_t> best_split(const SearchState& state, const std::vector<siz
   const std::vector<double> to_compile = compilations(state, from, to);
   std::optional<size_t> best;
   double best_worth = 0;
-  // The last suspect would compile to the same code as the range's end.
+  // Skip the last suspect: it compiles to the same code as `to`, so it would tell nothing new.
   for (size_t index = 0; index + 1 < suspects.size(); ++index) {
     const size_t commit_index = suspects[index];
     const double part = static_cast<double>(index + 1) / static_cast<double>(suspects.size());
@@ -87,7 +87,7 @@ std::optional<size_t> choose_probe(const SearchState& state, size_t from, size_t
   if (const auto split = best_split(state, suspects, from, to)) {
     return split;
   }
-  // No suspect can split the range. Test their neighbours, to rule out the unsuspected commits.
+  // No suspect can split the range. Test the commits around the suspects, to rule those out.
   std::vector<size_t> last_resorts{suspects.front() - 1, suspects.back()};
   for (size_t commit_index = from + 1; commit_index < to; ++commit_index) {
     if (state.candidates[commit_index].compiled || commit_index > suspects.back()) {

@@ -9,8 +9,8 @@
 
 namespace ablab {
 
-/// What is known of a commit without building it. These are only hints: a commit is never blamed
-/// without building its parent.
+/// What is known of a commit without building it. These hints guide the search, but are never
+/// enough to blame a commit.
 struct Candidate {
   /// The commit touches a file that the builds read.
   bool compiled = true;

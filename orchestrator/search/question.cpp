@@ -43,8 +43,8 @@ bool is_look(const Run& run, const CellSamples& samples, size_t pairs) {
          (pairs >= least_pairs(run, samples) && has_dear_loads(run, samples));
 }
 
-/// The pairs that guide the search: the interleaved ones once they have passed their checks, and
-/// until then the whole launches, which are always valid.
+/// The pairs that guide the search. Interleaved pairs are used once they have passed the checks for
+/// bias. Until then, the unpaused launches are used.
 Pairs steering_pairs(const Run& run, const CellSamples& samples) {
   const TableStatistics table(run, {});
   const Evidence evidence{run, 0, samples, table};
@@ -100,8 +100,8 @@ StepReading read_remaining_range(const StepQuestion& question, const FollowedRow
   return reading;
 }
 
-/// Answers a split of a range in which one end times out. `pairs` compare the probed commit with
-/// the other end. The probed commit has not timed out so far.
+/// Picks the half to search when one end of the range times out. `pairs` compare the middle commit
+/// (the probe) with the end that works. The probe has not timed out so far.
 StepReading read_hang(const StepQuestion& question, const FollowedRow& followed, const Run& run,
                       Pairs pairs) {
   if (pairs.size() < run.measure.min_pairs) {
@@ -129,7 +129,7 @@ Summary log_ratio_of(const Run& run, const Row& row, const Samples& samples) {
   return row_ratios({run, row.cell, samples[row.cell], table}, {row.arm, row.metric});
 }
 
-/// Blaming a commit takes an ordinary verdict, with all of its checks.
+/// Answers from the row's full verdict, because a commit is blamed only if every check passes.
 StepReading read_verdict(const StepQuestion& question, const FollowedRow& followed, const Run& run,
                          const Samples& samples) {
   const Analysis analysis = analyse(run, samples);
@@ -177,8 +177,8 @@ std::vector<Row> changed_speed_rows(const Run& run, const Samples& samples) {
   return analysis.rows;
 }
 
-/// Among rows whose models load slowly, the one with the largest clear loss; null if there is none.
-/// The row needs no verdict yet, because the culprit must get a verdict later anyway.
+/// The row with the largest clear loss, among rows whose models load slowly; null if there is none.
+/// To save time, the row needs no verdict. The culprit is confirmed later in any case.
 const Row* largest_dear_loss(const Run& run, const std::vector<Row>& rows, const Samples& samples) {
   const auto least_loss = [&](const Row& row) {
     const CellSamples& own = samples[row.cell];
@@ -197,8 +197,8 @@ const Row* largest_dear_loss(const Run& run, const std::vector<Row>& rows, const
   return best != rows.end() && least_loss(*best) > 0 ? &*best : nullptr;
 }
 
-/// Whether some row has clearly moved, so that the search can start. If that row is a gain, first
-/// rule out losses in the other rows: both large losses and those of half the gain's size.
+/// Whether some row clearly differs between good and bad, so that the search can start. A gain is
+/// not enough while another row could still hide a sizeable loss.
 bool ends_are_settled(const Run& run, const Samples& samples) {
   const std::vector<Row> rows = changed_speed_rows(run, samples);
   if (largest_dear_loss(run, rows, samples) != nullptr) {

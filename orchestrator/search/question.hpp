@@ -16,15 +16,14 @@ struct StepQuestion {
   std::vector<size_t> commits;
   /// The absolute log ratio that the step expects to find.
   double expected = 0;
-  /// The end of a split that is known to time out, and so is not launched.
+  /// The commit at one end of the range, if it is known to time out. It is not launched again.
   std::optional<size_t> hanging;
   /// Whether the step looks for the opposite change, such as a gain while bisecting a loss.
   bool reversed = false;
 
   /// The commits that become arms.
   std::vector<size_t> launched() const;
-  /// The commit that the step tries out, which may never have been built. Only splits and loads
-  /// have one.
+  /// The commit under test in a `split` or `load` step; nothing for other kinds of step.
   std::optional<size_t> probe() const;
   /// Whether the step's answer only guides the search, and blames no commit.
   bool only_steers() const { return probe() || kind == StepKind::remaining_range; }
@@ -40,7 +39,7 @@ struct StepReading {
   std::optional<double> last_value;
 };
 
-/// Answers without any launch if arms load identical code; gives nothing otherwise.
+/// Answers the question without measuring if two of its commits built to identical code.
 std::optional<StepReading> read_identities(const StepQuestion& question, const Run& run);
 
 /// Whether the pair just added to `cell` settles the question. `followed` is the row being

@@ -105,7 +105,7 @@ void Search::record(const BisectStep& step) {
   } else {
     record_narrowing(step);
   }
-  // A remaining range whose slow end timed out must hold a culprit, so search it right away.
+  // If the next range's slow end has timed out, the range holds a culprit. Search it right away.
   if (m_path.empty() && !m_remaining_ranges.empty() &&
       hanging_end(m_remaining_ranges[0].from, m_remaining_ranges[0].to)) {
     begin(m_remaining_ranges[0].from, m_remaining_ranges[0].to, std::nullopt);
@@ -150,7 +150,7 @@ void Search::record_narrowing(const BisectStep& step) {
   const bool timed_out = step.answer == Answer::timed_out;
   const bool probe_hangs = timed_out && step.kind == StepKind::split && faulty == step.commits[1];
   if (probe_hangs && !hanging_end(from, to)) {
-    // Neither end of the range hangs, so this hang is temporary and may be unrelated. Skip it.
+    // Neither end of the range hangs, so this commit's hang may be unrelated. Skip the commit.
     m_passing_hangs.insert(faulty);
     m_state.skipped.insert(faulty);
   } else if (probe_hangs) {
@@ -159,7 +159,7 @@ void Search::record_narrowing(const BisectStep& step) {
   } else if (timed_out && faulty == hanging_end(from, to)) {
     conclude(proven, std::nullopt);
   } else if (timed_out || step.answer == Answer::skipped) {
-    // Skip the failed commit. If it is the end of a range, it is flaky, so drop that range too.
+    // Skip the failed commit. Any range that starts or ends at it is now unusable, so drop those.
     m_state.skipped.insert(faulty);
     std::erase_if(m_path,
                   [&](const Range& range) { return range.from == faulty || range.to == faulty; });
@@ -200,7 +200,7 @@ void Search::go_back() {
   if (m_path.size() > 1) {
     m_path.pop_back();
   }
-  // The estimate that led into this range may have been too large by chance.
+  // The expected effect may have been overestimated by chance, so look for a smaller one.
   m_path.back().expected /= 2;
   if (++m_retreats > k_max_retreats) {
     give_up();
@@ -232,7 +232,7 @@ void Search::conclude(FindingKind kind, const std::optional<Summary>& log_ratio)
   }
 }
 
-/// Narrows a range to its first commit that timed out, as the slowdown began no later than that.
+/// Shrinks the finding's range using commits inside it that timed out. Those count as slow.
 void Search::narrow_to_timeout(Finding& finding) const {
   for (const size_t commit_index :
        finding.kind == FindingKind::range ? m_passing_hangs : std::set<size_t>{}) {

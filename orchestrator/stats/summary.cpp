@@ -31,14 +31,15 @@ MeanEstimate Summary::of_mean() const {
   const double variance =
       std::lerp(sd * sd, std::max(shared.variance, sd * sd), shared.degrees_of_freedom / freedom);
   const MeanEstimate moderated{mean, std::sqrt(variance / values), freedom, rounding + bias};
-  // A few values can agree by luck, so prefer `own` only if even its 99.9% interval is narrower.
+  // A small sample may have a low variance by luck. So `own` is used only if it beats `moderated`
+  // at a strict confidence level, 99.9%.
   constexpr double k_tail = 0.001;
   return count > 2 && own.half_width(k_tail) < moderated.half_width(k_tail) ? own : moderated;
 }
 
 double rounding_bias(const std::vector<double>& values, double resolution) {
   const auto count = static_cast<double>(values.size());
-  // Rounding biases the mean only if over half of the values are equal. They then equal the median.
+  // Rounding averages out unless over half of the values are equal. Such values are the median.
   const double share = static_cast<double>(std::ranges::count(values, median(values))) / count;
   return resolution * std::max(share - 0.5, 0.0);
 }

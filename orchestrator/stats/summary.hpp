@@ -39,15 +39,15 @@ struct Summary {
 
   /// Estimates the mean, assuming that the values are independent. An interval needs two values.
   ///
-  /// If `shared` is set, it is blended into the variance (a moderated t; Smyth, 2004), but never
-  /// lowers it. A sample that is far less noisy than `shared` keeps its own, narrower interval.
+  /// A larger variance in `shared` is blended into the sample's own (a moderated t; Smyth, 2004). A
+  /// sample that is far less noisy than `shared` ignores it.
   MeanEstimate of_mean() const;
 };
 
 Summary summarise(const std::vector<double>& values);
-/// How far rounding to a multiple of `resolution` may have moved the mean. The bound is largest if
-/// all values are equal, and 0 if they vary enough to average the rounding out. Rounding coarser
-/// than `resolution`, as from a slow-ticking clock, is not detected.
+/// How far rounding to a multiple of `resolution` may have moved the mean. The result is largest if
+/// all values are equal, and 0 if they vary enough for the rounding errors to cancel. Coarser
+/// rounding, such as from a slow-ticking clock, is not detected.
 double rounding_bias(const std::vector<double>& values, double resolution);
 double sum(const std::vector<double>& values);
 /// Interpolates between order statistics. `values` must not be empty.
