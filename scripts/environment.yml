@@ -3,6 +3,7 @@
 channels: [conda-forge]
 dependencies:
   - gxx=16
+  - binutils
   - cmake=4
   - ninja
   - pkg-config

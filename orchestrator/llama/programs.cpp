@@ -204,7 +204,10 @@ Devices Programs::find_devices(ProbedArm& arm, const ggml::StagedProgram& staged
   const Devices candidates = ggml::matching_devices({wanted.backend}, devices);
   if (!ggml::offloads(wanted) || (can_list && candidates.empty())) {
     // Without --list-devices, assume that BLAS is present. A later check verifies that it loaded.
-    return can_list ? devices : Devices{{wanted.backend, wanted.backend}};
+    if (!can_list) {
+      devices = {{wanted.backend, wanted.backend}};
+    }
+    return devices;
   }
   // Load a tiny model, because the PCI ids and the preferred device are logged only during loading.
   // Try each set of logging flags until one works in this version.

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace ablab {
 namespace {
@@ -113,7 +114,7 @@ void Descent::rule_out(const Gap& gap) {
 }
 
 bool Descent::is_lost() const {
-  return m_loads > 4 * std::bit_width(m_probabilities.size()) + 8;
+  return std::cmp_greater(m_loads, 4 * std::bit_width(m_probabilities.size()) + 8);
 }
 
 size_t Descent::suspects() const {
