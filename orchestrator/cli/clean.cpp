@@ -39,8 +39,7 @@ StoredPart find_in_working_folder(const std::string& name, const fs::path& top,
   return part;
 }
 
-std::vector<StoredPart> find_parts(const Arguments& arguments, const Cache& cache,
-                                   Terminal& terminal) {
+Strings names_of_parts(const Arguments& arguments) {
   Strings names{"worktrees"};
   append(names, Cache::parts());
   for (const std::string& name : arguments.parts) {
@@ -51,6 +50,11 @@ std::vector<StoredPart> find_parts(const Arguments& arguments, const Cache& cach
   }
   names = arguments.parts.empty() ? names : arguments.parts;
   append(names, arguments.cleans_all ? Strings{"results", "jobs"} : Strings{});
+  return names;
+}
+
+std::vector<StoredPart> find_parts(const Strings& names, const Arguments& arguments,
+                                   const Cache& cache, Terminal& terminal) {
   std::vector<StoredPart> parts;
   for (const std::string& name : names) {
     if (contains(Cache::parts(), name)) {
@@ -77,6 +81,7 @@ void remove_if_empty(const fs::path& folder) {
 }  // namespace
 
 int clean_command(const Arguments& arguments, Terminal& terminal) {
+  const Strings names = names_of_parts(arguments);
   const Cache cache;
   // A Slurm job locks only its own cache under machines/, so take each of those locks too.
   std::vector<CacheLock> jobs;
@@ -86,7 +91,7 @@ int clean_command(const Arguments& arguments, Terminal& terminal) {
     }
   }
   const MachineLock lock(cache.root(), terminal);
-  const std::vector<StoredPart> parts = find_parts(arguments, cache, terminal);
+  const std::vector<StoredPart> parts = find_parts(names, arguments, cache, terminal);
   Table table{{{"part"}, {"size", Align::right}, {"folder"}}, {}};
   uint64_t total = 0;
   for (const StoredPart& part : parts) {

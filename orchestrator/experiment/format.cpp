@@ -47,7 +47,7 @@ void check_cells(const Node& root, const Experiment& experiment) {
   if (cells > k_max_cells_per_tier) {
     root.at("bench").fail(
         fmt::format("crosses models, tests, threads, parameters and the matrix into more than {} "
-                    "cases a CPU backend. Split the experiment.",
+                    "cases for each CPU backend. Split the experiment.",
                     k_max_cells_per_tier));
   }
 }

@@ -51,7 +51,9 @@ Completion read_events(const HttpReply& reply, const std::string& path) {
     }
     if (event.value("stop", true)) {
       read_counts(event, completion);
-    } else {
+    }
+    // A chat's events have no "stop", and a completion's last event repeats all its tokens.
+    if (!event.value("stop", false)) {
       append(completion.tokens, optional_field<std::vector<int>>(event, "tokens"));
     }
   }

@@ -99,7 +99,7 @@ TEST_CASE("what is too large or too deep or too many is refused with its limit")
            {laughs, "20000 values"},
            {"a: &a " + repeated("x", 500000) + "\nb: [" + repeated("*a, ", 10000) + "]", "8 MiB"},
            {fmt::format("bench: {{params: {{a: {0}, b: {0}, c: {0}, e: {0}}}}}", ten),
-            "1000 cells"}}) {
+            "1000 cases"}}) {
     check_mentions(error_of<InputError>([&, &text = yaml] { parse_as_example(head + text); }),
                    {limit});
   }
