@@ -20,6 +20,9 @@ std::optional<LocalRepository> LocalRepository::open(const fs::path& path) {
   const ProcessResult asked = local.git(split_words(
       "rev-parse --path-format=absolute --git-dir --git-path objects --is-bare-repository"));
   const Strings facts = split(asked.out, '\n');
+  if (!facts.empty() && facts[0].starts_with("--path-format")) {
+    throw OperationError("ablab needs git 2.31 or later. Upgrade git, or use scripts/install.");
+  }
   if (facts.size() != 3) {
     return std::nullopt;
   }

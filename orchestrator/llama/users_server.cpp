@@ -22,7 +22,7 @@ constexpr size_t k_max_slots = 256;
 /// The value of a flag, or else of the equivalent environment variable.
 std::string setting_of(const BenchSpec& bench, const std::string& flags,
                        const std::string& variable) {
-  const std::string value = value_of(bench.args, flags);
+  std::string value = value_of(bench.args, flags);
   if (!value.empty()) {
     return value;
   }
