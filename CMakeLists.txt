@@ -7,6 +7,7 @@ option(ABLAB_FUZZ "Instrument for libFuzzer, which needs Clang" OFF)
 option(ABLAB_WERROR "Treat warnings as errors" OFF)
 option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which is several times quicker" ON)
 option(ABLAB_LARGE_UNITS "Join folders into larger units, which halves a build from nothing" OFF)
+option(ABLAB_STATIC_LIBARCHIVE "Link libarchive statically, as the portable archive needs" OFF)
 option(ABLAB_ALLOW_SKIPS "Let a test be skipped when what it needs is not installed" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -57,7 +58,15 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libgit2>=1.5 libarchive libelf yaml-cpp zlib)
+pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libgit2>=1.5 libelf yaml-cpp zlib)
+pkg_check_modules(Archive REQUIRED IMPORTED_TARGET libarchive)
+if(ABLAB_STATIC_LIBARCHIVE)
+  # The shared library can need a newer glibc, for functions that ablab never calls.
+  list(REMOVE_ITEM Archive_STATIC_LIBRARIES archive)
+  set_property(TARGET PkgConfig::Archive PROPERTY INTERFACE_LINK_LIBRARIES
+                                                  -l:libarchive.a ${Archive_STATIC_LIBRARIES})
+  add_link_options(LINKER:--as-needed)
+endif()
 
 # Most of the time of a build, or of clang-tidy, goes on the libraries' headers and templates, which
 # each translation unit reads again. Under CMAKE_UNITY_BUILD a unit is a folder, or one of these.

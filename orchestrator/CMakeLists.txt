@@ -7,7 +7,7 @@ target_link_libraries(
   ablab_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE Boost::filesystem $<TARGET_NAME_IF_EXISTS:Boost::process> OpenSSL::Crypto
-          Iconv::Iconv PkgConfig::Libraries Threads::Threads)
+          Iconv::Iconv PkgConfig::Archive PkgConfig::Libraries Threads::Threads)
 target_precompile_headers(ablab_core PRIVATE <algorithm> <filesystem> <functional> <map> <optional>
                           <fmt/format.h>)
 

@@ -77,7 +77,7 @@ configure() {
   local generator=(-G Ninja)
   [[ ! -f $build_folder/CMakeCache.txt ]] || generator=()
   cmake -S "$root" -B "$build_folder" "${generator[@]}" \
-    -DABLAB_LARGE_UNITS="${ABLAB_LARGE_UNITS:-OFF}" "$@" >&2
+    -DABLAB_LARGE_UNITS="${ABLAB_LARGE_UNITS:-OFF}" -DABLAB_STATIC_LIBARCHIVE=OFF "$@" >&2
 }
 
 build() {
