@@ -157,8 +157,7 @@ void check_command(const Node& root, const Experiment& experiment) {
                                     !bench.command.directory.empty())) {
     root.at("tiers").fail(
         "needs bench.run to start with a program in {build}, which is then staged with each CPU "
-        "backend's "
-        "module in a folder of its own, and not in bench.directory.");
+        "backend's module in a folder of its own, and not in bench.directory.");
   }
   if (times_itself(bench)) {
     refuse_turns(root, experiment);

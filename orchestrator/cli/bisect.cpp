@@ -17,7 +17,7 @@ Experiment experiment_without_file(const Arguments& arguments, Terminal& termina
       checkout ? try_read_file(checkout->work_folder() / k_project_file) : std::nullopt;
   Node root = map_with({{"name", "bisect"}});
   const bool is_built =
-      !describe_releases({arguments.good, arguments.bad}, arguments, root, terminal);
+      !describe_releases({arguments.good, arguments.bad}, checkout, arguments, root, terminal);
   if (is_built) {
     const std::string url = arguments.url.empty() ? k_llama_url : arguments.url;
     root.add("upstream", map_with({{"url", checkout ? checkout->work_folder().string() : url}}));

@@ -147,8 +147,8 @@ inline const Options k_measure_for_line{{"budget", "2h"}, {"max_pairs", "24"}};
 std::optional<git::LocalRepository> find_own_checkout(const Arguments& arguments,
                                                       const std::string& tag);
 /// If `refs` are to be downloaded as releases, adds the keys for that to `root` and returns true.
-bool describe_releases(const Strings& refs, const Arguments& arguments, Node& root,
-                       Terminal& terminal);
+bool describe_releases(const Strings& refs, const std::optional<git::LocalRepository>& checkout,
+                       const Arguments& arguments, Node& root, Terminal& terminal);
 /// Before the first build with this cache, says what will be downloaded and compiled.
 void announce_first_build(const std::string& url, const Arguments& arguments, const Cache& cache,
                           Terminal& terminal);

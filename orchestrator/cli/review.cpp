@@ -55,7 +55,8 @@ bool describe_two_releases(const Arguments& arguments, Node& root, Terminal& ter
   if (ends.empty() && !arguments.releases.empty()) {
     throw InputError("--releases needs two tags, as in 'ablab review b9180..b9934'.");
   }
-  if (ends.empty() || !describe_releases({ends[1], ends[2]}, arguments, root, terminal)) {
+  if (ends.empty() || !describe_releases({ends[1], ends[2]}, find_own_checkout(arguments, ends[1]),
+                                         arguments, root, terminal)) {
     return false;
   }
   root.add("name", Node::of_quoted(arguments.apply));

@@ -30,6 +30,10 @@ Options variables_of_line() {
   return variables;
 }
 
+bool may_use_gpu(const Arguments& arguments) {
+  return ggml::has_gpu() && !llama::rules_out_gpus(arguments.command);
+}
+
 std::string backend_for_line(const Arguments& arguments) {
   if (llama::rules_out_gpus(arguments.command)) {
     return {};
@@ -50,8 +54,7 @@ std::string backend_for_line(const Arguments& arguments) {
 /// Which of llama.cpp's prebuilt packages to download. For a GPU this is the Vulkan package, the
 /// only one that works for every vendor and is offered across the release history.
 std::string target_for_machine(const Arguments& arguments) {
-  const bool uses_gpu = ggml::has_gpu() && !llama::rules_out_gpus(arguments.command);
-  return fmt::format("ubuntu-{}{}", uses_gpu ? "vulkan-" : "",
+  return fmt::format("ubuntu-{}{}", may_use_gpu(arguments) ? "vulkan-" : "",
                      kernel().architecture == "aarch64"
                          ? "arm64"
                          : replace_all(kernel().architecture, "x86_64", "x64"));
@@ -101,8 +104,7 @@ void describe_line(const Arguments& arguments, Node& root, Terminal& terminal) {
                       "hides where its layers go is asked to log that"
                     : "your line runs one row at a time; ablab sets only the repetitions, the "
                       "output and the threads' CPUs");
-  if (is_built &&
-      (!backend.empty() || (ggml::has_gpu() && !llama::rules_out_gpus(arguments.command)))) {
+  if (is_built && (!backend.empty() || may_use_gpu(arguments))) {
     terminal.note(
         backend.empty()
             ? "no compiler for this machine's GPU was found, so the builds use only the CPU"
@@ -126,9 +128,8 @@ std::optional<git::LocalRepository> find_own_checkout(const Arguments& arguments
   return is_unrelated ? std::nullopt : checkout;
 }
 
-bool describe_releases(const Strings& refs, const Arguments& arguments, Node& root,
-                       Terminal& terminal) {
-  const auto checkout = find_own_checkout(arguments, refs.at(0));
+bool describe_releases(const Strings& refs, const std::optional<git::LocalRepository>& checkout,
+                       const Arguments& arguments, Node& root, Terminal& terminal) {
   if (arguments.releases.empty() &&
       (checkout || !arguments.url.empty() || !std::ranges::all_of(refs, is_build_tag))) {
     return false;

@@ -77,8 +77,7 @@ void finish_check(const Node& node, const ReadContext& context, CheckSpec& check
     node.at("per_tier")
         .fail(
             "would do the same in every CPU backend. Start 'run' with a program in {build}, which "
-            "is "
-            "staged with the CPU backend's module, or pass {tier} on.");
+            "is staged with the CPU backend's module, or pass {tier} on.");
   }
 }
 

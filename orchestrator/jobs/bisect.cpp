@@ -157,15 +157,14 @@ std::string outlook(const Bisection& bisection, const Search& search) {
 /// After bisecting releases, lists the commits between the last good and the first bad release. The
 /// list is optional, so a failure to read the repository is only logged.
 void list_culprits_commits(Bisection& bisection, const std::string& url, PipelineContext& context) {
-  if (!bisection.releases || url.empty() || bisection.findings.empty() ||
-      !bisection.findings[0].is_proven()) {
+  const Finding* culprit = bisection.culprit_release();
+  if (culprit == nullptr || url.empty()) {
     return;
   }
-  const Finding& finding = bisection.findings[0];
   try {
-    bisection.releases->commits =
-        commits_after(context.upstreams.at(url), bisection.history[finding.from].commit,
-                      bisection.history[finding.to].commit);
+    bisection.releases.value().commits =
+        commits_after(context.upstreams.at(url), bisection.history[culprit->from].commit,
+                      bisection.history[culprit->to].commit);
   } catch (const OperationError& error) {
     context.log.record(error.what());
   }
@@ -217,10 +216,10 @@ void run_steps(const Experiment& experiment, const PinnedExperiment& ends, const
 
 /// The step whose table the result shows.
 size_t shown_step(const Bisection& bisection) {
-  if (bisection.findings.empty() || !bisection.findings[0].is_proven()) {
+  if (bisection.culprit() == nullptr) {
     return 0;
   }
-  const Finding& first = bisection.findings[0];
+  const Finding& first = *bisection.culprit();
   size_t shown = 0;
   for (size_t index = 0; index < bisection.steps.size(); ++index) {
     const BisectStep& step = bisection.steps[index];

@@ -146,6 +146,13 @@ struct Bisection {
   std::vector<Finding> findings;
   /// Set if published releases are bisected instead of commits.
   std::optional<ReleaseSearch> releases;
+
+  /// The first finding if it is proven, or else null.
+  const Finding* culprit() const {
+    return !findings.empty() && findings[0].is_proven() ? findings.data() : nullptr;
+  }
+  /// The culprit, but only in a search of releases.
+  const Finding* culprit_release() const { return releases ? culprit() : nullptr; }
 };
 
 }  // namespace ablab

@@ -9,22 +9,20 @@
 namespace ablab {
 
 std::string bug_form(const Run& run, const Analysis& analysis) {
-  if (!run.bisection || !traits_of(run).loads_models || run.bisection->findings.empty()) {
+  if (!run.bisection || !traits_of(run).loads_models || run.bisection->culprit() == nullptr) {
     return {};
   }
   const Bisection& bisection = *run.bisection;
-  const Finding& finding = bisection.findings[0];
-  if (!finding.is_proven() || !bisection.followed.value().is_loss ||
-      !(bisection.releases || !run.line.empty())) {
+  const Finding& finding = *bisection.culprit();
+  if (!bisection.followed.value().is_loss || !(bisection.releases || !run.line.empty())) {
     return {};
   }
   const HistoryCommit& bad = bisection.history[finding.to];
   const std::string good = short_id(bisection.history[finding.from].commit);
-  const std::vector<HistoryCommit> commits =
+  const std::span<const HistoryCommit> commits =
       bisection.releases
-          ? bisection.releases->commits
-          : std::vector(bisection.history.begin() + static_cast<ptrdiff_t>(finding.from) + 1,
-                        bisection.history.begin() + static_cast<ptrdiff_t>(finding.to) + 1);
+          ? std::span(bisection.releases->commits)
+          : std::span(bisection.history).subspan(finding.from + 1, finding.to - finding.from);
   Strings lines;
   if (bisection.releases) {
     lines.push_back(fmt::format("First bad build: {}; last good: {}",

@@ -160,11 +160,10 @@ std::string finding_words(const Run& run, const Analysis& analysis) {
 }  // namespace
 
 std::string report_title(const Run& run, const Analysis& analysis) {
-  if (run.bisection && run.bisection->releases && !run.bisection->findings.empty() &&
-      run.bisection->findings[0].is_proven()) {
+  if (run.bisection && run.bisection->culprit_release() != nullptr) {
     const Bisection& bisection = *run.bisection;
     return fmt::format("{} is the first {} build",
-                       first_release_text(bisection, bisection.findings[0]),
+                       first_release_text(bisection, *bisection.culprit()),
                        bisection.followed.value().is_loss ? "slow" : "faster");
   }
   if (run.bisection) {

@@ -175,10 +175,10 @@ Json bisection_json(const Bisection& bisection) {
   for (const BisectStep& step : bisection.steps) {
     json["steps"].push_back(step_json(bisection, step));
   }
-  if (bisection.releases && !bisection.findings.empty() && bisection.findings[0].is_proven()) {
-    json.update({{"last_good", bisection.history[bisection.findings[0].from].commit},
-                 {"first_bad", bisection.history[bisection.findings[0].to].commit},
-                 {"commits", transformed(bisection.releases->commits, commit_json)},
+  if (const Finding* culprit = bisection.culprit_release()) {
+    json.update({{"last_good", bisection.history[culprit->from].commit},
+                 {"first_bad", bisection.history[culprit->to].commit},
+                 {"commits", transformed(bisection.releases.value().commits, commit_json)},
                  {"from_source", text_or_null(command_toward_source(bisection))}});
   }
   return json;

@@ -157,20 +157,25 @@ std::string opening_line(const Bisection& bisection) {
                           bisection.steps.empty() ? "" : bisection.steps[0].remark));
 }
 
+/// If no repository listed the commits, each build is taken to be one commit, as in llama.cpp.
+size_t commits_in_culprit_release(const Bisection& bisection) {
+  const size_t listed = bisection.releases.value().commits.size();
+  return listed > 0 ? listed : bisection.culprit()->to - bisection.culprit()->from;
+}
+
 /// Lists the commits between the two releases that enclose the culprit.
 Strings lines_toward_source(const Bisection& bisection) {
-  if (!bisection.releases || bisection.findings.empty() || !bisection.findings[0].is_proven()) {
+  if (bisection.culprit_release() == nullptr) {
     return {};
   }
-  const Finding& finding = bisection.findings[0];
-  const ReleaseSearch& search = *bisection.releases;
+  const ReleaseSearch& search = bisection.releases.value();
   constexpr size_t k_max_listed = 30;
   Strings lines;
   for (const HistoryCommit& one :
        std::span(search.commits).first(std::min(search.commits.size(), k_max_listed))) {
     lines.push_back(fmt::format("{} {}", short_id(one.commit), one.subject));
   }
-  const size_t count = search.commits.empty() ? finding.to - finding.from : search.commits.size();
+  const size_t count = commits_in_culprit_release(bisection);
   if (count > 1) {
     lines.insert(
         lines.begin(),
@@ -183,14 +188,11 @@ Strings lines_toward_source(const Bisection& bisection) {
 }  // namespace
 
 std::string command_toward_source(const Bisection& bisection) {
-  if (!bisection.releases || bisection.findings.empty() || !bisection.findings[0].is_proven()) {
+  if (bisection.culprit_release() == nullptr || commits_in_culprit_release(bisection) == 1) {
     return {};
   }
-  const Finding& finding = bisection.findings[0];
-  const ReleaseSearch& search = *bisection.releases;
-  if ((search.commits.empty() ? finding.to - finding.from : search.commits.size()) == 1) {
-    return {};
-  }
+  const Finding& finding = *bisection.culprit();
+  const ReleaseSearch& search = bisection.releases.value();
   Strings words{"ablab",  "bisect",
                 "--url",  search.url,
                 "--good", id_at(bisection, finding.from),
